@@ -1,0 +1,4 @@
+export type * from './commands';
+export * from './rollout-id';
+export type * from './spec';
+export type * from './status';

@@ -1,0 +1,15 @@
+export interface RolloutId {
+  readonly namespace: string;
+  readonly name: string;
+}
+
+/** `namespace/name`: how people write a rollout, and the name of its event stream. */
+export function formatRolloutId({ namespace, name }: RolloutId): string {
+  return `${namespace}/${name}`;
+}
+
+export function parseRolloutId(text: string): RolloutId {
+  const [namespace, name, ...rest] = text.split('/');
+  if (!namespace || !name || rest.length > 0) throw new Error(`not a rollout id: ${text}`);
+  return { namespace, name };
+}

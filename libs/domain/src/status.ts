@@ -1,0 +1,54 @@
+export type Phase = 'Progressing' | 'Paused' | 'Healthy' | 'Degraded';
+
+export type StepName =
+  'scale-up' | 'selector-switch' | 'traffic-shift' | 'verify' | 'drain' | 'scale-down';
+
+/** What the saga saw on its last pass. It is a cache beside the log, and changes with no event. */
+export interface Report {
+  /** The stream version that the pass had read. An older report says nothing of later commands. */
+  readonly version: number;
+  readonly phase: Phase;
+  readonly wait?: Wait;
+  /** By revision hash. */
+  readonly pods: Readonly<Record<string, { readonly current: number; readonly ready: number }>>;
+}
+
+export interface Wait {
+  /** `blocked` needs someone to mend something; `halted` is a corrupt stream or a bug. */
+  readonly step: StepName | 'pause' | 'blocked' | 'halted';
+  /** What is under way, such as "draining v2". It stays the same for the whole wait. */
+  readonly activity: string;
+  /** What holds it up just now, such as "listener 443 still sends it 25%". */
+  readonly reason: string;
+  /** Epoch milliseconds. */
+  readonly since: number;
+}
+
+export interface RolloutStatus {
+  readonly namespace: string;
+  readonly name: string;
+  readonly version: number;
+  readonly phase: Phase;
+  /** One sentence, such as "draining v2: listener 443 still sends it 25% (41 s)". */
+  readonly message: string;
+  readonly wait?: Wait;
+  readonly strategy: 'canary' | 'blueGreen';
+  readonly replicas: number;
+  readonly paused: boolean;
+  /** The running release's steps, else the spec's, in words. */
+  readonly steps: readonly string[];
+  /** Index into `steps` while a release runs. One past the end is the promotion. */
+  readonly currentStep?: number;
+  /** Newest first. */
+  readonly revisions: readonly RevisionStatus[];
+}
+
+export interface RevisionStatus {
+  readonly number: number;
+  readonly hash: string;
+  readonly images: readonly string[];
+  readonly role: 'stable' | 'canary' | 'waiting' | 'aborted' | 'old';
+  readonly pods: { readonly desired: number; readonly current: number; readonly ready: number };
+  /** Percent of requests, as last written and as last verified. Absent without a router. */
+  readonly traffic?: { readonly written: number; readonly verified: number };
+}

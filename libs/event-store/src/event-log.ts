@@ -1,0 +1,70 @@
+export interface NewEvent {
+  readonly type: string;
+  readonly schemaVersion: number;
+  /** Any JSON value. */
+  readonly data: unknown;
+}
+
+export interface Origin {
+  readonly actor: string;
+  /** The way in, such as `cli`, `rest` or `saga`. */
+  readonly source: string;
+  readonly reason?: string;
+}
+
+export interface StoredEvent extends NewEvent {
+  readonly stream: string;
+  /** Counts from 1 within the stream, with no gaps. */
+  readonly version: number;
+  /** Rises in commit order across all streams, with gaps. */
+  readonly position: number;
+  /** Epoch milliseconds on the log's clock, which is the only clock that Sluice trusts. */
+  readonly at: number;
+  readonly origin: Origin;
+  /** Covers this event and, through the one before, its whole stream. */
+  readonly hash: string;
+}
+
+/** The answer to a request with an idempotency key, kept so that a repeat gets the same one. */
+export interface Receipt {
+  readonly scope: string;
+  readonly key: string;
+  readonly fingerprint: string;
+  readonly result: unknown;
+}
+
+export interface Append {
+  readonly stream: string;
+  /** The version that the decision was based on; 0 for a new stream. */
+  readonly expectedVersion: number;
+  /** Never empty. */
+  readonly events: readonly NewEvent[];
+  readonly origin: Origin;
+  readonly receipt?: Receipt;
+}
+
+export interface Slice {
+  readonly events: readonly StoredEvent[];
+  /** The stream's last version, 0 if it has none. After a restore it can be below `afterVersion`. */
+  readonly version: number;
+  /** The hash of the event at `afterVersion`, by which a reader knows that its cache still holds. */
+  readonly baseHash?: string;
+  /** The log's clock. */
+  readonly now: number;
+}
+
+/** Every method rejects with `LogUnavailable` while the database is away. */
+export interface EventLog {
+  /** Rejects with `CorruptStream` if the events do not continue the hash chain. */
+  read(stream: string, afterVersion: number): Promise<Slice>;
+  /**
+   * All or nothing, and makes the stream due on the agenda in the same transaction.
+   * Rejects with `VersionConflict` or `DuplicateReceipt`.
+   */
+  append(append: Append): Promise<readonly StoredEvent[]>;
+  receipt(scope: string, key: string): Promise<Receipt | undefined>;
+  /** All streams' events in commit order. Reading on from the last position never skips one. */
+  feed(afterPosition: number, limit: number): Promise<readonly StoredEvent[]>;
+  /** Stream names that start with `prefix`, sorted. */
+  streams(prefix: string): Promise<readonly string[]>;
+}

@@ -1,0 +1,3 @@
+export type * from './agenda';
+export * from './errors';
+export type * from './event-log';

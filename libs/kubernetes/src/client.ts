@@ -1,0 +1,73 @@
+import type { KindName, ObjectOf } from './kinds';
+
+/**
+ * The few Kubernetes calls that Sluice makes, with no cache behind them. Objects are plain JSON as
+ * the API server sends it (times are strings), and nobody may mutate them. Calls reject with
+ * `KubeError`. For a kind with no namespace, `namespace` is ignored.
+ */
+export interface KubeClient {
+  /** Undefined if there is no such object, or no such kind in this cluster. */
+  get<K extends KindName>(
+    kind: K,
+    namespace: string,
+    name: string,
+  ): Promise<ObjectOf<K> | undefined>;
+  /** Objects that have all of `labels`. Empty if there is no such kind in this cluster. */
+  list<K extends KindName>(
+    kind: K,
+    namespace: string,
+    labels?: Labels,
+  ): Promise<readonly ObjectOf<K>[]>;
+  create<K extends KindName>(kind: K, object: NewObject): Promise<ObjectOf<K>>;
+  /** A JSON merge patch. With `metadata.resourceVersion` in it, it is conditional. */
+  patch<K extends KindName>(
+    kind: K,
+    namespace: string,
+    name: string,
+    patch: object,
+    subresource?: 'status',
+  ): Promise<ObjectOf<K>>;
+  delete(kind: KindName, namespace: string, name: string, options?: DeleteOptions): Promise<void>;
+  /** Deletes a pod within its disruption budgets, or rejects with status 429. */
+  evict(namespace: string, name: string, options?: DeleteOptions): Promise<void>;
+  /**
+   * Calls `listener` for each object that exists, then for each change, until the returned function
+   * is called. It reconnects and lists again by itself, and waits for a kind that is not installed.
+   */
+  watch<K extends KindName>(kind: K, scope: WatchScope, listener: WatchListener<K>): () => void;
+}
+
+type Labels = Readonly<Record<string, string>>;
+
+/** The client fills in `apiVersion` and `kind`. */
+export interface NewObject {
+  readonly metadata: { readonly name?: string; readonly namespace?: string } & object;
+  readonly [field: string]: unknown;
+}
+
+export interface DeleteOptions {
+  readonly preconditions?: { readonly uid?: string; readonly resourceVersion?: string };
+  readonly gracePeriodSeconds?: number;
+}
+
+export interface WatchScope {
+  /** Absent: all namespaces. */
+  readonly namespace?: string;
+  /** Only objects that carry this label, with any value. */
+  readonly withLabel?: string;
+}
+
+export type WatchListener<K extends KindName> = (
+  change: 'upserted' | 'deleted',
+  object: ObjectOf<K>,
+) => void;
+
+export class KubeError extends Error {
+  /** `status` is the HTTP status, or 0 if no reply came: a write may then have gone through. */
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}

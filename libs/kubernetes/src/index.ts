@@ -1,0 +1,3 @@
+export * from './client';
+export * from './kinds';
+export type * from './objects';

@@ -1,0 +1,38 @@
+import type * as objects from './objects';
+
+const kind = (apiVersion: string, plural: string, namespaced = true): KindInfo => ({
+  apiVersion,
+  plural,
+  namespaced,
+});
+
+export interface KindInfo {
+  readonly apiVersion: string;
+  readonly plural: string;
+  readonly namespaced: boolean;
+}
+
+export const KINDS = {
+  Namespace: kind('v1', 'namespaces', false),
+  Node: kind('v1', 'nodes', false),
+  Pod: kind('v1', 'pods'),
+  PodTemplate: kind('v1', 'podtemplates'),
+  Service: kind('v1', 'services'),
+  Deployment: kind('apps/v1', 'deployments'),
+  ReplicaSet: kind('apps/v1', 'replicasets'),
+  PodDisruptionBudget: kind('policy/v1', 'poddisruptionbudgets'),
+  EndpointSlice: kind('discovery.k8s.io/v1', 'endpointslices'),
+  Ingress: kind('networking.k8s.io/v1', 'ingresses'),
+  TargetGroupBinding: kind('elbv2.k8s.aws/v1beta1', 'targetgroupbindings'),
+  VirtualService: kind('networking.istio.io/v1beta1', 'virtualservices'),
+  DestinationRule: kind('networking.istio.io/v1beta1', 'destinationrules'),
+  HTTPRoute: kind('gateway.networking.k8s.io/v1', 'httproutes'),
+  Gateway: kind('gateway.networking.k8s.io/v1', 'gateways'),
+  GatewayClass: kind('gateway.networking.k8s.io/v1', 'gatewayclasses', false),
+} as const;
+
+export type KindName = keyof typeof KINDS;
+
+export type ObjectOf<K extends KindName> = K extends keyof objects.Typed
+  ? objects.Typed[K]
+  : objects.KubeObject;

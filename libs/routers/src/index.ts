@@ -1,0 +1,1 @@
+export * from './elbv2/client';

@@ -1,0 +1,48 @@
+// Makes a checkout runnable: installs the dependencies and bundles the apps, each only if stale.
+// Everything goes to stderr, so that a command's own output stays clean.
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+
+const root = dirname(import.meta.dirname);
+const changedAt = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+function newestSource() {
+  const files = ['apps', 'libs'].flatMap((folder) =>
+    readdirSync(join(root, folder), { recursive: true }).map((file) => join(folder, file)),
+  );
+  return Math.max(...files.filter((file) => /(?<!\.spec)\.ts$/.test(file)).map(changedAt));
+}
+
+function install() {
+  console.error('Installing dependencies...');
+  const args = ['ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error'];
+  execFileSync('npm', args, { cwd: root, stdio: ['ignore', 2, 2] });
+}
+
+async function bundle() {
+  const { build } = await import('esbuild');
+  const { outputFiles } = await build({
+    absWorkingDir: root,
+    entryPoints: { cli: 'apps/cli/src/main.ts', server: 'apps/server/src/main.ts' },
+    outdir: 'dist',
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    target: 'node20',
+    packages: 'external',
+    sourcemap: true,
+    write: false,
+  });
+  mkdirSync(join(root, 'dist'), { recursive: true });
+  // Chunks first and each file by rename, so that a command running now never loads half a build.
+  const isEntry = (file) => Number(/(cli|server)\.js$/.test(file.path));
+  for (const { path, contents } of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) {
+    writeFileSync(`${path}.${process.pid}`, contents, { mode: 0o755 });
+    renameSync(`${path}.${process.pid}`, path);
+  }
+}
+
+if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')) install();
+if (process.argv[2] === '--force' || changedAt('dist/cli.js') < newestSource()) await bundle();

@@ -1,0 +1,40 @@
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { defineConfig } from 'vitest/config';
+
+const root = import.meta.dirname;
+const { paths } = JSON.parse(readFileSync(`${root}/tsconfig.base.json`, 'utf8')).compilerOptions;
+const alias = Object.entries(paths).map(([name, [file]]) => ({
+  find: new RegExp(`^${name}$`),
+  replacement: resolve(root, file),
+}));
+
+// The suffix says what a test needs: .int.spec.ts Postgres, .e2e.spec.ts the real world.
+const tier = (name, test) => ({ extends: true, test: { name, ...test } });
+
+export default defineConfig({
+  resolve: { alias },
+  oxc: { decorator: { legacy: true } },
+  test: {
+    projects: [
+      tier('unit', {
+        include: ['{apps,libs}/**/*.spec.ts'],
+        exclude: ['**/*.{int,e2e}.spec.ts'],
+        testTimeout: 120_000,
+      }),
+      tier('int', {
+        include: ['{apps,libs}/**/*.int.spec.ts'],
+        testTimeout: 120_000,
+        hookTimeout: 120_000,
+        sequence: { groupOrder: 1 },
+      }),
+      tier('e2e', {
+        include: ['{apps,libs}/**/*.e2e.spec.ts'],
+        testTimeout: 600_000,
+        hookTimeout: 600_000,
+        fileParallelism: false,
+        sequence: { groupOrder: 2 },
+      }),
+    ],
+  },
+});

@@ -1,1 +1,26 @@
-export {};
+export { type Documents, type ManifestDocument, readDocuments } from './documents';
+export { parseDuration } from './duration';
+export {
+  type Finding,
+  formatFinding,
+  hasErrors,
+  type Position,
+  printable,
+  type Problem,
+  type Severity,
+} from './findings';
+export { LIMITS } from './limits';
+export {
+  type Manifest,
+  type ManifestFile,
+  readManifest,
+  readManifests,
+  type SkippedObject,
+} from './read-manifest';
+export {
+  type ManifestRollout,
+  type ReadOptions,
+  readRollout,
+  type RolloutReading,
+} from './read-rollout';
+export { decodeText } from './text';

@@ -1,0 +1,33 @@
+import type { Settings } from '@sluice/domain';
+import { parseDuration } from './duration';
+import type { Report } from './findings';
+
+export const SLUICE_PREFIX = 'sluice/';
+const SETTLE = 'sluice/settle';
+const ON_NEW_REVISION = 'sluice/on-new-revision';
+const POLICIES = ['supersede', 'queue', 'reject'] as const;
+
+export type Annotated = Pick<Settings, 'settleMs' | 'onNewRevision'>;
+
+/** Sluice's own settings, which are annotations so that the manifest stays valid for Argo. */
+export function readAnnotations(
+  annotations: Readonly<Record<string, string | undefined>>,
+  report: Report,
+): Annotated {
+  const at = (key: string): string[] => ['metadata', 'annotations', key];
+  for (const key of Object.keys(annotations)) {
+    if (key.toLowerCase().startsWith(SLUICE_PREFIX) && key !== SETTLE && key !== ON_NEW_REVISION) {
+      report.error(at(key), `unknown annotation: Sluice has ${SETTLE} and ${ON_NEW_REVISION}`);
+    }
+  }
+
+  const settleMs = parseDuration(annotations[SETTLE] ?? '30s');
+  if (settleMs === undefined) report.error(at(SETTLE), 'must be a duration such as 30s or 2m');
+  if (settleMs === 0) {
+    report.warn(at(SETTLE), 'with no settle time, requests still on their way can be dropped');
+  }
+
+  const policy = POLICIES.find((name) => name === (annotations[ON_NEW_REVISION] ?? 'supersede'));
+  if (!policy) report.error(at(ON_NEW_REVISION), `must be ${POLICIES.join(' or ')}`);
+  return { settleMs: settleMs ?? 0, onNewRevision: policy ?? 'supersede' };
+}

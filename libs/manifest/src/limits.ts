@@ -1,0 +1,20 @@
+const MiB = 1024 * 1024;
+
+export const LIMITS = {
+  /** Of one file. The Kubernetes API server takes no larger request. */
+  bytes: 3 * MiB,
+  /** Keys, values, punctuation and runs of space in one file. */
+  tokens: 1_000_000,
+  depth: 64,
+  /** What the aliases of one file may add to it. */
+  aliasBytes: 1 * MiB,
+  /** Of one reading. The rest are counted. */
+  findings: 1000,
+} as const;
+
+export const PAST_LIMIT = {
+  bytes: `the file is larger than the limit of ${LIMITS.bytes / MiB} MiB`,
+  tokens: `the file has more than the limit of ${LIMITS.tokens} YAML tokens`,
+  depth: `nesting is deeper than the limit of ${LIMITS.depth} levels`,
+  aliasBytes: `aliases expand to more than the limit of ${LIMITS.aliasBytes / MiB} MiB`,
+} as const;

@@ -1,0 +1,77 @@
+import { type ManifestDocument, readDocuments } from './documents';
+import { type Finding, formatField, type Position, Report } from './findings';
+import { defined } from './json';
+import { LIMITS } from './limits';
+import { checkRollout, type ManifestRollout, type ReadOptions } from './read-rollout';
+
+export interface ManifestFile {
+  readonly file: string;
+  readonly text: string;
+}
+
+/** An object that is not a Rollout, and so is not Sluice's to apply. */
+export interface SkippedObject extends Position {
+  readonly kind: string;
+  readonly name?: string;
+}
+
+export interface Manifest {
+  /** Those that have no error of their own. Apply none if any finding is an error. */
+  readonly rollouts: readonly ManifestRollout[];
+  readonly skipped: readonly SkippedObject[];
+  /** In the order of the files and their lines. */
+  readonly findings: readonly Finding[];
+}
+
+export function readManifest(text: string, file: string, options?: ReadOptions): Manifest {
+  return readManifests([{ file, text }], options);
+}
+
+/** Reads files as one input: a Rollout in one is checked against a Service in another. */
+export function readManifests(files: readonly ManifestFile[], options: ReadOptions = {}): Manifest {
+  const read = files.map(({ file, text }) => readDocuments(text, file));
+  const documents = read.flatMap((each) => each.documents);
+  const reports = new Map<ManifestDocument, Report>();
+  const reportOn = (document: ManifestDocument): Report => {
+    const report = reports.get(document) ?? new Report();
+    reports.set(document, report);
+    return report;
+  };
+
+  const rollouts = documents
+    .filter(isRollout)
+    .flatMap((document) => checkRollout(document.object, options, reportOn(document)) ?? []);
+
+  const skipped = documents
+    .filter((document) => !isRollout(document))
+    .map(({ kind, name, locate }) => defined({ kind, name, ...locate() }));
+  const findings = [
+    ...read.flatMap((each) => each.findings),
+    ...[...reports].flatMap(([document, { remarks }]) =>
+      remarks.map(({ severity, path, message }) => ({
+        severity,
+        ...document.locate(path),
+        field: formatField(path),
+        message,
+      })),
+    ),
+  ];
+  return { rollouts, skipped, findings: inOrder(findings, files) };
+}
+
+// Generously, so that a wrong apiVersion or a small `r` is an error rather than a skipped object.
+function isRollout({ kind }: ManifestDocument): boolean {
+  return kind.toLowerCase() === 'rollout';
+}
+
+function inOrder(findings: readonly Finding[], files: readonly ManifestFile[]): Finding[] {
+  const ranks = new Map(files.map(({ file }, index) => [file, index]));
+  const rank = ({ file }: Finding): number => ranks.get(file) ?? 0;
+  const unique = [...new Map(findings.map((each) => [JSON.stringify(each), each])).values()];
+  const sorted = unique.sort((a, b) => rank(a) - rank(b) || a.line - b.line || a.column - b.column);
+  const rest = sorted.splice(LIMITS.findings);
+  const worst = rest.find(({ severity }) => severity === 'error') ?? rest[0];
+  if (!worst) return sorted;
+  const message = `${rest.length} more findings are past the limit of ${LIMITS.findings}`;
+  return [...sorted, { ...worst, field: '', message }];
+}

@@ -1,0 +1,71 @@
+import type { RolloutSpec } from '@sluice/domain';
+import { readAnnotations } from './annotations';
+import { formatField, type Problem, Report } from './findings';
+import { defined, isList, isObject } from './json';
+import { LIMITS } from './limits';
+import { checkServing } from './rules/serving';
+import { checkStrategy } from './rules/strategy';
+import { checkReservedKeys, checkWorkload } from './rules/workload';
+import { rollout as schema } from './schema/rollout';
+import { validate } from './schema/validate';
+import { toSpec } from './to-spec';
+
+export interface ManifestRollout {
+  readonly name: string;
+  /** Absent if the manifest names none. */
+  readonly namespace?: string;
+  readonly spec: RolloutSpec;
+}
+
+export interface ReadOptions {
+  /** Where a Rollout that names no namespace will go, to check its references against. */
+  readonly namespace?: string;
+}
+
+export interface RolloutReading {
+  /** Absent if there is an error among the findings. */
+  readonly rollout?: ManifestRollout;
+  readonly findings: readonly Problem[];
+}
+
+/** Reads a Rollout that is already parsed. With no file behind them, its findings have no line. */
+export function readRollout(object: unknown, options: ReadOptions = {}): RolloutReading {
+  const report = new Report();
+  const rollout = checkRollout(object, options, report);
+  const findings = report.remarks.map(({ severity, path, message }) => ({
+    severity,
+    field: formatField(path),
+    message,
+  }));
+  return defined({ rollout, findings });
+}
+
+export function checkRollout(
+  object: unknown,
+  options: ReadOptions,
+  report: Report,
+): ManifestRollout | undefined {
+  const { whole, draft } = validate(schema, withoutHollowTemplate(object), report);
+  const annotated = readAnnotations(draft?.metadata?.annotations ?? {}, report);
+  const namespace = draft?.metadata?.namespace || undefined;
+  if (draft?.spec) {
+    checkWorkload(draft.spec, report);
+    checkReservedKeys(draft.spec, report);
+    checkStrategy(draft.spec, namespace ?? options.namespace, report);
+    checkServing(draft.spec.template ?? {}, ['spec', 'template'], report);
+  }
+  if (!whole || report.failed) return undefined;
+  return defined({ name: whole.metadata.name, namespace, spec: toSpec(whole.spec, annotated) });
+}
+
+/** Go clients write the absent template of a `workloadRef` as a tree of empty fields. */
+function withoutHollowTemplate(object: unknown): unknown {
+  if (!isObject(object) || !isObject(object.spec)) return object;
+  const { template, ...spec } = object.spec;
+  return spec.workloadRef && isHollow(template, LIMITS.depth) ? { ...object, spec } : object;
+}
+
+function isHollow(value: unknown, depth: number): boolean {
+  if (!isObject(value) && !isList(value)) return value === null || value === undefined;
+  return depth > 0 && Object.values(value).every((child) => isHollow(child, depth - 1));
+}

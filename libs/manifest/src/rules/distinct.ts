@@ -1,0 +1,13 @@
+import { type Path, quote, type Report } from '../findings';
+
+export type Named = readonly [path: Path, name: string | undefined];
+
+/** Reports each name that an earlier entry already has. */
+export function checkDistinct(entries: readonly Named[], why: string, report: Report): void {
+  const seen = new Set<string>();
+  for (const [path, name] of entries) {
+    if (!name) continue;
+    if (seen.has(name)) report.error(path, `${quote(name)} is used twice: ${why}`);
+    seen.add(name);
+  }
+}

@@ -1,0 +1,134 @@
+import { z } from 'zod';
+import {
+  amount,
+  between,
+  carried,
+  count,
+  dnsLabel,
+  dnsName,
+  duration,
+  exactlyOne,
+  fields,
+  objectMetadata,
+  orBlank,
+  podMetadata,
+  refused,
+  text,
+} from './common';
+import { labelSelector, podTemplate } from './pod';
+import { trafficRouting } from './routing';
+
+/** The name is a label's value, and so is a revision's: the name, a dash and a 10-character hash. */
+const LONGEST_NAME = 52;
+
+const analysis = refused('analysis');
+const service = orBlank(dnsLabel);
+
+const headerMatch = fields({
+  headerName: z.string().regex(/^[-\w!#$%&'*+.^`|~]+$/, 'must be the name of an HTTP header'),
+  headerValue: fields({ exact: text, prefix: text, regex: text })
+    .partial()
+    .check(exactlyOne('exact', 'prefix', 'regex')),
+});
+
+const step = fields({
+  setWeight: count,
+  pause: fields({ duration }).partial(),
+  setCanaryScale: fields({
+    replicas: count,
+    weight: count,
+    matchTrafficWeight: z.boolean(),
+  }).partial(),
+  setHeaderRoute: fields({ name: text, match: z.array(headerMatch).optional() }),
+  analysis,
+  experiment: refused('experiments'),
+  setMirrorRoute: refused('mirror routes'),
+  plugin: refused('step plugins'),
+}).partial();
+
+const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
+const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
+
+const eitherStrategy = {
+  maxUnavailable: amount.optional(),
+  scaleDownDelaySeconds: count.optional(),
+  scaleDownDelayRevisionLimit: count.optional(),
+  abortScaleDownDelaySeconds: count.optional(),
+  antiAffinity: fields({ [REQUIRED]: fields({}), [PREFERRED]: fields({ weight: between(1, 100) }) })
+    .partial()
+    .check(exactlyOne(REQUIRED, PREFERRED))
+    .optional(),
+};
+
+const canary = fields({
+  ...eitherStrategy,
+  stableService: service,
+  canaryService: service,
+  pingPong: fields({ pingService: dnsLabel, pongService: dnsLabel }),
+  trafficRouting,
+  steps: z.array(step),
+  maxSurge: amount,
+  dynamicStableScale: z.boolean(),
+  minPodsPerReplicaSet: count,
+  replicaProgressThreshold: fields({ type: z.enum(['Percent', 'Pods']), value: count }).refine(
+    ({ type, value }) => type === 'Pods' || value <= 100,
+    { path: ['value'], error: 'must be at most 100 percent' },
+  ),
+  stableMetadata: podMetadata,
+  canaryMetadata: podMetadata,
+  analysis,
+}).partial();
+
+const blueGreen = fields({
+  ...eitherStrategy,
+  activeService: dnsLabel,
+  previewService: service,
+  previewReplicaCount: count.optional(),
+  autoPromotionEnabled: z.boolean().optional(),
+  autoPromotionSeconds: count.optional(),
+  activeMetadata: podMetadata.optional(),
+  previewMetadata: podMetadata.optional(),
+  prePromotionAnalysis: analysis,
+  postPromotionAnalysis: analysis,
+});
+
+const workloadRef = fields({
+  apiVersion: z.string().optional(),
+  kind: z.enum(['Deployment', 'ReplicaSet', 'PodTemplate']),
+  name: dnsName(),
+  scaleDown: z.enum(['never', 'onsuccess', 'progressively']).optional(),
+});
+
+export const rollout = fields({
+  apiVersion: z.literal('argoproj.io/v1alpha1'),
+  kind: z.literal('Rollout'),
+  metadata: fields({
+    name: dnsName(LONGEST_NAME),
+    namespace: orBlank(dnsLabel),
+    ...objectMetadata,
+  }),
+  spec: fields({
+    replicas: count.optional(),
+    selector: labelSelector.optional(),
+    template: podTemplate.optional(),
+    workloadRef: workloadRef.optional(),
+    strategy: fields({ canary, blueGreen }).partial(),
+    minReadySeconds: count.optional(),
+    progressDeadlineSeconds: count.optional(),
+    progressDeadlineAbort: z.boolean().optional(),
+    revisionHistoryLimit: count.optional(),
+    rollbackWindow: fields({ revisions: count.optional() }).optional(),
+    restartAt: z.iso
+      .datetime({ offset: true, error: 'must be a time such as 2030-01-31T09:00:00Z' })
+      .optional(),
+    paused: z.boolean().optional(),
+    analysis,
+  }),
+  ...carried('status'),
+});
+
+export type RolloutFields = z.infer<typeof rollout>;
+export type SpecFields = RolloutFields['spec'];
+export type CanaryFields = z.infer<typeof canary>;
+export type BlueGreenFields = z.infer<typeof blueGreen>;
+export type StepFields = z.infer<typeof step>;

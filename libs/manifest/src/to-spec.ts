@@ -1,0 +1,140 @@
+import type {
+  Amount,
+  CanaryScale,
+  HeaderMatch,
+  LabelSelector,
+  RolloutSpec,
+  Settings,
+  Step,
+  Workload,
+} from '@sluice/domain';
+import type { Annotated } from './annotations';
+import { DEFAULTS } from './defaults';
+import { parseDuration } from './duration';
+import { defined } from './json';
+import { HASH_LABEL, withoutHash } from './labels';
+import type { SelectorFields } from './schema/pod';
+import type { BlueGreenFields, CanaryFields, SpecFields, StepFields } from './schema/rollout';
+import { toWiring } from './to-wiring';
+
+/** Fills in the defaults of a spec that has passed the rules. */
+export function toSpec(spec: SpecFields, annotated: Annotated): RolloutSpec {
+  const { canary, blueGreen } = spec.strategy;
+  return defined({
+    replicas: spec.replicas,
+    paused: spec.paused,
+    restartAt: spec.restartAt === undefined ? undefined : Date.parse(spec.restartAt),
+    workload: toWorkload(spec),
+    wiring: toWiring(spec.strategy),
+    steps: blueGreen ? blueGreenSteps(blueGreen) : (canary?.steps ?? []).flatMap(canarySteps),
+    settings: toSettings(spec, annotated),
+  });
+}
+
+function toWorkload({ workloadRef, selector, template }: SpecFields): Workload {
+  if (workloadRef) {
+    const { kind: source, name, scaleDown = 'never' } = workloadRef;
+    const own = selector && toSelector(selector);
+    return defined({ kind: 'reference', selector: own, source, name, scaleDown });
+  }
+  if (!selector || !template) throw new Error('the rules passed a Rollout with no pod template');
+  const labels = template.metadata?.labels && withoutHash(template.metadata.labels);
+  return {
+    kind: 'inline',
+    selector: toSelector(selector),
+    template: { metadata: defined({ ...template.metadata, labels }), spec: template.spec },
+  };
+}
+
+function toSelector(selector: SelectorFields): LabelSelector {
+  const matchLabels = withoutHash(selector.matchLabels ?? {});
+  const matchExpressions = (selector.matchExpressions ?? []).filter((e) => e.key !== HASH_LABEL);
+  return {
+    ...(Object.keys(matchLabels).length > 0 && { matchLabels }),
+    ...(matchExpressions.length > 0 && { matchExpressions }),
+  };
+}
+
+/** Pods come before traffic, so a step that does several things scales first. */
+function canarySteps({ setCanaryScale, setHeaderRoute, setWeight, pause }: StepFields): Step[] {
+  const steps: Step[] = [];
+  if (setCanaryScale) steps.push({ kind: 'setCanaryScale', scale: toScale(setCanaryScale) });
+  if (setHeaderRoute) {
+    const { name, match = [] } = setHeaderRoute;
+    const matches = match.flatMap(({ headerName: header, headerValue }) =>
+      (['exact', 'prefix', 'regex'] as const).flatMap((type): HeaderMatch[] => {
+        const value = headerValue[type];
+        return value === undefined ? [] : [{ header, type, value }];
+      }),
+    );
+    steps.push({ kind: 'setHeaderRoute', name, matches });
+  }
+  if (setWeight !== undefined) steps.push({ kind: 'setWeight', weight: setWeight });
+  if (pause) {
+    const ms = pause.duration === undefined ? undefined : parseDuration(pause.duration);
+    // Argo counts a pause in whole seconds.
+    steps.push(defined({ kind: 'pause', durationMs: ms && ms - (ms % 1000) }));
+  }
+  return steps;
+}
+
+function toScale(scale: NonNullable<StepFields['setCanaryScale']>): CanaryScale {
+  if (scale.matchTrafficWeight) return 'matchTrafficWeight';
+  if (scale.replicas !== undefined) return { replicas: scale.replicas };
+  return scale.weight === undefined ? 'matchTrafficWeight' : { weight: scale.weight };
+}
+
+function blueGreenSteps(blueGreen: BlueGreenFields): Step[] {
+  const { previewReplicaCount: replicas, autoPromotionEnabled, autoPromotionSeconds } = blueGreen;
+  const scale = replicas === undefined ? { weight: 100 } : { replicas };
+  const preview: Step = { kind: 'setCanaryScale', scale };
+  if (autoPromotionEnabled === false) return [preview, { kind: 'pause' }];
+  if (!autoPromotionSeconds) return [preview];
+  return [preview, { kind: 'pause', durationMs: autoPromotionSeconds * 1000 }];
+}
+
+function toSettings(spec: SpecFields, annotated: Annotated): Settings {
+  const { canary = {}, blueGreen } = spec.strategy;
+  const strategy = blueGreen ?? canary;
+  const preferred = strategy.antiAffinity?.preferredDuringSchedulingIgnoredDuringExecution;
+  const threshold = canary.replicaProgressThreshold;
+  return defined({
+    ...annotated,
+    ...delays(strategy, Boolean(blueGreen ?? canary.trafficRouting)),
+    minReadySeconds: spec.minReadySeconds ?? 0,
+    progressDeadlineMs: (spec.progressDeadlineSeconds ?? DEFAULTS.progressDeadlineSeconds) * 1000,
+    progressDeadlineAbort: spec.progressDeadlineAbort ?? false,
+    revisionHistoryLimit: spec.revisionHistoryLimit ?? DEFAULTS.revisionHistoryLimit,
+    rollbackWindow: spec.rollbackWindow?.revisions ?? 0,
+    scaleDownDelayRevisionLimit: strategy.scaleDownDelayRevisionLimit,
+    dynamicStableScale: canary.dynamicStableScale ?? false,
+    minPodsPerReplicaSet: canary.trafficRouting ? (canary.minPodsPerReplicaSet ?? 0) : 0,
+    replicaProgressThreshold:
+      threshold &&
+      (threshold.type === 'Pods' ? { pods: threshold.value } : { percent: threshold.value }),
+    maxSurge: toAmount(canary.maxSurge ?? DEFAULTS.maxSurge),
+    maxUnavailable: toAmount(strategy.maxUnavailable ?? DEFAULTS.maxUnavailable),
+    stableMetadata: blueGreen?.activeMetadata ?? canary.stableMetadata,
+    canaryMetadata: blueGreen?.previewMetadata ?? canary.canaryMetadata,
+    antiAffinity: strategy.antiAffinity && (preferred ?? 'required'),
+  });
+}
+
+function delays(
+  strategy: CanaryFields,
+  switchesTraffic: boolean,
+): Pick<Settings, 'scaleDownDelayMs' | 'abortScaleDownDelayMs'> {
+  if (!switchesTraffic) return { scaleDownDelayMs: 0, abortScaleDownDelayMs: 0 };
+  // With dynamic scale, pods wait only if the manifest says so.
+  const usual = strategy.dynamicStableScale ? undefined : DEFAULTS;
+  const promoted = strategy.scaleDownDelaySeconds ?? usual?.scaleDownDelaySeconds ?? 0;
+  const aborted = strategy.abortScaleDownDelaySeconds ?? usual?.abortScaleDownDelaySeconds;
+  return {
+    scaleDownDelayMs: promoted * 1000,
+    abortScaleDownDelayMs: aborted === 0 ? 'forever' : (aborted ?? 0) * 1000,
+  };
+}
+
+function toAmount(amount: number | string): Amount {
+  return typeof amount === 'number' ? { pods: amount } : { percent: parseInt(amount) };
+}

@@ -1,0 +1,59 @@
+import canonicalize from 'canonicalize';
+import { createHash } from 'node:crypto';
+import { CorruptStream } from '../errors';
+import type { NewEvent, Origin, StoredEvent } from '../event-log';
+
+/** A row of `sluice.events`. The driver gives a bigint as text. */
+export interface EventRow {
+  readonly position: string;
+  readonly stream: string;
+  readonly version: number;
+  readonly at: string;
+  readonly body: string;
+  readonly hash: string;
+}
+
+type Body = NewEvent & { readonly origin: Origin };
+
+/** Canonical JSON (RFC 8785). It escapes NUL and lone surrogates, so any text can be stored. */
+export function encodeBody({ type, schemaVersion, data }: NewEvent, origin: Origin): string {
+  return String(canonicalize({ type, schemaVersion, data, origin } satisfies Body));
+}
+
+export function decodeRow({ position, stream, version, at, body, hash }: EventRow): StoredEvent {
+  try {
+    const stored = { stream, version, position: Number(position), at: Number(at), hash };
+    return { ...(JSON.parse(body) as Body), ...stored };
+  } catch {
+    throw new CorruptStream(stream, version, 'the event is not JSON');
+  }
+}
+
+export interface Link {
+  readonly version: number;
+  readonly hash: string;
+}
+
+/** Checks that `rows` lead from `base` to `head`. The hash is the one that `sluice.append` takes. */
+export function verifyChain(
+  stream: string,
+  base: Link,
+  rows: readonly EventRow[],
+  head: Link,
+): void {
+  const missingAfter = ({ version }: Link): CorruptStream =>
+    new CorruptStream(stream, version + 1, 'the event is missing');
+  let last = base;
+  for (const row of rows) {
+    if (row.version !== last.version + 1) throw missingAfter(last);
+    const covered = [last.hash, stream, row.version, row.at, row.body].join('\n');
+    if (createHash('sha256').update(covered).digest('hex') !== row.hash) {
+      throw new CorruptStream(stream, row.version, 'the event does not match its hash');
+    }
+    last = row;
+  }
+  if (last.version < head.version) throw missingAfter(last);
+  if (last.hash !== head.hash) {
+    throw new CorruptStream(stream, last.version, "the event is not the stream's recorded head");
+  }
+}

@@ -1,0 +1,68 @@
+import type { Agenda, FinishedPass, Lease } from '../agenda';
+import type { Database } from './database';
+
+const CLAIMABLE = 'due_at <= sluice.now_ms() AND coalesce(leased_until, 0) <= sluice.now_ms()';
+
+/** Keeps any delay, even an infinite one, within a bigint and a JavaScript integer. */
+const LONGEST_DELAY_MS = 2 ** 50;
+
+export class PostgresAgenda implements Agenda {
+  constructor(private readonly database: Database) {}
+
+  async wake(stream: string): Promise<boolean> {
+    const rows = await this.database.query(
+      `UPDATE sluice.streams SET woken = true, due_at = least(due_at, sluice.now_ms())
+       WHERE name = $1 RETURNING name`,
+      [stream],
+    );
+    return rows.length > 0;
+  }
+
+  async due(limit: number): Promise<readonly string[]> {
+    const rows = await this.database.query<{ name: string }>(
+      `SELECT name FROM sluice.streams WHERE ${CLAIMABLE} ORDER BY due_at, name LIMIT $1`,
+      [limit],
+    );
+    return rows.map(({ name }) => name);
+  }
+
+  async claim(stream: string, leaseMs: number): Promise<Lease | undefined> {
+    const [row] = await this.database.query<{ token: string; report: string | null }>(
+      `UPDATE sluice.streams
+       SET woken = false, lease_token = lease_token + 1, leased_until = sluice.now_ms() + $2
+       WHERE name = $1 AND ${CLAIMABLE} RETURNING lease_token AS token, report`,
+      [stream, wholeDelay(leaseMs)],
+    );
+    return row && { stream, token: Number(row.token), report: decodeReport(row.report) };
+  }
+
+  async finish(lease: Lease, pass: FinishedPass): Promise<number | undefined> {
+    const delayMs = wholeDelay(pass.dueInMs);
+    const stale = '(woken OR coalesce(version > $3, false))';
+    const [row] = await this.database.query<{ stale: boolean }>(
+      `UPDATE sluice.streams
+       SET leased_until = NULL, report = $5,
+           due_at = sluice.now_ms() + CASE WHEN ${stale} THEN 0 ELSE $4::bigint END
+       WHERE name = $1 AND lease_token = $2 AND leased_until IS NOT NULL
+       RETURNING ${stale} AS stale`,
+      [lease.stream, lease.token, pass.version, delayMs, JSON.stringify(pass.report)],
+    );
+    return row && (row.stale ? 0 : delayMs);
+  }
+
+  async report(stream: string): Promise<unknown> {
+    const [row] = await this.database.query<{ report: string | null }>(
+      'SELECT report FROM sluice.streams WHERE name = $1',
+      [stream],
+    );
+    return decodeReport(row?.report ?? null);
+  }
+}
+
+function wholeDelay(ms: number): number {
+  return Math.min(Math.max(Math.ceil(ms), 0), LONGEST_DELAY_MS);
+}
+
+function decodeReport(text: string | null): unknown {
+  return text === null ? undefined : JSON.parse(text);
+}

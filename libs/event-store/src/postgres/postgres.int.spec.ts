@@ -1,0 +1,166 @@
+import { startLocalPostgres } from '@sluice/local-postgres';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { inspect } from 'node:util';
+import pg from 'pg';
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from 'vitest';
+import { storeContract } from '../contract';
+import { CorruptStream, LogUnavailable } from '../errors';
+import { Database } from './database';
+import { SchemaTooNew } from './migrate';
+import { PostgresAgenda } from './postgres-agenda';
+import { PostgresEventLog } from './postgres-event-log';
+
+const dataDir = mkdtempSync(join(tmpdir(), 'sluice-store-'));
+let postgres, database, log, opened;
+
+function open(url = postgres.url, timeoutMs?) {
+  opened.push(new Database(url, timeoutMs));
+  return opened.at(-1);
+}
+
+async function sql(text) {
+  const client = new pg.Client(postgres.url);
+  await client.connect();
+  return (await client.query(text).finally(() => client.end())).rows;
+}
+
+const note = (stream, expectedVersion, to = log) =>
+  to.append({
+    stream,
+    expectedVersion,
+    events: [{ type: 'Noted', schemaVersion: 1, data: { z: 1, a: 'honest' } }],
+    origin: { actor: 'ada', source: 'cli' },
+  });
+
+beforeAll(async () => {
+  postgres = await startLocalPostgres({ dataDir, engine: 'postgres' });
+});
+afterAll(async () => {
+  await postgres.stop();
+  rmSync(dataDir, { recursive: true });
+});
+beforeEach(async () => {
+  await sql('DROP SCHEMA IF EXISTS sluice CASCADE');
+  opened = [];
+  database = open();
+  log = new PostgresEventLog(database);
+});
+afterEach(() => Promise.all(opened.map((each) => each.close())));
+
+describe('the contract', () => {
+  it.each(Object.entries(storeContract))('%s', (_, check) =>
+    check({ log, agenda: new PostgresAgenda(database), pass: sleep }),
+  );
+});
+
+describe('migrations', () => {
+  it('can run twice, and from several pools at once', async () => {
+    await Promise.all([open(), open(), open()].map((each) => each.check()));
+    await open().check();
+    expect(await sql('SELECT FROM sluice.schema_version WHERE version = 1')).toHaveLength(1);
+  });
+
+  it('refuse a schema newer than the code', async () => {
+    await database.check();
+    await sql('INSERT INTO sluice.schema_version (version) VALUES (999)');
+    await expect(note('a', 0, new PostgresEventLog(open()))).rejects.toThrow(SchemaTooNew);
+  });
+});
+
+describe('the log', () => {
+  it('stores canonical bytes', async () => {
+    await note('a', 0);
+    const [{ body }] = await sql('TABLE sluice.events');
+    expect(body).toBe(
+      '{"data":{"a":"honest","z":1},"origin":{"actor":"ada","source":"cli"},"schemaVersion":1,"type":"Noted"}',
+    );
+  });
+
+  it.each([
+    'UPDATE sluice.events SET at = 0',
+    'DELETE FROM sluice.events',
+    'TRUNCATE sluice.events',
+  ])('refuses %s', async (statement) => {
+    await note('a', 0);
+    await expect(sql(statement)).rejects.toThrow('append-only');
+  });
+
+  it.each([
+    [2, "UPDATE sluice.events SET body = replace(body, 'honest', 'forged') WHERE version = 2"],
+    [2, 'UPDATE sluice.events SET at = at + 1 WHERE version = 2'],
+    [1, 'DELETE FROM sluice.events WHERE version = 1'],
+    [2, 'DELETE FROM sluice.events WHERE version = 2'],
+    [3, 'DELETE FROM sluice.events WHERE version = 3'],
+    [3, "UPDATE sluice.streams SET hash = 'other'"],
+  ])('finds version %i corrupt after %s', async (version, tampering) => {
+    for (const expected of [0, 1, 2]) await note('a', expected);
+    await sql(`ALTER TABLE sluice.events DISABLE TRIGGER append_only; ${tampering}`);
+    await expect(log.read('a', 0)).rejects.toThrow(CorruptStream);
+    await expect(log.read('a', 0)).rejects.toThrow(`corrupt at version ${version}`);
+  });
+
+  it('feeds a reader every event of concurrent appenders, in order', async () => {
+    await database.check();
+    // Uneven delays before commit are what would let a later position be seen first.
+    await sql(`
+      CREATE FUNCTION sluice.dawdle() RETURNS trigger LANGUAGE plpgsql
+      AS 'BEGIN PERFORM pg_sleep(NEW.position % 3 * 0.003); RETURN NULL; END';
+      CREATE TRIGGER dawdle AFTER INSERT ON sluice.events FOR EACH ROW EXECUTE FUNCTION sluice.dawdle()`);
+    let writing = true;
+    const writers = Promise.all(
+      [...'abcdef'].map(async (stream) => {
+        for (let version = 0; version < 25; version++) await note(stream, version);
+      }),
+    ).finally(() => (writing = false));
+    const seen = [];
+    for (let last = false; !last;) {
+      last = !writing;
+      seen.push(...(await log.feed(seen.at(-1)?.position ?? 0, 1000)));
+    }
+    await writers;
+    expect(seen).toHaveLength(150);
+    expect(seen).toEqual(await log.feed(0, 1000));
+  });
+});
+
+describe('when Postgres is away', () => {
+  it('rejects, and resumes unaided whether or not it had ever connected', async () => {
+    await note('a', 0);
+    await postgres.stop();
+    const latecomer = new PostgresEventLog(open());
+    await expect(note('a', 1)).rejects.toThrow(LogUnavailable);
+    await expect(latecomer.read('a', 0)).rejects.toThrow(LogUnavailable);
+    await expect(new PostgresAgenda(database).due(1)).rejects.toThrow(LogUnavailable);
+    await postgres.start();
+    await note('a', 1);
+    expect((await latecomer.read('a', 0)).version).toBe(2);
+  });
+
+  it('gives up on a server that never answers, naming it but not the password', async () => {
+    const silent = createServer((socket) => socket.resume()).listen(0, '127.0.0.1');
+    await once(silent, 'listening');
+    const address = `127.0.0.1:${silent.address().port}/prod`;
+    const error = await open(`postgres://ada:hunter2@${address}`, 100)
+      .check()
+      .catch((e) => e);
+    silent.close();
+    expect(error).toBeInstanceOf(LogUnavailable);
+    expect(error.message).toContain(address);
+    expect(inspect(error)).not.toContain('hunter2');
+  });
+
+  it('gives up on an append that is stuck behind another', async () => {
+    await database.check();
+    const stuck = new pg.Client(postgres.url);
+    await stuck.connect();
+    await stuck.query(`BEGIN; SELECT sluice.append('b', 0, ARRAY['{}'], NULL, NULL)`);
+    await expect(note('a', 0)).rejects.toThrow(LogUnavailable);
+    await stuck.end();
+    await note('a', 0);
+  });
+});

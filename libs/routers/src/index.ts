@@ -1,1 +1,2 @@
 export * from './elbv2/client';
+export { connectElbv2, type Elbv2Options } from './elbv2/sdk-client';

@@ -1,0 +1,73 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import type { KubeConfig } from '@kubernetes/client-node';
+import { parseDocument } from 'yaml';
+import { z } from 'zod';
+import { KubeError } from './client';
+
+/**
+ * Finds the cluster as kubectl does: the given path or KUBECONFIG, ~/.kube/config, then the pod's
+ * service account. Unlike kubectl and the library, it never settles for localhost:8080.
+ */
+export async function loadKubeConfig(path: string | undefined): Promise<KubeConfig> {
+  // Loaded on first use, because it takes most of a second.
+  const library = await import('@kubernetes/client-node');
+  const config = new library.KubeConfig();
+  const named = (path || process.env.KUBECONFIG || '').split(delimiter).filter(Boolean);
+  const wanted = named.length > 0 ? named : [join(homedir(), '.kube', 'config')];
+  const files = wanted.filter((file) => existsSync(file));
+
+  if (files.length === 0) {
+    if (named.length > 0) throw new KubeError(0, `no kubeconfig at ${named.join(' or ')}`);
+    if (!process.env.KUBERNETES_SERVICE_HOST) {
+      const why = `KUBECONFIG is not set, there is no ${wanted.join()}, and this is not a pod`;
+      throw new KubeError(0, `no Kubernetes cluster is configured: ${why}`);
+    }
+    config.loadFromCluster();
+    return config;
+  }
+
+  // Lookups take the first entry of a name, which is how kubectl merges files.
+  const parts = files.map((file) => readInto(new library.KubeConfig(), file));
+  config.loadFromOptions({
+    clusters: parts.flatMap((part) => part.clusters),
+    users: parts.flatMap((part) => part.users),
+    contexts: parts.flatMap((part) => part.contexts),
+    currentContext: parts.find((part) => part.currentContext)?.currentContext ?? '',
+  });
+  if (!URL.canParse(config.getCurrentCluster()?.server ?? '')) {
+    const message = `the kubeconfig ${files.join(', ')} has no current context with a server URL`;
+    throw new KubeError(0, message);
+  }
+  return config;
+}
+
+const tokenFileUser = z.object({ name: z.string(), user: z.object({ tokenFile: z.string() }) });
+const kubeconfig = z.looseObject({ users: z.array(z.unknown()).nullish() });
+
+function readInto(config: KubeConfig, file: string): KubeConfig {
+  try {
+    // Parsed here, because a parser's own message quotes the lines around a fault: maybe a token.
+    const document = parseDocument(readFileSync(file, 'utf8'));
+    const [fault] = document.errors;
+    if (fault) throw new Error(`line ${fault.linePos?.[0].line} is not valid YAML`);
+    const content = kubeconfig.safeParse(document.toJS() ?? {}).data;
+    if (!content) throw new Error('it is not a kubeconfig');
+    config.loadFromString(JSON.stringify(content));
+    config.makePathsAbsolute(dirname(file));
+
+    // The library overlooks a user's `tokenFile`, but has a provider that follows such a file.
+    const withFiles = (content.users ?? []).flatMap((u) => tokenFileUser.safeParse(u).data ?? []);
+    config.users = config.users.map((user) => {
+      const tokenFile = withFiles.find(({ name }) => name === user.name)?.user.tokenFile;
+      if (!tokenFile) return user;
+      const provider = { tokenFile: resolve(dirname(file), tokenFile) };
+      return { ...user, authProvider: { name: 'tokenFile', config: provider } };
+    });
+    return config;
+  } catch (error) {
+    const cause = error instanceof Error ? error.message : String(error);
+    throw new KubeError(0, `cannot read the kubeconfig ${file}: ${cause}`);
+  }
+}

@@ -1,0 +1,172 @@
+import { type ApiRequest, Transport } from './api-client-transport';
+import { type Listing, Watch, type WatchEvent, type WatchSource } from './api-client-watch';
+import {
+  type DeleteOptions,
+  type KubeClient,
+  KubeError,
+  type NewObject,
+  type WatchListener,
+  type WatchScope,
+} from './client';
+import { type KindName, KINDS, type ObjectOf } from './kinds';
+
+export interface KubeOptions {
+  /** For one request. Default 10 s. */
+  readonly timeoutMs?: number;
+  /** How long the server is asked to keep a watch open. One that outlasts it is dead. Default 45. */
+  readonly watchSeconds?: number;
+  /** Told why a watch had to start again, and of anything that its listener threw. */
+  readonly onWatchError?: (kind: KindName, error: unknown) => void;
+}
+
+/** Reads no file and opens no connection until the first call. */
+export function connectKubernetes(kubeconfigPath?: string, options: KubeOptions = {}): KubeClient {
+  return new ApiClient(new Transport(kubeconfigPath), {
+    timeoutMs: options.timeoutMs ?? 10_000,
+    watchSeconds: options.watchSeconds ?? 45,
+    onWatchError: options.onWatchError ?? (() => undefined),
+  });
+}
+
+const PAGE_SIZE = 500;
+// Strict: the server refuses a field that it does not know, where it would otherwise drop it.
+const WRITE = { fieldManager: 'sluice', fieldValidation: 'Strict' };
+
+interface Page<T> {
+  readonly items: readonly T[] | null;
+  readonly metadata: { readonly resourceVersion: string; readonly continue?: string };
+}
+
+class ApiClient implements KubeClient {
+  constructor(
+    private readonly transport: Transport,
+    private readonly options: Required<KubeOptions>,
+  ) {}
+
+  async get<K extends KindName>(
+    kind: K,
+    namespace: string,
+    name: string,
+  ): Promise<ObjectOf<K> | undefined> {
+    return unlessAbsent(this.call({ method: 'GET', path: pathOf(kind, namespace, name) }));
+  }
+
+  async list<K extends KindName>(
+    kind: K,
+    namespace: string,
+    labels: Readonly<Record<string, string>> = {},
+  ): Promise<readonly ObjectOf<K>[]> {
+    const terms = Object.entries(labels).map(([key, value]) => `${term(key)}=${term(value)}`);
+    return (await this.listAll(kind, pathOf(kind, namespace), terms.join())).items;
+  }
+
+  async create<K extends KindName>(kind: K, object: NewObject): Promise<ObjectOf<K>> {
+    const path = pathOf(kind, object.metadata.namespace ?? '');
+    const body = { ...object, apiVersion: KINDS[kind].apiVersion, kind };
+    return this.call({ method: 'POST', path, query: WRITE, body });
+  }
+
+  async patch<K extends KindName>(
+    kind: K,
+    namespace: string,
+    name: string,
+    patch: object,
+    subresource?: 'status',
+  ): Promise<ObjectOf<K>> {
+    const path = pathOf(kind, namespace, name) + (subresource ? `/${subresource}` : '');
+    return this.call({ method: 'PATCH', path, query: WRITE, body: patch });
+  }
+
+  async delete(
+    kind: KindName,
+    namespace: string,
+    name: string,
+    options: DeleteOptions = {},
+  ): Promise<void> {
+    await this.call({ method: 'DELETE', path: pathOf(kind, namespace, name), body: options });
+  }
+
+  async evict(namespace: string, name: string, deleteOptions: DeleteOptions = {}): Promise<void> {
+    const metadata = { namespace, name };
+    const body = { apiVersion: 'policy/v1', kind: 'Eviction', metadata, deleteOptions };
+    await this.call({ method: 'POST', path: `${pathOf('Pod', namespace, name)}/eviction`, body });
+  }
+
+  watch<K extends KindName>(kind: K, scope: WatchScope, listener: WatchListener<K>): () => void {
+    const { watchSeconds, timeoutMs, onWatchError } = this.options;
+    const path = pathOf(kind, scope.namespace);
+    const labelSelector = term(scope.withLabel ?? '');
+    const source: WatchSource<ObjectOf<K>> = {
+      list: (signal) => this.listAll(kind, path, labelSelector, signal),
+      follow: (resourceVersion, signal, onEvent) => {
+        const query = {
+          watch: 'true',
+          allowWatchBookmarks: 'true',
+          timeoutSeconds: String(watchSeconds),
+          labelSelector,
+          resourceVersion,
+        };
+        return this.transport.stream(
+          { method: 'GET', path, query, signal, timeoutMs: watchSeconds * 1000 + timeoutMs },
+          (event) => onEvent(event as WatchEvent<ObjectOf<K>>),
+        );
+      },
+    };
+    const watch = new Watch(source, listener, (error) => onWatchError(kind, error));
+    void watch.run();
+    return () => watch.stop();
+  }
+
+  private async listAll<K extends KindName>(
+    kind: K,
+    path: string,
+    labelSelector: string,
+    signal?: AbortSignal,
+  ): Promise<Listing<ObjectOf<K>>> {
+    const { apiVersion } = KINDS[kind];
+    const items: ObjectOf<K>[] = [];
+    for (let next: string | undefined; ;) {
+      const query = { labelSelector, limit: String(PAGE_SIZE), continue: next };
+      const page = await unlessAbsent(
+        this.call<Page<ObjectOf<K>>>({ method: 'GET', path, query, signal }),
+      );
+      if (!page) return { items: [] };
+      // The server leaves these two out of the items of its built-in kinds.
+      for (const item of page.items ?? []) items.push({ apiVersion, kind, ...item });
+      next = page.metadata.continue;
+      if (!next) return { items, resourceVersion: page.metadata.resourceVersion };
+    }
+  }
+
+  private call<T>(request: Omit<ApiRequest, 'timeoutMs'>): Promise<T> {
+    return this.transport.json({ ...request, timeoutMs: this.options.timeoutMs }) as Promise<T>;
+  }
+}
+
+async function unlessAbsent<T>(reply: Promise<T>): Promise<T | undefined> {
+  try {
+    return await reply;
+  } catch (error) {
+    if (error instanceof KubeError && error.status === 404) return undefined;
+    throw error;
+  }
+}
+
+/** With no namespace, the objects of all namespaces. */
+function pathOf(kind: KindName, namespace: string | undefined, name?: string): string {
+  const { apiVersion, plural, namespaced } = KINDS[kind];
+  const root = apiVersion.includes('/') ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
+  const scope = namespaced && namespace !== undefined ? `/namespaces/${segment(namespace)}` : '';
+  return `${root}${scope}/${plural}${name === undefined ? '' : `/${segment(name)}`}`;
+}
+
+// An empty name would address the whole collection, and a DELETE would empty it.
+function segment(name: string): string {
+  if (!/^\.{0,2}$|[/%]/.test(name)) return encodeURIComponent(name);
+  throw new KubeError(400, `${JSON.stringify(name)} is not the name of a Kubernetes object`);
+}
+
+function term(text: string): string {
+  if (/^[\w./-]*$/.test(text)) return text;
+  throw new KubeError(400, `${JSON.stringify(text)} cannot be part of a Kubernetes label`);
+}

@@ -1,0 +1,58 @@
+import type { Backend } from './layout';
+import type { Hash, RevisionIdentity, Selects } from './rollout';
+import type { LabelSelector, PodMetadata, PodTemplate, Settings } from './spec';
+import type { Split } from './split';
+
+/**
+ * A write that brings one object in line with the recorded intent. Each is conditional on the
+ * object being as it was observed, and none depends on another of the same plan.
+ */
+export type Effect = ClusterEffect | RoutingEffect;
+
+export type ClusterEffect =
+  /** A create cannot be fenced, so a ReplicaSet is born empty. */
+  | { readonly kind: 'createReplicaSet'; readonly revision: RevisionIdentity; readonly selector: LabelSelector }
+  | ({ readonly kind: 'writeReplicaSet' } & ReplicaSetWrite)
+  | { readonly kind: 'deleteReplicaSet'; readonly revision: Hash }
+  | { readonly kind: 'dressPod'; readonly pod: string; readonly template: PodTemplate; readonly dress: Dress }
+  | { readonly kind: 'evictPod'; readonly pod: string }
+  | { readonly kind: 'writeWorkload'; readonly template?: PodTemplate; readonly replicas?: number }
+  | ({ readonly kind: 'writeService' } & SelectorWrite);
+
+export type RoutingEffect =
+  | { readonly kind: 'writeRoute'; readonly route: string; readonly split: Split; readonly epoch: number }
+  | ({ readonly kind: 'writeSubset' } & SelectorWrite);
+
+export interface ReplicaSetWrite {
+  readonly revision: RevisionIdentity;
+  readonly replicas: number;
+  readonly of: number;
+  readonly epoch: number;
+  readonly dress: Dress;
+}
+
+export interface SelectorWrite {
+  readonly backend: Backend;
+  readonly selects: Selects;
+  readonly epoch: number;
+}
+
+/** What a revision's pods carry for the time being, beyond their template. It restarts none. */
+export interface Dress {
+  readonly role?: PodMetadata | undefined;
+  readonly pairs: readonly string[];
+  readonly minReadySeconds: number;
+  readonly avoid?: { readonly revision: Hash; readonly how: NonNullable<Settings['antiAffinity']> };
+}
+
+/** The label by which a selector picks two revisions. Its epoch keeps it from ever being reused. */
+export function pairOf([from, to]: readonly [Hash, Hash], epoch: number): string {
+  return `${from}.${to}.${epoch}`;
+}
+
+export function revisionsOfPair(pair: string): readonly [Hash, Hash] {
+  const [from = '', to = ''] = pair.split('.');
+  return [from, to];
+}
+
+export type Probe = { readonly kind: 'rules' } | { readonly kind: 'targets'; readonly backend: Backend };

@@ -1,0 +1,103 @@
+import type { Command, RefusalCode } from './commands';
+import type { Backend } from './layout';
+import type { Config, Hash, RevisionIdentity, Selects } from './rollout';
+import type { RolloutId } from './rollout-id';
+import type { LabelSelector, Step, Wiring } from './spec';
+import type { Lane, Split, Weights } from './split';
+
+/** These names and shapes are stored for ever. Change one by upcasting it where it is read. */
+export type RolloutEvent = RequestEvent | ReleaseEvent | StepEvent;
+
+/** What people and their tools asked for. */
+export type RequestEvent =
+  | Event<'SpecApplied', { id: RolloutId; config: Config }>
+  | Event<'ReplicasSet', { replicas: number }>
+  | Event<'RolloutPaused'>
+  | Event<'RolloutResumed'>
+  | Event<'RestartRequested', { restartAt: number }>
+  | Event<'WorkloadFollowed', { template: Hash; selector?: LabelSelector }>
+  | Event<'RevisionRequested', { revision: RevisionIdentity }>
+  | Event<'RevisionDropped', { revision: Hash }>
+  | Event<'RetryRequested', { revision: Hash }>
+  | Event<'FullPromotionRequested', { revision: Hash }>
+  | Event<'WaitAttested'>
+  | Event<'HoldLifted'>
+  | Event<'RemovalRequested'>
+  | Event<'RolloutRemoved'>
+  | Event<'CommandIgnored', { command: Command['type']; message: string }>
+  | Event<'CommandRefused', { command: Command['type']; code: RefusalCode; message: string }>;
+
+/** The course of a release. */
+export type ReleaseEvent =
+  | Event<'ReleaseStarted', { revision: Hash; steps: readonly Step[] }>
+  | Event<'StepCompleted', { index: number; skipped: boolean }>
+  | Event<'DeadlineExceeded', { revision: Hash }>
+  | Event<'ReleasePromoted', { revision: Hash; home: Lane }>
+  | Event<'ReleaseAborted', { revision: Hash; reason: string }>
+  | Event<'ReleaseSuperseded', { revision: Hash }>
+  | Event<'FallbackReplaced', { revision: Hash; home: Lane }>
+  | Event<'RevisionPruned', { revision: Hash }>
+  | Event<'ClusterFoundAhead', Recovery>;
+
+/** The saga's steps: an intent, recorded before its effect, or the evidence for the next one. */
+export type StepEvent =
+  | Event<'WiringAdopted', Adoption>
+  | Event<'WiringReleased'>
+  | Event<'ScaledUp' | 'ScaledDown', Undoing<{ revision: Hash; replicas: number }>>
+  | Event<'SelectorSwitched', Undoing<Switch>>
+  | Event<'SelectorDrifted', Switch>
+  | Event<'CapacityVerified', OnBackend & { pods: readonly string[]; evidence: Evidence }>
+  | Event<'TrafficShifted', Undoing<{ split: Split }>>
+  | Event<'TrafficDrifted', { route: string; seen?: Split }>
+  | Event<'TrafficWritten'>
+  | Event<'TrafficVerified', { evidence: readonly Evidence[]; lingersMs: number }>
+  | Event<'TrafficSettled', { drained: readonly Lane[]; evidence: readonly Evidence[] }>
+  | Event<'PodsLeft', OnBackend & { evidence: Evidence }>
+  | Event<'RevisionDrained', OnBackend>
+  | Event<'PodReplaced', { pod: string; revision: Hash; cause: 'restart' | 'orphaned' }>
+  | Event<'WorkloadScaledDown', { replicas: number }>;
+
+export type Evidence =
+  | { readonly kind: 'elbv2-rules'; readonly rules: readonly RuleSeen[] }
+  | { readonly kind: 'elbv2-targets'; readonly groups: readonly { arn: string; healthy: number }[] }
+  | { readonly kind: 'route-status'; readonly route: string; readonly generation: number }
+  | { readonly kind: 'pod-readiness' | 'time' | 'attestation' };
+
+export interface RuleSeen {
+  readonly arn: string;
+  readonly listener: number;
+  readonly weights: Weights;
+}
+
+/** The Services and routes as they were found, which is where every plan starts from. */
+export interface Adoption {
+  readonly wiring: Wiring;
+  readonly home: Lane;
+  readonly selections: Readonly<Record<Backend, Selects>>;
+  readonly split?: Split;
+}
+
+/** What the cluster runs, when the log has lost the events that led there. */
+export interface Recovery {
+  readonly epoch: number;
+  readonly replicas: number;
+  readonly stable?: Hash;
+  readonly revisions: readonly (RevisionIdentity & { readonly replicas: number })[];
+}
+
+interface Switch {
+  readonly backend: Backend;
+  readonly selects: Selects;
+  readonly leaving: readonly Hash[];
+}
+
+interface OnBackend {
+  readonly backend: Backend;
+  readonly revision: Hash;
+}
+
+type Undoing<Data> = Data & { readonly compensation: boolean };
+
+type Event<Type extends string, Data = unknown> = Type extends string
+  ? { readonly type: Type } & Readonly<Data>
+  : never;

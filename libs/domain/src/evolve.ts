@@ -1,0 +1,182 @@
+import type { Recovery, ReleaseEvent, RequestEvent, RolloutEvent } from './events';
+import { evolveIntent } from './evolve-intent';
+import { without } from './records';
+import { revisionOf, type Hash, type Retirement, type Revision, type Rollout } from './rollout';
+
+/** Folds one event, recorded at `at`. An event of an unknown type stops the fold. */
+export function evolve(state: Rollout | undefined, event: RolloutEvent, at: number): Rollout {
+  const before = state ?? create(event);
+  const version = before.version + 1;
+  if (event.type === 'CommandIgnored' || event.type === 'CommandRefused') {
+    return { ...before, version };
+  }
+  const changed =
+    evolveRequest(before, event as RequestEvent, at) ??
+    evolveRelease(before, event as ReleaseEvent, at);
+  if (changed) return { ...before, ...changed, version, goalVersion: version };
+  const { release } = before;
+  const progressed = event.type === 'CapacityVerified' && event.revision === release?.revision;
+  return {
+    ...before,
+    version,
+    intent: evolveIntent(before, event, at),
+    release: progressed ? { ...release, progressAt: at } : release,
+  };
+}
+
+function create(event: RolloutEvent): Rollout {
+  if (event.type !== 'SpecApplied') throw new Error(`a stream cannot begin with ${event.type}`);
+  return {
+    id: event.id,
+    version: 0,
+    goalVersion: 0,
+    config: event.config,
+    replicas: 1,
+    paused: false,
+    standing: 'managed',
+    revisions: {},
+    compensating: false,
+    intent: { epoch: 0, home: 'a', sizes: {}, selections: {}, proofs: {} },
+  };
+}
+
+type Change = Partial<Rollout> | undefined;
+
+function evolveRequest(state: Rollout, event: RequestEvent, at: number): Change {
+  const { release, waiting } = state;
+  switch (event.type) {
+    case 'SpecApplied':
+      return {
+        config: event.config,
+        standing: 'managed',
+        followed: event.config.workloadRef && state.followed,
+      };
+    case 'ReplicasSet':
+      return { replicas: event.replicas };
+    case 'RolloutPaused':
+      return { paused: true };
+    case 'RolloutResumed':
+      return { paused: false, release: release && { ...release, progressAt: at } };
+    case 'RestartRequested':
+      return { restartAt: event.restartAt };
+    case 'WorkloadFollowed':
+      return { followed: { template: event.template, selector: event.selector } };
+    case 'RevisionRequested': {
+      const { hash, number } = event.revision;
+      const revision = { firstNumber: number, ...state.revisions[hash], ...event.revision };
+      return { revisions: { ...state.revisions, [hash]: revision }, ...request(state, hash, at) };
+    }
+    case 'RetryRequested':
+      return request(state, event.revision, at);
+    case 'RevisionDropped': {
+      // One that never started leaves no trace for `undo` to land on.
+      const started = revisionOf(state, event.revision).retired !== undefined;
+      const revisions = started ? state.revisions : without(state.revisions, event.revision);
+      return { waiting: undefined, revisions, requested: release?.revision ?? state.stable };
+    }
+    case 'FullPromotionRequested':
+      return release?.revision === event.revision
+        ? { release: { ...release, step: release.steps.length, stepAt: at, progressAt: at } }
+        : { waiting: waiting && { ...waiting, full: true } };
+    case 'WaitAttested':
+      return { intent: { ...state.intent, attestedEpoch: state.intent.epoch } };
+    case 'HoldLifted':
+      return { standing: 'managed' };
+    case 'RemovalRequested':
+      return { standing: 'removing', aborted: undefined };
+    case 'RolloutRemoved':
+      return { standing: 'removed' };
+    default:
+      return undefined;
+  }
+}
+
+function request(state: Rollout, revision: Hash, at: number): Partial<Rollout> {
+  const underWay = revision === (state.release?.revision ?? state.stable);
+  const waiting = underWay ? undefined : { revision, since: at, full: false };
+  return { requested: revision, aborted: undefined, waiting };
+}
+
+function evolveRelease(state: Rollout, event: ReleaseEvent, at: number): Change {
+  const { release } = state;
+  const now = { stepAt: at, progressAt: at, overdue: false };
+  switch (event.type) {
+    case 'ReleaseStarted':
+      return {
+        release: { revision: event.revision, steps: event.steps, step: 0, ...now },
+        waiting: state.waiting?.revision === event.revision ? undefined : state.waiting,
+        revisions: retire(state, event.revision, undefined),
+        aborted: undefined,
+        compensating: false,
+      };
+    case 'StepCompleted':
+      return { release: release && { ...release, step: event.index + 1, ...now } };
+    case 'DeadlineExceeded':
+      return { release: release && { ...release, overdue: true } };
+    case 'ReleasePromoted':
+    case 'FallbackReplaced': {
+      const revisions = retire(state, state.stable, { as: 'replaced', at });
+      return {
+        stable: event.revision,
+        release: undefined,
+        waiting: state.waiting?.revision === event.revision ? undefined : state.waiting,
+        revisions: retire({ ...state, revisions }, event.revision, undefined),
+        compensating: event.type === 'FallbackReplaced',
+        intent: { ...state.intent, home: event.home },
+      };
+    }
+    case 'ReleaseAborted': {
+      // A revision that is queued behind the aborted one goes next, so the rollout is not stuck.
+      const waiting = state.waiting?.revision === event.revision ? undefined : state.waiting;
+      const aborted = waiting ? undefined : { revision: event.revision, reason: event.reason };
+      return { ...withdraw(state, event.revision, 'aborted', at), waiting, aborted };
+    }
+    case 'ReleaseSuperseded':
+      return withdraw(state, event.revision, 'superseded', at);
+    case 'RevisionPruned':
+      return {
+        revisions: without(state.revisions, event.revision),
+        intent: { ...state.intent, sizes: without(state.intent.sizes, event.revision) },
+      };
+    case 'ClusterFoundAhead':
+      return recover(state, event, at);
+    default:
+      return undefined;
+  }
+}
+
+function withdraw(state: Rollout, revision: Hash, as: Retirement, at: number): Partial<Rollout> {
+  return { release: undefined, compensating: true, revisions: retire(state, revision, { as, at }) };
+}
+
+function retire(
+  state: Rollout,
+  hash: Hash | undefined,
+  retired: Revision['retired'],
+): Rollout['revisions'] {
+  if (hash === undefined) return state.revisions;
+  return { ...state.revisions, [hash]: { ...revisionOf(state, hash), retired } };
+}
+
+function recover(state: Rollout, found: Recovery, at: number): Partial<Rollout> {
+  const { epoch, stable } = found;
+  const revisions = found.revisions.map(({ hash, number, template }): [Hash, Revision] => {
+    const retired = hash === stable ? undefined : { as: 'superseded' as const, at };
+    return [hash, { template, firstNumber: number, ...state.revisions[hash], hash, number, retired }];
+  });
+  const sizes = found.revisions.map(
+    ({ hash, replicas }) => [hash, { replicas, of: found.replicas, epoch }] as const,
+  );
+  return {
+    standing: 'held',
+    replicas: found.replicas,
+    revisions: Object.fromEntries(revisions),
+    stable,
+    requested: stable,
+    release: undefined,
+    waiting: undefined,
+    aborted: undefined,
+    compensating: false,
+    intent: { epoch, home: 'a', sizes: Object.fromEntries(sizes), selections: {}, proofs: {} },
+  };
+}

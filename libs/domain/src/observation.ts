@@ -1,0 +1,118 @@
+import type { Evidence } from './events';
+import type { Backend } from './layout';
+import type { Hash, RevisionIdentity, Selects } from './rollout';
+import type { LabelSelector, PodTemplate } from './spec';
+import type { Split, Weights } from './split';
+
+/** The revision under which the pods of a `workloadRef` Deployment are observed. */
+export const WORKLOAD: Hash = 'workload';
+
+/** What the world looked like, read after the state that it is planned against. */
+export interface Observation extends ClusterFacts, RoutingFacts {
+  /** Readings from AWS, which are taken only when the planner asks. */
+  readonly rules?: Reading<RulesReading>;
+  readonly targets: Readonly<Record<Backend, Reading<readonly TargetGroupReading[]>>>;
+}
+
+export interface ClusterFacts {
+  readonly replicaSets: Readonly<Record<Hash, ReplicaSetFact>>;
+  /** Read after the ReplicaSets, so that a scale-down which they report is visible here. */
+  readonly pods: readonly PodFact[];
+  readonly selectors: Readonly<Record<Backend, SelectorFact>>;
+  /** Services that select the pods of every revision, for a canary with no router. */
+  readonly shared: readonly Backend[];
+  readonly workload?: WorkloadFact;
+  /** Objects that are missing or unfit, each as a sentence. */
+  readonly problems: readonly string[];
+}
+
+export interface RoutingFacts {
+  readonly routes: readonly RouteFact[];
+  readonly selectors: Readonly<Record<Backend, SelectorFact>>;
+  /** Services that something other than the managed routes sends requests to. */
+  readonly reached: readonly Backend[];
+  /** Services behind an ALB, whose pods count only once they are seen healthy there. */
+  readonly balanced: readonly Backend[];
+  /** The Service that each readiness gate waits on. */
+  readonly gates: Readonly<Record<string, Backend>>;
+  readonly problems: readonly string[];
+}
+
+export interface Stamped {
+  /** The epoch on the object, 0 if it has none. */
+  readonly epoch: number;
+}
+
+export interface ReplicaSetFact extends Stamped {
+  readonly revision: RevisionIdentity;
+  readonly replicas: number;
+  /** The rollout's replica count when it was last written. */
+  readonly of: number;
+  /** Whether the ReplicaSet controller has acted on the latest write. */
+  readonly current: boolean;
+  /** The fingerprint of the `Dress` on its template. */
+  readonly dress: string;
+  /** Why it cannot create pods. */
+  readonly trouble?: string;
+}
+
+export interface PodFact {
+  readonly name: string;
+  readonly revision: Hash;
+  readonly ip?: string;
+  readonly createdAt: number;
+  readonly terminating: boolean;
+  readonly containersReady: boolean;
+  /** Absent unless it is Ready. */
+  readonly readySince?: number;
+  readonly pendingGates: readonly string[];
+  /** The pair labels that it carries. */
+  readonly pairs: readonly string[];
+  /** The fingerprint of the role metadata that it carries, empty for none. */
+  readonly role: string;
+  /** Why its containers are waiting. */
+  readonly trouble?: string;
+}
+
+export interface SelectorFact extends Stamped {
+  readonly selects: Selects;
+  /** The pair label that it selects by, while it selects two revisions. */
+  readonly pair?: string;
+}
+
+export interface WorkloadFact {
+  readonly template: PodTemplate;
+  readonly selector?: LabelSelector;
+  readonly replicas: number;
+}
+
+export interface RouteFact extends Stamped {
+  /** Such as "Ingress shop". */
+  readonly name: string;
+  /** Whether it says exactly what the intent says. */
+  readonly matches: boolean;
+  /** What it says. Absent if it sends requests nowhere. */
+  readonly seen?: Split;
+  /** Whether anything reports that a write has taken effect. If not, only time confirms it. */
+  readonly readBack: boolean;
+  /** How long a client may stick to a lane that has lost its weight. */
+  readonly stickyMs: number;
+}
+
+export type Reading<Value> =
+  | { readonly known: true; readonly value: Value }
+  | { readonly known: false; readonly reason: string };
+
+export type RulesReading =
+  | { readonly applied: true; readonly evidence: readonly Evidence[] }
+  /** `where` is such as "listener 443"; `shows` is its weights, or what is wrong with it. */
+  | { readonly applied: false; readonly where: string; readonly shows: Weights | string };
+
+export interface TargetGroupReading {
+  readonly arn: string;
+  /** With `instance` targets the ids are nodes, which say nothing about any one pod. */
+  readonly type: 'ip' | 'instance';
+  readonly healthy: ReadonlySet<string>;
+  /** Every target that is not deregistering. */
+  readonly registered: ReadonlySet<string>;
+}

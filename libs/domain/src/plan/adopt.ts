@@ -1,0 +1,103 @@
+import type { Recovery } from '../events';
+import { layoutOf } from '../layout';
+import type { ReplicaSetFact } from '../observation';
+import { anchorOf, isRewiring, sizeOf, wiringOf, type Hash, type Selects } from '../rollout';
+import { LANES, otherLane, shareOf, weightsFor, type Lane, type Split } from '../split';
+import type { Situation } from './goal';
+import { record, type Moves } from './moves';
+import { isRoutedAsWanted } from './release';
+import { knownSelects } from './selector-switch';
+import { isDrained, isSelectorWritten, livePods, membersOf, sameSelects, selectsOf, type View } from './view';
+
+/** Takes the Services and routes as they are, so that the first change obeys the rules too. */
+export function* adoptWiring(view: View): Moves {
+  const { state, seen } = view;
+  const { wiring } = state.config;
+  const selections = Object.fromEntries(
+    membersOf(view).map(({ backend }): [string, Selects] => [
+      backend,
+      knownSelects(view, seen.selectors[backend]?.selects ?? 'all'),
+    ]),
+  );
+  if (wiring.kind !== 'routed') {
+    yield record({ type: 'WiringAdopted', wiring, home: 'a', selections });
+    return;
+  }
+  const found = seenSplit(view);
+  const holdsStable = (lane: Lane): boolean => state.stable !== undefined && seenOn(view, lane) === state.stable;
+  const lanes = byShare(found);
+  const home = layoutOf(wiring).swaps ? (lanes.find(holdsStable) ?? lanes[0] ?? 'a') : 'a';
+  const { maxWeight } = wiring;
+  let weights = weightsFor(home, maxWeight, maxWeight);
+  if (found) {
+    const { a, b } = found.weights;
+    weights = a + b === 0 ? found.weights : weightsFor('b', Math.round((maxWeight * b) / (a + b)), maxWeight);
+  }
+  yield record({ type: 'WiringAdopted', wiring, home, selections, split: { weights, mark: 0 } });
+}
+
+function seenSplit({ seen }: View): Split | undefined {
+  return seen.routes.find((route) => route.seen)?.seen;
+}
+
+function seenOn(view: View, place: Lane | 'active'): Hash | undefined {
+  return anchorOf(view.seen.selectors[membersOf(view, place)[0]?.backend ?? '']?.selects);
+}
+
+function byShare(split: Split | undefined): readonly Lane[] {
+  return split && shareOf(split.weights, 'b') > shareOf(split.weights, 'a') ? ['b', 'a'] : LANES;
+}
+
+/** New wiring waits for rest under the old: a running release is withdrawn, and starts again after. */
+export function* changeWiring(s: Situation): Moves {
+  const { state, seen } = s;
+  if (!isRewiring(state)) return;
+  const { release, stable, waiting } = state;
+  if (release && stable) {
+    const again = waiting ? [] : [{ type: 'RetryRequested', revision: release.revision } as const];
+    yield record({ type: 'ReleaseSuperseded', revision: release.revision }, ...again);
+  }
+  // Objects that have been deleted send nothing anywhere, and cannot be brought to rest.
+  const isGone = seen.problems.length > 0 && (seen.routes.length === 0 || isDrained(s, otherLane(state.intent.home)));
+  if (isGone || !stable || isAtRest(s)) yield record({ type: 'WiringReleased' });
+}
+
+/** Only the stable revision has pods, and no step is under way. */
+export function isAtRest(s: Situation): boolean {
+  const { state, goal } = s;
+  const { traffic, sizes, selections } = state.intent;
+  if (goal.handover || traffic?.earlier.length) return false;
+  const released = membersOf(s).some(({ backend }) => goal.selects[backend] === 'all');
+  const routed = released ? !traffic || traffic.stage.name === 'verified' : isRoutedAsWanted(s);
+  const pointed = membersOf(s).every((member) => {
+    const wanted = goal.selects[member.backend];
+    const isThere = wanted === undefined || sameSelects(selectsOf(s, member), wanted === 'all' ? wanted : [wanted]);
+    return isThere && isSelectorWritten(s, member.backend) && !selections[member.backend]?.leaving.length;
+  });
+  const alone = Object.keys(sizes).every(
+    (revision) => revision === goal.stable || (sizeOf(state, revision) === 0 && livePods(s, revision).length === 0),
+  );
+  return routed && pointed && alone;
+}
+
+/**
+ * An epoch in the cluster that the log has not reached means a worker that is behind, whose append
+ * will conflict, or a log that was restored from a backup. The log then takes the cluster's word.
+ */
+export function* noticeClusterAhead(view: View): Moves {
+  const { state, seen } = view;
+  const replicaSets = Object.values(seen.replicaSets);
+  const epoch = Math.max(0, ...[...replicaSets, ...Object.values(seen.selectors), ...seen.routes].map((each) => each.epoch));
+  if (epoch <= state.intent.epoch) return;
+  const stable = servingMost(view, replicaSets);
+  const latest = replicaSets.toSorted((a, b) => b.epoch - a.epoch)[0];
+  const revisions: Recovery['revisions'] = replicaSets.map(({ revision, replicas }) => ({ ...revision, replicas }));
+  yield record({ type: 'ClusterFoundAhead', epoch, replicas: latest?.of ?? state.replicas, stable, revisions });
+}
+
+function servingMost(view: View, replicaSets: readonly ReplicaSetFact[]): Hash | undefined {
+  const place = wiringOf(view.state).kind === 'routed' ? byShare(seenSplit(view))[0] : 'active';
+  const selected = seenOn(view, place ?? 'a');
+  if (selected && view.seen.replicaSets[selected]) return selected;
+  return replicaSets.toSorted((a, b) => b.replicas - a.replicas || b.epoch - a.epoch)[0]?.revision.hash;
+}

@@ -1,0 +1,159 @@
+import { layoutOf, type Backend, type Member } from '../layout';
+import { amountOf, basicCounts, podsFor, routedCounts, type Counts } from '../replicas';
+import { anchorOf, includes, isOnly, isRewiring, sizeOf, wiringOf } from '../rollout';
+import type { Hash, Release, Rollout } from '../rollout';
+import type { CanaryScale, HeaderRoute, RoutedWiring } from '../spec';
+import { otherLane, shareOf, weightsFor, type Split } from '../split';
+import { retainedUntil } from './retention';
+import { isDead, isDrained, isExposed, laneHolds, membersOf, readyPods, selectsOf } from './view';
+import type { View } from './view';
+
+/**
+ * Where the rollout should be now, with no thought for how to get there safely. An abort, a newer
+ * image or a promotion only changes this; the steps that chase it are the same in every direction.
+ */
+export interface Goal {
+  /** The fallback. In a first release, the revision that is about to become it. */
+  readonly stable: Hash;
+  readonly candidate?: Hash | undefined;
+  readonly counts: Counts;
+  readonly split?: Omit<Split, 'mark'>;
+  /** A backend that is missing here stays as it is. */
+  readonly selects: Readonly<Record<Backend, Hash | 'all' | undefined>>;
+  /** The spare lane carries everything while the home lane is repointed at the new stable. */
+  readonly handover: boolean;
+}
+
+export interface Situation extends View {
+  readonly goal: Goal;
+}
+
+export function goalOf(view: View, stable: Hash): Goal {
+  const { state } = view;
+  const wiring = wiringOf(state);
+  const release = state.stable ? state.release : undefined;
+  const goal = wiring.kind === 'routed' ? routedGoal(view, wiring, stable, release) : plainGoal(view, stable, release);
+  const selects = membersOf(view).map((member) => [member.backend, selectGoal(view, goal, member)] as const);
+  return { ...goal, selects: Object.fromEntries(selects) };
+}
+
+type Draft = Omit<Goal, 'selects'>;
+
+/** What the steps up to and including the current one add up to. */
+interface Position {
+  readonly weight: number;
+  readonly scale: CanaryScale;
+  readonly headers: readonly HeaderRoute[];
+}
+
+function positionOf(release: Release | undefined, maxWeight: number): Position {
+  let position: Position = { weight: 0, scale: 'matchTrafficWeight', headers: [] };
+  if (!release) return position;
+  if (isPromoting(release)) return { ...position, weight: maxWeight };
+  for (const step of release.steps.slice(0, release.step + 1)) {
+    if (step.kind === 'setWeight') position = { ...position, weight: step.weight };
+    if (step.kind === 'setCanaryScale') position = { ...position, scale: step.scale };
+    if (step.kind === 'setHeaderRoute') {
+      const { name, matches } = step;
+      const others = position.headers.filter((route) => route.name !== name);
+      position = { ...position, headers: matches.length ? [...others, { name, matches }] : others };
+    }
+  }
+  return position;
+}
+
+export function isPromoting(release: Release): boolean {
+  return release.step >= release.steps.length;
+}
+
+function scaledPods({ replicas }: Rollout, scale: CanaryScale, maxWeight: number): number | undefined {
+  if (scale === 'matchTrafficWeight') return undefined;
+  return 'replicas' in scale ? scale.replicas : podsFor(replicas, scale.weight / maxWeight);
+}
+
+function routedGoal(view: View, wiring: RoutedWiring, stable: Hash, release: Release | undefined): Draft {
+  const { state } = view;
+  const { maxWeight, managedRoutes } = wiring;
+  const { home, traffic } = state.intent;
+  const { minPodsPerReplicaSet: minPods, dynamicStableScale } = state.config.settings;
+  const spare = otherLane(home);
+  const position = positionOf(release, maxWeight);
+  const current = traffic ? Math.round(shareOf(traffic.split.weights, spare) * maxWeight) : 0;
+  let { weight } = position;
+  if (state.paused) weight = Math.min(weight, current);
+  // Rule 7: a step that lowers the weight is not allowed to wait on a dead stable for ever.
+  if (release && isDead(view, stable)) weight = Math.max(weight, current);
+  const counts = routedCounts({
+    replicas: state.replicas,
+    share: weight / maxWeight,
+    canaryPods: scaledPods(state, position.scale, maxWeight),
+    minPods,
+    dynamicStableScale,
+  });
+  const routes = managedRoutes.flatMap((name) => position.headers.filter((route) => route.name === name));
+  const handover =
+    state.stable !== undefined && !release && !laneHolds(view, home, stable) && laneHolds(view, spare, stable);
+  const split = {
+    weights: weightsFor(spare, handover ? maxWeight : weight, maxWeight),
+    ...(routes.length > 0 && counts.canary > 0 && { headers: { lane: spare, routes } }),
+  };
+  return { stable, candidate: release?.revision, counts, split, handover };
+}
+
+function plainGoal({ state }: View, stable: Hash, release: Release | undefined): Draft {
+  const { replicas, paused } = state;
+  const position = positionOf(release, 100);
+  const draft = { stable, candidate: release?.revision, handover: false };
+  if (!release) return { ...draft, counts: { stable: replicas, canary: 0 } };
+  if (wiringOf(state).kind === 'blueGreen') {
+    const canary = replicas && (scaledPods(state, position.scale, 100) ?? replicas);
+    return { ...draft, counts: { stable: replicas, canary } };
+  }
+  const size = state.intent.sizes[release.revision];
+  const reached = size?.of ? Math.round((100 * size.replicas) / size.of) : 0;
+  const frozen = paused && release.steps[release.step]?.kind !== 'pause';
+  const percent = frozen ? Math.min(position.weight, reached) : position.weight;
+  const maySurge = amountOf(state.config.settings.maxSurge, replicas, 'up') > 0;
+  return { ...draft, counts: basicCounts(replicas, percent, maySurge) };
+}
+
+function selectGoal(view: View, goal: Draft, member: Member): Hash | 'all' | undefined {
+  const { state } = view;
+  const selects = selectsOf(view, member);
+  if (isBeingReleased(view, goal, member)) return 'all';
+  if (member.place === 'active') return isActivating(view, goal, member) ? goal.candidate : goal.stable;
+  if (member.place === state.intent.home) {
+    const mayMove = !goal.handover || isDrained(view, member.place) || includes(selects, goal.stable);
+    return mayMove ? goal.stable : undefined;
+  }
+  if (goal.candidate && (goal.counts.canary > 0 || state.replicas === 0)) return goal.candidate;
+  const anchor = anchorOf(selects);
+  if (anchor === undefined) return goal.stable;
+  if (member.place !== 'preview' && !isDrained(view, member.place)) return undefined;
+  // An idle ping or pong lane is left alone; so is one that the next release is about to take.
+  const stays = !isExposed(view, member) || (state.waiting && !state.paused) || retainedUntil(view, anchor) > view.now;
+  return stays && selects.length === 1 ? undefined : stays ? anchor : goal.stable;
+}
+
+/** Blue-green's switch: it begins once every new pod is ready. */
+function isActivating(view: View, { candidate }: Draft, member: Member): boolean {
+  const { state } = view;
+  if (wiringOf(state).kind !== 'blueGreen' || !candidate || !state.release) return false;
+  if (!isPromoting(state.release)) return false;
+  const selects = selectsOf(view, member);
+  if (selects !== 'all' && selects.includes(candidate)) return true;
+  const full = sizeOf(state, candidate) >= state.replicas && readyPods(view, candidate).length >= state.replicas;
+  return full && !state.paused;
+}
+
+/** A Service that new wiring leaves out must not stay pinned to a revision that will one day go. */
+function isBeingReleased(view: View, goal: Draft, member: Member): boolean {
+  const { state } = view;
+  if (!isRewiring(state) || goal.handover) return false;
+  const kept = layoutOf(state.config.wiring).members.some(({ backend }) => backend === member.backend);
+  const selects = selectsOf(view, member);
+  const othersGone = Object.entries(state.intent.sizes).every(
+    ([revision, size]) => revision === goal.stable || size.replicas === 0,
+  );
+  return !kept && (selects === 'all' || (othersGone && (isOnly(selects, goal.stable) || !isExposed(view, member))));
+}

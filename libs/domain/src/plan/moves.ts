@@ -1,0 +1,26 @@
+import type { Effect, Probe } from '../effects';
+import type { RolloutEvent } from '../events';
+import type { Wait } from '../status';
+
+/** What a part of the planner proposes. Nothing after the first `record` is looked at. */
+export type Move =
+  | { readonly record: readonly RolloutEvent[] }
+  | { readonly effect: Effect }
+  | { readonly probe: Probe }
+  | { readonly wait: PlannedWait }
+  | { readonly wakeAt: number };
+
+export type Moves<Result = void> = Generator<Move, Result, undefined>;
+
+export interface PlannedWait extends Omit<Wait, 'since'> {
+  /** When time alone ends the wait. `Infinity`: only a command does. Absent: look again soon. */
+  readonly until?: number | undefined;
+}
+
+export function record(...events: RolloutEvent[]): Move {
+  return { record: events };
+}
+
+export function wait(step: Wait['step'], activity: string, reason: string, until?: number): Move {
+  return { wait: { step, activity, reason, until } };
+}

@@ -1,0 +1,144 @@
+import type { Effect, Probe } from '../effects';
+import type { RolloutEvent } from '../events';
+import type { Observation } from '../observation';
+import { isRewiring, sizeOf, wiringOf, type Rollout } from '../rollout';
+import { adoptWiring, changeWiring, isAtRest, noticeClusterAhead } from './adopt';
+import { dressPods } from './dress';
+import { goalOf, type Situation } from './goal';
+import { record, wait, type Moves, type PlannedWait } from './moves';
+import { advanceRelease, isRoutedAsWanted, proveFallback, startRelease } from './release';
+import { doomedPods, replacePods } from './replace-pods';
+import { pruneRevisions, resize, scaleDown, scaleUp, writeReplicaSets } from './scale';
+import { drainServices, noticeSelectorDrift, switchSelectors, writeSelectors } from './selector-switch';
+import { noticeRouteDrift, shiftTraffic, writeRoutes } from './traffic-shift';
+import { verifyTraffic } from './verify';
+import { livePods, readyPods, type View } from './view';
+import { followWorkload, retireWorkload } from './workload';
+
+/** Events to append before planning again, or what there is to do when nothing is left to decide. */
+export type Plan = { readonly record: readonly RolloutEvent[] } | Work;
+
+export interface Work {
+  readonly effects: readonly Effect[];
+  /** The readings that the plan depends on. Those not yet taken are to be, before planning again. */
+  readonly probes: readonly Probe[];
+  /** The most telling first. */
+  readonly waits: readonly PlannedWait[];
+  /** When time alone calls for another look. */
+  readonly wakeAt: number;
+  /** The stable revision has all its pods and all the traffic, and nothing else is wanted. */
+  readonly healthy: boolean;
+}
+
+const WAIT_ORDER = ['blocked', 'pause', 'selector-switch', 'traffic-shift', 'verify', 'scale-up', 'drain', 'scale-down'];
+
+/** The release saga. `now` is the log's time from before the observation was made. */
+export function plan(state: Rollout, seen: Observation, now: number): Plan {
+  const effects: Effect[] = [];
+  const probes: Probe[] = [];
+  const waits: PlannedWait[] = [];
+  let wakeAt = Infinity;
+  const moves = movesOf({ state, seen, now });
+  for (let next = moves.next(); ; next = moves.next()) {
+    if (next.done) {
+      waits.sort((a, b) => WAIT_ORDER.indexOf(a.step) - WAIT_ORDER.indexOf(b.step));
+      return { effects, probes, waits, wakeAt, healthy: next.value };
+    }
+    const move = next.value;
+    if ('record' in move) return move;
+    if ('effect' in move) effects.push(move.effect);
+    else if ('probe' in move) probes.push(move.probe);
+    else if ('wait' in move) waits.push(move.wait);
+    else wakeAt = Math.min(wakeAt, move.wakeAt);
+  }
+}
+
+function* movesOf(view: View): Moves<boolean> {
+  const { state, seen } = view;
+  yield* noticeClusterAhead(view);
+  for (const problem of seen.problems) yield wait('blocked', 'blocked', problem);
+  if (state.standing === 'held') return yield* keepServing(view);
+  if (seen.workload && state.standing === 'managed') yield* followWorkload(view, seen.workload);
+  if (!state.intent.wiring) {
+    if (state.standing === 'removing') yield record({ type: 'RolloutRemoved' });
+    if (seen.problems.length === 0) yield* adoptWiring(view);
+    return yield* keepServing(view);
+  }
+  // A first release has no traffic to wait for and no steps to take.
+  if (!state.stable && state.waiting) {
+    yield record({ type: 'ReleaseStarted', revision: state.waiting.revision, steps: [] });
+  }
+  const stable = state.stable ?? state.release?.revision;
+  if (state.standing === 'removing' && (!state.stable || seen.problems.length > 0)) {
+    yield record({ type: 'RolloutRemoved' });
+  }
+  if (!stable) return false;
+  const situation = { ...view, goal: goalOf(view, stable) };
+  yield* constructiveSteps(situation);
+  if (seen.problems.length === 0) yield* stepsThatNeedEvidence(situation);
+  yield* writeSteps(situation);
+  return isHealthy(situation);
+}
+
+/** These only add capacity or send traffic to it, so they go on even when the wiring is broken. */
+function* constructiveSteps(s: Situation): Moves {
+  const { traffic } = s.state.intent;
+  yield* noticeSelectorDrift(s);
+  if (traffic) yield* noticeRouteDrift(s, traffic);
+  yield* changeWiring(s);
+  const mayShift = s.seen.problems.length === 0 || !s.state.release;
+  if (traffic && s.goal.split && mayShift) yield* shiftTraffic(s, traffic, s.goal.split);
+  if (s.seen.problems.length === 0) yield* switchSelectors(s);
+  yield* scaleUp(s);
+}
+
+function* stepsThatNeedEvidence(s: Situation): Moves {
+  const { state, seen } = s;
+  const { release, waiting, intent, config } = state;
+  if (intent.traffic) yield* verifyTraffic(s, intent.traffic);
+  yield* drainServices(s);
+  yield* scaleDown(s);
+  yield* replacePods(s);
+  if (config.workloadRef && seen.workload) yield* retireWorkload(s, config.workloadRef, seen.workload);
+  if (release) {
+    if (state.stable) yield* proveFallback(s);
+    yield* advanceRelease(s, release);
+  } else if (waiting) {
+    yield* startRelease(s, waiting);
+  }
+  yield* pruneRevisions(s);
+  if (state.standing === 'removing' && isAtRest(s)) yield record({ type: 'RolloutRemoved' });
+}
+
+/** Rule 5: every write is the difference between an object and the recorded intent. */
+function* writeSteps(s: Situation): Moves {
+  const { traffic } = s.state.intent;
+  if (traffic) yield* writeRoutes(s, traffic);
+  yield* writeSelectors(s);
+  yield* writeReplicaSets(s);
+  yield* dressPods(s);
+}
+
+/** With no wiring to plan against, the stable revision may grow, and nothing else may change. */
+function* keepServing(view: View): Moves<boolean> {
+  const { state } = view;
+  if (state.stable && sizeOf(state, state.stable) < state.replicas) yield resize(view, state.stable, state.replicas);
+  for (const move of writeReplicaSets(view)) {
+    const write = 'effect' in move && move.effect.kind === 'writeReplicaSet' ? move.effect : undefined;
+    const found = write && view.seen.replicaSets[write.revision.hash];
+    if (!write || !found || write.replicas > found.replicas) yield move;
+  }
+  return false;
+}
+
+function isHealthy(s: Situation): boolean {
+  const { state, goal } = s;
+  if (state.release || state.waiting || goal.handover || isRewiring(state) || !isRoutedAsWanted(s)) return false;
+  const oldPodsMatter = wiringOf(state).kind === 'basic';
+  const hasOldPods = Object.keys(state.intent.sizes).some(
+    (revision) => revision !== goal.stable && livePods(s, revision).length > 0,
+  );
+  const restarting = (state.restartAt ?? Infinity) <= s.now && livePods(s, goal.stable).some((pod) => pod.createdAt <= (state.restartAt ?? 0));
+  const replacing = restarting || doomedPods(s, goal.stable).length > 0;
+  return readyPods(s, goal.stable).length >= state.replicas && !replacing && !(oldPodsMatter && hasOldPods);
+}

@@ -1,0 +1,141 @@
+import { layoutOf } from '../layout';
+import { amountOf } from '../replicas';
+import { isOnly, isRewiring, revisionOf, sizeOf, wiringOf } from '../rollout';
+import type { Hash, Release, Rollout, Waiting } from '../rollout';
+import { LANES, otherLane } from '../split';
+import { duration, nameOf } from '../words';
+import { capacityOf } from './capacity';
+import { isPromoting, type Situation } from './goal';
+import { record, wait, type Moves } from './moves';
+import { retainedUntil } from './retention';
+import { targetSize } from './sizing';
+import { sameSplit } from './traffic-shift';
+import { hasServingPod, isDead, isDrained, isSelectorWritten, isSteady, laneHolds } from './view';
+import { membersOf, readyPods, revisionOn, selectsOf, settleMs, type View } from './view';
+
+/** Rule 4: a waiting revision starts when the lane that it will use has drained. */
+export function* startRelease(s: Situation, waiting: Waiting): Moves {
+  const { state, goal } = s;
+  const activity = `holding ${nameOf(state, waiting.revision)}`;
+  if (isRewiring(state)) return;
+  if (state.paused) {
+    yield wait('pause', activity, 'the rollout is paused until it is promoted', Infinity);
+    return;
+  }
+  const { home } = state.intent;
+  const spare = otherLane(home);
+  const laneIsFree = isDrained(s, spare) || laneHolds(s, spare, waiting.revision);
+  if (!goal.split || (laneHolds(s, home, goal.stable) && laneIsFree)) {
+    const steps = waiting.full || isWayBack(s, waiting.revision) ? [] : state.config.steps;
+    yield record({ type: 'ReleaseStarted', revision: waiting.revision, steps });
+  }
+  yield* replaceDeadFallback(s, waiting);
+}
+
+/** A return within `rollbackWindow`, or to a blue-green revision that is still warm, has no steps. */
+function isWayBack(s: Situation, revision: Hash): boolean {
+  const { state } = s;
+  const { firstNumber, retired } = revisionOf(state, revision);
+  const isWarm = retired?.as === 'replaced' && retainedUntil(s, revision) > s.now;
+  if (isWarm && wiringOf(state).kind === 'blueGreen') return true;
+  const stableNumber = revisionOf(state, s.goal.stable).firstNumber;
+  const between = Object.values(state.revisions).filter(
+    (other) => other.firstNumber > firstNumber && other.firstNumber < stableNumber,
+  );
+  return firstNumber < stableNumber && between.length < state.config.settings.rollbackWindow;
+}
+
+/** Rule 7: when only the other lane can serve, it becomes the fallback and the dead one is reused. */
+function* replaceDeadFallback(s: Situation, waiting: Waiting): Moves {
+  const { state, goal } = s;
+  if (!isDead(s, goal.stable)) return;
+  const lane = LANES.find((each) => {
+    const revision = revisionOn(s, each);
+    const isNeeded = each === state.intent.home || state.intent.traffic?.split.weights[each] !== 0;
+    return isNeeded && revision && revision !== goal.stable && hasServingPod(s, revision);
+  });
+  const revision = lane && revisionOn(s, lane);
+  if (!lane || !revision) return;
+  const sureAt = waiting.since + settleMs(s);
+  if (s.now < sureAt) yield { wakeAt: sureAt };
+  else yield record({ type: 'FallbackReplaced', revision, home: layoutOf(wiringOf(state)).swaps ? lane : 'a' });
+}
+
+export function* advanceRelease(s: Situation, release: Release): Moves {
+  const { state } = s;
+  const { revision } = release;
+  const step = release.steps[release.step];
+  const activity = `paused on ${nameOf(state, revision)}`;
+  if (state.paused && state.stable) {
+    yield wait('pause', activity, 'the rollout is paused until it is promoted', Infinity);
+  } else if (step?.kind === 'pause') {
+    const until = release.stepAt + (step.durationMs ?? Infinity);
+    if (until <= s.now) yield record({ type: 'StepCompleted', index: release.step, skipped: false });
+    const reason = until === Infinity ? 'waits for a promotion' : `lasts ${duration(step.durationMs ?? 0)}`;
+    yield wait('pause', activity, `step ${release.step + 1} ${reason}`, until);
+  } else if (!isRoutedAsWanted(s) || !hasItsPods(s, revision)) {
+    yield* watchDeadline(s, release);
+  } else if (isPromoting(release)) {
+    const { home } = state.intent;
+    const swaps = state.stable && layoutOf(wiringOf(state)).swaps;
+    yield record({ type: 'ReleasePromoted', revision, home: swaps ? otherLane(home) : home });
+  } else {
+    yield record({ type: 'StepCompleted', index: release.step, skipped: false });
+  }
+}
+
+/** The weights are verified, and each Service that the goal needs selects what it should. */
+export function isRoutedAsWanted(s: Situation): boolean {
+  const { state, goal } = s;
+  const { traffic, home } = state.intent;
+  if (goal.split && !(traffic?.stage.name === 'verified' && sameSplit(traffic.split, goal.split))) return false;
+  return membersOf(s).every((member) => {
+    const wanted = goal.selects[member.backend];
+    // A dead stable cannot be pointed at, and its fix does not wait for that.
+    const matters = goal.candidate ? wanted === goal.candidate : member.place === home || member.place === 'active';
+    if (!matters && state.stable) return true;
+    return wanted !== undefined && isOnly(selectsOf(s, member), wanted) && isSelectorWritten(s, member.backend);
+  });
+}
+
+function hasItsPods(s: Situation, revision: Hash): boolean {
+  const { state, goal } = s;
+  const size = goal.candidate ? goal.counts.canary : goal.counts.stable;
+  const threshold = state.config.settings.replicaProgressThreshold;
+  const needed = threshold ? Math.min(size, amountOf(threshold, size, 'up')) : size;
+  if (sizeOf(state, revision) < size || !isSteady(s, revision) || readyPods(s, revision).length < needed) return false;
+  const { kind } = wiringOf(state);
+  if (kind === 'blueGreen' && state.release && isPromoting(state.release)) {
+    return membersOf(s, 'active').every((member) => isOnly(selectsOf(s, member), revision));
+  }
+  return kind !== 'basic' || needed < size || sizeOf(state, goal.stable) <= targetSize(s, goal.stable);
+}
+
+/** Rule 3: a deadline raises the alarm, or starts the way back. It never hurries a step. */
+function* watchDeadline({ state, now }: View, release: Release): Moves {
+  const { progressDeadlineMs, progressDeadlineAbort } = state.config.settings;
+  const { revision } = release;
+  const deadline = release.progressAt + progressDeadlineMs;
+  if (now < deadline) yield { wakeAt: deadline };
+  else if (!release.overdue) yield record({ type: 'DeadlineExceeded', revision });
+  else if (progressDeadlineAbort && state.stable) {
+    yield record({ type: 'ReleaseAborted', revision, reason: describeOverdue(state) });
+  }
+}
+
+export function describeOverdue({ config }: Rollout): string {
+  return `it made no progress for ${duration(config.settings.progressDeadlineMs)}`;
+}
+
+/** Proves the fallback's pods while AWS answers, so that the way back does not depend on it. */
+export function* proveFallback(s: Situation): Moves {
+  const { state, goal } = s;
+  const revision = goal.stable;
+  const pods = readyPods(s, revision).length;
+  if (pods < sizeOf(state, revision)) return;
+  for (const member of [...membersOf(s, state.intent.home), ...membersOf(s, 'active')]) {
+    const { backend } = member;
+    if (!isSelectorWritten(s, backend) || selectsOf(s, member)[0] !== revision) continue;
+    yield* capacityOf(s, { backend, revision, pods, live: true, returning: true });
+  }
+}

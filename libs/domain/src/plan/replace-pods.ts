@@ -1,0 +1,76 @@
+import type { PodFact } from '../observation';
+import { amountOf } from '../replicas';
+import { includes, sizeOf, type Hash } from '../rollout';
+import { count, nameOf } from '../words';
+import { capacityOf } from './capacity';
+import type { Situation } from './goal';
+import { record, wait, type Moves } from './moves';
+import { targetSize } from './sizing';
+import { isExposed, isSelectorWritten, isSteady, livePods, membersOf, readyPods, selectsOf } from './view';
+import type { View } from './view';
+
+// Creation times are whole seconds. Acting sooner would doom the replacements too.
+const CREATION_TIME_STEP_MS = 1000;
+
+function causeOf(view: View, pod: PodFact): 'restart' | 'orphaned' | undefined {
+  const { restartAt = -Infinity } = view.state;
+  if (pod.createdAt <= restartAt && view.now >= restartAt + CREATION_TIME_STEP_MS) return 'restart';
+  // A gate never passes once its Service has stopped selecting the pod.
+  const orphaned = pod.pendingGates.some((gate) => {
+    const backend = view.seen.gates[gate] ?? '';
+    const selection = view.state.intent.selections[backend];
+    return selection && isSelectorWritten(view, backend) && !includes(selection.selects, pod.revision);
+  });
+  return orphaned ? 'orphaned' : undefined;
+}
+
+/** Only revisions with a future are worth new pods. */
+export function doomedPods(s: Situation, revision: Hash): readonly PodFact[] {
+  if (revision !== s.goal.stable && revision !== s.goal.candidate) return [];
+  return livePods(s, revision).filter((pod) => causeOf(s, pod));
+}
+
+/** Replacements come first, `maxUnavailable` at a time, so that no pod is ever missing. */
+export function surgeFor(s: Situation, revision: Hash): number {
+  const batch = amountOf(s.state.config.settings.maxUnavailable, s.state.replicas, 'down');
+  const serving = doomedPods(s, revision).filter((pod) => pod.containersReady);
+  return Math.min(serving.length, Math.max(1, batch));
+}
+
+export function* replacePods(s: Situation): Moves {
+  const { restartAt = -Infinity } = s.state;
+  if (s.now < restartAt + CREATION_TIME_STEP_MS) yield { wakeAt: restartAt + CREATION_TIME_STEP_MS };
+  for (const revision of [s.goal.stable, s.goal.candidate ?? []].flat()) {
+    const doomed = doomedPods(s, revision);
+    const pod = doomed.find((each) => !each.containersReady) ?? doomed[0];
+    const cause = pod && causeOf(s, pod);
+    if (!pod || !cause || sizeOf(s.state, revision) === 0) continue;
+    const activity = `replacing the pods of ${nameOf(s.state, revision)}`;
+    if (pod.containersReady && !(yield* isCovered(s, revision, pod, activity))) continue;
+    if (s.state.intent.replacing !== pod.name) yield record({ type: 'PodReplaced', pod: pod.name, revision, cause });
+    yield { effect: { kind: 'evictPod', pod: pod.name } };
+    yield wait('scale-down', activity, `${count(doomed.length, 'pod')} to go`);
+  }
+}
+
+/** Rule 1: the pods that take over from this one have settled behind everything that reaches it. */
+function* isCovered(s: Situation, revision: Hash, pod: PodFact, activity: string): Moves<boolean> {
+  const doomed = doomedPods(s, revision);
+  const ready = readyPods(s, revision);
+  const staying = ready.filter((other) => other !== pod && doomed.includes(other)).length;
+  const pods = Math.max(0, targetSize(s, revision) - staying);
+  const among = (other: PodFact): boolean => !doomed.includes(other);
+  if (!isSteady(s, revision) || ready.filter(among).length < pods) {
+    yield wait('scale-up', activity, 'a replacement is not ready yet');
+    return false;
+  }
+  const members = membersOf(s).filter((member) => isExposed(s, member) && includes(selectsOf(s, member), revision));
+  let covered = true;
+  for (const backend of [...members.map((member) => member.backend), ...s.seen.shared]) {
+    const capacity = yield* capacityOf(s, { backend, revision, pods, among, live: false, returning: false });
+    if (capacity.pods >= pods) continue;
+    yield wait('scale-up', activity, capacity.reason, capacity.until);
+    covered = false;
+  }
+  return covered;
+}

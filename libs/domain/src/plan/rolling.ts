@@ -1,0 +1,67 @@
+// With no router, requests go wherever there is a pod, so the budgets are all that guards them.
+import { amountOf } from '../replicas';
+import { sizeOf, type Hash } from '../rollout';
+import { nameOf } from '../words';
+import { capacityOf } from './capacity';
+import type { Situation } from './goal';
+import { wait, type Moves } from './moves';
+import { surgeFor } from './replace-pods';
+import { failedPods, isSteady, livePods, readyPods, type View } from './view';
+
+interface Budget {
+  readonly mostPods: number;
+  readonly fewestAvailable: number;
+}
+
+function budgetOf({ state }: View): Budget {
+  const { replicas } = state;
+  const { maxSurge, maxUnavailable } = state.config.settings;
+  const surge = amountOf(maxSurge, replicas, 'up');
+  const asked = amountOf(maxUnavailable, replicas, 'down') || (surge === 0 ? 1 : 0);
+  // The last pod never goes before another has come, whatever the manifest allows.
+  const unavailable = Math.max(0, Math.min(asked, replicas - 1));
+  return { mostPods: replicas + (surge || (unavailable ? 0 : 1)), fewestAvailable: replicas - unavailable };
+}
+
+export function roomToGrow(s: Situation, revision: Hash): number {
+  const { state, goal } = s;
+  let used = 0;
+  for (const [other, { replicas }] of Object.entries(state.intent.sizes)) {
+    // Rule 7: pods that have failed, or that stay only for a Service's sake, take no room from a fix.
+    const lastForService = replicas === 1 && Object.values(state.intent.selections).some(({ selects }) => selects[0] === other);
+    const isPassing = other !== revision && other !== goal.candidate;
+    const spared = isPassing ? Math.max(failedPods(s, other).length, Number(lastForService)) : 0;
+    used += replicas - spared - surgeFor(s, other);
+  }
+  return Math.max(0, budgetOf(s).mostPods - used);
+}
+
+/** How far a revision can shrink toward `target` while enough pods that have settled remain. */
+export function* smallestSafeSize(s: Situation, revision: Hash, target: number): Moves<number> {
+  const others = Object.keys(s.state.intent.sizes).filter((other) => other !== revision && sizeOf(s.state, other) > 0);
+  const serving = livePods(s, revision).filter((pod) => pod.containersReady).length;
+  // Kubernetes removes the pods that are not ready first, and those cost nothing.
+  if (others.length === 0 || serving <= target) return target;
+  const size = sizeOf(s.state, revision);
+  if (!isSteady(s, revision)) return size;
+  const own = yield* availablePods(s, revision);
+  let spare = own - budgetOf(s).fewestAvailable;
+  for (const other of others) spare += yield* availablePods(s, other);
+  // Which ready pods go is not ours to say, so each one is taken to be one that has settled.
+  const next = spare >= own ? target : Math.max(target, serving - Math.max(0, spare));
+  if (next >= size) {
+    yield wait('scale-down', `scaling down ${nameOf(s.state, revision)}`, 'too few other pods have settled');
+  }
+  return next;
+}
+
+function* availablePods(s: Situation, revision: Hash): Moves<number> {
+  let available = isSteady(s, revision) ? readyPods(s, revision).length : 0;
+  const pods = available;
+  for (const backend of s.seen.shared) {
+    const capacity = yield* capacityOf(s, { backend, revision, pods, live: false, returning: true });
+    if (capacity.until !== undefined) yield { wakeAt: capacity.until };
+    available = Math.min(available, capacity.pods);
+  }
+  return available;
+}

@@ -1,0 +1,106 @@
+import { revisionOf, sizeOf, wiringOf, type Hash } from '../rollout';
+import { duration, nameOf } from '../words';
+import { describeReadiness } from './capacity';
+import { dressFingerprint, dressOf } from './dress';
+import type { Situation } from './goal';
+import { record, wait, type Move, type Moves } from './moves';
+import { surgeFor } from './replace-pods';
+import { retainedUntil } from './retention';
+import { roomToGrow, smallestSafeSize } from './rolling';
+import { targetSize } from './sizing';
+import { isSelectorWritten, livePods, membersOf, readyPods, selectsOf, type View } from './view';
+
+/** Oldest first, with the stable and then the candidate revision last. */
+function revisionsInPlay({ state, goal }: Situation): readonly Hash[] {
+  const others = Object.keys(state.intent.sizes).filter(
+    (revision) => sizeOf(state, revision) > 0 && revision !== goal.stable && revision !== goal.candidate,
+  );
+  return [...others, goal.stable, ...(goal.candidate ? [goal.candidate] : [])];
+}
+
+function sizeWithSurge(s: Situation, revision: Hash): number {
+  const size = targetSize(s, revision);
+  return size && size + surgeFor(s, revision);
+}
+
+export function* scaleUp(s: Situation): Moves {
+  const isBasic = wiringOf(s.state).kind === 'basic';
+  for (const revision of revisionsInPlay(s)) {
+    const size = sizeOf(s.state, revision);
+    const target = sizeWithSurge(s, revision);
+    const next = isBasic && size < target ? Math.min(target, size + roomToGrow(s, revision)) : target;
+    if (next > size && !awaitsSelector(s, revision)) yield resize(s, revision, next);
+    const ready = readyPods(s, revision).length;
+    if (ready < Math.min(size, target) && (revision === s.goal.stable || revision === s.goal.candidate)) {
+      const reason = describeReadiness(s, revision, ready, Math.min(size, target));
+      yield wait('scale-up', `scaling up ${nameOf(s.state, revision)}`, reason);
+    }
+  }
+}
+
+/** A pod gets its readiness gates at birth, from the Services that select it then. */
+function awaitsSelector(s: Situation, revision: Hash): boolean {
+  return (
+    revision === s.goal.candidate &&
+    membersOf(s).some((member) => selectsOf(s, member).includes(revision) && !isSelectorWritten(s, member.backend))
+  );
+}
+
+export function* scaleDown(s: Situation): Moves {
+  const isBasic = wiringOf(s.state).kind === 'basic';
+  for (const revision of revisionsInPlay(s)) {
+    const size = sizeOf(s.state, revision);
+    const target = sizeWithSurge(s, revision);
+    const next = isBasic && size > target ? yield* smallestSafeSize(s, revision, target) : target;
+    if (next < size) yield resize(s, revision, next);
+    const until = retainedUntil(s, revision);
+    if (until > s.now) {
+      const reason = until === Infinity ? 'abortScaleDownDelaySeconds is 0' : `its delay ends in ${duration(until - s.now)}`;
+      yield wait('scale-down', `keeping the pods of ${nameOf(s.state, revision)}`, reason, until);
+    }
+  }
+}
+
+export function resize({ state }: View, revision: Hash, replicas: number): Move {
+  const size = state.intent.sizes[revision];
+  const type = replicas > (size?.replicas ?? 0) ? 'ScaledUp' : 'ScaledDown';
+  const { retired } = revisionOf(state, revision);
+  const compensation = retired ? retired.as !== 'replaced' : state.compensating && size?.of === state.replicas;
+  return record({ type, revision, replicas, compensation });
+}
+
+export function* writeReplicaSets(view: View): Moves {
+  const { state, seen } = view;
+  for (const [hash, { replicas, of, epoch }] of Object.entries(state.intent.sizes)) {
+    const revision = revisionOf(state, hash);
+    const fact = seen.replicaSets[hash];
+    if (!fact) {
+      const selector = state.config.selector ?? state.followed?.selector ?? {};
+      if (replicas > 0) yield { effect: { kind: 'createReplicaSet', revision, selector } };
+      continue;
+    }
+    if (replicas === 0 && fact.replicas === 0 && fact.epoch >= epoch) continue;
+    const dress = dressOf(view, hash);
+    if (fact.replicas !== replicas || fact.epoch < epoch || fact.dress !== dressFingerprint(dress)) {
+      yield { effect: { kind: 'writeReplicaSet', revision, replicas, of, epoch, dress } };
+    }
+  }
+}
+
+/** Forgets the oldest empty revisions past `revisionHistoryLimit`, then deletes their ReplicaSets. */
+export function* pruneRevisions(s: Situation): Moves {
+  const { state, seen } = s;
+  const old = Object.values(state.revisions)
+    .filter(({ hash, retired }) => retired && hash !== state.requested)
+    .sort((a, b) => b.number - a.number);
+  for (const { hash } of old.slice(state.config.settings.revisionHistoryLimit)) {
+    const mentioned = Object.values(state.intent.selections).some(
+      ({ selects, leaving }) => selects.includes(hash) || leaving.some(({ revision }) => revision === hash),
+    );
+    const empty = sizeOf(state, hash) === 0 && !seen.replicaSets[hash]?.replicas && livePods(s, hash).length === 0;
+    if (empty && !mentioned) yield record({ type: 'RevisionPruned', revision: hash });
+  }
+  for (const [revision, fact] of Object.entries(seen.replicaSets)) {
+    if (!(revision in state.revisions) && fact.replicas === 0) yield { effect: { kind: 'deleteReplicaSet', revision } };
+  }
+}

@@ -1,0 +1,160 @@
+import { pairOf } from '../effects';
+import { isService, type Backend, type Member } from '../layout';
+import { WORKLOAD } from '../observation';
+import { includes, isOnly, selectionOf, sizeOf, type Hash, type Selection, type Selects } from '../rollout';
+import { duration, nameOf } from '../words';
+import { capacityOf, targetsOf } from './capacity';
+import { isDressed } from './dress';
+import type { Situation } from './goal';
+import { record, wait, type Move, type Moves } from './moves';
+import { hasServingPod, isExposed, isSelectorWritten, livePods, membersOf } from './view';
+import { sameSelects, selectsOf, settleMs, STARTUP_GRACE_MS, type View } from './view';
+
+/** A selector that someone else has moved is taken as found, and moved back by the usual rules. */
+export function* noticeSelectorDrift(s: Situation): Moves {
+  for (const member of membersOf(s)) {
+    const { backend } = member;
+    const fact = s.seen.selectors[backend];
+    const { selects, previous, epoch } = selectionOf(s.state.intent, backend);
+    if (!fact || selects === 'all' || selects.every((revision) => includes(fact.selects, revision))) {
+      if (!fact || !wouldStrand(s, member, fact.selects)) continue;
+    } else if (fact.epoch < epoch && sameSelects(fact.selects, previous)) {
+      continue;
+    }
+    const found = knownSelects(s, fact.selects);
+    yield record({ type: 'SelectorDrifted', backend, selects: found, leaving: leftOut(s, selects, found) });
+  }
+}
+
+/** Whether writing the intent now would drop the only pods that serve. */
+function wouldStrand(s: Situation, member: Member, found: Selects): boolean {
+  const selects = selectsOf(s, member);
+  return s.state.replicas > 0 && isExposed(s, member) && serves(s, found) && !serves(s, selects);
+}
+
+function serves({ seen }: View, selects: Selects): boolean {
+  return seen.pods.some((pod) => pod.containersReady && !pod.terminating && includes(selects, pod.revision));
+}
+
+/** A hash that is not ours is let go of, so that its pods keep serving beside ours. */
+export function knownSelects({ state }: View, selects: Selects): Selects {
+  return selects !== 'all' && selects.every((hash) => hash in state.revisions) ? selects : 'all';
+}
+
+/** Rule 6: outright only where nothing can arrive. Everywhere else, make before break. */
+export function* switchSelectors(s: Situation): Moves {
+  for (const member of membersOf(s)) {
+    const wanted = s.goal.selects[member.backend];
+    const selects = selectsOf(s, member);
+    if (wanted === undefined || !isSelectorWritten(s, member.backend)) continue;
+    if (wanted === 'all') {
+      if (selects !== 'all') yield switchTo(s, member, 'all');
+    } else if (isOnly(selects, wanted)) continue;
+    else if (!isExposed(s, member)) yield* moveAway(s, member, [wanted]);
+    else if (selects === 'all' || selects.includes(wanted)) yield* narrow(s, member, wanted);
+    else if (selects.length === 1) yield* moveAway(s, member, [selects[0], wanted]);
+    else {
+      // A selector holds two revisions at most, so one of these has to go first.
+      const serving = selects.find((revision) => hasServingPod(s, revision));
+      yield* serving ? narrow(s, member, serving) : moveAway(s, member, [selects[0], wanted]);
+    }
+  }
+}
+
+function* narrow(s: Situation, member: Member, revision: Hash): Moves {
+  const { state } = s;
+  const selects = selectsOf(s, member);
+  const carriesAll = member.place === 'active' || member.place === state.intent.home;
+  const goingBack = selects !== 'all' && selects[0] === revision;
+  const othersServe = s.seen.pods.some(
+    (pod) => pod.containersReady && pod.revision !== revision && includes(selects, pod.revision),
+  );
+  let pods = Math.min(state.replicas, carriesAll ? Math.max(1, sizeOf(state, revision)) : 1);
+  // Rule 7: where nothing serves, nothing can be lost, and a waiting fix must not be held up.
+  if (state.waiting && !othersServe && !hasServingPod(s, revision)) pods = 0;
+  if (goingBack && !othersServe) pods = 0;
+  const demand = { backend: member.backend, revision, pods, live: goingBack, returning: goingBack };
+  const capacity = yield* capacityOf(s, demand);
+  if (capacity.pods >= pods) yield* moveAway(s, member, [revision]);
+  else yield wait('selector-switch', activityOf(s, member, revision), capacity.reason, capacity.until);
+}
+
+function* moveAway(s: Situation, member: Member, selects: Exclude<Selects, 'all'>): Moves {
+  const { backend } = member;
+  const target = selects[1] ?? selects[0];
+  const before = selectionOf(s.state.intent, backend);
+  // Targets from the last time that it was selected could pass for new ones.
+  if (before.leaving.some(({ revision, leftAt }) => revision === target && leftAt === undefined)) return;
+  const gated = leftOut(s, before.selects, selects)
+    .filter((revision) => revision === s.goal.stable || revision === s.goal.candidate)
+    .flatMap((revision) => livePods(s, revision))
+    .find(
+      (pod) =>
+        s.now < pod.createdAt + STARTUP_GRACE_MS && pod.pendingGates.some((gate) => s.seen.gates[gate] === backend),
+    );
+  if (!gated) yield switchTo(s, member, selects);
+  else yield wait('selector-switch', activityOf(s, member, target), `the readiness gate of ${gated.name} has not passed`);
+}
+
+function switchTo(s: Situation, member: Member, selects: Selects): Move {
+  const leaving = leftOut(s, selectsOf(s, member), selects);
+  const { backend } = member;
+  return record({ type: 'SelectorSwitched', backend, selects, leaving, compensation: s.state.compensating });
+}
+
+/** The revisions with pods that `before` selects and `after` does not. */
+function leftOut(s: Situation, before: Selects, after: Selects): Hash[] {
+  return [...Object.keys(s.state.intent.sizes), WORKLOAD].filter(
+    (revision) =>
+      includes(before, revision) &&
+      !includes(after, revision) &&
+      (sizeOf(s.state, revision) > 0 || livePods(s, revision).length > 0),
+  );
+}
+
+function activityOf(s: Situation, { backend }: Member, revision: Hash): string {
+  return `pointing ${backend} at ${nameOf(s.state, revision)}`;
+}
+
+export function* writeSelectors(s: Situation): Moves {
+  for (const { backend } of membersOf(s)) {
+    if (!s.seen.selectors[backend] || isSelectorWritten(s, backend)) continue;
+    const { selects, epoch } = selectionOf(s.state.intent, backend);
+    // The pods that serve now must carry the pair's label before the selector asks for it.
+    if (selects !== 'all' && selects.length === 2 && !isDressed(s, selects[0], pairOf(selects, epoch))) continue;
+    yield { effect: { kind: isService(backend) ? 'writeService' : 'writeSubset', backend, selects, epoch } };
+  }
+}
+
+/** A revision has left a Service once it is seen deregistering and the settle time has passed. */
+export function* drainServices(s: Situation): Moves {
+  for (const { backend } of membersOf(s)) {
+    if (!isSelectorWritten(s, backend)) continue;
+    for (const entry of selectionOf(s.state.intent, backend).leaving) yield* drainService(s, backend, entry);
+  }
+}
+
+function* drainService(s: Situation, backend: Backend, { revision, leftAt }: Selection['leaving'][number]): Moves {
+  const activity = `taking ${nameOf(s.state, revision)} out of ${backend}`;
+  if (leftAt !== undefined) {
+    const until = leftAt + settleMs(s);
+    if (until <= s.now) yield record({ type: 'RevisionDrained', backend, revision });
+    else yield wait('drain', activity, `requests under way are given ${duration(settleMs(s))}`, until);
+    return;
+  }
+  const targets = yield* targetsOf(s, backend);
+  if (!targets.known) {
+    yield wait('drain', activity, targets.reason);
+    return;
+  }
+  const { groups, evidence } = targets.value;
+  const stayer = s.seen.pods.find(
+    ({ revision: own, ip = '' }) => own === revision && groups.some(({ registered }) => registered.has(ip)),
+  );
+  if (stayer) yield wait('drain', activity, `${stayer.name} is still a registered target`);
+  else yield record({ type: 'PodsLeft', backend, revision, evidence: groups.length ? evidence : timed(evidence) });
+}
+
+function timed<Kind extends { kind: string }>(evidence: Kind): Kind | { kind: 'time' } {
+  return evidence.kind === 'pod-readiness' ? { kind: 'time' } : evidence;
+}

@@ -1,0 +1,154 @@
+import { same } from '../fingerprint';
+import type { RouteFact } from '../observation';
+import { podsFor } from '../replicas';
+import { anchorOf, isOnly, selectionOf, sizeOf, splitsInForce } from '../rollout';
+import type { Hash, Traffic } from '../rollout';
+import { freshMark, LANES, markedWeights, otherLane, percentOf, shareOf, weightsFor } from '../split';
+import type { Lane, Split } from '../split';
+import { nameOf } from '../words';
+import { capacityOf, type Capacity } from './capacity';
+import type { Situation } from './goal';
+import { record, wait, type Moves } from './moves';
+import { podsToProceed } from './sizing';
+import { hasServingPod, isDead, isExposed, isSelectorWritten, membersOf, readyPods, revisionOn } from './view';
+
+type Target = Omit<Split, 'mark'>;
+
+export function sameSplit(left: Target, right: Target): boolean {
+  const sameShares = LANES.every((lane) => shareOf(left.weights, lane) === shareOf(right.weights, lane));
+  return sameShares && same(left.headers, right.headers);
+}
+
+/** Rule 2 counts every weight that anyone has written, so another writer's joins those in force. */
+export function* noticeRouteDrift({ seen }: Situation, traffic: Traffic): Moves {
+  for (const route of seen.routes.filter(({ matches }) => !matches)) {
+    const { name } = traffic.stage;
+    const overwritten = name !== 'drifted' && (name !== 'intended' || route.epoch >= traffic.epoch);
+    if (overwritten || (route.seen && !isAccountedFor(route.seen, traffic))) {
+      yield record({ type: 'TrafficDrifted', route: route.name, seen: route.seen });
+    }
+  }
+}
+
+function isAccountedFor(seen: Split, traffic: Traffic): boolean {
+  return splitsInForce(traffic).some(
+    (split) =>
+      (same(split.weights, seen.weights) || same(markedWeights(split), seen.weights)) &&
+      (!seen.headers || seen.headers.lane === split.headers?.lane),
+  );
+}
+
+/** Moves traffic to the goal once the lanes that gain can serve it, or as far back as they can. */
+export function* shiftTraffic(s: Situation, traffic: Traffic, goal: Target): Moves {
+  const drifted = traffic.stage.name === 'drifted';
+  if (!drifted && sameSplit(goal, traffic.split)) return;
+  const shortfall = yield* shiftIfServed(s, traffic, goal);
+  const { home } = s.state.intent;
+  if (shortfall.lane === home && shareOf(goal.weights, home) === 1) {
+    yield* returnInPart(s, traffic, goal, shortfall.pods);
+  }
+  if (drifted) yield* shiftIfServed(s, traffic, traffic.split);
+  const to = nameOf(s.state, holderOf(s, shortfall.lane) ?? s.goal.stable);
+  const activity = `moving ${percentOf(goal.weights, shortfall.lane)}% of traffic to ${to}`;
+  yield wait('traffic-shift', activity, shortfall.reason, shortfall.until);
+}
+
+type Shortfall = Capacity & { readonly lane: Lane };
+
+function* shiftIfServed(s: Situation, traffic: Traffic, target: Target): Moves<Shortfall> {
+  for (const lane of risingLanes(s.seen.routes, traffic, target)) {
+    const needed = podsNeeded(s, lane, target);
+    const capacity = yield* laneCapacity(s, traffic, lane, target, needed);
+    if (capacity.pods < needed) return { ...capacity, lane };
+  }
+  const unconfirmed = traffic.earlier.filter(({ until }) => until === undefined);
+  const mark = freshMark(target.weights, [traffic.split, ...unconfirmed.map(({ split }) => split)]);
+  yield record({ type: 'TrafficShifted', split: { ...target, mark }, compensation: s.state.compensating });
+  throw new Error('the planner went on after a record');
+}
+
+/** Rule 7: a stable that is a pod short takes back what it can, one verified shift at a time. */
+function* returnInPart(s: Situation, traffic: Traffic, goal: Target, pods: number): Moves {
+  const { home } = s.state.intent;
+  if (pods === 0 || (traffic.compensation && traffic.stage.name !== 'verified')) return;
+  const total = goal.weights[home];
+  const weights = weightsFor(home, Math.floor((total * pods) / s.state.replicas), total);
+  if (shareOf(weights, home) > shareOf(traffic.split.weights, home)) {
+    yield* shiftIfServed(s, traffic, { weights });
+  }
+}
+
+/** Measured against what the routes say, so that a repair of drift is held to the same rule. */
+function risingLanes(routes: readonly RouteFact[], traffic: Traffic, target: Target): readonly Lane[] {
+  const gains = (before: Split, lane: Lane): boolean =>
+    shareOf(target.weights, lane) > shareOf(before.weights, lane) ||
+    (target.headers?.lane === lane && before.headers?.lane !== lane) ||
+    (before.headers?.lane === otherLane(lane) && !target.headers && target.weights[lane] > 0);
+  return LANES.filter((lane) => routes.some((route) => gains(route.seen ?? traffic.split, lane)));
+}
+
+function holderOf(s: Situation, lane: Lane): Hash | undefined {
+  const wanted = s.goal.selects[membersOf(s, lane)[0]?.backend ?? ''];
+  return wanted === undefined || wanted === 'all' ? revisionOn(s, lane) : wanted;
+}
+
+function podsNeeded(s: Situation, lane: Lane, target: Target): number {
+  const { state, goal } = s;
+  const revision = holderOf(s, lane);
+  if (state.replicas === 0) return 0;
+  const share = shareOf(target.weights, lane);
+  if (revision === goal.candidate) return Math.max(1, podsToProceed(s, share));
+  const losing = revisionOn(s, otherLane(lane));
+  if (revision && losing && losing !== revision && (isDead(s, losing) || sizeOf(state, losing) === 0)) {
+    // Any pod beats none. With both sides dead there is nothing to lose, and a fix needs the lane.
+    return state.waiting && isDead(s, revision) ? 0 : 1;
+  }
+  const gainsWeight = s.seen.routes.some(({ seen }) => seen && share > shareOf(seen.weights, lane));
+  return gainsWeight ? Math.max(1, podsFor(state.replicas, share)) : 1;
+}
+
+function* laneCapacity(s: Situation, traffic: Traffic, lane: Lane, target: Target, pods: number): Moves<Capacity> {
+  const revision = holderOf(s, lane);
+  const served = traffic.lastVerified ? shareOf(traffic.lastVerified.weights, lane) : 0;
+  const live = served > 0;
+  const returning = revision !== s.goal.candidate || (live && shareOf(target.weights, lane) <= served);
+  let least: Capacity = { pods: Infinity, reason: '' };
+  for (const member of membersOf(s, lane)) {
+    const { backend } = member;
+    const { selects, leaving } = selectionOf(s.state.intent, backend);
+    if (!revision || !isOnly(selects, revision) || !isSelectorWritten(s, backend)) {
+      return { pods: 0, reason: `${backend} does not select it yet` };
+    }
+    // The pods that an unexposed lane let go of may be gone already, so they must have settled too.
+    const lingering = live ? undefined : leaving.find(({ leftAt }) => leftAt === undefined || !isExposed(s, member));
+    const capacity = yield* capacityOf(s, { backend, revision, pods, live, returning });
+    if (lingering && capacity.pods >= pods) {
+      return { pods: 0, reason: `${nameOf(s.state, lingering.revision)} is still leaving ${backend}` };
+    }
+    if (capacity.pods < least.pods) least = capacity;
+  }
+  return least;
+}
+
+/** A shift can be recorded long before it is written, and its lane may have failed in between. */
+export function* writeRoutes(s: Situation, traffic: Traffic): Moves {
+  if (traffic.stage.name === 'drifted') return;
+  const { split, epoch } = traffic;
+  for (const route of s.seen.routes.filter((each) => !isRouteWritten(each, traffic))) {
+    const failed = risingLanes([route], traffic, split).find((lane) => hasFailed(s, lane, split));
+    if (failed === undefined) yield { effect: { kind: 'writeRoute', route: route.name, split, epoch } };
+    else yield wait('traffic-shift', `writing ${route.name}`, 'the side that would gain has lost its pods');
+  }
+}
+
+function hasFailed(s: Situation, lane: Lane, split: Split): boolean {
+  const [member] = membersOf(s, lane);
+  const revision = member && anchorOf(selectionOf(s.state.intent, member.backend).selects);
+  const losing = revisionOn(s, otherLane(lane));
+  if (!revision || (losing && !hasServingPod(s, losing))) return false;
+  return readyPods(s, revision).length < Math.min(podsNeeded(s, lane, split), sizeOf(s.state, revision));
+}
+
+export function isRouteWritten(route: RouteFact, traffic: Traffic): boolean {
+  return route.matches && route.epoch >= traffic.epoch;
+}

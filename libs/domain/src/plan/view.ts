@@ -1,0 +1,125 @@
+import { pairOf } from '../effects';
+import { layoutOf, type Backend, type Member } from '../layout';
+import type { Observation, PodFact } from '../observation';
+import {
+  anchorOf,
+  isOnly,
+  selectionOf,
+  sizeOf,
+  splitsInForce,
+  wiringOf,
+  type Hash,
+  type Rollout,
+  type Selects,
+} from '../rollout';
+import { reaches, shareOf, type Lane } from '../split';
+
+/** The state and the world side by side. The functions here ask questions of the two. */
+export interface View {
+  readonly state: Rollout;
+  readonly seen: Observation;
+  readonly now: number;
+}
+
+/** How long a pod may take to become ready before it counts as failed instead of starting. */
+export const STARTUP_GRACE_MS = 60_000;
+
+export function settleMs({ state }: View): number {
+  return state.config.settings.settleMs;
+}
+
+export function membersOf({ state }: View, place?: Member['place']): readonly Member[] {
+  const { members } = layoutOf(wiringOf(state));
+  return place ? members.filter((member) => member.place === place) : members;
+}
+
+export function selectsOf({ state }: View, { backend }: Member): Selects {
+  return selectionOf(state.intent, backend).selects;
+}
+
+export function laneHolds(view: View, lane: Lane, revision: Hash): boolean {
+  return membersOf(view, lane).every((member) => isOnly(selectsOf(view, member), revision));
+}
+
+export function revisionOn(view: View, lane: Lane): Hash | undefined {
+  const [member] = membersOf(view, lane);
+  return member && anchorOf(view.state.intent.selections[member.backend]?.selects);
+}
+
+/** Rule 2: the largest share that may still be in force. */
+export function peakShare({ state }: View, lane: Lane): number {
+  const { traffic } = state.intent;
+  return traffic ? Math.max(...splitsInForce(traffic).map(({ weights }) => shareOf(weights, lane))) : 0;
+}
+
+export function isDrained({ state }: View, lane: Lane): boolean {
+  const { traffic } = state.intent;
+  return !traffic || !splitsInForce(traffic).some((split) => reaches(split, lane));
+}
+
+/** Whether any request can arrive at a member, through the managed routes or another way. */
+export function isExposed(view: View, member: Member): boolean {
+  if (member.place === 'active' || member.place === 'preview' || member.public) return true;
+  return view.seen.reached.includes(member.backend) || !isDrained(view, member.place);
+}
+
+export function sameSelects(left: Selects, right: Selects): boolean {
+  return left.toString() === right.toString();
+}
+
+/** Rule 8: the object says what the intent says, and bears its epoch, so no older write can land. */
+export function isSelectorWritten({ state, seen }: View, backend: Backend): boolean {
+  const { selects, epoch } = selectionOf(state.intent, backend);
+  const fact = seen.selectors[backend];
+  if (!fact || fact.epoch < epoch || !sameSelects(fact.selects, selects)) return false;
+  return selects === 'all' || selects.length === 1 || fact.pair === pairOf(selects, epoch);
+}
+
+/** The same for a ReplicaSet, and none of its pods is about to be removed. */
+export function isSteady(view: View, revision: Hash): boolean {
+  const size = view.state.intent.sizes[revision];
+  const fact = view.seen.replicaSets[revision];
+  if (!size || !fact) return sizeOf(view.state, revision) === 0;
+  const written = fact.replicas === size.replicas && fact.epoch >= size.epoch;
+  return written && fact.current && livePods(view, revision).length <= size.replicas;
+}
+
+export function livePods({ seen }: View, revision: Hash): readonly PodFact[] {
+  return seen.pods.filter((pod) => pod.revision === revision && !pod.terminating);
+}
+
+export function readyPods(view: View, revision: Hash): readonly PodFact[] {
+  const readyBy = view.now - view.state.config.settings.minReadySeconds * 1000;
+  // The kubelet's clock is not the log's, so it is consulted only when it has to be.
+  const isReady = ({ readySince }: PodFact): boolean =>
+    readySince !== undefined && (readyBy === view.now || readySince <= readyBy);
+  return livePods(view, revision).filter(isReady);
+}
+
+export function hasServingPod(view: View, revision: Hash): boolean {
+  return livePods(view, revision).some((pod) => pod.containersReady);
+}
+
+/** A pod that turns unready and ready again is registered afresh, so it is proven afresh. */
+export function proofKey(pod: PodFact): string {
+  return `${pod.name}@${pod.readySince}`;
+}
+
+/** Pods that have stopped serving, or have had their time to start. */
+export function failedPods(view: View, revision: Hash): readonly PodFact[] {
+  const hasServed = ({ name }: PodFact): boolean =>
+    Object.values(view.state.intent.proofs).some((byRevision) =>
+      Object.keys(byRevision[revision] ?? {}).some((key) => key.startsWith(`${name}@`)),
+    );
+  return livePods(view, revision).filter(
+    (pod) => !pod.containersReady && (pod.createdAt + STARTUP_GRACE_MS <= view.now || hasServed(pod)),
+  );
+}
+
+/** It is meant to have pods, none serves, and none is on its way. */
+export function isDead(view: View, revision: Hash): boolean {
+  if (sizeOf(view.state, revision) === 0) return false;
+  const pods = livePods(view, revision);
+  if (pods.length === 0) return view.seen.replicaSets[revision]?.trouble !== undefined;
+  return failedPods(view, revision).length === pods.length;
+}

@@ -1,0 +1,49 @@
+import { fingerprint } from '../fingerprint';
+import { WORKLOAD, type WorkloadFact } from '../observation';
+import { requestRevision } from '../request-revision';
+import { includes, revisionOf } from '../rollout';
+import type { WorkloadRef } from '../spec';
+import { capacityOf } from './capacity';
+import type { Situation } from './goal';
+import { record, wait, type Moves } from './moves';
+import { isSelectorWritten, membersOf, readyPods, selectsOf, type View } from './view';
+
+/** The `workloadRef` object and the log mirror each other: whichever changed last is followed. */
+export function* followWorkload({ state }: View, { template, selector }: WorkloadFact): Moves {
+  const seen = fingerprint(template);
+  if (seen !== state.followed?.template) {
+    // A change that is already in the cluster cannot be refused, so `reject` queues it.
+    const { onNewRevision } = state.config.settings;
+    const requested = requestRevision(state, template, onNewRevision === 'reject' ? 'queue' : onNewRevision);
+    yield record({ type: 'WorkloadFollowed', template: seen, selector }, ...(requested === 'rejected' ? [] : requested));
+  }
+  const wanted = state.requested && revisionOf(state, state.requested).template;
+  if (wanted && fingerprint(wanted) !== seen) yield { effect: { kind: 'writeWorkload', template: wanted } };
+}
+
+/** The first revision takes over from the Deployment's own pods, which go once it can do without. */
+export function* retireWorkload(s: Situation, ref: WorkloadRef, workload: WorkloadFact): Moves {
+  const { state, goal } = s;
+  const isFirst = !state.stable || revisionOf(state, state.stable).firstNumber === 1;
+  if (ref.scaleDown === 'never' || workload.replicas === 0 || !isFirst) return;
+  const { workloadReplicas = Infinity, selections } = state.intent;
+  if (workloadReplicas < workload.replicas) yield { effect: { kind: 'writeWorkload', replicas: workloadReplicas } };
+  if (ref.scaleDown === 'onsuccess' && !state.stable) return;
+
+  const members = membersOf(s).filter((member) => includes(selectsOf(s, member), goal.stable));
+  const backends = [...members.map(({ backend }) => backend), ...s.seen.shared];
+  let settled = readyPods(s, goal.stable).length;
+  for (const backend of backends) {
+    const capacity = yield* capacityOf(s, { backend, revision: goal.stable, pods: settled, live: false, returning: true });
+    settled = Math.min(settled, capacity.pods);
+  }
+  const isReached = Object.entries(selections).some(
+    ([backend, { selects, leaving }]) =>
+      selects === 'all' || !isSelectorWritten(s, backend) || leaving.some(({ revision }) => revision === WORKLOAD),
+  );
+  const replicas = Math.max(state.replicas - settled, isReached || !state.stable ? 1 : 0);
+  if (replicas < Math.min(workloadReplicas, workload.replicas) && settled > 0) {
+    yield record({ type: 'WorkloadScaledDown', replicas });
+  }
+  yield wait('scale-down', `taking over from ${ref.source} ${ref.name}`, 'its pods are still needed');
+}

@@ -1,0 +1,42 @@
+import type { Observation } from './observation';
+import type { PlannedWait } from './plan/moves';
+import type { Work } from './plan/plan';
+import type { Rollout } from './rollout';
+import type { Report, Wait } from './status';
+
+const SOONEST_MS = 500;
+const LATEST_MS = 15_000;
+/** Watches can lose an event, so even a rollout at rest is looked at now and then. */
+const RESYNC_MS = 300_000;
+
+/** A wait keeps its start for as long as its activity stays the same. */
+export function waitSince(wait: Omit<Wait, 'since'>, previous: Report | undefined, now: number): Wait {
+  const { step, activity, reason } = wait;
+  return { step, activity, reason, since: previous?.wait?.activity === activity ? previous.wait.since : now };
+}
+
+export function reportOf(state: Rollout, seen: Observation, work: Work, wait: Wait | undefined): Report {
+  const pods: Record<string, { current: number; ready: number }> = {};
+  for (const pod of seen.pods.filter(({ terminating }) => !terminating)) {
+    const counts = (pods[pod.revision] ??= { current: 0, ready: 0 });
+    counts.current++;
+    if (pod.readySince !== undefined) counts.ready++;
+  }
+  const phase = seen.problems.length > 0 ? 'Degraded' : work.healthy ? 'Healthy' : 'Progressing';
+  return { version: state.version, phase, wait, pods };
+}
+
+/** Polls slow down as a wait ages, so that noticing its end adds an eighth to it at most. */
+export function pollDelayMs(since: number, now: number): number {
+  return Math.min(LATEST_MS, Math.max(SOONEST_MS, Math.round((now - since) / 8)));
+}
+
+export function dueInMs(work: Work, since: number, now: number): number {
+  const poll = now + pollDelayMs(since, now);
+  const next = Math.min(
+    work.wakeAt,
+    work.probes.length > 0 || work.effects.length > 0 ? poll : Infinity,
+    ...work.waits.map(({ until = poll }: PlannedWait) => until),
+  );
+  return Math.min(RESYNC_MS, Math.max(0, next - now));
+}

@@ -1,0 +1,180 @@
+import { fingerprint } from './fingerprint';
+import type { Backend } from './layout';
+import type { RolloutId } from './rollout-id';
+import type { LabelSelector, PodTemplate, Settings, Step, Wiring, WorkloadRef } from './spec';
+import type { Lane, Split } from './split';
+
+/** A revision's identity, and the value of its pods' `rollouts-pod-template-hash` label. */
+export type Hash = string;
+
+/** The fold of a rollout's events. Times are epoch milliseconds on the log's clock. */
+export interface Rollout {
+  readonly id: RolloutId;
+  readonly version: number;
+  /** The last version at which the goal changed. A report from before it is out of date. */
+  readonly goalVersion: number;
+  readonly config: Config;
+  readonly replicas: number;
+  readonly paused: boolean;
+  readonly restartAt?: number | undefined;
+  readonly standing: 'managed' | 'held' | 'removing' | 'removed';
+  /** The `workloadRef` object as it was when last followed. */
+  readonly followed?: { readonly template: Hash; readonly selector?: LabelSelector } | undefined;
+
+  readonly revisions: Readonly<Record<Hash, Revision>>;
+  /** The revision that was asked for last. */
+  readonly requested?: Hash | undefined;
+  /** The fallback: where traffic goes when no release wants it elsewhere. */
+  readonly stable?: Hash | undefined;
+  readonly release?: Release | undefined;
+  readonly waiting?: Waiting | undefined;
+  readonly aborted?: { readonly revision: Hash; readonly reason: string } | undefined;
+  /** Whether the last release was cut short, so that the steps now under way undo it. */
+  readonly compensating: boolean;
+
+  readonly intent: Intent;
+}
+
+/** The part of a spec that only `apply` changes. */
+export interface Config {
+  readonly selector?: LabelSelector;
+  readonly workloadRef?: WorkloadRef;
+  readonly wiring: Wiring;
+  readonly steps: readonly Step[];
+  readonly settings: Settings;
+}
+
+export interface RevisionIdentity {
+  readonly hash: Hash;
+  /** Rises each time that the revision is asked for, as in Argo. */
+  readonly number: number;
+  readonly template: PodTemplate;
+}
+
+export interface Revision extends RevisionIdentity {
+  readonly firstNumber: number;
+  readonly retired?: { readonly as: Retirement; readonly at: number } | undefined;
+}
+
+export type Retirement = 'replaced' | 'aborted' | 'superseded';
+
+export interface Release {
+  readonly revision: Hash;
+  readonly steps: readonly Step[];
+  /** One past the last step is the promotion. */
+  readonly step: number;
+  readonly stepAt: number;
+  readonly progressAt: number;
+  readonly overdue: boolean;
+}
+
+export interface Waiting {
+  readonly revision: Hash;
+  readonly since: number;
+  /** Whether a full promotion was asked for before it could start. */
+  readonly full: boolean;
+}
+
+/**
+ * The one desired value of every field that Sluice writes, and the evidence that the next change
+ * may rest on. Each change takes the next epoch, which is stamped on its object.
+ */
+export interface Intent {
+  readonly epoch: number;
+  /** The wiring in use. It trails the configured one until the rollout is at rest. */
+  readonly wiring?: Wiring | undefined;
+  /** The lane of the stable revision. */
+  readonly home: Lane;
+  readonly sizes: Readonly<Record<Hash, Size>>;
+  readonly selections: Readonly<Record<Backend, Selection>>;
+  readonly traffic?: Traffic | undefined;
+  /** When each pod was first seen able to serve, by backend, revision and pod. */
+  readonly proofs: Readonly<Record<Backend, Readonly<Record<Hash, Proofs>>>>;
+  /** The pod that is to be evicted next. */
+  readonly replacing?: string | undefined;
+  /** The size of the `workloadRef` Deployment, once Sluice has begun to take over from it. */
+  readonly workloadReplicas?: number | undefined;
+  /** The epoch at which an admin vouched for what AWS would not say. */
+  readonly attestedEpoch?: number | undefined;
+}
+
+export type Proofs = Readonly<Record<string, number>>;
+
+export interface Size {
+  readonly replicas: number;
+  /** The rollout's replica count when this size was chosen. */
+  readonly of: number;
+  readonly epoch: number;
+}
+
+/** One revision; the one that serves and the one that takes over; or every pod with the labels. */
+export type Selects = readonly [Hash] | readonly [Hash, Hash] | 'all';
+
+export interface Selection {
+  readonly selects: Selects;
+  readonly previous: Selects;
+  readonly epoch: number;
+  /** Revisions that are no longer selected, and may still be sent requests. */
+  readonly leaving: readonly { readonly revision: Hash; readonly leftAt?: number }[];
+}
+
+export interface Traffic {
+  readonly split: Split;
+  readonly epoch: number;
+  readonly compensation: boolean;
+  readonly stage: Stage;
+  /** Other splits that may still be in force, each until a time that verification sets. */
+  readonly earlier: readonly { readonly split: Split; readonly until?: number }[];
+  readonly lastVerified?: Split | undefined;
+}
+
+export type Stage =
+  | { readonly name: 'intended' | 'drifted' }
+  | { readonly name: 'written' | 'verified'; readonly at: number };
+
+export function wiringOf(state: Rollout): Wiring {
+  return state.intent.wiring ?? state.config.wiring;
+}
+
+export function isRewiring({ intent, config, standing }: Rollout): boolean {
+  if (standing === 'removing' || !intent.wiring) return false;
+  return fingerprint(intent.wiring) !== fingerprint(config.wiring);
+}
+
+export function sizeOf(state: Rollout, revision: Hash): number {
+  return state.intent.sizes[revision]?.replicas ?? 0;
+}
+
+export function revisionOf(state: Rollout, hash: Hash): Revision {
+  const revision = state.revisions[hash];
+  if (!revision) throw new Error(`revision ${hash} is not in the rollout`);
+  return revision;
+}
+
+export function selectionOf(intent: Intent, backend: Backend): Selection {
+  const selection = intent.selections[backend];
+  if (!selection) throw new Error(`${backend} is not part of the wiring`);
+  return selection;
+}
+
+export function currentStep({ release }: Rollout): Step | undefined {
+  return release?.steps[release.step];
+}
+
+export function includes(selects: Selects, revision: Hash): boolean {
+  return selects === 'all' || selects.includes(revision);
+}
+
+/** The revision that a selection's traffic rests on. */
+export function anchorOf(selects: Selects | undefined): Hash | undefined {
+  return selects === 'all' ? undefined : selects?.[0];
+}
+
+export function isOnly(selects: Selects | undefined, revision: Hash): boolean {
+  return selects !== 'all' && selects?.length === 1 && selects[0] === revision;
+}
+
+/** Every split that requests may be following now. */
+export function splitsInForce({ split, earlier }: Traffic): readonly Split[] {
+  return [split, ...earlier.map((entry) => entry.split)];
+}

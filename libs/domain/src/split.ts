@@ -1,0 +1,62 @@
+import type { HeaderRoute } from './spec';
+
+/** A routed rollout has two lanes. `a` is the stable or pong one, `b` the canary or ping one. */
+export type Lane = 'a' | 'b';
+export const LANES: readonly Lane[] = ['a', 'b'];
+
+export type Weights = Readonly<Record<Lane, number>>;
+
+/** How a route divides requests. Weights of 0 and 0 leave them with a backend that is no lane. */
+export interface Split {
+  readonly weights: Weights;
+  /** Requests that match go to one lane, whatever its weight. */
+  readonly headers?: { readonly lane: Lane; readonly routes: readonly HeaderRoute[] };
+  /** Tells this write from earlier ones with the same weights. See `markedWeights`. */
+  readonly mark: number;
+}
+
+export function otherLane(lane: Lane): Lane {
+  return lane === 'a' ? 'b' : 'a';
+}
+
+export function weightsFor(lane: Lane, weight: number, total: number): Weights {
+  return lane === 'a' ? { a: weight, b: total - weight } : { a: total - weight, b: weight };
+}
+
+/** From 0 to 1. */
+export function shareOf(weights: Weights, lane: Lane): number {
+  return weights[lane] === 0 ? 0 : weights[lane] / (weights.a + weights.b);
+}
+
+export function percentOf(weights: Weights, lane: Lane): number {
+  return Math.round(shareOf(weights, lane) * 1000) / 10;
+}
+
+export function reaches(split: Split, lane: Lane): boolean {
+  return split.weights[lane] > 0 || split.headers?.lane === lane;
+}
+
+const MAX_MULTIPLE = 9;
+const MARKS = 108;
+
+/**
+ * The weights to write to an ALB, whose weights are relative and at most 999. After 0, 25, 0 a rule
+ * that reads 0:100 may be the old one, with 25 still to come, so the second 0 is written as 0:101,
+ * and a second 25:75 as 50:150. Once the multiples run out, the larger side grows by ones.
+ */
+export function markedWeights({ weights: { a, b }, mark }: Split): Weights {
+  if (a === 0 || b === 0) return { a: a && a + mark, b: b && b + mark };
+  const multiple = Math.min(mark + 1, MAX_MULTIPLE);
+  const extra = mark + 1 - multiple;
+  return { a: a * multiple + (a >= b ? extra : 0), b: b * multiple + (a >= b ? 0 : extra) };
+}
+
+/** The lowest mark under which `weights` look like none of the splits that may be on display. */
+export function freshMark(weights: Weights, onDisplay: readonly Split[]): number {
+  const taken = onDisplay.map(markedWeights);
+  for (let mark = 0; mark < MARKS; mark++) {
+    const { a, b } = markedWeights({ weights, mark });
+    if (!taken.some((other) => other.a === a && other.b === b)) return mark;
+  }
+  return onDisplay.length % MARKS;
+}

@@ -1,0 +1,83 @@
+import { layoutOf } from './layout';
+import { describeOverdue } from './plan/release';
+import { anchorOf, currentStep, sizeOf, wiringOf, type Hash, type Revision, type Rollout } from './rollout';
+import { LANES, shareOf, type Split } from './split';
+import type { Phase, Report, RevisionStatus, RolloutStatus } from './status';
+import { count, describeStep, duration, nameOf } from './words';
+
+export function statusOf(state: Rollout, lastReport: Report | undefined, now: number): RolloutStatus {
+  const isCurrent = lastReport && lastReport.version >= state.goalVersion && lastReport.version <= state.version;
+  const report = isCurrent || lastReport?.wait?.step === 'halted' ? lastReport : undefined;
+  const { phase, headline } = summarize(state, report);
+  const wait = report?.wait;
+  const waiting = wait && `${wait.activity}: ${wait.reason} (${duration(now - wait.since)})`;
+  const fallback = report ? 'working' : 'waiting for a worker to look at it';
+  return {
+    ...state.id,
+    version: state.version,
+    phase,
+    message: [headline, waiting].filter(Boolean).join('; ') || fallback,
+    wait,
+    strategy: state.config.wiring.kind === 'blueGreen' ? 'blueGreen' : 'canary',
+    replicas: state.replicas,
+    paused: state.paused,
+    steps: (state.release ?? state.config).steps.map(describeStep),
+    currentStep: state.release?.step,
+    revisions: Object.values(state.revisions)
+      .sort((a, b) => b.number - a.number)
+      .map((revision) => revisionStatus(state, revision, lastReport)),
+  };
+}
+
+const HELD =
+  'the cluster is ahead of the log, as after a restore, so everything is held as it was found; ' +
+  'apply the manifest or retry to go on';
+
+function summarize(state: Rollout, report: Report | undefined): { phase: Phase; headline?: string } {
+  const { aborted, release, stable } = state;
+  if (state.standing === 'removed') return { phase: 'Healthy', headline: 'removed; its pods were left serving' };
+  if (state.standing === 'held') return { phase: 'Degraded', headline: HELD };
+  if (report?.phase === 'Degraded') return { phase: 'Degraded' };
+  if (aborted) {
+    return { phase: 'Degraded', headline: `RolloutAborted: ${nameOf(state, aborted.revision)} is withdrawn, as ${aborted.reason}` };
+  }
+  if (state.paused || currentStep(state)?.kind === 'pause') {
+    return { phase: 'Paused', headline: report?.wait ? undefined : 'paused' };
+  }
+  if (release?.overdue) return { phase: 'Degraded', headline: `ProgressDeadlineExceeded: ${describeOverdue(state)}` };
+  if (report?.phase !== 'Healthy' || !stable || state.standing === 'removing') return { phase: 'Progressing' };
+  return { phase: 'Healthy', headline: `${nameOf(state, stable)} serves with ${count(state.replicas, 'pod')}` };
+}
+
+function revisionStatus(state: Rollout, { hash, number, template }: Revision, report: Report | undefined): RevisionStatus {
+  const { traffic } = state.intent;
+  return {
+    number,
+    hash,
+    images: template.spec.containers.map(({ image }) => image),
+    role: roleOf(state, hash),
+    pods: { desired: sizeOf(state, hash), current: 0, ready: 0, ...report?.pods[hash] },
+    traffic: traffic && {
+      written: percentFor(state, traffic.split, hash),
+      verified: traffic.lastVerified ? percentFor(state, traffic.lastVerified, hash) : 0,
+    },
+  };
+}
+
+function roleOf(state: Rollout, hash: Hash): RevisionStatus['role'] {
+  if (hash === state.stable) return 'stable';
+  if (hash === state.release?.revision) return 'canary';
+  if (hash === state.waiting?.revision) return 'waiting';
+  return hash === state.aborted?.revision ? 'aborted' : 'old';
+}
+
+/** A lane that is not pinned yet serves the first release. */
+function percentFor(state: Rollout, { weights }: Split, hash: Hash): number {
+  const { members } = layoutOf(wiringOf(state));
+  const shares = LANES.map((lane) => {
+    const backend = members.find(({ place }) => place === lane)?.backend ?? '';
+    const holder = anchorOf(state.intent.selections[backend]?.selects) ?? state.stable ?? state.release?.revision;
+    return holder === hash ? shareOf(weights, lane) : 0;
+  });
+  return Math.round(shares.reduce((sum, share) => sum + share) * 1000) / 10;
+}

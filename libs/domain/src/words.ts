@@ -1,0 +1,51 @@
+import type { Hash, Rollout, Selects } from './rollout';
+import type { PodTemplate, Step } from './spec';
+
+/** What people call a revision: its image's tag, with its number if another has that tag too. */
+export function nameOf(state: Rollout | undefined, hash: Hash): string {
+  const revision = state?.revisions[hash];
+  if (!state || !revision) return hash;
+  const tag = tagOf(revision.template);
+  const shared = Object.values(state.revisions).some(
+    (other) => other.hash !== hash && tagOf(other.template) === tag,
+  );
+  return shared ? `${tag} (revision ${revision.number})` : tag;
+}
+
+export function tagOf({ spec }: PodTemplate): string {
+  const [name = '', digest] = (spec.containers[0]?.image ?? '').split('@');
+  return /:([^:/]+)$/.exec(name)?.[1] ?? digest?.slice(0, 'sha256:'.length + 12) ?? 'latest';
+}
+
+export function namesOf(state: Rollout | undefined, selects: Selects): string {
+  return selects === 'all' ? 'every revision' : selects.map((hash) => nameOf(state, hash)).join(' and ');
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.max(0, Math.round(ms / 1000));
+  if (seconds < 120) return `${seconds} s`;
+  if (seconds < 7200) return `${Math.floor(seconds / 60)} min`;
+  return `${Math.floor(seconds / 3600)} h`;
+}
+
+export function describeStep(step: Step): string {
+  switch (step.kind) {
+    case 'setWeight':
+      return `setWeight ${step.weight}`;
+    case 'pause':
+      return step.durationMs === undefined ? 'pause' : `pause ${duration(step.durationMs)}`;
+    case 'setHeaderRoute':
+      return `setHeaderRoute ${step.name}${step.matches.length === 0 ? ' off' : ''}`;
+    case 'setCanaryScale': {
+      const { scale } = step;
+      if (scale === 'matchTrafficWeight') return 'setCanaryScale matchTrafficWeight';
+      return 'replicas' in scale
+        ? `setCanaryScale replicas ${scale.replicas}`
+        : `setCanaryScale weight ${scale.weight}`;
+    }
+  }
+}

@@ -1,0 +1,71 @@
+import { lagged } from '../../support/clock';
+import { entry } from '../../support/json';
+import { shortHash } from '../../support/random';
+import { describeRoutes, type Listener } from '../router';
+import type { Surroundings } from '../surroundings';
+import { abbreviated, ARN_PREFIX, type AlbListener } from './blueprint';
+import type { TargetGroup } from './target-group';
+
+export interface DeployedListener {
+  readonly arn: string;
+  readonly balancerArn: string;
+  readonly listener: AlbListener;
+}
+
+/** An AWS account: what the ELBv2 API shows, and the rules that requests follow some time later. */
+export class LoadBalancers {
+  /** By ARN. */
+  readonly groups = new Map<string, TargetGroup>();
+  /** By the listener's name. */
+  readonly listeners = new Map<string, DeployedListener>();
+  inForce: readonly Listener[] = [];
+  private readonly propagation = new Map<string, (listener: Listener | undefined) => void>();
+
+  constructor(private readonly world: Surroundings) {}
+
+  putListener(balancer: string, listener: AlbListener): void {
+    const { namespace } = this.world;
+    const hash = shortHash(`${namespace}/${balancer}`);
+    const path = `app/k8s-${abbreviated(namespace)}-${abbreviated(balancer)}-${hash}/${hash}`;
+    this.listeners.set(listener.name, {
+      arn: `${ARN_PREFIX}:listener/${path}/${listener.port}`,
+      balancerArn: `${ARN_PREFIX}:loadbalancer/${path}`,
+      listener,
+    });
+    this.world.changed(() => `${listener.name} shows ${describeRoutes(listener.routes)}`);
+    this.propagate(listener.name, listener);
+  }
+
+  deleteListener(name: string): void {
+    this.listeners.delete(name);
+    this.propagate(name, undefined);
+  }
+
+  /** There is no deregistration delay for a group that is deleted. */
+  deleteGroup(group: TargetGroup): void {
+    group.cut = true;
+    this.groups.delete(group.id);
+    this.world.changed(() => `target group ${group.plan.name} of ${group.plan.service} is deleted`);
+  }
+
+  /** The load balancer that has a rule for the group, if any has. */
+  balancerUsing(group: TargetGroup): string | undefined {
+    for (const { listener, balancerArn } of this.listeners.values()) {
+      if (listener.routes.some(({ legs }) => legs.some(({ pool }) => pool === group.id))) {
+        return balancerArn;
+      }
+    }
+    return undefined;
+  }
+
+  private propagate(name: string, listener: Listener | undefined): void {
+    const { world } = this;
+    const arrive = (arrived: Listener | undefined): void => {
+      const others = this.inForce.filter((each) => each.name !== name);
+      this.inForce = arrived ? [...others, arrived] : others;
+      world.changed(() => `${name} routes ${describeRoutes(arrived?.routes ?? [])}`);
+    };
+    const lag = (): number => world.settings.weightPropagation;
+    entry(this.propagation, name, () => lagged(world.clock, lag, arrive))(listener);
+  }
+}

@@ -1,0 +1,35 @@
+/** How a world behaves. Times are in milliseconds; docs/scenarios.md says what each means. */
+export interface WorldSettings {
+  readonly podStart: number;
+  readonly ruleLag: number;
+  readonly listenerSkew: number;
+  readonly targetLag: number;
+  readonly healthCheck: number;
+  readonly weightPropagation: number;
+  readonly targetPropagation: number;
+  readonly requestTime: number;
+  readonly rate: number;
+  readonly readinessGates: boolean;
+  readonly awsThrottled: boolean;
+  readonly images: Readonly<Record<string, ImageSettings | undefined>>;
+}
+
+export interface ImageSettings {
+  readonly neverReady?: boolean;
+  readonly errorRate?: number;
+}
+
+export const DEFAULT_SETTINGS: WorldSettings = {
+  podStart: 1000,
+  ruleLag: 3000,
+  listenerSkew: 500,
+  targetLag: 500,
+  healthCheck: 1000,
+  weightPropagation: 1000,
+  targetPropagation: 1000,
+  requestTime: 50,
+  rate: 100,
+  readinessGates: false,
+  awsThrottled: false,
+  images: {},
+};

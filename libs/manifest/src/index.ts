@@ -1,5 +1,6 @@
 export { type Documents, type ManifestDocument, readDocuments } from './documents';
 export { parseDuration } from './duration';
+export { loadManifestFiles } from './files';
 export {
   type Finding,
   formatFinding,

@@ -1,0 +1,53 @@
+import type { Manifest } from '@sluice/manifest';
+import type { Command } from 'commander';
+import { print, printJson } from '../terminal';
+
+interface LintFlags {
+  readonly filename: readonly string[];
+  readonly namespace?: string;
+  readonly output?: 'json';
+}
+
+export function registerLint(program: Command): void {
+  const verb = program
+    .command('lint')
+    .description('check manifests, with no server and no cluster')
+    .requiredOption(
+      '-f, --filename <path>',
+      'a file, a folder, or - for standard input; may be repeated',
+      (path: string, earlier: readonly string[] = []) => [...earlier, path],
+    )
+    .option('-n, --namespace <name>', 'the namespace of objects that name none');
+  verb.addOption(verb.createOption('-o, --output <format>', 'print JSON').choices(['json']));
+
+  verb.action(async () => {
+    const { filename, namespace, output } = verb.optsWithGlobals<LintFlags>();
+    const library = await import('@sluice/manifest');
+    const files = await library.loadManifestFiles(filename);
+    const manifest = library.readManifests(files, { namespace });
+    const { rollouts, skipped, findings } = manifest;
+    if (output) {
+      const valid = rollouts.map(({ name, namespace }) => ({ name, namespace }));
+      printJson({ rollouts: valid, skipped, findings });
+    } else {
+      for (const { file, line, column, kind, name } of skipped) {
+        print(`${file}:${line}:${column}: skipped: ${kind}${name ? ` ${name}` : ''}`);
+      }
+      print(...findings.map(library.formatFinding), summary(manifest));
+    }
+    if (library.hasErrors(findings)) process.exitCode = 1;
+  });
+}
+
+function summary({ rollouts, findings }: Manifest): string {
+  const errors = findings.filter(({ severity }) => severity === 'error').length;
+  return [
+    counted(rollouts.length, 'valid Rollout'),
+    counted(errors, 'error'),
+    counted(findings.length - errors, 'warning'),
+  ].join(', ');
+}
+
+function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

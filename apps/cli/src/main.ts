@@ -1,1 +1,46 @@
-export {};
+#!/usr/bin/env node
+import { ApiError } from '@sluice/client';
+import { Command } from 'commander';
+import { version } from '../../../package.json';
+import { registerApply } from './commands/apply';
+import { registerDirect } from './commands/direct';
+import { registerInspect } from './commands/inspect';
+import { registerServe } from './commands/serve';
+import { withAddress } from './remote';
+import { printError } from './terminal';
+
+const program = new Command('sluice')
+  .description('Canary and blue-green releases for Kubernetes that drop no request.')
+  .version(version)
+  .enablePositionalOptions()
+  .configureOutput({ outputError: (text) => text.trimEnd().split('\n').forEach(printError) });
+withAddress(program);
+
+registerServe(program);
+registerApply(program);
+registerDirect(program);
+registerInspect(program);
+
+// A reader such as `head` may leave early. The exit code must still be the command's own.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+/** kubectl's way to write a boolean flag, which commander has no notion of. */
+const SPELLINGS = new Map([
+  ['--watch=false', '--no-watch'],
+  ['-w=false', '--no-watch'],
+  ['--watch=true', '--watch'],
+  ['--full=true', '--full'],
+]);
+
+try {
+  await program.parseAsync(process.argv.map((word) => SPELLINGS.get(word) ?? word));
+} catch (error) {
+  if (error instanceof ApiError && error.problem.findings) {
+    const { formatFinding } = await import('@sluice/manifest');
+    for (const finding of error.problem.findings) printError(formatFinding(finding));
+  }
+  printError(`error: ${error instanceof Error ? error.message : String(error)}`);
+  process.exitCode = 1;
+}

@@ -1,1 +1,2 @@
-export {};
+export * from './api-module';
+export * from './http-server';

@@ -1,3 +1,10 @@
+export * from './application-module';
+export { ApplyManifests } from './apply-manifests';
+export type { Caller } from './caller';
+export { CommandRollout } from './command-rollout';
 export * from './errors';
 export * from './execute-command';
 export * from './idempotency';
+export type { Ports } from './ports';
+export { GetHistory } from './rollout-history';
+export { GetRollout, ListRollouts } from './rollout-status';

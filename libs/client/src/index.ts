@@ -1,1 +1,2 @@
-export {};
+export * from './client';
+export type * from './messages';

@@ -1,0 +1,55 @@
+import type { LocalPostgres } from '@sluice/local-postgres';
+import type { Command } from 'commander';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { printError } from '../terminal';
+
+interface ServeFlags {
+  readonly port?: string;
+  readonly kubeconfig?: string;
+  readonly dataDir?: string;
+}
+
+/** What apps/server exports. It is a bundle of its own, beside this one. */
+interface Server {
+  serve(env: NodeJS.ProcessEnv): Promise<void>;
+}
+
+export function registerServe(program: Command): void {
+  program
+    .command('serve')
+    .description('run the server, on loopback')
+    .option('--port <number>', 'overrides SLUICE_PORT')
+    .option('--kubeconfig <file>', 'overrides KUBECONFIG')
+    .option('--data-dir <folder>', 'for the private database, used without DATABASE_URL (default: ~/.local/share/sluice)')
+    .action(async (flags: ServeFlags) => {
+      const { env } = process;
+      const database = await chooseDatabase(flags);
+      try {
+        const server = (await import(new URL('./server.js', import.meta.url).href)) as Server;
+        await server.serve({
+          ...env,
+          DATABASE_URL: database?.url ?? env.DATABASE_URL,
+          SLUICE_PORT: flags.port ?? env.SLUICE_PORT,
+          KUBECONFIG: flags.kubeconfig ?? env.KUBECONFIG,
+        });
+      } finally {
+        await database?.stop();
+      }
+      // Idle connections of the cloud clients would keep the process alive.
+      process.exit(0);
+    });
+}
+
+async function chooseDatabase({ dataDir }: ServeFlags): Promise<LocalPostgres | undefined> {
+  if (process.env.DATABASE_URL) {
+    printError(`Using the database in DATABASE_URL${dataDir ? ', not --data-dir' : ''}.`);
+    return undefined;
+  }
+  const dataHome = process.env.XDG_DATA_HOME || join(homedir(), '.local', 'share');
+  const folder = resolve(dataDir ?? join(dataHome, 'sluice'));
+  const { startLocalPostgres } = await import('@sluice/local-postgres');
+  const database = await startLocalPostgres({ dataDir: folder });
+  printError(`DATABASE_URL is not set. Using a private database in ${folder}: ${database.description}.`);
+  return database;
+}

@@ -1,0 +1,93 @@
+import { DEFAULT_PORT, SluiceClient } from '@sluice/client';
+import type { RolloutId } from '@sluice/domain';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { userInfo } from 'node:os';
+
+/** The flags of every verb that talks to a server. */
+export interface RemoteFlags {
+  readonly namespace?: string;
+  readonly server?: string;
+  readonly output?: 'json';
+}
+
+/** The flags of every verb that is recorded. */
+export interface ChangeFlags extends RemoteFlags {
+  readonly reason?: string;
+  readonly idempotencyKey?: string;
+}
+
+const DEFAULT_SERVER = `http://127.0.0.1:${DEFAULT_PORT}`;
+const KIND = /^(rollouts?|ro)$/;
+
+/** As with kubectl, these may come before the verb or after it. */
+export function withAddress(command: Command): Command {
+  return command
+    .option('-n, --namespace <name>', 'the namespace (default: "default")')
+    .option('--server <url>', `the server (default: SLUICE_SERVER, or ${DEFAULT_SERVER})`);
+}
+
+export function remoteVerb(parent: Command, name: string, description: string): Command {
+  return withAddress(parent.command(name).description(description)).addOption(
+    new Option('-o, --output <format>', 'print for programs').choices(['json']),
+  );
+}
+
+export function changeVerb(parent: Command, name: string, description: string): Command {
+  return remoteVerb(parent, name, description)
+    .option('--reason <text>', 'why, for the history')
+    .option('--idempotency-key <key>', 'a repeat with the same key does nothing new');
+}
+
+/** Makes a verb take `[rollout] NAME`, and hands its action that rollout and all flags. */
+export function onRollout<Flags extends RemoteFlags>(
+  verb: Command,
+  action: (id: RolloutId, flags: Flags) => Promise<void>,
+): void {
+  verb
+    .usage('[rollout] NAME [options]')
+    .argument('<name...>')
+    .action((words: string[]) => {
+      const flags = verb.optsWithGlobals<Flags>();
+      return action(rolloutId(words, flags), flags);
+    });
+}
+
+export function namesNoRollout(words: readonly string[]): boolean {
+  return words.length <= 1 && words.every((word) => KIND.test(word));
+}
+
+/** Reads `NAME`, `rollout NAME` or `rollout/NAME`. */
+export function rolloutId(words: readonly string[], { namespace = 'default' }: RemoteFlags): RolloutId {
+  const parts = words.flatMap((word) => word.split('/'));
+  const [name, ...rest] = parts.length > 1 && KIND.test(parts[0] ?? '') ? parts.slice(1) : parts;
+  if (!name || rest.length > 0) {
+    throw new Error(`expected one rollout's name, got "${words.join(' ')}"; a namespace goes in -n`);
+  }
+  return { namespace, name };
+}
+
+export function connect({ server }: RemoteFlags, timeoutMs?: number): SluiceClient {
+  const url = server ?? (process.env.SLUICE_SERVER || DEFAULT_SERVER);
+  return new SluiceClient({ server: url, actor: osUser(), source: 'cli', timeoutMs });
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+export async function durationMs(flag: string, text: string): Promise<number> {
+  const { parseDuration } = await import('@sluice/manifest');
+  const ms = parseDuration(text);
+  if (ms === undefined) throw new Error(`${flag} must be a duration such as 90s or 5m, not "${text}"`);
+  return ms;
+}
+
+function osUser(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // Containers often run under a uid that has no name.
+    return `uid ${process.getuid?.()}`;
+  }
+}

@@ -1,0 +1,68 @@
+import type { HistoryEntry } from '@sluice/client';
+import type { RevisionStatus, RolloutStatus } from '@sluice/domain';
+import { table } from './terminal';
+
+export function headline({ phase, message }: RolloutStatus): string {
+  return message ? `${phase} - ${message}` : phase;
+}
+
+export function rolloutView(status: RolloutStatus): readonly string[] {
+  const summary = table([
+    ['Name:', status.name],
+    ['Namespace:', status.namespace],
+    ['Status:', status.phase],
+    ['Message:', status.message],
+  ]);
+  // A stream that cannot be read has nothing more to tell.
+  if (status.version === 0) return summary;
+  const facts = table([
+    ['Strategy: ', status.strategy],
+    ['Step:', stepOf(status)],
+    ['Replicas:', String(status.replicas)],
+  ]);
+  const steps = status.steps.map(
+    (step, index) => `${index === status.currentStep ? '>' : ' '} ${index + 1}. ${step}`,
+  );
+  const revisions = table([
+    ['REVISION', 'ROLE', 'DESIRED', 'CURRENT', 'READY', 'TRAFFIC', 'IMAGES'],
+    ...status.revisions.map(({ number, role, pods, traffic, images }) => [
+      String(number),
+      role,
+      ...[pods.desired, pods.current, pods.ready].map(String),
+      trafficOf(traffic),
+      images.join(', '),
+    ]),
+  ]);
+  return [...summary, ...facts, ...steps, '', ...revisions];
+}
+
+export function listView(statuses: readonly RolloutStatus[]): readonly string[] {
+  return table([
+    ['NAMESPACE', 'NAME', 'STATUS', 'STEP', 'MESSAGE'],
+    ...statuses.map((each) => [each.namespace, each.name, each.phase, stepOf(each), each.message]),
+  ]);
+}
+
+export function historyView(entries: readonly HistoryEntry[]): readonly string[] {
+  return table([
+    ['#', 'TIME', 'BY', 'STEP', 'EVENT'],
+    ...entries.map(({ version, at, actor, source, step = '', compensation, summary, reason }) => [
+      String(version),
+      at.replace(/\.\d+Z$/, 'Z'),
+      `${actor} (${source})`,
+      compensation ? `${step} (compensation)`.trimStart() : step,
+      reason === undefined ? summary : `${summary} [reason: ${reason}]`,
+    ]),
+  ]);
+}
+
+/** Counts the steps that are done, as Argo does. */
+function stepOf({ currentStep, steps }: RolloutStatus): string {
+  return currentStep === undefined ? '-' : `${currentStep}/${steps.length}`;
+}
+
+function trafficOf(traffic: RevisionStatus['traffic']): string {
+  if (!traffic) return '-';
+  const { written, verified } = traffic;
+  return written === verified ? `${written}%` : `${verified}% -> ${written}%`;
+}

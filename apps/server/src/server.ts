@@ -1,0 +1,73 @@
+import { Module } from '@nestjs/common';
+import { ApiModule, createHttpServer, serveOpenApi } from '@sluice/api';
+import { ApplicationModule } from '@sluice/application';
+import { Database, PostgresAgenda, PostgresEventLog, SchemaTooNew } from '@sluice/event-store';
+import { KubeCluster } from '@sluice/kubernetes';
+import { connectElbv2, KubeRouting } from '@sluice/routers';
+import { Journal, Saga } from '@sluice/saga';
+import type { Logger } from 'pino';
+import { connectCluster } from './cluster';
+import { HealthController } from './health-controller';
+import { BullQueue } from './job-queue';
+import { messageOf, nestLogger, Outage } from './logging';
+import { Passes } from './passes';
+import type { Settings } from './settings';
+import { Waker } from './waker';
+
+@Module({ controllers: [HealthController] })
+class ServerModule {}
+
+/** Wires everything together and starts it. Resolves to the function that stops it. */
+export async function startServer(settings: Settings, logger: Logger): Promise<() => Promise<void>> {
+  const roles = settings.SLUICE_ROLES;
+  const [isApi, isWorker] = [roles.includes('api'), roles.includes('worker')];
+
+  const database = new Database(settings.DATABASE_URL);
+  const outage = new Outage(logger, 'the database');
+  await database.check().catch((error: unknown) => {
+    if (error instanceof SchemaTooNew) throw error;
+    outage.note(error);
+  });
+  const log = new PostgresEventLog(database);
+  const agenda = new PostgresAgenda(database);
+  const journal = new Journal(log);
+
+  const kube = connectCluster(settings.KUBECONFIG, logger);
+  const elbv2 = connectElbv2({ region: settings.AWS_REGION, endpoint: settings.AWS_ENDPOINT_URL });
+  const saga = new Saga({
+    journal,
+    agenda,
+    cluster: new KubeCluster(kube),
+    routing: new KubeRouting(kube, elbv2, Date.now),
+    onError: (rollout, error) => logger.error({ rollout, err: error }, messageOf(error)),
+  });
+
+  const queue = new BullQueue(settings, new Outage(logger, 'the job queue'));
+  const { wake } = new Waker(agenda, queue, outage);
+  const passes = new Passes(saga, agenda, queue, outage);
+
+  const application = ApplicationModule.on({ log, agenda, journal, saga, wake });
+  const app = await createHttpServer(
+    {
+      module: ServerModule,
+      imports: isApi ? [application, ApiModule] : [],
+      providers: [{ provide: Database, useValue: database }],
+    },
+    nestLogger(logger),
+  );
+  if (isApi) serveOpenApi(app);
+  await app.listen(settings.SLUICE_PORT, '127.0.0.1');
+
+  void queue.open(isWorker ? passes.run : undefined);
+  const unwatch = isWorker ? saga.watch(wake) : undefined;
+  if (isWorker) void passes.sweepUntilStopped();
+  const backend = settings.REDIS_URL ? 'redis' : 'postgres';
+  logger.info({ url: await app.getUrl(), roles, database: database.address, queue: backend }, 'listening');
+
+  return async () => {
+    unwatch?.();
+    await Promise.all([app.close(), passes.stop()]);
+    await queue.close();
+    await database.close();
+  };
+}

@@ -1,0 +1,79 @@
+import { Inject } from '@nestjs/common';
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { decide, formatRolloutId, type RolloutId } from '@sluice/domain';
+import { Unavailable } from '@sluice/saga';
+import { idempotencyOf, type Caller } from './caller';
+import { InvalidManifests } from './errors';
+import { executeCommand, type Executed } from './execute-command';
+import { PORTS, type Ports } from './ports';
+import { locate, readRollouts, type Fault, type Manifests, type Submitted } from './read-rollouts';
+
+export interface Applied {
+  /** A refusal is the last one: the rollouts after it were not tried. */
+  readonly rollouts: readonly (Executed & { readonly id: RolloutId })[];
+  readonly warnings: readonly string[];
+}
+
+export class ApplyManifests extends Command<Applied> {
+  constructor(
+    readonly request: Manifests,
+    readonly caller: Caller,
+  ) {
+    super();
+  }
+}
+
+@CommandHandler(ApplyManifests)
+export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
+  constructor(@Inject(PORTS) private readonly ports: Ports) {}
+
+  async execute({ request, caller }: ApplyManifests): Promise<Applied> {
+    const { log, journal, wake } = this.ports;
+    const read = readRollouts(request);
+    const parts = await Promise.all(
+      read.rollouts.map(async (rollout, index) => {
+        const idempotency = idempotencyOf(log, caller, request, index);
+        const earlier = await idempotency?.recall();
+        const doomed = earlier ? earlier.outcome.result === 'refused' : await this.refuses(rollout);
+        return { ...rollout, index, idempotency, earlier, doomed };
+      }),
+    );
+    const unchecked = await this.checkWiring(request, parts.filter(({ earlier }) => !earlier));
+
+    // One that will be refused goes first, so that the refusal is recorded and nothing else is.
+    const ordered = parts.toSorted((a, b) => Number(b.doomed) - Number(a.doomed));
+    const rollouts = [];
+    for (const { id, spec, idempotency } of ordered) {
+      const command = { type: 'apply', spec } as const;
+      const executed = await executeCommand(journal, id, command, caller.origin, idempotency);
+      rollouts.push({ id, ...executed });
+      wake(formatRolloutId(id));
+      if (executed.outcome.result === 'refused') break;
+    }
+    return { rollouts, warnings: [...read.warnings, ...unchecked] };
+  }
+
+  private async refuses({ id, spec }: Submitted): Promise<boolean> {
+    const { state, now } = await this.ports.journal.load(id);
+    return decide(state, { type: 'apply', spec }, { id, now }).outcome.result === 'refused';
+  }
+
+  /** Rejects what the cluster shows to be wrong. What it cannot show is only a warning. */
+  private async checkWiring(request: Manifests, rollouts: readonly (Submitted & { index: number })[]): Promise<readonly string[]> {
+    const faults: Fault[] = [];
+    const warnings: string[] = [];
+    for (const { id, spec, index } of rollouts) {
+      try {
+        for (const message of await this.ports.saga.checkWiring(id, spec)) {
+          faults.push({ index, field: 'spec.strategy', message });
+        }
+      } catch (error) {
+        if (!(error instanceof Unavailable)) throw error;
+        warnings.push(`warning: Services and routers were not checked: ${error.message}`);
+        break;
+      }
+    }
+    if (faults.length > 0) throw new InvalidManifests('the cluster lacks what the manifests need', locate(request, faults));
+    return warnings;
+  }
+}

@@ -1,0 +1,68 @@
+import { formatRolloutId, type RolloutId, type RolloutSpec } from '@sluice/domain';
+import {
+  formatFinding,
+  hasErrors,
+  readDocuments,
+  readManifests,
+  type Finding,
+  type ManifestFile,
+} from '@sluice/manifest';
+import { InvalidManifests } from './errors';
+
+export interface Manifests {
+  readonly manifests: readonly ManifestFile[];
+  /** For Rollouts that name none. As with kubectl, one that names another is an error. */
+  readonly namespace?: string;
+}
+
+export interface Submitted {
+  readonly id: RolloutId;
+  readonly spec: RolloutSpec;
+}
+
+/** What is wrong with one of a request's Rollouts, counted from 0. */
+export interface Fault {
+  readonly index: number;
+  readonly field: string;
+  readonly message: string;
+}
+
+/** Every Rollout in the request, in order. Throws `InvalidManifests` unless all are sound. */
+export function readRollouts(request: Manifests): { rollouts: readonly Submitted[]; warnings: readonly string[] } {
+  const { manifests, namespace = 'default' } = request;
+  const { rollouts: found, skipped, findings } = readManifests(manifests, { namespace });
+  if (hasErrors(findings)) throw new InvalidManifests('the manifests have errors', findings);
+  if (found.length === 0) throw new InvalidManifests('the manifests hold no Rollout', []);
+
+  const rollouts = found.map((each) => ({
+    id: { namespace: each.namespace ?? namespace, name: each.name },
+    spec: each.spec,
+  }));
+  const names = rollouts.map(({ id }) => formatRolloutId(id));
+  const faults = rollouts.flatMap(({ id }, index): Fault[] => {
+    if (request.namespace !== undefined && id.namespace !== namespace) {
+      const message = `"${id.namespace}" is not the namespace that was asked for, "${namespace}"`;
+      return [{ index, field: 'metadata.namespace', message }];
+    }
+    if (names.indexOf(formatRolloutId(id)) === index) return [];
+    return [{ index, field: 'metadata.name', message: `${names[index]} is given twice` }];
+  });
+  if (faults.length > 0) throw new InvalidManifests('the manifests have errors', locate(request, faults));
+
+  const warnings = findings.map((finding) => formatFinding(finding));
+  const kinds = [...new Set(skipped.map(({ kind }) => kind))].join(', ');
+  if (kinds) warnings.push(`warning: only Rollouts are applied; use kubectl for the rest (${kinds})`);
+  return { rollouts, warnings };
+}
+
+/** Gives faults their file and line, in a request that `readManifests` has found sound. */
+export function locate({ manifests }: Manifests, faults: readonly Fault[]): readonly Finding[] {
+  const documents = manifests
+    .flatMap(({ file, text }) => readDocuments(text, file).documents)
+    .filter(({ kind }) => kind === 'Rollout');
+  return faults.map(({ index, field, message }) => {
+    const position = documents[index]?.locate(field.split('.'));
+    if (!position) throw new Error(`the request has no Rollout number ${index}`);
+    return { severity: 'error', ...position, field, message };
+  });
+}

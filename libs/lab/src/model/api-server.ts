@@ -154,7 +154,10 @@ export class ApiServer {
     const object = this.get(kind, namespace, name);
     if (!object) throw new KubeError(404, `${KINDS[kind].plural} "${name}" not found`);
     const { metadata } = object;
-    if ((uid && uid !== metadata.uid) || (resourceVersion && resourceVersion !== metadata.resourceVersion)) {
+    if (
+      (uid && uid !== metadata.uid) ||
+      (resourceVersion && resourceVersion !== metadata.resourceVersion)
+    ) {
       throw new KubeError(409, `${KINDS[kind].plural} "${name}" has been modified`);
     }
     return object;
@@ -179,7 +182,8 @@ export class ApiServer {
   private store(change: Change): void {
     const { kind, now, before } = change;
     if (now) this.table(kind).set(keyOf(kind, now.metadata.namespace, now.metadata.name), now);
-    else if (before) this.table(kind).delete(keyOf(kind, before.metadata.namespace, before.metadata.name));
+    else if (before)
+      this.table(kind).delete(keyOf(kind, before.metadata.namespace, before.metadata.name));
     // A listener may write. Its change waits here, so that every watcher sees the same order.
     if (this.undelivered.push(change) > 1) return;
     try {

@@ -35,7 +35,9 @@ export function runDeployments(api: ApiServer, clock: Clock, namespace: string):
           template,
         },
       });
-    const sets = api.list('ReplicaSet', namespace).filter((set) => ownerOf(set)?.uid === metadata.uid);
+    const sets = api
+      .list('ReplicaSet', namespace)
+      .filter((set) => ownerOf(set)?.uid === metadata.uid);
     let missing = Math.max(0, replicas - (current.status?.availableReplicas ?? 0));
     for (const set of sets) {
       const isCurrent = set.metadata.name === name;

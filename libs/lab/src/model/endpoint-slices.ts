@@ -43,6 +43,7 @@ export function runEndpointSlices(api: ApiServer, clock: Clock, namespace: strin
   api.watch('Service', { namespace }, (change, { metadata }) => {
     const name = sliceName(metadata.name);
     if (change === 'upserted') wake();
-    else if (api.get('EndpointSlice', namespace, name)) api.delete('EndpointSlice', namespace, name);
+    else if (api.get('EndpointSlice', namespace, name))
+      api.delete('EndpointSlice', namespace, name);
   });
 }

@@ -14,7 +14,9 @@ export function memoryKube(api: ApiServer): KubeClient {
   return {
     get: async (kind, namespace, name) => api.get(kind, namespace, name),
     list: async (kind, namespace, labels) =>
-      api.list(kind, namespace, labels).sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1)),
+      api
+        .list(kind, namespace, labels)
+        .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1)),
     create: async (kind, object) => api.create(kind, object),
     patch: async (kind, namespace, name, patch, subresource) =>
       api.patch(kind, namespace, name, patch, subresource),

@@ -35,9 +35,7 @@ function scaleDownOrder(a: Pod, b: Pod): number {
 export function runReplicaSets(api: ApiServer, clock: Clock, namespace: string): void {
   const wakers = new Map<string, () => void>();
   const wake = (name: string): void =>
-    entry(wakers, name, () =>
-      batched(clock, CONTROLLER_LAG_MS, () => sync(name)),
-    )();
+    entry(wakers, name, () => batched(clock, CONTROLLER_LAG_MS, () => sync(name)))();
 
   function sync(name: string): void {
     const set = api.get('ReplicaSet', namespace, name);

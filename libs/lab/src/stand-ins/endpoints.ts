@@ -80,10 +80,14 @@ export class ProxyEndpoints {
       const followed: Followed = {
         sent: members,
         inForce: members,
-        send: lagged(clock, () => this.world.settings.targetPropagation, (arrived) => {
-          followed.inForce = arrived;
-          this.world.changed(() => `proxies know ${arrived.length} endpoints of ${service}`);
-        }),
+        send: lagged(
+          clock,
+          () => this.world.settings.targetPropagation,
+          (arrived) => {
+            followed.inForce = arrived;
+            this.world.changed(() => `proxies know ${arrived.length} endpoints of ${service}`);
+          },
+        ),
       };
       return followed;
     });

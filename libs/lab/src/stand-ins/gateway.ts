@@ -18,7 +18,11 @@ interface ParentRef {
 
 interface Match {
   readonly path?: { readonly type?: string; readonly value?: string };
-  readonly headers?: readonly { readonly type?: string; readonly name: string; readonly value: string }[];
+  readonly headers?: readonly {
+    readonly type?: string;
+    readonly name: string;
+    readonly value: string;
+  }[];
 }
 
 export interface BackendRef {
@@ -38,17 +42,23 @@ interface RouteSpec {
 
 export interface GatewaySpec {
   readonly gatewayClassName: string;
-  readonly listeners: readonly { readonly name: string; readonly port: number; readonly protocol: string }[];
+  readonly listeners: readonly {
+    readonly name: string;
+    readonly port: number;
+    readonly protocol: string;
+  }[];
 }
 
 export type GatewayRoute = Omit<Route, 'legs'> & { readonly backends: readonly BackendRef[] };
 
-const parentsOf = (route: KubeObject): readonly ParentRef[] => specOf<RouteSpec>(route).parentRefs ?? [];
+const parentsOf = (route: KubeObject): readonly ParentRef[] =>
+  specOf<RouteSpec>(route).parentRefs ?? [];
 
 /** A Gateway that the manifests lack is taken to exist elsewhere, as a proxy. */
 export function controllerOf(mirror: Mirror, name: string): string {
   const gateway = mirror.get('Gateway', name);
-  const found = gateway && mirror.get('GatewayClass', specOf<GatewaySpec>(gateway).gatewayClassName ?? '');
+  const found =
+    gateway && mirror.get('GatewayClass', specOf<GatewaySpec>(gateway).gatewayClassName ?? '');
   return (found && specOf<{ controllerName: string }>(found).controllerName) ?? UNLISTED_CONTROLLER;
 }
 
@@ -118,7 +128,8 @@ export function acceptRoutes(world: Surroundings): void {
     }));
     return kube.patch('HTTPRoute', namespace, name, { status: { parents } }, 'status');
   });
-  const acceptAll = (): void => mirror.all('HTTPRoute').forEach((route) => accept(route.metadata.name));
+  const acceptAll = (): void =>
+    mirror.all('HTTPRoute').forEach((route) => accept(route.metadata.name));
   onGatewayChange(mirror, acceptAll);
   mirror.on('Service', (now, before) => {
     if (!now || !before) acceptAll();
@@ -134,7 +145,12 @@ export class GatewayProxy extends Proxy {
 
   protected translate(): Listener[] {
     const { mirror } = this.world;
-    const gateways = new Set(mirror.all('HTTPRoute').flatMap(parentsOf).map(({ name }) => name));
+    const gateways = new Set(
+      mirror
+        .all('HTTPRoute')
+        .flatMap(parentsOf)
+        .map(({ name }) => name),
+    );
     return [...gateways]
       .filter((gateway) => controllerOf(mirror, gateway) !== ALB_GATEWAY_CONTROLLER)
       .map((gateway) => ({

@@ -33,15 +33,23 @@ function precedence({ pathType, path = '/' }: IngressPath): number {
 /** An Ingress's paths in the order in which they are tried, and its default backend last. */
 export function entriesOf({ spec }: Ingress): IngressEntry[] {
   const fallback = spec.defaultBackend && { http: { paths: [{ backend: spec.defaultBackend }] } };
-  const rules: NonNullable<typeof spec.rules> = [...(spec.rules ?? []), ...(fallback ? [fallback] : [])];
+  const rules: NonNullable<typeof spec.rules> = [
+    ...(spec.rules ?? []),
+    ...(fallback ? [fallback] : []),
+  ];
   return rules.flatMap(({ host = '*', http }) =>
     (http?.paths ?? [])
       .toSorted((a, b) => precedence(a) - precedence(b) || 0)
-      .flatMap((path) => (path.backend.service ? [{ host, path, backend: path.backend.service }] : [])),
+      .flatMap((path) =>
+        path.backend.service ? [{ host, path, backend: path.backend.service }] : [],
+      ),
   );
 }
 
-export function pathMatch({ path, pathType }: IngressPath, other: 'wildcard' | 'prefix'): PathMatch {
+export function pathMatch(
+  { path, pathType }: IngressPath,
+  other: 'wildcard' | 'prefix',
+): PathMatch {
   if (!path) return ANY_PATH;
   if (pathType === 'Exact') return textMatch('exact', path);
   return textMatch(pathType === 'Prefix' ? 'segments' : other, path);

@@ -37,7 +37,11 @@ const UNMET_CONDITIONS = ['queryParams', 'method', 'sourceLabels', 'sourceNamesp
 
 const serviceAt = (host: string): string => host.split('.')[0] ?? host;
 
-function kindAndValue({ exact, prefix, regex }: StringMatch): ['exact' | 'prefix' | 'regex', string] {
+function kindAndValue({
+  exact,
+  prefix,
+  regex,
+}: StringMatch): ['exact' | 'prefix' | 'regex', string] {
   if (exact !== undefined) return ['exact', exact];
   return prefix === undefined ? ['regex', regex ?? '.+'] : ['prefix', prefix];
 }
@@ -48,7 +52,9 @@ export function subsetsOf(rules: readonly KubeObject[]): ReadonlyMap<string, Lab
     rules.flatMap((rule) => {
       const { host = '', subsets = [] } = specOf<DestinationRuleSpec>(rule);
       const service = serviceAt(host);
-      return subsets.map(({ name, labels = {} }) => [laneName({ service, subset: name }), labels] as const);
+      return subsets.map(
+        ({ name, labels = {} }) => [laneName({ service, subset: name }), labels] as const,
+      );
     }),
   );
 }
@@ -64,7 +70,9 @@ export class Istio extends Proxy {
       () => world.settings.weightPropagation,
       (subsets) => {
         this.subsets = subsets;
-        world.changed(() => `Istio uses the subsets ${JSON.stringify(Object.fromEntries(subsets))}`);
+        world.changed(
+          () => `Istio uses the subsets ${JSON.stringify(Object.fromEntries(subsets))}`,
+        );
       },
     );
     world.mirror.on('DestinationRule', (now, before) => {
@@ -83,7 +91,9 @@ export class Istio extends Proxy {
     return this.world.mirror.all('VirtualService').map((service) => {
       const { hosts = ['*'], http = [] } = specOf<VirtualServiceSpec>(service);
       const source = `VirtualService/${service.metadata.name}`;
-      const routes = hosts.flatMap((host) => http.flatMap((rule) => this.routes(source, host, rule)));
+      const routes = hosts.flatMap((host) =>
+        http.flatMap((rule) => this.routes(source, host, rule)),
+      );
       return { name: `Istio ${service.metadata.name}`, routes };
     });
   }
@@ -99,7 +109,9 @@ export class Istio extends Proxy {
       host,
       path: conditions.uri ? textMatch(...kindAndValue(conditions.uri)) : ANY_PATH,
       headers: [
-        ...Object.entries(conditions.headers ?? {}).map(([name, test]) => headerTest(name, ...kindAndValue(test))),
+        ...Object.entries(conditions.headers ?? {}).map(([name, test]) =>
+          headerTest(name, ...kindAndValue(test)),
+        ),
         ...UNMET_CONDITIONS.filter((field) => field in conditions).map(otherCondition),
       ],
       legs,

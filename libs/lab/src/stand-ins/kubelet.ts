@@ -99,7 +99,8 @@ export class Kubelet {
     this.announce(process);
     this.world.clock.after(this.world.settings.podStart, () => {
       const { version } = process;
-      const fails = this.brokenVersions.has(version) || this.world.settings.images[version]?.neverReady;
+      const fails =
+        this.brokenVersions.has(version) || this.world.settings.images[version]?.neverReady;
       this.become(process, fails ? 'failing' : 'answering');
     });
     return process;
@@ -114,7 +115,9 @@ export class Kubelet {
 
   private announce(process: PodProcess): void {
     const { name, version, state } = process;
-    this.world.changed(() => `pod ${name} (${version}) ${state === 'ended' ? 'has' : 'is'} ${state}`);
+    this.world.changed(
+      () => `pod ${name} (${version}) ${state === 'ended' ? 'has' : 'is'} ${state}`,
+    );
     for (const listener of this.listeners) listener(process);
   }
 

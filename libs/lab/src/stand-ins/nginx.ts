@@ -28,7 +28,9 @@ function overrides(canary: Ingress): [HeaderTest, boolean][] {
     [test('always'), true],
     [test('never'), false],
   ];
-  const byCookie = cookie ? alwaysOrNever((word) => headerTest('cookie', 'prefix', `${cookie}=${word}`)) : [];
+  const byCookie = cookie
+    ? alwaysOrNever((word) => headerTest('cookie', 'prefix', `${cookie}=${word}`))
+    : [];
   if (!header) return byCookie;
   if (value) return [[headerTest(header, 'exact', value), true], ...byCookie];
   if (pattern) return [[headerTest(header, 'regex', `.*(?:${pattern}).*`), true], ...byCookie];
@@ -85,9 +87,16 @@ export class Nginx extends Proxy {
       const total = Math.max(100, number('canary-weight-total'));
       const weight = Math.min(total, Math.max(0, number('canary-weight')));
       const leg: CanaryLeg = { ...this.leg({ service }, 1), main };
-      const legs = [{ ...main, weight: total - weight }, { ...leg, weight }];
+      const legs = [
+        { ...main, weight: total - weight },
+        { ...leg, weight },
+      ];
       return [
-        ...overrides(canary).map(([test, picks]) => ({ ...route, headers: [test], legs: [picks ? leg : main] })),
+        ...overrides(canary).map(([test, picks]) => ({
+          ...route,
+          headers: [test],
+          legs: [picks ? leg : main],
+        })),
         { ...route, legs, stickyMs: stickiness(ingress, canary) },
       ];
     }

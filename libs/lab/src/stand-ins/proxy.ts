@@ -18,10 +18,14 @@ export abstract class Proxy implements Router {
     private readonly endpoints: ProxyEndpoints,
     private readonly name: string,
   ) {
-    this.propagate = lagged(world.clock, () => world.settings.weightPropagation, (listeners) => {
-      this.current = listeners;
-      world.changed(() => `${name} routes ${describeRoutes(listeners.flatMap((l) => l.routes))}`);
-    });
+    this.propagate = lagged(
+      world.clock,
+      () => world.settings.weightPropagation,
+      (listeners) => {
+        this.current = listeners;
+        world.changed(() => `${name} routes ${describeRoutes(listeners.flatMap((l) => l.routes))}`);
+      },
+    );
   }
 
   written(): readonly Listener[] {
@@ -63,7 +67,11 @@ export abstract class Proxy implements Router {
 
   private poolOf(lane: Lane): Pool {
     return entry(this.pools, poolId(this.name, lane), () =>
-      this.endpoints.pool(this.name, lane, lane.subset ? () => this.subsetLabels?.(lane) : undefined),
+      this.endpoints.pool(
+        this.name,
+        lane,
+        lane.subset ? () => this.subsetLabels?.(lane) : undefined,
+      ),
     );
   }
 }

@@ -94,7 +94,9 @@ export class World implements Surroundings {
       if (!now) return this.changed(() => `ReplicaSet ${name} is deleted`);
       const { replicas, template } = now.spec;
       if (replicas === before?.spec.replicas) return;
-      this.changed(() => `ReplicaSet ${name} (${versionOf(template.spec)}) is scaled to ${replicas}`);
+      this.changed(
+        () => `ReplicaSet ${name} (${versionOf(template.spec)}) is scaled to ${replicas}`,
+      );
     });
     this.mirror.on('Service', (now, before, name) => {
       if (sameJson(now?.spec.selector, before?.spec.selector)) return;

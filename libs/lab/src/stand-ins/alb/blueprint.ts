@@ -85,7 +85,11 @@ export function forwardTo(
   return legs;
 }
 
-function planGroup(owner: GroupOwner, { metadata, spec }: Service, port: number | string): GroupPlan {
+function planGroup(
+  owner: GroupOwner,
+  { metadata, spec }: Service,
+  port: number | string,
+): GroupPlan {
   const { id, ...settings } = owner;
   const found = spec.ports?.find((each) => each.port === port || each.name === port);
   if (!found) throw new Error(`Service ${metadata.name} has no port ${port}`);
@@ -101,7 +105,9 @@ function planGroup(owner: GroupOwner, { metadata, spec }: Service, port: number 
 
 export function placeConditions(host: string, paths: readonly string[]): RuleCondition[] {
   const path = { Field: 'path-pattern', PathPatternConfig: { Values: [...paths] } };
-  return host === '*' ? [path] : [{ Field: 'host-header', HostHeaderConfig: { Values: [host] } }, path];
+  return host === '*'
+    ? [path]
+    : [{ Field: 'host-header', HostHeaderConfig: { Values: [host] } }, path];
 }
 
 export const prefixPatterns = (prefix: string): string[] => {

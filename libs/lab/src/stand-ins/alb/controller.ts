@@ -44,11 +44,14 @@ export class AlbController implements Router {
     this.reconcile = reconciler(world, (balancer) => this.begin(balancer));
     mirror.on('Ingress', (now, before) => {
       if (!redeclared(now, before)) return;
-      const touched = [now, before].flatMap((each) => (each && isForAlb(each) ? [balancerOf(each)] : []));
+      const touched = [now, before].flatMap((each) =>
+        each && isForAlb(each) ? [balancerOf(each)] : [],
+      );
       for (const balancer of new Set(touched)) this.read(balancer);
     });
     mirror.on('Service', (now, before) => {
-      if (now?.spec.type === before?.spec.type && sameJson(now?.spec.ports, before?.spec.ports)) return;
+      if (now?.spec.type === before?.spec.type && sameJson(now?.spec.ports, before?.spec.ports))
+        return;
       for (const balancer of new Set([...this.wanted.keys(), ...this.broken])) this.read(balancer);
     });
     onGatewayChange(mirror, () => {
@@ -76,7 +79,9 @@ export class AlbController implements Router {
   private build(balancer: string): Blueprint {
     const { mirror } = this.world;
     if (!balancer.startsWith(GATEWAY_PREFIX)) {
-      const members = mirror.all('Ingress').filter((each) => isForAlb(each) && balancerOf(each) === balancer);
+      const members = mirror
+        .all('Ingress')
+        .filter((each) => isForAlb(each) && balancerOf(each) === balancer);
       return ingressBlueprint(balancer, members, mirror);
     }
     const name = balancer.slice(GATEWAY_PREFIX.length);
@@ -117,7 +122,9 @@ export class AlbController implements Router {
     const { aws, world } = this;
     await sleep(world.clock, world.settings.ruleLag);
     const plans = groupsOf(blueprint);
-    const groups = [...plans.values()].map((plan) => entry(aws.groups, plan.arn, () => this.create(plan)));
+    const groups = [...plans.values()].map((plan) =>
+      entry(aws.groups, plan.arn, () => this.create(plan)),
+    );
     for (const [index, listener] of blueprint.listeners.entries()) {
       if (index > 0) await sleep(world.clock, world.settings.listenerSkew);
       aws.putListener(balancer, listener);

@@ -69,9 +69,16 @@ function notFound(what: string): never {
 }
 
 /** One unknown name fails the whole batch. */
-function each<T>(names: readonly string[], what: string, find: (name: string) => T | undefined): T[] {
+function each<T>(
+  names: readonly string[],
+  what: string,
+  find: (name: string) => T | undefined,
+): T[] {
   if (names.length > MAX_ARNS) {
-    throw new Elbv2Error('ValidationError', `At most ${MAX_ARNS} resources can be described at once`);
+    throw new Elbv2Error(
+      'ValidationError',
+      `At most ${MAX_ARNS} resources can be described at once`,
+    );
   }
   return names.map((name) => find(name) ?? notFound(what));
 }
@@ -86,7 +93,9 @@ export class Elbv2StandIn implements Elbv2Client {
     private readonly account: LoadBalancers,
   ) {}
 
-  async describeTargetGroups(input: aws.DescribeTargetGroupsInput): Promise<aws.DescribeTargetGroupsOutput> {
+  async describeTargetGroups(
+    input: aws.DescribeTargetGroupsInput,
+  ): Promise<aws.DescribeTargetGroupsOutput> {
     this.admit();
     const [groups, NextMarker] = page(this.groupsFor(input), input);
     const TargetGroups = groups.map((group) => {
@@ -128,12 +137,17 @@ export class Elbv2StandIn implements Elbv2Client {
     return { Rules, NextMarker };
   }
 
-  async describeTargetHealth(input: aws.DescribeTargetHealthInput): Promise<aws.DescribeTargetHealthOutput> {
+  async describeTargetHealth(
+    input: aws.DescribeTargetHealthInput,
+  ): Promise<aws.DescribeTargetHealthOutput> {
     this.admit();
     const group = this.account.groups.get(input.TargetGroupArn ?? '') ?? notFound('TargetGroup');
     const listed = group.listed();
     const asked = input.Targets?.length
-      ? input.Targets.map(({ Id = '', Port }) => listed.find(({ id }) => id === Id) ?? { id: Id, port: Port, state: 'unused' as const })
+      ? input.Targets.map(
+          ({ Id = '', Port }) =>
+            listed.find(({ id }) => id === Id) ?? { id: Id, port: Port, state: 'unused' as const },
+        )
       : listed;
     return {
       TargetHealthDescriptions: asked.map(({ id, port, state }) => ({
@@ -153,11 +167,17 @@ export class Elbv2StandIn implements Elbv2Client {
     this.tokens--;
   }
 
-  private groupsFor({ TargetGroupArns, Names, LoadBalancerArn }: aws.DescribeTargetGroupsInput): TargetGroup[] {
+  private groupsFor({
+    TargetGroupArns,
+    Names,
+    LoadBalancerArn,
+  }: aws.DescribeTargetGroupsInput): TargetGroup[] {
     const { account } = this;
-    if (TargetGroupArns?.length) return each(TargetGroupArns, 'TargetGroup', (arn) => account.groups.get(arn));
+    if (TargetGroupArns?.length)
+      return each(TargetGroupArns, 'TargetGroup', (arn) => account.groups.get(arn));
     const all = [...account.groups.values()];
-    if (Names?.length) return each(Names, 'TargetGroup', (name) => all.find(({ plan }) => plan.name === name));
+    if (Names?.length)
+      return each(Names, 'TargetGroup', (name) => all.find(({ plan }) => plan.name === name));
     if (!LoadBalancerArn) return all;
     const balancer = this.listenersOf(LoadBalancerArn)[0]?.balancerArn;
     return all.filter((group) => account.balancerUsing(group) === balancer);

@@ -23,7 +23,12 @@ export function gatewayBlueprint(balancer: string, gateway: KubeObject, mirror: 
   function ruleOf({ backends, ...route }: GatewayRoute): AlbRoute {
     const legs = forwardTo(
       backends.map(({ name: service, port = 80, weight }) => ({ service, port, weight })),
-      { id: `${balancer} ${route.source}`, targetType: 'ip', deregistrationMs: DEFAULT_DEREGISTRATION_MS, labels },
+      {
+        id: `${balancer} ${route.source}`,
+        targetType: 'ip',
+        deregistrationMs: DEFAULT_DEREGISTRATION_MS,
+        labels,
+      },
       (service) => mirror.get('Service', service),
     );
     const headers = route.headers.map((test) => ({

@@ -91,7 +91,12 @@ function ownerOf(ingress: Ingress): GroupOwner {
   };
 }
 
-function routeOf(ingress: Ingress, place: IngressEntry, owner: GroupOwner, mirror: Mirror): AlbRoute {
+function routeOf(
+  ingress: Ingress,
+  place: IngressEntry,
+  owner: GroupOwner,
+  mirror: Mirror,
+): AlbRoute {
   const { host, path, backend } = place;
   const extra = listOf(jsonAnnotation(ingress, `conditions.${backend.name}`)).map(conditionOf);
   const paths = path.pathType === 'Prefix' ? prefixPatterns(path.path ?? '/') : [path.path ?? '/*'];
@@ -108,7 +113,9 @@ function routeOf(ingress: Ingress, place: IngressEntry, owner: GroupOwner, mirro
     host,
     path: pathMatch(path, 'wildcard'),
     headers: extra.flatMap(({ tests }) => tests),
-    conditions: isDefault ? [] : [...placeConditions(host, paths), ...extra.map(({ shown }) => shown)],
+    conditions: isDefault
+      ? []
+      : [...placeConditions(host, paths), ...extra.map(({ shown }) => shown)],
     ...actionOf(action, owner, mirror),
   };
 }
@@ -118,7 +125,11 @@ const forwardOf = (target: object): object => ({
   forwardConfig: { targetGroups: [target] },
 });
 
-function conditionOf(condition: unknown): { tests: HeaderTest[]; shown: RuleCondition; count: number } {
+function conditionOf(condition: unknown): {
+  tests: HeaderTest[];
+  shown: RuleCondition;
+  count: number;
+} {
   const Field = String(field(condition, 'field'));
   if (Field !== 'http-header') {
     // More hosts or paths only widen a rule.
@@ -138,7 +149,10 @@ function conditionOf(condition: unknown): { tests: HeaderTest[]; shown: RuleCond
     throw new Error(`the condition on ${HttpHeaderName} needs 1 to 3 values of one kind`);
   }
   const pattern = new RegExp([first, ...rest].map((test) => test.pattern.source).join('|'), 'i');
-  const HttpHeaderConfig = { HttpHeaderName, ...(Values.length > 0 ? { Values } : { RegexValues }) };
+  const HttpHeaderConfig = {
+    HttpHeaderName,
+    ...(Values.length > 0 ? { Values } : { RegexValues }),
+  };
   return { tests: [{ ...first, pattern }], shown: { Field, HttpHeaderConfig }, count };
 }
 

@@ -41,10 +41,16 @@ export class TargetGroup implements Pool {
   ) {
     this.id = plan.arn;
     this.lane = { service: plan.service };
-    this.propagate = lagged(world.clock, () => world.settings.targetPropagation, (targets) => {
-      this.routable = targets;
-      world.changed(() => `ALB uses ${this.describe(targets)} for ${plan.service} (${plan.name})`);
-    });
+    this.propagate = lagged(
+      world.clock,
+      () => world.settings.targetPropagation,
+      (targets) => {
+        this.routable = targets;
+        world.changed(
+          () => `ALB uses ${this.describe(targets)} for ${plan.service} (${plan.name})`,
+        );
+      },
+    );
   }
 
   get targets(): readonly string[] {

@@ -1,0 +1,41 @@
+// What the scenario runner drives. The model and the real world each implement it.
+import type { Command, RolloutStatus } from '@sluice/domain';
+import type { Answer, Call } from '../stand-ins/calls';
+import type { Happening, World } from '../stand-ins/world';
+import type { JsonObject } from '../support/json';
+
+/** A fresh, empty namespace with its stand-ins running, and a controller that watches it. */
+export interface Stage {
+  readonly world: World;
+  readonly controller: Controller;
+  /** Carries one request through a router's data plane to a pod. It never rejects. */
+  send(call: Call): Promise<Answer>;
+  /** Lets the world's time pass until `story` settles. */
+  run<T>(story: Promise<T>): Promise<T>;
+  /** Ends all that the stage has started. */
+  close(): Promise<void>;
+}
+
+export type Direction = Exclude<Command, { type: 'apply' }>;
+
+/** A rollout controller, as its user and its operator can handle it. It has one rollout. */
+export interface Controller {
+  /** `rollout` is a whole Rollout object that names the world's namespace. Rejects if invalid. */
+  apply(rollout: JsonObject): Promise<void>;
+  /** Resolves once the controller has answered, even with a refusal. */
+  direct(direction: Direction): Promise<void>;
+  /** Undefined while the controller cannot say, as when its database is down. */
+  status(): Promise<Pick<RolloutStatus, 'phase' | 'message'> | undefined>;
+  /** Kills the controller with no warning, and resolves when another has started. */
+  crash(): Promise<void>;
+  setDatabase(state: 'up' | 'down'): Promise<void>;
+  /** What the controller has recorded, on the world's clock. It is only ever shown to people. */
+  history(): Promise<readonly Happening[]>;
+}
+
+export interface StageOptions {
+  /** Runs in place of Sluice. */
+  readonly controller?: (world: World) => Controller;
+}
+
+export type OpenStage = (options: StageOptions) => Promise<Stage>;

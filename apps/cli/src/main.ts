@@ -5,6 +5,7 @@ import { version } from '../../../package.json';
 import { registerApply } from './commands/apply';
 import { registerDirect } from './commands/direct';
 import { registerInspect } from './commands/inspect';
+import { registerLint } from './commands/lint';
 import { registerServe } from './commands/serve';
 import { withAddress } from './remote';
 import { printError } from './terminal';
@@ -18,6 +19,7 @@ withAddress(program);
 
 registerServe(program);
 registerApply(program);
+registerLint(program);
 registerDirect(program);
 registerInspect(program);
 

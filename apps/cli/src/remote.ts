@@ -57,11 +57,16 @@ export function namesNoRollout(words: readonly string[]): boolean {
 }
 
 /** Reads `NAME`, `rollout NAME` or `rollout/NAME`. */
-export function rolloutId(words: readonly string[], { namespace = 'default' }: RemoteFlags): RolloutId {
+export function rolloutId(
+  words: readonly string[],
+  { namespace = 'default' }: RemoteFlags,
+): RolloutId {
   const parts = words.flatMap((word) => word.split('/'));
   const [name, ...rest] = parts.length > 1 && KIND.test(parts[0] ?? '') ? parts.slice(1) : parts;
   if (!name || rest.length > 0) {
-    throw new Error(`expected one rollout's name, got "${words.join(' ')}"; a namespace goes in -n`);
+    throw new Error(
+      `expected one rollout's name, got "${words.join(' ')}"; a namespace goes in -n`,
+    );
   }
   return { namespace, name };
 }
@@ -79,7 +84,8 @@ export function wholeNumber(text: string): number {
 export async function durationMs(flag: string, text: string): Promise<number> {
   const { parseDuration } = await import('@sluice/manifest');
   const ms = parseDuration(text);
-  if (ms === undefined) throw new Error(`${flag} must be a duration such as 90s or 5m, not "${text}"`);
+  if (ms === undefined)
+    throw new Error(`${flag} must be a duration such as 90s or 5m, not "${text}"`);
   return ms;
 }
 

@@ -19,7 +19,10 @@ export function table(rows: readonly (readonly string[])[]): readonly string[] {
     cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
   );
   return cells.map((row) =>
-    row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ').trimEnd(),
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join('  ')
+      .trimEnd(),
   );
 }
 

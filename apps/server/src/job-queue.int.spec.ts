@@ -11,7 +11,9 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { BullQueue } from './job-queue';
 
 const eventually = (check) => vi.waitFor(check, { timeout: 30_000 });
-const redisProgram = ['valkey-server', 'redis-server'].find((name) => spawnSync(name, ['--version']).status === 0);
+const redisProgram = ['valkey-server', 'redis-server'].find(
+  (name) => spawnSync(name, ['--version']).status === 0,
+);
 
 async function postgresBackend() {
   const dataDir = mkdtempSync(join(tmpdir(), 'sluice-queue-'));
@@ -58,34 +60,41 @@ describe.each([
   ['Postgres', postgresBackend, true],
   ['Redis or Valkey', redisBackend, redisProgram !== undefined],
 ])('BullMQ on %s', (_, startBackend, installed) => {
-  it.runIf(installed)('holds one swept and one delayed job a stream, and none finished', async () => {
-    const backend = await startBackend();
-    const queue = await open(backend);
-    for (let n = 0; n < 5; n++) await Promise.all([queue.addOnce('n/a'), queue.add('n/b', 3_600_000)]);
-    expect(await jobsIn(backend)).toEqual({ waiting: 1, delayed: 1 });
+  it.runIf(installed)(
+    'holds one swept and one delayed job a stream, and none finished',
+    async () => {
+      const backend = await startBackend();
+      const queue = await open(backend);
+      for (let n = 0; n < 5; n++)
+        await Promise.all([queue.addOnce('n/a'), queue.add('n/b', 3_600_000)]);
+      expect(await jobsIn(backend)).toEqual({ waiting: 1, delayed: 1 });
 
-    const handled = [];
-    await open(backend, async (stream) => {
-      handled.push(stream);
-      await sleep(10);
-      if (stream === 'n/b' && handled.length < 4) await queue.add(stream, 20);
-    });
-    await queue.add('n/b', 20);
-    await eventually(() => expect(handled).toEqual(['n/a', 'n/b', 'n/b', 'n/b']));
-    await eventually(async () => expect(await jobsIn(backend)).toEqual({}));
-  });
+      const handled = [];
+      await open(backend, async (stream) => {
+        handled.push(stream);
+        await sleep(10);
+        if (stream === 'n/b' && handled.length < 4) await queue.add(stream, 20);
+      });
+      await queue.add('n/b', 20);
+      await eventually(() => expect(handled).toEqual(['n/a', 'n/b', 'n/b', 'n/b']));
+      await eventually(async () => expect(await jobsIn(backend)).toEqual({}));
+    },
+  );
 
-  it.runIf(installed)('says no while away, at the start or later, and comes back unaided', async () => {
-    const backend = await startBackend();
-    const handled = [];
-    await backend.stop();
-    const queue = await open(backend, async (stream) => void handled.push(stream));
-    for (const stream of ['n/first', 'n/second']) {
-      expect(await queue.add(stream, 0)).toBe(false);
-      await backend.start();
-      await eventually(async () => expect(await queue.add(stream, 0)).toBe(true));
-      await eventually(() => expect(handled).toContain(stream));
+  it.runIf(installed)(
+    'says no while away, at the start or later, and comes back unaided',
+    async () => {
+      const backend = await startBackend();
+      const handled = [];
       await backend.stop();
-    }
-  });
+      const queue = await open(backend, async (stream) => void handled.push(stream));
+      for (const stream of ['n/first', 'n/second']) {
+        expect(await queue.add(stream, 0)).toBe(false);
+        await backend.start();
+        await eventually(async () => expect(await queue.add(stream, 0)).toBe(true));
+        await eventually(() => expect(handled).toContain(stream));
+        await backend.stop();
+      }
+    },
+  );
 });

@@ -47,7 +47,9 @@ export class BullQueue implements JobQueue {
     const connection = this.connect((error) => this.drop(connection, error));
     this.connection = connection;
     const { queue, worker } = connection;
-    const ready = await this.attempt(() => Promise.all([queue.waitUntilReady(), worker?.waitUntilReady()]));
+    const ready = await this.attempt(() =>
+      Promise.all([queue.waitUntilReady(), worker?.waitUntilReady()]),
+    );
     if (!ready) return;
     this.outage.clear();
     worker?.run().catch((error: unknown) => this.drop(connection, error));
@@ -96,18 +98,39 @@ export class BullQueue implements JobQueue {
     const process = handler && ((job: { data: string }) => handler(job.data));
     const adding = { defaultJobOptions: { removeOnComplete: true, removeOnFail: true } };
     // Short locks, so that the jobs of a worker that died are soon free again.
-    const working = { autorun: false, concurrency: CONCURRENCY, lockDuration: 5000, stalledInterval: 2500, runRetryDelay: RECONNECT_MS };
+    const working = {
+      autorun: false,
+      concurrency: CONCURRENCY,
+      lockDuration: 5000,
+      stalledInterval: 2500,
+      runRetryDelay: RECONNECT_MS,
+    };
     if (REDIS_URL) {
       const connection = { url: REDIS_URL, retryStrategy: () => null };
       return {
         queue: new Queue<string>(QUEUE, { ...adding, connection }).on('error', onError),
-        worker: process && new Worker(QUEUE, process, { ...working, connection }).on('error', onError),
+        worker:
+          process && new Worker(QUEUE, process, { ...working, connection }).on('error', onError),
       };
     }
-    const connection = { connectionString: DATABASE_URL, migrate: true, max: 3, connectionTimeoutMillis: TIMEOUT_MS, Client: ForgivingClient };
+    const connection = {
+      connectionString: DATABASE_URL,
+      migrate: true,
+      max: 3,
+      connectionTimeoutMillis: TIMEOUT_MS,
+      Client: ForgivingClient,
+    };
     return {
-      queue: new Queue(QUEUE, { ...adding, connection }, createPostgresBackend).on('error', onError),
-      worker: process && new Worker(QUEUE, process, { ...working, connection }, createPostgresBackend).on('error', onError),
+      queue: new Queue(QUEUE, { ...adding, connection }, createPostgresBackend).on(
+        'error',
+        onError,
+      ),
+      worker:
+        process &&
+        new Worker(QUEUE, process, { ...working, connection }, createPostgresBackend).on(
+          'error',
+          onError,
+        ),
     };
   }
 }
@@ -120,5 +143,7 @@ class ForgivingClient extends pg.Client {
 }
 
 async function disconnect({ queue, worker }: Connection, force: boolean): Promise<void> {
-  await Promise.allSettled([worker?.close(force), queue.close()].map((closing) => closing && within(TIMEOUT_MS, closing)));
+  await Promise.allSettled(
+    [worker?.close(force), queue.close()].map((closing) => closing && within(TIMEOUT_MS, closing)),
+  );
 }

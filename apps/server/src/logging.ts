@@ -8,7 +8,9 @@ export function createLogger(level: string): Logger {
     timestamp: pino.stdTimeFunctions.isoTime,
     formatters: { level: (label) => ({ level: label }) },
     // Clients hang requests and connection settings on their errors, credentials included.
-    serializers: { err: (error: unknown) => (error instanceof Error ? error.stack : String(error)) },
+    serializers: {
+      err: (error: unknown) => (error instanceof Error ? error.stack : String(error)),
+    },
   });
 }
 

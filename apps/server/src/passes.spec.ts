@@ -12,18 +12,24 @@ it('follows a pass with a job for when the stream is next due, if it ran', async
   const dueInMs = { 'n/now': 0, 'n/later': 1000 };
   const { queue, passes } = setUp(async (stream) => dueInMs[stream]);
   for (const stream of ['n/now', 'n/leased', 'n/later']) await passes.run(stream);
-  expect(queue.add.mock.calls).toEqual([['n/now', 0], ['n/later', 1005]]);
+  expect(queue.add.mock.calls).toEqual([
+    ['n/now', 0],
+    ['n/later', 1005],
+  ]);
 });
 
-it.each([true, false])('works from the sweep itself only if the queue is away (up: %s)', async (up) => {
-  const work = vi.fn(async () => undefined);
-  const { queue, passes } = setUp(work, up);
-  void passes.sweepUntilStopped();
-  await turn();
-  await passes.stop();
-  expect(queue.addOnce).toHaveBeenCalledWith('n/lost');
-  expect(work.mock.calls).toEqual(up ? [] : [['n/lost']]);
-});
+it.each([true, false])(
+  'works from the sweep itself only if the queue is away (up: %s)',
+  async (up) => {
+    const work = vi.fn(async () => undefined);
+    const { queue, passes } = setUp(work, up);
+    void passes.sweepUntilStopped();
+    await turn();
+    await passes.stop();
+    expect(queue.addOnce).toHaveBeenCalledWith('n/lost');
+    expect(work.mock.calls).toEqual(up ? [] : [['n/lost']]);
+  },
+);
 
 it('stops only once the pass under way has finished, and starts no other', async () => {
   let finish;

@@ -18,7 +18,10 @@ import { Waker } from './waker';
 class ServerModule {}
 
 /** Wires everything together and starts it. Resolves to the function that stops it. */
-export async function startServer(settings: Settings, logger: Logger): Promise<() => Promise<void>> {
+export async function startServer(
+  settings: Settings,
+  logger: Logger,
+): Promise<() => Promise<void>> {
   const roles = settings.SLUICE_ROLES;
   const [isApi, isWorker] = [roles.includes('api'), roles.includes('worker')];
 
@@ -62,7 +65,10 @@ export async function startServer(settings: Settings, logger: Logger): Promise<(
   const unwatch = isWorker ? saga.watch(wake) : undefined;
   if (isWorker) void passes.sweepUntilStopped();
   const backend = settings.REDIS_URL ? 'redis' : 'postgres';
-  logger.info({ url: await app.getUrl(), roles, database: database.address, queue: backend }, 'listening');
+  logger.info(
+    { url: await app.getUrl(), roles, database: database.address, queue: backend },
+    'listening',
+  );
 
   return async () => {
     unwatch?.();

@@ -9,7 +9,9 @@ const LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'silent'] as const;
 // No message repeats the value, which may hold a password.
 const environment = z.object({
   DATABASE_URL: z.string(POSTGRES_URL).refine(isPostgresUrl, POSTGRES_URL),
-  REDIS_URL: z.url({ protocol: /^rediss?$/, error: 'must be a redis:// or rediss:// URL' }).optional(),
+  REDIS_URL: z
+    .url({ protocol: /^rediss?$/, error: 'must be a redis:// or rediss:// URL' })
+    .optional(),
   SLUICE_PORT: z
     .string()
     .regex(/^\d+$/, PORT)
@@ -23,15 +25,22 @@ const environment = z.object({
     .default(['api', 'worker']),
   SLUICE_LOG_LEVEL: z.enum(LEVELS, `must be one of ${LEVELS.join(', ')}`).default('info'),
   KUBECONFIG: z.string().optional(),
-  AWS_REGION: z.string().regex(/^[a-z0-9-]+$/, 'must be a region, such as eu-west-1').optional(),
-  AWS_ENDPOINT_URL: z.url({ protocol: /^https?$/, error: 'must be an http or https URL' }).optional(),
+  AWS_REGION: z
+    .string()
+    .regex(/^[a-z0-9-]+$/, 'must be a region, such as eu-west-1')
+    .optional(),
+  AWS_ENDPOINT_URL: z
+    .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
+    .optional(),
 });
 
 export type Settings = Readonly<z.output<typeof environment>>;
 
 /** A variable that is set but empty counts as not set. */
 export function readSettings(env: NodeJS.ProcessEnv): Settings {
-  const result = environment.safeParse(Object.fromEntries(Object.entries(env).filter(([, value]) => value)));
+  const result = environment.safeParse(
+    Object.fromEntries(Object.entries(env).filter(([, value]) => value)),
+  );
   if (result.success) return result.data;
   const faults = result.error.issues.map(({ path, message }) => `${String(path[0])} ${message}`);
   throw new Error([...new Set(faults)].join('; '));

@@ -20,9 +20,14 @@ export function serveOpenApi(app: INestApplication): void {
     operationIdFactory: (_controller, method) => method,
   });
   const schemas = { ...document.components?.schemas, Problem: jsonSchema(problem) };
-  SwaggerModule.setup('openapi', app, { ...document, components: { schemas } }, {
-    ui: false,
-    raw: ['json'],
-    jsonDocumentUrl: 'openapi.json',
-  });
+  SwaggerModule.setup(
+    'openapi',
+    app,
+    { ...document, components: { schemas } },
+    {
+      ui: false,
+      raw: ['json'],
+      jsonDocumentUrl: 'openapi.json',
+    },
+  );
 }

@@ -21,8 +21,17 @@ beforeAll(async () => {
   postgres = await startLocalPostgres({ dataDir, engine: 'postgres' });
   database = new Database(postgres.url);
   log = new PostgresEventLog(database);
-  const ports = { log, agenda: new PostgresAgenda(database), journal: new Journal(log), saga: { checkWiring }, wake() {} };
-  app = await createHttpServer({ module: ApiModule, imports: [ApplicationModule.on(ports)] }, { ...console, log() {} });
+  const ports = {
+    log,
+    agenda: new PostgresAgenda(database),
+    journal: new Journal(log),
+    saga: { checkWiring },
+    wake() {},
+  };
+  app = await createHttpServer(
+    { module: ApiModule, imports: [ApplicationModule.on(ports)] },
+    { ...console, log() {} },
+  );
   await app.listen(0, '127.0.0.1');
   client = new SluiceClient({ server: await app.getUrl(), actor: 'zoë', source: 'cli' });
 });
@@ -41,9 +50,16 @@ beforeEach(async () => {
 });
 
 function apply(texts, options?) {
-  return client.apply({ namespace, manifests: [{ file: 'app.yaml', text: texts.join('---\n') }] }, options);
+  return client.apply(
+    { namespace, manifests: [{ file: 'app.yaml', text: texts.join('---\n') }] },
+    options,
+  );
 }
-const problemOf = (call) => call.then(() => expect.unreachable(), (error) => error.problem);
+const problemOf = (call) =>
+  call.then(
+    () => expect.unreachable(),
+    (error) => error.problem,
+  );
 const names = async () => (await client.list(namespace)).map(({ name }) => name);
 async function history() {
   const entries = [];
@@ -59,12 +75,16 @@ describe('apply', () => {
   ])('applies no Rollout if one %s, and gives its line', async (_, second, line, field) => {
     const { status, findings } = await problemOf(apply([named('a'), second]));
     expect(status).toBe(422);
-    expect(findings).toMatchObject([{ file: 'app.yaml', line: shop.split('\n').length + line, field }]);
+    expect(findings).toMatchObject([
+      { file: 'app.yaml', line: shop.split('\n').length + line, field },
+    ]);
     expect(await names()).toEqual(['shop']);
   });
 
   it('applies no Rollout if one is refused, and records the refusal', async () => {
-    const { detail } = await problemOf(apply([named('a'), shop.replaceAll('app: shop', 'app: other')]));
+    const { detail } = await problemOf(
+      apply([named('a'), shop.replaceAll('app: shop', 'app: other')]),
+    );
     expect(detail).toContain('spec.selector cannot be changed');
     expect(await names()).toEqual(['shop']);
     expect((await history()).at(-1).type).toBe('CommandRefused');
@@ -101,7 +121,11 @@ describe('commands', () => {
     const { version } = await client.command(id, verb, { ...body, reason: 'nul \0 too' });
     const entries = await history();
     expect(entries).toHaveLength(version);
-    expect(entries.findLast((entry) => entry.type === type)).toMatchObject({ actor: 'zoë', source: 'cli', reason: 'nul \0 too' });
+    expect(entries.findLast((entry) => entry.type === type)).toMatchObject({
+      actor: 'zoë',
+      source: 'cli',
+      reason: 'nul \0 too',
+    });
   });
 
   it.each([
@@ -112,21 +136,31 @@ describe('commands', () => {
     ['undo', { toRevision: 9 }, 'undo'],
   ])('%s %j is recorded even when it has nothing to act on', async (verb, payload, command) => {
     await app.inject({ method: 'POST', url: `${path}/${verb}`, payload });
-    expect((await history()).at(-1)).toMatchObject({ actor: 'anonymous', source: 'rest', data: { command } });
+    expect((await history()).at(-1)).toMatchObject({
+      actor: 'anonymous',
+      source: 'rest',
+      data: { command },
+    });
   });
 
   it('records each of many at once, at the version that it acknowledged', async () => {
     const counts = Array.from({ length: 40 }, (_, n) => n + 10);
-    const replies = await Promise.all(counts.map((replicas) => client.command(id, 'scale', { replicas })));
+    const replies = await Promise.all(
+      counts.map((replicas) => client.command(id, 'scale', { replicas })),
+    );
     const entries = await history();
     expect(replies.map(({ version }) => entries[version - 1].data.replicas)).toEqual(counts);
   });
 
   it('records racing repeats of one key once, and refuses the key for another body', async () => {
-    const scale = (replicas) => client.command(id, 'scale', { replicas }, { idempotencyKey: namespace });
+    const scale = (replicas) =>
+      client.command(id, 'scale', { replicas }, { idempotencyKey: namespace });
     const [first, ...repeats] = await Promise.all([9, 9, 9, 9].map(scale));
     expect(repeats).toEqual([first, first, first]);
-    expect(await problemOf(scale(10))).toMatchObject({ status: 422, code: 'idempotency-key-reused' });
+    expect(await problemOf(scale(10))).toMatchObject({
+      status: 422,
+      code: 'idempotency-key-reused',
+    });
     expect(await history()).toHaveLength(first.version);
   });
 });
@@ -135,8 +169,10 @@ describe('queries', () => {
   it('page through the history, in the documented shapes', async () => {
     rolloutStatus.strict().parse(await client.status(id));
     const items = [];
-    for (let cursor = '0'; cursor !== undefined; ) {
-      const page = historyPage.parse((await app.inject(`${path}/history?limit=1&cursor=${cursor}`)).json());
+    for (let cursor = '0'; cursor !== undefined;) {
+      const page = historyPage.parse(
+        (await app.inject(`${path}/history?limit=1&cursor=${cursor}`)).json(),
+      );
       expect(page.items).toHaveLength(1);
       items.push(...page.items);
       cursor = page.nextCursor;
@@ -147,9 +183,17 @@ describe('queries', () => {
 
   it('show a corrupt stream as Degraded, and leave the others working', async () => {
     const broken = { namespace, name: 'broken' };
-    await log.append({ stream: `${namespace}/broken`, expectedVersion: 0, events: [{ type: 'RolloutPaused', schemaVersion: 1, data: {} }], origin: { actor: 'a', source: 'cli' } });
+    await log.append({
+      stream: `${namespace}/broken`,
+      expectedVersion: 0,
+      events: [{ type: 'RolloutPaused', schemaVersion: 1, data: {} }],
+      origin: { actor: 'a', source: 'cli' },
+    });
     await database.query(`UPDATE sluice.streams SET hash = 'x' WHERE name = '${namespace}/broken'`);
-    const degraded = { phase: 'Degraded', message: expect.stringContaining('corrupt at version 1') };
+    const degraded = {
+      phase: 'Degraded',
+      message: expect.stringContaining('corrupt at version 1'),
+    };
     expect(await client.list(namespace)).toMatchObject([degraded, { phase: 'Progressing' }]);
     expect(await client.status(broken)).toMatchObject(degraded);
     expect((await problemOf(client.command(broken, 'abort', {}))).code).toBe('corrupt-stream');
@@ -173,11 +217,17 @@ describe('a bad request', () => {
     [404, 'explode', { verb: 'explode' }],
     [413, '4 MiB', { payload: { reason: 'x'.repeat(5_000_000) } }],
     [415, 'application/json', { headers: { 'content-type': 'text/plain' }, payload: '{}' }],
-  ])('gets a %i that mentions %s, and records nothing', async (status, word, { verb = 'pause', ...request }) => {
-    const before = await history();
-    const reply = await app.inject({ method: 'POST', url: `${path}/${verb}`, ...request });
-    expect([reply.statusCode, reply.json()]).toMatchObject([status, { status, detail: expect.stringContaining(word) }]);
-    expect(reply.headers['content-type']).toContain('application/problem+json');
-    expect(await history()).toEqual(before);
-  });
+  ])(
+    'gets a %i that mentions %s, and records nothing',
+    async (status, word, { verb = 'pause', ...request }) => {
+      const before = await history();
+      const reply = await app.inject({ method: 'POST', url: `${path}/${verb}`, ...request });
+      expect([reply.statusCode, reply.json()]).toMatchObject([
+        status,
+        { status, detail: expect.stringContaining(word) },
+      ]);
+      expect(reply.headers['content-type']).toContain('application/problem+json');
+      expect(await history()).toEqual(before);
+    },
+  );
 });

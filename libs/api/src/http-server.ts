@@ -37,6 +37,7 @@ export async function createHttpServer(
  */
 function foreignCaller({ headers: { host = '', origin } }: FastifyRequest): string | undefined {
   if (!LOOPBACK_HOST.test(host)) return 'the Host header must be localhost, 127.0.0.1 or [::1]';
-  if (origin !== undefined && origin !== `http://${host}`) return 'requests from other origins are refused';
+  if (origin !== undefined && origin !== `http://${host}`)
+    return 'requests from other origins are refused';
   return undefined;
 }

@@ -3,7 +3,10 @@ import { expect, it } from 'vitest';
 import { ApiModule, createHttpServer, serveOpenApi } from './index';
 
 it('serves the document that is committed (`vitest -u` rewrites it)', async () => {
-  const app = await createHttpServer({ module: ApiModule, imports: [ApplicationModule.on({})] }, { ...console, log() {} });
+  const app = await createHttpServer(
+    { module: ApiModule, imports: [ApplicationModule.on({})] },
+    { ...console, log() {} },
+  );
   serveOpenApi(app);
   await app.init();
   const document = (await app.inject({ url: '/openapi.json' })).json();

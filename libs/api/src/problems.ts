@@ -1,4 +1,10 @@
-import { Catch, HttpException, Logger, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
+import {
+  Catch,
+  HttpException,
+  Logger,
+  type ArgumentsHost,
+  type ExceptionFilter,
+} from '@nestjs/common';
 import { Contended, InvalidManifests, KeyReused, UnknownRollout } from '@sluice/application';
 import type { Problem } from '@sluice/client';
 import { CorruptStream, LogUnavailable } from '@sluice/event-store';
@@ -59,7 +65,8 @@ function expected(error: unknown): ProblemError | undefined {
   if (error instanceof UnknownRollout) return new ProblemError('not-found', error.message);
   if (error instanceof CorruptStream) return new ProblemError('corrupt-stream', error.message);
   if (error instanceof KeyReused) return new ProblemError('idempotency-key-reused', error.message);
-  if (error instanceof InvalidManifests) return new ProblemError('invalid', error.message, error.findings);
+  if (error instanceof InvalidManifests)
+    return new ProblemError('invalid', error.message, error.findings);
   if (error instanceof LogUnavailable || error instanceof Contended) {
     return new ProblemError('unavailable', error.message);
   }

@@ -20,7 +20,9 @@ export class QueriesController {
   @Get('namespaces/:namespace/rollouts')
   @Operation({ summary: "List a namespace's rollouts", path: namespacePath, reply: rolloutList })
   async listRollouts(@Param() path: unknown): Promise<{ items: readonly RolloutStatus[] }> {
-    return { items: await this.bus.execute(new ListRollouts(parse(namespacePath, path).namespace)) };
+    return {
+      items: await this.bus.execute(new ListRollouts(parse(namespacePath, path).namespace)),
+    };
   }
 
   @Get('namespaces/:namespace/rollouts/:name')
@@ -38,7 +40,9 @@ export class QueriesController {
   })
   async getHistory(@Param() path: unknown, @Query() query: unknown): Promise<HistoryPage> {
     const { cursor = '0', limit } = parse(historyQuery, query);
-    const history = await this.bus.execute(new GetHistory(parse(rolloutPath, path), Number(cursor), limit));
+    const history = await this.bus.execute(
+      new GetHistory(parse(rolloutPath, path), Number(cursor), limit),
+    );
     const items = history.events.map((event) => {
       const { version, type, summary, step, compensation, origin, data, hash } = event;
       const at = new Date(event.at).toISOString();

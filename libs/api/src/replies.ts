@@ -4,7 +4,14 @@ import { z } from 'zod';
 
 // These describe replies in the OpenAPI document. `satisfies` holds them to the client's types.
 
-const step = z.enum(['scale-up', 'selector-switch', 'traffic-shift', 'verify', 'drain', 'scale-down']);
+const step = z.enum([
+  'scale-up',
+  'selector-switch',
+  'traffic-shift',
+  'verify',
+  'drain',
+  'scale-down',
+]);
 const count = z.int().min(0);
 const rollout = { namespace: z.string(), name: z.string(), version: count, message: z.string() };
 
@@ -75,13 +82,10 @@ const finding = z.object({
   message: z.string(),
 });
 
-export const problem = z
-  .object({
-    title: z.string(),
-    status: count,
-    code: z.string(),
-    detail: z.string(),
-    findings: z
-      .array(finding)
-      .optional(),
-  }) satisfies z.ZodType<Problem>;
+export const problem = z.object({
+  title: z.string(),
+  status: count,
+  code: z.string(),
+  detail: z.string(),
+  findings: z.array(finding).optional(),
+}) satisfies z.ZodType<Problem>;

@@ -8,8 +8,14 @@ const NAME_RULE = 'must be lower-case letters, digits and "-", as in Kubernetes'
 const INT32_MAX = 2 ** 31 - 1;
 const YEAR_MS = 365 * 24 * 3_600_000;
 
-const namespace = z.string().max(63).regex(new RegExp(`^${LABEL}$`), NAME_RULE);
-const name = z.string().max(253).regex(new RegExp(`^${LABEL}(\\.${LABEL})*$`), NAME_RULE);
+const namespace = z
+  .string()
+  .max(63)
+  .regex(new RegExp(`^${LABEL}$`), NAME_RULE);
+const name = z
+  .string()
+  .max(253)
+  .regex(new RegExp(`^${LABEL}(\\.${LABEL})*$`), NAME_RULE);
 const reason = z.string().trim().min(1).max(1000).describe('Why. It is kept in the history.');
 
 export const namespacePath = z.object({ namespace });
@@ -19,7 +25,10 @@ export const plainBody = z.strictObject({ reason: reason.optional() });
 export const attestBody = z.strictObject({ reason });
 export const setImageBody = plainBody.extend({
   container: z.string().min(1).max(63).describe('`*` means every container.'),
-  image: z.string().max(1024).regex(/^[!-~]+$/, 'must be an image reference, with no spaces'),
+  image: z
+    .string()
+    .max(1024)
+    .regex(/^[!-~]+$/, 'must be an image reference, with no spaces'),
 });
 export const scaleBody = plainBody.extend({ replicas: z.int().min(0).max(INT32_MAX) });
 export const promoteBody = plainBody.extend({
@@ -38,7 +47,10 @@ export const applyBody = plainBody.extend({
 });
 
 export const historyQuery = z.strictObject({
-  cursor: z.string().regex(/^\d{1,9}$/, 'must be a nextCursor from an earlier page').optional(),
+  cursor: z
+    .string()
+    .regex(/^\d{1,9}$/, 'must be a nextCursor from an earlier page')
+    .optional(),
   limit: z.coerce.number().int().min(1).max(1000).default(200),
 });
 
@@ -66,7 +78,10 @@ export function callerOf(rawHeaders: unknown, reason: string | undefined): Calle
 }
 
 /** An absent body is an empty one. */
-export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown = {}): z.output<Schema> {
+export function parse<Schema extends z.ZodType>(
+  schema: Schema,
+  input: unknown = {},
+): z.output<Schema> {
   const result = schema.safeParse(input);
   if (result.success) return result.data;
   const faults = result.error.issues

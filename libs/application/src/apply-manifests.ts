@@ -38,7 +38,10 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
         return { ...rollout, index, idempotency, earlier, doomed };
       }),
     );
-    const unchecked = await this.checkWiring(request, parts.filter(({ earlier }) => !earlier));
+    const unchecked = await this.checkWiring(
+      request,
+      parts.filter(({ earlier }) => !earlier),
+    );
 
     // One that will be refused goes first, so that the refusal is recorded and nothing else is.
     const ordered = parts.toSorted((a, b) => Number(b.doomed) - Number(a.doomed));
@@ -59,7 +62,10 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
   }
 
   /** Rejects what the cluster shows to be wrong. What it cannot show is only a warning. */
-  private async checkWiring(request: Manifests, rollouts: readonly (Submitted & { index: number })[]): Promise<readonly string[]> {
+  private async checkWiring(
+    request: Manifests,
+    rollouts: readonly (Submitted & { index: number })[],
+  ): Promise<readonly string[]> {
     const faults: Fault[] = [];
     const warnings: string[] = [];
     for (const { id, spec, index } of rollouts) {
@@ -73,7 +79,11 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
         break;
       }
     }
-    if (faults.length > 0) throw new InvalidManifests('the cluster lacks what the manifests need', locate(request, faults));
+    if (faults.length > 0)
+      throw new InvalidManifests(
+        'the cluster lacks what the manifests need',
+        locate(request, faults),
+      );
     return warnings;
   }
 }

@@ -28,7 +28,10 @@ export interface Fault {
 }
 
 /** Every Rollout in the request, in order. Throws `InvalidManifests` unless all are sound. */
-export function readRollouts(request: Manifests): { rollouts: readonly Submitted[]; warnings: readonly string[] } {
+export function readRollouts(request: Manifests): {
+  rollouts: readonly Submitted[];
+  warnings: readonly string[];
+} {
   const { manifests, namespace = 'default' } = request;
   const { rollouts: found, skipped, findings } = readManifests(manifests, { namespace });
   if (hasErrors(findings)) throw new InvalidManifests('the manifests have errors', findings);
@@ -47,11 +50,13 @@ export function readRollouts(request: Manifests): { rollouts: readonly Submitted
     if (names.indexOf(formatRolloutId(id)) === index) return [];
     return [{ index, field: 'metadata.name', message: `${names[index]} is given twice` }];
   });
-  if (faults.length > 0) throw new InvalidManifests('the manifests have errors', locate(request, faults));
+  if (faults.length > 0)
+    throw new InvalidManifests('the manifests have errors', locate(request, faults));
 
   const warnings = findings.map((finding) => formatFinding(finding));
   const kinds = [...new Set(skipped.map(({ kind }) => kind))].join(', ');
-  if (kinds) warnings.push(`warning: only Rollouts are applied; use kubectl for the rest (${kinds})`);
+  if (kinds)
+    warnings.push(`warning: only Rollouts are applied; use kubectl for the rest (${kinds})`);
   return { rollouts, warnings };
 }
 

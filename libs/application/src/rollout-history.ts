@@ -1,6 +1,12 @@
 import { Inject } from '@nestjs/common';
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import { describeEvent, evolve, formatRolloutId, type Rollout, type RolloutId } from '@sluice/domain';
+import {
+  describeEvent,
+  evolve,
+  formatRolloutId,
+  type Rollout,
+  type RolloutId,
+} from '@sluice/domain';
 import type { StoredEvent } from '@sluice/event-store';
 import { decodeEvent } from '@sluice/saga';
 import { UnknownRollout } from './errors';

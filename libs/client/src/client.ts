@@ -70,7 +70,7 @@ export class SluiceClient {
 
   /** Oldest first, a page at a time. */
   async *history(id: RolloutId): AsyncGenerator<HistoryEntry> {
-    for (let query = ''; ; ) {
+    for (let query = ''; ;) {
       const page = await this.call<HistoryPage>(`${rolloutPath(id)}/history${query}`);
       yield* page.items;
       if (page.nextCursor === undefined) return;
@@ -100,9 +100,12 @@ export class SluiceClient {
       throw new ServerUnreachable(`cannot reach the server at ${this.server}: ${rootCause(error)}`);
     }
     const type = response.headers.get('content-type') ?? '';
-    if (type.startsWith('application/problem+json')) throw new ApiError(JSON.parse(text) as Problem);
+    if (type.startsWith('application/problem+json'))
+      throw new ApiError(JSON.parse(text) as Problem);
     if (response.ok && type.startsWith('application/json')) return JSON.parse(text) as Reply;
-    throw new ServerUnreachable(`${this.server} does not answer as Sluice: HTTP ${response.status}`);
+    throw new ServerUnreachable(
+      `${this.server} does not answer as Sluice: HTTP ${response.status}`,
+    );
   }
 }
 

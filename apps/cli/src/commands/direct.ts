@@ -1,7 +1,15 @@
 import type { CommandBodies } from '@sluice/client';
 import type { RolloutId } from '@sluice/domain';
 import type { Command } from 'commander';
-import { changeVerb, connect, durationMs, onRollout, rolloutId, wholeNumber, type ChangeFlags } from '../remote';
+import {
+  changeVerb,
+  connect,
+  durationMs,
+  onRollout,
+  rolloutId,
+  wholeNumber,
+  type ChangeFlags,
+} from '../remote';
 import { print, printJson } from '../terminal';
 
 const PLAIN_VERBS = [
@@ -16,12 +24,19 @@ export function registerDirect(program: Command): void {
   registerSetImage(program);
 
   onRollout<ChangeFlags & { replicas: number }>(
-    changeVerb(program, 'scale', 'change the number of replicas').requiredOption('--replicas <count>', 'the new number', wholeNumber),
+    changeVerb(program, 'scale', 'change the number of replicas').requiredOption(
+      '--replicas <count>',
+      'the new number',
+      wholeNumber,
+    ),
     (id, flags) => send(id, 'scale', { replicas: flags.replicas }, flags, `'${id.name}' scaled`),
   );
 
   onRollout<ChangeFlags & { full?: boolean }>(
-    changeVerb(program, 'promote', 'end a pause, or skip the current step').option('--full', 'skip all remaining steps'),
+    changeVerb(program, 'promote', 'end a pause, or skip the current step').option(
+      '--full',
+      'skip all remaining steps',
+    ),
     (id, { full, ...flags }) =>
       send(id, 'promote', { full }, flags, `'${id.name}' ${full ? 'fully promoted' : 'promoted'}`),
   );
@@ -33,12 +48,20 @@ export function registerDirect(program: Command): void {
   }
 
   onRollout<ChangeFlags & { toRevision?: number }>(
-    changeVerb(program, 'undo', 'release an earlier revision').option('--to-revision <number>', 'which; 0 is the one before', wholeNumber),
-    (id, flags) => send(id, 'undo', { toRevision: flags.toRevision || undefined }, flags, `'${id.name}' undo`),
+    changeVerb(program, 'undo', 'release an earlier revision').option(
+      '--to-revision <number>',
+      'which; 0 is the one before',
+      wholeNumber,
+    ),
+    (id, flags) =>
+      send(id, 'undo', { toRevision: flags.toRevision || undefined }, flags, `'${id.name}' undo`),
   );
 
   onRollout<ChangeFlags & { in?: string }>(
-    changeVerb(program, 'restart', 'replace the pods').option('-i, --in <duration>', 'after this long, such as 5m'),
+    changeVerb(program, 'restart', 'replace the pods').option(
+      '-i, --in <duration>',
+      'after this long, such as 5m',
+    ),
     async (id, flags) => {
       const delayMs = flags.in === undefined ? 0 : await durationMs('--in', flags.in);
       await send(id, 'restart', { delayMs }, flags, `'${id.name}' restarts in ${flags.in ?? '0s'}`);
@@ -62,9 +85,13 @@ function registerSetImage(program: Command): void {
     .action((words: string[]) => {
       const [pair, ...others] = words.filter((word) => word.includes('='));
       const [, container, image] = /^([^=]+)=(.+)$/s.exec(pair ?? '') ?? [];
-      if (!container || !image || others.length > 0) throw new Error('expected one CONTAINER=IMAGE');
+      if (!container || !image || others.length > 0)
+        throw new Error('expected one CONTAINER=IMAGE');
       const flags = verb.optsWithGlobals<ChangeFlags>();
-      const id = rolloutId(words.filter((word) => word !== pair), flags);
+      const id = rolloutId(
+        words.filter((word) => word !== pair),
+        flags,
+      );
       return send(id, 'set-image', { container, image }, flags, `"${id.name}" image updated`);
     });
 }

@@ -2,7 +2,15 @@ import { ApiError, ServerUnreachable } from '@sluice/client';
 import type { RolloutId, RolloutStatus } from '@sluice/domain';
 import type { Command } from 'commander';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connect, durationMs, namesNoRollout, onRollout, remoteVerb, rolloutId, type RemoteFlags } from '../remote';
+import {
+  connect,
+  durationMs,
+  namesNoRollout,
+  onRollout,
+  remoteVerb,
+  rolloutId,
+  type RemoteFlags,
+} from '../remote';
 import { print, printError, printJson } from '../terminal';
 import { headline, historyView, listView, rolloutView } from '../views';
 
@@ -30,12 +38,15 @@ export function registerInspect(program: Command): void {
     showStatus,
   );
 
-  onRollout(remoteVerb(program, 'history', 'show every request and decision'), async (id, flags) => {
-    const items = [];
-    for await (const entry of connect(flags).history(id)) items.push(entry);
-    if (flags.output) printJson({ items });
-    else for (const line of historyView(items)) print(line);
-  });
+  onRollout(
+    remoteVerb(program, 'history', 'show every request and decision'),
+    async (id, flags) => {
+      const items = [];
+      for await (const entry of connect(flags).history(id)) items.push(entry);
+      if (flags.output) printJson({ items });
+      else for (const line of historyView(items)) print(line);
+    },
+  );
 }
 
 async function list(flags: RemoteFlags & { allNamespaces?: boolean }): Promise<void> {
@@ -46,7 +57,10 @@ async function list(flags: RemoteFlags & { allNamespaces?: boolean }): Promise<v
   else print(...listView(items));
 }
 
-async function showStatus(id: RolloutId, flags: RemoteFlags & { watch: boolean; timeout?: string }): Promise<void> {
+async function showStatus(
+  id: RolloutId,
+  flags: RemoteFlags & { watch: boolean; timeout?: string },
+): Promise<void> {
   const timeoutMs = flags.timeout === undefined ? 0 : await durationMs('--timeout', flags.timeout);
   let shown: string | undefined;
   for await (const status of poll(id, flags, Date.now() + (timeoutMs || Infinity))) {
@@ -66,7 +80,11 @@ async function showStatus(id: RolloutId, flags: RemoteFlags & { watch: boolean; 
 }
 
 /** Once it has had an answer it rides out an outage, since the release will too. */
-async function* poll(id: RolloutId, flags: RemoteFlags, deadline: number): AsyncGenerator<RolloutStatus> {
+async function* poll(
+  id: RolloutId,
+  flags: RemoteFlags,
+  deadline: number,
+): AsyncGenerator<RolloutStatus> {
   yield await connect(flags).status(id);
   let away = false;
   while (Date.now() + POLL_MS < deadline) {

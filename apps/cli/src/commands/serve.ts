@@ -21,7 +21,10 @@ export function registerServe(program: Command): void {
     .description('run the server, on loopback')
     .option('--port <number>', 'overrides SLUICE_PORT')
     .option('--kubeconfig <file>', 'overrides KUBECONFIG')
-    .option('--data-dir <folder>', 'for the private database, used without DATABASE_URL (default: ~/.local/share/sluice)')
+    .option(
+      '--data-dir <folder>',
+      'for the private database, used without DATABASE_URL (default: ~/.local/share/sluice)',
+    )
     .action(async (flags: ServeFlags) => {
       const { env } = process;
       const database = await chooseDatabase(flags);
@@ -50,6 +53,8 @@ async function chooseDatabase({ dataDir }: ServeFlags): Promise<LocalPostgres | 
   const folder = resolve(dataDir ?? join(dataHome, 'sluice'));
   const { startLocalPostgres } = await import('@sluice/local-postgres');
   const database = await startLocalPostgres({ dataDir: folder });
-  printError(`DATABASE_URL is not set. Using a private database in ${folder}: ${database.description}.`);
+  printError(
+    `DATABASE_URL is not set. Using a private database in ${folder}: ${database.description}.`,
+  );
   return database;
 }

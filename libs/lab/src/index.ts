@@ -1,1 +1,2 @@
 export type * from './scenario/stage';
+export * from './real';

@@ -27,6 +27,9 @@ export interface LocalPostgres {
   start(): Promise<void>;
 }
 
+/** Postgres was asked for, and no installation of it can be used. */
+export class NoPostgres extends Error {}
+
 /** Starts a private database that lives no longer than this process. */
 export async function startLocalPostgres(options: LocalPostgresOptions): Promise<LocalPostgres> {
   const folder = new DataFolder(resolve(options.dataDir));
@@ -83,5 +86,7 @@ async function chooseEngine(folder: DataFolder, options: LocalPostgresOptions): 
   if (wanted === undefined) return pglite;
   const where = options.binDir ?? 'PATH or /usr/lib/postgresql';
   const user = account ? ` that uid ${account.uid} can run` : '';
-  throw new Error(`no full installation of Postgres ${major ?? '13 or later'}${user} in ${where}`);
+  throw new NoPostgres(
+    `no full installation of Postgres ${major ?? '13 or later'}${user} in ${where}`,
+  );
 }

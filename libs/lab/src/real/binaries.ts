@@ -27,6 +27,18 @@ export const CONTROL_PLANE = {
   packages: ['kubernetes-server=1.34.3', 'etcd'],
 } as const;
 
+export const POSTGRES = {
+  name: 'postgresql-17',
+  programs: ['initdb', 'postgres'],
+  packages: ['postgresql=17'],
+} as const;
+
+export const VALKEY = {
+  name: 'valkey',
+  programs: ['valkey-server'],
+  packages: ['valkey-server'],
+} as const;
+
 export interface BinariesOptions {
   /** Called before an installation, which can take minutes, with a sentence for the user. */
   readonly onInstall?: (message: string) => void;
@@ -45,7 +57,7 @@ export async function findBinaries<Program extends string>(
   { env = process.env, onInstall }: BinariesOptions = {},
 ): Promise<Record<Program, string>> {
   const path = (env.PATH ?? '').split(delimiter).filter(Boolean);
-  const cache = resolve(env.XDG_CACHE_HOME || join(env.HOME || homedir(), '.cache'), 'sluice');
+  const cache = resolve(env.XDG_CACHE_HOME || usualCache(env), 'sluice');
   const link = join(cache, toolset.name);
   const cached = (): Record<Program, string> | undefined =>
     locateAll(toolset.programs, [join(link, 'bin')]);
@@ -85,6 +97,11 @@ export async function findBinaries<Program extends string>(
     const cause = error instanceof Error ? error.message : String(error);
     throw new BinariesUnavailable(`${programs}: not all are on PATH, and ${cause}`);
   }
+}
+
+/** Root runs Postgres under another account, which cannot enter root's home. */
+function usualCache(env: NodeJS.ProcessEnv): string {
+  return process.getuid?.() === 0 ? '/var/cache' : join(env.HOME || homedir(), '.cache');
 }
 
 async function install(

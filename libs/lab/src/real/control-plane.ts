@@ -18,6 +18,10 @@ export interface ControlPlane {
   /** Kills the API server, and resolves when a new one is ready at the same address. */
   restartApiServer(): Promise<void>;
   installKinds(kinds: readonly CustomKind[]): Promise<void>;
+  /** A GET, or a POST of `body`, to a path that `KubeClient` has no call for. */
+  call(path: string, body?: object): Promise<void>;
+  /** The API server's own certificate, with its issuer. It is good for any loopback port. */
+  loopbackTls(): { readonly cert: string; readonly key: string };
   stop(): Promise<void>;
 }
 
@@ -190,8 +194,12 @@ class LocalControlPlane implements ControlPlane {
     return replies.every(({ status }) => status === 'fulfilled');
   }
 
-  /** A GET, or a POST of `body`, to a path that `KubeClient` has no call for. */
-  private async call(path: string, body?: object): Promise<void> {
+  loopbackTls(): { cert: string; key: string } {
+    const key = readFileSync(this.file('certs/apiserver.key'), 'utf8');
+    return { cert: readFileSync(this.certificate, 'utf8'), key };
+  }
+
+  async call(path: string, body?: object): Promise<void> {
     const sent = request(this.server + path, {
       method: body ? 'POST' : 'GET',
       ca: readFileSync(this.certificate),

@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { type Elbv2Client, Elbv2Error } from '@sluice/routers';
-import { listenOnLoopback } from './processes';
+import { closeServer, listenOnLoopback } from './processes';
 
 export interface Elbv2Endpoint {
   readonly url: string;
@@ -21,13 +20,7 @@ export async function serveElbv2(api: Elbv2Client): Promise<Elbv2Endpoint> {
   // The client closes an idle connection: if this side did, a request could cross the closing.
   server.keepAliveTimeout = 0;
   const port = await listenOnLoopback(server);
-  return {
-    url: `http://127.0.0.1:${port}`,
-    async close() {
-      server.close().closeAllConnections();
-      await once(server, 'close');
-    },
-  };
+  return { url: `http://127.0.0.1:${port}`, close: () => closeServer(server) };
 }
 
 async function answer(

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
+import type { Server as HttpServer } from 'node:http';
 import { type AddressInfo, createServer, type Server, Socket } from 'node:net';
 import { constants, tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -145,7 +146,8 @@ export class LabProcess {
     clearTimeout(timer);
   }
 
-  private signal(signal: NodeJS.Signals): void {
+  /** Sends `signal` to it and its children, if it still runs. */
+  signal(signal: NodeJS.Signals): void {
     if (this.pid === undefined || this.ending) return;
     try {
       process.kill(-this.pid, signal);
@@ -159,6 +161,14 @@ export class LabProcess {
 export async function listenOnLoopback(server: Server): Promise<number> {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return (server.address() as AddressInfo).port;
+}
+
+export async function closeServer(
+  server: Server & Pick<HttpServer, 'closeAllConnections'>,
+): Promise<void> {
+  const closed = once(server.close(), 'close');
+  server.closeAllConnections();
+  await closed;
 }
 
 /** A loopback port that is free now. Another process may still take it first. */

@@ -1,0 +1,6 @@
+export { BinariesUnavailable } from './binaries';
+export { freePort, LabProcess, makeTempFolder } from './processes';
+export { RealCluster } from './real-cluster';
+export { openRealStage, type RealStageOptions } from './real-stage';
+export { builtFile, NO_REAL_AWS } from './sluice-server';
+export { startValkey } from './valkey';

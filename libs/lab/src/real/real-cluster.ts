@@ -1,0 +1,59 @@
+import { NODE_NAME } from '../stand-ins/kubelet';
+import { World } from '../stand-ins/world';
+import { wallClock } from '../support/clock';
+import { serveAdmission } from './admission';
+import type { BinariesOptions } from './binaries';
+import { startControlPlane, type ControlPlane } from './control-plane';
+import { Databases } from './databases';
+
+/** What the stages of one run share: a control plane with one node, and a source of databases. */
+export class RealCluster {
+  private readonly worlds = new Map<string, World>();
+  private namespaces = 0;
+  private stopAdmission: (() => Promise<void>) | undefined;
+
+  private constructor(
+    readonly plane: ControlPlane,
+    readonly databases: Databases,
+  ) {}
+
+  /** Rejects with `BinariesUnavailable` if this machine cannot run one. */
+  static async start(options: BinariesOptions = {}): Promise<RealCluster> {
+    const plane = await startControlPlane(options);
+    const cluster = new RealCluster(plane, new Databases());
+    try {
+      await plane.kube.create('Node', { metadata: { name: NODE_NAME } });
+      cluster.stopAdmission = await serveAdmission(
+        plane,
+        (namespace, pod) => cluster.worlds.get(namespace)?.admit(pod) ?? pod,
+      );
+      await cluster.databases.prepare(options);
+      return cluster;
+    } catch (error) {
+      await cluster.stop();
+      throw error;
+    }
+  }
+
+  /** A fresh namespace, with its stand-ins running on the wall clock. */
+  async openWorld(): Promise<World> {
+    const name = `lab-${++this.namespaces}`;
+    await this.plane.kube.create('Namespace', { metadata: { name } });
+    const world = new World(this.plane.kube, wallClock, name);
+    this.worlds.set(name, world);
+    return world;
+  }
+
+  /** Its objects stay: they cost nothing, and with no kubelet its pods could never be deleted. */
+  closeWorld(world: World): void {
+    world.stop();
+    this.worlds.delete(world.namespace);
+  }
+
+  async stop(): Promise<void> {
+    for (const world of this.worlds.values()) this.closeWorld(world);
+    await this.plane.stop();
+    await this.stopAdmission?.();
+    this.databases.remove();
+  }
+}

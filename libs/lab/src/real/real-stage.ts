@@ -1,0 +1,102 @@
+import { rm } from 'node:fs/promises';
+import type { Controller, Stage, StageOptions } from '../scenario/stage';
+import type { World } from '../stand-ins/world';
+import type { BinariesOptions } from './binaries';
+import { DataPlane } from './data-plane';
+import { serveElbv2 } from './elbv2-endpoint';
+import { RealCluster } from './real-cluster';
+import { SluiceController } from './sluice-controller';
+import type { ServerSettings } from './sluice-server';
+
+export interface RealStageOptions extends StageOptions, BinariesOptions {
+  /** Changes to the settings of Sluice's servers. */
+  readonly settings?: Partial<ServerSettings>;
+}
+
+/** Takes the function that ends something which has just been started. */
+type Defer = (end: () => unknown) => void;
+
+/** A stage on `cluster`. Several may be open at once: they share nothing but the control plane. */
+export async function openStageOn(cluster: RealCluster, options: RealStageOptions): Promise<Stage> {
+  const endings: (() => unknown)[] = [];
+  const defer: Defer = (end) => void endings.unshift(end);
+  const close = async (): Promise<void> => {
+    for (const end of endings.splice(0)) await end();
+  };
+  try {
+    const world = await cluster.openWorld();
+    const dataPlane = new DataPlane(world);
+    defer(() => dataPlane.close());
+    defer(() => cluster.closeWorld(world));
+    const controller =
+      options.controller?.(world) ?? (await startSluice(cluster, world, options, defer));
+    return {
+      world,
+      controller,
+      send: (call) => dataPlane.send(call),
+      run: (story) => story,
+      close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function startSluice(
+  { plane, databases }: RealCluster,
+  world: World,
+  { settings }: RealStageOptions,
+  defer: Defer,
+): Promise<Controller> {
+  const elbv2 = await serveElbv2(world.elbv2);
+  defer(() => elbv2.close());
+  const postgres = await databases.start();
+  defer(() => postgres.stop().then(() => rm(postgres.dataDir, { recursive: true, force: true })));
+  const sluice = new SluiceController(
+    {
+      DATABASE_URL: postgres.url,
+      KUBECONFIG: plane.kubeconfig,
+      AWS_ENDPOINT_URL: elbv2.url,
+      ...settings,
+    },
+    postgres,
+  );
+  defer(() => sluice.stop());
+  await sluice.server.url;
+  return sluice;
+}
+
+/** Long enough for a run's next scenario to ask for its stage. */
+const LINGER_MS = 250;
+
+let shared: { cluster: Promise<RealCluster>; stages: number; idle?: NodeJS.Timeout } | undefined;
+
+/**
+ * A stage on this process's own cluster, which starts with the first stage and stops soon after the
+ * last. Rejects with `BinariesUnavailable` if this machine cannot run one.
+ */
+export async function openRealStage(options: RealStageOptions = {}): Promise<Stage> {
+  const use = (shared ??= { cluster: RealCluster.start(options), stages: 0 });
+  const stop = (): void => {
+    shared = undefined;
+    // One that failed to start has already said so, and stopped itself.
+    void use.cluster.then(
+      (cluster) => cluster.stop(),
+      () => undefined,
+    );
+  };
+  const release = (): void => {
+    if (--use.stages === 0) use.idle = setTimeout(stop, LINGER_MS);
+  };
+  use.stages++;
+  clearTimeout(use.idle);
+  try {
+    const stage = await openStageOn(await use.cluster, options);
+    let closing: Promise<void> | undefined;
+    return { ...stage, close: () => (closing ??= stage.close().finally(release)) };
+  } catch (error) {
+    release();
+    throw error;
+  }
+}

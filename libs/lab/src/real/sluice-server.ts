@@ -1,0 +1,51 @@
+import { existsSync } from 'node:fs';
+import { devNull } from 'node:os';
+import { dirname, join } from 'node:path';
+import { LabProcess } from './processes';
+
+/** All that a server in the lab can reach. */
+export interface ServerSettings {
+  readonly DATABASE_URL: string;
+  readonly KUBECONFIG: string;
+  readonly AWS_ENDPOINT_URL: string;
+  readonly REDIS_URL?: string;
+  readonly SLUICE_ROLES?: string;
+}
+
+/** With these, the AWS client reads no profile and never asks for an instance's role. */
+export const NO_REAL_AWS = {
+  AWS_REGION: 'us-east-1',
+  AWS_ACCESS_KEY_ID: 'lab',
+  AWS_SECRET_ACCESS_KEY: 'lab',
+  AWS_EC2_METADATA_DISABLED: 'true',
+  AWS_CONFIG_FILE: devNull,
+  AWS_SHARED_CREDENTIALS_FILE: devNull,
+} as const;
+
+const LISTENING = /"url":"([^"]+)".*"msg":"listening"/;
+
+/** The built server as a process of its own, with nothing of the user's environment. */
+export class SluiceServer extends LabProcess {
+  /** Resolves once it listens. */
+  readonly url: Promise<string>;
+
+  constructor(settings: ServerSettings) {
+    const env = { ...NO_REAL_AWS, ...settings, SLUICE_PORT: '0' };
+    super('the Sluice server', process.execPath, [builtFile('server.js')], { env });
+    let url = '';
+    const listens = async (): Promise<boolean> =>
+      (url = LISTENING.exec(this.logTail(Infinity))?.[1] ?? '') !== '';
+    this.url = this.ready(listens).then(() => url);
+    // It may be killed before anyone has asked.
+    this.url.catch(() => undefined);
+  }
+}
+
+/** A file of the bundle, whether this code runs from the bundle or from the sources. */
+export function builtFile(name: string): string {
+  for (let folder = import.meta.dirname; folder !== dirname(folder); folder = dirname(folder)) {
+    const file = join(folder, 'dist', name);
+    if (existsSync(file)) return file;
+  }
+  throw new Error(`there is no dist/${name}: run "npm run build"`);
+}

@@ -1,7 +1,12 @@
-import { createPostgresBackend, Queue, Worker, type JobsOptions } from 'bullmq';
-import pg from 'pg';
 import type { Outage } from './logging';
-import type { Settings } from './settings';
+import {
+  JOB,
+  RECONNECT_MS,
+  TIMEOUT_MS,
+  type Backend,
+  type Ends,
+  type Handler,
+} from './queue-backends';
 import { within } from './within';
 
 /** A job is a stream's name and means "look now". Each call resolves to whether it was queued. */
@@ -12,47 +17,39 @@ export interface JobQueue {
   addOnce(stream: string): Promise<boolean>;
 }
 
-type Handler = (stream: string) => Promise<void>;
-
-interface Connection {
-  readonly queue: Pick<Queue<string>, 'waitUntilReady' | 'close'> & {
-    add(name: typeof JOB, stream: string, options: JobsOptions): Promise<unknown>;
-  };
-  readonly worker?: Pick<Worker, 'waitUntilReady' | 'run' | 'close'>;
-}
-
-export const CONCURRENCY = 8;
-const QUEUE = 'sluice';
-const JOB = 'pass';
-const TIMEOUT_MS = 3000;
-const RECONNECT_MS = 1000;
-
 /**
  * BullMQ, on Postgres or Redis. It remembers a failed first connection for good, so after any fault
  * its connections are dropped and made afresh.
  */
 export class BullQueue implements JobQueue {
-  private connection: Connection | undefined;
+  private ends: Ends | undefined;
   private handler: Handler | undefined;
   private reconnect: NodeJS.Timeout | undefined;
+  private closed = false;
 
   constructor(
-    private readonly settings: Pick<Settings, 'DATABASE_URL' | 'REDIS_URL'>,
-    private readonly outage: Outage,
+    private readonly backend: Backend,
+    private readonly outage: Pick<Outage, 'note' | 'clear'>,
   ) {}
 
   /** Without a handler it only adds jobs. Resolves after the first attempt, however that ends. */
   async open(handler?: Handler): Promise<void> {
     this.handler = handler;
-    const connection = this.connect((error) => this.drop(connection, error));
-    this.connection = connection;
-    const { queue, worker } = connection;
-    const ready = await this.attempt(() =>
+    let ends: Ends | undefined;
+    const drop = (error: unknown): void => ends && this.drop(ends, error);
+    try {
+      ends = await this.backend(handler, drop);
+    } catch (error) {
+      return this.tryAgain(error);
+    }
+    if (this.closed) return disconnect(ends, true);
+    this.ends = ends;
+    const ready = await this.attempt(({ queue, worker }) =>
       Promise.all([queue.waitUntilReady(), worker?.waitUntilReady()]),
     );
     if (!ready) return;
     this.outage.clear();
-    worker?.run().catch((error: unknown) => this.drop(connection, error));
+    ends.worker?.run().catch(drop);
   }
 
   add(stream: string, delayMs: number): Promise<boolean> {
@@ -66,84 +63,42 @@ export class BullQueue implements JobQueue {
   }
 
   async close(): Promise<void> {
-    const { connection } = this;
-    this.connection = undefined;
+    const { ends } = this;
+    this.closed = true;
+    this.ends = undefined;
     clearTimeout(this.reconnect);
-    if (connection) await disconnect(connection, false);
+    if (ends) await disconnect(ends, false);
   }
 
-  private async attempt(call: (connection: Connection) => Promise<unknown>): Promise<boolean> {
-    const { connection } = this;
-    if (!connection) return false;
+  private async attempt(call: (ends: Ends) => Promise<unknown>): Promise<boolean> {
+    const { ends } = this;
+    if (!ends) return false;
     try {
-      await within(TIMEOUT_MS, call(connection));
+      await within(TIMEOUT_MS, call(ends));
       return true;
     } catch (error) {
-      this.drop(connection, error);
+      this.drop(ends, error);
       return false;
     }
   }
 
-  private drop(connection: Connection, error: unknown): void {
-    if (connection !== this.connection) return;
-    this.connection = undefined;
+  private drop(ends: Ends, error: unknown): void {
+    if (ends !== this.ends) return;
+    this.ends = undefined;
+    void disconnect(ends, true);
+    this.tryAgain(error);
+  }
+
+  private tryAgain(error: unknown): void {
+    if (this.closed) return;
     this.outage.note(error);
-    void disconnect(connection, true);
     this.reconnect = setTimeout(() => void this.open(this.handler), RECONNECT_MS);
   }
-
-  private connect(onError: (error: Error) => void): Connection {
-    const { handler } = this;
-    const { DATABASE_URL, REDIS_URL } = this.settings;
-    const process = handler && ((job: { data: string }) => handler(job.data));
-    const adding = { defaultJobOptions: { removeOnComplete: true, removeOnFail: true } };
-    // Short locks, so that the jobs of a worker that died are soon free again.
-    const working = {
-      autorun: false,
-      concurrency: CONCURRENCY,
-      lockDuration: 5000,
-      stalledInterval: 2500,
-      runRetryDelay: RECONNECT_MS,
-    };
-    if (REDIS_URL) {
-      const connection = { url: REDIS_URL, retryStrategy: () => null };
-      return {
-        queue: new Queue<string>(QUEUE, { ...adding, connection }).on('error', onError),
-        worker:
-          process && new Worker(QUEUE, process, { ...working, connection }).on('error', onError),
-      };
-    }
-    const connection = {
-      connectionString: DATABASE_URL,
-      migrate: true,
-      max: 3,
-      connectionTimeoutMillis: TIMEOUT_MS,
-      Client: ForgivingClient,
-    };
-    return {
-      queue: new Queue(QUEUE, { ...adding, connection }, createPostgresBackend).on(
-        'error',
-        onError,
-      ),
-      worker:
-        process &&
-        new Worker(QUEUE, process, { ...working, connection }, createPostgresBackend).on(
-          'error',
-          onError,
-        ),
-    };
-  }
 }
 
-/** BullMQ does not listen to a client that it is migrating with or closing. That must not crash. */
-class ForgivingClient extends pg.Client {
-  override emit(event: string | symbol, ...args: unknown[]): boolean {
-    return this.listenerCount(event) > 0 && super.emit(event, ...args);
-  }
-}
-
-async function disconnect({ queue, worker }: Connection, force: boolean): Promise<void> {
-  await Promise.allSettled(
-    [worker?.close(force), queue.close()].map((closing) => closing && within(TIMEOUT_MS, closing)),
-  );
+async function disconnect({ queue, worker, release }: Ends, force: boolean): Promise<void> {
+  const settle = (...closings: (Promise<void> | undefined)[]): Promise<unknown> =>
+    Promise.allSettled(closings.map((closing) => closing && within(TIMEOUT_MS, closing)));
+  await settle(worker?.close(force), queue.close());
+  await settle(release?.());
 }

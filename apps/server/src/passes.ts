@@ -1,8 +1,9 @@
 import type { Agenda } from '@sluice/event-store';
 import type { Saga } from '@sluice/saga';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CONCURRENCY, type JobQueue } from './job-queue';
+import type { JobQueue } from './job-queue';
 import type { Outage } from './logging';
+import { CONCURRENCY } from './queue-backends';
 
 const SWEEP_MS = 1000;
 const SWEEP_LIMIT = 200;

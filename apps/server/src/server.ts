@@ -11,6 +11,7 @@ import { HealthController } from './health-controller';
 import { BullQueue } from './job-queue';
 import { messageOf, nestLogger, Outage } from './logging';
 import { Passes } from './passes';
+import { postgresBackend, redisBackend } from './queue-backends';
 import type { Settings } from './settings';
 import { Waker } from './waker';
 
@@ -45,7 +46,9 @@ export async function startServer(
     onError: (rollout, error) => logger.error({ rollout, err: error }, messageOf(error)),
   });
 
-  const queue = new BullQueue(settings, new Outage(logger, 'the job queue'));
+  const { REDIS_URL, DATABASE_URL } = settings;
+  const backend = REDIS_URL ? redisBackend(REDIS_URL) : postgresBackend(DATABASE_URL);
+  const queue = new BullQueue(backend, new Outage(logger, 'the job queue'));
   const { wake } = new Waker(agenda, queue, outage);
   const passes = new Passes(saga, agenda, queue, outage);
 
@@ -64,9 +67,13 @@ export async function startServer(
   void queue.open(isWorker ? passes.run : undefined);
   const unwatch = isWorker ? saga.watch(wake) : undefined;
   if (isWorker) void passes.sweepUntilStopped();
-  const backend = settings.REDIS_URL ? 'redis' : 'postgres';
   logger.info(
-    { url: await app.getUrl(), roles, database: database.address, queue: backend },
+    {
+      url: await app.getUrl(),
+      roles,
+      database: database.address,
+      queue: REDIS_URL ? 'redis' : 'postgres',
+    },
     'listening',
   );
 

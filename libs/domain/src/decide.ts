@@ -23,7 +23,8 @@ export function decide(state: Rollout | undefined, command: Command, context: Co
   const { outcome, events } = respond(state, command, context);
   if (outcome.result === 'accepted' || !state) return { outcome, events };
   const note = { command: command.type, message: outcome.message };
-  if (outcome.result === 'unchanged') return { outcome, events: [{ type: 'CommandIgnored', ...note }] };
+  if (outcome.result === 'unchanged')
+    return { outcome, events: [{ type: 'CommandIgnored', ...note }] };
   return { outcome, events: [{ type: 'CommandRefused', code: outcome.code, ...note }] };
 }
 
@@ -44,20 +45,28 @@ function respond(state: Rollout | undefined, command: Command, context: Context)
   return accept(message, [{ type: 'HoldLifted' }, ...decision.events]);
 }
 
-function direct(state: Rollout, command: Exclude<Command, { type: 'apply' }>, now: number): Decision {
+function direct(
+  state: Rollout,
+  command: Exclude<Command, { type: 'apply' }>,
+  now: number,
+): Decision {
   switch (command.type) {
     case 'setImage':
       return setImage(state, command.container, command.image);
     case 'scale':
       return command.replicas === state.replicas
         ? ignore(`it already has ${count(state.replicas, 'replica')}`)
-        : accept(`scaling to ${command.replicas}`, [{ type: 'ReplicasSet', replicas: command.replicas }]);
+        : accept(`scaling to ${command.replicas}`, [
+            { type: 'ReplicasSet', replicas: command.replicas },
+          ]);
     case 'promote':
       return promote(state);
     case 'promoteFull':
       return promoteFull(state);
     case 'pause':
-      return state.paused ? ignore('it is already paused') : accept('paused', [{ type: 'RolloutPaused' }]);
+      return state.paused
+        ? ignore('it is already paused')
+        : accept('paused', [{ type: 'RolloutPaused' }]);
     case 'abort':
       return abort(state);
     case 'retry':
@@ -67,7 +76,9 @@ function direct(state: Rollout, command: Exclude<Command, { type: 'apply' }>, no
     case 'undo':
       return undo(state, command.toRevision);
     case 'restart':
-      return accept('pods will be replaced', [{ type: 'RestartRequested', restartAt: now + command.delayMs }]);
+      return accept('pods will be replaced', [
+        { type: 'RestartRequested', restartAt: now + command.delayMs },
+      ]);
     case 'remove':
       return remove(state);
     case 'attest':
@@ -140,7 +151,9 @@ function setImage(state: Rollout, container: string, image: string): Decision {
 
 function undo(state: Rollout, toRevision: number | undefined): Decision {
   const newestFirst = Object.values(state.revisions).sort((a, b) => b.number - a.number);
-  const target = toRevision ? newestFirst.find(({ number }) => number === toRevision) : newestFirst[1];
+  const target = toRevision
+    ? newestFirst.find(({ number }) => number === toRevision)
+    : newestFirst[1];
   if (target) return request(state, target.template);
   const known = newestFirst.map(({ number }) => number).join(', ');
   return toRevision
@@ -171,13 +184,16 @@ function promote(state: Rollout): Decision {
   }
   if (paused) return accept('resumed', events);
   if (state.aborted) return refuse('conflict', 'the release is aborted; retry it first');
-  return ignore(state.waiting && !release ? 'the release has not started yet' : 'no step is left to promote');
+  return ignore(
+    state.waiting && !release ? 'the release has not started yet' : 'no step is left to promote',
+  );
 }
 
 function promoteFull(state: Rollout): Decision {
   const revision = (state.release ?? state.waiting ?? state.aborted)?.revision;
   const resumed: RolloutEvent[] = state.paused ? [{ type: 'RolloutResumed' }] : [];
-  if (!revision) return state.paused ? accept('resumed', resumed) : ignore('no release is in flight');
+  if (!revision)
+    return state.paused ? accept('resumed', resumed) : ignore('no release is in flight');
   return accept(`promoting ${nameOf(state, revision)} without its remaining steps`, [
     ...resumed,
     ...retry(state),
@@ -204,7 +220,11 @@ function remove(state: Rollout): Decision {
   const events: RolloutEvent[] = [];
   if (waiting) events.push({ type: 'RevisionDropped', revision: waiting.revision });
   if (release && stable) {
-    events.push({ type: 'ReleaseAborted', revision: release.revision, reason: 'the rollout was removed' });
+    events.push({
+      type: 'ReleaseAborted',
+      revision: release.revision,
+      reason: 'the rollout was removed',
+    });
   }
   return accept('its pods will keep serving', [...events, { type: 'RemovalRequested' }]);
 }

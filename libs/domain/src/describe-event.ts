@@ -15,10 +15,15 @@ export interface EventDescription {
 
 /** An event in words, given the state that it was recorded in. */
 export function describeEvent(event: RolloutEvent, before: Rollout | undefined): EventDescription {
-  const summary = describeRequest(event as RequestEvent, before) ?? describeRelease(event as ReleaseEvent, before);
+  const summary =
+    describeRequest(event as RequestEvent, before) ??
+    describeRelease(event as ReleaseEvent, before);
   if (summary !== undefined) return { summary, compensation: false };
   const [step, text] = describeStepEvent(event as StepEvent, before);
-  const compensation = 'compensation' in event ? event.compensation : step !== undefined && before?.compensating === true;
+  const compensation =
+    'compensation' in event
+      ? event.compensation
+      : step !== undefined && before?.compensating === true;
   return { summary: text, step, compensation };
 }
 
@@ -88,7 +93,10 @@ function describeRelease(event: ReleaseEvent, state: Rollout | undefined): strin
   }
 }
 
-function describeStepEvent(event: StepEvent, state: Rollout | undefined): [StepName | undefined, string] {
+function describeStepEvent(
+  event: StepEvent,
+  state: Rollout | undefined,
+): [StepName | undefined, string] {
   const current = state?.intent.traffic?.split;
   switch (event.type) {
     case 'WiringAdopted':
@@ -103,25 +111,40 @@ function describeStepEvent(event: StepEvent, state: Rollout | undefined): [StepN
     case 'SelectorSwitched':
       return ['selector-switch', `${event.backend} pointed at ${namesOf(state, event.selects)}`];
     case 'SelectorDrifted':
-      return ['selector-switch', `${event.backend} found pointing at ${namesOf(state, event.selects)}`];
+      return [
+        'selector-switch',
+        `${event.backend} found pointing at ${namesOf(state, event.selects)}`,
+      ];
     case 'CapacityVerified': {
       const pods = `${count(event.pods.length, 'pod')} of ${nameOf(state, event.revision)}`;
-      return ['verify', `${pods} can serve ${event.backend} (${describeEvidence([event.evidence])})`];
+      return [
+        'verify',
+        `${pods} can serve ${event.backend} (${describeEvidence([event.evidence])})`,
+      ];
     }
     case 'TrafficShifted':
       return ['traffic-shift', `traffic to be ${describeSplit(state, event.split)}`];
     case 'TrafficDrifted':
-      return ['traffic-shift', `${event.route} was changed by someone else to ${describeSplit(state, event.seen)}`];
+      return [
+        'traffic-shift',
+        `${event.route} was changed by someone else to ${describeSplit(state, event.seen)}`,
+      ];
     case 'TrafficWritten':
       return ['traffic-shift', `routes say ${describeSplit(state, current)}`];
     case 'TrafficVerified':
-      return ['verify', `traffic is ${describeSplit(state, current)} (${describeEvidence(event.evidence)})`];
+      return [
+        'verify',
+        `traffic is ${describeSplit(state, current)} (${describeEvidence(event.evidence)})`,
+      ];
     case 'TrafficSettled': {
       const lanes = event.drained.map((lane) => `${backendOf(state, lane)} drained`);
       return ['drain', lanes.join(', ') || 'the earlier weights have died away'];
     }
     case 'PodsLeft':
-      return ['drain', `${nameOf(state, event.revision)} is leaving ${event.backend} (${describeEvidence([event.evidence])})`];
+      return [
+        'drain',
+        `${nameOf(state, event.revision)} is leaving ${event.backend} (${describeEvidence([event.evidence])})`,
+      ];
     case 'RevisionDrained':
       return ['drain', `${nameOf(state, event.revision)} has left ${event.backend}`];
     case 'PodReplaced':
@@ -132,7 +155,10 @@ function describeStepEvent(event: StepEvent, state: Rollout | undefined): [StepN
 }
 
 function backendOf(state: Rollout | undefined, lane: Lane): string {
-  return (state && layoutOf(wiringOf(state)).members.find(({ place }) => place === lane)?.backend) ?? lane;
+  return (
+    (state && layoutOf(wiringOf(state)).members.find(({ place }) => place === lane)?.backend) ??
+    lane
+  );
 }
 
 function describeSplit(state: Rollout | undefined, split: Split | undefined): string {

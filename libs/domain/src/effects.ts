@@ -11,16 +11,30 @@ export type Effect = ClusterEffect | RoutingEffect;
 
 export type ClusterEffect =
   /** A create cannot be fenced, so a ReplicaSet is born empty. */
-  | { readonly kind: 'createReplicaSet'; readonly revision: RevisionIdentity; readonly selector: LabelSelector }
+  | {
+      readonly kind: 'createReplicaSet';
+      readonly revision: RevisionIdentity;
+      readonly selector: LabelSelector;
+    }
   | ({ readonly kind: 'writeReplicaSet' } & ReplicaSetWrite)
   | { readonly kind: 'deleteReplicaSet'; readonly revision: Hash }
-  | { readonly kind: 'dressPod'; readonly pod: string; readonly template: PodTemplate; readonly dress: Dress }
+  | {
+      readonly kind: 'dressPod';
+      readonly pod: string;
+      readonly template: PodTemplate;
+      readonly dress: Dress;
+    }
   | { readonly kind: 'evictPod'; readonly pod: string }
   | { readonly kind: 'writeWorkload'; readonly template?: PodTemplate; readonly replicas?: number }
   | ({ readonly kind: 'writeService' } & SelectorWrite);
 
 export type RoutingEffect =
-  | { readonly kind: 'writeRoute'; readonly route: string; readonly split: Split; readonly epoch: number }
+  | {
+      readonly kind: 'writeRoute';
+      readonly route: string;
+      readonly split: Split;
+      readonly epoch: number;
+    }
   | ({ readonly kind: 'writeSubset' } & SelectorWrite);
 
 export interface ReplicaSetWrite {
@@ -55,4 +69,5 @@ export function revisionsOfPair(pair: string): readonly [Hash, Hash] {
   return [from, to];
 }
 
-export type Probe = { readonly kind: 'rules' } | { readonly kind: 'targets'; readonly backend: Backend };
+export type Probe =
+  { readonly kind: 'rules' } | { readonly kind: 'targets'; readonly backend: Backend };

@@ -1,7 +1,14 @@
 import type { Adoption, RolloutEvent } from './events';
 import type { Backend } from './layout';
 import { filterRecord } from './records';
-import { includes, selectionOf, type Intent, type Rollout, type Selection, type Traffic } from './rollout';
+import {
+  includes,
+  selectionOf,
+  type Intent,
+  type Rollout,
+  type Selection,
+  type Traffic,
+} from './rollout';
 
 type Of<Type extends RolloutEvent['type']> = Extract<RolloutEvent, { type: Type }>;
 
@@ -32,7 +39,9 @@ export function evolveIntent(state: Rollout, event: RolloutEvent, at: number): I
     }
     case 'PodsLeft':
       return changeLeaving(intent, event.backend, (leaving) =>
-        leaving.map((entry) => (entry.revision === event.revision ? { ...entry, leftAt: at } : entry)),
+        leaving.map((entry) =>
+          entry.revision === event.revision ? { ...entry, leftAt: at } : entry,
+        ),
       );
     case 'RevisionDrained':
       return changeLeaving(intent, event.backend, (leaving) =>
@@ -47,7 +56,11 @@ export function evolveIntent(state: Rollout, event: RolloutEvent, at: number): I
       const { split, compensation } = event;
       const earlier = [...traffic.earlier, { split: traffic.split }];
       const stage = { name: 'intended' } as const;
-      return { ...intent, epoch, traffic: { ...traffic, split, epoch, compensation, earlier, stage } };
+      return {
+        ...intent,
+        epoch,
+        traffic: { ...traffic, split, epoch, compensation, earlier, stage },
+      };
     }
     case 'TrafficDrifted':
     case 'TrafficWritten':
@@ -59,7 +72,11 @@ export function evolveIntent(state: Rollout, event: RolloutEvent, at: number): I
   }
 }
 
-function adopt(intent: Intent, { wiring, home, selections, split }: Adoption, epoch: number): Intent {
+function adopt(
+  intent: Intent,
+  { wiring, home, selections, split }: Adoption,
+  epoch: number,
+): Intent {
   const found = Object.entries(selections).map(([backend, selects]): [Backend, Selection] => [
     backend,
     { selects, previous: selects, epoch, leaving: [] },
@@ -122,7 +139,10 @@ function advance(
 function withoutEmptied(proofs: Intent['proofs'], sizes: Intent['sizes']): Intent['proofs'] {
   const hasPods = (revision: string): boolean => (sizes[revision]?.replicas ?? 0) > 0;
   return Object.fromEntries(
-    Object.entries(proofs).map(([backend, byRevision]) => [backend, filterRecord(byRevision, hasPods)]),
+    Object.entries(proofs).map(([backend, byRevision]) => [
+      backend,
+      filterRecord(byRevision, hasPods),
+    ]),
   );
 }
 

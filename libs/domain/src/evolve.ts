@@ -162,7 +162,10 @@ function recover(state: Rollout, found: Recovery, at: number): Partial<Rollout> 
   const { epoch, stable } = found;
   const revisions = found.revisions.map(({ hash, number, template }): [Hash, Revision] => {
     const retired = hash === stable ? undefined : { as: 'superseded' as const, at };
-    return [hash, { template, firstNumber: number, ...state.revisions[hash], hash, number, retired }];
+    return [
+      hash,
+      { template, firstNumber: number, ...state.revisions[hash], hash, number, retired },
+    ];
   });
   const sizes = found.revisions.map(
     ({ hash, replicas }) => [hash, { replicas, of: found.replicas, epoch }] as const,

@@ -51,12 +51,14 @@ export function layoutOf(wiring: Wiring): Layout {
 function buildLayout(wiring: Wiring): Layout {
   const members = new Map<Backend, Member>();
   const add = (backend: Backend | undefined, place: Member['place'], isPublic = true): void => {
-    if (backend && !members.has(backend)) members.set(backend, { backend, place, public: isPublic });
+    if (backend && !members.has(backend))
+      members.set(backend, { backend, place, public: isPublic });
   };
   let swaps = false;
   if (wiring.kind === 'routed') {
     const pairs = wiring.routers.map((router) => lanesOf(wiring, router));
-    const isPingPong = ({ a }: Record<Lane, Backend>): boolean => a === wiring.pingPong?.pongService;
+    const isPingPong = ({ a }: Record<Lane, Backend>): boolean =>
+      a === wiring.pingPong?.pongService;
     swaps = pairs.every(isPingPong);
     for (const pair of pairs) {
       add(pair.a, 'a', !isPingPong(pair));

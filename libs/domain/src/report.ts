@@ -10,12 +10,26 @@ const LATEST_MS = 15_000;
 const RESYNC_MS = 300_000;
 
 /** A wait keeps its start for as long as its activity stays the same. */
-export function waitSince(wait: Omit<Wait, 'since'>, previous: Report | undefined, now: number): Wait {
+export function waitSince(
+  wait: Omit<Wait, 'since'>,
+  previous: Report | undefined,
+  now: number,
+): Wait {
   const { step, activity, reason } = wait;
-  return { step, activity, reason, since: previous?.wait?.activity === activity ? previous.wait.since : now };
+  return {
+    step,
+    activity,
+    reason,
+    since: previous?.wait?.activity === activity ? previous.wait.since : now,
+  };
 }
 
-export function reportOf(state: Rollout, seen: Observation, work: Work, wait: Wait | undefined): Report {
+export function reportOf(
+  state: Rollout,
+  seen: Observation,
+  work: Work,
+  wait: Wait | undefined,
+): Report {
   const pods: Record<string, { current: number; ready: number }> = {};
   for (const pod of seen.pods.filter(({ terminating }) => !terminating)) {
     const counts = (pods[pod.revision] ??= { current: 0, ready: 0 });

@@ -1,12 +1,25 @@
 import { layoutOf } from './layout';
 import { describeOverdue } from './plan/release';
-import { anchorOf, currentStep, sizeOf, wiringOf, type Hash, type Revision, type Rollout } from './rollout';
+import {
+  anchorOf,
+  currentStep,
+  sizeOf,
+  wiringOf,
+  type Hash,
+  type Revision,
+  type Rollout,
+} from './rollout';
 import { LANES, shareOf, type Split } from './split';
 import type { Phase, Report, RevisionStatus, RolloutStatus } from './status';
 import { count, describeStep, duration, nameOf } from './words';
 
-export function statusOf(state: Rollout, lastReport: Report | undefined, now: number): RolloutStatus {
-  const isCurrent = lastReport && lastReport.version >= state.goalVersion && lastReport.version <= state.version;
+export function statusOf(
+  state: Rollout,
+  lastReport: Report | undefined,
+  now: number,
+): RolloutStatus {
+  const isCurrent =
+    lastReport && lastReport.version >= state.goalVersion && lastReport.version <= state.version;
   const report = isCurrent || lastReport?.wait?.step === 'halted' ? lastReport : undefined;
   const { phase, headline } = summarize(state, report);
   const wait = report?.wait;
@@ -33,23 +46,39 @@ const HELD =
   'the cluster is ahead of the log, as after a restore, so everything is held as it was found; ' +
   'apply the manifest or retry to go on';
 
-function summarize(state: Rollout, report: Report | undefined): { phase: Phase; headline?: string } {
+function summarize(
+  state: Rollout,
+  report: Report | undefined,
+): { phase: Phase; headline?: string } {
   const { aborted, release, stable } = state;
-  if (state.standing === 'removed') return { phase: 'Healthy', headline: 'removed; its pods were left serving' };
+  if (state.standing === 'removed')
+    return { phase: 'Healthy', headline: 'removed; its pods were left serving' };
   if (state.standing === 'held') return { phase: 'Degraded', headline: HELD };
   if (report?.phase === 'Degraded') return { phase: 'Degraded' };
   if (aborted) {
-    return { phase: 'Degraded', headline: `RolloutAborted: ${nameOf(state, aborted.revision)} is withdrawn, as ${aborted.reason}` };
+    return {
+      phase: 'Degraded',
+      headline: `RolloutAborted: ${nameOf(state, aborted.revision)} is withdrawn, as ${aborted.reason}`,
+    };
   }
   if (state.paused || currentStep(state)?.kind === 'pause') {
     return { phase: 'Paused', headline: report?.wait ? undefined : 'paused' };
   }
-  if (release?.overdue) return { phase: 'Degraded', headline: `ProgressDeadlineExceeded: ${describeOverdue(state)}` };
-  if (report?.phase !== 'Healthy' || !stable || state.standing === 'removing') return { phase: 'Progressing' };
-  return { phase: 'Healthy', headline: `${nameOf(state, stable)} serves with ${count(state.replicas, 'pod')}` };
+  if (release?.overdue)
+    return { phase: 'Degraded', headline: `ProgressDeadlineExceeded: ${describeOverdue(state)}` };
+  if (report?.phase !== 'Healthy' || !stable || state.standing === 'removing')
+    return { phase: 'Progressing' };
+  return {
+    phase: 'Healthy',
+    headline: `${nameOf(state, stable)} serves with ${count(state.replicas, 'pod')}`,
+  };
 }
 
-function revisionStatus(state: Rollout, { hash, number, template }: Revision, report: Report | undefined): RevisionStatus {
+function revisionStatus(
+  state: Rollout,
+  { hash, number, template }: Revision,
+  report: Report | undefined,
+): RevisionStatus {
   const { traffic } = state.intent;
   return {
     number,
@@ -76,7 +105,10 @@ function percentFor(state: Rollout, { weights }: Split, hash: Hash): number {
   const { members } = layoutOf(wiringOf(state));
   const shares = LANES.map((lane) => {
     const backend = members.find(({ place }) => place === lane)?.backend ?? '';
-    const holder = anchorOf(state.intent.selections[backend]?.selects) ?? state.stable ?? state.release?.revision;
+    const holder =
+      anchorOf(state.intent.selections[backend]?.selects) ??
+      state.stable ??
+      state.release?.revision;
     return holder === hash ? shareOf(weights, lane) : 0;
   });
   return Math.round(shares.reduce((sum, share) => sum + share) * 1000) / 10;

@@ -18,7 +18,9 @@ export function tagOf({ spec }: PodTemplate): string {
 }
 
 export function namesOf(state: Rollout | undefined, selects: Selects): string {
-  return selects === 'all' ? 'every revision' : selects.map((hash) => nameOf(state, hash)).join(' and ');
+  return selects === 'all'
+    ? 'every revision'
+    : selects.map((hash) => nameOf(state, hash)).join(' and ');
 }
 
 export function count(amount: number, noun: string): string {

@@ -1,4 +1,5 @@
 import type { KindName, ObjectOf } from './kinds';
+import type { Metadata } from './objects';
 
 /**
  * The few Kubernetes calls that Sluice makes, with no cache behind them. Objects are plain JSON as
@@ -41,7 +42,7 @@ type Labels = Readonly<Record<string, string>>;
 
 /** The client fills in `apiVersion` and `kind`. */
 export interface NewObject {
-  readonly metadata: { readonly name?: string; readonly namespace?: string } & object;
+  readonly metadata: Partial<Metadata> & { readonly generateName?: string };
   readonly [field: string]: unknown;
 }
 

@@ -1,2 +1,3 @@
 export * from './elbv2/client';
 export { connectElbv2, type Elbv2Options } from './elbv2/sdk-client';
+export { KubeRouting } from './kube-routing';

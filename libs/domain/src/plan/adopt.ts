@@ -7,7 +7,15 @@ import type { Situation } from './goal';
 import { record, type Moves } from './moves';
 import { isRoutedAsWanted } from './release';
 import { knownSelects } from './selector-switch';
-import { isDrained, isSelectorWritten, livePods, membersOf, sameSelects, selectsOf, type View } from './view';
+import {
+  isDrained,
+  isSelectorWritten,
+  livePods,
+  membersOf,
+  sameSelects,
+  selectsOf,
+  type View,
+} from './view';
 
 /** Takes the Services and routes as they are, so that the first change obeys the rules too. */
 export function* adoptWiring(view: View): Moves {
@@ -24,14 +32,18 @@ export function* adoptWiring(view: View): Moves {
     return;
   }
   const found = seenSplit(view);
-  const holdsStable = (lane: Lane): boolean => state.stable !== undefined && seenOn(view, lane) === state.stable;
+  const holdsStable = (lane: Lane): boolean =>
+    state.stable !== undefined && seenOn(view, lane) === state.stable;
   const lanes = byShare(found);
   const home = layoutOf(wiring).swaps ? (lanes.find(holdsStable) ?? lanes[0] ?? 'a') : 'a';
   const { maxWeight } = wiring;
   let weights = weightsFor(home, maxWeight, maxWeight);
   if (found) {
     const { a, b } = found.weights;
-    weights = a + b === 0 ? found.weights : weightsFor('b', Math.round((maxWeight * b) / (a + b)), maxWeight);
+    weights =
+      a + b === 0
+        ? found.weights
+        : weightsFor('b', Math.round((maxWeight * b) / (a + b)), maxWeight);
   }
   yield record({ type: 'WiringAdopted', wiring, home, selections, split: { weights, mark: 0 } });
 }
@@ -58,7 +70,9 @@ export function* changeWiring(s: Situation): Moves {
     yield record({ type: 'ReleaseSuperseded', revision: release.revision }, ...again);
   }
   // Objects that have been deleted send nothing anywhere, and cannot be brought to rest.
-  const isGone = seen.problems.length > 0 && (seen.routes.length === 0 || isDrained(s, otherLane(state.intent.home)));
+  const isGone =
+    seen.problems.length > 0 &&
+    (seen.routes.length === 0 || isDrained(s, otherLane(state.intent.home)));
   if (isGone || !stable || isAtRest(s)) yield record({ type: 'WiringReleased' });
 }
 
@@ -71,11 +85,17 @@ export function isAtRest(s: Situation): boolean {
   const routed = released ? !traffic || traffic.stage.name === 'verified' : isRoutedAsWanted(s);
   const pointed = membersOf(s).every((member) => {
     const wanted = goal.selects[member.backend];
-    const isThere = wanted === undefined || sameSelects(selectsOf(s, member), wanted === 'all' ? wanted : [wanted]);
-    return isThere && isSelectorWritten(s, member.backend) && !selections[member.backend]?.leaving.length;
+    const isThere =
+      wanted === undefined ||
+      sameSelects(selectsOf(s, member), wanted === 'all' ? wanted : [wanted]);
+    return (
+      isThere && isSelectorWritten(s, member.backend) && !selections[member.backend]?.leaving.length
+    );
   });
   const alone = Object.keys(sizes).every(
-    (revision) => revision === goal.stable || (sizeOf(state, revision) === 0 && livePods(s, revision).length === 0),
+    (revision) =>
+      revision === goal.stable ||
+      (sizeOf(state, revision) === 0 && livePods(s, revision).length === 0),
   );
   return routed && pointed && alone;
 }
@@ -87,17 +107,30 @@ export function isAtRest(s: Situation): boolean {
 export function* noticeClusterAhead(view: View): Moves {
   const { state, seen } = view;
   const replicaSets = Object.values(seen.replicaSets);
-  const epoch = Math.max(0, ...[...replicaSets, ...Object.values(seen.selectors), ...seen.routes].map((each) => each.epoch));
+  const epoch = Math.max(
+    0,
+    ...[...replicaSets, ...Object.values(seen.selectors), ...seen.routes].map((each) => each.epoch),
+  );
   if (epoch <= state.intent.epoch) return;
   const stable = servingMost(view, replicaSets);
   const latest = replicaSets.toSorted((a, b) => b.epoch - a.epoch)[0];
-  const revisions: Recovery['revisions'] = replicaSets.map(({ revision, replicas }) => ({ ...revision, replicas }));
-  yield record({ type: 'ClusterFoundAhead', epoch, replicas: latest?.of ?? state.replicas, stable, revisions });
+  const revisions: Recovery['revisions'] = replicaSets.map(({ revision, replicas }) => ({
+    ...revision,
+    replicas,
+  }));
+  yield record({
+    type: 'ClusterFoundAhead',
+    epoch,
+    replicas: latest?.of ?? state.replicas,
+    stable,
+    revisions,
+  });
 }
 
 function servingMost(view: View, replicaSets: readonly ReplicaSetFact[]): Hash | undefined {
   const place = wiringOf(view.state).kind === 'routed' ? byShare(seenSplit(view))[0] : 'active';
   const selected = seenOn(view, place ?? 'a');
   if (selected && view.seen.replicaSets[selected]) return selected;
-  return replicaSets.toSorted((a, b) => b.replicas - a.replicas || b.epoch - a.epoch)[0]?.revision.hash;
+  return replicaSets.toSorted((a, b) => b.replicas - a.replicas || b.epoch - a.epoch)[0]?.revision
+    .hash;
 }

@@ -30,11 +30,13 @@ export function* capacityOf(view: View, demand: Demand): Moves<Capacity> {
   const { backend, revision, live, returning, among = () => true } = demand;
   const name = nameOf(view.state, revision);
   if (demand.pods === 0) return { pods: 0, reason: '' };
-  if (!isSteady(view, revision)) return { pods: 0, reason: `the ReplicaSet of ${name} is catching up` };
+  if (!isSteady(view, revision))
+    return { pods: 0, reason: `the ReplicaSet of ${name} is catching up` };
   const selected = readyPods(view, revision).filter((pod) => isSelected(view, backend, pod));
   const ready = selected.filter(among);
   const notReady = describeReadiness(view, revision, ready.length, demand.pods);
-  if (ready.length === 0 || (ready.length < demand.pods && !returning)) return { pods: 0, reason: notReady };
+  if (ready.length === 0 || (ready.length < demand.pods && !returning))
+    return { pods: 0, reason: notReady };
 
   const proofs = view.state.intent.proofs[backend]?.[revision] ?? {};
   const provenAt = (pod: PodFact): number => proofs[proofKey(pod)] ?? Infinity;
@@ -54,7 +56,13 @@ export function* capacityOf(view: View, demand: Demand): Moves<Capacity> {
       const worthRecording = returning || healthy.length >= wanted;
       if (worthRecording && healthy.filter(isProven).length < Math.min(wanted, healthy.length)) {
         const pods = selected.filter(health.value.isHealthy).map(proofKey);
-        yield record({ type: 'CapacityVerified', backend, revision, pods, evidence: health.value.evidence });
+        yield record({
+          type: 'CapacityVerified',
+          backend,
+          revision,
+          pods,
+          evidence: health.value.evidence,
+        });
       }
       if (!returning) usable = healthy.filter(isProven);
       if (healthy.length < wanted) {
@@ -81,9 +89,15 @@ function isSelected({ seen }: View, backend: Backend, pod: PodFact): boolean {
   return pair === undefined || pod.pairs.includes(pair);
 }
 
-export function describeReadiness(view: View, revision: Hash, ready: number, needed: number): string {
+export function describeReadiness(
+  view: View,
+  revision: Hash,
+  ready: number,
+  needed: number,
+): string {
   const trouble =
-    view.seen.replicaSets[revision]?.trouble ?? livePods(view, revision).find((pod) => pod.trouble)?.trouble;
+    view.seen.replicaSets[revision]?.trouble ??
+    livePods(view, revision).find((pod) => pod.trouble)?.trouble;
   const sentence = `${ready} of ${count(needed, 'pod')} of ${nameOf(view.state, revision)} ready`;
   return trouble ? `${sentence} (${trouble})` : sentence;
 }
@@ -119,7 +133,10 @@ export function* targetsOf(view: View, backend: Backend): Moves<Reading<Targets>
   if (!reading) return { known: false, reason: 'AWS has not been asked yet' };
   if (!reading.known) return isAttested(view) ? without('attestation') : reading;
   const groups = reading.value.map(({ arn, healthy }) => ({ arn, healthy: healthy.size }));
-  return { known: true, value: { groups: reading.value, evidence: { kind: 'elbv2-targets', groups } } };
+  return {
+    known: true,
+    value: { groups: reading.value, evidence: { kind: 'elbv2-targets', groups } },
+  };
 }
 
 /** Rule 3: the one way past an unknown. It lapses with the next change of intent. */

@@ -24,7 +24,9 @@ function pairsOf({ state, seen }: View, revision: Hash): readonly string[] {
     selects !== 'all' && selects.length === 2 ? [pairOf(selects, epoch)] : [],
   );
   const inUse = Object.values(seen.selectors).flatMap(({ pair }) => pair ?? []);
-  return [...new Set([...intended, ...inUse])].filter((pair) => revisionsOfPair(pair).includes(revision)).sort();
+  return [...new Set([...intended, ...inUse])]
+    .filter((pair) => revisionsOfPair(pair).includes(revision))
+    .sort();
 }
 
 export function roleFingerprint(role: PodMetadata | undefined): string {
@@ -32,7 +34,9 @@ export function roleFingerprint(role: PodMetadata | undefined): string {
 }
 
 export function dressFingerprint({ role, pairs, minReadySeconds, avoid }: Dress): string {
-  const affinity = avoid ? `${avoid.revision}/${avoid.how === 'required' ? avoid.how : avoid.how.weight}` : '';
+  const affinity = avoid
+    ? `${avoid.revision}/${avoid.how === 'required' ? avoid.how : avoid.how.weight}`
+    : '';
   return [roleFingerprint(role), pairs.join('+'), minReadySeconds, affinity].join(';');
 }
 
@@ -40,7 +44,9 @@ export function dressFingerprint({ role, pairs, minReadySeconds, avoid }: Dress)
 export function isDressed(view: View, revision: Hash, pair: string): boolean {
   const replicaSet = view.seen.replicaSets[revision];
   const future =
-    !replicaSet || replicaSet.replicas === 0 || replicaSet.dress === dressFingerprint(dressOf(view, revision));
+    !replicaSet ||
+    replicaSet.replicas === 0 ||
+    replicaSet.dress === dressFingerprint(dressOf(view, revision));
   return future && livePods(view, revision).every((pod) => pod.pairs.includes(pair));
 }
 
@@ -50,7 +56,8 @@ export function* dressPods(view: View): Moves {
     const dress = dressOf(view, revision);
     const { template } = revisionOf(view.state, revision);
     for (const pod of livePods(view, revision)) {
-      if (pod.role === roleFingerprint(dress.role) && pod.pairs.join() === dress.pairs.join()) continue;
+      if (pod.role === roleFingerprint(dress.role) && pod.pairs.join() === dress.pairs.join())
+        continue;
       yield { effect: { kind: 'dressPod', pod: pod.name, template, dress } };
     }
   }

@@ -32,8 +32,13 @@ export function goalOf(view: View, stable: Hash): Goal {
   const { state } = view;
   const wiring = wiringOf(state);
   const release = state.stable ? state.release : undefined;
-  const goal = wiring.kind === 'routed' ? routedGoal(view, wiring, stable, release) : plainGoal(view, stable, release);
-  const selects = membersOf(view).map((member) => [member.backend, selectGoal(view, goal, member)] as const);
+  const goal =
+    wiring.kind === 'routed'
+      ? routedGoal(view, wiring, stable, release)
+      : plainGoal(view, stable, release);
+  const selects = membersOf(view).map(
+    (member) => [member.backend, selectGoal(view, goal, member)] as const,
+  );
   return { ...goal, selects: Object.fromEntries(selects) };
 }
 
@@ -66,12 +71,21 @@ export function isPromoting(release: Release): boolean {
   return release.step >= release.steps.length;
 }
 
-function scaledPods({ replicas }: Rollout, scale: CanaryScale, maxWeight: number): number | undefined {
+function scaledPods(
+  { replicas }: Rollout,
+  scale: CanaryScale,
+  maxWeight: number,
+): number | undefined {
   if (scale === 'matchTrafficWeight') return undefined;
   return 'replicas' in scale ? scale.replicas : podsFor(replicas, scale.weight / maxWeight);
 }
 
-function routedGoal(view: View, wiring: RoutedWiring, stable: Hash, release: Release | undefined): Draft {
+function routedGoal(
+  view: View,
+  wiring: RoutedWiring,
+  stable: Hash,
+  release: Release | undefined,
+): Draft {
   const { state } = view;
   const { maxWeight, managedRoutes } = wiring;
   const { home, traffic } = state.intent;
@@ -90,9 +104,14 @@ function routedGoal(view: View, wiring: RoutedWiring, stable: Hash, release: Rel
     minPods,
     dynamicStableScale,
   });
-  const routes = managedRoutes.flatMap((name) => position.headers.filter((route) => route.name === name));
+  const routes = managedRoutes.flatMap((name) =>
+    position.headers.filter((route) => route.name === name),
+  );
   const handover =
-    state.stable !== undefined && !release && !laneHolds(view, home, stable) && laneHolds(view, spare, stable);
+    state.stable !== undefined &&
+    !release &&
+    !laneHolds(view, home, stable) &&
+    laneHolds(view, spare, stable);
   const split = {
     weights: weightsFor(spare, handover ? maxWeight : weight, maxWeight),
     ...(routes.length > 0 && counts.canary > 0 && { headers: { lane: spare, routes } }),
@@ -121,9 +140,11 @@ function selectGoal(view: View, goal: Draft, member: Member): Hash | 'all' | und
   const { state } = view;
   const selects = selectsOf(view, member);
   if (isBeingReleased(view, goal, member)) return 'all';
-  if (member.place === 'active') return isActivating(view, goal, member) ? goal.candidate : goal.stable;
+  if (member.place === 'active')
+    return isActivating(view, goal, member) ? goal.candidate : goal.stable;
   if (member.place === state.intent.home) {
-    const mayMove = !goal.handover || isDrained(view, member.place) || includes(selects, goal.stable);
+    const mayMove =
+      !goal.handover || isDrained(view, member.place) || includes(selects, goal.stable);
     return mayMove ? goal.stable : undefined;
   }
   if (goal.candidate && (goal.counts.canary > 0 || state.replicas === 0)) return goal.candidate;
@@ -131,7 +152,10 @@ function selectGoal(view: View, goal: Draft, member: Member): Hash | 'all' | und
   if (anchor === undefined) return goal.stable;
   if (member.place !== 'preview' && !isDrained(view, member.place)) return undefined;
   // An idle ping or pong lane is left alone; so is one that the next release is about to take.
-  const stays = !isExposed(view, member) || (state.waiting && !state.paused) || retainedUntil(view, anchor) > view.now;
+  const stays =
+    !isExposed(view, member) ||
+    (state.waiting && !state.paused) ||
+    retainedUntil(view, anchor) > view.now;
   return stays && selects.length === 1 ? undefined : stays ? anchor : goal.stable;
 }
 
@@ -142,7 +166,9 @@ function isActivating(view: View, { candidate }: Draft, member: Member): boolean
   if (!isPromoting(state.release)) return false;
   const selects = selectsOf(view, member);
   if (selects !== 'all' && selects.includes(candidate)) return true;
-  const full = sizeOf(state, candidate) >= state.replicas && readyPods(view, candidate).length >= state.replicas;
+  const full =
+    sizeOf(state, candidate) >= state.replicas &&
+    readyPods(view, candidate).length >= state.replicas;
   return full && !state.paused;
 }
 
@@ -150,10 +176,16 @@ function isActivating(view: View, { candidate }: Draft, member: Member): boolean
 function isBeingReleased(view: View, goal: Draft, member: Member): boolean {
   const { state } = view;
   if (!isRewiring(state) || goal.handover) return false;
-  const kept = layoutOf(state.config.wiring).members.some(({ backend }) => backend === member.backend);
+  const kept = layoutOf(state.config.wiring).members.some(
+    ({ backend }) => backend === member.backend,
+  );
   const selects = selectsOf(view, member);
   const othersGone = Object.entries(state.intent.sizes).every(
     ([revision, size]) => revision === goal.stable || size.replicas === 0,
   );
-  return !kept && (selects === 'all' || (othersGone && (isOnly(selects, goal.stable) || !isExposed(view, member))));
+  return (
+    !kept &&
+    (selects === 'all' ||
+      (othersGone && (isOnly(selects, goal.stable) || !isExposed(view, member))))
+  );
 }

@@ -9,7 +9,12 @@ import { record, wait, type Moves, type PlannedWait } from './moves';
 import { advanceRelease, isRoutedAsWanted, proveFallback, startRelease } from './release';
 import { doomedPods, replacePods } from './replace-pods';
 import { pruneRevisions, resize, scaleDown, scaleUp, writeReplicaSets } from './scale';
-import { drainServices, noticeSelectorDrift, switchSelectors, writeSelectors } from './selector-switch';
+import {
+  drainServices,
+  noticeSelectorDrift,
+  switchSelectors,
+  writeSelectors,
+} from './selector-switch';
 import { noticeRouteDrift, shiftTraffic, writeRoutes } from './traffic-shift';
 import { verifyTraffic } from './verify';
 import { livePods, readyPods, type View } from './view';
@@ -30,7 +35,16 @@ export interface Work {
   readonly healthy: boolean;
 }
 
-const WAIT_ORDER = ['blocked', 'pause', 'selector-switch', 'traffic-shift', 'verify', 'scale-up', 'drain', 'scale-down'];
+const WAIT_ORDER = [
+  'blocked',
+  'pause',
+  'selector-switch',
+  'traffic-shift',
+  'verify',
+  'scale-up',
+  'drain',
+  'scale-down',
+];
 
 /** The release saga. `now` is the log's time from before the observation was made. */
 export function plan(state: Rollout, seen: Observation, now: number): Plan {
@@ -99,7 +113,8 @@ function* stepsThatNeedEvidence(s: Situation): Moves {
   yield* drainServices(s);
   yield* scaleDown(s);
   yield* replacePods(s);
-  if (config.workloadRef && seen.workload) yield* retireWorkload(s, config.workloadRef, seen.workload);
+  if (config.workloadRef && seen.workload)
+    yield* retireWorkload(s, config.workloadRef, seen.workload);
   if (release) {
     if (state.stable) yield* proveFallback(s);
     yield* advanceRelease(s, release);
@@ -122,9 +137,11 @@ function* writeSteps(s: Situation): Moves {
 /** With no wiring to plan against, the stable revision may grow, and nothing else may change. */
 function* keepServing(view: View): Moves<boolean> {
   const { state } = view;
-  if (state.stable && sizeOf(state, state.stable) < state.replicas) yield resize(view, state.stable, state.replicas);
+  if (state.stable && sizeOf(state, state.stable) < state.replicas)
+    yield resize(view, state.stable, state.replicas);
   for (const move of writeReplicaSets(view)) {
-    const write = 'effect' in move && move.effect.kind === 'writeReplicaSet' ? move.effect : undefined;
+    const write =
+      'effect' in move && move.effect.kind === 'writeReplicaSet' ? move.effect : undefined;
     const found = write && view.seen.replicaSets[write.revision.hash];
     if (!write || !found || write.replicas > found.replicas) yield move;
   }
@@ -133,12 +150,19 @@ function* keepServing(view: View): Moves<boolean> {
 
 function isHealthy(s: Situation): boolean {
   const { state, goal } = s;
-  if (state.release || state.waiting || goal.handover || isRewiring(state) || !isRoutedAsWanted(s)) return false;
+  if (state.release || state.waiting || goal.handover || isRewiring(state) || !isRoutedAsWanted(s))
+    return false;
   const oldPodsMatter = wiringOf(state).kind === 'basic';
   const hasOldPods = Object.keys(state.intent.sizes).some(
     (revision) => revision !== goal.stable && livePods(s, revision).length > 0,
   );
-  const restarting = (state.restartAt ?? Infinity) <= s.now && livePods(s, goal.stable).some((pod) => pod.createdAt <= (state.restartAt ?? 0));
+  const restarting =
+    (state.restartAt ?? Infinity) <= s.now &&
+    livePods(s, goal.stable).some((pod) => pod.createdAt <= (state.restartAt ?? 0));
   const replacing = restarting || doomedPods(s, goal.stable).length > 0;
-  return readyPods(s, goal.stable).length >= state.replicas && !replacing && !(oldPodsMatter && hasOldPods);
+  return (
+    readyPods(s, goal.stable).length >= state.replicas &&
+    !replacing &&
+    !(oldPodsMatter && hasOldPods)
+  );
 }

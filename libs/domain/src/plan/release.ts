@@ -58,7 +58,12 @@ function* replaceDeadFallback(s: Situation, waiting: Waiting): Moves {
   if (!lane || !revision) return;
   const sureAt = waiting.since + settleMs(s);
   if (s.now < sureAt) yield { wakeAt: sureAt };
-  else yield record({ type: 'FallbackReplaced', revision, home: layoutOf(wiringOf(state)).swaps ? lane : 'a' });
+  else
+    yield record({
+      type: 'FallbackReplaced',
+      revision,
+      home: layoutOf(wiringOf(state)).swaps ? lane : 'a',
+    });
 }
 
 export function* advanceRelease(s: Situation, release: Release): Moves {
@@ -70,8 +75,10 @@ export function* advanceRelease(s: Situation, release: Release): Moves {
     yield wait('pause', activity, 'the rollout is paused until it is promoted', Infinity);
   } else if (step?.kind === 'pause') {
     const until = release.stepAt + (step.durationMs ?? Infinity);
-    if (until <= s.now) yield record({ type: 'StepCompleted', index: release.step, skipped: false });
-    const reason = until === Infinity ? 'waits for a promotion' : `lasts ${duration(step.durationMs ?? 0)}`;
+    if (until <= s.now)
+      yield record({ type: 'StepCompleted', index: release.step, skipped: false });
+    const reason =
+      until === Infinity ? 'waits for a promotion' : `lasts ${duration(step.durationMs ?? 0)}`;
     yield wait('pause', activity, `step ${release.step + 1} ${reason}`, until);
   } else if (!isRoutedAsWanted(s) || !hasItsPods(s, revision)) {
     yield* watchDeadline(s, release);
@@ -88,13 +95,20 @@ export function* advanceRelease(s: Situation, release: Release): Moves {
 export function isRoutedAsWanted(s: Situation): boolean {
   const { state, goal } = s;
   const { traffic, home } = state.intent;
-  if (goal.split && !(traffic?.stage.name === 'verified' && sameSplit(traffic.split, goal.split))) return false;
+  if (goal.split && !(traffic?.stage.name === 'verified' && sameSplit(traffic.split, goal.split)))
+    return false;
   return membersOf(s).every((member) => {
     const wanted = goal.selects[member.backend];
     // A dead stable cannot be pointed at, and its fix does not wait for that.
-    const matters = goal.candidate ? wanted === goal.candidate : member.place === home || member.place === 'active';
+    const matters = goal.candidate
+      ? wanted === goal.candidate
+      : member.place === home || member.place === 'active';
     if (!matters && state.stable) return true;
-    return wanted !== undefined && isOnly(selectsOf(s, member), wanted) && isSelectorWritten(s, member.backend);
+    return (
+      wanted !== undefined &&
+      isOnly(selectsOf(s, member), wanted) &&
+      isSelectorWritten(s, member.backend)
+    );
   });
 }
 
@@ -103,12 +117,19 @@ function hasItsPods(s: Situation, revision: Hash): boolean {
   const size = goal.candidate ? goal.counts.canary : goal.counts.stable;
   const threshold = state.config.settings.replicaProgressThreshold;
   const needed = threshold ? Math.min(size, amountOf(threshold, size, 'up')) : size;
-  if (sizeOf(state, revision) < size || !isSteady(s, revision) || readyPods(s, revision).length < needed) return false;
+  if (
+    sizeOf(state, revision) < size ||
+    !isSteady(s, revision) ||
+    readyPods(s, revision).length < needed
+  )
+    return false;
   const { kind } = wiringOf(state);
   if (kind === 'blueGreen' && state.release && isPromoting(state.release)) {
     return membersOf(s, 'active').every((member) => isOnly(selectsOf(s, member), revision));
   }
-  return kind !== 'basic' || needed < size || sizeOf(state, goal.stable) <= targetSize(s, goal.stable);
+  return (
+    kind !== 'basic' || needed < size || sizeOf(state, goal.stable) <= targetSize(s, goal.stable)
+  );
 }
 
 /** Rule 3: a deadline raises the alarm, or starts the way back. It never hurries a step. */

@@ -6,7 +6,15 @@ import { capacityOf } from './capacity';
 import type { Situation } from './goal';
 import { record, wait, type Moves } from './moves';
 import { targetSize } from './sizing';
-import { isExposed, isSelectorWritten, isSteady, livePods, membersOf, readyPods, selectsOf } from './view';
+import {
+  isExposed,
+  isSelectorWritten,
+  isSteady,
+  livePods,
+  membersOf,
+  readyPods,
+  selectsOf,
+} from './view';
 import type { View } from './view';
 
 // Creation times are whole seconds. Acting sooner would doom the replacements too.
@@ -19,7 +27,9 @@ function causeOf(view: View, pod: PodFact): 'restart' | 'orphaned' | undefined {
   const orphaned = pod.pendingGates.some((gate) => {
     const backend = view.seen.gates[gate] ?? '';
     const selection = view.state.intent.selections[backend];
-    return selection && isSelectorWritten(view, backend) && !includes(selection.selects, pod.revision);
+    return (
+      selection && isSelectorWritten(view, backend) && !includes(selection.selects, pod.revision)
+    );
   });
   return orphaned ? 'orphaned' : undefined;
 }
@@ -39,7 +49,8 @@ export function surgeFor(s: Situation, revision: Hash): number {
 
 export function* replacePods(s: Situation): Moves {
   const { restartAt = -Infinity } = s.state;
-  if (s.now < restartAt + CREATION_TIME_STEP_MS) yield { wakeAt: restartAt + CREATION_TIME_STEP_MS };
+  if (s.now < restartAt + CREATION_TIME_STEP_MS)
+    yield { wakeAt: restartAt + CREATION_TIME_STEP_MS };
   for (const revision of [s.goal.stable, s.goal.candidate ?? []].flat()) {
     const doomed = doomedPods(s, revision);
     const pod = doomed.find((each) => !each.containersReady) ?? doomed[0];
@@ -47,7 +58,8 @@ export function* replacePods(s: Situation): Moves {
     if (!pod || !cause || sizeOf(s.state, revision) === 0) continue;
     const activity = `replacing the pods of ${nameOf(s.state, revision)}`;
     if (pod.containersReady && !(yield* isCovered(s, revision, pod, activity))) continue;
-    if (s.state.intent.replacing !== pod.name) yield record({ type: 'PodReplaced', pod: pod.name, revision, cause });
+    if (s.state.intent.replacing !== pod.name)
+      yield record({ type: 'PodReplaced', pod: pod.name, revision, cause });
     yield { effect: { kind: 'evictPod', pod: pod.name } };
     yield wait('scale-down', activity, `${count(doomed.length, 'pod')} to go`);
   }
@@ -64,10 +76,19 @@ function* isCovered(s: Situation, revision: Hash, pod: PodFact, activity: string
     yield wait('scale-up', activity, 'a replacement is not ready yet');
     return false;
   }
-  const members = membersOf(s).filter((member) => isExposed(s, member) && includes(selectsOf(s, member), revision));
+  const members = membersOf(s).filter(
+    (member) => isExposed(s, member) && includes(selectsOf(s, member), revision),
+  );
   let covered = true;
   for (const backend of [...members.map((member) => member.backend), ...s.seen.shared]) {
-    const capacity = yield* capacityOf(s, { backend, revision, pods, among, live: false, returning: false });
+    const capacity = yield* capacityOf(s, {
+      backend,
+      revision,
+      pods,
+      among,
+      live: false,
+      returning: false,
+    });
     if (capacity.pods >= pods) continue;
     yield wait('scale-up', activity, capacity.reason, capacity.until);
     covered = false;

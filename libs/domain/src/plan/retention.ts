@@ -6,7 +6,8 @@ export function retainedUntil({ state }: View, hash: Hash): number {
   const { retired } = state.revisions[hash] ?? {};
   const { settings } = state.config;
   const leaving = state.standing === 'removing' || isRewiring(state);
-  if (!retired || leaving || sizeOf(state, hash) === 0 || wiringOf(state).kind === 'basic') return 0;
+  if (!retired || leaving || sizeOf(state, hash) === 0 || wiringOf(state).kind === 'basic')
+    return 0;
   if (state.aborted?.revision === hash) {
     if (settings.abortScaleDownDelayMs === 'forever') return Infinity;
     const stage = state.intent.traffic?.stage;

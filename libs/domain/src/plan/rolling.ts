@@ -20,7 +20,10 @@ function budgetOf({ state }: View): Budget {
   const asked = amountOf(maxUnavailable, replicas, 'down') || (surge === 0 ? 1 : 0);
   // The last pod never goes before another has come, whatever the manifest allows.
   const unavailable = Math.max(0, Math.min(asked, replicas - 1));
-  return { mostPods: replicas + (surge || (unavailable ? 0 : 1)), fewestAvailable: replicas - unavailable };
+  return {
+    mostPods: replicas + (surge || (unavailable ? 0 : 1)),
+    fewestAvailable: replicas - unavailable,
+  };
 }
 
 export function roomToGrow(s: Situation, revision: Hash): number {
@@ -28,7 +31,9 @@ export function roomToGrow(s: Situation, revision: Hash): number {
   let used = 0;
   for (const [other, { replicas }] of Object.entries(state.intent.sizes)) {
     // Rule 7: pods that have failed, or that stay only for a Service's sake, take no room from a fix.
-    const lastForService = replicas === 1 && Object.values(state.intent.selections).some(({ selects }) => selects[0] === other);
+    const lastForService =
+      replicas === 1 &&
+      Object.values(state.intent.selections).some(({ selects }) => selects[0] === other);
     const isPassing = other !== revision && other !== goal.candidate;
     const spared = isPassing ? Math.max(failedPods(s, other).length, Number(lastForService)) : 0;
     used += replicas - spared - surgeFor(s, other);
@@ -38,7 +43,9 @@ export function roomToGrow(s: Situation, revision: Hash): number {
 
 /** How far a revision can shrink toward `target` while enough pods that have settled remain. */
 export function* smallestSafeSize(s: Situation, revision: Hash, target: number): Moves<number> {
-  const others = Object.keys(s.state.intent.sizes).filter((other) => other !== revision && sizeOf(s.state, other) > 0);
+  const others = Object.keys(s.state.intent.sizes).filter(
+    (other) => other !== revision && sizeOf(s.state, other) > 0,
+  );
   const serving = livePods(s, revision).filter((pod) => pod.containersReady).length;
   // Kubernetes removes the pods that are not ready first, and those cost nothing.
   if (others.length === 0 || serving <= target) return target;
@@ -50,7 +57,11 @@ export function* smallestSafeSize(s: Situation, revision: Hash, target: number):
   // Which ready pods go is not ours to say, so each one is taken to be one that has settled.
   const next = spare >= own ? target : Math.max(target, serving - Math.max(0, spare));
   if (next >= size) {
-    yield wait('scale-down', `scaling down ${nameOf(s.state, revision)}`, 'too few other pods have settled');
+    yield wait(
+      'scale-down',
+      `scaling down ${nameOf(s.state, revision)}`,
+      'too few other pods have settled',
+    );
   }
   return next;
 }
@@ -59,7 +70,13 @@ function* availablePods(s: Situation, revision: Hash): Moves<number> {
   let available = isSteady(s, revision) ? readyPods(s, revision).length : 0;
   const pods = available;
   for (const backend of s.seen.shared) {
-    const capacity = yield* capacityOf(s, { backend, revision, pods, live: false, returning: true });
+    const capacity = yield* capacityOf(s, {
+      backend,
+      revision,
+      pods,
+      live: false,
+      returning: true,
+    });
     if (capacity.until !== undefined) yield { wakeAt: capacity.until };
     available = Math.min(available, capacity.pods);
   }

@@ -13,7 +13,8 @@ import { isSelectorWritten, livePods, membersOf, readyPods, selectsOf, type View
 /** Oldest first, with the stable and then the candidate revision last. */
 function revisionsInPlay({ state, goal }: Situation): readonly Hash[] {
   const others = Object.keys(state.intent.sizes).filter(
-    (revision) => sizeOf(state, revision) > 0 && revision !== goal.stable && revision !== goal.candidate,
+    (revision) =>
+      sizeOf(state, revision) > 0 && revision !== goal.stable && revision !== goal.candidate,
   );
   return [...others, goal.stable, ...(goal.candidate ? [goal.candidate] : [])];
 }
@@ -28,10 +29,14 @@ export function* scaleUp(s: Situation): Moves {
   for (const revision of revisionsInPlay(s)) {
     const size = sizeOf(s.state, revision);
     const target = sizeWithSurge(s, revision);
-    const next = isBasic && size < target ? Math.min(target, size + roomToGrow(s, revision)) : target;
+    const next =
+      isBasic && size < target ? Math.min(target, size + roomToGrow(s, revision)) : target;
     if (next > size && !awaitsSelector(s, revision)) yield resize(s, revision, next);
     const ready = readyPods(s, revision).length;
-    if (ready < Math.min(size, target) && (revision === s.goal.stable || revision === s.goal.candidate)) {
+    if (
+      ready < Math.min(size, target) &&
+      (revision === s.goal.stable || revision === s.goal.candidate)
+    ) {
       const reason = describeReadiness(s, revision, ready, Math.min(size, target));
       yield wait('scale-up', `scaling up ${nameOf(s.state, revision)}`, reason);
     }
@@ -42,7 +47,9 @@ export function* scaleUp(s: Situation): Moves {
 function awaitsSelector(s: Situation, revision: Hash): boolean {
   return (
     revision === s.goal.candidate &&
-    membersOf(s).some((member) => selectsOf(s, member).includes(revision) && !isSelectorWritten(s, member.backend))
+    membersOf(s).some(
+      (member) => selectsOf(s, member).includes(revision) && !isSelectorWritten(s, member.backend),
+    )
   );
 }
 
@@ -55,7 +62,10 @@ export function* scaleDown(s: Situation): Moves {
     if (next < size) yield resize(s, revision, next);
     const until = retainedUntil(s, revision);
     if (until > s.now) {
-      const reason = until === Infinity ? 'abortScaleDownDelaySeconds is 0' : `its delay ends in ${duration(until - s.now)}`;
+      const reason =
+        until === Infinity
+          ? 'abortScaleDownDelaySeconds is 0'
+          : `its delay ends in ${duration(until - s.now)}`;
       yield wait('scale-down', `keeping the pods of ${nameOf(s.state, revision)}`, reason, until);
     }
   }
@@ -65,7 +75,9 @@ export function resize({ state }: View, revision: Hash, replicas: number): Move 
   const size = state.intent.sizes[revision];
   const type = replicas > (size?.replicas ?? 0) ? 'ScaledUp' : 'ScaledDown';
   const { retired } = revisionOf(state, revision);
-  const compensation = retired ? retired.as !== 'replaced' : state.compensating && size?.of === state.replicas;
+  const compensation = retired
+    ? retired.as !== 'replaced'
+    : state.compensating && size?.of === state.replicas;
   return record({ type, revision, replicas, compensation });
 }
 
@@ -81,7 +93,11 @@ export function* writeReplicaSets(view: View): Moves {
     }
     if (replicas === 0 && fact.replicas === 0 && fact.epoch >= epoch) continue;
     const dress = dressOf(view, hash);
-    if (fact.replicas !== replicas || fact.epoch < epoch || fact.dress !== dressFingerprint(dress)) {
+    if (
+      fact.replicas !== replicas ||
+      fact.epoch < epoch ||
+      fact.dress !== dressFingerprint(dress)
+    ) {
       yield { effect: { kind: 'writeReplicaSet', revision, replicas, of, epoch, dress } };
     }
   }
@@ -95,12 +111,17 @@ export function* pruneRevisions(s: Situation): Moves {
     .sort((a, b) => b.number - a.number);
   for (const { hash } of old.slice(state.config.settings.revisionHistoryLimit)) {
     const mentioned = Object.values(state.intent.selections).some(
-      ({ selects, leaving }) => selects.includes(hash) || leaving.some(({ revision }) => revision === hash),
+      ({ selects, leaving }) =>
+        selects.includes(hash) || leaving.some(({ revision }) => revision === hash),
     );
-    const empty = sizeOf(state, hash) === 0 && !seen.replicaSets[hash]?.replicas && livePods(s, hash).length === 0;
+    const empty =
+      sizeOf(state, hash) === 0 &&
+      !seen.replicaSets[hash]?.replicas &&
+      livePods(s, hash).length === 0;
     if (empty && !mentioned) yield record({ type: 'RevisionPruned', revision: hash });
   }
   for (const [revision, fact] of Object.entries(seen.replicaSets)) {
-    if (!(revision in state.revisions) && fact.replicas === 0) yield { effect: { kind: 'deleteReplicaSet', revision } };
+    if (!(revision in state.revisions) && fact.replicas === 0)
+      yield { effect: { kind: 'deleteReplicaSet', revision } };
   }
 }

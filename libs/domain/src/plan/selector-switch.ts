@@ -1,7 +1,15 @@
 import { pairOf } from '../effects';
 import { isService, type Backend, type Member } from '../layout';
 import { WORKLOAD } from '../observation';
-import { includes, isOnly, selectionOf, sizeOf, type Hash, type Selection, type Selects } from '../rollout';
+import {
+  includes,
+  isOnly,
+  selectionOf,
+  sizeOf,
+  type Hash,
+  type Selection,
+  type Selects,
+} from '../rollout';
 import { duration, nameOf } from '../words';
 import { capacityOf, targetsOf } from './capacity';
 import { isDressed } from './dress';
@@ -16,13 +24,22 @@ export function* noticeSelectorDrift(s: Situation): Moves {
     const { backend } = member;
     const fact = s.seen.selectors[backend];
     const { selects, previous, epoch } = selectionOf(s.state.intent, backend);
-    if (!fact || selects === 'all' || selects.every((revision) => includes(fact.selects, revision))) {
+    if (
+      !fact ||
+      selects === 'all' ||
+      selects.every((revision) => includes(fact.selects, revision))
+    ) {
       if (!fact || !wouldStrand(s, member, fact.selects)) continue;
     } else if (fact.epoch < epoch && sameSelects(fact.selects, previous)) {
       continue;
     }
     const found = knownSelects(s, fact.selects);
-    yield record({ type: 'SelectorDrifted', backend, selects: found, leaving: leftOut(s, selects, found) });
+    yield record({
+      type: 'SelectorDrifted',
+      backend,
+      selects: found,
+      leaving: leftOut(s, selects, found),
+    });
   }
 }
 
@@ -33,7 +50,9 @@ function wouldStrand(s: Situation, member: Member, found: Selects): boolean {
 }
 
 function serves({ seen }: View, selects: Selects): boolean {
-  return seen.pods.some((pod) => pod.containersReady && !pod.terminating && includes(selects, pod.revision));
+  return seen.pods.some(
+    (pod) => pod.containersReady && !pod.terminating && includes(selects, pod.revision),
+  );
 }
 
 /** A hash that is not ours is let go of, so that its pods keep serving beside ours. */
@@ -76,7 +95,8 @@ function* narrow(s: Situation, member: Member, revision: Hash): Moves {
   const demand = { backend: member.backend, revision, pods, live: goingBack, returning: goingBack };
   const capacity = yield* capacityOf(s, demand);
   if (capacity.pods >= pods) yield* moveAway(s, member, [revision]);
-  else yield wait('selector-switch', activityOf(s, member, revision), capacity.reason, capacity.until);
+  else
+    yield wait('selector-switch', activityOf(s, member, revision), capacity.reason, capacity.until);
 }
 
 function* moveAway(s: Situation, member: Member, selects: Exclude<Selects, 'all'>): Moves {
@@ -84,22 +104,35 @@ function* moveAway(s: Situation, member: Member, selects: Exclude<Selects, 'all'
   const target = selects[1] ?? selects[0];
   const before = selectionOf(s.state.intent, backend);
   // Targets from the last time that it was selected could pass for new ones.
-  if (before.leaving.some(({ revision, leftAt }) => revision === target && leftAt === undefined)) return;
+  if (before.leaving.some(({ revision, leftAt }) => revision === target && leftAt === undefined))
+    return;
   const gated = leftOut(s, before.selects, selects)
     .filter((revision) => revision === s.goal.stable || revision === s.goal.candidate)
     .flatMap((revision) => livePods(s, revision))
     .find(
       (pod) =>
-        s.now < pod.createdAt + STARTUP_GRACE_MS && pod.pendingGates.some((gate) => s.seen.gates[gate] === backend),
+        s.now < pod.createdAt + STARTUP_GRACE_MS &&
+        pod.pendingGates.some((gate) => s.seen.gates[gate] === backend),
     );
   if (!gated) yield switchTo(s, member, selects);
-  else yield wait('selector-switch', activityOf(s, member, target), `the readiness gate of ${gated.name} has not passed`);
+  else
+    yield wait(
+      'selector-switch',
+      activityOf(s, member, target),
+      `the readiness gate of ${gated.name} has not passed`,
+    );
 }
 
 function switchTo(s: Situation, member: Member, selects: Selects): Move {
   const leaving = leftOut(s, selectsOf(s, member), selects);
   const { backend } = member;
-  return record({ type: 'SelectorSwitched', backend, selects, leaving, compensation: s.state.compensating });
+  return record({
+    type: 'SelectorSwitched',
+    backend,
+    selects,
+    leaving,
+    compensation: s.state.compensating,
+  });
 }
 
 /** The revisions with pods that `before` selects and `after` does not. */
@@ -121,8 +154,20 @@ export function* writeSelectors(s: Situation): Moves {
     if (!s.seen.selectors[backend] || isSelectorWritten(s, backend)) continue;
     const { selects, epoch } = selectionOf(s.state.intent, backend);
     // The pods that serve now must carry the pair's label before the selector asks for it.
-    if (selects !== 'all' && selects.length === 2 && !isDressed(s, selects[0], pairOf(selects, epoch))) continue;
-    yield { effect: { kind: isService(backend) ? 'writeService' : 'writeSubset', backend, selects, epoch } };
+    if (
+      selects !== 'all' &&
+      selects.length === 2 &&
+      !isDressed(s, selects[0], pairOf(selects, epoch))
+    )
+      continue;
+    yield {
+      effect: {
+        kind: isService(backend) ? 'writeService' : 'writeSubset',
+        backend,
+        selects,
+        epoch,
+      },
+    };
   }
 }
 
@@ -130,16 +175,22 @@ export function* writeSelectors(s: Situation): Moves {
 export function* drainServices(s: Situation): Moves {
   for (const { backend } of membersOf(s)) {
     if (!isSelectorWritten(s, backend)) continue;
-    for (const entry of selectionOf(s.state.intent, backend).leaving) yield* drainService(s, backend, entry);
+    for (const entry of selectionOf(s.state.intent, backend).leaving)
+      yield* drainService(s, backend, entry);
   }
 }
 
-function* drainService(s: Situation, backend: Backend, { revision, leftAt }: Selection['leaving'][number]): Moves {
+function* drainService(
+  s: Situation,
+  backend: Backend,
+  { revision, leftAt }: Selection['leaving'][number],
+): Moves {
   const activity = `taking ${nameOf(s.state, revision)} out of ${backend}`;
   if (leftAt !== undefined) {
     const until = leftAt + settleMs(s);
     if (until <= s.now) yield record({ type: 'RevisionDrained', backend, revision });
-    else yield wait('drain', activity, `requests under way are given ${duration(settleMs(s))}`, until);
+    else
+      yield wait('drain', activity, `requests under way are given ${duration(settleMs(s))}`, until);
     return;
   }
   const targets = yield* targetsOf(s, backend);
@@ -149,10 +200,17 @@ function* drainService(s: Situation, backend: Backend, { revision, leftAt }: Sel
   }
   const { groups, evidence } = targets.value;
   const stayer = s.seen.pods.find(
-    ({ revision: own, ip = '' }) => own === revision && groups.some(({ registered }) => registered.has(ip)),
+    ({ revision: own, ip = '' }) =>
+      own === revision && groups.some(({ registered }) => registered.has(ip)),
   );
   if (stayer) yield wait('drain', activity, `${stayer.name} is still a registered target`);
-  else yield record({ type: 'PodsLeft', backend, revision, evidence: groups.length ? evidence : timed(evidence) });
+  else
+    yield record({
+      type: 'PodsLeft',
+      backend,
+      revision,
+      evidence: groups.length ? evidence : timed(evidence),
+    });
 }
 
 function timed<Kind extends { kind: string }>(evidence: Kind): Kind | { kind: 'time' } {

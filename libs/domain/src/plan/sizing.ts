@@ -23,7 +23,8 @@ function goalSize(s: Situation, revision: Hash): number {
 function floorFor(s: Situation, member: Member, revision: Hash): number {
   const { state, goal } = s;
   const { selects, leaving } = selectionOf(state.intent, member.backend);
-  const reachable = includes(selects, revision) || leaving.some((entry) => entry.revision === revision);
+  const reachable =
+    includes(selects, revision) || leaving.some((entry) => entry.revision === revision);
   const size = state.intent.sizes[revision];
   if (!size || !reachable || !isExposed(s, member)) return 0;
   const share = anchorOf(selects) === revision ? shareThrough(s, member) : 0;
@@ -32,7 +33,8 @@ function floorFor(s: Situation, member: Member, revision: Hash): number {
   // Any other follows the replica count in proportion, so that nothing revives or inflates it.
   const inProportion = size.of === 0 ? forShare : podsFor(state.replicas, size.replicas / size.of);
   if (revision === goal.candidate) {
-    const belowGoal = goal.split && share <= goalShare(s, member) ? 0 : Math.min(forShare, inProportion);
+    const belowGoal =
+      goal.split && share <= goalShare(s, member) ? 0 : Math.min(forShare, inProportion);
     return Math.max(belowGoal, Math.min(size.replicas, 1));
   }
   const shrinks = state.config.settings.dynamicStableScale || wiringOf(state).kind === 'basic';
@@ -56,5 +58,8 @@ export function podsToProceed({ state, goal }: Situation, share: number): number
   const threshold = state.config.settings.replicaProgressThreshold;
   if (!threshold) return all;
   // The threshold spares a release from waiting for stragglers. It cannot starve a share.
-  return Math.min(all, Math.max(amountOf(threshold, all, 'up'), fewestPodsFor(state.replicas, share)));
+  return Math.min(
+    all,
+    Math.max(amountOf(threshold, all, 'up'), fewestPodsFor(state.replicas, share)),
+  );
 }

@@ -3,19 +3,37 @@ import type { RouteFact } from '../observation';
 import { podsFor } from '../replicas';
 import { anchorOf, isOnly, selectionOf, sizeOf, splitsInForce } from '../rollout';
 import type { Hash, Traffic } from '../rollout';
-import { freshMark, LANES, markedWeights, otherLane, percentOf, shareOf, weightsFor } from '../split';
+import {
+  freshMark,
+  LANES,
+  markedWeights,
+  otherLane,
+  percentOf,
+  shareOf,
+  weightsFor,
+} from '../split';
 import type { Lane, Split } from '../split';
 import { nameOf } from '../words';
 import { capacityOf, type Capacity } from './capacity';
 import type { Situation } from './goal';
 import { record, wait, type Moves } from './moves';
 import { podsToProceed } from './sizing';
-import { hasServingPod, isDead, isExposed, isSelectorWritten, membersOf, readyPods, revisionOn } from './view';
+import {
+  hasServingPod,
+  isDead,
+  isExposed,
+  isSelectorWritten,
+  membersOf,
+  readyPods,
+  revisionOn,
+} from './view';
 
 type Target = Omit<Split, 'mark'>;
 
 export function sameSplit(left: Target, right: Target): boolean {
-  const sameShares = LANES.every((lane) => shareOf(left.weights, lane) === shareOf(right.weights, lane));
+  const sameShares = LANES.every(
+    (lane) => shareOf(left.weights, lane) === shareOf(right.weights, lane),
+  );
   return sameShares && same(left.headers, right.headers);
 }
 
@@ -63,7 +81,11 @@ function* shiftIfServed(s: Situation, traffic: Traffic, target: Target): Moves<S
   }
   const unconfirmed = traffic.earlier.filter(({ until }) => until === undefined);
   const mark = freshMark(target.weights, [traffic.split, ...unconfirmed.map(({ split }) => split)]);
-  yield record({ type: 'TrafficShifted', split: { ...target, mark }, compensation: s.state.compensating });
+  yield record({
+    type: 'TrafficShifted',
+    split: { ...target, mark },
+    compensation: s.state.compensating,
+  });
   throw new Error('the planner went on after a record');
 }
 
@@ -79,7 +101,11 @@ function* returnInPart(s: Situation, traffic: Traffic, goal: Target, pods: numbe
 }
 
 /** Measured against what the routes say, so that a repair of drift is held to the same rule. */
-function risingLanes(routes: readonly RouteFact[], traffic: Traffic, target: Target): readonly Lane[] {
+function risingLanes(
+  routes: readonly RouteFact[],
+  traffic: Traffic,
+  target: Target,
+): readonly Lane[] {
   const gains = (before: Split, lane: Lane): boolean =>
     shareOf(target.weights, lane) > shareOf(before.weights, lane) ||
     (target.headers?.lane === lane && before.headers?.lane !== lane) ||
@@ -99,7 +125,12 @@ function podsNeeded(s: Situation, lane: Lane, target: Target): number {
   const share = shareOf(target.weights, lane);
   if (revision === goal.candidate) return Math.max(1, podsToProceed(s, share));
   const losing = revisionOn(s, otherLane(lane));
-  if (revision && losing && losing !== revision && (isDead(s, losing) || sizeOf(state, losing) === 0)) {
+  if (
+    revision &&
+    losing &&
+    losing !== revision &&
+    (isDead(s, losing) || sizeOf(state, losing) === 0)
+  ) {
     // Any pod beats none. With both sides dead there is nothing to lose, and a fix needs the lane.
     return state.waiting && isDead(s, revision) ? 0 : 1;
   }
@@ -107,11 +138,18 @@ function podsNeeded(s: Situation, lane: Lane, target: Target): number {
   return gainsWeight ? Math.max(1, podsFor(state.replicas, share)) : 1;
 }
 
-function* laneCapacity(s: Situation, traffic: Traffic, lane: Lane, target: Target, pods: number): Moves<Capacity> {
+function* laneCapacity(
+  s: Situation,
+  traffic: Traffic,
+  lane: Lane,
+  target: Target,
+  pods: number,
+): Moves<Capacity> {
   const revision = holderOf(s, lane);
   const served = traffic.lastVerified ? shareOf(traffic.lastVerified.weights, lane) : 0;
   const live = served > 0;
-  const returning = revision !== s.goal.candidate || (live && shareOf(target.weights, lane) <= served);
+  const returning =
+    revision !== s.goal.candidate || (live && shareOf(target.weights, lane) <= served);
   let least: Capacity = { pods: Infinity, reason: '' };
   for (const member of membersOf(s, lane)) {
     const { backend } = member;
@@ -120,10 +158,15 @@ function* laneCapacity(s: Situation, traffic: Traffic, lane: Lane, target: Targe
       return { pods: 0, reason: `${backend} does not select it yet` };
     }
     // The pods that an unexposed lane let go of may be gone already, so they must have settled too.
-    const lingering = live ? undefined : leaving.find(({ leftAt }) => leftAt === undefined || !isExposed(s, member));
+    const lingering = live
+      ? undefined
+      : leaving.find(({ leftAt }) => leftAt === undefined || !isExposed(s, member));
     const capacity = yield* capacityOf(s, { backend, revision, pods, live, returning });
     if (lingering && capacity.pods >= pods) {
-      return { pods: 0, reason: `${nameOf(s.state, lingering.revision)} is still leaving ${backend}` };
+      return {
+        pods: 0,
+        reason: `${nameOf(s.state, lingering.revision)} is still leaving ${backend}`,
+      };
     }
     if (capacity.pods < least.pods) least = capacity;
   }
@@ -136,8 +179,14 @@ export function* writeRoutes(s: Situation, traffic: Traffic): Moves {
   const { split, epoch } = traffic;
   for (const route of s.seen.routes.filter((each) => !isRouteWritten(each, traffic))) {
     const failed = risingLanes([route], traffic, split).find((lane) => hasFailed(s, lane, split));
-    if (failed === undefined) yield { effect: { kind: 'writeRoute', route: route.name, split, epoch } };
-    else yield wait('traffic-shift', `writing ${route.name}`, 'the side that would gain has lost its pods');
+    if (failed === undefined)
+      yield { effect: { kind: 'writeRoute', route: route.name, split, epoch } };
+    else
+      yield wait(
+        'traffic-shift',
+        `writing ${route.name}`,
+        'the side that would gain has lost its pods',
+      );
   }
 }
 
@@ -146,7 +195,9 @@ function hasFailed(s: Situation, lane: Lane, split: Split): boolean {
   const revision = member && anchorOf(selectionOf(s.state.intent, member.backend).selects);
   const losing = revisionOn(s, otherLane(lane));
   if (!revision || (losing && !hasServingPod(s, losing))) return false;
-  return readyPods(s, revision).length < Math.min(podsNeeded(s, lane, split), sizeOf(s.state, revision));
+  return (
+    readyPods(s, revision).length < Math.min(podsNeeded(s, lane, split), sizeOf(s.state, revision))
+  );
 }
 
 export function isRouteWritten(route: RouteFact, traffic: Traffic): boolean {

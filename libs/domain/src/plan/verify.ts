@@ -13,7 +13,8 @@ export function* verifyTraffic(s: Situation, traffic: Traffic): Moves {
   const { stage } = traffic;
   if (stage.name === 'drifted') return;
   const unwritten = s.seen.routes.find((route) => !isRouteWritten(route, traffic));
-  if (unwritten) yield wait('traffic-shift', activityOf(s, traffic), `${unwritten.name} is not written yet`);
+  if (unwritten)
+    yield wait('traffic-shift', activityOf(s, traffic), `${unwritten.name} is not written yet`);
   else if (stage.name === 'written') yield* verify(s, traffic, stage.at);
   else if (stage.name === 'verified') yield* drain(s, traffic);
   else yield record({ type: 'TrafficWritten' });
@@ -30,7 +31,9 @@ function* verify(s: Situation, traffic: Traffic, writtenAt: number): Moves {
   }
   const evidence = yield* readRules(s, traffic);
   if (!evidence) return;
-  const lingersMs = Math.max(...routes.map((route) => (route.readBack ? settleMs(s) : 0) + route.stickyMs));
+  const lingersMs = Math.max(
+    ...routes.map((route) => (route.readBack ? settleMs(s) : 0) + route.stickyMs),
+  );
   yield record({ type: 'TrafficVerified', evidence, lingersMs });
 }
 
@@ -39,21 +42,27 @@ function* drain(s: Situation, traffic: Traffic): Moves {
   const remaining = traffic.earlier.filter(({ until = Infinity }) => until > s.now);
   if (remaining.length < traffic.earlier.length) {
     const splits = [traffic.split, ...remaining.map(({ split }) => split)];
-    const drained = LANES.filter((lane) => !isDrained(s, lane) && !splits.some((split) => reaches(split, lane)));
+    const drained = LANES.filter(
+      (lane) => !isDrained(s, lane) && !splits.some((split) => reaches(split, lane)),
+    );
     // Pods go on the strength of a drain, so the rules are read once more before it is declared.
     const evidence = drained.length > 0 ? yield* readRules(s, traffic) : [];
     if (evidence) yield record({ type: 'TrafficSettled', drained, evidence });
     return;
   }
   const sticky = s.seen.routes.some((route) => route.stickyMs > 0);
-  const reason = sticky ? 'sticky clients may still follow the old weights' : 'requests under way are finishing';
+  const reason = sticky
+    ? 'sticky clients may still follow the old weights'
+    : 'requests under way are finishing';
   const until = Math.min(...remaining.map(({ until = Infinity }) => until));
   yield wait('drain', activityOf(s, traffic), reason, until);
 }
 
 /** Rule 3: only a reading that shows the shift on every rule is a yes. */
 function* readRules(s: Situation, traffic: Traffic): Moves<readonly Evidence[] | undefined> {
-  const timed: Evidence[] = s.seen.routes.every((route) => route.readBack) ? [] : [{ kind: 'time' }];
+  const timed: Evidence[] = s.seen.routes.every((route) => route.readBack)
+    ? []
+    : [{ kind: 'time' }];
   if (!s.seen.routes.some((route) => route.readBack)) return timed;
   yield { probe: { kind: 'rules' } };
   const { rules } = s.seen;
@@ -70,7 +79,9 @@ function* readRules(s: Situation, traffic: Traffic): Moves<readonly Evidence[] |
   if (typeof shows !== 'string') {
     const percent = percentOf(shows, lane);
     const isOld = percent === percentOf(traffic.split.weights, lane);
-    reason = isOld ? `${where} shows an earlier write, and more may follow` : `${where} still sends it ${percent}%`;
+    reason = isOld
+      ? `${where} shows an earlier write, and more may follow`
+      : `${where} still sends it ${percent}%`;
   }
   yield wait('verify', activityOf(s, traffic), reason);
   return undefined;

@@ -49,7 +49,9 @@ export function revisionOn(view: View, lane: Lane): Hash | undefined {
 /** Rule 2: the largest share that may still be in force. */
 export function peakShare({ state }: View, lane: Lane): number {
   const { traffic } = state.intent;
-  return traffic ? Math.max(...splitsInForce(traffic).map(({ weights }) => shareOf(weights, lane))) : 0;
+  return traffic
+    ? Math.max(...splitsInForce(traffic).map(({ weights }) => shareOf(weights, lane)))
+    : 0;
 }
 
 export function isDrained({ state }: View, lane: Lane): boolean {
@@ -112,7 +114,8 @@ export function failedPods(view: View, revision: Hash): readonly PodFact[] {
       Object.keys(byRevision[revision] ?? {}).some((key) => key.startsWith(`${name}@`)),
     );
   return livePods(view, revision).filter(
-    (pod) => !pod.containersReady && (pod.createdAt + STARTUP_GRACE_MS <= view.now || hasServed(pod)),
+    (pod) =>
+      !pod.containersReady && (pod.createdAt + STARTUP_GRACE_MS <= view.now || hasServed(pod)),
   );
 }
 

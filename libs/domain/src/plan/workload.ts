@@ -14,11 +14,19 @@ export function* followWorkload({ state }: View, { template, selector }: Workloa
   if (seen !== state.followed?.template) {
     // A change that is already in the cluster cannot be refused, so `reject` queues it.
     const { onNewRevision } = state.config.settings;
-    const requested = requestRevision(state, template, onNewRevision === 'reject' ? 'queue' : onNewRevision);
-    yield record({ type: 'WorkloadFollowed', template: seen, selector }, ...(requested === 'rejected' ? [] : requested));
+    const requested = requestRevision(
+      state,
+      template,
+      onNewRevision === 'reject' ? 'queue' : onNewRevision,
+    );
+    yield record(
+      { type: 'WorkloadFollowed', template: seen, selector },
+      ...(requested === 'rejected' ? [] : requested),
+    );
   }
   const wanted = state.requested && revisionOf(state, state.requested).template;
-  if (wanted && fingerprint(wanted) !== seen) yield { effect: { kind: 'writeWorkload', template: wanted } };
+  if (wanted && fingerprint(wanted) !== seen)
+    yield { effect: { kind: 'writeWorkload', template: wanted } };
 }
 
 /** The first revision takes over from the Deployment's own pods, which go once it can do without. */
@@ -27,23 +35,36 @@ export function* retireWorkload(s: Situation, ref: WorkloadRef, workload: Worklo
   const isFirst = !state.stable || revisionOf(state, state.stable).firstNumber === 1;
   if (ref.scaleDown === 'never' || workload.replicas === 0 || !isFirst) return;
   const { workloadReplicas = Infinity, selections } = state.intent;
-  if (workloadReplicas < workload.replicas) yield { effect: { kind: 'writeWorkload', replicas: workloadReplicas } };
+  if (workloadReplicas < workload.replicas)
+    yield { effect: { kind: 'writeWorkload', replicas: workloadReplicas } };
   if (ref.scaleDown === 'onsuccess' && !state.stable) return;
 
   const members = membersOf(s).filter((member) => includes(selectsOf(s, member), goal.stable));
   const backends = [...members.map(({ backend }) => backend), ...s.seen.shared];
   let settled = readyPods(s, goal.stable).length;
   for (const backend of backends) {
-    const capacity = yield* capacityOf(s, { backend, revision: goal.stable, pods: settled, live: false, returning: true });
+    const capacity = yield* capacityOf(s, {
+      backend,
+      revision: goal.stable,
+      pods: settled,
+      live: false,
+      returning: true,
+    });
     settled = Math.min(settled, capacity.pods);
   }
   const isReached = Object.entries(selections).some(
     ([backend, { selects, leaving }]) =>
-      selects === 'all' || !isSelectorWritten(s, backend) || leaving.some(({ revision }) => revision === WORKLOAD),
+      selects === 'all' ||
+      !isSelectorWritten(s, backend) ||
+      leaving.some(({ revision }) => revision === WORKLOAD),
   );
   const replicas = Math.max(state.replicas - settled, isReached || !state.stable ? 1 : 0);
   if (replicas < Math.min(workloadReplicas, workload.replicas) && settled > 0) {
     yield record({ type: 'WorkloadScaledDown', replicas });
   }
-  yield wait('scale-down', `taking over from ${ref.source} ${ref.name}`, 'its pods are still needed');
+  yield wait(
+    'scale-down',
+    `taking over from ${ref.source} ${ref.name}`,
+    'its pods are still needed',
+  );
 }

@@ -1,0 +1,60 @@
+import type { ClusterEffect, Hash } from '@sluice/domain';
+import type { KubeClient } from '../client';
+import type { KubeObject, Workload } from '../objects';
+import { patchAsSeen } from '../writes';
+import { changeOfDress } from './dress';
+import { hashOn, newReplicaSet, replicaSetPatch } from './replica-sets';
+import { servicePatch } from './services';
+import type { Snapshot } from './snapshot';
+import { workloadPatch } from './workload';
+
+export async function applyEffect(
+  kube: KubeClient,
+  seen: Snapshot,
+  effect: ClusterEffect,
+): Promise<void> {
+  const { id, workloadRef } = seen.scope;
+  const replicaSetOf = (hash: Hash): Workload =>
+    found(seen.replicaSets.find((each) => hashOn(each) === hash));
+  switch (effect.kind) {
+    case 'createReplicaSet':
+      await kube.create('ReplicaSet', newReplicaSet(id, effect.revision, effect.selector));
+      return;
+    case 'writeReplicaSet': {
+      const replicaSet = replicaSetOf(effect.revision.hash);
+      return patchAsSeen(kube, 'ReplicaSet', replicaSet, replicaSetPatch(id, replicaSet, effect));
+    }
+    case 'deleteReplicaSet': {
+      const { name, uid, resourceVersion } = replicaSetOf(effect.revision).metadata;
+      return kube.delete('ReplicaSet', id.namespace, name, {
+        preconditions: { uid, resourceVersion },
+      });
+    }
+    case 'dressPod': {
+      const pod = named(seen.pods, effect.pod);
+      const metadata = changeOfDress(pod.metadata, effect.template, effect.dress);
+      return patchAsSeen(kube, 'Pod', pod, { metadata });
+    }
+    case 'evictPod': {
+      const { name, uid, resourceVersion } = named(seen.pods, effect.pod).metadata;
+      return kube.evict(id.namespace, name, { preconditions: { uid, resourceVersion } });
+    }
+    case 'writeService': {
+      const service = named(seen.services, effect.backend);
+      return patchAsSeen(kube, 'Service', service, servicePatch(id, service, effect));
+    }
+    case 'writeWorkload': {
+      const source = found(seen.source);
+      return patchAsSeen(kube, found(workloadRef).source, source, workloadPatch(source, effect));
+    }
+  }
+}
+
+function named<Item extends KubeObject>(objects: readonly Item[], name: string): Item {
+  return found(objects.find(({ metadata }) => metadata.name === name));
+}
+
+function found<Item>(item: Item | undefined): Item {
+  if (item === undefined) throw new Error('the plan writes to an object that was not observed');
+  return item;
+}

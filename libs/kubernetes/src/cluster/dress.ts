@@ -1,0 +1,104 @@
+// How a `Dress` is put on a pod template or a running pod, and taken off again.
+import { filterRecord, roleFingerprint } from '@sluice/domain';
+import type { Dress, Labels, PodMetadata, PodTemplate } from '@sluice/domain';
+import { HASH_LABEL, pairLabels, pairsIn, ROLLOUT_LABEL, unpinned } from '../selectors';
+
+const ROLE = 'sluice/role';
+/** The keys that the role put there, so that they can go even after the manifest has changed. */
+const ROLE_LABELS = 'sluice/role-labels';
+const ROLE_ANNOTATIONS = 'sluice/role-annotations';
+
+const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
+const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
+
+interface Affinity {
+  readonly podAntiAffinity?: Readonly<Record<string, readonly unknown[] | undefined>>;
+}
+
+export function roleOn({ annotations }: PodMetadata): string {
+  return annotations?.[ROLE] ?? '';
+}
+
+function garments({ role, pairs }: Dress): Required<PodMetadata> {
+  const notes = role && {
+    [ROLE]: roleFingerprint(role),
+    [ROLE_LABELS]: Object.keys(role.labels ?? {}).join(),
+    [ROLE_ANNOTATIONS]: Object.keys(role.annotations ?? {}).join(),
+  };
+  return {
+    labels: { ...role?.labels, ...pairLabels(pairs) },
+    annotations: { ...role?.annotations, ...notes },
+  };
+}
+
+/** The keys that a dress has put on. */
+function worn({
+  labels,
+  annotations = {},
+}: PodMetadata): Record<keyof PodMetadata, readonly string[]> {
+  const listed = (note: string): string[] => annotations[note]?.split(',').filter(Boolean) ?? [];
+  return {
+    labels: [...listed(ROLE_LABELS), ...Object.keys(pairLabels(pairsIn(labels)))],
+    annotations: [...listed(ROLE_ANNOTATIONS), ROLE, ROLE_LABELS, ROLE_ANNOTATIONS],
+  };
+}
+
+export function dressedMetadata(
+  { metadata }: PodTemplate,
+  own: Labels,
+  dress?: Dress,
+): PodMetadata {
+  const { labels, annotations } = dress ? garments(dress) : { labels: {}, annotations: {} };
+  return {
+    labels: { ...metadata.labels, ...labels, ...own },
+    annotations: { ...metadata.annotations, ...annotations },
+  };
+}
+
+/** A merge patch for a running pod, which leaves alone what others have put on it. */
+export function changeOfDress(pod: PodMetadata, { metadata }: PodTemplate, dress: Dress): object {
+  const [before, after] = [worn(pod), garments(dress)];
+  const change = (field: keyof PodMetadata): object => ({
+    ...Object.fromEntries(before[field].map((key) => [key, metadata[field]?.[key] ?? null])),
+    ...after[field],
+  });
+  return { labels: change('labels'), annotations: change('annotations') };
+}
+
+export function dressedAffinity({ spec }: PodTemplate, { avoid }: Dress): Affinity | undefined {
+  const affinity = spec['affinity'] as Affinity | undefined;
+  if (!avoid) return affinity;
+  const matchExpressions = [{ key: HASH_LABEL, operator: 'In', values: [avoid.revision] }];
+  const term = { labelSelector: { matchExpressions }, topologyKey: 'kubernetes.io/hostname' };
+  const [list, entry] =
+    avoid.how === 'required'
+      ? [REQUIRED, term]
+      : [PREFERRED, { ...avoid.how, podAffinityTerm: term }];
+  const { podAntiAffinity } = affinity ?? {};
+  const terms = [...(podAntiAffinity?.[list] ?? []), entry];
+  return { ...affinity, podAntiAffinity: { ...podAntiAffinity, [list]: terms } };
+}
+
+/** A ReplicaSet's template without what Sluice added, for a log that has lost the original. */
+export function undressed({ metadata, spec }: PodTemplate): PodTemplate {
+  const keys = worn(metadata);
+  const labels = filterRecord(
+    unpinned(metadata.labels),
+    (key) => key !== ROLLOUT_LABEL && !keys.labels.includes(key),
+  );
+  const annotations = filterRecord(
+    metadata.annotations ?? {},
+    (key) => !keys.annotations.includes(key),
+  );
+  const affinity = spec['affinity'] as Affinity | undefined;
+  if (!affinity?.podAntiAffinity) return { metadata: { labels, annotations }, spec };
+  const lists = Object.entries(affinity.podAntiAffinity).map(
+    ([list, terms]) =>
+      [list, terms?.filter((term) => !JSON.stringify(term).includes(HASH_LABEL))] as const,
+  );
+  const podAntiAffinity = Object.fromEntries(lists);
+  return {
+    metadata: { labels, annotations },
+    spec: { ...spec, affinity: { ...affinity, podAntiAffinity } },
+  };
+}

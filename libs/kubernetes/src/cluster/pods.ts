@@ -1,0 +1,32 @@
+import type { Hash, PodFact } from '@sluice/domain';
+import type { Condition, Pod } from '../objects';
+import { pairsIn } from '../selectors';
+import { roleOn } from './dress';
+
+/** Every container waits for these on its way up. */
+const USUAL_WAITS = ['ContainerCreating', 'PodInitializing'];
+
+export function podFact({ metadata, spec, status = {} }: Pod, revision: Hash): PodFact {
+  const { conditions = [], containerStatuses = [], phase } = status;
+  const holding = (type: string): Condition | undefined =>
+    conditions.find((condition) => condition.type === type && condition.status === 'True');
+  const ready = holding('Ready');
+  const unscheduled = conditions.find(({ reason }) => reason === 'Unschedulable');
+  const waits = containerStatuses.flatMap(({ state }) => state?.waiting?.reason ?? []);
+  return {
+    name: metadata.name,
+    revision,
+    ip: status.podIP,
+    createdAt: Date.parse(metadata.creationTimestamp),
+    terminating:
+      metadata.deletionTimestamp !== undefined || phase === 'Failed' || phase === 'Succeeded',
+    containersReady: (ready ?? holding('ContainersReady')) !== undefined,
+    readySince: ready && Date.parse(ready.lastTransitionTime ?? metadata.creationTimestamp),
+    pendingGates: (spec.readinessGates ?? [])
+      .map((gate) => gate.conditionType)
+      .filter((gate) => !holding(gate)),
+    pairs: pairsIn(metadata.labels),
+    role: roleOn(metadata),
+    trouble: unscheduled?.reason ?? waits.find((reason) => !USUAL_WAITS.includes(reason)),
+  };
+}

@@ -1,0 +1,50 @@
+import { filterRecord } from '@sluice/domain';
+import type { Labels, PodTemplate, WorkloadFact, WorkloadRef } from '@sluice/domain';
+import type { KubeClient } from '../client';
+import type { ObjectOf } from '../kinds';
+import type { Pod } from '../objects';
+import { HASH_LABEL, ROLLOUT_LABEL } from '../selectors';
+import { replacing, type Patch } from '../writes';
+
+/** The object that a `workloadRef` names. */
+export type Source = ObjectOf<WorkloadRef['source']>;
+
+const withoutHashes = (labels: Labels = {}): Labels =>
+  filterRecord(labels, (key) => key !== HASH_LABEL && key !== 'pod-template-hash');
+
+function templateOf(source: Source): PodTemplate {
+  return 'template' in source ? source.template : source.spec.template;
+}
+
+export function workloadFact(source: Source): WorkloadFact {
+  const { metadata, spec } = templateOf(source);
+  const { labels, annotations } = metadata;
+  const template = {
+    metadata: { labels: withoutHashes(labels), ...(annotations && { annotations }) },
+    spec,
+  };
+  if ('template' in source) return { template, replicas: 0 };
+  const { selector, replicas = 1 } = source.spec;
+  return {
+    template,
+    replicas,
+    selector: { ...selector, matchLabels: withoutHashes(selector.matchLabels) },
+  };
+}
+
+/** The pods that the source still runs itself. */
+export async function podsOf(kube: KubeClient, source: Source): Promise<readonly Pod[]> {
+  if ('template' in source) return [];
+  const { matchLabels = source.spec.template.metadata.labels } = source.spec.selector;
+  const pods = await kube.list('Pod', source.metadata.namespace ?? '', matchLabels);
+  return pods.filter(({ metadata }) => !metadata.labels?.[ROLLOUT_LABEL]);
+}
+
+export function workloadPatch(
+  seen: Source,
+  change: { template?: PodTemplate; replicas?: number },
+): Patch {
+  if (!change.template) return { spec: { replicas: change.replicas } };
+  const template = replacing(workloadFact(seen).template, change.template);
+  return 'template' in seen ? { template } : { spec: { template } };
+}

@@ -1,0 +1,34 @@
+import { formatRolloutId, type RolloutId } from '@sluice/domain';
+import type { Wake } from '@sluice/saga';
+import type { KubeClient } from './client';
+import type { KindName } from './kinds';
+import type { KubeObject } from './objects';
+import { stampedBy } from './stamps';
+
+/** Turns a change to an object that users own into a wake-up for each rollout that relies on it. */
+export class WakeUps {
+  /** Kept beside the stamps, because an object that is replaced loses them. */
+  private readonly streams = new Map<string, Set<string>>();
+
+  constructor(private readonly kube: KubeClient) {}
+
+  /** For an object that may bear no stamp of the rollout's. */
+  follow(id: RolloutId, kind: KindName, name: string): void {
+    const key = `${kind}/${id.namespace}/${name}`;
+    this.streams.set(key, (this.streams.get(key) ?? new Set<string>()).add(formatRolloutId(id)));
+  }
+
+  watch(kinds: readonly KindName[], wake: Wake): () => void {
+    const stops = kinds.map((kind) =>
+      this.kube.watch(kind, {}, (change, object: KubeObject) => {
+        const { namespace = '', name } = object.metadata;
+        const key = `${kind}/${namespace}/${name}`;
+        for (const rollout of stampedBy(object))
+          this.follow({ namespace, name: rollout }, kind, name);
+        this.streams.get(key)?.forEach((stream) => wake(stream));
+        if (change === 'deleted') this.streams.delete(key);
+      }),
+    );
+    return () => stops.forEach((stop) => stop());
+  }
+}

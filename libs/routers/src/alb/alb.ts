@@ -1,0 +1,156 @@
+import { filterRecord, LANES, markedWeights, same } from '@sluice/domain';
+import type { AlbRouter, HeaderRoute, Lane, Split, Weights } from '@sluice/domain';
+import { epochOf, patchAsSeen, stamp, type Ingress, type IngressRule } from '@sluice/kubernetes';
+import { headerWeights } from '../elbv2/rules';
+import { missing, Unfit, type Adapter, type Context, type Route } from '../route';
+import { formatForward, parseForward, type Forward } from './action';
+import { actionOf, withHeaderPaths, withoutActions } from './paths';
+
+/** An Ingress of the AWS Load Balancer Controller, whose weights are in an action annotation. */
+export const alb: Adapter<AlbRouter> = {
+  kinds: ['Ingress'],
+  async open(router, context) {
+    const ingress = await context.kube.get('Ingress', context.id.namespace, router.ingress);
+    if (!ingress) throw missing('Ingress', router.ingress, context.id);
+    const { rules = [], defaultBackend = {} } = ingress.spec;
+    const backends = [
+      defaultBackend,
+      ...rules.flatMap(({ http }) => http?.paths.map((path) => path.backend) ?? []),
+    ];
+    if (!backends.map(actionOf).includes(router.action)) {
+      throw new Unfit(
+        `Ingress ${router.ingress} has no backend ${router.action} with the port name use-annotation`,
+      );
+    }
+    return new AlbRoute(router, context, ingress);
+  },
+};
+
+class AlbRoute implements Route {
+  readonly onAlb = true;
+  readonly name: string;
+  readonly epoch: number;
+  readonly seen: Split | undefined;
+  readonly stickyMs: number;
+  private readonly forward: Forward | undefined;
+
+  constructor(
+    private readonly router: AlbRouter,
+    private readonly context: Context,
+    private readonly ingress: Ingress,
+  ) {
+    this.name = `Ingress ${router.ingress}`;
+    this.epoch = epochOf(ingress, context.id);
+    this.forward = parseForward(this.annotation('actions', router.action));
+    this.seen = this.forward && {
+      weights: this.weightsIn(this.forward),
+      headers: this.seenHeaders(),
+      mark: 0,
+    };
+    this.stickyMs = Math.max(router.stickinessSeconds, this.forward?.stickySeconds ?? 0) * 1000;
+  }
+
+  get unmanaged(): Ingress {
+    const { metadata, spec } = this.ingress;
+    const actions = [this.router.action, ...this.context.wiring.managedRoutes];
+    const keys = actions.map((name) => this.key('actions', name));
+    const annotations = filterRecord(metadata.annotations ?? {}, (key) => !keys.includes(key));
+    const rules = withoutActions(spec.rules ?? [], actions);
+    return { ...this.ingress, metadata: { ...metadata, annotations }, spec: { ...spec, rules } };
+  }
+
+  says(split: Split): boolean {
+    const { annotations = {} } = this.ingress.metadata;
+    const isThere = ([key, value]: [string, string | null]): boolean =>
+      (annotations[key] ?? null) === value;
+    return Object.entries(this.annotationsFor(split)).every(isThere) && !this.changedRules(split);
+  }
+
+  write(split: Split, epoch: number): Promise<void> {
+    const annotations = { ...this.annotationsFor(split), ...stamp(this.context.id, epoch) };
+    const rules = this.changedRules(split);
+    const patch = { metadata: { annotations }, ...(rules && { spec: { rules } }) };
+    return patchAsSeen(this.context.kube, 'Ingress', this.ingress, patch);
+  }
+
+  private annotationsFor(split: Split): Record<string, string | null> {
+    const { action, stickinessSeconds: stickySeconds } = this.router;
+    const { a, b } = split.weights;
+    // An entry that is taken out loses its target group at once, so another's is only turned down.
+    const others = (this.forward?.targets ?? [])
+      .filter(({ serviceName }) => !LANES.some((lane) => this.context.lanes[lane] === serviceName))
+      .map((target) => (a + b > 0 ? { ...target, weight: 0 } : target));
+    const targets = [...this.targetsFor(markedWeights(split)), ...others];
+    const annotations: Record<string, string | null> = {
+      [this.key('actions', action)]: formatForward({ targets, stickySeconds }),
+    };
+    const headerAction = formatForward({
+      targets: this.targetsFor(headerWeights(split)),
+      stickySeconds: 0,
+    });
+    for (const name of this.context.wiring.managedRoutes) {
+      const route = split.headers?.routes.find((each) => each.name === name);
+      annotations[this.key('actions', name)] = route ? headerAction : null;
+      annotations[this.key('conditions', name)] = route ? this.conditionsFor(route) : null;
+    }
+    return annotations;
+  }
+
+  /** Both lanes are always named, so that each keeps its target group and its registered pods. */
+  private targetsFor(weights: Weights): Forward['targets'] {
+    const servicePort = String(this.router.servicePort);
+    return LANES.map((lane) => ({
+      weight: weights[lane],
+      entry: { serviceName: this.context.lanes[lane], servicePort },
+    }));
+  }
+
+  /** It keeps the weighted path's own conditions, or it would let in requests that they keep out. */
+  private conditionsFor({ matches }: HeaderRoute): string {
+    const conditions = [...new Set(matches.map(({ header }) => header))].map((httpHeaderName) => {
+      const values = matches
+        .filter(({ header }) => header === httpHeaderName)
+        .map(({ value }) => value);
+      return JSON.stringify({ field: 'http-header', httpHeaderConfig: { httpHeaderName, values } });
+    });
+    const inherited = this.annotation('conditions', this.router.action)?.trim().slice(1, -1).trim();
+    return `[${[...conditions, ...(inherited ? [inherited] : [])].join()}]`;
+  }
+
+  private changedRules({ headers }: Split): readonly IngressRule[] | undefined {
+    const { rules } = this.ingress.spec;
+    const { managedRoutes } = this.context.wiring;
+    if (!rules || managedRoutes.length === 0) return undefined;
+    const names = headers?.routes.map(({ name }) => name) ?? [];
+    const wanted = withHeaderPaths(withoutActions(rules, managedRoutes), this.router.action, names);
+    return same(rules, wanted) ? undefined : wanted;
+  }
+
+  private weightsIn({ targets }: Forward): Weights {
+    const weightOf = (lane: Lane): number =>
+      targets.reduce(
+        (sum, each) => sum + (each.serviceName === this.context.lanes[lane] ? each.weight : 0),
+        0,
+      );
+    return { a: weightOf('a'), b: weightOf('b') };
+  }
+
+  /** Only the lane matters of a header route that is found: that is where requests can go. */
+  private seenHeaders(): Split['headers'] {
+    const forwards = this.context.wiring.managedRoutes.flatMap(
+      (name) => parseForward(this.annotation('actions', name)) ?? [],
+    );
+    const lane = LANES.findLast((each) =>
+      forwards.some((forward) => this.weightsIn(forward)[each] > 0),
+    );
+    return lane && { lane, routes: [] };
+  }
+
+  private key(family: 'actions' | 'conditions', name: string): string {
+    return `${this.router.annotationPrefix}/${family}.${name}`;
+  }
+
+  private annotation(family: 'actions' | 'conditions', name: string): string | undefined {
+    return this.ingress.metadata.annotations?.[this.key(family, name)];
+  }
+}

@@ -1,0 +1,65 @@
+import { lanesOf, type RolloutId, type RoutedWiring } from '@sluice/domain';
+import { unavailable, WakeUps, type KubeClient } from '@sluice/kubernetes';
+import type { Routing, RoutingView, Scope, Wake } from '@sluice/saga';
+import { openRoute, ROUTE_KINDS } from './adapters';
+import type { Elbv2Client } from './elbv2/client';
+import { Elbv2Reader } from './elbv2/reader';
+import { listRouting, reachedAmong } from './reach';
+import { Unfit } from './route';
+import { RoutesView, type Found, type Opened } from './routing-view';
+
+/** Every router behind the saga's one port. `now` paces the calls to AWS, and decides nothing. */
+export class KubeRouting implements Routing {
+  private readonly reader: Elbv2Reader;
+
+  constructor(
+    private readonly kube: KubeClient,
+    elbv2: Elbv2Client,
+    now: () => number,
+  ) {
+    this.reader = new Elbv2Reader(elbv2, now);
+  }
+
+  async observe(scope: Scope): Promise<RoutingView> {
+    return new RoutesView(this.reader, await this.find(scope).catch(unavailable));
+  }
+
+  watch(wake: Wake): () => void {
+    return new WakeUps(this.kube).watch(ROUTE_KINDS, wake);
+  }
+
+  private async find({ id, wiring }: Scope): Promise<Found> {
+    const [bindings, results] = await Promise.all([
+      this.kube.list('TargetGroupBinding', id.namespace),
+      wiring.kind === 'routed' ? this.open(id, wiring) : [],
+    ]);
+    const problems = results.flatMap((result) => (result instanceof Unfit ? result.message : []));
+    const opened = results.flatMap((result) => (result instanceof Unfit ? [] : result));
+    const routes = opened.map(({ route }) => route);
+    // Stable and canary Services always count as reached, so only these have a use for the answer.
+    const matters =
+      (wiring.kind === 'routed' && wiring.pingPong) || routes.some(({ onAlb }) => onAlb);
+    const objects = matters ? await listRouting(this.kube, id.namespace) : [];
+    const services = opened.flatMap(({ lanes }) => [lanes.a, lanes.b]);
+    return {
+      opened,
+      bindings,
+      problems,
+      reached: reachedAmong(services, objects, routes, bindings),
+    };
+  }
+
+  private open(id: RolloutId, wiring: RoutedWiring): Promise<(Opened | Unfit)[]> {
+    return Promise.all(
+      wiring.routers.map(async (router) => {
+        const lanes = lanesOf(wiring, router);
+        try {
+          return { lanes, route: await openRoute(router, { kube: this.kube, id, wiring, lanes }) };
+        } catch (error) {
+          if (error instanceof Unfit) return error;
+          throw error;
+        }
+      }),
+    );
+  }
+}

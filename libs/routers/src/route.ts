@@ -1,0 +1,53 @@
+// The port behind which each router is one folder. An adapter reads and writes objects; what to
+// write, and when, is the planner's business.
+import type { Backend, Lane, RolloutId, RoutedWiring, Router, RulesReading } from '@sluice/domain';
+import type { SelectorFact, Selects, Split } from '@sluice/domain';
+import type { KindName, KubeClient, KubeObject } from '@sluice/kubernetes';
+
+export interface Adapter<Config extends Router> {
+  /** The kinds whose changes wake a rollout that has stamped them. */
+  readonly kinds: readonly KindName[];
+  /** Rejects with `Unfit` if an object is missing or cannot be managed. */
+  open(router: Config, context: Context): Promise<Route>;
+}
+
+export interface Context {
+  readonly kube: KubeClient;
+  readonly id: RolloutId;
+  readonly wiring: RoutedWiring;
+  readonly lanes: Readonly<Record<Lane, Backend>>;
+}
+
+/** A route as it was when it was opened. Every write is conditional on that, and stamped. */
+export interface Route {
+  /** Such as "Ingress shop". */
+  readonly name: string;
+  readonly epoch: number;
+  /** What it says, whoever wrote it. Absent if it sends requests nowhere. */
+  readonly seen: Split | undefined;
+  /** How long a client may stick to a lane that has lost its weight. */
+  readonly stickyMs: number;
+  /** Whether writing `split` would change nothing but the stamp. */
+  says(split: Split): boolean;
+  write(split: Split, epoch: number): Promise<void>;
+  /** An ALB serves it, so it is written with `markedWeights` and verified through ELBv2. */
+  readonly onAlb?: boolean;
+  /** What its status says of the last write. With neither this nor an ALB, only time confirms it. */
+  readonly status?: RulesReading;
+  /** The object, with the parts that Sluice manages taken out. What is left may reach a lane too. */
+  readonly unmanaged: KubeObject;
+  /** Lanes that are not Services, whose selectors the route's objects hold. */
+  readonly subsets?: Readonly<Record<Backend, Subset>>;
+}
+
+export interface Subset {
+  readonly fact: SelectorFact;
+  write(selects: Selects, epoch: number): Promise<void>;
+}
+
+/** Its message is a sentence that tells the user what to mend. */
+export class Unfit extends Error {}
+
+export function missing(kind: KindName, name: string, { namespace }: RolloutId): Unfit {
+  return new Unfit(`${kind} ${name} does not exist in namespace ${namespace}`);
+}

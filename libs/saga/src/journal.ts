@@ -1,0 +1,83 @@
+import { evolve, formatRolloutId } from '@sluice/domain';
+import type { Rollout, RolloutEvent, RolloutId } from '@sluice/domain';
+import { CorruptStream } from '@sluice/event-store';
+import type { EventLog, Origin, Receipt, StoredEvent } from '@sluice/event-store';
+import { decodeEvent, encodeEvent } from './event-codec';
+
+export interface Loaded {
+  /** Undefined if the stream is empty. */
+  readonly state: Rollout | undefined;
+  readonly version: number;
+  /** The log's clock. */
+  readonly now: number;
+}
+
+interface Folded {
+  readonly state: Rollout;
+  /** Of the last event in it. */
+  readonly hash: string;
+}
+
+/** The event log as rollouts. Every load asks the log; only the folding is saved. */
+export class Journal {
+  private readonly folded = new Map<string, Folded>();
+
+  constructor(private readonly log: EventLog) {}
+
+  async load(id: RolloutId): Promise<Loaded> {
+    const stream = formatRolloutId(id);
+    const known = this.folded.get(stream);
+    const { events, version, baseHash, now } = await this.log.read(
+      stream,
+      known?.state.version ?? 0,
+    );
+    if (known && known.hash !== baseHash) {
+      // The database was restored, and no longer holds the history that was folded.
+      this.folded.delete(stream);
+      return this.load(id);
+    }
+    return { state: this.fold(known?.state, events), version, now };
+  }
+
+  /** Rejects with `VersionConflict` if the stream has changed since `loaded`. */
+  async append(
+    id: RolloutId,
+    loaded: Loaded,
+    events: readonly RolloutEvent[],
+    origin: Origin,
+    receipt?: Receipt,
+  ): Promise<Loaded> {
+    // An event that cannot be folded would halt its stream for ever, so it is tried first.
+    events.reduce((state, event) => evolve(state, event, loaded.now), loaded.state);
+    const stored = await this.log.append({
+      stream: formatRolloutId(id),
+      expectedVersion: loaded.version,
+      events: events.map(encodeEvent),
+      origin,
+      receipt,
+    });
+    const state = this.fold(loaded.state, stored);
+    return { state, version: loaded.version + stored.length, now: stored.at(-1)?.at ?? loaded.now };
+  }
+
+  /** The log's clock, for when a rollout's own stream cannot be read. */
+  async now(): Promise<number> {
+    return (await this.log.read('', 0)).now;
+  }
+
+  private fold(from: Rollout | undefined, events: readonly StoredEvent[]): Rollout | undefined {
+    const state = events.reduce(foldOne, from);
+    const last = events.at(-1);
+    if (state && last) this.folded.set(last.stream, { state, hash: last.hash });
+    return state;
+  }
+}
+
+function foldOne(state: Rollout | undefined, stored: StoredEvent): Rollout {
+  try {
+    return evolve(state, decodeEvent(stored), stored.at);
+  } catch (error) {
+    const fault = error instanceof Error ? error.message : String(error);
+    throw new CorruptStream(stored.stream, stored.version, fault);
+  }
+}

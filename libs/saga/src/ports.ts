@@ -1,0 +1,57 @@
+import type {
+  Backend,
+  ClusterEffect,
+  ClusterFacts,
+  Labels,
+  Reading,
+  RolloutId,
+  RoutingEffect,
+  RoutingFacts,
+  RulesReading,
+  Split,
+  TargetGroupReading,
+  Wiring,
+  WorkloadRef,
+} from '@sluice/domain';
+
+/** Which objects make up a rollout's world. */
+export interface Scope {
+  readonly id: RolloutId;
+  readonly wiring: Wiring;
+  readonly workloadRef?: WorkloadRef | undefined;
+  /** The labels of the newest pod template, once there is one. */
+  readonly podLabels?: Labels | undefined;
+}
+
+/** Names a stream whose world may have changed. It carries no facts, so it cannot be stale. */
+export type Wake = (stream: string) => void;
+
+export interface Port<View> {
+  /** Reads from the API server, never from a cache. Rejects with `Unavailable`. */
+  observe(scope: Scope): Promise<View>;
+  /** Returns the function that stops watching. */
+  watch(wake: Wake): () => void;
+}
+
+export interface ClusterView {
+  readonly facts: ClusterFacts;
+  /** Conditional on the object as this view saw it. Rejects with `Outdated` or `Unavailable`. */
+  apply(effect: ClusterEffect): Promise<void>;
+}
+
+export interface RoutingView {
+  factsFor(intended: Split | undefined): RoutingFacts;
+  /** Conditional on the object as this view saw it. Rejects with `Outdated` or `Unavailable`. */
+  apply(effect: RoutingEffect): Promise<void>;
+  readRules(intended: Split): Promise<Reading<RulesReading>>;
+  readTargets(backend: Backend): Promise<Reading<readonly TargetGroupReading[]>>;
+}
+
+export type Cluster = Port<ClusterView>;
+export type Routing = Port<RoutingView>;
+
+/** The cluster did not answer, or refused. After a write, the outcome is unknown. */
+export class Unavailable extends Error {}
+
+/** The object has changed since it was observed, so the write was not made. */
+export class Outdated extends Error {}

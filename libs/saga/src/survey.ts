@@ -1,0 +1,88 @@
+import { wiringOf } from '@sluice/domain';
+import type { Effect, Observation, Probe, Rollout, RolloutId, RolloutSpec } from '@sluice/domain';
+import type { Cluster, ClusterView, Routing, RoutingView, Scope } from './ports';
+
+export interface World {
+  readonly cluster: Cluster;
+  readonly routing: Routing;
+}
+
+/** One look at a rollout's world, and the means to write to what it saw. */
+export class Survey {
+  private readings: Pick<Observation, 'rules' | 'targets'> = { targets: {} };
+
+  private constructor(
+    private readonly scope: Scope,
+    private readonly cluster: ClusterView,
+    private readonly routing: RoutingView,
+  ) {}
+
+  static async take({ cluster, routing }: World, scope: Scope): Promise<Survey> {
+    const views = await Promise.all([cluster.observe(scope), routing.observe(scope)]);
+    return new Survey(scope, ...views);
+  }
+
+  get problems(): readonly string[] {
+    return this.observation(undefined).problems;
+  }
+
+  /** Whether it looked at the objects that `state` is about. */
+  covers(state: Rollout): boolean {
+    const { wiring, podLabels } = scopeOf(state);
+    return wiring === this.scope.wiring && podLabels === this.scope.podLabels;
+  }
+
+  observation(state: Rollout | undefined): Observation {
+    const cluster = this.cluster.facts;
+    const routing = this.routing.factsFor(state?.intent.traffic?.split);
+    return {
+      ...cluster,
+      ...routing,
+      ...this.readings,
+      selectors: { ...cluster.selectors, ...routing.selectors },
+      problems: [...cluster.problems, ...routing.problems],
+    };
+  }
+
+  apply(effect: Effect): Promise<void> {
+    return effect.kind === 'writeRoute' || effect.kind === 'writeSubset'
+      ? this.routing.apply(effect)
+      : this.cluster.apply(effect);
+  }
+
+  /** Takes the readings that it does not have yet, and says whether there were any. */
+  async read(state: Rollout, probes: readonly Probe[]): Promise<boolean> {
+    const before = this.readings;
+    const split = state.intent.traffic?.split;
+    const wantsRules = split && !before.rules && probes.some(({ kind }) => kind === 'rules');
+    const backends = new Set(
+      probes.flatMap((probe) => (probe.kind === 'targets' ? probe.backend : [])),
+    );
+    const unread = [...backends].filter((backend) => !before.targets[backend]);
+    if (!wantsRules && unread.length === 0) return false;
+    const [rules, ...targets] = await Promise.all([
+      wantsRules ? this.routing.readRules(split) : before.rules,
+      ...unread.map(async (backend) => [backend, await this.routing.readTargets(backend)] as const),
+    ]);
+    this.readings = { rules, targets: { ...before.targets, ...Object.fromEntries(targets) } };
+    return true;
+  }
+}
+
+export function scopeOf(state: Rollout): Scope {
+  const newest = (state.release ?? state.waiting)?.revision ?? state.stable;
+  const podLabels =
+    newest === undefined ? undefined : state.revisions[newest]?.template.metadata.labels;
+  return {
+    id: state.id,
+    wiring: wiringOf(state),
+    workloadRef: state.config.workloadRef,
+    podLabels,
+  };
+}
+
+export function scopeOfSpec(id: RolloutId, { wiring, workload }: RolloutSpec): Scope {
+  return workload.kind === 'inline'
+    ? { id, wiring, podLabels: workload.template.metadata.labels }
+    : { id, wiring, workloadRef: workload };
+}

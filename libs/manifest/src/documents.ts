@@ -1,5 +1,5 @@
 import { LineCounter } from 'yaml';
-import { type Finding, formatField, hasErrors, type Path, type Position } from './findings';
+import { type Finding, formatField, hasErrors, type Path, type Position, quote } from './findings';
 import { isList, isObject, type JsonObject } from './json';
 import { LIMITS, PAST_LIMIT } from './limits';
 import { parseStream, Unreadable } from './yaml/syntax';
@@ -21,6 +21,9 @@ export interface Documents {
   readonly documents: readonly ManifestDocument[];
   readonly findings: readonly Finding[];
 }
+
+const NEAR = 200;
+const KIND = /^[A-Za-z][A-Za-z0-9-]*$/;
 
 type Locate = (offset: number) => Position;
 
@@ -47,7 +50,13 @@ export function readDocuments(text: string, file: string): Documents {
       // Later syntax errors of a document are mostly echoes of its first.
       const [error] = errors;
       if (error) {
-        complain('error', error.pos[0], [], `not valid YAML: ${error.message.slice(0, 200)}`);
+        const hint = hintFor(clean, error.pos[0]);
+        complain(
+          'error',
+          error.pos[0],
+          [],
+          `not valid YAML: ${error.message.slice(0, 200)}${hint}`,
+        );
         continue;
       }
       const before = findings.length;
@@ -60,7 +69,15 @@ export function readDocuments(text: string, file: string): Documents {
     complain('error', error.offset, [], error.message);
     return { documents: [], findings };
   }
+  if (documents.length + findings.length === 0) complain('warning', 0, [], 'holds no object');
   return { documents, findings };
+}
+
+/** Names the usual causes of a syntax error that the parser's own words would not suggest. */
+function hintFor(text: string, offset: number): string {
+  const near = text.slice(Math.max(0, offset - NEAR), offset + NEAR);
+  if (near.includes('\u00A0')) return ' (there is a no-break space near here)';
+  return near.includes('{{') ? ' (is this an unrendered template?)' : '';
 }
 
 function* objectsIn(root: Placed, at: Locate, complain: Complain): Generator<ManifestDocument> {
@@ -83,6 +100,10 @@ function* objectsIn(root: Placed, at: Locate, complain: Complain): Generator<Man
   if (!apiVersion) complain('error', offset, ['apiVersion'], 'is required, as text');
   if (!kind) complain('error', offset, ['kind'], 'is required, as text');
   if (!apiVersion || !kind) return;
+  if (!KIND.test(kind)) {
+    complain('error', nearest(root, ['kind']).offset, ['kind'], `${quote(kind)} is not a kind`);
+    return;
+  }
 
   const metadata = isObject(object.metadata) ? object.metadata : {};
   const [name, namespace] = [textOf(metadata.name), textOf(metadata.namespace)];

@@ -1,8 +1,10 @@
 import { type ManifestDocument, readDocuments } from './documents';
-import { type Finding, formatField, type Position, Report } from './findings';
+import { type Finding, formatField, type Position } from './findings';
+import { Input } from './input';
 import { defined } from './json';
 import { LIMITS } from './limits';
 import { checkRollout, type ManifestRollout, type ReadOptions } from './read-rollout';
+import { checkNeighbours } from './rules/neighbours';
 
 export interface ManifestFile {
   readonly file: string;
@@ -31,23 +33,23 @@ export function readManifest(text: string, file: string, options?: ReadOptions):
 export function readManifests(files: readonly ManifestFile[], options: ReadOptions = {}): Manifest {
   const read = files.map(({ file, text }) => readDocuments(text, file));
   const documents = read.flatMap((each) => each.documents);
-  const reports = new Map<ManifestDocument, Report>();
-  const reportOn = (document: ManifestDocument): Report => {
-    const report = reports.get(document) ?? new Report();
-    reports.set(document, report);
-    return report;
-  };
+  const input = new Input(documents, options.namespace);
 
-  const rollouts = documents
-    .filter(isRollout)
-    .flatMap((document) => checkRollout(document.object, options, reportOn(document)) ?? []);
+  const sound = documents.filter(isRollout).flatMap((document) => {
+    const rollout = checkRollout(document.object, options, input.reportOn(document));
+    return rollout ? [{ document, ...rollout }] : [];
+  });
+  checkNeighbours(sound, input);
+  const rollouts = sound.flatMap(({ document, ...rollout }) =>
+    input.reportOn(document).failed ? [] : [rollout],
+  );
 
   const skipped = documents
     .filter((document) => !isRollout(document))
     .map(({ kind, name, locate }) => defined({ kind, name, ...locate() }));
   const findings = [
     ...read.flatMap((each) => each.findings),
-    ...[...reports].flatMap(([document, { remarks }]) =>
+    ...[...input.reports].flatMap(([document, { remarks }]) =>
       remarks.map(({ severity, path, message }) => ({
         severity,
         ...document.locate(path),

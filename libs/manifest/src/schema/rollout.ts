@@ -18,8 +18,8 @@ import {
 import { labelSelector, podTemplate } from './pod';
 import { trafficRouting } from './routing';
 
-/** The name is a label's value, and so is a revision's: the name, a dash and a 10-character hash. */
-const LONGEST_NAME = 52;
+/** The name is the value of a label on every ReplicaSet. */
+const LONGEST_NAME = 63;
 
 const analysis = refused('analysis');
 const service = orBlank(dnsLabel);

@@ -1,0 +1,49 @@
+import type { ManifestDocument } from './documents';
+import { Report } from './findings';
+import { type NeighbourKind, NEIGHBOURS, type NeighbourSpec } from './schema/neighbours';
+
+export interface Neighbour<Kind extends NeighbourKind> {
+  readonly spec: NeighbourSpec<Kind>;
+  readonly report: Report;
+}
+
+/** The objects that were read together, and what is wrong with each. */
+export class Input {
+  readonly reports = new Map<ManifestDocument, Report>();
+  private readonly byKey: ReadonlyMap<string, ManifestDocument>;
+
+  constructor(
+    readonly documents: readonly ManifestDocument[],
+    private readonly namespace: string = 'default',
+  ) {
+    // Of two objects with one name, kubectl leaves the later.
+    this.byKey = new Map(documents.map((each) => [this.key(each.kind, each.name, each), each]));
+  }
+
+  reportOn(document: ManifestDocument): Report {
+    const report = this.reports.get(document) ?? new Report();
+    this.reports.set(document, report);
+    return report;
+  }
+
+  /** Identifies an object in the namespace of `beside`. */
+  key(kind: string, name: string | undefined, beside: ManifestDocument): string {
+    return `${kind} ${beside.namespace ?? this.namespace}/${name}`;
+  }
+
+  find(kind: string, name: string, beside: ManifestDocument): ManifestDocument | undefined {
+    return this.byKey.get(this.key(kind, name, beside));
+  }
+
+  read<Kind extends NeighbourKind>(
+    kind: Kind,
+    name: string,
+    beside: ManifestDocument,
+  ): Neighbour<Kind> | undefined {
+    const document = this.find(kind, name, beside);
+    const spec = NEIGHBOURS[kind].safeParse(document?.object).data?.spec;
+    return (
+      document && spec && { spec: spec as NeighbourSpec<Kind>, report: this.reportOn(document) }
+    );
+  }
+}

@@ -1,0 +1,119 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { loadManifestFiles } from './files';
+import { formatFinding } from './findings';
+import { LIMITS } from './limits';
+import { readManifest, readManifests } from './read-manifest';
+
+const root = join(import.meta.dirname, '../../..');
+const example = (name: string) => readFileSync(join(root, 'examples', `${name}.yaml`), 'utf8');
+const said = (text: string) => readManifest(text, 'f').findings.map(formatFinding);
+const shipped = await loadManifestFiles([`${root}/examples`, `${root}/scenarios/manifests`]);
+
+describe('the manifests in this repository', () => {
+  it.each(shipped.filter(({ text }) => /^kind: Rollout$/m.test(text)))(
+    'reads $file with no finding',
+    ({ file, text }) => {
+      expect(readManifest(text, file)).toMatchObject({ rollouts: [{}], findings: [] });
+    },
+  );
+});
+
+describe('findings', () => {
+  it('point at the field, or at the parent of a missing one', () => {
+    const text = example('alb')
+      .replace('setWeight: 50', 'setWeight: 500')
+      .replace(/ +image.*\n/, '');
+    expect(said(text)).toEqual([
+      'f:18:11: error: spec.template.spec.containers[0].image: is required',
+      'f:33:11: error: spec.strategy.canary.steps[2].setWeight: must be from 0 to 100',
+    ]);
+  });
+
+  it('are counted once they pass the limit', () => {
+    const findings = said('kind: Pod\n---\n'.repeat(LIMITS.findings + 5));
+    expect(findings).toHaveLength(LIMITS.findings + 1);
+    expect(findings.at(-1)).toContain('error: 5 more findings');
+  });
+
+  it('print no control character', () => {
+    const text = example('alb').replace('replicas:', '"\\u009b2J":');
+    expect(said(text)).toEqual(['f:9:3: error: spec["\\u{9b}2J"]: unknown field']);
+  });
+
+  it('leave other kinds out, by name', () => {
+    const { skipped } = readManifest(example('blue-green'), 'f');
+    expect(skipped.map(({ kind, name }) => `${kind} ${name}`)).toEqual([
+      'Service admin-active',
+      'Service admin-preview',
+    ]);
+  });
+});
+
+describe('the objects beside a Rollout', () => {
+  it.each([
+    ['alb', 'name: use-annotation', 'number: 80', 'spec.rules: Rollout shop needs a backend'],
+    ['alb', 'selector: { app: shop', 'selector: { app: x', 'spec.selector.app: does not match'],
+    ['nginx', '    name: blog-stable', '    name: x', 'needs a path to the Service blog-stable'],
+    ['istio', '- name: primary', '- name: x', 'spec.http: Rollout cart needs a route named'],
+    ['istio', '{ name: canary,', '{ name: x,', 'needs a subset named canary'],
+    ['gateway', '{ name: search-canary', '{ name: x', 'needs a rule with both'],
+  ])('in the %s example, must have %j', (name, before, after, message) => {
+    expect(said(example(name).replace(before, after))).toEqual([expect.stringContaining(message)]);
+  });
+
+  it('are found across files, but not across namespaces', () => {
+    const [text = '', service = ''] = example('blue-green').split('---\n');
+    const wrong = service.replace('app: admin', 'app: x');
+    const read = (other: string) =>
+      readManifests([
+        { file: 'a', text },
+        { file: 'b', text: other },
+      ]).findings;
+    expect(read(wrong)).toMatchObject([{ file: 'b', line: 6, field: 'spec.selector.app' }]);
+    expect(read(wrong.replace('metadata:', 'metadata:\n  namespace: other'))).toEqual([]);
+  });
+
+  it('may not be the same Rollout again, or another on the same Service', () => {
+    const text = example('blue-green');
+    expect(said(`${text}---\n${text}`)).toEqual([
+      expect.stringContaining('metadata.name: Rollout default/admin is given twice'),
+    ]);
+    const rival = text.replace('name: admin\n', 'name: rival\n').replace('admin-preview', 'other');
+    expect(said(`${text}---\n${rival}`)).toEqual([
+      expect.stringContaining('Service default/admin-active belongs to Rollout admin already'),
+    ]);
+  });
+
+  const autoscaler = (kind: string) => `---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+spec: {scaleTargetRef: {kind: ${kind}, name: web}}`;
+  const borrower = `
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: web}
+spec: {workloadRef: {kind: Deployment, name: web}, strategy: {canary: {}}}
+`;
+
+  it.each([
+    ['Rollout', [expect.stringMatching(/^f:9:8: warning: .*has no Rollout object to scale/)]],
+    ['Deployment', [expect.stringMatching(/^f:9:8: warning: .*scales the Deployment, and not/)]],
+    ['StatefulSet', []],
+  ])('may be an autoscaler of a %s', (kind, findings) => {
+    expect(said(borrower + autoscaler(kind))).toEqual(findings);
+  });
+
+  it('include the Deployment that lends its template, with the same warnings', () => {
+    const lender = `---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec: {template: {spec: {containers: [{name: web, image: web}]}}}`;
+    expect(said(borrower + lender)).toEqual([
+      expect.stringMatching(/^f:10:.*no preStop/),
+      expect.stringMatching(/^f:10:.*no readinessProbe/),
+    ]);
+  });
+});

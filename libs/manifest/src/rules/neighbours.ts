@@ -1,0 +1,101 @@
+import { isService, type Labels, layoutOf, type RolloutSpec, type Workload } from '@sluice/domain';
+import type { ManifestDocument } from '../documents';
+import { quote, Report } from '../findings';
+import type { Input } from '../input';
+import { isObject } from '../json';
+import { withoutHash } from '../labels';
+import { autoscaler } from '../schema/neighbours';
+import { podTemplate } from '../schema/pod';
+import { validate } from '../schema/validate';
+import { checkRouteObjects } from './route-objects';
+import { checkServing } from './serving';
+
+/** A Rollout with no error of its own. */
+export interface Sound {
+  readonly document: ManifestDocument;
+  readonly name: string;
+  readonly spec: RolloutSpec;
+}
+
+/** Checks Rollouts against the objects beside them. One that is absent may be in the cluster. */
+export function checkNeighbours(rollouts: readonly Sound[], input: Input): void {
+  checkClaims(rollouts, input);
+  checkAutoscalers(rollouts, input);
+  for (const rollout of rollouts) {
+    const labels = checkPods(rollout.spec.workload, rollout.document, input);
+    checkServices(rollout, labels, input);
+    checkRouteObjects(rollout, input);
+  }
+}
+
+function servicesOf({ wiring }: RolloutSpec): string[] {
+  return layoutOf(wiring)
+    .members.map(({ backend }) => backend)
+    .filter(isService);
+}
+
+function checkClaims(rollouts: readonly Sound[], input: Input): void {
+  const owners = new Map<string, string>();
+  for (const { document, name, spec } of rollouts) {
+    const report = input.reportOn(document);
+    const own = input.key('Rollout', name, document);
+    if (owners.has(own)) {
+      report.error(['metadata', 'name'], `${own} is given twice`);
+      continue;
+    }
+    owners.set(own, name);
+    for (const service of servicesOf(spec)) {
+      const key = input.key('Service', service, document);
+      const owner = owners.get(key);
+      if (owner) report.error(['spec', 'strategy'], `${key} belongs to Rollout ${owner} already`);
+      else owners.set(key, name);
+    }
+  }
+}
+
+function checkAutoscalers(rollouts: readonly Sound[], input: Input): void {
+  const lenders = new Map(
+    rollouts.flatMap(({ document, name, spec: { workload } }) =>
+      workload.kind === 'reference'
+        ? [[input.key(workload.source, workload.name, document), name] as const]
+        : [],
+    ),
+  );
+  for (const document of input.documents) {
+    const target = autoscaler.safeParse(document.object).data?.spec.scaleTargetRef;
+    if (!target) continue;
+    const { kind = 'Deployment', name } = target;
+    const borrower = lenders.get(input.key(kind, name, document));
+    const warn = (message: string): void =>
+      input.reportOn(document).warn(['spec', 'scaleTargetRef'], message);
+    if (kind === 'Rollout') {
+      warn('has no Rollout object to scale: sluice apply creates none, so use sluice scale');
+    } else if (borrower) {
+      warn(`scales the ${kind}, and not the pods that Rollout ${borrower} makes from its template`);
+    }
+  }
+}
+
+/** The labels of the Rollout's pods, if known. Warns about a borrowed template as about its own. */
+function checkPods(workload: Workload, beside: ManifestDocument, input: Input): Labels | undefined {
+  if (workload.kind === 'inline') return workload.template.metadata.labels;
+  const source = input.find(workload.source, workload.name, beside);
+  if (!source) return undefined;
+  const at = workload.source === 'PodTemplate' ? ['template'] : ['spec', 'template'];
+  const written = at.reduce<unknown>((each, key) => isObject(each) && each[key], source.object);
+  const { whole } = validate(podTemplate, written, new Report());
+  if (whole) checkServing(whole, at, input.reportOn(source));
+  return whole?.metadata?.labels;
+}
+
+function checkServices(rollout: Sound, labels: Labels | undefined, input: Input): void {
+  for (const name of servicesOf(rollout.spec)) {
+    const service = input.read('Service', name, rollout.document);
+    if (!service || !labels) continue;
+    for (const [key, value] of Object.entries(withoutHash(service.spec.selector ?? {}))) {
+      if (labels[key] === value) continue;
+      const message = `does not match the label ${quote(key)} of Rollout ${rollout.name}'s pods`;
+      service.report.error(['spec', 'selector', key], message);
+    }
+  }
+}

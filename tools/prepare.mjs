@@ -1,10 +1,11 @@
 // Makes a checkout runnable: installs the dependencies and bundles the apps, each only if stale.
 // Everything goes to stderr, so that a command's own output stays clean.
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 
 const root = dirname(import.meta.dirname);
+const force = process.argv[1] === import.meta.filename && process.argv[2] === '--force';
 const changedAt = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 function newestSource() {
@@ -18,6 +19,13 @@ function install() {
   console.error('Installing dependencies...');
   const args = ['ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error'];
   execFileSync('npm', args, { cwd: root, stdio: ['ignore', 2, 2] });
+}
+
+/** Only on request: a command that is running may still load a chunk of an earlier build. */
+function removeAllBut(current) {
+  for (const name of readdirSync(join(root, 'dist'))) {
+    if (/\.js(\.map)?$/.test(name) && !current.has(name)) rmSync(join(root, 'dist', name));
+  }
 }
 
 async function bundle() {
@@ -42,7 +50,8 @@ async function bundle() {
     writeFileSync(`${path}.${process.pid}`, contents, { mode: 0o755 });
     renameSync(`${path}.${process.pid}`, path);
   }
+  if (force) removeAllBut(new Set(outputFiles.map(({ path }) => basename(path))));
 }
 
 if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')) install();
-if (process.argv[2] === '--force' || changedAt('dist/cli.js') < newestSource()) await bundle();
+if (force || changedAt('dist/cli.js') < newestSource()) await bundle();

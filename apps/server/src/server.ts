@@ -1,4 +1,4 @@
-import { Module } from '@nestjs/common';
+import { Module, type INestApplication } from '@nestjs/common';
 import { ApiModule, createHttpServer, serveOpenApi } from '@sluice/api';
 import { ApplicationModule } from '@sluice/application';
 import { Database, PostgresAgenda, PostgresEventLog, SchemaTooNew } from '@sluice/event-store';
@@ -62,7 +62,7 @@ export async function startServer(
     nestLogger(logger),
   );
   if (isApi) serveOpenApi(app);
-  await app.listen(settings.SLUICE_PORT, '127.0.0.1');
+  await listen(app, settings.SLUICE_PORT);
 
   void queue.open(isWorker ? passes.run : undefined);
   const unwatch = isWorker ? saga.watch(wake) : undefined;
@@ -83,4 +83,14 @@ export async function startServer(
     await queue.close();
     await database.close();
   };
+}
+
+/** On loopback only, since nobody has to sign in. */
+async function listen(app: INestApplication, port: number): Promise<void> {
+  try {
+    await app.listen(port, '127.0.0.1');
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw cause;
+    throw new Error(`port ${port} is in use: choose another with --port or SLUICE_PORT`, { cause });
+  }
 }

@@ -12,7 +12,8 @@ import { historyPage, rolloutStatus } from './replies';
 
 const dataDir = mkdtempSync(join(tmpdir(), 'sluice-api-'));
 const [shop] = readFileSync('scenarios/manifests/alb-ping-pong.yaml', 'utf8').split('---');
-const named = (name) => shop.replace('name: shop', `name: ${name}`);
+const named = (name, more = '') =>
+  shop.replace('name: shop', `name: ${name}${more}`).replaceAll('shop-', `${name}-`);
 const checkWiring = vi.fn();
 let postgres, database, log, app, client, namespace, id, path;
 let tests = 0;
@@ -71,7 +72,7 @@ describe('apply', () => {
   it.each([
     ['is broken', named('b').replace('replicas: 4', 'replicas: many'), 8, 'spec.replicas'],
     ['is given twice', named('a'), 4, 'metadata.name'],
-    ['is for another namespace', named('b\n  namespace: other'), 5, 'metadata.namespace'],
+    ['is for another namespace', named('b', '\n  namespace: other'), 5, 'metadata.namespace'],
   ])('applies no Rollout if one %s, and gives its line', async (_, second, line, field) => {
     const { status, findings } = await problemOf(apply([named('a'), second]));
     expect(status).toBe(422);
@@ -114,6 +115,7 @@ describe('commands', () => {
     ['set-image', { container: '*', image: 'shop:v2' }, 'RevisionRequested'],
     ['scale', { replicas: 7 }, 'ReplicasSet'],
     ['pause', {}, 'RolloutPaused'],
+    ['promote', { full: true }, 'FullPromotionRequested'],
     ['restart', { delayMs: 5 }, 'RestartRequested'],
     ['attest', {}, 'WaitAttested'],
     ['remove', {}, 'RemovalRequested'],
@@ -130,7 +132,6 @@ describe('commands', () => {
 
   it.each([
     ['promote', {}, 'promote'],
-    ['promote', { full: true }, 'promoteFull'],
     ['abort', {}, 'abort'],
     ['retry', {}, 'retry'],
     ['undo', { toRevision: 9 }, 'undo'],

@@ -1,4 +1,4 @@
-import { formatRolloutId, type RolloutId, type RolloutSpec } from '@sluice/domain';
+import type { RolloutId, RolloutSpec } from '@sluice/domain';
 import {
   formatFinding,
   hasErrors,
@@ -41,14 +41,10 @@ export function readRollouts(request: Manifests): {
     id: { namespace: each.namespace ?? namespace, name: each.name },
     spec: each.spec,
   }));
-  const names = rollouts.map(({ id }) => formatRolloutId(id));
   const faults = rollouts.flatMap(({ id }, index): Fault[] => {
-    if (request.namespace !== undefined && id.namespace !== namespace) {
-      const message = `"${id.namespace}" is not the namespace that was asked for, "${namespace}"`;
-      return [{ index, field: 'metadata.namespace', message }];
-    }
-    if (names.indexOf(formatRolloutId(id)) === index) return [];
-    return [{ index, field: 'metadata.name', message: `${names[index]} is given twice` }];
+    if (request.namespace === undefined || id.namespace === namespace) return [];
+    const message = `"${id.namespace}" is not the namespace that was asked for, "${namespace}"`;
+    return [{ index, field: 'metadata.namespace', message }];
   });
   if (faults.length > 0)
     throw new InvalidManifests('the manifests have errors', locate(request, faults));

@@ -9,6 +9,7 @@ import {
   onRollout,
   remoteVerb,
   rolloutId,
+  wholeNumber,
   type RemoteFlags,
 } from '../remote';
 import { print, printError, printJson } from '../terminal';
@@ -17,17 +18,25 @@ import { headline, historyView, listView, rolloutView } from '../views';
 const POLL_MS = 500;
 const REQUEST_MS = 30_000;
 
+interface GetFlags extends RemoteFlags {
+  readonly allNamespaces?: boolean;
+  readonly watch?: boolean;
+  readonly timeoutSeconds?: number;
+}
+
 export function registerInspect(program: Command): void {
   const get = remoteVerb(program, 'get', 'show a rollout, or without a name list them')
+    .alias('list')
     .usage('[rollout] [NAME] [options]')
     .argument('[name...]')
     .option('-A, --all-namespaces', 'list those of every namespace')
+    .option('-w, --watch', 'show the rollout again at each change')
+    .option('--no-watch', 'show it once, which is the default')
+    .option('--timeout-seconds <count>', 'stop watching after this long', wholeNumber)
     .option('--no-color', 'accepted as kubectl does; the output has no colour')
-    .action(async (words: string[]) => {
-      const flags = get.optsWithGlobals<RemoteFlags & { allNamespaces?: boolean }>();
-      if (namesNoRollout(words)) return list(flags);
-      const status = await connect(flags).status(rolloutId(words, flags));
-      return flags.output ? printJson(status) : print(...rolloutView(status));
+    .action((words: string[]) => {
+      const flags = get.optsWithGlobals<GetFlags>();
+      return namesNoRollout(words) ? list(flags) : show(rolloutId(words, flags), flags);
     });
 
   onRollout(
@@ -49,7 +58,25 @@ export function registerInspect(program: Command): void {
   );
 }
 
-async function list(flags: RemoteFlags & { allNamespaces?: boolean }): Promise<void> {
+async function show(id: RolloutId, flags: GetFlags): Promise<void> {
+  const deadline = flags.watch ? Date.now() + (flags.timeoutSeconds || Infinity) * 1000 : 0;
+  let shown: string | undefined;
+  for await (const status of poll(id, flags, deadline)) {
+    const news = JSON.stringify([newsOf(status), status.version, status.revisions]);
+    if (news === shown) continue;
+    if (flags.output) printJson(status);
+    else print(...(shown ? [''] : []), ...rolloutView(status));
+    shown = news;
+  }
+}
+
+/** A wait's message counts the seconds, which is not news. */
+function newsOf({ phase, wait, message }: RolloutStatus): string {
+  return JSON.stringify([phase, wait ?? message]);
+}
+
+async function list(flags: GetFlags): Promise<void> {
+  if (flags.watch) throw new Error("--watch needs a rollout's name");
   const namespace = flags.allNamespaces ? undefined : (flags.namespace ?? 'default');
   const items = await connect(flags).list(namespace);
   if (flags.output) printJson({ items });
@@ -64,8 +91,7 @@ async function showStatus(
   const timeoutMs = flags.timeout === undefined ? 0 : await durationMs('--timeout', flags.timeout);
   let shown: string | undefined;
   for await (const status of poll(id, flags, Date.now() + (timeoutMs || Infinity))) {
-    // A wait's message counts the seconds, which is not news.
-    const news = JSON.stringify([status.phase, status.wait ?? status.message]);
+    const news = newsOf(status);
     if (news !== shown) {
       if (flags.output) printJson(status);
       else print(headline(status));

@@ -1,0 +1,181 @@
+// The built command against the built server and a real database. The cluster is out of reach.
+import { builtFile, LabProcess, makeTempFolder, NO_REAL_AWS } from '@sluice/lab';
+import { startLocalPostgres } from '@sluice/local-postgres';
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { userInfo } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+
+const MANIFEST = 'scenarios/manifests/alb-ping-pong.yaml';
+const patience = { timeout: 60_000, interval: 100 };
+const folder = makeTempFolder('sluice-cli');
+const deadEnd = createServer((socket) => socket.resetAndDestroy());
+let deadEndUrl, env, postgres, server;
+
+function sluice(line, { input = '', url = server.url } = {}) {
+  const args = [builtFile('cli.js'), ...(Array.isArray(line) ? line : line.split(' '))];
+  const options = { env: { ...env, SLUICE_SERVER: url }, timeout: 60_000 };
+  return new Promise((resolve) => {
+    const child = execFile(process.execPath, args, options, (error, out, err) =>
+      resolve({ code: error ? error.code : 0, out, err }),
+    );
+    child.stdin!.end(input);
+  });
+}
+
+async function serve(flags, settings = {}) {
+  const args = [builtFile('cli.js'), 'serve', '--port', '0', ...flags];
+  const child = new LabProcess('sluice serve', process.execPath, args, {
+    env: { ...env, ...settings },
+  });
+  await child.ready(async () => child.logTail(100).includes('"listening"'));
+  return { child, url: /"url":"(.+?)"/.exec(child.logTail(100))![1] };
+}
+
+const fails = (text) => ({ code: 1, err: expect.stringContaining(text) });
+
+beforeAll(async () => {
+  await once(deadEnd.listen(0, '127.0.0.1'), 'listening');
+  deadEndUrl = `http://127.0.0.1:${deadEnd.address().port}`;
+  const kubeconfig = {
+    clusters: [{ name: 'c', cluster: { server: deadEndUrl.replace('http', 'https') } }],
+    users: [{ name: 'u', user: { token: 'hunter2' } }],
+    contexts: [{ name: 'x', context: { cluster: 'c', user: 'u' } }],
+    'current-context': 'x',
+  };
+  const KUBECONFIG = join(folder.path, 'kubeconfig');
+  writeFileSync(KUBECONFIG, JSON.stringify(kubeconfig));
+  env = { ...NO_REAL_AWS, AWS_ENDPOINT_URL: deadEndUrl, KUBECONFIG, HOME: folder.path };
+  postgres = await startLocalPostgres({ dataDir: join(folder.path, 'db'), engine: 'postgres' });
+  server = await serve([], { DATABASE_URL: postgres.url });
+  expect(await sluice(`apply -f ${MANIFEST}`)).toMatchObject({
+    code: 0,
+    out: "rollout 'shop' created\n",
+  });
+});
+afterAll(async () => {
+  await server?.child.stop();
+  await postgres?.stop();
+  deadEnd.close();
+  folder.remove();
+});
+
+describe('the verbs', () => {
+  it('answer in the words of kubectl argo rollouts, and land in the history', async () => {
+    await sluice('apply -f - -n verbs', { input: readFileSync(MANIFEST, 'utf8') });
+    for (const [line, answer] of [
+      ['set image shop *=shop:v2', 'rollout "shop" image updated'],
+      ['scale rollout/shop --replicas 2', "rollout 'shop' scaled"],
+      ['pause shop --reason lunch', "rollout 'shop' paused"],
+      ['pause shop', "rollout 'shop' unchanged: it is already paused"],
+      ['promote shop', "rollout 'shop' promoted"],
+      ['promote shop --full', "rollout 'shop' fully promoted"],
+      ['retry rollout shop', "rollout 'shop' unchanged: no release is aborted"],
+      ['restart shop --in 5m', "rollout 'shop' restarts in 5m"],
+    ]) {
+      expect(await sluice(`-n verbs ${line}`)).toEqual({ code: 0, out: `${answer}\n`, err: '' });
+    }
+    const { items } = JSON.parse((await sluice('history shop -n verbs -o json')).out);
+    expect(items.find(({ type }) => type === 'RolloutPaused')).toMatchObject({
+      actor: userInfo().username,
+      source: 'cli',
+      reason: 'lunch',
+    });
+    expect((await sluice('get rollout shop -n verbs')).out).toMatch(/Replicas: +2\n.*shop:v2/s);
+    expect((await sluice('list rollouts -A')).out).toMatch(/default +shop.*\nverbs +shop/);
+  });
+
+  it("show a user's control characters as text", async () => {
+    await sluice(['scale', 'shop', '--replicas', '3', '--reason', 'a\u001b[2J\nb']);
+    expect((await sluice('history shop')).out).toContain('[reason: a\\u001b[2J\\u000ab]');
+  });
+
+  it('stop watching at the timeout: status with 1, get with 0', async () => {
+    expect(await sluice('status shop -t 1s')).toMatchObject(fails('exceeded timeout'));
+    expect(await sluice('get shop -w --timeout-seconds 1')).toMatchObject({
+      code: 0,
+      out: expect.stringMatching(/^Name: +shop/),
+    });
+  });
+});
+
+describe('a clear message, and exit 1', () => {
+  it.each([
+    ['abort nobody', 'there is no rollout default/nobody'],
+    ['set image shop cart=cart:v2', 'there is no container "cart"; it has shop'],
+    ['set image shop', 'expected one CONTAINER=IMAGE'],
+    ['get team/shop', 'a namespace goes in -n'],
+    ['scale shop --replicas some', 'whole number'],
+    ['status shop -t soon', '--timeout must be a duration'],
+    ['attest shop', 'attest needs --reason'],
+    ['apply -f absent.yaml', 'absent.yaml: no such file'],
+    ['serve --port 70000', 'must be a port number'],
+  ])('%s', async (line, message) => {
+    expect(await sluice(line)).toMatchObject(fails(message));
+  });
+
+  it('a broken manifest', async () => {
+    const input = readFileSync(MANIFEST, 'utf8').replace('replicas: 4', 'replicas: many');
+    const { code, err } = await sluice('apply -f -', { input });
+    expect(code).toBe(1);
+    expect(err).toMatch(/^<stdin>:8:.*spec\.replicas.*\nerror: nothing was applied/);
+  });
+
+  it('no server', async () => {
+    expect(await sluice('get', { url: deadEndUrl })).toMatchObject(
+      fails(`cannot reach the server at ${deadEndUrl}`),
+    );
+  });
+
+  it('no database, until it is back', async () => {
+    await postgres.stop();
+    expect(await sluice('pause shop')).toMatchObject(fails('error: the database at'));
+    expect((await fetch(`${server.url}/healthz`)).status).toBe(200);
+    expect((await fetch(`${server.url}/readyz`)).status).toBe(503);
+    await postgres.start();
+    expect(await sluice('get shop')).toMatchObject({ code: 0 });
+  });
+});
+
+describe('serve', () => {
+  it('says that the cluster is out of reach in apply, status and its log, with no token', async () => {
+    const unreachable = 'cannot reach Kubernetes at https://127.0.0.1:';
+    expect((await sluice(`apply -f ${MANIFEST}`)).err).toContain(unreachable);
+    const status = async () => (await sluice('status shop --watch=false')).out;
+    await expect.poll(status, patience).toContain(unreachable);
+    expect(server.child.logTail(100)).toContain(unreachable);
+    expect(server.child.logTail(100)).not.toContain('hunter2');
+  });
+
+  it('listens on loopback, and says so if its port is taken', async () => {
+    const { hostname, port } = new URL(server.url);
+    expect(hostname).toBe('127.0.0.1');
+    await expect(serve(['--port', port], { DATABASE_URL: postgres.url })).rejects.toThrow(
+      `error: port ${port} is in use`,
+    );
+  });
+
+  it.each([
+    ['postgres', /private database in .*: Postgres \d+/],
+    ['pglite', /private database in .*: PGlite/],
+  ])('without DATABASE_URL keeps its log in %s across a restart', async (engine, notice) => {
+    const dataDir = join(folder.path, engine);
+    await (await startLocalPostgres({ dataDir, engine })).stop();
+    const first = await serve(['--data-dir', dataDir]);
+    onTestFinished(() => first.child.stop());
+    expect(first.child.logTail(100)).toMatch(notice);
+    await sluice(`apply -f ${MANIFEST} -n kept`, first);
+    const status = (at) => async () => (await sluice('get shop -n kept', at)).out;
+    await expect.poll(status(first), patience).toContain('cannot reach Kubernetes');
+    expect(first.child.logTail(100)).not.toContain('is away');
+    first.child.signal('SIGINT');
+    expect(await first.child.exited).toBe(0);
+
+    const second = await serve(['--data-dir', dataDir]);
+    onTestFinished(() => second.child.stop('SIGTERM'));
+    expect(await status(second)()).toContain('registry.example/shop:v1');
+  });
+});

@@ -6,6 +6,7 @@ import { registerApply } from './commands/apply';
 import { registerDirect } from './commands/direct';
 import { registerInspect } from './commands/inspect';
 import { registerLint } from './commands/lint';
+import { registerRehearse } from './commands/rehearse';
 import { registerServe } from './commands/serve';
 import { withAddress } from './remote';
 import { printError } from './terminal';
@@ -22,6 +23,7 @@ registerApply(program);
 registerLint(program);
 registerDirect(program);
 registerInspect(program);
+registerRehearse(program);
 
 // A reader such as `head` may leave early. The exit code must still be the command's own.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -1,2 +1,5 @@
 export type * from './scenario/stage';
 export * from './real';
+export { openModelStage } from './model/model-stage';
+export { InvalidScenario, loadScenario, type Scenario } from './scenario/load';
+export { rehearse, type Verdict } from './scenario/rehearse';

@@ -1,5 +1,6 @@
 // What the scenario runner drives. The model and the real world each implement it.
 import type { Command, RolloutStatus } from '@sluice/domain';
+import type { KindName } from '@sluice/kubernetes';
 import type { Answer, Call } from '../stand-ins/calls';
 import type { Happening, World } from '../stand-ins/world';
 import type { JsonObject } from '../support/json';
@@ -10,6 +11,8 @@ export interface Stage {
   readonly controller: Controller;
   /** Carries one request through a router's data plane to a pod. It never rejects. */
   send(call: Call): Promise<Answer>;
+  /** Tells of each write that changed nothing, where the stage can see those. No watch does. */
+  onIdleWrite?(listener: (kind: KindName, name: string) => void): void;
   /** Lets the world's time pass until `story` settles. */
   run<T>(story: Promise<T>): Promise<T>;
   /** Ends all that the stage has started. */
@@ -18,6 +21,8 @@ export interface Stage {
 
 export type Direction = Exclude<Command, { type: 'apply' }>;
 
+export type Status = Pick<RolloutStatus, 'phase' | 'message' | 'revisions'>;
+
 /** A rollout controller, as its user and its operator can handle it. It has one rollout. */
 export interface Controller {
   /** `rollout` is a whole Rollout object that names the world's namespace. Rejects if invalid. */
@@ -25,7 +30,7 @@ export interface Controller {
   /** Resolves once the controller has answered, even with a refusal. */
   direct(direction: Direction): Promise<void>;
   /** Undefined while the controller cannot say, as when its database is down. */
-  status(): Promise<Pick<RolloutStatus, 'phase' | 'message'> | undefined>;
+  status(): Promise<Status | undefined>;
   /** Kills the controller with no warning, and resolves when another has started. */
   crash(): Promise<void>;
   setDatabase(state: 'up' | 'down'): Promise<void>;

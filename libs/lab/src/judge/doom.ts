@@ -1,0 +1,98 @@
+import type { Pod } from '@sluice/kubernetes';
+import { findRoute, laneName, type Lane } from '../stand-ins/router';
+import type { World } from '../stand-ins/world';
+import { isReady } from '../support/objects';
+import type { Entrance, Entrances } from './entrances';
+import { podsOn } from './pods';
+import { laneShares, type Shares } from './traffic';
+
+/** Weights that are only marked to be told apart differ by less than this. */
+const SMALLEST_RAISE = 0.02;
+
+/**
+ * The lanes whose failures are the world's doing, because it took their pods away. A lane is
+ * excused until it serves again, or until the controller moves requests to it from one that can.
+ */
+export class Doom {
+  private readonly stricken = new Map<string, Lane>();
+  private readonly excusedUntil = new Map<string, number>();
+  private readonly written = new Map<Entrance, Shares>();
+  private readonly lost = new Set<string>();
+
+  constructor(
+    private readonly world: World,
+    private readonly entrances: Entrances,
+  ) {}
+
+  /** To be called just before the world breaks or evicts these pods. */
+  strike(pods: readonly Pod[]): void {
+    const { world } = this;
+    this.noticeRaises();
+    for (const { metadata } of pods) this.lost.add(metadata.name);
+    const isLost = (name = ''): boolean => pods.some(({ metadata }) => metadata.name === name);
+    for (const router of world.routers) {
+      const listeners = [...router.inForce(), ...router.written()];
+      for (const leg of listeners.flatMap(({ routes }) => routes).flatMap(({ legs }) => legs)) {
+        const hit =
+          podsOn(world, leg.lane).some(({ metadata }) => isLost(metadata.name)) ||
+          router.reach(leg).targets.some((target) => isLost(world.kubelet.at(target)?.name));
+        if (hit) this.stricken.set(laneName(leg.lane), leg.lane);
+      }
+    }
+  }
+
+  /** Whether a request that was sent to the lane at `sentAt` had no chance. */
+  excuses(lane: Lane, sentAt: number): boolean {
+    const name = laneName(lane);
+    return this.stricken.has(name) || sentAt <= (this.excusedUntil.get(name) ?? -Infinity);
+  }
+
+  review(): void {
+    if (this.stricken.size === 0) return;
+    this.noticeRaises();
+    for (const [name, lane] of this.stricken) if (this.servesAgain(lane)) this.release(name);
+  }
+
+  private release(lane: string): void {
+    if (this.stricken.delete(lane)) this.excusedUntil.set(lane, this.world.clock.now());
+  }
+
+  private soundPods(lane: Lane): Pod[] {
+    return podsOn(this.world, lane).filter(
+      (pod) => isReady(pod) && !this.lost.has(pod.metadata.name),
+    );
+  }
+
+  /** Each of its pools holds only pods that answer, and one of them is there to stay. */
+  private servesAgain(lane: Lane): boolean {
+    const staying = this.soundPods(lane).map(({ status }) => status?.podIP);
+    if (staying.length === 0) return false;
+    return this.entrances.all().every(({ router, route }) =>
+      (route?.legs ?? [])
+        .filter((leg) => laneName(leg.lane) === laneName(lane))
+        .map((leg) => router.reach(leg).targets)
+        .every(
+          (targets) =>
+            targets.some((target) => staying.includes(target)) &&
+            targets.every((target) => this.world.kubelet.at(target)?.state === 'answering'),
+        ),
+    );
+  }
+
+  private noticeRaises(): void {
+    for (const entrance of this.entrances.all().filter(({ plain }) => plain)) {
+      const { router, call } = entrance;
+      const route = findRoute(router.written(), call.listener, call);
+      if (!route) continue;
+      const [before, now] = [this.written.get(entrance), laneShares(route)];
+      this.written.set(entrance, now);
+      if (!before) continue;
+      const gain = (lane: string): number => (now.get(lane) ?? 0) - (before.get(lane) ?? 0);
+      const leftSoundLane = route.legs.some(
+        ({ lane }) => gain(laneName(lane)) < -SMALLEST_RAISE && this.soundPods(lane).length > 0,
+      );
+      if (!leftSoundLane) continue;
+      for (const lane of now.keys()) if (gain(lane) > 0) this.release(lane);
+    }
+  }
+}

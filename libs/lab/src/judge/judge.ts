@@ -1,0 +1,94 @@
+import type { KindName, Pod } from '@sluice/kubernetes';
+import type { World } from '../stand-ins/world';
+import { redeclared, versionOf } from '../support/objects';
+import { Audit } from './audit';
+import { Doom } from './doom';
+import { Entrances } from './entrances';
+import { Load } from './load';
+import { Starvation } from './starvation';
+
+export interface Violation {
+  /** A few words that are the same for every violation of one rule. */
+  readonly kind: string;
+  readonly at: number;
+  readonly message: string;
+}
+
+const MANAGED_KINDS = [
+  'ReplicaSet',
+  'Service',
+  'Ingress',
+  'VirtualService',
+  'DestinationRule',
+  'HTTPRoute',
+] as const;
+
+/** Decides whether requests were safe. It looks only at the world, never inside a controller. */
+export class Judge {
+  /** The first of each kind. */
+  readonly violations: Violation[] = [];
+  readonly entrances: Entrances;
+  readonly starvation: Starvation;
+  readonly load: Load;
+  /** When a ReplicaSet, Service or route last changed, and which. */
+  lastWrite = { at: -Infinity, object: '' };
+  private readonly doom: Doom;
+  private readonly audit: Audit;
+
+  constructor(private readonly world: World) {
+    this.entrances = new Entrances(world.routers);
+    this.doom = new Doom(world, this.entrances);
+    this.audit = new Audit(world, this.entrances, this.doom);
+    this.starvation = new Starvation(world, this.entrances);
+    this.load = new Load(world, this.entrances, this.doom);
+    for (const kind of MANAGED_KINDS) {
+      world.mirror.on(kind, (now, before, name) => {
+        if (redeclared(now, before)) this.noteWrite(kind, name);
+      });
+    }
+  }
+
+  noteWrite(kind: KindName, name: string): void {
+    const managed = MANAGED_KINDS.some((each) => each === kind);
+    if (managed) this.lastWrite = { at: this.world.clock.now(), object: `${kind} ${name}` };
+  }
+
+  /** Why the world does not serve every request just now, before any judging has begun. */
+  whyNotServing(): string | undefined {
+    return new Audit(this.world, new Entrances(this.world.routers), this.doom).hazard();
+  }
+
+  /** From now on, every change in the world is judged. */
+  begin(): void {
+    this.world.onChange(() => this.look());
+    this.look();
+  }
+
+  report(kind: string, message: string): void {
+    if (this.violations.some((known) => known.kind === kind)) return;
+    this.violations.push({ kind, at: this.world.clock.now(), message });
+    this.world.note(() => `VIOLATION (${kind}): ${message}`);
+  }
+
+  /** Breaks a version's pods, present and future, and holds nobody to blame for that alone. */
+  breakPods(version: string): void {
+    const { mirror, kubelet } = this.world;
+    this.doom.strike(mirror.all('Pod').filter(({ spec }) => versionOf(spec) === version));
+    kubelet.breakVersion(version);
+  }
+
+  /** Deletes a pod as a node drain would, likewise. */
+  async evict(pod: Pod): Promise<void> {
+    this.doom.strike([pod]);
+    this.starvation.noteEviction(versionOf(pod.spec));
+    await this.world.kube.delete('Pod', this.world.namespace, pod.metadata.name);
+  }
+
+  look(): void {
+    this.doom.review();
+    const drop = this.audit.hazard();
+    if (drop) this.report('dropped', drop);
+    const shortage = this.starvation.hazard();
+    if (shortage) this.report('starved', shortage);
+  }
+}

@@ -1,0 +1,108 @@
+import type { Pod } from '@sluice/kubernetes';
+import { totalWeight, type Route, type Router } from '../stand-ins/router';
+import type { World } from '../stand-ins/world';
+import { isReady, isTerminating, versionOf } from '../support/objects';
+import type { Entrances } from './entrances';
+import { isWeighted, percent } from './traffic';
+
+/** What the user has asked for, as far as it bears on how many pods a share needs. */
+export interface Demand {
+  readonly replicas: number;
+  /** The fewest pods that any `setCanaryScale` has asked for. */
+  readonly smallestCanary: number;
+}
+
+/** Shares are quotients, and 10 * 0.7 must not round down to 6. */
+const ROUNDING = 1e-9;
+
+/** No version may get a share of a weighted route that its ready pods are too few for. */
+export class Starvation {
+  demand: Demand = { replicas: 0, smallestCanary: Infinity };
+  private readonly ready = new Map<string, number>();
+  private readonly live = new Map<string, number>();
+  /** By version: the evicted pods that have not been made up for yet. */
+  private readonly evicted = new Map<string, number>();
+  /** A version that has served alone and has not been replaced. It is no canary. */
+  private veteran: string | undefined;
+
+  constructor(
+    private readonly world: World,
+    private readonly entrances: Entrances,
+  ) {
+    for (const pod of world.mirror.all('Pod')) this.count(pod, 1);
+    world.mirror.on('Pod', (now, before) => {
+      if (before) this.count(before, -1);
+      if (now) this.count(now, 1);
+    });
+  }
+
+  noteEviction(version: string): void {
+    add(this.evicted, version, 1);
+  }
+
+  hazard(demand = this.demand): string | undefined {
+    if (this.live.size === 1) [this.veteran] = this.live.keys();
+    for (const version of this.evicted.keys()) {
+      if ((this.ready.get(version) ?? 0) >= this.wanted(version)) this.evicted.delete(version);
+    }
+    for (const { router, route, plain, name } of this.entrances.all()) {
+      const shortage = plain && route && isWeighted(route) && this.shortage(router, route, demand);
+      if (shortage) return `${shortage} of ${name}`;
+    }
+    return undefined;
+  }
+
+  /** Versions that share a lane share its load, so they are counted together. */
+  private shortage(router: Router, route: Route, demand: Demand): string | undefined {
+    const lanes = route.legs
+      .filter(({ weight }) => weight > 0)
+      .map((leg) => ({ weight: leg.weight, versions: this.versionsAt(router.reach(leg).targets) }));
+    for (const { versions } of lanes) {
+      if (versions.length === 0) continue;
+      const within = lanes.filter(
+        (lane) => lane.versions.length > 0 && lane.versions.every((v) => versions.includes(v)),
+      );
+      const share = within.reduce((sum, { weight }) => sum + weight, 0) / totalWeight(route);
+      if (share === 1 && versions.some((version) => version !== this.veteran))
+        this.veteran = undefined;
+      if (versions.some((version) => this.world.kubelet.brokenVersions.has(version))) continue;
+      const cap = versions.every((v) => v === this.veteran) ? Infinity : demand.smallestCanary;
+      const needed = Math.min(cap, Math.floor(share * demand.replicas + ROUNDING));
+      const ready = sum(this.ready, versions);
+      if (ready + sum(this.evicted, versions) >= needed) continue;
+      return `${versions.join(' and ')} has ${ready} of the ${needed} ready pods that it needs for ${percent(share)}%`;
+    }
+    return undefined;
+  }
+
+  private versionsAt(targets: readonly string[]): string[] {
+    const versions: string[] = [];
+    for (const target of targets) {
+      const version = this.world.kubelet.at(target)?.version;
+      if (version && !versions.includes(version)) versions.push(version);
+    }
+    return versions;
+  }
+
+  private wanted(version: string): number {
+    return this.world.mirror
+      .all('ReplicaSet')
+      .filter(({ spec }) => versionOf(spec.template.spec) === version)
+      .reduce((total, { spec }) => total + (spec.replicas ?? 1), 0);
+  }
+
+  private count(pod: Pod, step: 1 | -1): void {
+    if (!isTerminating(pod)) add(this.live, versionOf(pod.spec), step);
+    if (isReady(pod)) add(this.ready, versionOf(pod.spec), step);
+  }
+}
+
+function add(counts: Map<string, number>, key: string, step: number): void {
+  const count = (counts.get(key) ?? 0) + step;
+  if (count === 0) counts.delete(key);
+  else counts.set(key, count);
+}
+
+function sum(counts: ReadonlyMap<string, number>, keys: readonly string[]): number {
+  return keys.reduce((total, key) => total + (counts.get(key) ?? 0), 0);
+}

@@ -1,0 +1,153 @@
+import {
+  DuplicateReceipt,
+  LogUnavailable,
+  VersionConflict,
+  type Agenda,
+  type Append,
+  type EventLog,
+  type FinishedPass,
+  type Lease,
+  type Receipt,
+  type Slice,
+  type StoredEvent,
+} from '@sluice/event-store';
+import type { Clock } from '../support/clock';
+import { shortHash } from '../support/random';
+
+interface Stream {
+  readonly name: string;
+  readonly events: StoredEvent[];
+  dueAt: number;
+  woken: boolean;
+  token: number;
+  leasedUntil?: number;
+  report?: string;
+}
+
+/** What a database keeps of a value. */
+const asStored = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T;
+const receiptKey = (scope: string, key: string): string => JSON.stringify([scope, key]);
+const claimableAt = ({ dueAt, leasedUntil = 0 }: Stream): number => Math.max(dueAt, leasedUntil);
+const reportOf = ({ report }: Stream): unknown => (report ? JSON.parse(report) : undefined);
+
+/** The event log and the agenda in memory, on any clock. */
+export class MemoryStore implements EventLog, Agenda {
+  /** While this is false, every call rejects. */
+  available = true;
+  /** Called whenever `nextClaimAt` may have changed. */
+  onAgendaChange: () => void = () => undefined;
+  /** Every stream's events, in order. */
+  readonly events: StoredEvent[] = [];
+  private readonly table = new Map<string, Stream>();
+  private readonly receipts = new Map<string, Receipt>();
+
+  constructor(private readonly clock: Pick<Clock, 'now'>) {}
+
+  /** When a sweep would first find work, so that the model need not poll. */
+  get nextClaimAt(): number {
+    let next = Infinity;
+    for (const stream of this.table.values()) next = Math.min(next, claimableAt(stream));
+    return next;
+  }
+
+  async read(stream: string, afterVersion: number): Promise<Slice> {
+    const now = this.connect();
+    const events = this.table.get(stream)?.events ?? [];
+    const baseHash = events[afterVersion - 1]?.hash;
+    return { events: events.slice(afterVersion), version: events.length, baseHash, now };
+  }
+
+  async append(append: Append): Promise<readonly StoredEvent[]> {
+    const { stream: name, expectedVersion, origin, receipt } = append;
+    const at = this.connect();
+    const stream = this.table.get(name) ?? { name, events: [], dueAt: at, woken: false, token: 0 };
+    if (stream.events.length !== expectedVersion) throw new VersionConflict(name, expectedVersion);
+    if (receipt) {
+      const key = receiptKey(receipt.scope, receipt.key);
+      if (this.receipts.has(key)) throw new DuplicateReceipt();
+      this.receipts.set(key, asStored(receipt));
+    }
+    for (const { type, schemaVersion, data } of append.events) {
+      const [version, position] = [stream.events.length + 1, this.events.length + 1];
+      const hash = shortHash(`${stream.events.at(-1)?.hash} ${position} ${at} ${type}`);
+      const place = { stream: name, version, position, at, origin, hash };
+      const event = { type, schemaVersion, data: asStored(data), ...place };
+      stream.events.push(event);
+      this.events.push(event);
+    }
+    this.table.set(name, stream);
+    this.schedule(stream, Math.min(stream.dueAt, at));
+    return stream.events.slice(expectedVersion);
+  }
+
+  async receipt(scope: string, key: string): Promise<Receipt | undefined> {
+    this.connect();
+    return this.receipts.get(receiptKey(scope, key));
+  }
+
+  async feed(afterPosition: number, limit: number): Promise<readonly StoredEvent[]> {
+    this.connect();
+    return this.events.slice(afterPosition, afterPosition + limit);
+  }
+
+  async streams(prefix: string): Promise<readonly string[]> {
+    this.connect();
+    return [...this.table.keys()].filter((name) => name.startsWith(prefix)).sort();
+  }
+
+  async wake(name: string): Promise<boolean> {
+    const now = this.connect();
+    const stream = this.table.get(name);
+    if (!stream) return false;
+    stream.woken = true;
+    this.schedule(stream, Math.min(stream.dueAt, now));
+    return true;
+  }
+
+  async due(limit: number): Promise<readonly string[]> {
+    const now = this.connect();
+    return [...this.table.values()]
+      .filter((stream) => claimableAt(stream) <= now)
+      .sort((a, b) => a.dueAt - b.dueAt || (a.name < b.name ? -1 : 1))
+      .slice(0, limit)
+      .map(({ name }) => name);
+  }
+
+  async claim(name: string, leaseMs: number): Promise<Lease | undefined> {
+    const now = this.connect();
+    const stream = this.table.get(name);
+    if (!stream || claimableAt(stream) > now) return undefined;
+    stream.woken = false;
+    stream.leasedUntil = now + leaseMs;
+    this.onAgendaChange();
+    return { stream: name, token: ++stream.token, report: reportOf(stream) };
+  }
+
+  async finish(lease: Lease, pass: FinishedPass): Promise<number | undefined> {
+    const now = this.connect();
+    const stream = this.table.get(lease.stream);
+    if (stream?.token !== lease.token || stream.leasedUntil === undefined) return undefined;
+    const stale = stream.woken || stream.events.length > (pass.version ?? Infinity);
+    const dueInMs = stale ? 0 : Math.max(0, Math.ceil(pass.dueInMs));
+    stream.leasedUntil = undefined;
+    stream.report = JSON.stringify(pass.report);
+    this.schedule(stream, now + dueInMs);
+    return dueInMs;
+  }
+
+  async report(name: string): Promise<unknown> {
+    this.connect();
+    const stream = this.table.get(name);
+    return stream && reportOf(stream);
+  }
+
+  private schedule(stream: Stream, dueAt: number): void {
+    stream.dueAt = dueAt;
+    this.onAgendaChange();
+  }
+
+  private connect(): number {
+    if (!this.available) throw new LogUnavailable('the database is away');
+    return this.clock.now();
+  }
+}

@@ -1,0 +1,58 @@
+import type { OpenStage } from '../scenario/stage';
+import { podStatus, routeCall, type Answer, type Call } from '../stand-ins/calls';
+import { World } from '../stand-ins/world';
+import { sleep } from '../support/clock';
+import { seededRandom, type Random } from '../support/random';
+import { ApiServer } from './api-server';
+import { runDeployments } from './deployments';
+import { runEndpointSlices } from './endpoint-slices';
+import { memoryKube } from './memory-kube';
+import { ModelSluice } from './model-sluice';
+import { runReplicaSets } from './replica-sets';
+import { VirtualClock } from './virtual-clock';
+
+const NAMESPACE = 'lab';
+
+export interface Model {
+  readonly clock: VirtualClock;
+  readonly api: ApiServer;
+  readonly world: World;
+}
+
+/** An empty cluster in memory, with Kubernetes' own controllers and the stand-ins running. */
+export function buildModel(): Model {
+  const clock = new VirtualClock();
+  const api = new ApiServer(clock);
+  const world = new World(memoryKube(api), clock, NAMESPACE);
+  api.admitPod = (pod) => world.admit(pod);
+  for (const run of [runReplicaSets, runDeployments, runEndpointSlices])
+    run(api, world.clock, NAMESPACE);
+  return { clock, api, world };
+}
+
+export const openModelStage: OpenStage = async ({ controller }) => {
+  const { clock, api, world } = buildModel();
+  const random = seededRandom(2);
+  return {
+    world,
+    controller: controller?.(world) ?? new ModelSluice(world, clock),
+    send: (call) => carry(world, call, random),
+    onIdleWrite: (listener) => {
+      api.onIdleWrite = (kind, name) => listener(kind, name);
+    },
+    run: (story) => clock.run(story),
+    close: async () => world.stop(),
+  };
+};
+
+async function carry(world: World, call: Call, random: Random): Promise<Answer> {
+  const routed = routeCall(world, call, random);
+  const lane = routed.pool?.lane;
+  if (routed.target === undefined) return { status: routed.status, lane };
+  const pod = world.kubelet.at(routed.target);
+  const answers = (): boolean => pod?.state === 'answering' && !routed.pool.cut;
+  if (answers()) await sleep(world.clock, world.settings.requestTime);
+  if (!pod || !answers()) return { status: 502, lane };
+  const { version } = pod;
+  return { status: podStatus(world, version, random), lane, version, cookie: routed.cookie };
+}

@@ -1,0 +1,104 @@
+import { LogUnavailable, type Agenda } from '@sluice/event-store';
+import { KubeCluster, type KubeClient } from '@sluice/kubernetes';
+import { KubeRouting } from '@sluice/routers';
+import { Journal, Saga } from '@sluice/saga';
+import type { World } from '../stand-ins/world';
+import { sleep, Timers, type Clock } from '../support/clock';
+import type { MemoryStore } from './memory-store';
+import { carriedElbv2, carriedKube, carriedStore, type Carry, type Network } from './network';
+
+export interface Installation {
+  readonly world: World;
+  readonly clock: Clock;
+  readonly store: MemoryStore;
+  readonly network: Network;
+  addJob(stream: string, delayMs: number): void;
+  onError(error: unknown): void;
+  onKilled(worker: Worker): void;
+}
+
+// As in the server: a change wakes its stream at once, and a burst that follows wakes it once more.
+const QUIET_MS = 100;
+const WAKE_RETRY_MS = 1000;
+
+const never = (): Promise<never> => new Promise(() => undefined);
+
+/** A server process in the worker role: the real saga and adapters, over a network. */
+export class Worker {
+  passesUnderWay = 0;
+  private alive = true;
+  private readonly saga: Saga;
+  private readonly agenda: Agenda;
+  private readonly timers: Timers;
+  private readonly wakeAgain = new Map<string, boolean>();
+  private readonly stopWatching: () => void;
+
+  constructor(
+    readonly name: string,
+    private readonly home: Installation,
+  ) {
+    const { world, clock, network } = home;
+    const carry: Carry = (exchange, perform) =>
+      this.alive ? network.carry(this, exchange, perform) : never();
+    const store = carriedStore(home.store, carry);
+    const kube = { ...carriedKube(world.kube, carry), watch: this.watch };
+    const now = (): number => clock.now() + network.skew(this);
+    this.timers = new Timers(clock);
+    this.agenda = store;
+    this.saga = new Saga({
+      journal: new Journal(store),
+      agenda: store,
+      cluster: new KubeCluster(kube),
+      routing: new KubeRouting(kube, carriedElbv2(world.elbv2, carry), now),
+      onError: (_rollout, error) => home.onError(error),
+    });
+    this.stopWatching = this.saga.watch((stream) => this.wake(stream));
+  }
+
+  async work(stream: string): Promise<void> {
+    this.passesUnderWay++;
+    try {
+      const dueInMs = await this.saga.work(stream);
+      if (dueInMs !== undefined && this.alive) this.home.addJob(stream, dueInMs);
+    } catch (error) {
+      if (!(error instanceof LogUnavailable)) this.home.onError(error);
+    }
+    this.passesUnderWay--;
+  }
+
+  /** Whatever it was doing goes no further than the request that it has already sent. */
+  kill(): void {
+    if (!this.alive) return;
+    this.alive = false;
+    this.stopWatching();
+    this.timers.stop();
+    this.home.onKilled(this);
+  }
+
+  private readonly watch: KubeClient['watch'] = (kind, scope, listener) =>
+    this.home.world.kube.watch(kind, scope, (change, object) => {
+      const delay = this.home.network.watchDelay();
+      if (delay === 0) listener(change, object);
+      else if (delay !== undefined) this.timers.after(delay, () => listener(change, object));
+    });
+
+  private wake(stream: string): void {
+    const underWay = this.wakeAgain.has(stream);
+    this.wakeAgain.set(stream, true);
+    if (!underWay) void this.deliver(stream);
+  }
+
+  private async deliver(stream: string): Promise<void> {
+    while (this.wakeAgain.get(stream)) {
+      this.wakeAgain.set(stream, false);
+      try {
+        if (await this.agenda.wake(stream)) this.home.addJob(stream, 0);
+      } catch {
+        this.wakeAgain.set(stream, true);
+        await sleep(this.timers, WAKE_RETRY_MS);
+      }
+      await sleep(this.timers, QUIET_MS);
+    }
+    this.wakeAgain.delete(stream);
+  }
+}

@@ -1,0 +1,179 @@
+import type { Judge } from '../judge/judge';
+import type { World } from '../stand-ins/world';
+import { sleep } from '../support/clock';
+import { mergePatch, sameJson, type JsonObject } from '../support/json';
+import { tagOf } from '../support/objects';
+import { firstAmiss, type Sight } from './checks';
+import { createObjects, resyncRoutes, tagWorkload } from './cluster';
+import type { Checks, Step, VERBS } from './format';
+import type { Scenario } from './load';
+import { smallestCanary, tagged, type RolloutObject } from './rollout-object';
+import type { Controller, Stage, Status } from './stage';
+
+const POLL_MS = 100;
+const DEFAULT_WITHIN_MS = 120_000;
+/** How long a controller may take to notice that it has to start pods. */
+const REACTION_MS = 5000;
+
+/** Plays a scenario's steps on a stage. A step that fails rejects, and says why. */
+export class Player implements Sight {
+  readonly world: World;
+  rollout: RolloutObject;
+  status: Status | undefined;
+  lastKnownStatus: Status | undefined;
+  readonly selectorChanges = new Map<string, number>();
+  restarted = new Set<string>();
+  private readonly controller: Controller;
+  private replicas = 1;
+  private mostReplicas = 1;
+  private readonly applied: RolloutObject[] = [];
+
+  constructor(
+    private readonly scenario: Scenario,
+    { world, controller }: Stage,
+    readonly judge: Judge,
+  ) {
+    this.world = world;
+    this.controller = controller;
+    this.rollout = mergePatch(scenario.rollout, { metadata: { namespace: world.namespace } });
+    world.mirror.on('Service', (now, before, name) => {
+      if (sameJson(now?.spec.selector, before?.spec.selector)) return;
+      this.selectorChanges.set(name, (this.selectorChanges.get(name) ?? 0) + 1);
+    });
+  }
+
+  /** Resolves when the first image is Healthy and every route serves it. */
+  async setUp(): Promise<void> {
+    const { world, judge, scenario } = this;
+    world.configure(scenario.world);
+    await createObjects(world, scenario.objects);
+    await this.apply();
+    const { podStart, ruleLag, healthCheck } = world.settings;
+    await this.waitFor(DEFAULT_WITHIN_MS + 5 * (podStart + ruleLag + healthCheck), () => {
+      const unsettled = world.settled ? undefined : 'the routers have not settled';
+      return firstAmiss({ phase: 'Healthy' }, this) ?? judge.whyNotServing() ?? unsettled;
+    });
+    if (judge.entrances.all().length === 0) {
+      throw new Error(
+        'the manifests have no Ingress, VirtualService or HTTPRoute to send requests to',
+      );
+    }
+    this.demand(this.replicas);
+    this.selectorChanges.clear();
+  }
+
+  async play(step: Step): Promise<void> {
+    if (typeof step !== 'string' && step.until) {
+      const { within = DEFAULT_WITHIN_MS, ...checks } = step.until;
+      return this.waitFor(within, () => firstAmiss(checks, this));
+    }
+    if (typeof step !== 'string' && step.hold) return this.hold(step.hold.for, step.hold);
+    this.selectorChanges.clear();
+    if (typeof step === 'string') await this.obey(step);
+    else if (step.world) this.world.configure(step.world);
+    else if (step.breakPods) this.judge.breakPods(step.breakPods);
+    else if (step.database) await this.controller.setDatabase(step.database);
+    else if (step.scale !== undefined) await this.scale(step.scale);
+    else await this.edit(step.patch ?? {}, step.deploy);
+  }
+
+  private async obey(verb: (typeof VERBS)[number]): Promise<void> {
+    const { world, controller } = this;
+    if (verb === 'crash') return controller.crash();
+    if (verb === 'resync') return resyncRoutes(world, this.scenario.objects);
+    if (verb === 'restart') {
+      this.restarted = new Set(world.mirror.all('Pod').map(({ metadata }) => metadata.uid));
+      return controller.direct({ type: 'restart', delayMs: 0 });
+    }
+    await controller.direct({ type: verb });
+    // kubectl edits the Rollout, so that the next edit does not take these back.
+    if (verb === 'undo') this.retag((await controller.status())?.revisions[0]?.images[0]);
+    if (['pause', 'promote', 'promoteFull'].includes(verb)) this.amend({ spec: { paused: null } });
+  }
+
+  private retag(image: string | undefined): void {
+    const { template } = this.rollout.spec;
+    if (image && template) this.amend({ spec: { template: tagged(template, tagOf(image)) } });
+  }
+
+  private async edit(patch: JsonObject, tag: string | undefined): Promise<void> {
+    this.amend(patch);
+    const { workloadRef } = this.rollout.spec;
+    if (tag && !workloadRef) this.retag(`:${tag}`);
+    if (!workloadRef || Object.keys(patch).length > 0) await this.apply();
+    if (tag && workloadRef) await tagWorkload(this.world, workloadRef, tag);
+  }
+
+  private amend(patch: JsonObject): void {
+    this.rollout = mergePatch(this.rollout, patch);
+  }
+
+  private async apply(): Promise<void> {
+    this.applied.push(this.rollout);
+    this.expect(this.rollout.spec.replicas ?? this.replicas);
+    await this.controller.apply(this.rollout);
+  }
+
+  private async scale(replicas: number): Promise<void> {
+    if (typeof this.rollout.spec.replicas === 'number') this.amend({ spec: { replicas } });
+    this.expect(replicas);
+    await this.controller.direct({ type: 'scale', replicas });
+  }
+
+  /** Fewer replicas hold at once. More do when the new pods have had time to start. */
+  private expect(replicas: number): void {
+    const { podStart, targetLag, healthCheck } = this.world.settings;
+    const rises = replicas > this.replicas;
+    this.replicas = replicas;
+    this.mostReplicas = Math.max(this.mostReplicas, replicas);
+    this.demand(Math.min(replicas, this.judge.starvation.demand.replicas));
+    if (!rises || !this.lastKnownStatus) return;
+    this.world.clock.after(REACTION_MS + podStart + targetLag + healthCheck, () => {
+      this.demand(Math.min(replicas, this.replicas));
+      this.judge.look();
+    });
+  }
+
+  private demand(replicas: number): void {
+    const sizes = this.applied.map((each) => smallestCanary(each, replicas, this.mostReplicas));
+    this.judge.starvation.demand = { replicas, smallestCanary: Math.min(...sizes) };
+  }
+
+  private async askStatus(): Promise<void> {
+    this.status = await this.controller.status();
+    this.lastKnownStatus = this.status ?? this.lastKnownStatus;
+  }
+
+  private async waitFor(withinMs: number, amiss: () => string | undefined): Promise<void> {
+    const { clock } = this.world;
+    for (const deadline = clock.now() + withinMs; ; await sleep(clock, POLL_MS)) {
+      await this.askStatus();
+      const found = amiss();
+      if (!found) return;
+      if (clock.now() >= deadline) throw this.failure(`after ${withinMs / 1000} s, ${found}`);
+    }
+  }
+
+  /** The phase has to be polled. All else is checked at every change in the world too. */
+  private async hold(forMs: number, checks: Checks): Promise<void> {
+    const { clock } = this.world;
+    const start = clock.now();
+    let found: string | undefined;
+    const check = (): void => {
+      const amiss = firstAmiss(checks, this);
+      if (amiss) found ??= `after ${(clock.now() - start) / 1000} s, ${amiss}`;
+    };
+    await this.askStatus();
+    const stop = this.world.onChange(check);
+    for (check(); !found && clock.now() < start + forMs; check()) {
+      await sleep(clock, Math.min(POLL_MS, start + forMs - clock.now()));
+      await this.askStatus();
+    }
+    stop();
+    if (found) throw this.failure(found);
+  }
+
+  private failure(what: string): Error {
+    return new Error(this.status ? `${what} (the status is "${this.status.message}")` : what);
+  }
+}

@@ -1,0 +1,117 @@
+import { Judge } from '../judge/judge';
+import type { World } from '../stand-ins/world';
+import { sleep } from '../support/clock';
+import { messageOf } from '../support/json';
+import type { Step } from './format';
+import type { Scenario } from './load';
+import { Player } from './player';
+import type { OpenStage, Stage, StageOptions } from './stage';
+import { interleave, secondsSince } from './transcript';
+
+export interface Verdict {
+  readonly scenario: string;
+  readonly passed: boolean;
+  readonly requests: number;
+  readonly dropped: number;
+  readonly doomed: number;
+  /** On the world's clock, from the first request to the last. */
+  readonly seconds: number;
+  readonly failures: readonly string[];
+  readonly transcript?: readonly string[];
+}
+
+export interface RehearsalOptions extends StageOptions {
+  readonly transcript?: boolean;
+  /** Called when the first image serves and the load has begun. */
+  onStart?(running: { readonly stage: Stage; readonly judge: Judge }): void;
+}
+
+const REST_WITHIN_MS = 60_000;
+const REST_MS = 5000;
+
+/** Plays a scenario on a stage of its own, and judges it. Rejects only if no stage can be opened. */
+export async function rehearse(
+  scenario: Scenario,
+  open: OpenStage,
+  options: RehearsalOptions = {},
+): Promise<Verdict> {
+  const stage = await open(options);
+  try {
+    return await stage.run(perform(scenario, stage, options));
+  } finally {
+    await stage.close();
+  }
+}
+
+async function perform(
+  scenario: Scenario,
+  stage: Stage,
+  options: RehearsalOptions,
+): Promise<Verdict> {
+  const { world } = stage;
+  const judge = new Judge(world);
+  const player = new Player(scenario, stage, judge);
+  stage.onIdleWrite?.((kind, name) => judge.noteWrite(kind, name));
+  let failure = await attempt('setting up', player.setUp());
+  const start = world.clock.now();
+  if (!failure) {
+    judge.begin();
+    judge.load.start((call) => stage.send(call));
+    options.onStart?.({ stage, judge });
+    failure = (await playScript(scenario, player)) ?? (await awaitRest(world, judge));
+    await judge.load.stop();
+  }
+  const failures = [...(failure ? [failure] : []), ...findingsOf(judge, start)];
+  const history = options.transcript ? await stage.controller.history().catch(() => []) : undefined;
+  return {
+    scenario: scenario.name,
+    passed: failures.length === 0,
+    ...judge.load.counts,
+    seconds: Number(secondsSince(start, world.clock.now())),
+    failures,
+    ...(history && { transcript: interleave(start, world.transcript, history) }),
+  };
+}
+
+function attempt(what: string, work: Promise<void>): Promise<string | undefined> {
+  return work.then(
+    () => undefined,
+    (error: unknown) => `${what}: ${messageOf(error)}`,
+  );
+}
+
+const nameOf = (step: Step): string =>
+  typeof step === 'string' ? step : Object.keys(step).join(' and ');
+
+async function playScript({ script }: Scenario, player: Player): Promise<string | undefined> {
+  for (const { step, line } of script) {
+    player.world.note(() => `SCRIPT line ${line}: ${JSON.stringify(step)}`);
+    const failure = await attempt(`line ${line}, ${nameOf(step)}`, player.play(step));
+    if (failure) return failure;
+  }
+  return undefined;
+}
+
+async function awaitRest({ clock }: World, judge: Judge): Promise<string | undefined> {
+  const end = clock.now();
+  for (;;) {
+    const restsAt = Math.max(end, judge.lastWrite.at) + REST_MS;
+    if (restsAt > end + REST_WITHIN_MS) {
+      return `it does not come to rest: ${judge.lastWrite.object} was still being written`;
+    }
+    if (clock.now() >= restsAt) return undefined;
+    await sleep(clock, restsAt - clock.now());
+  }
+}
+
+function findingsOf({ load, violations }: Judge, start: number): string[] {
+  const when = (at: number): string => `at ${secondsSince(start, at)} s`;
+  const findings = violations.map(({ at, message }) => `${when(at)}, ${message}`);
+  if (!load.firstDrop) return findings;
+  const { dropped, requests } = load.counts;
+  const { at, text } = load.firstDrop;
+  return [
+    `${dropped} of ${requests} requests were dropped; the first, ${when(at)}, got ${text}`,
+    ...findings,
+  ];
+}

@@ -103,7 +103,7 @@ export function isRoutedAsWanted(s: Situation): boolean {
     const matters = goal.candidate
       ? wanted === goal.candidate
       : member.place === home || member.place === 'active';
-    if (!matters && state.stable) return true;
+    if (!matters && (state.stable || wanted === undefined)) return true;
     return (
       wanted !== undefined &&
       isOnly(selectsOf(s, member), wanted) &&

@@ -1,0 +1,153 @@
+import { describe, expect, it } from 'vitest';
+import { deploy, midCanary, serving, STABLE_CANARY } from '../testing/specs';
+
+const told = ({ transcript }: { transcript: string[] }) => `\n${transcript.join('\n')}\n`;
+
+describe('transcripts', () => {
+  it('a newer image waits for the drain', () => {
+    const desk = midCanary();
+    desk.rules = 'lag';
+    desk.command(deploy('v3'));
+    expect(desk.run(70).status.message).toMatch('draining v2: listener 443 still sends it 25%');
+    expect(desk.pods).toEqual({ v1: 4, v2: 1 });
+    desk.rules = 'follow';
+    expect(told(desk.run(60))).toMatchInlineSnapshot(`
+      "
+      200 s  v2 superseded
+      200 s  v3 requested as revision 3
+      200 s  traffic to be 100% on v1 (pong)
+      200 s  routes say 100% on v1 (pong)
+      270 s  traffic is 100% on v1 (pong) (seen on listener 443)
+      280 s  ping drained
+      280 s  v2 scaled to 0 pods
+      280 s  release of v3 started, with 2 steps
+      280 s  ping pointed at v3
+      280 s  v3 scaled to 1 pod
+      280 s  v2 is leaving ping (by time alone)
+      280 s  1 pod of v3 can serve ping (by pod readiness)
+      290 s  v2 has left ping
+      290 s  traffic to be 75% on v1 (pong), 25% on v3 (ping)
+      290 s  routes say 75% on v1 (pong), 25% on v3 (ping)
+      290 s  traffic is 75% on v1 (pong), 25% on v3 (ping) (seen on listener 443)
+      290 s  step 1 (setWeight 25) done
+      300 s  the earlier weights have died away
+      "
+    `);
+  });
+
+  it('stable and canary Services hand traffic back after a promotion', () => {
+    const desk = midCanary({ wiring: STABLE_CANARY });
+    desk.command({ type: 'promote' });
+    expect(told(desk.run(100))).toMatchInlineSnapshot(`
+      "
+      200 s  step 2 (pause) done
+      200 s  v2 scaled to 4 pods
+      200 s  4 pods of v2 can serve canary (by pod readiness)
+      200 s  traffic to be 100% on v2 (canary)
+      200 s  routes say 100% on v2 (canary)
+      200 s  traffic is 100% on v2 (canary) (seen on listener 443)
+      200 s  v2 promoted to stable
+      210 s  stable drained
+      210 s  stable pointed at v1 and v2
+      210 s  4 pods of v2 can serve stable (by pod readiness)
+      220 s  stable pointed at v2
+      220 s  v1 is leaving stable (by time alone)
+      220 s  traffic to be 100% on v2 (stable)
+      220 s  routes say 100% on v2 (stable)
+      220 s  traffic is 100% on v2 (stable) (seen on listener 443)
+      230 s  canary drained
+      230 s  v1 has left stable
+      230 s  v1 scaled to 0 pods
+      "
+    `);
+    expect(desk.status.phase).toBe('Healthy');
+  });
+
+  it('an abort grows a shrunken stable before traffic returns', () => {
+    const steps = [{ kind: 'setWeight', weight: 75 }, { kind: 'pause' }] as const;
+    const desk = midCanary({
+      steps,
+      settings: { dynamicStableScale: true, abortScaleDownDelayMs: 0 },
+    });
+    desk.command({ type: 'abort' });
+    expect(told(desk.run(100))).toMatchInlineSnapshot(`
+      "
+      200 s  v2 withdrawn, as it was aborted on request
+      200 s  v1 scaled to 4 pods
+      200 s  traffic to be 100% on v1 (pong)
+      200 s  routes say 100% on v1 (pong)
+      200 s  traffic is 100% on v1 (pong) (seen on listener 443)
+      210 s  ping drained
+      210 s  v2 scaled to 0 pods
+      "
+    `);
+  });
+
+  it('blue-green selects both revisions before it narrows', () => {
+    const desk = serving({ wiring: { kind: 'blueGreen', activeService: 'active' }, steps: [] });
+    desk.command(deploy('v2'));
+    expect(told(desk.run(100))).toMatchInlineSnapshot(`
+      "
+      100 s  v2 requested as revision 2
+      100 s  release of v2 started, with 0 steps
+      100 s  v2 scaled to 4 pods
+      100 s  active pointed at v1 and v2
+      100 s  4 pods of v2 can serve active (by pod readiness)
+      110 s  active pointed at v2
+      110 s  v1 is leaving active (by time alone)
+      110 s  v2 promoted to stable
+      120 s  v1 has left active
+      140 s  v1 scaled to 0 pods
+      "
+    `);
+  });
+});
+
+describe("Argo's replica table, with dynamicStableScale", () => {
+  it.each([
+    [25, 0, 3, 10],
+    [25, 25, 3, 8],
+    [100, 75, 10, 3],
+    [100, 100, 10, 0],
+  ])('at %i with %i in force, 10 replicas are %i and %i', (weight, inForce, canary, stable) => {
+    const pause = { kind: 'pause' } as const;
+    const steps = [
+      { kind: 'setWeight', weight: inForce },
+      pause,
+      { kind: 'setWeight', weight },
+      pause,
+    ] as const;
+    const desk = midCanary({ replicas: 10, steps, settings: { dynamicStableScale: true } });
+    desk.rules = 'lag';
+    desk.command({ type: 'promote' });
+    const { v1 = 0, v2 } = desk.run(100).pods;
+    expect([v2, v1]).toEqual([canary, stable]);
+  });
+});
+
+describe('a wait that cannot end', () => {
+  it('holds past the deadline, until an admin attests', () => {
+    const desk = midCanary({ settings: { dynamicStableScale: true, progressDeadlineMs: 60_000 } });
+    desk.rules = 'throttle';
+    desk.command({ type: 'promote' });
+    expect(desk.run(600).pods).toEqual({ v1: 3, v2: 4 });
+    expect(desk.status).toMatchObject({ phase: 'Degraded', wait: { reason: 'AWS is throttling' } });
+    desk.command({ type: 'attest' });
+    expect(desk.run(600).pods).toEqual({ v2: 4 });
+    expect(desk.transcript.join()).toMatch('attestation');
+  });
+});
+
+describe('at rest', () => {
+  it('nothing is recorded', () => {
+    expect(serving().run(1000).transcript).toEqual([]);
+    expect(midCanary().run(1000).transcript).toEqual([]);
+  });
+
+  it('scaling does not revive an aborted revision', () => {
+    const desk = midCanary();
+    desk.command({ type: 'abort' });
+    desk.run(100).command({ type: 'scale', replicas: 8 });
+    expect(desk.run(100).pods).toEqual({ v1: 8 });
+  });
+});

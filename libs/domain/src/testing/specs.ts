@@ -1,0 +1,85 @@
+import type { Command } from '../commands';
+import type { RolloutSpec, RoutedWiring, Settings } from '../spec';
+import { Desk } from './desk';
+
+const ROUTED = {
+  kind: 'routed',
+  routers: [
+    {
+      kind: 'alb',
+      ingress: 'shop',
+      action: 'root',
+      servicePort: 80,
+      annotationPrefix: 'alb',
+      stickinessSeconds: 0,
+    },
+  ],
+  maxWeight: 100,
+  managedRoutes: [],
+} as const;
+
+export const PING_PONG: RoutedWiring = {
+  ...ROUTED,
+  pingPong: { pingService: 'ping', pongService: 'pong' },
+};
+export const STABLE_CANARY: RoutedWiring = {
+  ...ROUTED,
+  stableService: 'stable',
+  canaryService: 'canary',
+};
+
+const SETTINGS: Settings = {
+  settleMs: 10_000,
+  onNewRevision: 'supersede',
+  minReadySeconds: 0,
+  progressDeadlineMs: 600_000,
+  progressDeadlineAbort: false,
+  revisionHistoryLimit: 10,
+  rollbackWindow: 0,
+  scaleDownDelayMs: 30_000,
+  abortScaleDownDelayMs: 30_000,
+  dynamicStableScale: false,
+  minPodsPerReplicaSet: 0,
+  maxSurge: { percent: 25 },
+  maxUnavailable: { percent: 25 },
+};
+
+export type Overrides = Partial<Omit<RolloutSpec, 'settings'>> & {
+  readonly settings?: Partial<Settings>;
+};
+
+export function specOf({ settings, ...overrides }: Overrides = {}): RolloutSpec {
+  const labels = { app: 'shop' };
+  const template = {
+    metadata: { labels },
+    spec: { containers: [{ name: 'shop', image: 'shop:v1' }] },
+  };
+  return {
+    replicas: 4,
+    workload: { kind: 'inline', selector: { matchLabels: labels }, template },
+    wiring: PING_PONG,
+    steps: [{ kind: 'setWeight', weight: 25 }, { kind: 'pause' }],
+    settings: { ...SETTINGS, ...settings },
+    ...overrides,
+  };
+}
+
+export function deploy(tag: string): Command {
+  return { type: 'setImage', container: 'shop', image: `shop:${tag}` };
+}
+
+/** v1 serves, and the rollout is at rest. The clock reads 100 s. */
+export function serving(overrides?: Overrides): Desk {
+  const desk = new Desk();
+  desk.command({ type: 'apply', spec: specOf(overrides) });
+  desk.run(100).transcript = [];
+  return desk;
+}
+
+/** v2 is paused at the end of its steps. The clock reads 200 s. */
+export function midCanary(overrides?: Overrides): Desk {
+  const desk = serving(overrides);
+  desk.command(deploy('v2'));
+  desk.run(100).transcript = [];
+  return desk;
+}

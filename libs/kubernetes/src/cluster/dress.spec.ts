@@ -1,0 +1,45 @@
+import type { Dress } from '@sluice/domain';
+import { expect, it } from 'vitest';
+import { changeOfDress, dressedAffinity, dressedMetadata, undressed } from './dress';
+
+const template = {
+  metadata: { labels: { app: 'shop', tier: 'web' }, annotations: {} },
+  spec: { containers: [{ name: 'shop', image: 'shop:v1' }] },
+};
+const plain: Dress = { pairs: [], minReadySeconds: 0 };
+const canary: Dress = {
+  ...plain,
+  role: { labels: { role: 'canary' }, annotations: { note: 'new' } },
+  pairs: ['one.two.7'],
+  avoid: { revision: 'one', how: 'required' },
+};
+
+it('takes off what it put on, and nothing that others put on', () => {
+  const pod = dressedMetadata(template, { injected: 'yes' }, canary);
+  expect(changeOfDress(pod, template, plain)).toEqual({
+    labels: { role: null, 'pair.sluice/one.two.7': null },
+    annotations: {
+      note: null,
+      'sluice/role': null,
+      'sluice/role-labels': null,
+      'sluice/role-annotations': null,
+    },
+  });
+});
+
+it("gives back the template's own value of a label that a role had replaced", () => {
+  const pod = dressedMetadata(template, {}, { ...plain, role: { labels: { tier: 'preview' } } });
+  expect(changeOfDress(pod, template, plain)).toMatchObject({ labels: { tier: 'web' } });
+});
+
+it('recovers a template from its ReplicaSet', () => {
+  const own = { 'sluice/rollout': 'shop', 'rollouts-pod-template-hash': 'two' };
+  const affinity = dressedAffinity(template, canary);
+  const found = undressed({
+    metadata: dressedMetadata(template, own, canary),
+    spec: { ...template.spec, affinity },
+  });
+  expect(JSON.stringify(affinity)).toContain('"one"');
+  expect(JSON.stringify(found)).not.toContain('"one"');
+  expect(found.metadata).toEqual(template.metadata);
+});

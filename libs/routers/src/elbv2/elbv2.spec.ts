@@ -1,0 +1,176 @@
+import type * as aws from '@aws-sdk/client-elastic-load-balancing-v2';
+import type { TargetGroupBinding } from '@sluice/kubernetes';
+import { describe, expect, it, vi } from 'vitest';
+import { Elbv2Error, type Elbv2Client } from './client';
+import { Elbv2Reader } from './reader';
+import { readRules, type Expectation } from './rules';
+import { readTargets } from './targets';
+
+const forward = (weights: Record<string, number>, more: aws.Rule = {}): aws.Rule => ({
+  RuleArn: 'rule',
+  Actions: [
+    { Type: 'authenticate-oidc' },
+    {
+      Type: 'forward',
+      ForwardConfig: {
+        TargetGroups: Object.entries(weights).map(([TargetGroupArn, Weight]) => ({
+          TargetGroupArn,
+          Weight,
+        })),
+      },
+    },
+  ],
+  ...more,
+});
+
+/** One load balancer, which gives out a rule a page. */
+function clientOf(
+  listeners: Record<number, aws.Rule[]>,
+  health: aws.TargetHealthDescription[] = [],
+) {
+  return {
+    describeTargetGroups: vi.fn(
+      async ({ TargetGroupArns = [] }: aws.DescribeTargetGroupsInput) => ({
+        TargetGroups: TargetGroupArns.map((TargetGroupArn) => ({
+          TargetGroupArn,
+          LoadBalancerArns: ['alb'],
+        })),
+      }),
+    ),
+    describeListeners: async () => ({
+      Listeners: Object.keys(listeners).map((port) => ({ ListenerArn: port, Port: Number(port) })),
+    }),
+    describeRules: async ({ ListenerArn, Marker = '0' }) => {
+      const [rules, index] = [listeners[Number(ListenerArn)]!, Number(Marker)];
+      return {
+        Rules: rules.slice(index, index + 1),
+        NextMarker: rules[index + 1] && String(index + 1),
+      };
+    },
+    describeTargetHealth: async () => ({ TargetHealthDescriptions: health }),
+  } satisfies Elbv2Client;
+}
+
+const ZERO: Expectation = {
+  split: { weights: { a: 100, b: 0 }, mark: 0 },
+  groups: { a: ['a'], b: ['b'] },
+  routes: 1,
+  reached: [],
+};
+
+const read = (listeners: Record<number, aws.Rule[]>, expected: Partial<Expectation> = {}) =>
+  readRules(new Elbv2Reader(clientOf(listeners), () => 0), { ...ZERO, ...expected });
+
+describe('rules', () => {
+  const zero = forward({ a: 100, b: 0 });
+  const Conditions = [{ HttpHeaderConfig: { HttpHeaderName: 'X-Canary' } }];
+  const header = forward({ a: 0, b: 100 }, { Conditions });
+
+  it('are applied once every listener shows the split, and say where they were seen', async () => {
+    const rules = [80, 443].map((listener) => ({
+      arn: 'rule',
+      listener,
+      weights: { a: 100, b: 0 },
+    }));
+    expect(await read({ 80: [forward({ other: 1 }), zero], 443: [zero] })).toEqual({
+      applied: true,
+      evidence: [{ kind: 'elbv2-rules', rules }],
+    });
+  });
+
+  it('are not while one listener lags, on any page', async () => {
+    expect(await read({ 80: [zero], 443: [zero, forward({ a: 75, b: 25 })] })).toEqual({
+      applied: false,
+      where: 'listener 443',
+      shows: { a: 75, b: 25 },
+    });
+  });
+
+  it('do not take an old 0 for the new one', async () => {
+    const split = { ...ZERO.split, mark: 1 };
+    expect((await read({ 80: [zero] }, { split })).applied).toBe(false);
+    expect((await read({ 80: [forward({ a: 101, b: 0 })] }, { split })).applied).toBe(true);
+  });
+
+  it('are not confirmed by their absence, or by one Ingress of two', async () => {
+    expect((await read({ 80: [] })).applied).toBe(false);
+    expect((await read({ 80: [zero], 443: [zero] }, { routes: 2 })).applied).toBe(false);
+  });
+
+  it('include a header route for as long as it is there', async () => {
+    const routes = [
+      { name: 'try', matches: [{ header: 'x-canary', type: 'exact', value: 'on' }] },
+    ] as const;
+    const split = { ...ZERO.split, headers: { lane: 'b', routes } } as const;
+    expect((await read({ 80: [header, zero] }, { split })).applied).toBe(true);
+    expect((await read({ 80: [header, zero] })).applied).toBe(false);
+  });
+
+  it('leave out a rule for one lane only if another route accounts for it', async () => {
+    const listeners = { 80: [forward({ b: 1 }), zero] };
+    expect((await read(listeners)).applied).toBe(false);
+    expect((await read(listeners, { reached: ['b'] })).applied).toBe(true);
+  });
+
+  it('find the load balancer once', async () => {
+    const client = clientOf({ 80: [zero] });
+    const reader = new Elbv2Reader(client, () => 0);
+    await readRules(reader, ZERO);
+    await readRules(reader, ZERO);
+    expect(client.describeTargetGroups).toHaveBeenCalledOnce();
+  });
+});
+
+describe('targets', () => {
+  const binding = { spec: { targetGroupARN: 'a', targetType: 'ip' } } as TargetGroupBinding;
+  const groupsOf = (health: Record<string, aws.TargetHealth>) => {
+    const targets = Object.entries(health).map(([Id, TargetHealth]) => ({
+      Target: { Id },
+      TargetHealth,
+    }));
+    return readTargets(new Elbv2Reader(clientOf({}, targets), () => 0), [binding]);
+  };
+
+  it('count as healthy in that state alone, and as registered until they drain', async () => {
+    const [group] = await groupsOf({
+      up: { State: 'healthy' },
+      starting: { State: 'initial' },
+      going: { State: 'draining' },
+      failing: { State: 'unhealthy.draining' },
+    });
+    expect(group).toMatchObject({
+      healthy: new Set(['up']),
+      registered: new Set(['up', 'starting']),
+    });
+  });
+
+  it('of a group that is in no rule are left out', async () => {
+    expect(await groupsOf({ idle: { State: 'unused', Reason: 'Target.NotInUse' } })).toEqual([]);
+  });
+});
+
+describe('a reading', () => {
+  it.each(['Throttling', 'ThrottlingException', 'AccessDenied'])(
+    'that meets %s is unknown',
+    async (code) => {
+      const reader = new Elbv2Reader(clientOf({}), () => 0);
+      const reading = await reader.reading(() => Promise.reject(new Elbv2Error(code, code)));
+      expect(reading.known).toBe(false);
+    },
+  );
+
+  it("leaves half of the account's budget to others", async () => {
+    let now = 0;
+    const reader = new Elbv2Reader(clientOf({}), () => now);
+    let calls = 0;
+    for (; now < 10_000; now += 10) {
+      const { known } = await reader.reading(async () => ({
+        known: true,
+        value: await reader.health('a'),
+      }));
+      calls += Number(known);
+    }
+    expect(calls).toBeGreaterThan(60);
+    expect(calls).toBeLessThanOrEqual(20 + 5 * 10);
+  });
+});

@@ -1,0 +1,39 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, it, vi } from 'vitest';
+import { InvalidScenario, loadScenario } from '../scenario/load';
+import { rehearse } from '../scenario/rehearse';
+import { recklessController } from '../testing/reckless-controller';
+import { RealCluster } from './real-cluster';
+import { openStageOn } from './real-stage';
+
+vi.setConfig({ maxConcurrency: 6 });
+
+const folder = join(import.meta.dirname, '../../../../scenarios');
+const files = readdirSync(folder).filter((name) => name.endsWith('.yaml'));
+// The model's tests say which files Sluice refuses, and why.
+const unlessRefused = (error) => (error instanceof InvalidScenario ? [] : Promise.reject(error));
+const loaded = await Promise.all(
+  files.map((name) => loadScenario(join(folder, name)).catch(unlessRefused)),
+);
+const scenarios = loaded.flat().filter(({ slow }) => !slow);
+
+let cluster;
+beforeAll(async () => void (cluster = await RealCluster.start()));
+afterAll(() => cluster?.stop());
+const open = (options) => openStageOn(cluster, options);
+
+describe.concurrent('on a real control plane', () => {
+  it.for(scenarios)('$name', async (scenario, { expect }) => {
+    const verdict = await rehearse(scenario, open, { transcript: true });
+    expect(verdict.failures, verdict.transcript?.join('\n')).toEqual([]);
+    expect(verdict.requests).toBeGreaterThan(400);
+  });
+
+  it('a controller that supersedes a canary all at once drops requests', async ({ expect }) => {
+    const scenario = await loadScenario(join(folder, 'supersede-burst.yaml'));
+    const verdict = await rehearse(scenario, open, { controller: recklessController });
+    expect(verdict.dropped).toBeGreaterThan(20);
+    expect(verdict.failures[0]).toMatch(/were dropped; the first, at .* got 50[23]/);
+  });
+});

@@ -1,0 +1,144 @@
+import { fingerprint, LANES, markedWeights, same } from '@sluice/domain';
+import type { GatewayRouter, RulesReading, Split } from '@sluice/domain';
+import { epochOf, patchAsSeen, stamp, type KubeObject } from '@sluice/kubernetes';
+import { parseDuration } from '@sluice/manifest';
+import { getCustom } from '../custom-object';
+import { Destinations } from '../destinations';
+import { headerWeights } from '../elbv2/rules';
+import { Unfit, type Adapter, type Context, type Route } from '../route';
+import { headerMatches } from './header-matches';
+import { httpRoute, type BackendRef, type HttpRoute, type Rule } from './objects';
+import { isAlb, statusOf } from './parents';
+
+/** The most for which `markedWeights` stays within an ALB's 999. */
+const ALB_MAX_WEIGHT = 100;
+
+/** An HTTPRoute. Every rule that names both lanes carries the weights. */
+export const gateway: Adapter<GatewayRouter> = {
+  kinds: ['HTTPRoute'],
+  async open(router, context) {
+    const object = await getCustom(context, 'HTTPRoute', router.httpRoute, httpRoute);
+    const name = `HTTPRoute ${router.httpRoute}`;
+    const { parentRefs } = object.spec;
+    if (parentRefs.length === 0) throw new Unfit(`${name} has no parentRefs`);
+    const onAlb = (await Promise.all(parentRefs.map((each) => isAlb(each, context)))).includes(
+      true,
+    );
+    if (onAlb && context.wiring.maxWeight > ALB_MAX_WEIGHT) {
+      throw new Unfit(
+        `an ALB serves ${name}, so maxTrafficWeight may be ${ALB_MAX_WEIGHT} at most`,
+      );
+    }
+    return new GatewayRoute(name, onAlb, router, context, object);
+  },
+};
+
+class GatewayRoute implements Route {
+  readonly epoch: number;
+  readonly seen: Split | undefined;
+  readonly stickyMs: number;
+  readonly status: RulesReading;
+  private readonly destinations: Destinations<BackendRef>;
+  /** Older CRDs drop a rule's name, so this annotation lists the header rules by their matches. */
+  private readonly listKey: string;
+  private readonly listed: string | undefined;
+  /** Without the header rules. */
+  private readonly rules: readonly Rule[];
+
+  constructor(
+    readonly name: string,
+    readonly onAlb: boolean,
+    private readonly router: GatewayRouter,
+    private readonly context: Context,
+    private readonly object: KubeObject & HttpRoute,
+  ) {
+    const { id, lanes } = context;
+    this.epoch = epochOf(object, id);
+    this.status = statusOf(object, name);
+    this.destinations = new Destinations(
+      ({ kind = 'Service', namespace = id.namespace, name: service }) =>
+        LANES.find(
+          (lane) => kind === 'Service' && namespace === id.namespace && service === lanes[lane],
+        ),
+      1,
+    );
+    this.listKey = `header-rules.sluice/${id.name}`;
+    this.listed = object.metadata.annotations?.[this.listKey];
+    const byHeader = object.spec.rules.filter((rule) => this.isHeaderRule(rule));
+    this.rules = object.spec.rules.filter((rule) => !byHeader.includes(rule));
+    const weighted = this.rules.filter((rule) => this.splits(rule));
+    if (weighted.length === 0) {
+      throw new Unfit(`${name} has no rule with both ${lanes.a} and ${lanes.b} in its backendRefs`);
+    }
+    this.seen = this.destinations.seen(weighted.map(refsOf), byHeader.flatMap(refsOf));
+    this.stickyMs = Math.max(...weighted.map((rule) => this.persistenceMs(rule)));
+  }
+
+  get unmanaged(): KubeObject & HttpRoute {
+    const rules = this.rules.filter((rule) => !this.splits(rule));
+    return { ...this.object, spec: { ...this.object.spec, rules } };
+  }
+
+  says(split: Split): boolean {
+    const { rules, listed } = this.rulesFor(split);
+    return listed === (this.listed ?? null) && same(rules, this.object.spec.rules);
+  }
+
+  write(split: Split, epoch: number): Promise<void> {
+    const { kube, id } = this.context;
+    const { rules, listed } = this.rulesFor(split);
+    const annotations = { [this.listKey]: listed, ...stamp(id, epoch) };
+    return patchAsSeen(kube, 'HTTPRoute', this.object, {
+      metadata: { annotations },
+      spec: { rules },
+    });
+  }
+
+  private rulesFor(split: Split): { rules: Rule[]; listed: string | null } {
+    const weights = this.onAlb ? markedWeights(split) : split.weights;
+    const own = this.rules.map((rule) =>
+      this.splits(rule)
+        ? { ...rule, backendRefs: this.destinations.reweighted(refsOf(rule), weights) }
+        : rule,
+    );
+    // Last, so that the user's rules keep their indexes. The headers give them precedence.
+    const byHeader = own.flatMap((rule) =>
+      this.splits(rule) ? this.headerRules(rule, split) : [],
+    );
+    return { rules: [...own, ...byHeader], listed: byHeader.map(markOf).join() || null };
+  }
+
+  /** They name both lanes, so one that someone edits becomes a weighted rule and is still drained. */
+  private headerRules({ name, sessionPersistence, ...rule }: Rule, split: Split): Rule[] {
+    if (!this.router.useHeaderRoutes) return [];
+    const backendRefs = this.destinations.reweighted(refsOf(rule), headerWeights(split));
+    return (split.headers?.routes ?? []).flatMap((route) => {
+      const matches = headerMatches(rule, route);
+      return matches.length > 0 ? { ...rule, matches, backendRefs } : [];
+    });
+  }
+
+  private isHeaderRule(rule: Rule): boolean {
+    return this.listed !== undefined && this.splits(rule) && this.listed.includes(markOf(rule));
+  }
+
+  private splits(rule: Rule): boolean {
+    return this.destinations.split(rule.backendRefs);
+  }
+
+  private persistenceMs({ sessionPersistence }: Rule): number {
+    const ms = sessionPersistence ? parseDuration(sessionPersistence.absoluteTimeout ?? '') : 0;
+    if (ms !== undefined) return ms;
+    throw new Unfit(
+      `${this.name} needs an absoluteTimeout in its sessionPersistence, or no drain could finish`,
+    );
+  }
+}
+
+function refsOf({ backendRefs = [] }: Rule): readonly BackendRef[] {
+  return backendRefs;
+}
+
+function markOf({ matches = [] }: Rule): string {
+  return fingerprint(matches);
+}

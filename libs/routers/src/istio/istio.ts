@@ -1,0 +1,114 @@
+import { LANES, same, type IstioRouter, type Split } from '@sluice/domain';
+import { epochOf, patchAsSeen, stamp, type KubeObject } from '@sluice/kubernetes';
+import { getCustom } from '../custom-object';
+import { Destinations } from '../destinations';
+import type { Adapter, Context, Route } from '../route';
+import { virtualService, type Entry, type Rule, type VirtualService } from './objects';
+import { byHost, bySubset, type Addressing } from './subsets';
+import { PROTOCOLS, weightedRules, type Protocol, type Rules } from './weighted-rules';
+
+/** A VirtualService that splits between two Services, or between two subsets of one. */
+export const istio: Adapter<IstioRouter> = {
+  kinds: ['VirtualService', 'DestinationRule'],
+  async open(router, context) {
+    const [object, addressing] = await Promise.all([
+      getCustom(context, 'VirtualService', router.virtualService, virtualService),
+      router.destinationRule ? bySubset(router.destinationRule, context) : byHost(context),
+    ]);
+    return new IstioRoute(router, context, object, addressing);
+  },
+};
+
+class IstioRoute implements Route {
+  readonly stickyMs = 0;
+  readonly name: string;
+  readonly epoch: number;
+  readonly seen: Split | undefined;
+  readonly subsets: Route['subsets'];
+  private readonly destinations: Destinations<Entry>;
+  /** Without the header routes. */
+  private readonly rules: Rules;
+  private readonly weighted: readonly Rule[];
+
+  constructor(
+    router: IstioRouter,
+    private readonly context: Context,
+    private readonly object: KubeObject & VirtualService,
+    { laneOf, subsets }: Addressing,
+  ) {
+    this.name = `VirtualService ${router.virtualService}`;
+    this.epoch = epochOf(object, context.id);
+    this.subsets = subsets;
+    this.destinations = new Destinations(laneOf, 0);
+    const { http = [], tls = [], tcp = [] } = object.spec;
+    const byHeader = http.filter((rule) => this.isHeaderRule(rule));
+    this.rules = { http: http.filter((rule) => !byHeader.includes(rule)), tls, tcp };
+    this.weighted = weightedRules(router, this.rules, ({ route }) =>
+      this.destinations.split(route),
+    );
+    this.seen = this.destinations.seen(
+      this.weighted.map(({ route = [] }) => route),
+      // A lone destination takes everything, whatever its weight.
+      byHeader.flatMap(({ route = [] }) =>
+        route.map((entry) => (route.length === 1 ? { ...entry, weight: 1 } : entry)),
+      ),
+    );
+  }
+
+  get unmanaged(): KubeObject & VirtualService {
+    const others = this.mapRules((rule) => (this.weighted.includes(rule) ? [] : [rule]));
+    return { ...this.object, spec: { ...this.object.spec, ...others } };
+  }
+
+  says(split: Split): boolean {
+    return same(this.object.spec, { ...this.object.spec, ...this.rulesFor(split) });
+  }
+
+  write(split: Split, epoch: number): Promise<void> {
+    const { kube, id } = this.context;
+    const patch = { metadata: { annotations: stamp(id, epoch) }, spec: this.rulesFor(split) };
+    return patchAsSeen(kube, 'VirtualService', this.object, patch);
+  }
+
+  private rulesFor(split: Split): Partial<Record<Protocol, Rule[]>> {
+    return this.mapRules((rule, protocol) => {
+      if (!this.weighted.includes(rule)) return [rule];
+      const route = this.destinations.reweighted(rule.route ?? [], split.weights);
+      return [...(protocol === 'http' ? this.headerRules(rule, split) : []), { ...rule, route }];
+    });
+  }
+
+  /** Copies of a weighted route, so that they take only its requests and treat them as it does. */
+  private headerRules(rule: Rule, { headers }: Split): Rule[] {
+    const entry = headers && this.destinations.to(headers.lane, rule.route);
+    if (!entry) return [];
+    const inherited = rule.match?.length ? rule.match : [{}];
+    return headers.routes.flatMap(({ name, matches }) => {
+      const match = matches.flatMap(({ header, type, value }) => {
+        const key = header.toLowerCase();
+        // A match has room for one test of a header, and the user's own must not be loosened.
+        return inherited
+          .filter((each) => !each.headers?.[key])
+          .map((each) => ({ ...each, headers: { ...each.headers, [key]: { [type]: value } } }));
+      });
+      return match.length > 0 ? { ...rule, name, match, route: [{ ...entry, weight: 100 }] } : [];
+    });
+  }
+
+  /** Another rollout on this VirtualService may use the same name for a header route of its own. */
+  private isHeaderRule({ name = '', route }: Rule): boolean {
+    return (
+      this.context.wiring.managedRoutes.includes(name) &&
+      LANES.some((lane) => this.destinations.to(lane, route))
+    );
+  }
+
+  private mapRules(
+    change: (rule: Rule, protocol: Protocol) => Rule[],
+  ): Partial<Record<Protocol, Rule[]>> {
+    const present = PROTOCOLS.filter((protocol) => this.object.spec[protocol]);
+    return Object.fromEntries(
+      present.map((each) => [each, this.rules[each].flatMap((rule) => change(rule, each))]),
+    );
+  }
+}

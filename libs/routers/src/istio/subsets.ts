@@ -1,0 +1,53 @@
+import { LANES, layoutOf, type Backend, type IstioRouter, type Lane } from '@sluice/domain';
+import { epochOf, patchAsSeen, pinned, readSelector, stamp } from '@sluice/kubernetes';
+import { getCustom } from '../custom-object';
+import { Unfit, type Context, type Subset } from '../route';
+import { destinationRule, serviceAt, type Entry } from './objects';
+
+/** How a VirtualService names the two lanes. */
+export interface Addressing {
+  readonly laneOf: (entry: Entry) => Lane | undefined;
+  readonly subsets?: Readonly<Record<Backend, Subset>>;
+}
+
+export function byHost({ id, lanes }: Context): Addressing {
+  return {
+    laneOf: ({ destination }) =>
+      LANES.find((lane) => lanes[lane] === serviceAt(destination.host, id.namespace)),
+  };
+}
+
+export async function bySubset(
+  { name, stableSubset, canarySubset }: NonNullable<IstioRouter['destinationRule']>,
+  context: Context,
+): Promise<Addressing> {
+  const { kube, id, lanes, wiring } = context;
+  const rule = await getCustom(context, 'DestinationRule', name, destinationRule);
+  const service = serviceAt(rule.spec.host, id.namespace);
+  if (layoutOf(wiring).members.some(({ backend }) => backend === service)) {
+    throw new Unfit(
+      `DestinationRule ${name} needs a host that selects every revision, and ${service} selects one`,
+    );
+  }
+
+  function open(part: string): Subset {
+    const own = rule.spec.subsets.find((each) => each.name === part);
+    if (!own) throw new Unfit(`DestinationRule ${name} has no subset ${part}`);
+    return {
+      fact: readSelector(own.labels, epochOf(rule, id, part)),
+      write(selects, epoch) {
+        const labels = pinned(own.labels, selects, epoch);
+        const subsets = rule.spec.subsets.map((each) => (each === own ? { ...own, labels } : each));
+        const metadata = { annotations: stamp(id, epoch, part) };
+        return patchAsSeen(kube, 'DestinationRule', rule, { metadata, spec: { subsets } });
+      },
+    };
+  }
+
+  const names = { a: stableSubset, b: canarySubset };
+  return {
+    laneOf: ({ destination: { host, subset } }) =>
+      LANES.find((lane) => names[lane] === subset && serviceAt(host, id.namespace) === service),
+    subsets: Object.fromEntries(LANES.map((lane) => [lanes[lane], open(names[lane])])),
+  };
+}

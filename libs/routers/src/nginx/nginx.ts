@@ -1,0 +1,143 @@
+import { same, type NginxRouter, type Split } from '@sluice/domain';
+import { epochOf, patchAsSeen, replacing, stamp, type Ingress } from '@sluice/kubernetes';
+import { missing, Unfit, type Adapter, type Context, type Route } from '../route';
+import { canaryName, canarySpec, placesOf } from './canary-ingress';
+
+const CLASS = 'kubernetes.io/ingress.class';
+/** nginx takes any smaller `canary-weight-total` for this. */
+const LEAST_TOTAL = 100;
+const LEGACY = 'affinity-canary-behavior';
+
+/** ingress-nginx, whose weight is on a second Ingress. The user's own is only read. */
+export const nginx: Adapter<NginxRouter> = {
+  kinds: ['Ingress'],
+  async open(router, context) {
+    const ingresses = await context.kube.list('Ingress', context.id.namespace);
+    const main = ingresses.find(({ metadata }) => metadata.name === router.stableIngress);
+    if (!main) throw missing('Ingress', router.stableIngress, context.id);
+    return new NginxRoute(router, context, main, ingresses);
+  },
+};
+
+class NginxRoute implements Route {
+  readonly name: string;
+  readonly epoch: number;
+  readonly seen: Split;
+  readonly stickyMs: number;
+  private readonly canaryName: string;
+  private readonly canary: Ingress | undefined;
+  private readonly spec: Ingress['spec'];
+
+  constructor(
+    private readonly router: NginxRouter,
+    private readonly context: Context,
+    readonly unmanaged: Ingress,
+    ingresses: readonly Ingress[],
+  ) {
+    this.canaryName = canaryName(context.id, router.stableIngress);
+    this.canary = ingresses.find(({ metadata }) => metadata.name === this.canaryName);
+    this.spec = canarySpec(unmanaged, context.lanes);
+    this.checkPlaces(ingresses);
+    this.name = `Ingress ${this.canaryName}`;
+    this.epoch = this.canary ? epochOf(this.canary, context.id) : 0;
+    this.seen = this.read();
+    this.stickyMs = this.affinitySeconds() * 1000;
+  }
+
+  says(split: Split): boolean {
+    const present = this.canary?.metadata.annotations ?? {};
+    const isThere = ([key, value]: [string, string | null]): boolean =>
+      (present[key] ?? null) === value;
+    return (
+      same(this.canary?.spec, this.spec) &&
+      Object.entries(this.annotationsFor(split.weights.b)).every(isThere)
+    );
+  }
+
+  async write(split: Split, epoch: number): Promise<void> {
+    const { kube, id } = this.context;
+    if (this.canary) {
+      const annotations = { ...this.annotationsFor(split.weights.b), ...stamp(id, epoch) };
+      const spec = replacing(this.canary.spec, this.spec);
+      return patchAsSeen(kube, 'Ingress', this.canary, { metadata: { annotations }, spec });
+    }
+    // A create cannot be fenced, so it carries no weight and no stamp. The next write brings both.
+    const wanted = Object.entries(this.annotationsFor(0)).filter(([, value]) => value !== null);
+    const annotations = Object.fromEntries(wanted);
+    const metadata = { namespace: id.namespace, name: this.canaryName, annotations };
+    await kube.create('Ingress', { metadata, spec: this.spec });
+  }
+
+  private read(): Split {
+    const canary = this.isCanary(this.canary) ? this.canary : undefined;
+    if (!canary) return { weights: { a: this.context.wiring.maxWeight, b: 0 }, mark: 0 };
+    const total = Math.max(LEAST_TOTAL, this.number(canary, 'canary-weight-total'));
+    const b = Math.min(total, this.number(canary, 'canary-weight'));
+    return { weights: { a: total - b, b }, mark: 0 };
+  }
+
+  /** Every annotation that steers requests to the canary is Sluice's, to set or to remove. */
+  private annotationsFor(weight: number): Record<string, string | null> {
+    const { maxWeight } = this.context.wiring;
+    const steering = Object.keys(this.canary?.metadata.annotations ?? {}).filter(
+      (key) => key.startsWith(this.key('canary-')) || key === this.key(LEGACY),
+    );
+    return {
+      ...Object.fromEntries(steering.map((key) => [key, null])),
+      [CLASS]: this.unmanaged.metadata.annotations?.[CLASS] ?? null,
+      ...this.router.annotations,
+      [this.key('canary')]: 'true',
+      [this.key('canary-weight')]: String(weight),
+      [this.key('canary-weight-total')]: maxWeight === LEAST_TOTAL ? null : String(maxWeight),
+    };
+  }
+
+  /** nginx uses one canary for a path, and drops any other with no sign outside its log. */
+  private checkPlaces(ingresses: readonly Ingress[]): void {
+    const main = `Ingress ${this.router.stableIngress}`;
+    const places = placesOf(this.spec);
+    if (places.length === 0) {
+      throw new Unfit(`${main} has no path to the Service ${this.context.lanes.a}`);
+    }
+    for (const other of ingresses.filter((each) => each !== this.canary && this.isCanary(each))) {
+      const place = placesOf(other.spec).find((each) => places.includes(each));
+      if (!place || classOf(other) !== classOf(this.unmanaged)) continue;
+      throw new Unfit(
+        `${main} has another canary for ${place}: delete Ingress ${other.metadata.name}`,
+      );
+    }
+  }
+
+  private affinitySeconds(): number {
+    const main = this.unmanaged;
+    if (main.metadata.annotations?.[this.key('affinity')] !== 'cookie') return 0;
+    if (this.router.annotations[this.key(LEGACY)] === 'legacy') return 0;
+    const seconds =
+      this.number(main, 'session-cookie-max-age') || this.number(main, 'session-cookie-expires');
+    if (seconds > 0) return seconds;
+    throw new Unfit(
+      `Ingress ${main.metadata.name} has cookie affinity with no end, so no drain could finish: ` +
+        `give it a session-cookie-max-age, or add ${LEGACY}: legacy to additionalIngressAnnotations`,
+    );
+  }
+
+  private isCanary(ingress: Ingress | undefined): boolean {
+    // The spellings that Go's ParseBool takes.
+    return /^(1|t|T|true|True|TRUE)$/.test(
+      ingress?.metadata.annotations?.[this.key('canary')] ?? '',
+    );
+  }
+
+  private number({ metadata }: Ingress, name: string): number {
+    const text = metadata.annotations?.[this.key(name)] ?? '';
+    return /^\d{1,15}$/.test(text) ? Number(text) : 0;
+  }
+
+  private key(name: string): string {
+    return `${this.router.annotationPrefix}/${name}`;
+  }
+}
+
+function classOf({ metadata, spec }: Ingress): string | undefined {
+  return spec.ingressClassName ?? metadata.annotations?.[CLASS];
+}

@@ -4,7 +4,7 @@ export { describeEvent, type EventDescription } from './describe-event';
 export * from './effects';
 export type * from './events';
 export { evolve } from './evolve';
-export { same } from './fingerprint';
+export { fingerprint, same } from './fingerprint';
 export * from './layout';
 export * from './observation';
 export { dressFingerprint, roleFingerprint } from './plan/dress';

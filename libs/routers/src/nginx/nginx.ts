@@ -62,8 +62,11 @@ class NginxRoute implements Route {
       return patchAsSeen(kube, 'Ingress', this.canary, { metadata: { annotations }, spec });
     }
     // A create cannot be fenced, so it carries no weight and no stamp. The next write brings both.
-    const wanted = Object.entries(this.annotationsFor(0)).filter(([, value]) => value !== null);
-    const annotations = Object.fromEntries(wanted);
+    const annotations = Object.fromEntries(
+      Object.entries(this.annotationsFor(0)).flatMap(([key, value]) =>
+        value === null ? [] : [[key, value]],
+      ),
+    );
     const metadata = { namespace: id.namespace, name: this.canaryName, annotations };
     await kube.create('Ingress', { metadata, spec: this.spec });
   }

@@ -8,6 +8,7 @@ import { registerInspect } from './commands/inspect';
 import { registerLint } from './commands/lint';
 import { registerRehearse } from './commands/rehearse';
 import { registerServe } from './commands/serve';
+import { registerSimulate } from './commands/simulate';
 import { withAddress } from './remote';
 import { printError } from './terminal';
 
@@ -24,6 +25,7 @@ registerLint(program);
 registerDirect(program);
 registerInspect(program);
 registerRehearse(program);
+registerSimulate(program);
 
 // A reader such as `head` may leave early. The exit code must still be the command's own.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -3,3 +3,4 @@ export * from './real';
 export { openModelStage } from './model/model-stage';
 export { InvalidScenario, loadScenario, type Scenario } from './scenario/load';
 export { rehearse, type Verdict } from './scenario/rehearse';
+export { simulate } from './simulation/simulate';

@@ -32,6 +32,7 @@ export class Judge {
   readonly load: Load;
   /** When a ReplicaSet, Service or route last changed, and which. */
   lastWrite = { at: -Infinity, object: '' };
+  onViolation: () => void = () => undefined;
   private readonly doom: Doom;
   private readonly audit: Audit;
 
@@ -68,6 +69,11 @@ export class Judge {
     if (this.violations.some((known) => known.kind === kind)) return;
     this.violations.push({ kind, at: this.world.clock.now(), message });
     this.world.note(() => `VIOLATION (${kind}): ${message}`);
+    this.onViolation();
+  }
+
+  reportIf(kind: string, message: string | undefined): void {
+    if (message) this.report(kind, message);
   }
 
   /** Breaks a version's pods, present and future, and holds nobody to blame for that alone. */
@@ -86,9 +92,7 @@ export class Judge {
 
   look(): void {
     this.doom.review();
-    const drop = this.audit.hazard();
-    if (drop) this.report('dropped', drop);
-    const shortage = this.starvation.hazard();
-    if (shortage) this.report('starved', shortage);
+    this.reportIf('dropped', this.audit.hazard());
+    this.reportIf('starved', this.starvation.hazard());
   }
 }

@@ -50,6 +50,10 @@ export class MemoryStore implements EventLog, Agenda {
     return next;
   }
 
+  get nextDueAt(): number {
+    return Math.min(...[...this.table.values()].map(({ dueAt }) => dueAt));
+  }
+
   async read(stream: string, afterVersion: number): Promise<Slice> {
     const now = this.connect();
     const events = this.table.get(stream)?.events ?? [];

@@ -32,6 +32,11 @@ export class ModelSluice implements Controller {
     this.fleet.onError = (error) => world.note(() => `the rollout is halted: ${messageOf(error)}`);
   }
 
+  /** No pass is due, so the workers have seen every command. */
+  get isCaughtUp(): boolean {
+    return this.store.available && this.store.nextDueAt > this.world.clock.now();
+  }
+
   async apply(object: JsonObject): Promise<void> {
     await this.submit(object);
   }

@@ -20,7 +20,11 @@ export interface RolloutObject extends JsonObject {
       readonly name: string;
     };
     readonly strategy: {
-      readonly blueGreen?: { readonly activeService: string; readonly previewService?: string };
+      readonly blueGreen?: {
+        readonly activeService: string;
+        readonly previewService?: string;
+        readonly abortScaleDownDelaySeconds?: number;
+      };
       readonly canary?: {
         readonly stableService?: string;
         readonly canaryService?: string;
@@ -59,5 +63,6 @@ export function smallestCanary(
     if (typeof scale?.replicas === 'number') return scale.replicas / mostReplicas;
     return (scale?.weight ?? Infinity) / (trafficRouting?.maxTrafficWeight ?? 100);
   });
-  return Math.floor(Math.min(...sizes) * replicas + 1e-9);
+  const smallest = Math.min(...sizes);
+  return smallest === Infinity ? Infinity : Math.floor(smallest * replicas + 1e-9);
 }

@@ -1,0 +1,34 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import { print } from '../terminal';
+
+interface SimulateFlags {
+  readonly seeds: number;
+  readonly firstSeed: number;
+  readonly keepGoing?: boolean;
+}
+
+const BAD_INPUT = 2;
+
+export function registerSimulate(program: Command): void {
+  program
+    .command('simulate')
+    .description(
+      'release random manifests under random faults on the model, and judge every change',
+    )
+    .option('--seeds <count>', 'how many seeds to run', wholeNumber, 1000)
+    .option('--first-seed <seed>', 'the seed to begin with', wholeNumber, 1)
+    .option('--keep-going', 'name every seed that fails, instead of explaining the first')
+    .exitOverride(({ exitCode }) => process.exit(exitCode && BAD_INPUT))
+    .action(async (flags: SimulateFlags) => {
+      const { simulate } = await import('@sluice/lab');
+      const { seeds, simulatedMs, faults, violations } = await simulate({ ...flags, print });
+      const hours = Math.round(simulatedMs / 3_600_000);
+      print(`${seeds} seeds, ${hours} simulated hours, ${faults} faults, ${violations} violations`);
+      if (violations > 0) process.exitCode = 1;
+    });
+}
+
+function wholeNumber(text: string): number {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number from 1 to 999999999.');
+}

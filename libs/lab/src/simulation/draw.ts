@@ -1,0 +1,120 @@
+import type { WorldSettings } from '../stand-ins/settings';
+import { Dice } from './dice';
+import { drawRollout, drawSite, drawSteps, drawStrategy } from './draw-manifest';
+import { rolloutOf, strategyOf } from './site-rollout';
+import { mergePatch } from '../support/json';
+import { BAD_IMAGE, FAULTS, type Action, type Move, type Site, type Trial } from './trial';
+
+const LONGEST_RULE_LAG_MS = 20 * 60_000;
+
+export function drawTrial(seed: number): Trial {
+  const dice = new Dice(seed);
+  const site = drawSite(dice);
+  // Each trial has a few kinds of fault at a high rate, since all at once would hide one another.
+  const faults = FAULTS.filter(() => dice.chance(0.25)).map(
+    (fault) => [fault, dice.pick([0.03, 0.1, 0.3])] as const,
+  );
+  const trial = {
+    seed,
+    site,
+    rollout: drawRollout(dice, site),
+    world: drawWorld(dice),
+    workers: dice.between(1, 3),
+    faults: Object.fromEntries(faults),
+    script: [],
+    lastImage: dice.chance(0.3),
+  };
+  return { ...trial, script: drawScript(dice, trial) };
+}
+
+function drawWorld(dice: Dice): Partial<WorldSettings> {
+  return {
+    ruleLag: drawRuleLag(dice),
+    ...dice.sometimes(0.5, { podStart: dice.magnitude(100, 90_000) }),
+    ...dice.sometimes(0.5, { listenerSkew: dice.magnitude(10, 60_000) }),
+    ...dice.sometimes(0.5, { targetLag: dice.magnitude(10, 20_000) }),
+    ...dice.sometimes(0.5, { healthCheck: dice.magnitude(100, 30_000) }),
+    ...dice.sometimes(0.5, { weightPropagation: dice.magnitude(10, 15_000) }),
+    ...dice.sometimes(0.5, { targetPropagation: dice.magnitude(10, 15_000) }),
+    ...dice.sometimes(0.3, { requestTime: dice.magnitude(10, 10_000) }),
+    ...dice.sometimes(0.3, { readinessGates: true }),
+  };
+}
+
+function drawRuleLag(dice: Dice): number {
+  return dice.weighted([
+    [1, 0],
+    [18, dice.magnitude(100, 70_000)],
+    [1, dice.magnitude(70_000, LONGEST_RULE_LAG_MS)],
+  ]);
+}
+
+function drawScript(dice: Dice, trial: Trial): Move[] {
+  const { ruleLag = 0, podStart = 1000 } = trial.world;
+  const pace = 20_000 + 3 * (ruleLag + podStart);
+  const script: Move[] = [{ after: 0, do: 'deploy', version: 'v2' }];
+  const actions = actionsFor(dice, trial);
+  for (let count = dice.between(1, 9); count > 0; count--) {
+    const after = dice.chance(0.3) ? dice.magnitude(1, pace) : dice.between(0, pace);
+    script.push({ after, ...dice.weighted(actions)() });
+  }
+  return script;
+}
+
+function actionsFor(dice: Dice, trial: Trial): (readonly [number, () => Action])[] {
+  const { site } = trial;
+  let newest = 2;
+  const known = (): string => `v${dice.between(Math.max(1, newest - 2), newest)}`;
+  // A sync of the routes is survived only while the stable Service is able to take everything.
+  const isDynamic = JSON.stringify(rolloutOf(trial)).includes('dynamicStableScale');
+  const mayResync = site.strategy === 'routed' && !site.pingPong && !isDynamic;
+  const [breaks, resyncs] = dice.chance(0.5) ? [3, 0] : [0, mayResync ? 3 : 0];
+  const steps = (): object => ({ canary: { steps: drawSteps(dice, site) } });
+  return [
+    [12, () => ({ do: 'deploy', version: `v${++newest}` })],
+    [3, () => ({ do: 'deploy', version: known() })],
+    [2, () => ({ do: 'deploy', version: BAD_IMAGE })],
+    [12, () => ({ do: 'promote' })],
+    [6, () => ({ do: 'promoteFull' })],
+    [8, () => ({ do: 'abort' })],
+    [3, () => ({ do: 'retry' })],
+    [3, () => ({ do: 'undo' })],
+    [2, () => ({ do: 'pause' })],
+    [3, () => ({ do: 'restart' })],
+    [6, () => ({ do: 'scale', replicas: dice.between(1, 8) })],
+    [
+      site.strategy === 'blueGreen' ? 0 : 2,
+      () => ({ do: 'edit', patch: { spec: { strategy: steps() } } }),
+    ],
+    [2, () => ({ do: 'edit', patch: { spec: { strategy: drawRewiring(dice, site) } } })],
+    [1, () => ({ do: 'edit', patch: { spec: { paused: dice.chance(0.7) } } })],
+    [1, () => ({ do: 'remove' })],
+    [1, () => ({ do: 'reapply' })],
+    [2, () => ({ do: 'crash' })],
+    [3, () => ({ do: 'evict', pod: dice.between(0, 20) })],
+    [3, () => ({ do: 'database', up: dice.chance(0.5) })],
+    [4, () => ({ do: 'world', change: { awsThrottled: dice.chance(0.7) } })],
+    [2, () => ({ do: 'world', change: { ruleLag: drawRuleLag(dice) } })],
+    [breaks, () => ({ do: 'breakPods', version: known() })],
+    [resyncs, () => ({ do: 'resync' })],
+  ];
+}
+
+/** An edit of the routing that leaves every route of the site managed or harmless. */
+function drawRewiring(dice: Dice, site: Site): object {
+  if (site.strategy === 'routed') {
+    const stickinessConfig = { enabled: dice.chance(0.5), durationSeconds: dice.between(1, 30) };
+    const managedRoutes = [{ name: 'by-header' }, { name: `other-${dice.between(1, 2)}` }];
+    const trafficRouting = site.routers?.includes('alb')
+      ? { alb: { stickinessConfig } }
+      : { managedRoutes };
+    return { canary: { trafficRouting } };
+  }
+  if (!site.stableIngress) return { canary: { stableService: dice.pick(['shop-stable', null]) } };
+  const other: Site = { ...site, strategy: dice.pick(['basic', 'blueGreen']) };
+  return {
+    canary: null,
+    blueGreen: null,
+    ...mergePatch(strategyOf(other), drawStrategy(dice, other)),
+  };
+}

@@ -1,0 +1,122 @@
+import { LogUnavailable } from '@sluice/event-store';
+import { KubeError } from '@sluice/kubernetes';
+import { Elbv2Error } from '@sluice/routers';
+import { JOB_DELAY_MS, type Exchange, type Killable, type Network } from '../model/network';
+import type { World } from '../stand-ins/world';
+import { sleep, type Clock } from '../support/clock';
+import { entry } from '../support/json';
+import { Dice } from './dice';
+import type { Fault, Trial } from './trial';
+
+/** A pass reads many times for each write, and could never end if reads failed as often. */
+const READS_PER_WRITE = 10;
+const TIMEOUT_MS = 10_000;
+/** From just past a worker's lease to long enough for a release to have moved on. */
+const STALL_MS = [16_000, 600_000] as const;
+const LONGEST_SKEW_MS = 600_000;
+
+const never = (): Promise<never> => new Promise(() => undefined);
+
+/** Everything that can go wrong between a worker and Kubernetes, AWS, Postgres and its queue. */
+export class FaultyNetwork implements Network {
+  active = false;
+  injected = 0;
+  /** The last write to the cluster or the log that a worker tried. */
+  lastWrite = { at: -Infinity, what: '' };
+  private readonly dice: Dice;
+  private readonly skews = new Map<Killable, number>();
+
+  constructor(
+    private readonly trial: Pick<Trial, 'seed' | 'faults'>,
+    private readonly clock: Clock,
+    private readonly world: Pick<World, 'note'>,
+  ) {
+    this.dice = new Dice(~trial.seed);
+  }
+
+  carry<T>(worker: Killable, exchange: Exchange, perform: () => Promise<T>): Promise<T> {
+    if (exchange.writes) this.lastWrite = { at: this.clock.now(), what: describe(exchange) };
+    return this.active ? this.carryBadly(worker, exchange, perform) : perform();
+  }
+
+  jobDelays(): readonly number[] {
+    if (!this.strikes('badJob')) return [JOB_DELAY_MS];
+    const late = this.dice.magnitude(10, 60_000);
+    return this.dice.pick<number[]>([[], [late], [JOB_DELAY_MS, JOB_DELAY_MS, late]]);
+  }
+
+  watchDelay(): number | undefined {
+    if (!this.strikes('badWatch')) return 0;
+    return this.dice.pick([undefined, this.dice.magnitude(10, 60_000)]);
+  }
+
+  skew(worker: Killable): number {
+    if (!this.active || !this.trial.faults.skew) return 0;
+    return entry(this.skews, worker, () => {
+      this.injected++;
+      return this.dice.between(-LONGEST_SKEW_MS, LONGEST_SKEW_MS);
+    });
+  }
+
+  private async carryBadly<T>(
+    worker: Killable,
+    exchange: Exchange,
+    perform: () => Promise<T>,
+  ): Promise<T> {
+    const { to, writes } = exchange;
+    const happens = (fault: Fault, how: string): boolean => {
+      if (!this.strikes(fault, writes ? 1 : READS_PER_WRITE)) return false;
+      this.world.note(() => `FAULT ${worker.name}, ${describe(exchange)}: ${how}`);
+      return true;
+    };
+    const interruption = async (when: string): Promise<void> => {
+      if (this.strikes('latency')) await sleep(this.clock, this.dice.magnitude(1, 1000));
+      if (happens('stall', `it stalls ${when}`))
+        await sleep(this.clock, this.dice.magnitude(...STALL_MS));
+      if (!writes || !happens('kill', `it is killed ${when}`)) return;
+      worker.kill();
+      await never();
+    };
+
+    await interruption('before it');
+    if (happens(REFUSALS[to], 'it is refused')) throw this.refusal(exchange);
+    if (writes && happens('lateWrite', 'it times out, and lands later')) {
+      this.clock.after(
+        this.dice.between(TIMEOUT_MS, 6 * TIMEOUT_MS),
+        () => void perform().catch(() => undefined),
+      );
+      await sleep(this.clock, TIMEOUT_MS);
+      throw silence(exchange);
+    }
+    const reply = await perform();
+    await interruption('after it');
+    if (happens('lostReply', 'the reply is lost')) throw silence(exchange);
+    return reply;
+  }
+
+  private refusal({ to, writes }: Exchange): Error {
+    if (to === 'aws') return new Elbv2Error('Throttling', 'Rate exceeded');
+    if (to === 'database') return new LogUnavailable('the database refused the connection');
+    const status = this.dice.pick([writes ? 409 : 410, 429, 500, 503]);
+    return new KubeError(status, `the API server answered ${status}`);
+  }
+
+  private strikes(fault: Fault, rarity = 1): boolean {
+    const rate = this.trial.faults[fault];
+    if (!this.active || !rate || !this.dice.chance(rate / rarity)) return false;
+    this.injected++;
+    return true;
+  }
+}
+
+const REFUSALS = { kubernetes: 'refusal', aws: 'throttle', database: 'databaseError' } as const;
+
+function silence({ to }: Exchange): Error {
+  if (to === 'aws') return new Elbv2Error('Unreachable', 'AWS did not answer');
+  if (to === 'database') return new LogUnavailable('the database did not answer');
+  return new KubeError(0, 'the API server did not answer');
+}
+
+function describe({ verb, kind, name }: Exchange): string {
+  return [verb, kind, name].filter(Boolean).join(' ');
+}

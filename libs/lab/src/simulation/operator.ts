@@ -1,0 +1,130 @@
+import type { Outcome } from '@sluice/domain';
+import { LogUnavailable } from '@sluice/event-store';
+import type { Judge } from '../judge/judge';
+import type { ModelSluice } from '../model/model-sluice';
+import { resyncRoutes, tagWorkload } from '../scenario/cluster';
+import type { ClusterObject } from '../scenario/load';
+import { smallestCanary, tagged, type RolloutObject } from '../scenario/rollout-object';
+import type { World } from '../stand-ins/world';
+import { mergePatch, type JsonObject } from '../support/json';
+import { isTerminating, tagOf } from '../support/objects';
+import type { Action } from './trial';
+
+/** Makes a trial's moves, and remembers what has been asked for, as its user would. */
+export class Operator {
+  /** The last version that was asked for and not refused. */
+  version = 'v1';
+  replicas: number;
+  removed = false;
+  private mostReplicas: number;
+  private readonly applied: RolloutObject[] = [];
+
+  constructor(
+    private readonly world: World,
+    private readonly sluice: ModelSluice,
+    private readonly judge: Judge,
+    private readonly objects: readonly ClusterObject[],
+    public rollout: RolloutObject,
+  ) {
+    this.replicas = this.mostReplicas = rollout.spec.replicas ?? 1;
+  }
+
+  /** A command that meets the database away is not tried again. */
+  async make(action: Action): Promise<void> {
+    this.world.note(() => `MOVE ${JSON.stringify({ ...action, after: undefined })}`);
+    try {
+      await this.act(action);
+    } catch (error) {
+      if (!(error instanceof LogUnavailable)) throw error;
+    }
+    this.reviewDemand();
+  }
+
+  /** Fewer replicas hold at once. More do when the world is quiet and has them. */
+  reviewDemand(): void {
+    const { starvation } = this.judge;
+    const demandFor = (replicas: number): typeof starvation.demand => {
+      const sizes = this.applied.map((each) => smallestCanary(each, replicas, this.mostReplicas));
+      return { replicas, smallestCanary: Math.min(...sizes) };
+    };
+    const quiet = this.world.settled && !this.sluice.fleet.busy && this.sluice.isCaughtUp;
+    const met = quiet && !starvation.hazard(demandFor(this.replicas));
+    starvation.demand = demandFor(
+      met ? this.replicas : Math.min(this.replicas, starvation.demand.replicas),
+    );
+  }
+
+  private async act(action: Action): Promise<unknown> {
+    const { world, sluice, judge } = this;
+    switch (action.do) {
+      case 'deploy':
+        return this.deploy(action.version);
+      case 'scale':
+        return this.scale(action.replicas);
+      case 'edit':
+        return this.apply(action.patch);
+      case 'reapply':
+        return this.apply({});
+      case 'undo':
+        if (isRefused(await sluice.execute({ type: 'undo' }))) return;
+        return (this.version = tagOf((await sluice.status())?.revisions[0]?.images[0] ?? ''));
+      case 'remove':
+        return (this.removed ||= !isRefused(await sluice.execute({ type: 'remove' })));
+      case 'restart':
+        return sluice.execute({ type: 'restart', delayMs: 0 });
+      case 'crash':
+        return void sluice.crash();
+      case 'database':
+        return sluice.setDatabase(action.up ? 'up' : 'down');
+      case 'world':
+        return world.configure(action.change);
+      case 'resync':
+        return resyncRoutes(world, this.objects);
+      case 'breakPods':
+        return judge.breakPods(action.version);
+      case 'evict': {
+        const pods = world.mirror.all('Pod').filter((pod) => !isTerminating(pod));
+        const pod = pods[action.pod % pods.length];
+        return pod && judge.evict(pod);
+      }
+      default:
+        return sluice.execute({ type: action.do });
+    }
+  }
+
+  private async deploy(version: string): Promise<void> {
+    const { workloadRef } = this.rollout.spec;
+    // A Deployment that still runs pods would release the image by itself, past Sluice.
+    const isIdle = this.world.mirror
+      .all('Pod')
+      .every((pod) => !pod.metadata.labels?.['pod-template-hash']);
+    if (workloadRef && !isIdle) return;
+    if (workloadRef) await tagWorkload(this.world, workloadRef, version);
+    else {
+      const image = `shop:${version}`;
+      if (isRefused(await this.sluice.execute({ type: 'setImage', container: '*', image }))) return;
+    }
+    this.version = version;
+  }
+
+  private async scale(replicas: number): Promise<void> {
+    if (isRefused(await this.sluice.execute({ type: 'scale', replicas }))) return;
+    this.replicas = replicas;
+    this.mostReplicas = Math.max(this.mostReplicas, replicas);
+  }
+
+  private async apply(patch: JsonObject): Promise<void> {
+    const { template } = this.rollout.spec;
+    const current = { spec: { template: template && tagged(template, this.version) } };
+    const rollout = mergePatch(mergePatch(this.rollout, current), patch);
+    if (isRefused(await this.sluice.submit(rollout))) return;
+    this.applied.push(rollout);
+    this.removed = false;
+    // From now on an autoscaler owns the count, and a promotion may lift the pause.
+    this.rollout = mergePatch(rollout, { spec: { replicas: null, paused: null } });
+  }
+}
+
+function isRefused({ result }: Outcome): boolean {
+  return result === 'refused';
+}

@@ -1,0 +1,144 @@
+import { Judge, type Violation } from '../judge/judge';
+import { mixedLane } from '../judge/mixing';
+import { ModelSluice } from '../model/model-sluice';
+import { buildModel } from '../model/model-stage';
+import { createObjects } from '../scenario/cluster';
+import { interleave } from '../scenario/transcript';
+import { DEFAULT_SETTINGS } from '../stand-ins/settings';
+import { sleep } from '../support/clock';
+import { messageOf } from '../support/json';
+import { awaitRest, checkEnd, type Cast, type Finding } from './ending';
+import { FaultyNetwork } from './faulty-network';
+import { Operator } from './operator';
+import { objectsOf } from './site-objects';
+import { deploymentOf, rolloutOf } from './site-rollout';
+import { BAD_IMAGE, type Trial } from './trial';
+
+export interface Result {
+  /** The first rule that was broken. */
+  readonly violation: Violation | undefined;
+  readonly simulatedMs: number;
+  readonly faults: number;
+  /** From the first move to the violation. */
+  transcript(): Promise<string[]>;
+}
+
+const SET_UP_WITHIN_MS = 3_600_000;
+const WORLD_FAULTS = ['crash', 'evict', 'database', 'world', 'breakPods', 'resync'];
+
+/** The same trial always has the same result. */
+export async function runTrial(trial: Trial): Promise<Result> {
+  const { clock, world } = buildModel();
+  const network = new FaultyNetwork(trial, clock, world);
+  const sluice = new ModelSluice(world, clock, network, trial.workers);
+  const judge = new Judge(world);
+  const objects = [
+    ...objectsOf(trial.site),
+    ...(trial.site.workloadRef ? [deploymentOf(trial)] : []),
+  ];
+  const operator = new Operator(world, sluice, judge, objects, rolloutOf(trial));
+  const cast = { clock, world, sluice, network, operator };
+  sluice.fleet.onError = (error) => judge.report('halted', messageOf(error));
+  const epoch = clock.now();
+  let start = epoch;
+
+  async function story(): Promise<Finding | undefined> {
+    world.configure({ ...trial.world, ruleLag: 0, images: { [BAD_IMAGE]: { neverReady: true } } });
+    await createObjects(world, objects);
+    const failure = await setUp(cast, judge);
+    if (failure) return failure;
+    start = clock.now();
+    if (keepsLanesPure(trial)) {
+      // A version comes to share a lane when one of its pods is born, or is selected.
+      const look = (): void => judge.reportIf('mixed', mixedLane(world, judge.entrances));
+      world.mirror.on('Pod', (_now, before) => before ?? look());
+      world.mirror.on('Service', look);
+      world.mirror.on('DestinationRule', look);
+    }
+    await suffer(cast, trial);
+    return recover(cast, trial);
+  }
+
+  const broken = new Promise<undefined>(
+    (resolve) => (judge.onViolation = () => resolve(undefined)),
+  );
+  const finding = await clock
+    .run(Promise.race([story(), broken]))
+    .catch((error: unknown): Finding => [
+      'crashed',
+      error instanceof Error ? `${error.stack}` : String(error),
+    ]);
+  if (finding) judge.report(...finding);
+  world.stop();
+  return {
+    violation: judge.violations[0],
+    simulatedMs: clock.now() - epoch,
+    faults: network.injected + trial.script.filter((move) => WORLD_FAULTS.includes(move.do)).length,
+    async transcript() {
+      const shown = ({ at }: { at: number }): boolean => at >= start;
+      return interleave(
+        start,
+        world.transcript.filter(shown),
+        (await sluice.history()).filter(shown),
+      );
+    },
+  };
+}
+
+/** A Deployment that serves before the Rollout comes is judged through the take-over. */
+async function setUp(
+  { clock, world, sluice, operator }: Cast,
+  judge: Judge,
+): Promise<Finding | undefined> {
+  const deadline = clock.now() + SET_UP_WITHIN_MS;
+  const serves = (): boolean => world.settled && !judge.whyNotServing();
+  do await sleep(clock, 10_000);
+  while (!world.settled);
+  const servedBefore = serves() && world.mirror.all('Pod').length > 0;
+  if (servedBefore) judge.begin();
+  await operator.make({ do: 'reapply' });
+  for (;;) {
+    await sleep(clock, 10_000);
+    const status = await sluice.status();
+    if (status?.phase === 'Healthy' && !status.wait && serves()) break;
+    if (clock.now() > deadline)
+      return ['stuck', `the first release never ends: ${status?.message}`];
+  }
+  if (!servedBefore) judge.begin();
+  return undefined;
+}
+
+async function suffer({ clock, world, network, operator }: Cast, trial: Trial): Promise<void> {
+  world.configure({ ruleLag: trial.world.ruleLag ?? DEFAULT_SETTINGS.ruleLag });
+  network.active = true;
+  operator.reviewDemand();
+  for (const move of trial.script) {
+    await sleep(clock, move.after);
+    await operator.make(move);
+  }
+  // What the last move has set off meets the faults too.
+  await sleep(clock, 60_000 + 2 * world.settings.ruleLag);
+  network.active = false;
+}
+
+async function recover(cast: Cast, trial: Trial): Promise<Finding | undefined> {
+  const { world, operator } = cast;
+  const ruleLag = Math.min(world.settings.ruleLag, DEFAULT_SETTINGS.ruleLag);
+  await operator.make({ do: 'world', change: { awsThrottled: false, ruleLag } });
+  await operator.make({ do: 'database', up: true });
+  const needsFix = trial.script.some(
+    (move) => move.do === 'breakPods' || (move.do === 'deploy' && move.version === BAD_IMAGE),
+  );
+  if (needsFix || trial.lastImage) {
+    // No policy or deadline may stand in the way of the last image, so that it has to get through.
+    const metadata = { annotations: { 'sluice/on-new-revision': null } };
+    await operator.make({ do: 'edit', patch: { metadata, spec: { progressDeadlineAbort: null } } });
+    await operator.make({ do: 'deploy', version: 'last' });
+  }
+  return (await awaitRest(cast)) ?? checkEnd(cast);
+}
+
+/** Other writers, broken pods and a take-over can each put two versions behind one weight. */
+function keepsLanesPure({ site, script }: Trial): boolean {
+  return !site.workloadRef && script.every((move) => !['resync', 'breakPods'].includes(move.do));
+}

@@ -1,0 +1,97 @@
+// A trial's Rollout. Its settle time and preStop hook are the least that its world allows, so that
+// the promise's assumptions hold however the trial is shrunk, with nothing to spare.
+import type { ClusterObject } from '../scenario/load';
+import type { RolloutObject } from '../scenario/rollout-object';
+import { DEFAULT_SETTINGS } from '../stand-ins/settings';
+import { mergePatch, type JsonObject } from '../support/json';
+import { albIngresses, LABELS } from './site-objects';
+import type { RouterKind, Site, Trial } from './trial';
+
+/** For kube-controller-manager to act on a change. */
+const MARGIN_MS = 100;
+export const HEADER_ROUTE = 'by-header';
+
+export function rolloutOf(trial: Trial): RolloutObject {
+  const { site } = trial;
+  const world = { ...DEFAULT_SETTINGS, ...trial.world };
+  const lag = Math.max(world.weightPropagation, world.targetPropagation);
+  const annotations = { 'sluice/settle': `${lag + world.requestTime + MARGIN_MS}ms` };
+  const workload = site.workloadRef
+    ? { workloadRef: { kind: 'Deployment', name: 'shop', scaleDown: site.workloadRef } }
+    : podsOf(trial);
+  const rollout = {
+    apiVersion: 'argoproj.io/v1alpha1',
+    kind: 'Rollout',
+    metadata: { name: 'shop', annotations },
+    spec: { replicas: 4, ...workload, strategy: strategyOf(site) },
+  };
+  return mergePatch(rollout as RolloutObject, trial.rollout);
+}
+
+export function deploymentOf(trial: Trial): ClusterObject {
+  const spec = { replicas: rolloutOf(trial).spec.replicas, ...podsOf(trial) };
+  return { kind: 'Deployment', metadata: { name: 'shop' }, spec };
+}
+
+function podsOf(trial: Trial): object {
+  const { targetLag, targetPropagation, requestTime } = { ...DEFAULT_SETTINGS, ...trial.world };
+  const seconds = Math.ceil((targetLag + targetPropagation + requestTime + MARGIN_MS) / 1000);
+  const container = {
+    name: 'shop',
+    image: 'shop:v1',
+    lifecycle: { preStop: { sleep: { seconds } } },
+  };
+  const spec = { terminationGracePeriodSeconds: seconds + 1, containers: [container] };
+  return { selector: { matchLabels: LABELS }, template: { metadata: { labels: LABELS }, spec } };
+}
+
+export function strategyOf(site: Site): JsonObject {
+  const { strategy, routers = [], pingPong, stableIngress, canaryIngress } = site;
+  const services = {
+    stableService: stableIngress && 'shop-stable',
+    canaryService: canaryIngress && 'shop-canary',
+  };
+  if (strategy === 'basic') return { canary: services };
+  if (strategy === 'blueGreen') {
+    return { blueGreen: { activeService: 'shop-stable', previewService: services.canaryService } };
+  }
+  const trafficRouting = routers.reduce((all, router) => mergePatch(all, ROUTING[router](site)), {
+    managedRoutes: [{ name: HEADER_ROUTE }],
+  });
+  const lanes = pingPong
+    ? { pingPong: { pingService: 'shop-ping', pongService: 'shop-pong' } }
+    : routers.some((router) => router !== 'istio-subsets') && {
+        stableService: 'shop-stable',
+        canaryService: 'shop-canary',
+      };
+  return { canary: { ...services, ...lanes, trafficRouting } };
+}
+
+const virtualService = { name: 'mesh', routes: ['primary'] };
+const gateway = (): JsonObject => ({
+  plugins: { 'argoproj-labs/gatewayAPI': { httpRoute: 'edge' } },
+});
+
+const ROUTING: Record<RouterKind, (site: Site) => JsonObject> = {
+  alb: (site) => ({
+    alb: {
+      ingresses: albIngresses(site),
+      rootService: 'root',
+      servicePort: 80,
+      stickinessConfig: site.stickySeconds && {
+        enabled: true,
+        durationSeconds: site.stickySeconds,
+      },
+    },
+  }),
+  nginx: () => ({ nginx: { stableIngress: 'nginx' } }),
+  istio: () => ({ istio: { virtualService } }),
+  'istio-subsets': () => ({
+    istio: {
+      virtualService,
+      destinationRule: { name: 'subsets', stableSubsetName: 'stable', canarySubsetName: 'canary' },
+    },
+  }),
+  gateway,
+  'gateway-alb': gateway,
+};

@@ -1,0 +1,69 @@
+import type { WorldSettings } from '../stand-ins/settings';
+import type { JsonObject } from '../support/json';
+
+/** One run of the simulator, as plain data: a seed draws it, and a failure is shrunk by editing it. */
+export interface Trial {
+  /** For the faults that strike single calls. */
+  readonly seed: number;
+  readonly site: Site;
+  /** A merge patch on the site's Rollout. */
+  readonly rollout: JsonObject;
+  readonly world: Partial<WorldSettings>;
+  readonly workers: number;
+  /** How likely each fault is, at each chance that it has. */
+  readonly faults: Readonly<Partial<Record<Fault, number>>>;
+  readonly script: readonly Move[];
+  /** Whether one more image is released after the faults have stopped. */
+  readonly lastImage: boolean;
+}
+
+/** The Services and routes that a rollout is given. */
+export interface Site {
+  readonly strategy: 'routed' | 'basic' | 'blueGreen';
+  readonly routers?: readonly RouterKind[];
+  readonly pingPong?: boolean;
+  /** Ingresses that lead straight to the stable and to the canary Service. */
+  readonly stableIngress?: 'alb' | 'nginx';
+  readonly canaryIngress?: 'alb' | 'nginx';
+  readonly secondIngress?: boolean;
+  readonly instanceTargets?: boolean;
+  readonly stickySeconds?: number;
+  /** The `scaleDown` of a Deployment that the Rollout takes over from. */
+  readonly workloadRef?: 'never' | 'onsuccess' | 'progressively';
+  readonly disruptionBudget?: boolean;
+}
+
+export type RouterKind = 'alb' | 'nginx' | 'istio' | 'istio-subsets' | 'gateway' | 'gateway-alb';
+
+export const FAULTS = [
+  'kill',
+  'stall',
+  'latency',
+  'refusal',
+  'lostReply',
+  'lateWrite',
+  'throttle',
+  'databaseError',
+  'badJob',
+  'badWatch',
+  'skew',
+] as const;
+
+export type Fault = (typeof FAULTS)[number];
+
+/** `after` is the milliseconds since the move before. */
+export type Move = { readonly after: number } & Action;
+
+export type Action =
+  | { readonly do: 'promote' | 'promoteFull' | 'pause' | 'abort' | 'retry' | 'undo' | 'restart' }
+  | { readonly do: 'crash' | 'resync' | 'remove' | 'reapply' }
+  | { readonly do: 'deploy' | 'breakPods'; readonly version: string }
+  | { readonly do: 'scale'; readonly replicas: number }
+  | { readonly do: 'edit'; readonly patch: JsonObject }
+  /** The pod at this place among those that run. */
+  | { readonly do: 'evict'; readonly pod: number }
+  | { readonly do: 'database'; readonly up: boolean }
+  | { readonly do: 'world'; readonly change: Partial<WorldSettings> };
+
+/** An image that is never ready. */
+export const BAD_IMAGE = 'bad';

@@ -115,6 +115,8 @@ function describeStepEvent(
         'selector-switch',
         `${event.backend} found pointing at ${namesOf(state, event.selects)}`,
       ];
+    case 'PairLabelled':
+      return ['selector-switch', `pods are labelled for ${event.backend} to select both revisions`];
     case 'CapacityVerified': {
       const pods = `${count(event.pods.length, 'pod')} of ${nameOf(state, event.revision)}`;
       return [

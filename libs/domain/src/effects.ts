@@ -1,5 +1,5 @@
 import type { Backend } from './layout';
-import type { Hash, RevisionIdentity, Selects } from './rollout';
+import { isPair, type Hash, type RevisionIdentity, type Selection, type Selects } from './rollout';
 import type { LabelSelector, PodMetadata, PodTemplate, Settings } from './spec';
 import type { Split } from './split';
 
@@ -62,6 +62,11 @@ export interface Dress {
 /** The label by which a selector picks two revisions. Its epoch keeps it from ever being reused. */
 export function pairOf([from, to]: readonly [Hash, Hash], epoch: number): string {
   return `${from}.${to}.${epoch}`;
+}
+
+/** Every pair label that something may be selecting by. */
+export function pairsOf({ selects, epoch, formerPairs }: Selection): readonly string[] {
+  return isPair(selects) ? [...formerPairs, pairOf(selects, epoch)] : formerPairs;
 }
 
 export function revisionsOfPair(pair: string): readonly [Hash, Hash] {

@@ -46,6 +46,7 @@ export type StepEvent =
   | Event<'ScaledUp' | 'ScaledDown', Undoing<{ revision: Hash; replicas: number }>>
   | Event<'SelectorSwitched', Undoing<Switch>>
   | Event<'SelectorDrifted', Switch>
+  | Event<'PairLabelled', { backend: Backend }>
   | Event<'CapacityVerified', OnBackend & { pods: readonly string[]; evidence: Evidence }>
   | Event<'TrafficShifted', Undoing<{ split: Split }>>
   | Event<'TrafficDrifted', { route: string; seen?: Split }>

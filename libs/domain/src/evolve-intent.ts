@@ -1,3 +1,4 @@
+import { pairsOf } from './effects';
 import type { Adoption, RolloutEvent } from './events';
 import type { Backend } from './layout';
 import { filterRecord } from './records';
@@ -37,16 +38,19 @@ export function evolveIntent(state: Rollout, event: RolloutEvent, at: number): I
       const ofBackend = { ...intent.proofs[backend], [revision]: proofs };
       return { ...intent, proofs: { ...intent.proofs, [backend]: ofBackend } };
     }
+    case 'PairLabelled':
+      return changeSelection(intent, event.backend, () => ({ labelledAt: at }));
     case 'PodsLeft':
-      return changeLeaving(intent, event.backend, (leaving) =>
-        leaving.map((entry) =>
+      return changeSelection(intent, event.backend, ({ leaving }) => ({
+        leaving: leaving.map((entry) =>
           entry.revision === event.revision ? { ...entry, leftAt: at } : entry,
         ),
-      );
+      }));
     case 'RevisionDrained':
-      return changeLeaving(intent, event.backend, (leaving) =>
-        leaving.filter((entry) => entry.revision !== event.revision),
-      );
+      return changeSelection(intent, event.backend, (selection) => {
+        const leaving = selection.leaving.filter((entry) => entry.revision !== event.revision);
+        return { leaving, formerPairs: leaving.length > 0 ? selection.formerPairs : [] };
+      });
     case 'PodReplaced':
       return { ...intent, replacing: event.pod };
     case 'WorkloadScaledDown':
@@ -79,7 +83,7 @@ function adopt(
 ): Intent {
   const found = Object.entries(selections).map(([backend, selects]): [Backend, Selection] => [
     backend,
-    { selects, previous: selects, epoch, leaving: [] },
+    { selects, previous: selects, epoch, formerPairs: [], leaving: [] },
   ]);
   // What the routes said before is unknown, so either lane may have had everything.
   const earlier = [
@@ -104,6 +108,7 @@ function switchSelector(
     selects,
     previous: before.selects,
     epoch,
+    formerPairs: pairsOf(before),
     leaving: [...stillLeaving, ...leaving.map((revision) => ({ revision }))],
   };
   const proofs = filterRecord(intent.proofs[backend] ?? {}, (hash) => includes(selects, hash));
@@ -146,13 +151,13 @@ function withoutEmptied(proofs: Intent['proofs'], sizes: Intent['sizes']): Inten
   );
 }
 
-function changeLeaving(
+function changeSelection(
   intent: Intent,
   backend: Backend,
-  change: (leaving: Selection['leaving']) => Selection['leaving'],
+  change: (selection: Selection) => Partial<Selection>,
 ): Intent {
   const selection = selectionOf(intent, backend);
-  const changed = { ...selection, leaving: change(selection.leaving) };
+  const changed = { ...selection, ...change(selection) };
   return { ...intent, selections: { ...intent.selections, [backend]: changed } };
 }
 

@@ -49,7 +49,7 @@ function evolveRequest(state: Rollout, event: RequestEvent, at: number): Change 
       return {
         config: event.config,
         standing: 'managed',
-        followed: event.config.workloadRef && state.followed,
+        followed: event.config.workloadRef && !isLeaving(state) ? state.followed : undefined,
       };
     case 'ReplicasSet':
       return { replicas: event.replicas };
@@ -83,12 +83,20 @@ function evolveRequest(state: Rollout, event: RequestEvent, at: number): Change 
     case 'HoldLifted':
       return { standing: 'managed' };
     case 'RemovalRequested':
-      return { standing: 'removing', aborted: undefined };
+      return {
+        standing: 'removing',
+        aborted: undefined,
+        requested: state.stable ?? state.requested,
+      };
     case 'RolloutRemoved':
       return { standing: 'removed' };
     default:
       return undefined;
   }
+}
+
+function isLeaving({ standing }: Rollout): boolean {
+  return standing === 'removing' || standing === 'removed';
 }
 
 function request(state: Rollout, revision: Hash, at: number): Partial<Rollout> {

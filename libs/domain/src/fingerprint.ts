@@ -20,6 +20,17 @@ export function fingerprint(value: object): string {
   return result;
 }
 
-export function same(left: object | undefined, right: object | undefined): boolean {
-  return left === right || canonicalize(left) === canonicalize(right);
+/** Equal as JSON: key order does not matter, and an undefined field is an absent one. */
+export function same(left: unknown, right: unknown): boolean {
+  if (left === right) return true;
+  if (!isComposite(left) || !isComposite(right) || Array.isArray(left) !== Array.isArray(right)) {
+    return false;
+  }
+  for (const key in left) if (!same(left[key], right[key])) return false;
+  for (const key in right) if (!Object.hasOwn(left, key) && right[key] !== undefined) return false;
+  return true;
+}
+
+function isComposite(value: unknown): value is Readonly<Record<string, unknown>> {
+  return typeof value === 'object' && value !== null;
 }

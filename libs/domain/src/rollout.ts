@@ -114,6 +114,10 @@ export interface Selection {
   readonly selects: Selects;
   readonly previous: Selects;
   readonly epoch: number;
+  /** When the pods that serve were seen to carry the label of the pair that it selects. */
+  readonly labelledAt?: number;
+  /** The labels of earlier pairs, which a reader that lags may still select by. */
+  readonly formerPairs: readonly string[];
   /** Revisions that are no longer selected, and may still be sent requests. */
   readonly leaving: readonly { readonly revision: Hash; readonly leftAt?: number }[];
 }
@@ -168,6 +172,10 @@ export function includes(selects: Selects, revision: Hash): boolean {
 /** The revision that a selection's traffic rests on. */
 export function anchorOf(selects: Selects | undefined): Hash | undefined {
   return selects === 'all' ? undefined : selects?.[0];
+}
+
+export function isPair(selects: Selects): selects is readonly [Hash, Hash] {
+  return selects !== 'all' && selects.length === 2;
 }
 
 export function isOnly(selects: Selects | undefined, revision: Hash): boolean {

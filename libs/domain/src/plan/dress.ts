@@ -1,4 +1,4 @@
-import { pairOf, revisionsOfPair, type Dress } from '../effects';
+import { pairsOf, revisionsOfPair, type Dress } from '../effects';
 import { fingerprint } from '../fingerprint';
 import { revisionOf, sizeOf, type Hash } from '../rollout';
 import type { PodMetadata } from '../spec';
@@ -12,17 +12,15 @@ export function dressOf(view: View, revision: Hash): Dress {
   const isCanary = !isStable && revision === (release ?? aborted)?.revision;
   return {
     role: isStable ? stableMetadata : isCanary ? canaryMetadata : undefined,
-    pairs: pairsOf(view, revision),
+    pairs: pairsWornBy(view, revision),
     minReadySeconds,
     ...(isCanary && stable && antiAffinity && { avoid: { revision: stable, how: antiAffinity } }),
   };
 }
 
-/** A pair's label goes on before a selector asks for it, and stays until none does. */
-function pairsOf({ state, seen }: View, revision: Hash): readonly string[] {
-  const intended = Object.values(state.intent.selections).flatMap(({ selects, epoch }) =>
-    selects !== 'all' && selects.length === 2 ? [pairOf(selects, epoch)] : [],
-  );
+/** A pair's label goes on before a selector asks for it, and stays until none can. */
+function pairsWornBy({ state, seen }: View, revision: Hash): readonly string[] {
+  const intended = Object.values(state.intent.selections).flatMap(pairsOf);
   const inUse = Object.values(seen.selectors).flatMap(({ pair }) => pair ?? []);
   return [...new Set([...intended, ...inUse])]
     .filter((pair) => revisionsOfPair(pair).includes(revision))

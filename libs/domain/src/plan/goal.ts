@@ -93,17 +93,18 @@ function routedGoal(
   const spare = otherLane(home);
   const position = positionOf(release, maxWeight);
   const current = traffic ? Math.round(shareOf(traffic.split.weights, spare) * maxWeight) : 0;
-  let { weight } = position;
-  if (state.paused) weight = Math.min(weight, current);
+  const asked = state.paused ? Math.min(position.weight, current) : position.weight;
   // Rule 7: a step that lowers the weight is not allowed to wait on a dead stable for ever.
-  if (release && isDead(view, stable)) weight = Math.max(weight, current);
-  const counts = routedCounts({
-    replicas: state.replicas,
-    share: weight / maxWeight,
-    canaryPods: scaledPods(state, position.scale, maxWeight),
-    minPods,
-    dynamicStableScale,
-  });
+  const weight = release && isDead(view, stable) ? Math.max(asked, current) : asked;
+  const countsAt = (at: number): Counts =>
+    routedCounts({
+      replicas: state.replicas,
+      share: at / maxWeight,
+      canaryPods: scaledPods(state, position.scale, maxWeight),
+      minPods,
+      dynamicStableScale,
+    });
+  const counts = { canary: countsAt(weight).canary, stable: countsAt(asked).stable };
   const routes = managedRoutes.flatMap((name) =>
     position.headers.filter((route) => route.name === name),
   );
@@ -154,7 +155,7 @@ function selectGoal(view: View, goal: Draft, member: Member): Hash | 'all' | und
   // An idle ping or pong lane is left alone; so is one that the next release is about to take.
   const stays =
     !isExposed(view, member) ||
-    (state.waiting && !state.paused) ||
+    (state.waiting && !state.paused && !isRewiring(state)) ||
     retainedUntil(view, anchor) > view.now;
   return stays && selects.length === 1 ? undefined : stays ? anchor : goal.stable;
 }

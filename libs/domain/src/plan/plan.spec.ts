@@ -49,15 +49,16 @@ describe('transcripts', () => {
       200 s  v2 promoted to stable
       210 s  stable drained
       210 s  stable pointed at v1 and v2
-      210 s  4 pods of v2 can serve stable (by pod readiness)
-      220 s  stable pointed at v2
-      220 s  v1 is leaving stable (by time alone)
-      220 s  traffic to be 100% on v2 (stable)
-      220 s  routes say 100% on v2 (stable)
-      220 s  traffic is 100% on v2 (stable) (seen on listener 443)
-      230 s  canary drained
-      230 s  v1 has left stable
-      230 s  v1 scaled to 0 pods
+      210 s  pods are labelled for stable to select both revisions
+      211 s  4 pods of v2 can serve stable (by pod readiness)
+      221 s  stable pointed at v2
+      221 s  v1 is leaving stable (by time alone)
+      221 s  traffic to be 100% on v2 (stable)
+      221 s  routes say 100% on v2 (stable)
+      221 s  traffic is 100% on v2 (stable) (seen on listener 443)
+      231 s  canary drained
+      231 s  v1 has left stable
+      231 s  v1 scaled to 0 pods
       "
     `);
     expect(desk.status.phase).toBe('Healthy');
@@ -92,12 +93,13 @@ describe('transcripts', () => {
       100 s  release of v2 started, with 0 steps
       100 s  v2 scaled to 4 pods
       100 s  active pointed at v1 and v2
-      100 s  4 pods of v2 can serve active (by pod readiness)
-      110 s  active pointed at v2
-      110 s  v1 is leaving active (by time alone)
-      110 s  v2 promoted to stable
-      120 s  v1 has left active
-      140 s  v1 scaled to 0 pods
+      100 s  pods are labelled for active to select both revisions
+      101 s  4 pods of v2 can serve active (by pod readiness)
+      111 s  active pointed at v2
+      111 s  v1 is leaving active (by time alone)
+      111 s  v2 promoted to stable
+      121 s  v1 has left active
+      141 s  v1 scaled to 0 pods
       "
     `);
   });

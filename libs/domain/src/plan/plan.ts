@@ -17,7 +17,7 @@ import {
 } from './selector-switch';
 import { noticeRouteDrift, shiftTraffic, writeRoutes } from './traffic-shift';
 import { verifyTraffic } from './verify';
-import { livePods, readyPods, type View } from './view';
+import { isSteady, livePods, readyPods, type View } from './view';
 import { followWorkload, retireWorkload } from './workload';
 
 /** Events to append before planning again, or what there is to do when nothing is left to decide. */
@@ -122,7 +122,9 @@ function* stepsThatNeedEvidence(s: Situation): Moves {
     yield* startRelease(s, waiting);
   }
   yield* pruneRevisions(s);
-  if (state.standing === 'removing' && isAtRest(s)) yield record({ type: 'RolloutRemoved' });
+  const isSized = sizeOf(state, s.goal.stable) === state.replicas && isSteady(s, s.goal.stable);
+  if (state.standing === 'removing' && isSized && isAtRest(s))
+    yield record({ type: 'RolloutRemoved' });
 }
 
 /** Rule 5: every write is the difference between an object and the recorded intent. */

@@ -21,8 +21,9 @@ import type { View } from './view';
 const CREATION_TIME_STEP_MS = 1000;
 
 function causeOf(view: View, pod: PodFact): 'restart' | 'orphaned' | undefined {
-  const { restartAt = -Infinity } = view.state;
-  if (pod.createdAt <= restartAt && view.now >= restartAt + CREATION_TIME_STEP_MS) return 'restart';
+  const { restartAt = -Infinity, standing } = view.state;
+  const isDue = view.now >= restartAt + CREATION_TIME_STEP_MS && standing !== 'removing';
+  if (isDue && pod.createdAt <= restartAt) return 'restart';
   // A gate never passes once its Service has stopped selecting the pod.
   const orphaned = pod.pendingGates.some((gate) => {
     const backend = view.seen.gates[gate] ?? '';
@@ -47,6 +48,11 @@ export function surgeFor(s: Situation, revision: Hash): number {
   return Math.min(serving.length, Math.max(1, batch));
 }
 
+export function sizeWithSurge(s: Situation, revision: Hash): number {
+  const size = targetSize(s, revision);
+  return size && size + surgeFor(s, revision);
+}
+
 export function* replacePods(s: Situation): Moves {
   const { restartAt = -Infinity } = s.state;
   if (s.now < restartAt + CREATION_TIME_STEP_MS)
@@ -55,13 +61,17 @@ export function* replacePods(s: Situation): Moves {
     const doomed = doomedPods(s, revision);
     const pod = doomed.find((each) => !each.containersReady) ?? doomed[0];
     const cause = pod && causeOf(s, pod);
-    if (!pod || !cause || sizeOf(s.state, revision) === 0) continue;
+    // A revision that is above its size is being kept for the sake of others. Let it shrink first.
+    const size = sizeOf(s.state, revision);
+    if (!pod || !cause || size === 0 || size > sizeWithSurge(s, revision)) continue;
     const activity = `replacing the pods of ${nameOf(s.state, revision)}`;
     if (pod.containersReady && !(yield* isCovered(s, revision, pod, activity))) continue;
     if (s.state.intent.replacing !== pod.name)
       yield record({ type: 'PodReplaced', pod: pod.name, revision, cause });
     yield { effect: { kind: 'evictPod', pod: pod.name } };
     yield wait('scale-down', activity, `${count(doomed.length, 'pod')} to go`);
+    // One at a time, across both revisions.
+    return;
   }
 }
 

@@ -48,7 +48,7 @@ export function* smallestSafeSize(s: Situation, revision: Hash, target: number):
   );
   const serving = livePods(s, revision).filter((pod) => pod.containersReady).length;
   // Kubernetes removes the pods that are not ready first, and those cost nothing.
-  if (others.length === 0 || serving <= target) return target;
+  if (target >= s.state.replicas || serving <= target) return target;
   const size = sizeOf(s.state, revision);
   if (!isSteady(s, revision)) return size;
   const own = yield* availablePods(s, revision);

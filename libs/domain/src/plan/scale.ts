@@ -4,10 +4,9 @@ import { describeReadiness } from './capacity';
 import { dressFingerprint, dressOf } from './dress';
 import type { Situation } from './goal';
 import { record, wait, type Move, type Moves } from './moves';
-import { surgeFor } from './replace-pods';
+import { sizeWithSurge } from './replace-pods';
 import { retainedUntil } from './retention';
 import { roomToGrow, smallestSafeSize } from './rolling';
-import { targetSize } from './sizing';
 import { isSelectorWritten, livePods, membersOf, readyPods, selectsOf, type View } from './view';
 
 /** Oldest first, with the stable and then the candidate revision last. */
@@ -17,11 +16,6 @@ function revisionsInPlay({ state, goal }: Situation): readonly Hash[] {
       sizeOf(state, revision) > 0 && revision !== goal.stable && revision !== goal.candidate,
   );
   return [...others, goal.stable, ...(goal.candidate ? [goal.candidate] : [])];
-}
-
-function sizeWithSurge(s: Situation, revision: Hash): number {
-  const size = targetSize(s, revision);
-  return size && size + surgeFor(s, revision);
 }
 
 export function* scaleUp(s: Situation): Moves {

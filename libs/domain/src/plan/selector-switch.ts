@@ -4,6 +4,7 @@ import { WORKLOAD } from '../observation';
 import {
   includes,
   isOnly,
+  isPair,
   selectionOf,
   sizeOf,
   type Hash,
@@ -16,7 +17,10 @@ import { isDressed } from './dress';
 import type { Situation } from './goal';
 import { record, wait, type Move, type Moves } from './moves';
 import { hasServingPod, isExposed, isSelectorWritten, livePods, membersOf } from './view';
-import { sameSelects, selectsOf, settleMs, STARTUP_GRACE_MS, type View } from './view';
+import { isStarting, sameSelects, selectsOf, settleMs, type View } from './view';
+
+/** A Service's selector is read by kube-controller-manager alone, and a subset's by every proxy. */
+const CONTROLLER_LAG_MS = 1000;
 
 /** A selector that someone else has moved is taken as found, and moved back by the usual rules. */
 export function* noticeSelectorDrift(s: Situation): Moves {
@@ -96,7 +100,12 @@ function* narrow(s: Situation, member: Member, revision: Hash): Moves {
   const capacity = yield* capacityOf(s, demand);
   if (capacity.pods >= pods) yield* moveAway(s, member, [revision]);
   else
-    yield wait('selector-switch', activityOf(s, member, revision), capacity.reason, capacity.until);
+    yield wait(
+      'selector-switch',
+      activityOf(s, member.backend, revision),
+      capacity.reason,
+      capacity.until,
+    );
 }
 
 function* moveAway(s: Situation, member: Member, selects: Exclude<Selects, 'all'>): Moves {
@@ -111,14 +120,13 @@ function* moveAway(s: Situation, member: Member, selects: Exclude<Selects, 'all'
     .flatMap((revision) => livePods(s, revision))
     .find(
       (pod) =>
-        s.now < pod.createdAt + STARTUP_GRACE_MS &&
-        pod.pendingGates.some((gate) => s.seen.gates[gate] === backend),
+        isStarting(s, pod) && pod.pendingGates.some((gate) => s.seen.gates[gate] === backend),
     );
   if (!gated) yield switchTo(s, member, selects);
   else
     yield wait(
       'selector-switch',
-      activityOf(s, member, target),
+      activityOf(s, member.backend, target),
       `the readiness gate of ${gated.name} has not passed`,
     );
 }
@@ -137,6 +145,8 @@ function switchTo(s: Situation, member: Member, selects: Selects): Move {
 
 /** The revisions with pods that `before` selects and `after` does not. */
 function leftOut(s: Situation, before: Selects, after: Selects): Hash[] {
+  // A pair's label comes off when this drain ends, so there is one even with no pod to wait for.
+  if (isPair(before)) return before.filter((revision) => !includes(after, revision));
   return [...Object.keys(s.state.intent.sizes), WORKLOAD].filter(
     (revision) =>
       includes(before, revision) &&
@@ -145,7 +155,7 @@ function leftOut(s: Situation, before: Selects, after: Selects): Hash[] {
   );
 }
 
-function activityOf(s: Situation, { backend }: Member, revision: Hash): string {
+function activityOf(s: Situation, backend: Backend, revision: Hash): string {
   return `pointing ${backend} at ${nameOf(s.state, revision)}`;
 }
 
@@ -153,13 +163,7 @@ export function* writeSelectors(s: Situation): Moves {
   for (const { backend } of membersOf(s)) {
     if (!s.seen.selectors[backend] || isSelectorWritten(s, backend)) continue;
     const { selects, epoch } = selectionOf(s.state.intent, backend);
-    // The pods that serve now must carry the pair's label before the selector asks for it.
-    if (
-      selects !== 'all' &&
-      selects.length === 2 &&
-      !isDressed(s, selects[0], pairOf(selects, epoch))
-    )
-      continue;
+    if (isPair(selects) && !(yield* isLabelled(s, backend, selects))) continue;
     yield {
       effect: {
         kind: isService(backend) ? 'writeService' : 'writeSubset',
@@ -169,6 +173,23 @@ export function* writeSelectors(s: Situation): Moves {
       },
     };
   }
+}
+
+/** Labels and selectors travel apart, so the pods that serve get theirs a while before it is asked for. */
+function* isLabelled(s: Situation, backend: Backend, pair: readonly [Hash, Hash]): Moves<boolean> {
+  const { epoch, labelledAt } = selectionOf(s.state.intent, backend);
+  if (!isDressed(s, pair[0], pairOf(pair, epoch))) return false;
+  if (labelledAt === undefined) yield record({ type: 'PairLabelled', backend });
+  const lag = isService(backend) ? Math.min(settleMs(s), CONTROLLER_LAG_MS) : settleMs(s);
+  const until = (labelledAt ?? s.now) + lag;
+  if (until <= s.now) return true;
+  yield wait(
+    'selector-switch',
+    activityOf(s, backend, pair[1]),
+    'a new pod label is spreading',
+    until,
+  );
+  return false;
 }
 
 /** A revision has left a Service once it is seen deregistering and the settle time has passed. */

@@ -19,6 +19,7 @@ import type { Situation } from './goal';
 import { record, wait, type Moves } from './moves';
 import { podsToProceed } from './sizing';
 import {
+  failedPods,
   hasServingPod,
   isDead,
   isExposed,
@@ -131,8 +132,10 @@ function podsNeeded(s: Situation, lane: Lane, target: Target): number {
     losing !== revision &&
     (isDead(s, losing) || sizeOf(state, losing) === 0)
   ) {
-    // Any pod beats none. With both sides dead there is nothing to lose, and a fix needs the lane.
-    return state.waiting && isDead(s, revision) ? 0 : 1;
+    // With both sides dead there is nothing to lose, and a fix needs the lane.
+    if (state.waiting && isDead(s, revision)) return 0;
+    // Too few pods beat none, so those that will never come are not waited for.
+    return Math.max(1, podsFor(state.replicas, share) - failedPods(s, revision).length);
   }
   const gainsWeight = s.seen.routes.some(({ seen }) => seen && share > shareOf(seen.weights, lane));
   return gainsWeight ? Math.max(1, podsFor(state.replicas, share)) : 1;

@@ -13,6 +13,7 @@ import {
   type Selects,
 } from '../rollout';
 import { reaches, shareOf, type Lane } from '../split';
+import { startupMs } from '../startup';
 
 /** The state and the world side by side. The functions here ask questions of the two. */
 export interface View {
@@ -20,9 +21,6 @@ export interface View {
   readonly seen: Observation;
   readonly now: number;
 }
-
-/** How long a pod may take to become ready before it counts as failed instead of starting. */
-export const STARTUP_GRACE_MS = 60_000;
 
 export function settleMs({ state }: View): number {
   return state.config.settings.settleMs;
@@ -107,6 +105,11 @@ export function proofKey(pod: PodFact): string {
   return `${pod.name}@${pod.readySince}`;
 }
 
+/** Whether a pod is still within the time that it is given to become ready. */
+export function isStarting({ state, now }: View, pod: PodFact): boolean {
+  return now < pod.createdAt + startupMs(state.revisions[pod.revision]?.template);
+}
+
 /** Pods that have stopped serving, or have had their time to start. */
 export function failedPods(view: View, revision: Hash): readonly PodFact[] {
   const hasServed = ({ name }: PodFact): boolean =>
@@ -114,8 +117,7 @@ export function failedPods(view: View, revision: Hash): readonly PodFact[] {
       Object.keys(byRevision[revision] ?? {}).some((key) => key.startsWith(`${name}@`)),
     );
   return livePods(view, revision).filter(
-    (pod) =>
-      !pod.containersReady && (pod.createdAt + STARTUP_GRACE_MS <= view.now || hasServed(pod)),
+    (pod) => !pod.containersReady && (!isStarting(view, pod) || hasServed(pod)),
   );
 }
 

@@ -18,6 +18,8 @@ export class Doom {
   private readonly excusedUntil = new Map<string, number>();
   private readonly written = new Map<Entrance, Shares>();
   private readonly lost = new Set<string>();
+  /** A pod that was on its way into a lane when it was lost arrives there all the same. */
+  private blows: { pods: readonly Pod[]; at: number; echoesUntil: number }[] = [];
 
   constructor(
     private readonly world: World,
@@ -26,9 +28,17 @@ export class Doom {
 
   /** To be called just before the world breaks or evicts these pods. */
   strike(pods: readonly Pod[]): void {
-    const { world } = this;
     this.noticeRaises();
     for (const { metadata } of pods) this.lost.add(metadata.name);
+    const { targetLag, healthCheck, targetPropagation } = this.world.settings;
+    const at = this.world.clock.now();
+    this.blows.push({ pods, at, echoesUntil: at + targetLag + healthCheck + targetPropagation });
+    this.markLanesWith(pods, Infinity);
+  }
+
+  /** Lanes that have been released since `at` are the controller's business again. */
+  private markLanesWith(pods: readonly Pod[], at: number): void {
+    const { world } = this;
     const isLost = (name = ''): boolean => pods.some(({ metadata }) => metadata.name === name);
     for (const router of world.routers) {
       const listeners = [...router.inForce(), ...router.written()];
@@ -36,7 +46,8 @@ export class Doom {
         const hit =
           podsOn(world, leg.lane).some(({ metadata }) => isLost(metadata.name)) ||
           router.reach(leg).targets.some((target) => isLost(world.kubelet.at(target)?.name));
-        if (hit) this.stricken.set(laneName(leg.lane), leg.lane);
+        const name = laneName(leg.lane);
+        if (hit && (this.excusedUntil.get(name) ?? 0) < at) this.stricken.set(name, leg.lane);
       }
     }
   }
@@ -48,6 +59,8 @@ export class Doom {
   }
 
   review(): void {
+    this.blows = this.blows.filter(({ echoesUntil }) => echoesUntil >= this.world.clock.now());
+    for (const { pods, at } of this.blows) this.markLanesWith(pods, at);
     if (this.stricken.size === 0) return;
     this.noticeRaises();
     for (const [name, lane] of this.stricken) if (this.servesAgain(lane)) this.release(name);

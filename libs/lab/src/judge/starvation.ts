@@ -22,7 +22,7 @@ export class Starvation {
   private readonly live = new Map<string, number>();
   /** By version: the evicted pods that have not been made up for yet. */
   private readonly evicted = new Map<string, number>();
-  /** A version that has served alone and has not been replaced. It is no canary. */
+  /** A version that has served alone, at full size, and has not been replaced. It is no canary. */
   private veteran: string | undefined;
 
   constructor(
@@ -41,7 +41,8 @@ export class Starvation {
   }
 
   hazard(demand = this.demand): string | undefined {
-    if (this.live.size === 1) [this.veteran] = this.live.keys();
+    const [alone] = this.live.size === 1 ? this.live.keys() : [];
+    if (alone && (this.ready.get(alone) ?? 0) >= this.demand.replicas) this.veteran = alone;
     for (const version of this.evicted.keys()) {
       if ((this.ready.get(version) ?? 0) >= this.wanted(version)) this.evicted.delete(version);
     }

@@ -18,6 +18,7 @@ export interface RolloutObject extends JsonObject {
     readonly workloadRef?: {
       readonly kind: 'Deployment' | 'ReplicaSet' | 'PodTemplate';
       readonly name: string;
+      readonly scaleDown?: string;
     };
     readonly strategy: {
       readonly blueGreen?: {

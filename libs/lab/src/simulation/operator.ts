@@ -94,11 +94,6 @@ export class Operator {
 
   private async deploy(version: string): Promise<void> {
     const { workloadRef } = this.rollout.spec;
-    // A Deployment that still runs pods would release the image by itself, past Sluice.
-    const isIdle = this.world.mirror
-      .all('Pod')
-      .every((pod) => !pod.metadata.labels?.['pod-template-hash']);
-    if (workloadRef && !isIdle) return;
     if (workloadRef) await tagWorkload(this.world, workloadRef, version);
     else {
       const image = `shop:${version}`;

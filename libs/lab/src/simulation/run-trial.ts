@@ -105,6 +105,10 @@ async function setUp(
       return ['stuck', `the first release never ends: ${status?.message}`];
   }
   if (!servedBefore) judge.begin();
+  if (operator.rollout.spec.workloadRef?.scaleDown === 'never') {
+    // Left running, it would release each new image by itself.
+    await world.kube.patch('Deployment', world.namespace, 'shop', { spec: { replicas: 0 } });
+  }
   return undefined;
 }
 

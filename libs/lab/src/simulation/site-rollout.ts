@@ -34,11 +34,15 @@ export function deploymentOf(trial: Trial): ClusterObject {
 }
 
 function podsOf(trial: Trial): object {
-  const { targetLag, targetPropagation, requestTime } = { ...DEFAULT_SETTINGS, ...trial.world };
+  const { podStart, targetLag, targetPropagation, requestTime } = {
+    ...DEFAULT_SETTINGS,
+    ...trial.world,
+  };
   const seconds = Math.ceil((targetLag + targetPropagation + requestTime + MARGIN_MS) / 1000);
   const container = {
     name: 'shop',
     image: 'shop:v1',
+    readinessProbe: { tcpSocket: { port: 8080 }, initialDelaySeconds: Math.floor(podStart / 1000) },
     lifecycle: { preStop: { sleep: { seconds } } },
   };
   const spec = { terminationGracePeriodSeconds: seconds + 1, containers: [container] };

@@ -1,0 +1,65 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { drawTrial } from './draw';
+import { runTrial } from './run-trial';
+import { shrink } from './shrink';
+import { FAULTS, type Trial } from './trial';
+
+const found = join(import.meta.dirname, 'found');
+
+describe('trials that once failed', () => {
+  it.each(readdirSync(found))('%s', async (name) => {
+    const { violation } = await runTrial(parse(readFileSync(join(found, name), 'utf8')) as Trial);
+    expect(violation).toBeUndefined();
+  });
+});
+
+describe('the simulator', () => {
+  it('gives the same transcript for the same seed', async () => {
+    const transcriptOf = async (seed: number) => (await runTrial(drawTrial(seed))).transcript();
+    const first = await transcriptOf(7);
+    expect(await transcriptOf(8)).not.toEqual(first);
+    expect(await transcriptOf(7)).toEqual(first);
+  });
+
+  it('draws every fault, router and field within the seeds that CI runs', () => {
+    const drawn = JSON.stringify(Array.from({ length: 1000 }, (_, seed) => drawTrial(seed + 1)));
+    const words = `alb nginx istio istio-subsets gateway gateway-alb basic blueGreen pingPong
+      stickySeconds progressively minReadySeconds progressDeadlineAbort revisionHistoryLimit
+      rollbackWindow restart paused setCanaryScale setHeaderRoute dynamicStableScale
+      abortScaleDownDelaySeconds minPodsPerReplicaSet replicaProgressThreshold canaryMetadata
+      antiAffinity maxTrafficWeight maxSurge previewReplicaCount autoPromotionSeconds remove queue`;
+    const missing = [...FAULTS, ...words.split(/\s+/)].filter(
+      (word) => !drawn.includes(`"${word}"`),
+    );
+    expect(missing).toEqual([]);
+  });
+
+  it('fails a trial that breaks an assumption, and shrinks it to its cause', async () => {
+    const trial: Trial = {
+      seed: 1,
+      site: { strategy: 'routed', routers: ['alb'], pingPong: true, secondIngress: true },
+      rollout: {
+        metadata: { annotations: { 'sluice/settle': '1s' } },
+        spec: { minReadySeconds: 1, strategy: { canary: { scaleDownDelaySeconds: 0 } } },
+      },
+      world: { weightPropagation: 20_000, podStart: 500 },
+      workers: 2,
+      faults: { latency: 0.1 },
+      script: [
+        { after: 0, do: 'scale', replicas: 3 },
+        { after: 1000, do: 'deploy', version: 'v2' },
+      ],
+      lastImage: false,
+    };
+    const { violation } = await runTrial(trial);
+    expect(violation?.kind).toBe('starved');
+    expect(await shrink(trial, 'starved')).toMatchObject({
+      workers: 1,
+      script: [{ after: 1000, do: 'deploy', version: 'v2' }],
+      rollout: { metadata: trial.rollout['metadata'] },
+    });
+  });
+});

@@ -4,7 +4,15 @@ import type { PodFact, Reading, TargetGroupReading } from '../observation';
 import type { Hash } from '../rollout';
 import { count, duration, nameOf } from '../words';
 import { record, type Moves } from './moves';
-import { isSteady, livePods, proofKey, readyPods, settleMs, type View } from './view';
+import {
+  isSelectorWritten,
+  isSteady,
+  livePods,
+  proofKey,
+  readyPods,
+  settleMs,
+  type View,
+} from './view';
 
 export interface Demand {
   readonly backend: Backend;
@@ -30,6 +38,8 @@ export function* capacityOf(view: View, demand: Demand): Moves<Capacity> {
   const { backend, revision, live, returning, among = () => true } = demand;
   const name = nameOf(view.state, revision);
   if (demand.pods === 0) return { pods: 0, reason: '' };
+  if (backend in view.state.intent.selections && !isSelectorWritten(view, backend))
+    return { pods: 0, reason: `the selector of ${backend} is not written yet` };
   if (!isSteady(view, revision))
     return { pods: 0, reason: `the ReplicaSet of ${name} is catching up` };
   const selected = readyPods(view, revision).filter((pod) => isSelected(view, backend, pod));

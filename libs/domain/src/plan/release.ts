@@ -2,7 +2,7 @@ import { layoutOf } from '../layout';
 import { amountOf } from '../replicas';
 import { isOnly, isRewiring, revisionOf, sizeOf, wiringOf } from '../rollout';
 import type { Hash, Release, Rollout, Waiting } from '../rollout';
-import { LANES, otherLane } from '../split';
+import { LANES, otherLane, reaches } from '../split';
 import { duration, nameOf } from '../words';
 import { capacityOf } from './capacity';
 import { isPromoting, type Situation } from './goal';
@@ -49,9 +49,11 @@ function isWayBack(s: Situation, revision: Hash): boolean {
 function* replaceDeadFallback(s: Situation, waiting: Waiting): Moves {
   const { state, goal } = s;
   if (!isDead(s, goal.stable)) return;
+  const splits = [state.intent.traffic?.split, ...s.seen.routes.map(({ seen }) => seen)];
   const lane = LANES.find((each) => {
     const revision = revisionOn(s, each);
-    const isNeeded = each === state.intent.home || state.intent.traffic?.split.weights[each] !== 0;
+    const isNeeded =
+      each === state.intent.home || splits.some((split) => split && reaches(split, each));
     return isNeeded && revision && revision !== goal.stable && hasServingPod(s, revision);
   });
   const revision = lane && revisionOn(s, lane);

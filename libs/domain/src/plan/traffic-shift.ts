@@ -126,12 +126,7 @@ function podsNeeded(s: Situation, lane: Lane, target: Target): number {
   const share = shareOf(target.weights, lane);
   if (revision === goal.candidate) return Math.max(1, podsToProceed(s, share));
   const losing = revisionOn(s, otherLane(lane));
-  if (
-    revision &&
-    losing &&
-    losing !== revision &&
-    (isDead(s, losing) || sizeOf(state, losing) === 0)
-  ) {
+  if (revision && losing && (isDead(s, losing) || sizeOf(state, losing) === 0)) {
     // With both sides dead there is nothing to lose, and a fix needs the lane.
     if (state.waiting && isDead(s, revision)) return 0;
     // Too few pods beat none, so those that will never come are not waited for.

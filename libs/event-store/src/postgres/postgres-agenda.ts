@@ -6,19 +6,24 @@ const CLAIMABLE = 'due_at <= sluice.now_ms() AND coalesce(leased_until, 0) <= sl
 /** Keeps any delay, even an infinite one, within a bigint and a JavaScript integer. */
 const LONGEST_DELAY_MS = 2 ** 50;
 
+/** Changes when Postgres restarts or fails over, and when a dump is restored into it. */
+const INCARNATION = `SELECT extract(epoch FROM pg_postmaster_start_time()) || '/' ||
+  pg_relation_filenode('sluice.streams') AS incarnation`;
+
+const WAKE = 'UPDATE sluice.streams SET woken = true, due_at = least(due_at, sluice.now_ms())';
+
 export class PostgresAgenda implements Agenda {
+  private incarnation: string | undefined;
+
   constructor(private readonly database: Database) {}
 
   async wake(stream: string): Promise<boolean> {
-    const rows = await this.database.query(
-      `UPDATE sluice.streams SET woken = true, due_at = least(due_at, sluice.now_ms())
-       WHERE name = $1 RETURNING name`,
-      [stream],
-    );
+    const rows = await this.database.query(`${WAKE} WHERE name = $1 RETURNING name`, [stream]);
     return rows.length > 0;
   }
 
   async due(limit: number): Promise<readonly string[]> {
+    await this.wakeAllIfReplaced();
     const rows = await this.database.query<{ name: string }>(
       `SELECT name FROM sluice.streams WHERE ${CLAIMABLE} ORDER BY due_at, name LIMIT $1`,
       [limit],
@@ -56,6 +61,13 @@ export class PostgresAgenda implements Agenda {
       [stream],
     );
     return decodeReport(row?.report ?? null);
+  }
+
+  /** A restored agenda has forgotten its wake-ups, and no watch will report those changes again. */
+  private async wakeAllIfReplaced(): Promise<void> {
+    const [row] = await this.database.query<{ incarnation: string }>(INCARNATION);
+    if (this.incarnation && this.incarnation !== row?.incarnation) await this.database.query(WAKE);
+    this.incarnation = row?.incarnation;
   }
 }
 

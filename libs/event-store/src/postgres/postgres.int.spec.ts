@@ -1,4 +1,5 @@
 import { startLocalPostgres } from '@sluice/local-postgres';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -125,6 +126,27 @@ describe('the log', () => {
     await writers;
     expect(seen).toHaveLength(150);
     expect(seen).toEqual(await log.feed(0, 1000));
+  });
+});
+
+describe('the agenda', () => {
+  const run = (program, args, input?) =>
+    execFileSync(join(postgres.binDir, program), [...args, postgres.url], { input });
+
+  it.each([
+    ['a restart', () => postgres.stop().then(() => postgres.start())],
+    ['a dump is restored', () => run('psql', ['-q'], run('pg_dump', ['--clean', '-n', 'sluice']))],
+  ])('makes every stream due, once, after %s', async (_, replace) => {
+    const agenda = new PostgresAgenda(database);
+    const rest = async () =>
+      agenda.finish(await agenda.claim('a', 60_000), { report: null, dueInMs: 3_600_000 });
+    await note('a', 0);
+    await rest();
+    expect(await agenda.due(9)).toEqual([]);
+    await replace();
+    await expect.poll(() => agenda.due(9), { timeout: 30_000 }).toEqual(['a']);
+    await rest();
+    expect(await agenda.due(9)).toEqual([]);
   });
 });
 

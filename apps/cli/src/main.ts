@@ -3,6 +3,7 @@ import { ApiError } from '@sluice/client';
 import { Command } from 'commander';
 import { version } from '../../../package.json';
 import { registerApply } from './commands/apply';
+import { registerDemo } from './commands/demo';
 import { registerDirect } from './commands/direct';
 import { registerInspect } from './commands/inspect';
 import { registerLint } from './commands/lint';
@@ -26,6 +27,7 @@ registerDirect(program);
 registerInspect(program);
 registerRehearse(program);
 registerSimulate(program);
+registerDemo(program);
 
 // A reader such as `head` may leave early. The exit code must still be the command's own.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -12,6 +12,21 @@ export function printJson(value: unknown): void {
   print(...JSON.stringify(value, null, 2).split('\n'));
 }
 
+/** Returns a function that prints lines in place of those it printed last. It needs a terminal. */
+export function redrawing(): (lines: readonly string[]) => void {
+  const { stdout } = process;
+  let height = 0;
+  return (lines) => {
+    // A line that wrapped, or scrolled off the top, could not be taken back.
+    const fitted = lines
+      .slice(0, (stdout.rows || Infinity) - 1)
+      .map((line) => escapeControls(line).slice(0, (stdout.columns || 80) - 1));
+    const back = height > 0 ? `\x1b[${height}A\r\x1b[J` : '';
+    stdout.write(`${back}${fitted.join('\n')}\n`);
+    height = fitted.length;
+  };
+}
+
 /** Lines up the columns. The last one is not padded, so it may be long. */
 export function table(rows: readonly (readonly string[])[]): readonly string[] {
   const cells = rows.map((row) => row.map(escapeControls));

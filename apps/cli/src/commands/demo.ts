@@ -1,0 +1,59 @@
+import type * as Lab from '@sluice/lab';
+import type { Command } from 'commander';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { demoScreen, endingView } from '../demo-views';
+import { print, printError } from '../terminal';
+
+type Show = (frame: Lab.Frame) => void;
+
+const REAL = [
+  'Running on a real Kubernetes API server, with Postgres and real HTTP requests.',
+  'The kubelet and the load balancer are stand-ins. Deploying v1...',
+];
+const MODEL = 'Running on the model: the cluster, the clock and the requests are simulated.';
+
+export function registerDemo(program: Command): void {
+  const verb = program
+    .command('demo')
+    .description('watch a newer image supersede a live canary, on a throwaway cluster');
+  verb
+    .addOption(
+      verb
+        .createOption('--cluster <world>', 'default: real, or the model if that cannot run here')
+        .choices(['model', 'real']),
+    )
+    .action(async ({ cluster }: { cluster?: 'model' | 'real' }) => {
+      const lab = await import('@sluice/lab');
+      const stage = cluster === 'model' ? undefined : await openReal(lab, cluster === 'real');
+      print(...(stage ? REAL : [MODEL]));
+      const show = demoScreen();
+      const result = await (stage ? lab.playDemo(stage, show) : playOnModel(lab, show));
+      show(result.last);
+      print(...endingView(result, stage ? 'real HTTP requests' : 'simulated requests'));
+      if (result.failures.length > 0) process.exitCode = 1;
+    });
+}
+
+async function openReal(lab: typeof Lab, insist: boolean): Promise<Lab.Stage | undefined> {
+  print('Starting a throwaway cluster on this machine...');
+  try {
+    return await lab.openRealStage({ onInstall: printError });
+  } catch (error) {
+    if (insist || !(error instanceof lab.BinariesUnavailable)) throw error;
+    print(...`A real cluster cannot run here. ${error.message}`.split('\n'));
+    return undefined;
+  }
+}
+
+/** The model is done in an instant, so a terminal gets a replay at the story's own pace. */
+async function playOnModel(lab: typeof Lab, show: Show): Promise<Lab.DemoResult> {
+  const frames: Lab.Frame[] = [];
+  const result = await lab.playDemo(await lab.openModelStage({}), (frame) => frames.push(frame));
+  const start = performance.now();
+  for (const frame of frames) {
+    if (process.stdout.isTTY)
+      await sleep(Math.max(0, start + frame.seconds * 1000 - performance.now()));
+    show(frame);
+  }
+  return result;
+}

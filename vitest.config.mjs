@@ -11,6 +11,7 @@ const alias = Object.entries(paths).map(([name, [file]]) => ({
 
 // The suffix says what a test needs: .int.spec.ts Postgres, .e2e.spec.ts the real world.
 const tier = (name, test) => ({ extends: true, test: { name, ...test } });
+const globalSetup = 'libs/lab/src/real/testing/global-setup.ts';
 
 export default defineConfig({
   resolve: { alias },
@@ -26,12 +27,14 @@ export default defineConfig({
         include: ['{apps,libs}/**/*.int.spec.ts'],
         testTimeout: 120_000,
         hookTimeout: 120_000,
+        globalSetup,
         sequence: { groupOrder: 1 },
       }),
       tier('e2e', {
         include: ['{apps,libs}/**/*.e2e.spec.ts'],
         testTimeout: 600_000,
         hookTimeout: 600_000,
+        globalSetup,
         fileParallelism: false,
         sequence: { groupOrder: 2 },
       }),

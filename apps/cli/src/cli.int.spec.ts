@@ -48,7 +48,8 @@ beforeAll(async () => {
   };
   const KUBECONFIG = join(folder.path, 'kubeconfig');
   writeFileSync(KUBECONFIG, JSON.stringify(kubeconfig));
-  env = { ...NO_REAL_AWS, AWS_ENDPOINT_URL: deadEndUrl, KUBECONFIG, HOME: folder.path };
+  const { PATH } = process.env;
+  env = { ...NO_REAL_AWS, AWS_ENDPOINT_URL: deadEndUrl, KUBECONFIG, HOME: folder.path, PATH };
   postgres = await startLocalPostgres({ dataDir: join(folder.path, 'db'), engine: 'postgres' });
   server = await serve([], { DATABASE_URL: postgres.url });
   expect(await sluice(`apply -f ${MANIFEST}`)).toMatchObject({

@@ -12,6 +12,8 @@ import { freePort, LabProcess, makeTempFolder } from './processes';
 
 /** A real etcd, API server and controller manager on loopback. Nothing schedules or runs pods. */
 export interface ControlPlane {
+  /** The API server's URL. */
+  readonly server: string;
   /** The path of an administrator's kubeconfig. */
   readonly kubeconfig: string;
   readonly kube: KubeClient;
@@ -56,8 +58,8 @@ class LocalControlPlane implements ControlPlane {
   private readonly token = randomBytes(24).toString('hex');
   private readonly running = new Map<Program, LabProcess>();
   private readonly certificate = this.file('certs/apiserver.crt');
-  private readonly server: string;
   private readonly etcd: string;
+  readonly server: string;
   readonly kubeconfig = this.file('kubeconfig');
   readonly kube = connectKubernetes(this.kubeconfig);
 

@@ -16,8 +16,8 @@ export class Databases {
   private binDir: string | undefined;
   private count = 0;
 
-  /** Uses the machine's Postgres, or else installs one. */
-  async prepare(options: BinariesOptions): Promise<void> {
+  /** Uses the machine's Postgres, or else installs one. Resolves to the folder of its programs. */
+  async prepare(options: BinariesOptions): Promise<string | undefined> {
     const dataDir = this.template;
     const first = await startLocalPostgres({ dataDir, engine: 'postgres' }).catch(
       async (error: unknown) => {
@@ -28,6 +28,7 @@ export class Databases {
     );
     this.binDir = first.binDir;
     await first.stop();
+    return first.binDir;
   }
 
   async start(): Promise<LabDatabase> {

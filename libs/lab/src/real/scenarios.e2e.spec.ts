@@ -22,17 +22,23 @@ let cluster;
 beforeAll(async () => void (cluster = await RealCluster.start()));
 afterAll(() => cluster?.stop());
 const open = (options) => openStageOn(cluster, options);
+const tally = ({ requests, dropped }) => `${requests} requests, ${dropped} dropped`;
 
 describe.concurrent('on a real control plane', () => {
-  it.for(scenarios)('$name', async (scenario, { expect }) => {
+  it.for(scenarios)('$name', async (scenario, { expect, annotate }) => {
     const verdict = await rehearse(scenario, open, { transcript: true });
+    await annotate(tally(verdict));
     expect(verdict.failures, verdict.transcript?.join('\n')).toEqual([]);
     expect(verdict.requests).toBeGreaterThan(400);
   });
 
-  it('a controller that supersedes a canary all at once drops requests', async ({ expect }) => {
+  it('a controller that supersedes a canary all at once drops requests', async ({
+    expect,
+    annotate,
+  }) => {
     const scenario = await loadScenario(join(folder, 'supersede-burst.yaml'));
     const verdict = await rehearse(scenario, open, { controller: recklessController });
+    await annotate(tally(verdict));
     expect(verdict.dropped).toBeGreaterThan(20);
     expect(verdict.failures[0]).toMatch(/were dropped; the first, at .* got 50[23]/);
   });

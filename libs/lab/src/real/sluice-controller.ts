@@ -1,10 +1,10 @@
 import { ApiError, ServerUnreachable, SluiceClient } from '@sluice/client';
 import type { RolloutId, RolloutStatus } from '@sluice/domain';
-import type { LocalPostgres } from '@sluice/local-postgres';
 import { formatFinding } from '@sluice/manifest';
 import type { Controller, Direction } from '../scenario/stage';
 import type { Happening } from '../stand-ins/world';
 import type { JsonObject } from '../support/json';
+import type { LabDatabase } from './databases';
 import { SluiceServer, type ServerSettings } from './sluice-server';
 
 /** Sluice on the real stage: its own processes and database, handled through the REST API. */
@@ -16,7 +16,7 @@ export class SluiceController implements Controller {
 
   constructor(
     readonly settings: ServerSettings,
-    readonly postgres: LocalPostgres,
+    readonly postgres: LabDatabase,
   ) {
     this.server = this.startServer();
   }
@@ -83,8 +83,9 @@ export class SluiceController implements Controller {
   async history(): Promise<readonly Happening[]> {
     const happenings: Happening[] = [];
     try {
-      for await (const { at, step, summary } of (await this.client()).history(this.id)) {
-        const line = step ? `${step}: ${summary}` : summary;
+      for await (const entry of (await this.client()).history(this.id)) {
+        const { at, step, compensation, summary } = entry;
+        const line = step ? `${step}${compensation ? ' (compensation)' : ''}: ${summary}` : summary;
         happenings.push({ at: Date.parse(at), describe: () => line });
       }
     } catch (error) {

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { ApiError } from '@sluice/client';
 import { Command } from 'commander';
-import { version } from '../../../package.json';
+import { createRequire } from 'node:module';
 import { registerApply } from './commands/apply';
 import { registerDemo } from './commands/demo';
 import { registerDirect } from './commands/direct';
@@ -12,6 +12,9 @@ import { registerServe } from './commands/serve';
 import { registerSimulate } from './commands/simulate';
 import { withAddress } from './remote';
 import { printError } from './terminal';
+
+// This runs as dist/cli.js.
+const { version } = createRequire(import.meta.url)('../package.json') as { version: string };
 
 const program = new Command('sluice')
   .description('Canary and blue-green releases for Kubernetes that drop no request.')

@@ -25,7 +25,7 @@ export type ClusterEffect =
       readonly dress: Dress;
     }
   | { readonly kind: 'evictPod'; readonly pod: string }
-  | { readonly kind: 'writeWorkload'; readonly template?: PodTemplate; readonly replicas?: number }
+  | ({ readonly kind: 'writeWorkload' } & WorkloadWrite)
   | ({ readonly kind: 'writeService' } & SelectorWrite);
 
 export type RoutingEffect =
@@ -44,6 +44,9 @@ export interface ReplicaSetWrite {
   readonly epoch: number;
   readonly dress: Dress;
 }
+
+export type WorkloadWrite =
+  { readonly template: PodTemplate; readonly signature: string } | { readonly replicas: number };
 
 export interface SelectorWrite {
   readonly backend: Backend;

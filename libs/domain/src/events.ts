@@ -1,8 +1,8 @@
 import type { Command, RefusalCode } from './commands';
 import type { Backend } from './layout';
-import type { Config, Hash, RevisionIdentity, Selects } from './rollout';
+import type { Config, Followed, Hash, RevisionIdentity, Selects } from './rollout';
 import type { RolloutId } from './rollout-id';
-import type { LabelSelector, Step, Wiring } from './spec';
+import type { Step, Wiring } from './spec';
 import type { Lane, Split, Weights } from './split';
 
 /** These names and shapes are stored for ever. Change one by upcasting it where it is read. */
@@ -15,7 +15,7 @@ export type RequestEvent =
   | Event<'RolloutPaused'>
   | Event<'RolloutResumed'>
   | Event<'RestartRequested', { restartAt: number }>
-  | Event<'WorkloadFollowed', { template: Hash; selector?: LabelSelector }>
+  | Event<'WorkloadFollowed', Followed>
   | Event<'RevisionRequested', { revision: RevisionIdentity }>
   | Event<'RevisionDropped', { revision: Hash }>
   | Event<'RetryRequested', { revision: Hash }>

@@ -59,8 +59,10 @@ function evolveRequest(state: Rollout, event: RequestEvent, at: number): Change 
       return { paused: false, release: release && { ...release, progressAt: at } };
     case 'RestartRequested':
       return { restartAt: event.restartAt };
-    case 'WorkloadFollowed':
-      return { followed: { template: event.template, selector: event.selector } };
+    case 'WorkloadFollowed': {
+      const { type, ...followed } = event;
+      return { followed };
+    }
     case 'RevisionRequested': {
       const { hash, number } = event.revision;
       const revision = { firstNumber: number, ...state.revisions[hash], ...event.revision };

@@ -84,6 +84,8 @@ export interface WorkloadFact {
   readonly template: PodTemplate;
   readonly selector?: LabelSelector;
   readonly replicas: number;
+  /** Sluice signs each template that it writes there, to tell its own edits from a user's. */
+  readonly signature?: string;
 }
 
 export interface RouteFact extends Stamped {

@@ -19,7 +19,7 @@ export interface Rollout {
   readonly restartAt?: number | undefined;
   readonly standing: 'managed' | 'held' | 'removing' | 'removed';
   /** The `workloadRef` object as it was when last followed. */
-  readonly followed?: { readonly template: Hash; readonly selector?: LabelSelector } | undefined;
+  readonly followed?: Followed | undefined;
 
   readonly revisions: Readonly<Record<Hash, Revision>>;
   /** The revision that was asked for last. */
@@ -33,6 +33,13 @@ export interface Rollout {
   readonly compensating: boolean;
 
   readonly intent: Intent;
+}
+
+export interface Followed {
+  readonly template: Hash;
+  readonly selector?: LabelSelector;
+  /** See `WorkloadFact`. */
+  readonly signature?: string;
 }
 
 /** The part of a spec that only `apply` changes. */

@@ -8,6 +8,7 @@ import { record, type Moves } from './moves';
 import { isRoutedAsWanted } from './release';
 import { knownSelects } from './selector-switch';
 import {
+  isChangingWiring,
   isDrained,
   isSelectorWritten,
   livePods,
@@ -65,14 +66,15 @@ export function* changeWiring(s: Situation): Moves {
   const { state, seen } = s;
   if (!isRewiring(state)) return;
   const { release, stable, waiting } = state;
-  if (release && stable) {
-    const again = waiting ? [] : [{ type: 'RetryRequested', revision: release.revision } as const];
-    yield record({ type: 'ReleaseSuperseded', revision: release.revision }, ...again);
-  }
   // Objects that have been deleted send nothing anywhere, and cannot be brought to rest.
   const isGone =
     seen.problems.length > 0 &&
     (seen.routes.length === 0 || isDrained(s, otherLane(state.intent.home)));
+  if (!isGone && !isChangingWiring(s)) return;
+  if (release && stable) {
+    const again = waiting ? [] : [{ type: 'RetryRequested', revision: release.revision } as const];
+    yield record({ type: 'ReleaseSuperseded', revision: release.revision }, ...again);
+  }
   if (isGone || !stable || isAtRest(s)) yield record({ type: 'WiringReleased' });
 }
 

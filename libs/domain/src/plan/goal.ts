@@ -1,12 +1,12 @@
 import { layoutOf, type Backend, type Member } from '../layout';
 import { amountOf, basicCounts, podsFor, routedCounts, type Counts } from '../replicas';
-import { anchorOf, includes, isOnly, isRewiring, sizeOf, wiringOf } from '../rollout';
+import { anchorOf, includes, isOnly, sizeOf, wiringOf } from '../rollout';
 import type { Hash, Release, Rollout } from '../rollout';
 import type { CanaryScale, HeaderRoute, RoutedWiring } from '../spec';
 import { otherLane, shareOf, weightsFor, type Split } from '../split';
 import { retainedUntil } from './retention';
 import { isDead, isDrained, isExposed, laneHolds, membersOf, readyPods, selectsOf } from './view';
-import type { View } from './view';
+import { isChangingWiring, type View } from './view';
 
 /**
  * Where the rollout should be now, with no thought for how to get there safely. An abort, a newer
@@ -56,7 +56,8 @@ function positionOf(release: Release | undefined, maxWeight: number): Position {
   if (!release) return position;
   if (isPromoting(release)) return { ...position, weight: maxWeight };
   for (const step of release.steps.slice(0, release.step + 1)) {
-    if (step.kind === 'setWeight') position = { ...position, weight: step.weight };
+    if (step.kind === 'setWeight')
+      position = { ...position, weight: Math.min(step.weight, maxWeight) };
     if (step.kind === 'setCanaryScale') position = { ...position, scale: step.scale };
     if (step.kind === 'setHeaderRoute') {
       const { name, matches } = step;
@@ -155,7 +156,7 @@ function selectGoal(view: View, goal: Draft, member: Member): Hash | 'all' | und
   // An idle ping or pong lane is left alone; so is one that the next release is about to take.
   const stays =
     !isExposed(view, member) ||
-    (state.waiting && !state.paused && !isRewiring(state)) ||
+    (state.waiting && !state.paused && !isChangingWiring(view)) ||
     retainedUntil(view, anchor) > view.now;
   return stays && selects.length === 1 ? undefined : stays ? anchor : goal.stable;
 }
@@ -176,7 +177,7 @@ function isActivating(view: View, { candidate }: Draft, member: Member): boolean
 /** A Service that new wiring leaves out must not stay pinned to a revision that will one day go. */
 function isBeingReleased(view: View, goal: Draft, member: Member): boolean {
   const { state } = view;
-  if (!isRewiring(state) || goal.handover) return false;
+  if (!isChangingWiring(view) || goal.handover) return false;
   const kept = layoutOf(state.config.wiring).members.some(
     ({ backend }) => backend === member.backend,
   );

@@ -73,8 +73,10 @@ function* movesOf(view: View): Moves<boolean> {
   for (const problem of seen.problems) yield wait('blocked', 'blocked', problem);
   if (state.standing === 'held') return yield* keepServing(view);
   if (seen.workload && state.standing === 'managed') yield* followWorkload(view, seen.workload);
+  if (state.standing === 'removing' && (!state.stable || seen.problems.length > 0)) {
+    yield record({ type: 'RolloutRemoved' });
+  }
   if (!state.intent.wiring) {
-    if (state.standing === 'removing') yield record({ type: 'RolloutRemoved' });
     if (seen.problems.length === 0) yield* adoptWiring(view);
     return yield* keepServing(view);
   }
@@ -83,9 +85,6 @@ function* movesOf(view: View): Moves<boolean> {
     yield record({ type: 'ReleaseStarted', revision: state.waiting.revision, steps: [] });
   }
   const stable = state.stable ?? state.release?.revision;
-  if (state.standing === 'removing' && (!state.stable || seen.problems.length > 0)) {
-    yield record({ type: 'RolloutRemoved' });
-  }
   if (!stable) return false;
   const situation = { ...view, goal: goalOf(view, stable) };
   yield* constructiveSteps(situation);

@@ -1,6 +1,6 @@
 import { layoutOf } from '../layout';
 import { amountOf } from '../replicas';
-import { isOnly, isRewiring, revisionOf, sizeOf, wiringOf } from '../rollout';
+import { isOnly, revisionOf, sizeOf, wiringOf } from '../rollout';
 import type { Hash, Release, Rollout, Waiting } from '../rollout';
 import { LANES, otherLane, reaches } from '../split';
 import { duration, nameOf } from '../words';
@@ -11,13 +11,21 @@ import { retainedUntil } from './retention';
 import { targetSize } from './sizing';
 import { sameSplit } from './traffic-shift';
 import { hasServingPod, isDead, isDrained, isSelectorWritten, isSteady, laneHolds } from './view';
-import { membersOf, readyPods, revisionOn, selectsOf, settleMs, type View } from './view';
+import {
+  isChangingWiring,
+  membersOf,
+  readyPods,
+  revisionOn,
+  selectsOf,
+  settleMs,
+  type View,
+} from './view';
 
 /** Rule 4: a waiting revision starts when the lane that it will use has drained. */
 export function* startRelease(s: Situation, waiting: Waiting): Moves {
   const { state, goal } = s;
   const activity = `holding ${nameOf(state, waiting.revision)}`;
-  if (isRewiring(state)) return;
+  if (isChangingWiring(s)) return;
   if (state.paused) {
     yield wait('pause', activity, 'the rollout is paused until it is promoted', Infinity);
     return;

@@ -4,6 +4,7 @@ import type { Observation, PodFact } from '../observation';
 import {
   anchorOf,
   isOnly,
+  isRewiring,
   selectionOf,
   sizeOf,
   splitsInForce,
@@ -119,6 +120,12 @@ export function failedPods(view: View, revision: Hash): readonly PodFact[] {
   return livePods(view, revision).filter(
     (pod) => !pod.containersReady && (!isStarting(view, pod) || hasServed(pod)),
   );
+}
+
+/** Rule 7: new wiring needs rest, which a dead stable never comes to. Its fix goes first. */
+export function isChangingWiring(view: View): boolean {
+  const { state } = view;
+  return isRewiring(state) && !(state.stable && isDead(view, state.stable));
 }
 
 /** It is meant to have pods, none serves, and none is on its way. */

@@ -9,24 +9,25 @@ import { record, wait, type Moves } from './moves';
 import { isSelectorWritten, membersOf, readyPods, selectsOf, type View } from './view';
 
 /** The `workloadRef` object and the log mirror each other: whichever changed last is followed. */
-export function* followWorkload({ state }: View, { template, selector }: WorkloadFact): Moves {
+export function* followWorkload({ state }: View, fact: WorkloadFact): Moves {
+  const { template, selector, signature } = fact;
+  const { followed, config } = state;
   const seen = fingerprint(template);
-  if (seen !== state.followed?.template) {
+  if (seen !== followed?.template || signature !== followed.signature) {
+    const isOwn = followed && signature !== followed.signature && signature?.startsWith(seen);
     // A change that is already in the cluster cannot be refused, so `reject` queues it.
-    const { onNewRevision } = state.config.settings;
-    const requested = requestRevision(
-      state,
-      template,
-      onNewRevision === 'reject' ? 'queue' : onNewRevision,
-    );
+    const policy = config.settings.onNewRevision === 'supersede' ? 'supersede' : 'queue';
+    const isEdit = !isOwn && (seen !== followed?.template || signature !== undefined);
+    const requested = isEdit ? requestRevision(state, template, policy) : [];
     yield record(
-      { type: 'WorkloadFollowed', template: seen, selector },
+      { type: 'WorkloadFollowed', template: seen, selector, signature },
       ...(requested === 'rejected' ? [] : requested),
     );
   }
   const wanted = state.requested && revisionOf(state, state.requested).template;
-  if (wanted && fingerprint(wanted) !== seen)
-    yield { effect: { kind: 'writeWorkload', template: wanted } };
+  if (!wanted || fingerprint(wanted) === seen) return;
+  const write = { template: wanted, signature: `${fingerprint(wanted)}@${state.version}` };
+  yield { effect: { kind: 'writeWorkload', ...write } };
 }
 
 /** The first revision takes over from the Deployment's own pods, which go once it can do without. */

@@ -1,5 +1,5 @@
 import { filterRecord } from '@sluice/domain';
-import type { Labels, PodTemplate, WorkloadFact, WorkloadRef } from '@sluice/domain';
+import type { Labels, PodTemplate, WorkloadFact, WorkloadRef, WorkloadWrite } from '@sluice/domain';
 import type { KubeClient } from '../client';
 import type { ObjectOf } from '../kinds';
 import type { Pod } from '../objects';
@@ -8,6 +8,8 @@ import { replacing, type Patch } from '../writes';
 
 /** The object that a `workloadRef` names. */
 export type Source = ObjectOf<WorkloadRef['source']>;
+
+const SIGNATURE = 'sluice/template';
 
 const withoutHashes = (labels: Labels = {}): Labels =>
   filterRecord(labels, (key) => key !== HASH_LABEL && key !== 'pod-template-hash');
@@ -23,10 +25,12 @@ export function workloadFact(source: Source): WorkloadFact {
     metadata: { labels: withoutHashes(labels), ...(annotations && { annotations }) },
     spec,
   };
-  if ('template' in source) return { template, replicas: 0 };
+  const signature = source.metadata.annotations?.[SIGNATURE];
+  if ('template' in source) return { template, signature, replicas: 0 };
   const { selector, replicas = 1 } = source.spec;
   return {
     template,
+    signature,
     replicas,
     selector: { ...selector, matchLabels: withoutHashes(selector.matchLabels) },
   };
@@ -40,11 +44,9 @@ export async function podsOf(kube: KubeClient, source: Source): Promise<readonly
   return pods.filter(({ metadata }) => !metadata.labels?.[ROLLOUT_LABEL]);
 }
 
-export function workloadPatch(
-  seen: Source,
-  change: { template?: PodTemplate; replicas?: number },
-): Patch {
-  if (!change.template) return { spec: { replicas: change.replicas } };
-  const template = replacing(workloadFact(seen).template, change.template);
-  return 'template' in seen ? { template } : { spec: { template } };
+export function workloadPatch(seen: Source, write: WorkloadWrite): Patch {
+  if ('replicas' in write) return { spec: { replicas: write.replicas } };
+  const template = replacing(workloadFact(seen).template, write.template);
+  const metadata = { annotations: { [SIGNATURE]: write.signature } };
+  return 'template' in seen ? { metadata, template } : { metadata, spec: { template } };
 }

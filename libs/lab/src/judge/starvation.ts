@@ -55,8 +55,10 @@ export class Starvation {
 
   /** Versions that share a lane share its load, so they are counted together. */
   private shortage(router: Router, route: Route, demand: Demand): string | undefined {
+    // nginx hands a dead canary's share to the main Service, which is the world's doing.
+    const isStricken = this.evicted.size + this.world.kubelet.brokenVersions.size > 0;
     const lanes = route.legs
-      .filter(({ weight }) => weight > 0)
+      .filter((leg) => leg.weight > 0 && !(isStricken && router.reach(leg).id !== leg.pool))
       .map((leg) => ({ weight: leg.weight, versions: this.versionsAt(router.reach(leg).targets) }));
     for (const { versions } of lanes) {
       if (versions.length === 0) continue;

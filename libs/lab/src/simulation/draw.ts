@@ -53,10 +53,12 @@ function drawScript(dice: Dice, trial: Trial): Move[] {
   const { ruleLag = 0, podStart = 1000 } = trial.world;
   const pace = 20_000 + 3 * (ruleLag + podStart);
   const script: Move[] = [{ after: 0, do: 'deploy', version: 'v2' }];
+  const pouncing = trial.faults.stall || trial.faults.lateWrite ? 0.5 : 0;
   const actions = actionsFor(dice, trial);
   for (let count = dice.between(1, 9); count > 0; count--) {
     const after = dice.chance(0.3) ? dice.magnitude(1, pace) : dice.between(0, pace);
-    script.push({ after, ...dice.weighted(actions)() });
+    const when = dice.chance(pouncing) ? { after: 3 * pace, pounces: true } : { after };
+    script.push({ ...when, ...dice.weighted(actions)() });
   }
   return script;
 }

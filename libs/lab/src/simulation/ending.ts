@@ -23,12 +23,18 @@ const LOOK_EVERY_MS = 20_000;
 /** Longer than a worker's resync, its longest stall, and any delay in a trial's manifest. */
 const QUIET_MS = 11 * 60_000;
 const PATIENCE_MS = 6 * 3_600_000;
+const PATIENCE_WRITES = 2000;
 
 /** Promotes each pause, until nothing has been written for a long time. */
 export async function awaitRest(cast: Cast): Promise<Finding | undefined> {
   const { clock, world, sluice, network, operator } = cast;
   const start = clock.now();
-  for (let now = start; now < start + PATIENCE_MS; now = clock.now()) {
+  const mostWrites = network.writes + PATIENCE_WRITES;
+  for (
+    let now = start;
+    now < start + PATIENCE_MS && network.writes < mostWrites;
+    now = clock.now()
+  ) {
     const status = await sluice.status();
     const isPaused = status && (status.paused || status.phase === 'Paused');
     if (isPaused && !operator.removed) await operator.make({ do: 'promote' });

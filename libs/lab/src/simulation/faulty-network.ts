@@ -21,8 +21,12 @@ const never = (): Promise<never> => new Promise(() => undefined);
 export class FaultyNetwork implements Network {
   active = false;
   injected = 0;
+  writes = 0;
+  /** Those that have timed out and are still to land. */
+  lateWrites = 0;
   /** The last write to the cluster or the log that a worker tried. */
   lastWrite = { at: -Infinity, what: '' };
+  private onHeldWrite: () => void = () => undefined;
   private readonly dice: Dice;
   private readonly skews = new Map<Killable, number>();
 
@@ -35,8 +39,16 @@ export class FaultyNetwork implements Network {
   }
 
   carry<T>(worker: Killable, exchange: Exchange, perform: () => Promise<T>): Promise<T> {
-    if (exchange.writes) this.lastWrite = { at: this.clock.now(), what: describe(exchange) };
+    if (exchange.writes) {
+      this.writes++;
+      this.lastWrite = { at: this.clock.now(), what: describe(exchange) };
+    }
     return this.active ? this.carryBadly(worker, exchange, perform) : perform();
+  }
+
+  /** Resolves when the next write to the cluster is held up on its way. */
+  heldWrite(): Promise<void> {
+    return new Promise((resolve) => (this.onHeldWrite = resolve));
   }
 
   jobDelays(): readonly number[] {
@@ -67,6 +79,8 @@ export class FaultyNetwork implements Network {
     const happens = (fault: Fault, how: string): boolean => {
       if (!this.strikes(fault, writes ? 1 : READS_PER_WRITE)) return false;
       this.world.note(() => `FAULT ${worker.name}, ${describe(exchange)}: ${how}`);
+      if (writes && to === 'kubernetes' && ['stall', 'lateWrite'].includes(fault))
+        this.onHeldWrite();
       return true;
     };
     const interruption = async (when: string): Promise<void> => {
@@ -81,10 +95,7 @@ export class FaultyNetwork implements Network {
     await interruption('before it');
     if (happens(REFUSALS[to], 'it is refused')) throw this.refusal(exchange);
     if (writes && happens('lateWrite', 'it times out, and lands later')) {
-      this.clock.after(
-        this.dice.between(TIMEOUT_MS, 6 * TIMEOUT_MS),
-        () => void perform().catch(() => undefined),
-      );
+      void this.landLater(perform);
       await sleep(this.clock, TIMEOUT_MS);
       throw silence(exchange);
     }
@@ -92,6 +103,13 @@ export class FaultyNetwork implements Network {
     await interruption('after it');
     if (happens('lostReply', 'the reply is lost')) throw silence(exchange);
     return reply;
+  }
+
+  private async landLater(perform: () => Promise<unknown>): Promise<void> {
+    this.lateWrites++;
+    await sleep(this.clock, this.dice.between(TIMEOUT_MS, 6 * TIMEOUT_MS));
+    await perform().catch(() => undefined);
+    this.lateWrites--;
   }
 
   private refusal({ to, writes }: Exchange): Error {

@@ -7,7 +7,8 @@ import type { ClusterObject } from '../scenario/load';
 import { smallestCanary, tagged, type RolloutObject } from '../scenario/rollout-object';
 import type { World } from '../stand-ins/world';
 import { mergePatch, type JsonObject } from '../support/json';
-import { isTerminating, tagOf } from '../support/objects';
+import { isTerminating, tagOf, versionOf } from '../support/objects';
+import type { FaultyNetwork } from './faulty-network';
 import type { Action } from './trial';
 
 /** Makes a trial's moves, and remembers what has been asked for, as its user would. */
@@ -23,6 +24,7 @@ export class Operator {
     private readonly world: World,
     private readonly sluice: ModelSluice,
     private readonly judge: Judge,
+    private readonly network: FaultyNetwork,
     private readonly objects: readonly ClusterObject[],
     public rollout: RolloutObject,
   ) {
@@ -31,7 +33,9 @@ export class Operator {
 
   /** A command that meets the database away is not tried again. */
   async make(action: Action): Promise<void> {
-    this.world.note(() => `MOVE ${JSON.stringify({ ...action, after: undefined })}`);
+    this.world.note(
+      () => `MOVE ${JSON.stringify({ ...action, after: undefined, pounces: undefined })}`,
+    );
     try {
       await this.act(action);
     } catch (error) {
@@ -66,8 +70,7 @@ export class Operator {
       case 'reapply':
         return this.apply({});
       case 'undo':
-        if (isRefused(await sluice.execute({ type: 'undo' }))) return;
-        return (this.version = tagOf((await sluice.status())?.revisions[0]?.images[0] ?? ''));
+        return this.undo();
       case 'remove':
         return (this.removed ||= !isRefused(await sluice.execute({ type: 'remove' })));
       case 'restart':
@@ -81,11 +84,11 @@ export class Operator {
       case 'resync':
         return resyncRoutes(world, this.objects);
       case 'breakPods':
-        return judge.breakPods(action.version);
+        return this.isWriting || judge.breakPods(action.version);
       case 'evict': {
         const pods = world.mirror.all('Pod').filter((pod) => !isTerminating(pod));
         const pod = pods[action.pod % pods.length];
-        return pod && judge.evict(pod);
+        return pod && !this.isWriting && judge.evict(pod);
       }
       default:
         return sluice.execute({ type: action.do });
@@ -94,12 +97,30 @@ export class Operator {
 
   private async deploy(version: string): Promise<void> {
     const { workloadRef } = this.rollout.spec;
+    const source = await this.world.kube.get('Deployment', this.world.namespace, 'shop');
+    if (source && versionOf(source.spec.template.spec) !== this.version) return;
     if (workloadRef) await tagWorkload(this.world, workloadRef, version);
     else {
       const image = `shop:${version}`;
       if (isRefused(await this.sluice.execute({ type: 'setImage', container: '*', image }))) return;
     }
     this.version = version;
+  }
+
+  private async undo(): Promise<void> {
+    // Between a Deployment's edit and a command that race, either may come last.
+    if (this.rollout.spec.workloadRef && (await this.requested()) !== this.version) return;
+    if (isRefused(await this.sluice.execute({ type: 'undo' }))) return;
+    this.version = await this.requested();
+  }
+
+  private async requested(): Promise<string> {
+    return tagOf((await this.sluice.status())?.revisions[0]?.images[0] ?? '');
+  }
+
+  /** No controller can recall a write that it has based on pods which then die. */
+  private get isWriting(): boolean {
+    return this.sluice.fleet.busy || this.network.lateWrites > 0;
   }
 
   private async scale(replicas: number): Promise<void> {

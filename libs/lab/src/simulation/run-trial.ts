@@ -36,7 +36,7 @@ export async function runTrial(trial: Trial): Promise<Result> {
     ...objectsOf(trial.site),
     ...(trial.site.workloadRef ? [deploymentOf(trial)] : []),
   ];
-  const operator = new Operator(world, sluice, judge, objects, rolloutOf(trial));
+  const operator = new Operator(world, sluice, judge, network, objects, rolloutOf(trial));
   const cast = { clock, world, sluice, network, operator };
   sluice.fleet.onError = (error) => judge.report('halted', messageOf(error));
   const epoch = clock.now();
@@ -117,7 +117,7 @@ async function suffer({ clock, world, network, operator }: Cast, trial: Trial): 
   network.active = true;
   operator.reviewDemand();
   for (const move of trial.script) {
-    await sleep(clock, move.after);
+    await Promise.race([sleep(clock, move.after), ...(move.pounces ? [network.heldWrite()] : [])]);
     await operator.make(move);
   }
   // What the last move has set off meets the faults too.

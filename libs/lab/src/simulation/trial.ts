@@ -51,8 +51,12 @@ export const FAULTS = [
 
 export type Fault = (typeof FAULTS)[number];
 
-/** `after` is the milliseconds since the move before. */
-export type Move = { readonly after: number } & Action;
+export type Move = Action & {
+  /** Milliseconds since the move before. */
+  readonly after: number;
+  /** It comes sooner if a write to the cluster is held up, which is when a fence is put to the test. */
+  readonly pounces?: boolean;
+};
 
 export type Action =
   | { readonly do: 'promote' | 'promoteFull' | 'pause' | 'abort' | 'retry' | 'undo' | 'restart' }

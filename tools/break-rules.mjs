@@ -1,0 +1,132 @@
+// Breaks each safety rule in a throwaway bundle, and expects the simulator to notice.
+// The source on disk is never changed, so the shipped code has no switch for this.
+import { build } from 'esbuild';
+import { readFileSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+
+const root = dirname(import.meta.dirname);
+const MOST_SEEDS = 20_000;
+const PLAN = 'libs/domain/src/plan';
+
+const BREAKS = [
+  {
+    rule: '1. Capacity before traffic',
+    by: 'a pod counts the moment that it is healthy',
+    edits: [[`${PLAN}/capacity.ts`, 'provenAt(pod) + settleMs(view)', 'provenAt(pod)']],
+  },
+  {
+    rule: '2. Traffic leaves before pods do',
+    by: 'a lane is sized for the weight last written',
+    edits: [[`${PLAN}/view.ts`, '...splitsInForce(traffic).map(', '...[traffic.split].map(']],
+  },
+  {
+    rule: '3. Unknown is not yes',
+    by: 'a throttled check of the rules passes',
+    edits: [[`${PLAN}/verify.ts`, 'if (isAttested(s)) return', 'return']],
+  },
+  {
+    rule: '4. A newer revision waits for the drain',
+    by: 'it starts at once',
+    edits: [[`${PLAN}/release.ts`, 'laneIsFree = isDrained(s, spare)', 'laneIsFree = true']],
+  },
+  {
+    rule: '5. One desired value per field',
+    by: 'an aborted revision and the stable one both want the canary Service',
+    edits: [
+      [
+        `${PLAN}/goal.ts`,
+        'return stays && selects.length === 1 ?',
+        'if (state.aborted && anchor === goal.stable) return state.aborted.revision;' +
+          'return !state.aborted && stays && selects.length === 1 ?',
+      ],
+      [`${PLAN}/goal.ts`, ': stays ? anchor : goal.stable', ': goal.stable'],
+    ],
+  },
+  {
+    rule: '6. A Service that can be reached never points at nothing',
+    by: 'every selector is moved outright',
+    edits: [[`${PLAN}/selector-switch.ts`, 'else if (!isExposed(s, member))', 'else if (true)']],
+  },
+  {
+    rule: '7. Compensation is a plan under the same rules',
+    by: 'an abort sends traffic back at once',
+    edits: [
+      [
+        `${PLAN}/traffic-shift.ts`,
+        'if (capacity.pods < needed)',
+        'if (capacity.pods < needed && !s.state.aborted)',
+      ],
+      [
+        `${PLAN}/traffic-shift.ts`,
+        'if (failed === undefined)',
+        'if (failed === undefined || s.state.aborted)',
+      ],
+    ],
+  },
+  {
+    rule: '8. Intent is durable before its effect',
+    by: 'writes are not conditional',
+    edits: [
+      ['libs/kubernetes/src/writes.ts', '{ ...patch.metadata, resourceVersion }', 'patch.metadata'],
+    ],
+  },
+  {
+    rule: '8. Intent is durable before its effect',
+    by: 'a resourceVersion is the only fence on a ReplicaSet',
+    edits: [
+      [`${PLAN}/view.ts`, ' && fact.epoch >= size.epoch', ''],
+      [`${PLAN}/scale.ts`, 'fact.epoch < epoch ||', ''],
+    ],
+  },
+];
+
+function editing(edits) {
+  const sources = new Map();
+  for (const [file, before, after] of edits) {
+    const path = join(root, file);
+    const source = sources.get(path) ?? readFileSync(path, 'utf8');
+    if (source.split(before).length !== 2) throw new Error(`${file} must have "${before}" once`);
+    sources.set(path, source.replace(before, after));
+  }
+  const load = ({ path }) => sources.get(path) && { contents: sources.get(path), loader: 'ts' };
+  return { name: 'break', setup: (bundler) => bundler.onLoad({ filter: /\.ts$/ }, load) };
+}
+
+async function simulatorWith(edits, index) {
+  const outfile = join(root, 'dist', `broken-${process.pid}-${index}.mjs`);
+  await build({
+    absWorkingDir: root,
+    stdin: {
+      contents: "export * from './draw'; export * from './run-trial';",
+      resolveDir: join(root, 'libs/lab/src/simulation'),
+    },
+    plugins: [editing(edits)],
+    outfile,
+    bundle: true,
+    format: 'esm',
+    platform: 'node',
+    packages: 'external',
+  });
+  return import(pathToFileURL(outfile).href).finally(() => rmSync(outfile));
+}
+
+/** A seed counts only if it passes with the rule intact. */
+async function firstCatch(broken, intact) {
+  for (let seed = 1; seed <= MOST_SEEDS; seed++) {
+    const { violation } = await broken.runTrial(broken.drawTrial(seed));
+    if (!violation || (await intact.runTrial(intact.drawTrial(seed))).violation) continue;
+    return `caught by seed ${seed} (${violation.kind}): ${violation.message}`;
+  }
+  return undefined;
+}
+
+const intact = await simulatorWith([], 'none');
+let caught = 0;
+for (const [index, { rule, by, edits }] of BREAKS.entries()) {
+  const result = await firstCatch(await simulatorWith(edits, index), intact);
+  console.log(`${rule}: ${by}\n   ${result ?? `NOT CAUGHT in ${MOST_SEEDS} seeds`}`);
+  if (result) caught++;
+}
+console.log(`${caught} of ${BREAKS.length} breaks caught`);
+if (caught < BREAKS.length) process.exitCode = 1;

@@ -121,6 +121,10 @@ async function firstCatch(broken, intact) {
   return undefined;
 }
 
+// CI only checks that the breaks still fit the code, since catching them all takes minutes.
+for (const { edits } of BREAKS) editing(edits);
+if (process.argv.includes('--check')) process.exit();
+
 const intact = await simulatorWith([], 'none');
 let caught = 0;
 for (const [index, { rule, by, edits }] of BREAKS.entries()) {

@@ -11,7 +11,9 @@ import type { RouterKind, Site, Trial } from './trial';
 const MARGIN_MS = 100;
 export const HEADER_ROUTE = 'by-header';
 
-export function rolloutOf(trial: Trial): RolloutObject {
+type Setting = Pick<Trial, 'site' | 'rollout' | 'world'>;
+
+export function rolloutOf(trial: Setting): RolloutObject {
   const { site } = trial;
   const world = { ...DEFAULT_SETTINGS, ...trial.world };
   const lag = Math.max(world.weightPropagation, world.targetPropagation);
@@ -28,12 +30,12 @@ export function rolloutOf(trial: Trial): RolloutObject {
   return mergePatch(rollout as RolloutObject, trial.rollout);
 }
 
-export function deploymentOf(trial: Trial): ClusterObject {
+export function deploymentOf(trial: Setting): ClusterObject {
   const spec = { replicas: rolloutOf(trial).spec.replicas, ...podsOf(trial) };
   return { kind: 'Deployment', metadata: { name: 'shop' }, spec };
 }
 
-function podsOf(trial: Trial): object {
+function podsOf(trial: Setting): object {
   const { podStart, targetLag, targetPropagation, requestTime } = {
     ...DEFAULT_SETTINGS,
     ...trial.world,

@@ -1,0 +1,131 @@
+// The contract of the router port. Each adapter is held to it against its router's stand-in.
+import type { Split } from '@sluice/domain';
+import { readRollout } from '@sluice/manifest';
+import { KubeRouting } from '@sluice/routers';
+import { Outdated } from '@sluice/saga';
+import { describe, expect, it } from 'vitest';
+import { laneShares } from './judge/traffic';
+import { buildModel } from './model/model-stage';
+import { createObjects } from './scenario/cluster';
+import { objectsOf } from './simulation/site-objects';
+import { HEADER_ROUTE, rolloutOf } from './simulation/site-rollout';
+import type { RouterKind } from './simulation/trial';
+import { sleep } from './support/clock';
+
+const ROUTERS = [
+  { router: 'alb', kind: 'Ingress', name: 'alb', readBack: true },
+  { router: 'nginx', kind: 'Ingress', name: 'shop-nginx-canary', readBack: false },
+  { router: 'istio', kind: 'VirtualService', name: 'mesh', readBack: false },
+  { router: 'istio-subsets', kind: 'VirtualService', name: 'mesh', readBack: false },
+  { router: 'gateway', kind: 'HTTPRoute', name: 'edge', readBack: true },
+  { router: 'gateway-alb', kind: 'HTTPRoute', name: 'edge', readBack: true },
+] as const;
+
+const split = (b: number): Split => ({ weights: { a: 100 - b, b }, mark: 0 });
+const matches = [{ header: 'x-canary', type: 'exact', value: 'yes' }] as const;
+const withHeader: Split = {
+  ...split(0),
+  headers: { lane: 'b', routes: [{ name: HEADER_ROUTE, matches }] },
+};
+
+async function bench(router: RouterKind, withObjects = true) {
+  const { clock, api, world } = buildModel();
+  const site = { strategy: 'routed', routers: [router] } as const;
+  const { spec } = readRollout(rolloutOf({ site, rollout: {}, world: {} })).rollout!;
+  const routing = new KubeRouting(world.kube, world.elbv2, () => clock.now());
+  const observe = () =>
+    routing.observe({ id: { namespace: 'lab', name: 'shop' }, wiring: spec.wiring });
+  const factFor = async (intended: Split) => (await observe()).factsFor(intended).routes[0]!;
+  const settle = () => clock.run(sleep(clock, 60_000));
+  const write = async (to: Split, epoch: number) =>
+    (await observe()).apply({
+      kind: 'writeRoute',
+      route: (await factFor(to)).name,
+      split: to,
+      epoch,
+    });
+  /** The canary's share on each route of the data plane, with and without the header. */
+  const canaryShares = (byHeader: boolean) =>
+    world.routers
+      .flatMap((each) => each.inForce().flatMap(({ routes }) => routes))
+      .filter(({ headers }) => headers.length > 0 === byHeader)
+      .map((route) => [...laneShares(route)].find(([lane]) => lane.endsWith('canary'))?.[1] ?? 0);
+  if (withObjects) {
+    await createObjects(world, objectsOf(site));
+    // nginx's first write creates its object, and cannot be fenced.
+    for (const epoch of [1, 1]) await write(split(0), epoch);
+    await settle();
+  }
+  return { api, observe, factFor, settle, write, canaryShares };
+}
+
+describe.each(ROUTERS)('$router', ({ router, kind, name, readBack }) => {
+  it('names the object that is missing', async () => {
+    const { problems, routes } = (await (await bench(router, false)).observe()).factsFor(undefined);
+    expect(routes).toEqual([]);
+    expect(problems).toEqual([expect.stringMatching(/^\w+ \w+ does not exist in namespace lab$/)]);
+  });
+
+  it('writes a split that it reads back, and that the data plane follows', async () => {
+    const { factFor, write, settle, canaryShares } = await bench(router);
+    expect((await factFor(split(25))).matches).toBe(false);
+    await write(split(25), 2);
+    const seen = { weights: split(25).weights };
+    expect(await factFor(split(25))).toMatchObject({ matches: true, epoch: 2, seen, readBack });
+    await settle();
+    expect(new Set(canaryShares(false))).toEqual(new Set([0.25]));
+  });
+
+  it('is fenced by a stamp that changes nothing else', async () => {
+    const { observe, factFor, write } = await bench(router);
+    const [stale, { name: route }] = [await observe(), await factFor(split(0))];
+    await write(split(0), 3);
+    const late = stale.apply({ kind: 'writeRoute', route, split: split(50), epoch: 2 });
+    await expect(late).rejects.toThrow(Outdated);
+  });
+
+  it("sees another writer's weights, and keeps what is not its own", async () => {
+    const { api, factFor, write } = await bench(router);
+    const before = api.get(kind, 'lab', name) as unknown as {
+      spec: object;
+      metadata: { annotations: object };
+    };
+    await write(split(50), 2);
+    const annotations = { ...before.metadata.annotations, team: 'shop' };
+    api.patch(kind, 'lab', name, { spec: before.spec, metadata: { annotations } });
+    expect(await factFor(split(50))).toMatchObject({ matches: false, seen: { weights: { b: 0 } } });
+    await write(split(50), 2);
+    expect((await factFor(split(50))).matches).toBe(true);
+    expect(api.get(kind, 'lab', name)?.metadata.annotations).toMatchObject({ team: 'shop' });
+  });
+});
+
+describe.each(ROUTERS.filter(({ router }) => router.endsWith('alb')))('$router', ({ router }) => {
+  it('confirms a write only once ELBv2 shows it', async () => {
+    const { observe, write, settle } = await bench(router);
+    const applied = async () => (await observe()).readRules(split(25));
+    await write(split(25), 2);
+    expect(await applied()).toMatchObject({ value: { applied: false } });
+    await settle();
+    expect(await applied()).toMatchObject({ value: { applied: true } });
+  });
+});
+
+describe.each(ROUTERS.filter(({ router }) => router !== 'nginx'))('$router', ({ router }) => {
+  it('adds a header route, and takes it away again', async () => {
+    const { factFor, write, settle, canaryShares } = await bench(router);
+    await write(withHeader, 2);
+    await settle();
+    expect(await factFor(withHeader)).toMatchObject({
+      matches: true,
+      seen: { headers: { lane: 'b' } },
+    });
+    expect([new Set(canaryShares(true)), new Set(canaryShares(false))]).toEqual([
+      new Set([1]),
+      new Set([0]),
+    ]);
+    await write(split(0), 3);
+    await settle();
+    expect(canaryShares(true)).toEqual([]);
+  });
+});

@@ -37,7 +37,11 @@ describe.concurrent('on a real control plane', () => {
     annotate,
   }) => {
     const scenario = await loadScenario(join(folder, 'supersede-burst.yaml'));
-    const verdict = await rehearse(scenario, open, { controller: recklessController });
+    // Up to the first newer image. The rest waits for what this controller never does.
+    const served = { line: 0, step: { until: { phase: 'Paused', traffic: { v3: 25 } } } };
+    const script = [...scenario.script.slice(0, 3), served];
+    const options = { controller: recklessController };
+    const verdict = await rehearse({ ...scenario, script }, open, options);
     await annotate(tally(verdict));
     expect(verdict.dropped).toBeGreaterThan(20);
     expect(verdict.failures[0]).toMatch(/were dropped; the first, at .* got 50[23]/);

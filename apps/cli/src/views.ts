@@ -33,7 +33,20 @@ export function rolloutView(status: RolloutStatus): readonly string[] {
       images.join(', '),
     ]),
   ]);
-  return [...summary, ...facts, ...steps, '', ...revisions];
+  return [...summary, ...facts, ...steps, '', ...revisions, ...analysesView(status)];
+}
+
+function analysesView({ analyses }: RolloutStatus): readonly string[] {
+  const rows = analyses.flatMap(({ kind, verdict, metrics }) =>
+    metrics.map(({ name, dryRun, successful, failed, inconclusive, errors, last }) => [
+      `${kind} (${verdict})`,
+      dryRun ? `${name} (dry run)` : name,
+      ...[successful, failed, inconclusive, errors].map(String),
+      last?.value ?? last?.message ?? '-',
+    ]),
+  );
+  const head = ['ANALYSIS', 'METRIC', 'PASSED', 'FAILED', 'INCONCLUSIVE', 'ERRORS', 'LAST'];
+  return rows.length > 0 ? ['', ...table([head, ...rows])] : [];
 }
 
 export function listView(statuses: readonly RolloutStatus[]): readonly string[] {

@@ -1,7 +1,14 @@
 import { Module, type INestApplication } from '@nestjs/common';
+import { connectAws, Egress, KubeAnalyst, TemplateLibrary } from '@sluice/analysis';
 import { ApiModule, createHttpServer, serveOpenApi } from '@sluice/api';
 import { ApplicationModule } from '@sluice/application';
-import { Database, PostgresAgenda, PostgresEventLog, SchemaTooNew } from '@sluice/event-store';
+import {
+  Database,
+  PostgresAgenda,
+  PostgresDocuments,
+  PostgresEventLog,
+  SchemaTooNew,
+} from '@sluice/event-store';
 import { KubeCluster } from '@sluice/kubernetes';
 import { connectElbv2, KubeRouting } from '@sluice/routers';
 import { Journal, Saga } from '@sluice/saga';
@@ -37,12 +44,24 @@ export async function startServer(
   const journal = new Journal(log);
 
   const kube = connectCluster(settings.KUBECONFIG, logger);
-  const elbv2 = connectElbv2({ region: settings.AWS_REGION, endpoint: settings.AWS_ENDPOINT_URL });
+  const aws = { region: settings.AWS_REGION, endpoint: settings.AWS_ENDPOINT_URL };
+  const documents = new PostgresDocuments(database);
+  const templates = new TemplateLibrary(kube, log, documents);
+  const analyst = new KubeAnalyst({
+    kube,
+    documents,
+    library: templates,
+    send: new Egress(settings.SLUICE_ALLOWED_HOSTS).send,
+    aws: connectAws(aws),
+    now: Date.now,
+    prometheusAddress: settings.ARGO_ROLLOUTS_PROMETHEUS_ADDRESS,
+  });
   const saga = new Saga({
     journal,
     agenda,
     cluster: new KubeCluster(kube),
-    routing: new KubeRouting(kube, elbv2, Date.now),
+    routing: new KubeRouting(kube, connectElbv2(aws), Date.now),
+    analyst,
     onError: (rollout, error) => logger.error({ rollout, err: error }, messageOf(error)),
   });
 
@@ -52,7 +71,7 @@ export async function startServer(
   const { wake } = new Waker(agenda, queue, outage);
   const passes = new Passes(saga, agenda, queue, outage);
 
-  const application = ApplicationModule.on({ log, agenda, journal, saga, wake });
+  const application = ApplicationModule.on({ log, agenda, journal, saga, templates, wake });
   const app = await createHttpServer(
     {
       module: ServerModule,

@@ -1,10 +1,17 @@
 import { DEFAULT_PORT } from '@sluice/client';
+import { isIP } from 'node:net';
 import { z } from 'zod';
 
 const ROLES = 'must be api, worker or api,worker';
 const PORT = 'must be a port number, from 0 to 65535';
 const POSTGRES_URL = 'must be a postgres:// URL';
 const LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'silent'] as const;
+
+const HOSTS = 'must list host names, addresses or *.domains, with commas and no ports';
+
+const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
+const list = z.string().transform((text) => text.split(',').map((item) => item.trim()));
+const isHost = (text: string): boolean => isIP(text) > 0 || /^(\*\.)?[\w.-]+$/.test(text);
 
 // No message repeats the value, which may hold a password.
 const environment = z.object({
@@ -18,19 +25,17 @@ const environment = z.object({
     .transform(Number)
     .pipe(z.number().max(65535, PORT))
     .default(DEFAULT_PORT),
-  SLUICE_ROLES: z
-    .string()
-    .transform((text) => text.split(',').map((role) => role.trim()))
-    .pipe(z.array(z.enum(['api', 'worker'], ROLES)))
-    .default(['api', 'worker']),
+  SLUICE_ROLES: list.pipe(z.array(z.enum(['api', 'worker'], ROLES))).default(['api', 'worker']),
   SLUICE_LOG_LEVEL: z.enum(LEVELS, `must be one of ${LEVELS.join(', ')}`).default('info'),
   KUBECONFIG: z.string().optional(),
   AWS_REGION: z
     .string()
     .regex(/^[a-z0-9-]+$/, 'must be a region, such as eu-west-1')
     .optional(),
-  AWS_ENDPOINT_URL: z
-    .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
+  AWS_ENDPOINT_URL: httpUrl.optional(),
+  ARGO_ROLLOUTS_PROMETHEUS_ADDRESS: httpUrl.optional(),
+  SLUICE_ALLOWED_HOSTS: list
+    .pipe(z.array(z.string().toLowerCase().refine(isHost, HOSTS)))
     .optional(),
 });
 

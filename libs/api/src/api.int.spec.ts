@@ -1,6 +1,7 @@
+import { TemplateLibrary } from '@sluice/analysis';
 import { ApplicationModule } from '@sluice/application';
 import { SluiceClient } from '@sluice/client';
-import { Database, PostgresAgenda, PostgresEventLog } from '@sluice/event-store';
+import { Database, PostgresAgenda, PostgresDocuments, PostgresEventLog } from '@sluice/event-store';
 import { startLocalPostgres } from '@sluice/local-postgres';
 import { Journal, Unavailable } from '@sluice/saga';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
@@ -27,6 +28,11 @@ beforeAll(async () => {
     agenda: new PostgresAgenda(database),
     journal: new Journal(log),
     saga: { checkWiring },
+    templates: new TemplateLibrary(
+      { get: async () => undefined },
+      log,
+      new PostgresDocuments(database),
+    ),
     wake() {},
   };
   app = await createHttpServer(
@@ -231,4 +237,28 @@ describe('a bad request', () => {
       expect(await history()).toEqual(before);
     },
   );
+});
+
+describe('analysis templates', () => {
+  const [template, rollout] = readFileSync('examples/prometheus/shop.yaml', 'utf8').split('---');
+
+  it('must exist for a Rollout that names them', async () => {
+    const { problem } = await apply([rollout]).catch((error) => error);
+    expect(problem.findings[0].message).toBe(
+      `AnalysisTemplate error-rate does not exist in namespace ${namespace}`,
+    );
+  });
+
+  it('are in the log, and their credentials are not', async () => {
+    const signedIn = `${template}          authentication: {basicAuth: {username: me, password: hunter2}}\n`;
+    const results = [];
+    for (const text of [signedIn, signedIn])
+      results.push((await apply([text])).templates[0].result);
+    expect(results).toEqual(['accepted', 'unchanged']);
+    expect((await apply([rollout])).rollouts).toMatchObject([{ result: 'accepted' }]);
+    const events = JSON.stringify(await log.feed(0, 10_000));
+    expect(events).toMatch('TemplateApplied');
+    expect(events).not.toMatch('hunter2');
+    expect((await client.list()).map(({ name }) => name)).not.toContain('error-rate');
+  });
 });

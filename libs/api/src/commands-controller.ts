@@ -1,7 +1,7 @@
 import { applyDecorators, Controller, Inject, Post, Req } from '@nestjs/common';
 import { CommandBus } from '@nestjs/cqrs';
 import { ApplyManifests, CommandRollout, type Executed } from '@sluice/application';
-import type { ApplyReply, CommandBodies, CommandReply } from '@sluice/client';
+import type { ApplyReply, CommandBodies, CommandReply, TemplateReply } from '@sluice/client';
 import { formatRolloutId, type RolloutId } from '@sluice/domain';
 import type { FastifyRequest } from 'fastify';
 import type { z } from 'zod';
@@ -27,20 +27,30 @@ export class CommandsController {
 
   @Post('apply')
   @Operation({
-    summary: 'Create or update the Rollouts in some manifests, once all are checked',
+    summary:
+      'Create or update the Rollouts and analysis templates in some manifests, once all are checked',
     body: requests.applyBody,
     reply: applyReply,
   })
   async apply(@Req() request: FastifyRequest): Promise<ApplyReply> {
     const { reason, ...manifests } = requests.parse(requests.applyBody, request.body);
     const caller = requests.callerOf(request.headers, reason);
-    const { rollouts, warnings } = await this.bus.execute(new ApplyManifests(manifests, caller));
+    const { rollouts, templates, warnings } = await this.bus.execute(
+      new ApplyManifests(manifests, caller),
+    );
     const names = rollouts.map(({ id }) => formatRolloutId(id));
     const replies = rollouts.map((executed, index) => {
       const before = names.slice(0, index).join(', ') || 'nothing';
       return replyTo(executed.id, executed, `${names[index]} was refused (${before} applied): `);
     });
-    return { rollouts: replies, warnings };
+    const filed = templates.map(({ namespace, name, clusterScope, changed }): TemplateReply => ({
+      ...(clusterScope
+        ? { kind: 'ClusterAnalysisTemplate' }
+        : { kind: 'AnalysisTemplate', namespace }),
+      name,
+      result: changed ? 'accepted' : 'unchanged',
+    }));
+    return { rollouts: replies, templates: filed, warnings };
   }
 
   @Verb('set-image', requests.setImageBody, "Release a new image of a rollout's container")

@@ -10,6 +10,7 @@ const step = z.enum([
   'traffic-shift',
   'verify',
   'drain',
+  'analysis',
   'scale-down',
 ]);
 const count = z.int().min(0);
@@ -19,8 +20,19 @@ export const commandReply = z
   .object({ ...rollout, result: z.enum(['accepted', 'unchanged']) })
   .meta({ id: 'CommandReply' }) satisfies z.ZodType<CommandReply>;
 
+const templateReply = z.object({
+  kind: z.enum(['AnalysisTemplate', 'ClusterAnalysisTemplate']),
+  namespace: z.string().optional(),
+  name: z.string(),
+  result: z.enum(['accepted', 'unchanged']),
+});
+
 export const applyReply = z
-  .object({ rollouts: z.array(commandReply), warnings: z.array(z.string()) })
+  .object({
+    rollouts: z.array(commandReply),
+    templates: z.array(templateReply),
+    warnings: z.array(z.string()),
+  })
   .meta({ id: 'ApplyReply' }) satisfies z.ZodType<ApplyReply>;
 
 const wait = z.object({
@@ -39,6 +51,27 @@ const revision = z.object({
   traffic: z.object({ written: z.number(), verified: z.number() }).optional().describe('Percent.'),
 });
 
+const verdict = z.enum(['Successful', 'Failed', 'Inconclusive', 'Error']);
+
+const analysis = z.object({
+  kind: z.enum(['step', 'background', 'postPromotion']),
+  revision: z.string().describe("The revision's hash."),
+  verdict: z.enum([...verdict.options, 'Running', 'Cancelled']),
+  metrics: z.array(
+    z.object({
+      name: z.string(),
+      dryRun: z.boolean(),
+      successful: count,
+      failed: count,
+      inconclusive: count,
+      errors: count,
+      last: z
+        .object({ verdict, value: z.string().optional(), message: z.string().optional() })
+        .optional(),
+    }),
+  ),
+});
+
 export const rolloutStatus = z
   .object({
     ...rollout,
@@ -50,6 +83,7 @@ export const rolloutStatus = z
     steps: z.array(z.string()),
     currentStep: count.optional(),
     revisions: z.array(revision).describe('Newest first.'),
+    analyses: z.array(analysis).describe('The latest run of each kind.'),
   })
   .meta({ id: 'RolloutStatus' }) satisfies z.ZodType<RolloutStatus>;
 

@@ -1,6 +1,14 @@
 import { Inject } from '@nestjs/common';
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import { decide, formatRolloutId, type RolloutId } from '@sluice/domain';
+import type { Filed } from '@sluice/analysis';
+import { decide, formatRolloutId, type RolloutId, type TemplateRef } from '@sluice/domain';
+import {
+  analysesOf,
+  checkAgainst,
+  describeTemplate,
+  InvalidAnalysis,
+  type ManifestTemplate,
+} from '@sluice/manifest';
 import { Unavailable } from '@sluice/saga';
 import { idempotencyOf, type Caller } from './caller';
 import { InvalidManifests } from './errors';
@@ -11,6 +19,7 @@ import { locate, readRollouts, type Fault, type Manifests, type Submitted } from
 export interface Applied {
   /** A refusal is the last one: the rollouts after it were not tried. */
   readonly rollouts: readonly (Executed & { readonly id: RolloutId })[];
+  readonly templates: readonly (Filed & TemplateRef & { readonly namespace: string })[];
   readonly warnings: readonly string[];
 }
 
@@ -41,7 +50,18 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
     const unchecked = await this.checkWiring(
       request,
       parts.filter(({ earlier }) => !earlier),
+      read.templates,
     );
+
+    // A repeat must not bring back a template that has been changed since.
+    const templates = [];
+    for (const template of parts.some(({ doomed, earlier }) => doomed || earlier)
+      ? []
+      : read.templates) {
+      const { namespace, name, clusterScope } = template;
+      const filed = await this.ports.templates.file(namespace, template, caller.origin);
+      templates.push({ namespace, name, clusterScope, ...filed });
+    }
 
     // One that will be refused goes first, so that the refusal is recorded and nothing else is.
     const ordered = parts.toSorted((a, b) => Number(b.doomed) - Number(a.doomed));
@@ -53,7 +73,7 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
       wake(formatRolloutId(id));
       if (executed.outcome.result === 'refused') break;
     }
-    return { rollouts, warnings: [...read.warnings, ...unchecked] };
+    return { rollouts, templates, warnings: [...read.warnings, ...unchecked] };
   }
 
   private async refuses({ id, spec }: Submitted): Promise<boolean> {
@@ -65,19 +85,26 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
   private async checkWiring(
     request: Manifests,
     rollouts: readonly (Submitted & { index: number })[],
+    templates: readonly (ManifestTemplate & { namespace: string })[],
   ): Promise<readonly string[]> {
     const faults: Fault[] = [];
     const warnings: string[] = [];
-    for (const { id, spec, index } of rollouts) {
-      try {
-        for (const message of await this.ports.saga.checkWiring(id, spec)) {
+    try {
+      for (const { index, ...rollout } of rollouts) {
+        const wiring = await this.ports.saga.checkWiring(rollout.id, rollout.spec);
+        for (const message of [...wiring, ...(await this.checkAnalyses(rollout, templates))]) {
           faults.push({ index, field: 'spec.strategy', message });
         }
-      } catch (error) {
-        if (!(error instanceof Unavailable)) throw error;
-        warnings.push(`warning: Services and routers were not checked: ${error.message}`);
-        break;
       }
+      for (const template of templates) {
+        if (!(await this.ports.templates.isInCluster(template.namespace, template))) continue;
+        warnings.push(
+          `warning: the cluster has ${describeTemplate(template)} too, and that one is used`,
+        );
+      }
+    } catch (error) {
+      if (!(error instanceof Unavailable)) throw error;
+      warnings.push(`warning: Services and routers were not checked: ${error.message}`);
     }
     if (faults.length > 0)
       throw new InvalidManifests(
@@ -85,5 +112,25 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
         locate(request, faults),
       );
     return warnings;
+  }
+
+  private async checkAnalyses(
+    { id, spec }: Submitted,
+    pending: readonly ManifestTemplate[],
+  ): Promise<readonly string[]> {
+    const faults = new Set<string>();
+    for (const { analysis, endless } of analysesOf(spec)) {
+      try {
+        checkAgainst(
+          analysis,
+          await this.ports.templates.gather(id.namespace, analysis.templates, pending),
+          endless,
+        );
+      } catch (error) {
+        if (!(error instanceof InvalidAnalysis)) throw error;
+        faults.add(error.message);
+      }
+    }
+    return [...faults];
   }
 }

@@ -6,6 +6,7 @@ import {
   readManifests,
   type Finding,
   type ManifestFile,
+  type ManifestTemplate,
 } from '@sluice/manifest';
 import { InvalidManifests } from './errors';
 
@@ -27,15 +28,27 @@ export interface Fault {
   readonly message: string;
 }
 
-/** Every Rollout in the request, in order. Throws `InvalidManifests` unless all are sound. */
+/** Every Rollout and template in the request, in order. Throws `InvalidManifests` unless all are sound. */
 export function readRollouts(request: Manifests): {
   rollouts: readonly Submitted[];
+  templates: readonly (ManifestTemplate & { readonly namespace: string })[];
   warnings: readonly string[];
 } {
   const { manifests, namespace = 'default' } = request;
-  const { rollouts: found, skipped, findings } = readManifests(manifests, { namespace });
+  const { rollouts: found, templates, skipped, findings } = readManifests(manifests, { namespace });
   if (hasErrors(findings)) throw new InvalidManifests('the manifests have errors', findings);
-  if (found.length === 0) throw new InvalidManifests('the manifests hold no Rollout', []);
+  if (found.length + templates.length === 0) {
+    throw new InvalidManifests('the manifests hold no Rollout or analysis template', []);
+  }
+  const astray = templates.find(
+    (each) => request.namespace && (each.namespace ?? namespace) !== namespace,
+  );
+  if (astray) {
+    throw new InvalidManifests(
+      `AnalysisTemplate ${astray.name} is not in the namespace "${namespace}"`,
+      [],
+    );
+  }
 
   const rollouts = found.map((each) => ({
     id: { namespace: each.namespace ?? namespace, name: each.name },
@@ -52,8 +65,10 @@ export function readRollouts(request: Manifests): {
   const warnings = findings.map((finding) => formatFinding(finding));
   const kinds = [...new Set(skipped.map(({ kind }) => kind))].join(', ');
   if (kinds)
-    warnings.push(`warning: only Rollouts are applied; use kubectl for the rest (${kinds})`);
-  return { rollouts, warnings };
+    warnings.push(
+      `warning: only Rollouts and analysis templates are applied; use kubectl for the rest (${kinds})`,
+    );
+  return { rollouts, templates: templates.map((each) => ({ namespace, ...each })), warnings };
 }
 
 /** Gives faults their file and line, in a request that `readManifests` has found sound. */

@@ -2,6 +2,7 @@ import { Inject } from '@nestjs/common';
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import {
   formatRolloutId,
+  isRolloutStream,
   parseRolloutId,
   statusOf,
   type Report,
@@ -44,7 +45,8 @@ export class ListRolloutsHandler implements IQueryHandler<ListRollouts> {
     const statuses = [];
     // One at a time, so that a long list leaves the pool's connections to commands and passes.
     for (const stream of await this.ports.log.streams(namespace ? `${namespace}/` : '')) {
-      statuses.push(await readStatus(this.ports, parseRolloutId(stream)));
+      if (isRolloutStream(stream))
+        statuses.push(await readStatus(this.ports, parseRolloutId(stream)));
     }
     return statuses.filter((status) => status !== undefined);
   }
@@ -73,5 +75,6 @@ function unreadable(id: RolloutId, cause: Error): RolloutStatus {
     paused: false,
     steps: [],
     revisions: [],
+    analyses: [],
   };
 }

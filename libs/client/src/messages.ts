@@ -32,7 +32,15 @@ export interface ApplyRequest {
 
 export interface ApplyReply {
   readonly rollouts: readonly CommandReply[];
+  readonly templates: readonly TemplateReply[];
   readonly warnings: readonly string[];
+}
+
+export interface TemplateReply {
+  readonly kind: 'AnalysisTemplate' | 'ClusterAnalysisTemplate';
+  readonly namespace?: string;
+  readonly name: string;
+  readonly result: 'accepted' | 'unchanged';
 }
 
 export interface HistoryEntry {

@@ -1,3 +1,4 @@
+import { inconclusiveRun } from './analysis';
 import type { Command, Outcome, RefusalCode } from './commands';
 import type { RolloutEvent } from './events';
 import { evolve } from './evolve';
@@ -116,18 +117,19 @@ function apply(before: Rollout | undefined, spec: RolloutSpec, { id, now }: Cont
   return accept(before && before.standing !== 'removed' ? 'configured' : 'created', events);
 }
 
-function configOf({ workload, wiring, steps, settings }: RolloutSpec): Config {
+function configOf({ workload, wiring, steps, analyses, settings }: RolloutSpec): Config {
   const { selector } = workload;
-  if (workload.kind === 'inline') return { selector, wiring, steps, settings };
+  if (workload.kind === 'inline') return { selector, wiring, steps, analyses, settings };
   const { source, name, scaleDown } = workload;
-  return { selector, workloadRef: { source, name, scaleDown }, wiring, steps, settings };
+  return { selector, workloadRef: { source, name, scaleDown }, wiring, steps, analyses, settings };
 }
 
 /** New steps for the same revision begin at the first of them, and clear an abort, as in Argo. */
-function startOver(state: Rollout, { steps }: Config): readonly RolloutEvent[] {
+function startOver(state: Rollout, { steps, analyses }: Config): readonly RolloutEvent[] {
   const { release, stable, waiting } = state;
   if (same(state.config.steps, steps) || waiting) return [];
-  if (release && stable) return [{ type: 'ReleaseStarted', revision: release.revision, steps }];
+  if (release && stable)
+    return [{ type: 'ReleaseStarted', revision: release.revision, steps, analyses }];
   return retry(state);
 }
 
@@ -178,6 +180,17 @@ function promote(state: Rollout): Decision {
   const { release, paused } = state;
   const step = currentStep(state);
   const events: RolloutEvent[] = paused ? [{ type: 'RolloutResumed' }] : [];
+  const doubted = inconclusiveRun(state.runs);
+  if (release && doubted) {
+    events.push({ type: 'AnalysisOverruled', run: doubted.run });
+    if (doubted.slot === 'step')
+      events.push({ type: 'StepCompleted', index: release.step, skipped: true });
+    return accept('moving on from an inconclusive analysis', events);
+  }
+  // Blue-green has no steps for its users to skip, so an early promotion must not cost it its analysis.
+  const isGuarded = state.config.wiring.kind === 'blueGreen' && step?.kind === 'analysis';
+  if (isGuarded && !paused)
+    return refuse('conflict', 'its analysis is running; promote --full skips it');
   if (release && step && (step.kind === 'pause' || !paused)) {
     events.push({ type: 'StepCompleted', index: release.step, skipped: step.kind !== 'pause' });
     return accept(`moving on from ${describeStep(step)}`, events);

@@ -1,4 +1,12 @@
-import type { Evidence, ReleaseEvent, RequestEvent, RolloutEvent, StepEvent } from './events';
+import type {
+  AnalysisEvent,
+  Evidence,
+  ReleaseEvent,
+  RequestEvent,
+  RolloutEvent,
+  StepEvent,
+} from './events';
+import { runWithId } from './evolve-runs';
 import { layoutOf } from './layout';
 import { anchorOf, wiringOf, type Rollout } from './rollout';
 import { LANES, percentOf, type Lane, type Split } from './split';
@@ -19,6 +27,8 @@ export function describeEvent(event: RolloutEvent, before: Rollout | undefined):
     describeRequest(event as RequestEvent, before) ??
     describeRelease(event as ReleaseEvent, before);
   if (summary !== undefined) return { summary, compensation: false };
+  const analysed = describeAnalysis(event as AnalysisEvent, before);
+  if (analysed !== undefined) return { summary: analysed, step: 'analysis', compensation: false };
   const [step, text] = describeStepEvent(event as StepEvent, before);
   const compensation =
     'compensation' in event
@@ -92,6 +102,35 @@ function describeRelease(event: ReleaseEvent, state: Rollout | undefined): strin
       return undefined;
   }
 }
+
+function describeAnalysis(event: AnalysisEvent, state: Rollout | undefined): string | undefined {
+  const runOf = (id: string): string => RUNS[(state && runWithId(state, id)?.slot) ?? 'step'];
+  switch (event.type) {
+    case 'AnalysisStarted': {
+      const metrics = event.metrics.map(({ name, dryRun }) =>
+        dryRun ? `${name} (dry run)` : name,
+      );
+      return `${RUNS[event.slot]} of ${nameOf(state, event.revision)} started: ${metrics.join(', ')}`;
+    }
+    case 'MeasurementTaken': {
+      const { verdict, value, message } = event.measurement;
+      const found = [verdict, value && `with ${value}`, message && `(${message})`];
+      return `measurement ${event.number} of ${event.metric}: ${found.filter(Boolean).join(' ')}`;
+    }
+    case 'AnalysisEnded':
+      return `${runOf(event.run)} ended ${event.verdict}: ${event.reason}`;
+    case 'AnalysisOverruled':
+      return `the inconclusive ${runOf(event.run)} is set aside`;
+    default:
+      return undefined;
+  }
+}
+
+const RUNS = {
+  step: 'analysis',
+  background: 'background analysis',
+  postPromotion: 'post-promotion analysis',
+};
 
 function describeStepEvent(
   event: StepEvent,

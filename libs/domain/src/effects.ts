@@ -1,5 +1,7 @@
+import type { Analysis, Metric, Run, Slot } from './analysis';
 import type { Backend } from './layout';
 import { isPair, type Hash, type RevisionIdentity, type Selection, type Selects } from './rollout';
+import type { RolloutId } from './rollout-id';
 import type { LabelSelector, PodMetadata, PodTemplate, Settings } from './spec';
 import type { Split } from './split';
 
@@ -24,6 +26,7 @@ export type ClusterEffect =
       readonly template: PodTemplate;
       readonly dress: Dress;
     }
+  | { readonly kind: 'deleteJob'; readonly job: string }
   | { readonly kind: 'evictPod'; readonly pod: string }
   | ({ readonly kind: 'writeWorkload' } & WorkloadWrite)
   | ({ readonly kind: 'writeService' } & SelectorWrite);
@@ -78,4 +81,23 @@ export function revisionsOfPair(pair: string): readonly [Hash, Hash] {
 }
 
 export type Probe =
-  { readonly kind: 'rules' } | { readonly kind: 'targets'; readonly backend: Backend };
+  | { readonly kind: 'rules' }
+  | { readonly kind: 'targets'; readonly backend: Backend }
+  | { readonly kind: 'templates'; readonly slot: Slot; readonly request: DefinitionRequest };
+
+export interface DefinitionRequest {
+  readonly analysis: Analysis;
+  readonly args: Run['args'];
+  /** Whether a metric may go on for ever. */
+  readonly endless: boolean;
+}
+
+/** A measurement to take. It can be slow, so it is taken after the pass and holds up no abort. */
+export interface Errand {
+  readonly id: RolloutId;
+  readonly run: Run;
+  readonly metric: Metric;
+  readonly number: number;
+  /** What to call the Job, if the provider is one. */
+  readonly jobName: string;
+}

@@ -1,3 +1,4 @@
+import type { Analyses, Measurement, RunStart, Verdict } from './analysis';
 import type { Command, RefusalCode } from './commands';
 import type { Backend } from './layout';
 import type { Config, Followed, Hash, RevisionIdentity, Selects } from './rollout';
@@ -6,7 +7,7 @@ import type { Step, Wiring } from './spec';
 import type { Lane, Split, Weights } from './split';
 
 /** These names and shapes are stored for ever. Change one by upcasting it where it is read. */
-export type RolloutEvent = RequestEvent | ReleaseEvent | StepEvent;
+export type RolloutEvent = RequestEvent | ReleaseEvent | StepEvent | AnalysisEvent;
 
 /** What people and their tools asked for. */
 export type RequestEvent =
@@ -29,7 +30,7 @@ export type RequestEvent =
 
 /** The course of a release. */
 export type ReleaseEvent =
-  | Event<'ReleaseStarted', { revision: Hash; steps: readonly Step[] }>
+  | Event<'ReleaseStarted', { revision: Hash; steps: readonly Step[]; analyses?: Analyses }>
   | Event<'StepCompleted', { index: number; skipped: boolean }>
   | Event<'DeadlineExceeded', { revision: Hash }>
   | Event<'ReleasePromoted', { revision: Hash; home: Lane }>
@@ -57,6 +58,15 @@ export type StepEvent =
   | Event<'RevisionDrained', OnBackend>
   | Event<'PodReplaced', { pod: string; revision: Hash; cause: 'restart' | 'orphaned' }>
   | Event<'WorkloadScaledDown', { replicas: number }>;
+
+export type AnalysisEvent =
+  | Event<'AnalysisStarted', RunStart>
+  | Event<
+      'MeasurementTaken',
+      { run: string; metric: string; number: number; measurement: Measurement }
+    >
+  | Event<'AnalysisEnded', { run: string; verdict: Verdict | 'Cancelled'; reason: string }>
+  | Event<'AnalysisOverruled', { run: string }>;
 
 export type Evidence =
   | { readonly kind: 'elbv2-rules'; readonly rules: readonly RuleSeen[] }

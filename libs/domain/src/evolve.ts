@@ -1,5 +1,6 @@
-import type { Recovery, ReleaseEvent, RequestEvent, RolloutEvent } from './events';
+import type { AnalysisEvent, Recovery, ReleaseEvent, RequestEvent, RolloutEvent } from './events';
 import { evolveIntent } from './evolve-intent';
+import { evolveAnalysis, runsAfter } from './evolve-runs';
 import { without } from './records';
 import { revisionOf, type Hash, type Retirement, type Revision, type Rollout } from './rollout';
 
@@ -13,7 +14,12 @@ export function evolve(state: Rollout | undefined, event: RolloutEvent, at: numb
   const changed =
     evolveRequest(before, event as RequestEvent, at) ??
     evolveRelease(before, event as ReleaseEvent, at);
-  if (changed) return { ...before, ...changed, version, goalVersion: version };
+  if (changed) {
+    const after = { ...before, ...changed, version, goalVersion: version };
+    return { ...after, runs: runsAfter(before, after, event) };
+  }
+  const analysed = evolveAnalysis(before, event as AnalysisEvent, at);
+  if (analysed) return { ...before, ...analysed, version };
   const { release } = before;
   const progressed = event.type === 'CapacityVerified' && event.revision === release?.revision;
   return {
@@ -36,6 +42,8 @@ function create(event: RolloutEvent): Rollout {
     standing: 'managed',
     revisions: {},
     compensating: false,
+    runs: {},
+    hasJobs: false,
     intent: { epoch: 0, home: 'a', sizes: {}, selections: {}, proofs: {} },
   };
 }
@@ -78,7 +86,15 @@ function evolveRequest(state: Rollout, event: RequestEvent, at: number): Change 
     }
     case 'FullPromotionRequested':
       return release?.revision === event.revision
-        ? { release: { ...release, step: release.steps.length, stepAt: at, progressAt: at } }
+        ? {
+            release: {
+              ...release,
+              step: release.steps.length,
+              analyses: {},
+              stepAt: at,
+              progressAt: at,
+            },
+          }
         : { waiting: waiting && { ...waiting, full: true } };
     case 'WaitAttested':
       return { intent: { ...state.intent, attestedEpoch: state.intent.epoch } };
@@ -113,7 +129,13 @@ function evolveRelease(state: Rollout, event: ReleaseEvent, at: number): Change 
   switch (event.type) {
     case 'ReleaseStarted':
       return {
-        release: { revision: event.revision, steps: event.steps, step: 0, ...now },
+        release: {
+          revision: event.revision,
+          steps: event.steps,
+          analyses: event.analyses ?? {},
+          step: 0,
+          ...now,
+        },
         waiting: state.waiting?.revision === event.revision ? undefined : state.waiting,
         revisions: retire(state, event.revision, undefined),
         aborted: undefined,

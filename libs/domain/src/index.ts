@@ -1,9 +1,12 @@
+export type * from './analysis';
+export { nextNumber, tallyOf } from './analysis';
 export type * from './commands';
 export { decide, type Decision } from './decide';
 export { describeEvent, type EventDescription } from './describe-event';
 export * from './effects';
 export type * from './events';
 export { evolve } from './evolve';
+export { runWithId } from './evolve-runs';
 export { fingerprint, same } from './fingerprint';
 export * from './layout';
 export * from './observation';

@@ -1,3 +1,4 @@
+import type { Definition, Measurement, Slot } from './analysis';
 import type { Evidence } from './events';
 import type { Backend } from './layout';
 import type { Hash, RevisionIdentity, Selects } from './rollout';
@@ -9,9 +10,10 @@ export const WORKLOAD: Hash = 'workload';
 
 /** What the world looked like, read after the state that it is planned against. */
 export interface Observation extends ClusterFacts, RoutingFacts {
-  /** Readings from AWS, which are taken only when the planner asks. */
+  /** Readings from AWS and of templates, which are taken only when the planner asks. */
   readonly rules?: Reading<RulesReading>;
   readonly targets: Readonly<Record<Backend, Reading<readonly TargetGroupReading[]>>>;
+  readonly definitions: Readonly<Partial<Record<Slot, Reading<Definition>>>>;
 }
 
 export interface ClusterFacts {
@@ -22,6 +24,7 @@ export interface ClusterFacts {
   /** Services that select the pods of every revision, for a canary with no router. */
   readonly shared: readonly Backend[];
   readonly workload?: WorkloadFact;
+  readonly jobs: readonly JobFact[];
   /** Objects that are missing or unfit, each as a sentence. */
   readonly problems: readonly string[];
 }
@@ -72,6 +75,12 @@ export interface PodFact {
   readonly role: string;
   /** Why its containers are waiting. */
   readonly trouble?: string;
+}
+
+export interface JobFact {
+  readonly name: string;
+  /** Absent while it runs. */
+  readonly measurement?: Measurement | undefined;
 }
 
 export interface SelectorFact extends Stamped {

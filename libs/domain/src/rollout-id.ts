@@ -8,6 +8,11 @@ export function formatRolloutId({ namespace, name }: RolloutId): string {
   return `${namespace}/${name}`;
 }
 
+/** Other streams begin with a character that no namespace has. */
+export function isRolloutStream(stream: string): boolean {
+  return !stream.startsWith('@');
+}
+
 export function parseRolloutId(text: string): RolloutId {
   const [namespace, name, ...rest] = text.split('/');
   if (!namespace || !name || rest.length > 0) throw new Error(`not a rollout id: ${text}`);

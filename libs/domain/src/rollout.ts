@@ -1,3 +1,4 @@
+import { inconclusiveRun, type Analyses, type Run, type Slot } from './analysis';
 import { fingerprint } from './fingerprint';
 import type { Backend } from './layout';
 import type { RolloutId } from './rollout-id';
@@ -32,6 +33,11 @@ export interface Rollout {
   /** Whether the last release was cut short, so that the steps now under way undo it. */
   readonly compensating: boolean;
 
+  /** The latest analysis run of each kind. */
+  readonly runs: Readonly<Partial<Record<Slot, Run>>>;
+  /** Whether any run has ever had a use for Jobs, which are then looked for. */
+  readonly hasJobs: boolean;
+
   readonly intent: Intent;
 }
 
@@ -48,6 +54,7 @@ export interface Config {
   readonly workloadRef?: WorkloadRef;
   readonly wiring: Wiring;
   readonly steps: readonly Step[];
+  readonly analyses?: Analyses;
   readonly settings: Settings;
 }
 
@@ -68,6 +75,7 @@ export type Retirement = 'replaced' | 'aborted' | 'superseded';
 export interface Release {
   readonly revision: Hash;
   readonly steps: readonly Step[];
+  readonly analyses: Analyses;
   /** One past the last step is the promotion. */
   readonly step: number;
   readonly stepAt: number;
@@ -170,6 +178,11 @@ export function selectionOf(intent: Intent, backend: Backend): Selection {
 
 export function currentStep({ release }: Rollout): Step | undefined {
   return release?.steps[release.step];
+}
+
+/** A person has paused it, or an analysis has left the decision to one. */
+export function isHeld({ paused, runs }: Rollout): boolean {
+  return paused || inconclusiveRun(runs) !== undefined;
 }
 
 export function includes(selects: Selects, revision: Hash): boolean {

@@ -1,3 +1,5 @@
+import type { Analyses, Analysis } from './analysis';
+
 /** What a user asks for: an Argo Rollout, validated and with its defaults filled in. */
 export interface RolloutSpec {
   /** Absent: keep the current count (1 at first), which an autoscaler may own. */
@@ -8,8 +10,9 @@ export interface RolloutSpec {
   readonly restartAt?: number;
   readonly workload: Workload;
   readonly wiring: Wiring;
-  /** A blue-green release is a `setCanaryScale` for its preview, then a `pause` if it has one. */
+  /** A blue-green release is a `setCanaryScale` for its preview, then any `analysis` and `pause`. */
   readonly steps: readonly Step[];
+  readonly analyses?: Analyses;
   readonly settings: Settings;
 }
 
@@ -119,6 +122,7 @@ export type Step =
   | { readonly kind: 'setWeight'; readonly weight: number }
   | { readonly kind: 'pause'; readonly durationMs?: number }
   | { readonly kind: 'setCanaryScale'; readonly scale: CanaryScale }
+  | ({ readonly kind: 'analysis' } & Analysis)
   /** With no matches, the step removes the route. */
   | ({ readonly kind: 'setHeaderRoute' } & HeaderRoute);
 

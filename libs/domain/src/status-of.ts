@@ -1,8 +1,10 @@
+import { tallyOf, type Run } from './analysis';
 import { layoutOf } from './layout';
 import { describeOverdue } from './plan/release';
 import {
   anchorOf,
   currentStep,
+  isHeld,
   sizeOf,
   wiringOf,
   type Hash,
@@ -10,7 +12,7 @@ import {
   type Rollout,
 } from './rollout';
 import { LANES, shareOf, type Split } from './split';
-import type { Phase, Report, RevisionStatus, RolloutStatus } from './status';
+import type { AnalysisStatus, Phase, Report, RevisionStatus, RolloutStatus } from './status';
 import { count, describeStep, duration, nameOf } from './words';
 
 export function statusOf(
@@ -39,6 +41,29 @@ export function statusOf(
     revisions: Object.values(state.revisions)
       .sort((a, b) => b.number - a.number)
       .map((revision) => revisionStatus(state, revision, lastReport)),
+    analyses: Object.values(state.runs).map(analysisStatus),
+  };
+}
+
+function analysisStatus(run: Run): AnalysisStatus {
+  const metrics = run.metrics.map((metric) => {
+    const tally = tallyOf(run, metric);
+    const { verdict, value, message } = tally.last ?? {};
+    return {
+      name: metric.name,
+      dryRun: metric.dryRun,
+      successful: tally.Successful,
+      failed: tally.Failed,
+      inconclusive: tally.Inconclusive,
+      errors: tally.Error,
+      last: verdict && { verdict, value, message },
+    };
+  });
+  return {
+    kind: run.slot,
+    revision: run.revision,
+    verdict: run.ended?.verdict ?? 'Running',
+    metrics,
   };
 }
 
@@ -61,7 +86,7 @@ function summarize(
       headline: `RolloutAborted: ${nameOf(state, aborted.revision)} is withdrawn, as ${aborted.reason}`,
     };
   }
-  if (state.paused || currentStep(state)?.kind === 'pause') {
+  if (isHeld(state) || currentStep(state)?.kind === 'pause') {
     return { phase: 'Paused', headline: report?.wait ? undefined : 'paused' };
   }
   if (release?.overdue)

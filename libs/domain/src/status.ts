@@ -1,7 +1,9 @@
+import type { Measurement, Slot, Verdict } from './analysis';
+
 export type Phase = 'Progressing' | 'Paused' | 'Healthy' | 'Degraded';
 
 export type StepName =
-  'scale-up' | 'selector-switch' | 'traffic-shift' | 'verify' | 'drain' | 'scale-down';
+  'scale-up' | 'selector-switch' | 'traffic-shift' | 'verify' | 'drain' | 'analysis' | 'scale-down';
 
 /** What the saga saw on its last pass. It is a cache beside the log, and changes with no event. */
 export interface Report {
@@ -11,6 +13,8 @@ export interface Report {
   readonly wait?: Wait;
   /** By revision hash. */
   readonly pods: Readonly<Record<string, { readonly current: number; readonly ready: number }>>;
+  /** Until when each measurement that is under way is left to the worker that has begun it. */
+  readonly errands?: Readonly<Record<string, number>>;
 }
 
 export interface Wait {
@@ -41,6 +45,23 @@ export interface RolloutStatus {
   readonly currentStep?: number;
   /** Newest first. */
   readonly revisions: readonly RevisionStatus[];
+  /** The latest run of each kind. */
+  readonly analyses: readonly AnalysisStatus[];
+}
+
+export interface AnalysisStatus {
+  readonly kind: Slot;
+  readonly revision: string;
+  readonly verdict: Verdict | 'Running' | 'Cancelled';
+  readonly metrics: readonly {
+    readonly name: string;
+    readonly dryRun: boolean;
+    readonly successful: number;
+    readonly failed: number;
+    readonly inconclusive: number;
+    readonly errors: number;
+    readonly last?: Measurement;
+  }[];
 }
 
 export interface RevisionStatus {

@@ -40,6 +40,8 @@ export function describeStep(step: Step): string {
       return `setWeight ${step.weight}`;
     case 'pause':
       return step.durationMs === undefined ? 'pause' : `pause ${duration(step.durationMs)}`;
+    case 'analysis':
+      return `analysis ${step.templates.map(({ name }) => name).join(', ')}`;
     case 'setHeaderRoute':
       return `setHeaderRoute ${step.name}${step.matches.length === 0 ? ' off' : ''}`;
     case 'setCanaryScale': {

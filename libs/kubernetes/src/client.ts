@@ -49,6 +49,7 @@ export interface NewObject {
 export interface DeleteOptions {
   readonly preconditions?: { readonly uid?: string; readonly resourceVersion?: string };
   readonly gracePeriodSeconds?: number;
+  readonly propagationPolicy?: 'Background';
 }
 
 export interface WatchScope {

@@ -7,3 +7,4 @@ export { pinned, readSelector, unmatchedLabel, unpinned } from './selectors';
 export { epochOf, stamp } from './stamps';
 export { WakeUps } from './wake-ups';
 export * from './writes';
+export { newJob, type JobTemplate } from './cluster/jobs';

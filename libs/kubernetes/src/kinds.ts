@@ -17,9 +17,11 @@ export const KINDS = {
   Node: kind('v1', 'nodes', false),
   Pod: kind('v1', 'pods'),
   PodTemplate: kind('v1', 'podtemplates'),
+  Secret: kind('v1', 'secrets'),
   Service: kind('v1', 'services'),
   Deployment: kind('apps/v1', 'deployments'),
   ReplicaSet: kind('apps/v1', 'replicasets'),
+  Job: kind('batch/v1', 'jobs'),
   PodDisruptionBudget: kind('policy/v1', 'poddisruptionbudgets'),
   EndpointSlice: kind('discovery.k8s.io/v1', 'endpointslices'),
   Ingress: kind('networking.k8s.io/v1', 'ingresses'),
@@ -29,6 +31,8 @@ export const KINDS = {
   HTTPRoute: kind('gateway.networking.k8s.io/v1', 'httproutes'),
   Gateway: kind('gateway.networking.k8s.io/v1', 'gateways'),
   GatewayClass: kind('gateway.networking.k8s.io/v1', 'gatewayclasses', false),
+  AnalysisTemplate: kind('argoproj.io/v1alpha1', 'analysistemplates'),
+  ClusterAnalysisTemplate: kind('argoproj.io/v1alpha1', 'clusteranalysistemplates', false),
 } as const;
 
 export type KindName = keyof typeof KINDS;

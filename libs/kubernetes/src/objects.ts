@@ -128,10 +128,18 @@ export interface TargetGroupBinding extends KubeObject {
   };
 }
 
+export interface Job extends KubeObject {
+  readonly spec: { readonly backoffLimit?: number; readonly template: PodTemplate };
+  readonly status?: { readonly conditions?: readonly Condition[] };
+}
+
 /** Kinds that are missing here read as a bare `KubeObject`, for their adapter to validate. */
 export interface Typed {
   Pod: Pod;
   PodTemplate: KubeObject & { readonly template: PodTemplate };
+  /** The values are in base64. */
+  Secret: KubeObject & { readonly data?: Labels };
+  Job: Job;
   Service: Service;
   Deployment: Workload;
   ReplicaSet: Workload;

@@ -26,7 +26,14 @@ function sagaOn(store: MemoryStore) {
   const journal = new Journal(store);
   return {
     onError,
-    saga: new Saga({ journal, agenda: store, cluster: port, routing: port, onError }),
+    saga: new Saga({
+      journal,
+      agenda: store,
+      cluster: port,
+      routing: port,
+      analyst: {} as never,
+      onError,
+    }),
   };
 }
 

@@ -90,6 +90,14 @@ export class Report {
     if (this.readable(path)) this.remarks.push({ severity: 'warning', path, message });
   }
 
+  get problems(): Problem[] {
+    return this.remarks.map(({ severity, path, message }) => ({
+      severity,
+      field: formatField(path),
+      message,
+    }));
+  }
+
   get failed(): boolean {
     return this.remarks.some(({ severity }) => severity === 'error');
   }

@@ -25,3 +25,8 @@ export {
   type RolloutReading,
 } from './read-rollout';
 export { decodeText } from './text';
+export { compileJsonPath } from './analysis/json-path';
+export * from './analysis/merge';
+export { type ManifestTemplate, readTemplate } from './analysis/read-template';
+export { analysesOf, checkAgainst } from './rules/templates';
+export type { MetricFields, Providers, TemplateSpec } from './schema/analysis';

@@ -1,3 +1,4 @@
+import { checkTemplate, isTemplateKind, type ManifestTemplate } from './analysis/read-template';
 import { type ManifestDocument, readDocuments } from './documents';
 import { type Finding, formatField, type Position } from './findings';
 import { Input } from './input';
@@ -5,13 +6,14 @@ import { defined } from './json';
 import { LIMITS } from './limits';
 import { checkRollout, type ManifestRollout, type ReadOptions } from './read-rollout';
 import { checkNeighbours } from './rules/neighbours';
+import { checkTemplateUse } from './rules/templates';
 
 export interface ManifestFile {
   readonly file: string;
   readonly text: string;
 }
 
-/** An object that is not a Rollout, and so is not Sluice's to apply. */
+/** An object that is neither a Rollout nor an analysis template, and so is not Sluice's to apply. */
 export interface SkippedObject extends Position {
   readonly kind: string;
   readonly name?: string;
@@ -20,6 +22,7 @@ export interface SkippedObject extends Position {
 export interface Manifest {
   /** Those that have no error of their own. Apply none if any finding is an error. */
   readonly rollouts: readonly ManifestRollout[];
+  readonly templates: readonly ManifestTemplate[];
   readonly skipped: readonly SkippedObject[];
   /** In the order of the files and their lines. */
   readonly findings: readonly Finding[];
@@ -39,13 +42,19 @@ export function readManifests(files: readonly ManifestFile[], options: ReadOptio
     const rollout = checkRollout(document.object, options, input.reportOn(document));
     return rollout ? [{ document, ...rollout }] : [];
   });
+  const templates = new Map<ManifestDocument, ManifestTemplate>();
+  for (const document of documents.filter(({ kind }) => isTemplateKind(kind))) {
+    const template = checkTemplate(document.object, input.reportOn(document));
+    if (template) templates.set(document, template);
+  }
   checkNeighbours(sound, input);
+  for (const rollout of sound) checkTemplateUse(rollout, templates, input);
   const rollouts = sound.flatMap(({ document, ...rollout }) =>
     input.reportOn(document).failed ? [] : [rollout],
   );
 
   const skipped = documents
-    .filter((document) => !isRollout(document))
+    .filter((document) => !isRollout(document) && !isTemplateKind(document.kind))
     .map(({ kind, name, locate }) => defined({ kind, name, ...locate() }));
   const findings = [
     ...read.flatMap((each) => each.findings),
@@ -58,7 +67,12 @@ export function readManifests(files: readonly ManifestFile[], options: ReadOptio
       })),
     ),
   ];
-  return { rollouts, skipped, findings: inOrder(findings, files) };
+  return {
+    rollouts,
+    templates: [...templates.values()],
+    skipped,
+    findings: inOrder(findings, files),
+  };
 }
 
 // Generously, so that a wrong apiVersion or a small `r` is an error rather than a skipped object.

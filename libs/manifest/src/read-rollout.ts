@@ -1,6 +1,7 @@
 import type { RolloutSpec } from '@sluice/domain';
+import { checkAnalyses } from './analysis/to-analysis';
 import { readAnnotations } from './annotations';
-import { formatField, type Problem, Report } from './findings';
+import { type Problem, Report } from './findings';
 import { defined, isList, isObject } from './json';
 import { LIMITS } from './limits';
 import { checkServing } from './rules/serving';
@@ -32,12 +33,7 @@ export interface RolloutReading {
 export function readRollout(object: unknown, options: ReadOptions = {}): RolloutReading {
   const report = new Report();
   const rollout = checkRollout(object, options, report);
-  const findings = report.remarks.map(({ severity, path, message }) => ({
-    severity,
-    field: formatField(path),
-    message,
-  }));
-  return defined({ rollout, findings });
+  return defined({ rollout, findings: report.problems });
 }
 
 export function checkRollout(
@@ -52,10 +48,11 @@ export function checkRollout(
     checkWorkload(draft.spec, report);
     checkReservedKeys(draft.spec, report);
     checkStrategy(draft.spec, namespace ?? options.namespace, report);
+    checkAnalyses(draft, report);
     checkServing(draft.spec.template ?? {}, ['spec', 'template'], report);
   }
   if (!whole || report.failed) return undefined;
-  return defined({ name: whole.metadata.name, namespace, spec: toSpec(whole.spec, annotated) });
+  return defined({ name: whole.metadata.name, namespace, spec: toSpec(whole, annotated) });
 }
 
 /** Go clients write the absent template of a `workloadRef` as a tree of empty fields. */

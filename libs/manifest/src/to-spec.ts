@@ -1,5 +1,6 @@
 import type {
   Amount,
+  Analyses,
   CanaryScale,
   HeaderMatch,
   LabelSelector,
@@ -8,17 +9,25 @@ import type {
   Step,
   Workload,
 } from '@sluice/domain';
+import { toAnalysis } from './analysis/to-analysis';
 import type { Annotated } from './annotations';
 import { DEFAULTS } from './defaults';
 import { parseDuration } from './duration';
 import { defined } from './json';
 import { HASH_LABEL, withoutHash } from './labels';
 import type { SelectorFields } from './schema/pod';
-import type { BlueGreenFields, CanaryFields, SpecFields, StepFields } from './schema/rollout';
+import type {
+  BlueGreenFields,
+  CanaryFields,
+  RolloutFields,
+  SpecFields,
+  StepFields,
+} from './schema/rollout';
 import { toWiring } from './to-wiring';
 
 /** Fills in the defaults of a spec that has passed the rules. */
-export function toSpec(spec: SpecFields, annotated: Annotated): RolloutSpec {
+export function toSpec(rollout: RolloutFields, annotated: Annotated): RolloutSpec {
+  const { spec } = rollout;
   const { canary, blueGreen } = spec.strategy;
   return defined({
     replicas: spec.replicas,
@@ -26,9 +35,23 @@ export function toSpec(spec: SpecFields, annotated: Annotated): RolloutSpec {
     restartAt: spec.restartAt === undefined ? undefined : Date.parse(spec.restartAt),
     workload: toWorkload(spec),
     wiring: toWiring(spec.strategy),
-    steps: blueGreen ? blueGreenSteps(blueGreen) : (canary?.steps ?? []).flatMap(canarySteps),
+    steps: blueGreen
+      ? blueGreenSteps(blueGreen, rollout)
+      : (canary?.steps ?? []).flatMap((step) => canarySteps(step, rollout)),
+    analyses: toAnalyses(rollout),
     settings: toSettings(spec, annotated),
   });
+}
+
+function toAnalyses(rollout: RolloutFields): Analyses | undefined {
+  const { canary, blueGreen } = rollout.spec.strategy;
+  const last = blueGreen?.postPromotionAnalysis;
+  if (last) return { postPromotion: toAnalysis(last, rollout) };
+  if (!canary?.analysis) return undefined;
+  // One written step can be several here.
+  const earlier = (canary.steps ?? []).slice(0, canary.analysis.startingStep ?? 0);
+  const startingStep = earlier.flatMap((step) => canarySteps(step, rollout)).length;
+  return { background: { ...toAnalysis(canary.analysis, rollout), startingStep } };
 }
 
 function toWorkload({ workloadRef, selector, template }: SpecFields): Workload {
@@ -56,7 +79,8 @@ function toSelector(selector: SelectorFields): LabelSelector {
 }
 
 /** Pods come before traffic, so a step that does several things scales first. */
-function canarySteps({ setCanaryScale, setHeaderRoute, setWeight, pause }: StepFields): Step[] {
+function canarySteps(step: StepFields, rollout: RolloutFields): Step[] {
+  const { setCanaryScale, setHeaderRoute, setWeight, analysis, pause } = step;
   const steps: Step[] = [];
   if (setCanaryScale) steps.push({ kind: 'setCanaryScale', scale: toScale(setCanaryScale) });
   if (setHeaderRoute) {
@@ -70,6 +94,7 @@ function canarySteps({ setCanaryScale, setHeaderRoute, setWeight, pause }: StepF
     steps.push({ kind: 'setHeaderRoute', name, matches });
   }
   if (setWeight !== undefined) steps.push({ kind: 'setWeight', weight: setWeight });
+  if (analysis) steps.push({ kind: 'analysis', ...toAnalysis(analysis, rollout) });
   if (pause) {
     const ms = pause.duration === undefined ? undefined : parseDuration(pause.duration);
     // Argo counts a pause in whole seconds.
@@ -84,13 +109,16 @@ function toScale(scale: NonNullable<StepFields['setCanaryScale']>): CanaryScale 
   return scale.weight === undefined ? 'matchTrafficWeight' : { weight: scale.weight };
 }
 
-function blueGreenSteps(blueGreen: BlueGreenFields): Step[] {
+function blueGreenSteps(blueGreen: BlueGreenFields, rollout: RolloutFields): Step[] {
   const { previewReplicaCount: replicas, autoPromotionEnabled, autoPromotionSeconds } = blueGreen;
   const scale = replicas === undefined ? { weight: 100 } : { replicas };
-  const preview: Step = { kind: 'setCanaryScale', scale };
-  if (autoPromotionEnabled === false) return [preview, { kind: 'pause' }];
-  if (!autoPromotionSeconds) return [preview];
-  return [preview, { kind: 'pause', durationMs: autoPromotionSeconds * 1000 }];
+  const steps: Step[] = [{ kind: 'setCanaryScale', scale }];
+  const { prePromotionAnalysis: analysis } = blueGreen;
+  if (analysis) steps.push({ kind: 'analysis', ...toAnalysis(analysis, rollout) });
+  if (autoPromotionEnabled === false) steps.push({ kind: 'pause' });
+  else if (autoPromotionSeconds)
+    steps.push({ kind: 'pause', durationMs: autoPromotionSeconds * 1000 });
+  return steps;
 }
 
 function toSettings(spec: SpecFields, annotated: Annotated): Settings {

@@ -5,7 +5,7 @@ import type { Journal, Loaded } from './journal';
 import { Outdated, Unavailable } from './ports';
 import { scopeOf, Survey, type World } from './survey';
 
-const SAGA: Origin = { actor: 'sluice', source: 'saga' };
+export const SAGA: Origin = { actor: 'sluice', source: 'saga' };
 
 /** A pass gives way to other rollouts after this many looks at the world. */
 const MAX_ROUNDS = 8;

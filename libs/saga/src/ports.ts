@@ -2,7 +2,11 @@ import type {
   Backend,
   ClusterEffect,
   ClusterFacts,
+  Definition,
+  DefinitionRequest,
+  Errand,
   Labels,
+  Measurement,
   Reading,
   RolloutId,
   RoutingEffect,
@@ -21,6 +25,7 @@ export interface Scope {
   readonly workloadRef?: WorkloadRef | undefined;
   /** The labels of the newest pod template, once there is one. */
   readonly podLabels?: Labels | undefined;
+  readonly hasJobs?: boolean;
 }
 
 /** Names a stream whose world may have changed. It carries no facts, so it cannot be stale. */
@@ -45,6 +50,13 @@ export interface RoutingView {
   apply(effect: RoutingEffect): Promise<void>;
   readRules(intended: Split): Promise<Reading<RulesReading>>;
   readTargets(backend: Backend): Promise<Reading<readonly TargetGroupReading[]>>;
+}
+
+export interface Analyst {
+  /** Finds and merges an analysis's templates. Whatever stands in the way is the reading's reason. */
+  define(id: RolloutId, request: DefinitionRequest): Promise<Reading<Definition>>;
+  /** Undefined if there is nothing to count yet: a Job is started, or the cluster is away. */
+  measure(errand: Errand): Promise<Measurement | undefined>;
 }
 
 export type Cluster = Port<ClusterView>;

@@ -1,6 +1,14 @@
-import { dueInMs, parseRolloutId, pollDelayMs, reportOf, waitSince } from '@sluice/domain';
-import type { Report, RolloutId, RolloutSpec } from '@sluice/domain';
+import {
+  dueInMs,
+  isRolloutStream,
+  parseRolloutId,
+  pollDelayMs,
+  reportOf,
+  waitSince,
+} from '@sluice/domain';
+import type { Errand, Report, RolloutId, RolloutSpec } from '@sluice/domain';
 import { LogUnavailable, type Agenda, type FinishedPass } from '@sluice/event-store';
+import { claimErrands, runErrand } from './errands';
 import type { Journal } from './journal';
 import { Pass, type Outcome } from './pass';
 import type { Wake } from './ports';
@@ -9,7 +17,7 @@ import { scopeOfSpec, Survey, type World } from './survey';
 /** Longer than a pass that runs into a timeout; as long as a killed worker holds a rollout up. */
 const LEASE_MS = 15_000;
 const HALTED_RETRY_MS = 60_000;
-const REMOVED_RETRY_MS = 365 * 86_400_000;
+const NEVER_MS = 365 * 86_400_000;
 
 export interface SagaOptions extends World {
   readonly journal: Journal;
@@ -18,8 +26,10 @@ export interface SagaOptions extends World {
   onError(rollout: string, error: unknown): void;
 }
 
-/** What a worker does with a job. It keeps nothing between passes, and has no timer or clock. */
+/** What a worker does with a job. It has no timer or clock, and needs nothing from an earlier pass. */
 export class Saga {
+  private wake: Wake = () => undefined;
+
   constructor(private readonly options: SagaOptions) {}
 
   /**
@@ -30,8 +40,9 @@ export class Saga {
     const { agenda, journal, onError } = this.options;
     const lease = await agenda.claim(stream, LEASE_MS);
     if (!lease) return undefined;
+    if (!isRolloutStream(stream)) return agenda.finish(lease, { report: null, dueInMs: NEVER_MS });
     const previous = (lease.report ?? undefined) as Report | undefined;
-    let finished: FinishedPass;
+    let finished: Conclusion;
     try {
       const outcome = await new Pass(journal, this.options, parseRolloutId(stream)).run();
       finished = conclude(outcome, previous);
@@ -40,10 +51,22 @@ export class Saga {
       onError(stream, error);
       finished = halt(error, previous, await journal.now());
     }
-    return agenda.finish(lease, finished);
+    const dueIn = await agenda.finish(lease, finished);
+    if (dueIn !== undefined) finished.errands?.forEach((errand) => this.send(stream, errand));
+    return dueIn;
+  }
+
+  /** One that is lost is sent again when its claim has run out. */
+  private send(stream: string, errand: Errand): void {
+    const { journal, analyst, onError } = this.options;
+    runErrand(journal, analyst, errand).then(
+      (recorded) => recorded && this.wake(stream),
+      (error: unknown) => error instanceof LogUnavailable || onError(stream, error),
+    );
   }
 
   watch(wake: Wake): () => void {
+    this.wake = wake;
     const stops = [this.options.cluster.watch(wake), this.options.routing.watch(wake)];
     return () => stops.forEach((stop) => stop());
   }
@@ -54,7 +77,11 @@ export class Saga {
   }
 }
 
-function conclude(outcome: Outcome, previous: Report | undefined): FinishedPass {
+interface Conclusion extends FinishedPass {
+  readonly errands?: readonly Errand[];
+}
+
+function conclude(outcome: Outcome, previous: Report | undefined): Conclusion {
   switch (outcome.kind) {
     case 'planned': {
       const { state, seen, work, now, refusal } = outcome;
@@ -62,8 +89,14 @@ function conclude(outcome: Outcome, previous: Report | undefined): FinishedPass 
         ? { ...BLOCKED, activity: 'writing to the cluster', reason: refusal }
         : work.waits[0];
       const wait = first && waitSince(first, previous, now);
-      const report = reportOf(state, seen, work, wait);
-      return { version: state.version, report, dueInMs: dueInMs(work, wait?.since ?? now, now) };
+      const { errands, claims } = claimErrands(work.errands, previous?.errands, now);
+      const report = { ...reportOf(state, seen, work, wait), errands: claims };
+      return {
+        version: state.version,
+        report,
+        errands,
+        dueInMs: dueInMs(work, wait?.since ?? now, now),
+      };
     }
     case 'unreachable': {
       const { state, reason, now } = outcome;
@@ -82,7 +115,7 @@ function conclude(outcome: Outcome, previous: Report | undefined): FinishedPass 
         phase: 'Healthy',
         pods: previous?.pods ?? {},
       };
-      return { version: outcome.version, report, dueInMs: REMOVED_RETRY_MS };
+      return { version: outcome.version, report, dueInMs: NEVER_MS };
     }
     case 'unfinished':
       return { report: previous ?? null, dueInMs: 0 };

@@ -1,25 +1,30 @@
 import { wiringOf } from '@sluice/domain';
 import type { Effect, Observation, Probe, Rollout, RolloutId, RolloutSpec } from '@sluice/domain';
-import type { Cluster, ClusterView, Routing, RoutingView, Scope } from './ports';
+import type { Analyst, Cluster, ClusterView, Routing, RoutingView, Scope } from './ports';
 
 export interface World {
   readonly cluster: Cluster;
   readonly routing: Routing;
+  readonly analyst: Analyst;
 }
 
 /** One look at a rollout's world, and the means to write to what it saw. */
 export class Survey {
   private readings: Pick<Observation, 'rules' | 'targets'> = { targets: {} };
 
+  /** A slot means another analysis once the state has moved on. */
+  private defined: (Pick<Observation, 'definitions'> & { version: number }) | undefined;
+
   private constructor(
+    private readonly analyst: Analyst,
     private readonly scope: Scope,
     private readonly cluster: ClusterView,
     private readonly routing: RoutingView,
   ) {}
 
-  static async take({ cluster, routing }: World, scope: Scope): Promise<Survey> {
+  static async take({ cluster, routing, analyst }: World, scope: Scope): Promise<Survey> {
     const views = await Promise.all([cluster.observe(scope), routing.observe(scope)]);
-    return new Survey(scope, ...views);
+    return new Survey(analyst, scope, ...views);
   }
 
   get problems(): readonly string[] {
@@ -28,8 +33,9 @@ export class Survey {
 
   /** Whether it looked at the objects that `state` is about. */
   covers(state: Rollout): boolean {
-    const { wiring, podLabels } = scopeOf(state);
-    return wiring === this.scope.wiring && podLabels === this.scope.podLabels;
+    const { wiring, podLabels, hasJobs } = scopeOf(state);
+    const { scope } = this;
+    return wiring === scope.wiring && podLabels === scope.podLabels && hasJobs === scope.hasJobs;
   }
 
   observation(state: Rollout | undefined): Observation {
@@ -39,6 +45,8 @@ export class Survey {
       ...cluster,
       ...routing,
       ...this.readings,
+      definitions:
+        this.defined?.version === state?.version ? (this.defined?.definitions ?? {}) : {},
       selectors: { ...cluster.selectors, ...routing.selectors },
       problems: [...cluster.problems, ...routing.problems],
     };
@@ -52,6 +60,25 @@ export class Survey {
 
   /** Takes the readings that it does not have yet, and says whether there were any. */
   async read(state: Rollout, probes: readonly Probe[]): Promise<boolean> {
+    return (await this.readTemplates(state, probes)) || this.readAws(state, probes);
+  }
+
+  private async readTemplates(
+    { id, version }: Rollout,
+    probes: readonly Probe[],
+  ): Promise<boolean> {
+    const wanted = probes.filter((probe) => probe.kind === 'templates');
+    if (wanted.length === 0 || this.defined?.version === version) return false;
+    const found = await Promise.all(
+      wanted.map(
+        async ({ slot, request }) => [slot, await this.analyst.define(id, request)] as const,
+      ),
+    );
+    this.defined = { version, definitions: Object.fromEntries(found) };
+    return true;
+  }
+
+  private async readAws(state: Rollout, probes: readonly Probe[]): Promise<boolean> {
     const before = this.readings;
     const split = state.intent.traffic?.split;
     const wantsRules = split && !before.rules && probes.some(({ kind }) => kind === 'rules');
@@ -78,6 +105,7 @@ export function scopeOf(state: Rollout): Scope {
     wiring: wiringOf(state),
     workloadRef: state.config.workloadRef,
     podLabels,
+    hasJobs: state.hasJobs,
   };
 }
 

@@ -3,7 +3,11 @@ import { changeVerb, connect, type ChangeFlags } from '../remote';
 import { print, printError, printJson } from '../terminal';
 
 export function registerApply(program: Command): void {
-  const verb = changeVerb(program, 'apply', 'create or update the Rollouts in manifests')
+  const verb = changeVerb(
+    program,
+    'apply',
+    'create or update the Rollouts and analysis templates in manifests',
+  )
     .requiredOption(
       '-f, --filename <path>',
       'a file, a folder, or - for standard input; may be repeated',
@@ -16,7 +20,10 @@ export function registerApply(program: Command): void {
       const { namespace, reason } = flags;
       const reply = await connect(flags).apply({ manifests, namespace, reason }, flags);
       reply.warnings.forEach((warning) => printError(warning));
-      if (flags.output) printJson(reply);
-      else print(...reply.rollouts.map(({ name, message }) => `rollout '${name}' ${message}`));
+      if (flags.output) return printJson(reply);
+      for (const { kind, name, result } of reply.templates) {
+        print(`${kind.toLowerCase()} '${name}' ${result === 'accepted' ? 'configured' : result}`);
+      }
+      print(...reply.rollouts.map(({ name, message }) => `rollout '${name}' ${message}`));
     });
 }

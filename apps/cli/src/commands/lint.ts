@@ -25,10 +25,14 @@ export function registerLint(program: Command): void {
     const library = await import('@sluice/manifest');
     const files = await library.loadManifestFiles(filename);
     const manifest = library.readManifests(files, { namespace });
-    const { rollouts, skipped, findings } = manifest;
+    const { rollouts, templates, skipped, findings } = manifest;
     if (output) {
-      const valid = rollouts.map(({ name, namespace }) => ({ name, namespace }));
-      printJson({ rollouts: valid, skipped, findings });
+      printJson({
+        rollouts: rollouts.map(identity),
+        templates: templates.map(identity),
+        skipped,
+        findings,
+      });
     } else {
       for (const { file, line, column, kind, name } of skipped) {
         print(`${file}:${line}:${column}: skipped: ${kind}${name ? ` ${name}` : ''}`);
@@ -39,10 +43,15 @@ export function registerLint(program: Command): void {
   });
 }
 
-function summary({ rollouts, findings }: Manifest): string {
+function identity({ name, namespace }: { name: string; namespace?: string }): object {
+  return { name, namespace };
+}
+
+function summary({ rollouts, templates, findings }: Manifest): string {
   const errors = findings.filter(({ severity }) => severity === 'error').length;
   return [
     counted(rollouts.length, 'valid Rollout'),
+    ...(templates.length > 0 ? [counted(templates.length, 'valid template')] : []),
     counted(errors, 'error'),
     counted(findings.length - errors, 'warning'),
   ].join(', ');

@@ -11,6 +11,7 @@ import {
   isChangingWiring,
   isDrained,
   isSelectorWritten,
+  isSteady,
   livePods,
   membersOf,
   sameSelects,
@@ -97,7 +98,9 @@ export function isAtRest(s: Situation): boolean {
   const alone = Object.keys(sizes).every(
     (revision) =>
       revision === goal.stable ||
-      (sizeOf(state, revision) === 0 && livePods(s, revision).length === 0),
+      (sizeOf(state, revision) === 0 &&
+        isSteady(s, revision) &&
+        livePods(s, revision).length === 0),
   );
   return routed && pointed && alone;
 }

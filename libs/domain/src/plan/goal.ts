@@ -1,6 +1,6 @@
 import { layoutOf, type Backend, type Member } from '../layout';
 import { amountOf, basicCounts, podsFor, routedCounts, type Counts } from '../replicas';
-import { anchorOf, includes, isOnly, sizeOf, wiringOf } from '../rollout';
+import { anchorOf, includes, isHeld, isOnly, sizeOf, wiringOf } from '../rollout';
 import type { Hash, Release, Rollout } from '../rollout';
 import type { CanaryScale, HeaderRoute, RoutedWiring } from '../spec';
 import { otherLane, shareOf, weightsFor, type Split } from '../split';
@@ -94,7 +94,7 @@ function routedGoal(
   const spare = otherLane(home);
   const position = positionOf(release, maxWeight);
   const current = traffic ? Math.round(shareOf(traffic.split.weights, spare) * maxWeight) : 0;
-  const asked = state.paused ? Math.min(position.weight, current) : position.weight;
+  const asked = isHeld(state) ? Math.min(position.weight, current) : position.weight;
   // Rule 7: a step that lowers the weight is not allowed to wait on a dead stable for ever.
   const weight = release && isDead(view, stable) ? Math.max(asked, current) : asked;
   const countsAt = (at: number): Counts =>
@@ -122,7 +122,7 @@ function routedGoal(
 }
 
 function plainGoal({ state }: View, stable: Hash, release: Release | undefined): Draft {
-  const { replicas, paused } = state;
+  const { replicas } = state;
   const position = positionOf(release, 100);
   const draft = { stable, candidate: release?.revision, handover: false };
   if (!release) return { ...draft, counts: { stable: replicas, canary: 0 } };
@@ -132,7 +132,8 @@ function plainGoal({ state }: View, stable: Hash, release: Release | undefined):
   }
   const size = state.intent.sizes[release.revision];
   const reached = size?.of ? Math.round((100 * size.replicas) / size.of) : 0;
-  const frozen = paused && release.steps[release.step]?.kind !== 'pause';
+  const isResting = ['pause', 'analysis'].includes(release.steps[release.step]?.kind ?? '');
+  const frozen = isHeld(state) && !isResting;
   const percent = frozen ? Math.min(position.weight, reached) : position.weight;
   const maySurge = amountOf(state.config.settings.maxSurge, replicas, 'up') > 0;
   return { ...draft, counts: basicCounts(replicas, percent, maySurge) };

@@ -1,4 +1,4 @@
-import type { Effect, Probe } from '../effects';
+import type { Effect, Errand, Probe } from '../effects';
 import type { RolloutEvent } from '../events';
 import type { Wait } from '../status';
 
@@ -7,6 +7,7 @@ export type Move =
   | { readonly record: readonly RolloutEvent[] }
   | { readonly effect: Effect }
   | { readonly probe: Probe }
+  | { readonly errand: Errand }
   | { readonly wait: PlannedWait }
   | { readonly wakeAt: number };
 

@@ -1,8 +1,9 @@
-import type { Effect, Probe } from '../effects';
+import type { Effect, Errand, Probe } from '../effects';
 import type { RolloutEvent } from '../events';
 import type { Observation } from '../observation';
 import { isRewiring, sizeOf, wiringOf, type Rollout } from '../rollout';
 import { adoptWiring, changeWiring, isAtRest, noticeClusterAhead } from './adopt';
+import { runAnalyses } from './analyse';
 import { dressPods } from './dress';
 import { goalOf, type Situation } from './goal';
 import { record, wait, type Moves, type PlannedWait } from './moves';
@@ -27,6 +28,7 @@ export interface Work {
   readonly effects: readonly Effect[];
   /** The readings that the plan depends on. Those not yet taken are to be, before planning again. */
   readonly probes: readonly Probe[];
+  readonly errands: readonly Errand[];
   /** The most telling first. */
   readonly waits: readonly PlannedWait[];
   /** When time alone calls for another look. */
@@ -42,6 +44,7 @@ const WAIT_ORDER = [
   'traffic-shift',
   'verify',
   'scale-up',
+  'analysis',
   'drain',
   'scale-down',
 ];
@@ -50,18 +53,20 @@ const WAIT_ORDER = [
 export function plan(state: Rollout, seen: Observation, now: number): Plan {
   const effects: Effect[] = [];
   const probes: Probe[] = [];
+  const errands: Errand[] = [];
   const waits: PlannedWait[] = [];
   let wakeAt = Infinity;
   const moves = movesOf({ state, seen, now });
   for (let next = moves.next(); ; next = moves.next()) {
     if (next.done) {
       waits.sort((a, b) => WAIT_ORDER.indexOf(a.step) - WAIT_ORDER.indexOf(b.step));
-      return { effects, probes, waits, wakeAt, healthy: next.value };
+      return { effects, probes, errands, waits, wakeAt, healthy: next.value };
     }
     const move = next.value;
     if ('record' in move) return move;
     if ('effect' in move) effects.push(move.effect);
     else if ('probe' in move) probes.push(move.probe);
+    else if ('errand' in move) errands.push(move.errand);
     else if ('wait' in move) waits.push(move.wait);
     else wakeAt = Math.min(wakeAt, move.wakeAt);
   }
@@ -71,6 +76,7 @@ function* movesOf(view: View): Moves<boolean> {
   const { state, seen } = view;
   yield* noticeClusterAhead(view);
   for (const problem of seen.problems) yield wait('blocked', 'blocked', problem);
+  yield* runAnalyses(view);
   if (state.standing === 'held') return yield* keepServing(view);
   if (seen.workload && state.standing === 'managed') yield* followWorkload(view, seen.workload);
   if (state.standing === 'removing' && (!state.stable || seen.problems.length > 0)) {
@@ -122,7 +128,7 @@ function* stepsThatNeedEvidence(s: Situation): Moves {
   }
   yield* pruneRevisions(s);
   const isSized = sizeOf(state, s.goal.stable) === state.replicas && isSteady(s, s.goal.stable);
-  if (state.standing === 'removing' && isSized && isAtRest(s))
+  if (state.standing === 'removing' && isSized && seen.jobs.length === 0 && isAtRest(s))
     yield record({ type: 'RolloutRemoved' });
 }
 

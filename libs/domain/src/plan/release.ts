@@ -1,9 +1,11 @@
+import { inconclusiveRun } from '../analysis';
 import { layoutOf } from '../layout';
 import { amountOf } from '../replicas';
-import { isOnly, revisionOf, sizeOf, wiringOf } from '../rollout';
+import { isHeld, isOnly, revisionOf, sizeOf, wiringOf } from '../rollout';
 import type { Hash, Release, Rollout, Waiting } from '../rollout';
 import { LANES, otherLane, reaches } from '../split';
 import { duration, nameOf } from '../words';
+import { endBackground, isClearedByAnalysis, startAnalyses } from './analyse';
 import { capacityOf } from './capacity';
 import { isPromoting, type Situation } from './goal';
 import { record, wait, type Moves } from './moves';
@@ -34,8 +36,10 @@ export function* startRelease(s: Situation, waiting: Waiting): Moves {
   const spare = otherLane(home);
   const laneIsFree = isDrained(s, spare) || laneHolds(s, spare, waiting.revision);
   if (!goal.split || (laneHolds(s, home, goal.stable) && laneIsFree)) {
-    const steps = waiting.full || isWayBack(s, waiting.revision) ? [] : state.config.steps;
-    yield record({ type: 'ReleaseStarted', revision: waiting.revision, steps });
+    const { steps, analyses } = state.config;
+    const course =
+      waiting.full || isWayBack(s, waiting.revision) ? { steps: [] } : { steps, analyses };
+    yield record({ type: 'ReleaseStarted', revision: waiting.revision, ...course });
   }
   yield* replaceDeadFallback(s, waiting);
 }
@@ -44,7 +48,9 @@ export function* startRelease(s: Situation, waiting: Waiting): Moves {
 function isWayBack(s: Situation, revision: Hash): boolean {
   const { state } = s;
   const { firstNumber, retired } = revisionOf(state, revision);
-  const isWarm = retired?.as === 'replaced' && retainedUntil(s, revision) > s.now;
+  // One that was never stable has earned no short cut.
+  if (retired?.as !== 'replaced') return false;
+  const isWarm = retainedUntil(s, revision) > s.now;
   if (isWarm && wiringOf(state).kind === 'blueGreen') return true;
   const stableNumber = revisionOf(state, s.goal.stable).firstNumber;
   const between = Object.values(state.revisions).filter(
@@ -80,25 +86,43 @@ export function* advanceRelease(s: Situation, release: Release): Moves {
   const { state } = s;
   const { revision } = release;
   const step = release.steps[release.step];
+  const isInPlace = isRoutedAsWanted(s) && hasItsPods(s, revision);
+  // A pause can hold back a step's traffic, and its analysis must wait for that.
+  const isStarted = yield* startAnalyses(
+    s,
+    release,
+    isInPlace && !(isHeld(state) && isPromoting(release)),
+  );
+  const isCleared = isStarted && isClearedByAnalysis(state, release);
+  const doubt = inconclusiveRun(state.runs)?.ended?.reason;
   const activity = `paused on ${nameOf(state, revision)}`;
-  if (state.paused && state.stable) {
+  const completed = record({ type: 'StepCompleted', index: release.step, skipped: false });
+  if (doubt) {
+    yield wait('pause', activity, `${doubt}; promote or abort it`, Infinity);
+  } else if (state.paused && state.stable) {
     yield wait('pause', activity, 'the rollout is paused until it is promoted', Infinity);
-  } else if (step?.kind === 'pause') {
-    const until = release.stepAt + (step.durationMs ?? Infinity);
-    if (until <= s.now)
-      yield record({ type: 'StepCompleted', index: release.step, skipped: false });
+  } else if (step?.kind === 'pause' && s.now < release.stepAt + (step.durationMs ?? Infinity)) {
+    const { durationMs } = step;
     const reason =
-      until === Infinity ? 'waits for a promotion' : `lasts ${duration(step.durationMs ?? 0)}`;
-    yield wait('pause', activity, `step ${release.step + 1} ${reason}`, until);
-  } else if (!isRoutedAsWanted(s) || !hasItsPods(s, revision)) {
-    yield* watchDeadline(s, release);
-  } else if (isPromoting(release)) {
+      durationMs === undefined ? 'waits for a promotion' : `lasts ${duration(durationMs)}`;
+    yield wait(
+      'pause',
+      activity,
+      `step ${release.step + 1} ${reason}`,
+      release.stepAt + (durationMs ?? Infinity),
+    );
+  } else if (!isStarted || (!isInPlace && step?.kind !== 'pause')) {
+    // Time spent on an analysis is no lack of progress.
+    if (!isStarted || step?.kind !== 'analysis') yield* watchDeadline(s, release);
+  } else if (isCleared && isPromoting(release)) {
     const { home } = state.intent;
     const swaps = state.stable && layoutOf(wiringOf(state)).swaps;
-    yield record({ type: 'ReleasePromoted', revision, home: swaps ? otherLane(home) : home });
-  } else {
-    yield record({ type: 'StepCompleted', index: release.step, skipped: false });
-  }
+    yield record(...endBackground(state), {
+      type: 'ReleasePromoted',
+      revision,
+      home: swaps ? otherLane(home) : home,
+    });
+  } else if (isCleared) yield completed;
 }
 
 /** The weights are verified, and each Service that the goal needs selects what it should. */

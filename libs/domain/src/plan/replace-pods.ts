@@ -21,18 +21,22 @@ import type { View } from './view';
 const CREATION_TIME_STEP_MS = 1000;
 
 function causeOf(view: View, pod: PodFact): 'restart' | 'orphaned' | undefined {
-  const { restartAt = -Infinity, standing } = view.state;
-  const isDue = view.now >= restartAt + CREATION_TIME_STEP_MS && standing !== 'removing';
+  const { restartAt = -Infinity, standing, intent } = view.state;
+  const isCalledOff = standing === 'removing' && intent.replacing !== pod.name;
+  const isDue = view.now >= restartAt + CREATION_TIME_STEP_MS && !isCalledOff;
   if (isDue && pod.createdAt <= restartAt) return 'restart';
-  // A gate never passes once its Service has stopped selecting the pod.
-  const orphaned = pod.pendingGates.some((gate) => {
+  return isOrphaned(view, pod) ? 'orphaned' : undefined;
+}
+
+/** A gate never passes once its Service has stopped selecting the pod. */
+export function isOrphaned(view: View, pod: PodFact): boolean {
+  return pod.pendingGates.some((gate) => {
     const backend = view.seen.gates[gate] ?? '';
     const selection = view.state.intent.selections[backend];
     return (
       selection && isSelectorWritten(view, backend) && !includes(selection.selects, pod.revision)
     );
   });
-  return orphaned ? 'orphaned' : undefined;
 }
 
 /** Only revisions with a future are worth new pods. */

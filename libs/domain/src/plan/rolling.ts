@@ -5,7 +5,7 @@ import { nameOf } from '../words';
 import { capacityOf } from './capacity';
 import type { Situation } from './goal';
 import { wait, type Moves } from './moves';
-import { surgeFor } from './replace-pods';
+import { isOrphaned, surgeFor } from './replace-pods';
 import { failedPods, isSteady, livePods, readyPods, type View } from './view';
 
 interface Budget {
@@ -30,12 +30,16 @@ export function roomToGrow(s: Situation, revision: Hash): number {
   const { state, goal } = s;
   let used = 0;
   for (const [other, { replicas }] of Object.entries(state.intent.sizes)) {
-    // Rule 7: pods that have failed, or that stay only for a Service's sake, take no room from a fix.
+    // Rule 7: pods that will never be Ready, or stay only for a Service's sake, take no room from a fix.
     const lastForService =
       replicas === 1 &&
       Object.values(state.intent.selections).some(({ selects }) => selects[0] === other);
     const isPassing = other !== revision && other !== goal.candidate;
-    const spared = isPassing ? Math.max(failedPods(s, other).length, Number(lastForService)) : 0;
+    const hopeless = new Set([
+      ...failedPods(s, other),
+      ...livePods(s, other).filter((pod) => isOrphaned(s, pod)),
+    ]);
+    const spared = isPassing ? Math.max(hopeless.size, Number(lastForService)) : 0;
     used += replicas - spared - surgeFor(s, other);
   }
   return Math.max(0, budgetOf(s).mostPods - used);

@@ -155,10 +155,15 @@ function* laneCapacity(
     if (!revision || !isOnly(selects, revision) || !isSelectorWritten(s, backend)) {
       return { pods: 0, reason: `${backend} does not select it yet` };
     }
-    // The pods that an unexposed lane let go of may be gone already, so they must have settled too.
+    // Pods that are on their way out may still get a request, which does no harm while they serve.
     const lingering = live
       ? undefined
-      : leaving.find(({ leftAt }) => leftAt === undefined || !isExposed(s, member));
+      : leaving.find(
+          (entry) =>
+            entry.leftAt === undefined ||
+            !isExposed(s, member) ||
+            !hasServingPod(s, entry.revision),
+        );
     const capacity = yield* capacityOf(s, { backend, revision, pods, live, returning });
     if (lingering && capacity.pods >= pods) {
       return {

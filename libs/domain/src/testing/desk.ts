@@ -137,6 +137,7 @@ export class Desk {
       routes: wiring.kind === 'routed' ? [route] : [],
       rules: this.readRules(),
       ...{ shared: [], reached: [], balanced: [], gates: {}, targets: {}, problems: [] },
+      ...{ jobs: [], definitions: {} },
     };
   }
 

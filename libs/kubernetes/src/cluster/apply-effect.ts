@@ -35,6 +35,9 @@ export async function applyEffect(
       const metadata = changeOfDress(pod.metadata, effect.template, effect.dress);
       return patchAsSeen(kube, 'Pod', pod, { metadata });
     }
+    case 'deleteJob':
+      // By default, a Job's pods would be left running.
+      return kube.delete('Job', id.namespace, effect.job, { propagationPolicy: 'Background' });
     case 'evictPod': {
       const { name, uid, resourceVersion } = named(seen.pods, effect.pod).metadata;
       return kube.evict(id.namespace, name, { preconditions: { uid, resourceVersion } });

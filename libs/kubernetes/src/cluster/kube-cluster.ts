@@ -28,7 +28,7 @@ export class KubeCluster implements Cluster {
   }
 
   watch(wake: Wake): () => void {
-    const stops = (['ReplicaSet', 'Pod'] as const).map((kind) =>
+    const stops = (['ReplicaSet', 'Pod', 'Job'] as const).map((kind) =>
       this.kube.watch(kind, { withLabel: ROLLOUT_LABEL }, (_change, { metadata }) => {
         const { namespace = '', labels } = metadata;
         wake(formatRolloutId({ namespace, name: labels?.[ROLLOUT_LABEL] ?? '' }));

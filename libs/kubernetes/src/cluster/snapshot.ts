@@ -1,8 +1,9 @@
-import { WORKLOAD, type ClusterFacts } from '@sluice/domain';
+import { WORKLOAD, type ClusterFacts, type JobFact } from '@sluice/domain';
 import type { Scope } from '@sluice/saga';
 import type { KubeClient } from '../client';
 import type { Pod, Service, Workload } from '../objects';
 import { ROLLOUT_LABEL } from '../selectors';
+import { readJobs } from './jobs';
 import { podFact } from './pods';
 import { hashOn, replicaSetFact } from './replica-sets';
 import { serviceFacts } from './services';
@@ -15,15 +16,17 @@ export interface Snapshot {
   readonly services: readonly Service[];
   readonly source: Source | undefined;
   readonly sourcePods: readonly Pod[];
+  readonly jobs: readonly JobFact[];
 }
 
 export async function takeSnapshot(kube: KubeClient, scope: Scope): Promise<Snapshot> {
   const { id, workloadRef } = scope;
   const own = { [ROLLOUT_LABEL]: id.name };
-  const [replicaSets, services, source] = await Promise.all([
+  const [replicaSets, services, source, jobs] = await Promise.all([
     kube.list('ReplicaSet', id.namespace, own),
     kube.list('Service', id.namespace),
     workloadRef && kube.get(workloadRef.source, id.namespace, workloadRef.name),
+    scope.hasJobs ? readJobs(kube, id) : [],
   ]);
   // Pods come second, so that those which a ReplicaSet has already let go of are seen going.
   const pods = await kube.list('Pod', id.namespace, own);
@@ -33,6 +36,7 @@ export async function takeSnapshot(kube: KubeClient, scope: Scope): Promise<Snap
     pods,
     services,
     source,
+    jobs,
     sourcePods: source ? await podsOf(kube, source) : [],
   };
 }
@@ -44,6 +48,7 @@ export function factsOf({
   services,
   source,
   sourcePods,
+  jobs,
 }: Snapshot): ClusterFacts {
   const { id, workloadRef } = scope;
   const workload = source && workloadFact(source);
@@ -63,6 +68,7 @@ export function factsOf({
       ...sourcePods.map((pod) => podFact(pod, WORKLOAD)),
     ],
     workload,
+    jobs,
     problems: missing
       ? [...problems, `${missing} does not exist in namespace ${id.namespace}`]
       : problems,

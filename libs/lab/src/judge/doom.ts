@@ -63,6 +63,7 @@ export class Doom {
     for (const { pods, at } of this.blows) this.markLanesWith(pods, at);
     if (this.stricken.size === 0) return;
     this.noticeRaises();
+    if (this.blows.length > 0) return;
     for (const [name, lane] of this.stricken) if (this.servesAgain(lane)) this.release(name);
   }
 

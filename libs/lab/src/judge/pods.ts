@@ -2,7 +2,7 @@ import type { Pod } from '@sluice/kubernetes';
 import { subsetsOf } from '../stand-ins/istio';
 import { laneName, type Lane } from '../stand-ins/router';
 import type { World } from '../stand-ins/world';
-import { hasLabels, isTerminating, selects, versionOf } from '../support/objects';
+import { hasLabels, isJobPod, isTerminating, selects, versionOf } from '../support/objects';
 
 /** The pods that a lane's objects select, whatever the data plane has made of that so far. */
 export function podsOn({ mirror }: World, lane: Lane): Pod[] {
@@ -16,7 +16,9 @@ export function podsOn({ mirror }: World, lane: Lane): Pod[] {
 
 /** A version's pods that are not terminating. */
 export function livePods({ mirror }: World, version: string): Pod[] {
-  return mirror.all('Pod').filter((pod) => !isTerminating(pod) && versionOf(pod.spec) === version);
+  return mirror
+    .all('Pod')
+    .filter((pod) => !isTerminating(pod) && !isJobPod(pod) && versionOf(pod.spec) === version);
 }
 
 export function versionsOf(pods: readonly Pod[]): string[] {

@@ -1,7 +1,7 @@
 import type { Pod } from '@sluice/kubernetes';
 import { totalWeight, type Route, type Router } from '../stand-ins/router';
 import type { World } from '../stand-ins/world';
-import { isReady, isTerminating, versionOf } from '../support/objects';
+import { isJobPod, isReady, isTerminating, versionOf } from '../support/objects';
 import type { Entrances } from './entrances';
 import { isWeighted, percent } from './traffic';
 
@@ -95,6 +95,7 @@ export class Starvation {
   }
 
   private count(pod: Pod, step: 1 | -1): void {
+    if (isJobPod(pod)) return;
     if (!isTerminating(pod)) add(this.live, versionOf(pod.spec), step);
     if (isReady(pod)) add(this.ready, versionOf(pod.spec), step);
   }

@@ -2,7 +2,7 @@ import type { World } from '../stand-ins/world';
 import { sleep, type Cancel, type Clock } from '../support/clock';
 import type { MemoryStore } from './memory-store';
 import type { Network } from './network';
-import { Worker, type Installation } from './worker';
+import { offline, Worker, type Installation } from './worker';
 
 const SWEEP_MS = 1000;
 const RESTART_MS = 2000;
@@ -10,6 +10,7 @@ const RESTART_MS = 2000;
 /** Sluice's workers, the job queue that feeds them, and the sweep that makes up for lost jobs. */
 export class Fleet implements Installation {
   onError: (error: unknown) => void = () => undefined;
+  metrics: Installation['metrics'] = offline;
   /** How many jobs have been handed to a worker. */
   jobs = 0;
   private workers: Worker[] = [];

@@ -4,6 +4,7 @@ import {
   VersionConflict,
   type Agenda,
   type Append,
+  type Documents,
   type EventLog,
   type FinishedPass,
   type Lease,
@@ -30,8 +31,8 @@ const receiptKey = (scope: string, key: string): string => JSON.stringify([scope
 const claimableAt = ({ dueAt, leasedUntil = 0 }: Stream): number => Math.max(dueAt, leasedUntil);
 const reportOf = ({ report }: Stream): unknown => (report ? JSON.parse(report) : undefined);
 
-/** The event log and the agenda in memory, on any clock. */
-export class MemoryStore implements EventLog, Agenda {
+/** The event log, the agenda and the documents in memory, on any clock. */
+export class MemoryStore implements EventLog, Agenda, Documents {
   /** While this is false, every call rejects. */
   available = true;
   /** Called whenever `nextClaimAt` may have changed. */
@@ -39,6 +40,7 @@ export class MemoryStore implements EventLog, Agenda {
   /** Every stream's events, in order. */
   readonly events: StoredEvent[] = [];
   private readonly table = new Map<string, Stream>();
+  private readonly documents: string[] = [];
   private readonly receipts = new Map<string, Receipt>();
 
   constructor(private readonly clock: Pick<Clock, 'now'>) {}
@@ -143,6 +145,19 @@ export class MemoryStore implements EventLog, Agenda {
     this.connect();
     const stream = this.table.get(name);
     return stream && reportOf(stream);
+  }
+
+  async put(value: unknown): Promise<string> {
+    this.connect();
+    const text = JSON.stringify(value);
+    if (!this.documents.includes(text)) this.documents.push(text);
+    return String(this.documents.indexOf(text));
+  }
+
+  async get(id: string): Promise<unknown> {
+    this.connect();
+    const text = this.documents[Number(id)];
+    return text && JSON.parse(text);
   }
 
   private schedule(stream: Stream, dueAt: number): void {

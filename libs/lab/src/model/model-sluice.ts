@@ -85,7 +85,10 @@ export class ModelSluice implements Controller {
       state = evolve(before, event, stored.at);
       return {
         at: stored.at,
-        describe: () => `${event.type}: ${describeEvent(event, before).summary}`,
+        describe() {
+          const { step, compensation, summary } = describeEvent(event, before);
+          return step ? `${step}${compensation ? ' (compensation)' : ''}: ${summary}` : summary;
+        },
       };
     });
   }

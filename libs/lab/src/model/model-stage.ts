@@ -6,6 +6,7 @@ import { seededRandom, type Random } from '../support/random';
 import { ApiServer } from './api-server';
 import { runDeployments } from './deployments';
 import { runEndpointSlices } from './endpoint-slices';
+import { runJobs } from './jobs';
 import { memoryKube } from './memory-kube';
 import { ModelSluice } from './model-sluice';
 import { runReplicaSets } from './replica-sets';
@@ -25,7 +26,7 @@ export function buildModel(): Model {
   const api = new ApiServer(clock);
   const world = new World(memoryKube(api), clock, NAMESPACE);
   api.admitPod = (pod) => world.admit(pod);
-  for (const run of [runReplicaSets, runDeployments, runEndpointSlices])
+  for (const run of [runReplicaSets, runDeployments, runEndpointSlices, runJobs])
     run(api, world.clock, NAMESPACE);
   return { clock, api, world };
 }

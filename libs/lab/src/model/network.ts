@@ -1,4 +1,4 @@
-import type { Agenda, EventLog } from '@sluice/event-store';
+import type { Agenda, Documents, EventLog } from '@sluice/event-store';
 import type { KindName, KubeClient } from '@sluice/kubernetes';
 import type { Elbv2Client } from '@sluice/routers';
 
@@ -82,7 +82,9 @@ export function carriedElbv2(aws: Elbv2Client, carry: Carry): Elbv2Client {
   };
 }
 
-export function carriedStore(store: EventLog & Agenda, carry: Carry): EventLog & Agenda {
+type Store = EventLog & Agenda & Documents;
+
+export function carriedStore(store: Store, carry: Carry): Store {
   const ask = <T>(verb: string, perform: () => Promise<T>): Promise<T> =>
     carry({ to: 'database', verb, writes: verb === 'append' }, perform);
   return {
@@ -95,6 +97,8 @@ export function carriedStore(store: EventLog & Agenda, carry: Carry): EventLog &
     due: (limit) => ask('due', () => store.due(limit)),
     claim: (stream, leaseMs) => ask('claim', () => store.claim(stream, leaseMs)),
     finish: (lease, pass) => ask('finish', () => store.finish(lease, pass)),
+    put: (value) => ask('put', () => store.put(value)),
+    get: (id) => ask('get', () => store.get(id)),
     report: (stream) => ask('report', () => store.report(stream)),
   };
 }

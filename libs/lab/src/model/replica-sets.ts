@@ -94,7 +94,7 @@ export function runReplicaSets(api: ApiServer, clock: Clock, namespace: string):
   });
   api.watch('Pod', { namespace }, (_change, pod) => {
     const owner = ownerOf(pod);
-    if (owner) wake(owner.name);
-    else for (const set of api.list('ReplicaSet', namespace)) wake(set.metadata.name);
+    if (owner?.kind === 'ReplicaSet') wake(owner.name);
+    else if (!owner) for (const set of api.list('ReplicaSet', namespace)) wake(set.metadata.name);
   });
 }

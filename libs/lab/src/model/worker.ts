@@ -1,3 +1,4 @@
+import { KubeAnalyst, RequestFailed, TemplateLibrary, type Send } from '@sluice/analysis';
 import { LogUnavailable, type Agenda } from '@sluice/event-store';
 import { KubeCluster, type KubeClient } from '@sluice/kubernetes';
 import { KubeRouting } from '@sluice/routers';
@@ -12,6 +13,8 @@ export interface Installation {
   readonly clock: Clock;
   readonly store: MemoryStore;
   readonly network: Network;
+  /** What answers an analysis's requests. */
+  readonly metrics: Send;
   addJob(stream: string, delayMs: number): void;
   onError(error: unknown): void;
   onKilled(worker: Worker): void;
@@ -22,6 +25,9 @@ const QUIET_MS = 100;
 const WAKE_RETRY_MS = 1000;
 
 const never = (): Promise<never> => new Promise(() => undefined);
+
+export const offline = (): Promise<never> =>
+  Promise.reject(new RequestFailed('the model has no network: try --cluster real'));
 
 /** A server process in the worker role: the real saga and adapters, over a network. */
 export class Worker {
@@ -50,6 +56,15 @@ export class Worker {
       agenda: store,
       cluster: new KubeCluster(kube),
       routing: new KubeRouting(kube, carriedElbv2(world.elbv2, carry), now),
+      analyst: new KubeAnalyst({
+        kube,
+        now,
+        documents: store,
+        library: new TemplateLibrary(kube, store, store),
+        send: (request, signal) => home.metrics(request, signal),
+        aws: { getMetricData: offline, sign: offline },
+        prometheusAddress: 'http://prometheus.example',
+      }),
       onError: (_rollout, error) => home.onError(error),
     });
     this.stopWatching = this.saga.watch((stream) => this.wake(stream));

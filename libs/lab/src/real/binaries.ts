@@ -39,6 +39,12 @@ export const VALKEY = {
   packages: ['valkey-server'],
 } as const;
 
+export const PROMETHEUS = {
+  name: 'prometheus',
+  programs: ['prometheus'],
+  packages: ['prometheus'],
+} as const;
+
 export interface BinariesOptions {
   /** Called before an installation, which can take minutes, with a sentence for the user. */
   readonly onInstall?: (message: string) => void;

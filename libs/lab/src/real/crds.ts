@@ -11,6 +11,8 @@ const SERVED = {
   HTTPRoute: GATEWAY_API,
   Gateway: GATEWAY_API,
   GatewayClass: GATEWAY_API,
+  AnalysisTemplate: ['v1alpha1'],
+  ClusterAnalysisTemplate: ['v1alpha1'],
 } satisfies Partial<Record<KindName, readonly string[]>>;
 
 export type CustomKind = keyof typeof SERVED;

@@ -4,6 +4,7 @@ import type { World } from '../stand-ins/world';
 import type { BinariesOptions } from './binaries';
 import { DataPlane } from './data-plane';
 import { serveElbv2 } from './elbv2-endpoint';
+import { startPrometheus } from './prometheus';
 import { RealCluster } from './real-cluster';
 import { SluiceController } from './sluice-controller';
 import type { ServerSettings } from './sluice-server';
@@ -28,12 +29,19 @@ export async function openStageOn(cluster: RealCluster, options: RealStageOption
     const dataPlane = new DataPlane(world);
     defer(() => dataPlane.close());
     defer(() => cluster.closeWorld(world));
+    const prometheus = options.prometheus ? await startPrometheus(world, options) : undefined;
+    defer(() => prometheus?.stop());
+    const settings = { ARGO_ROLLOUTS_PROMETHEUS_ADDRESS: prometheus?.url, ...options.settings };
     const controller =
-      options.controller?.(world) ?? (await startSluice(cluster, world, options, defer));
+      options.controller?.(world) ?? (await startSluice(cluster, world, { settings }, defer));
     return {
       world,
       controller,
-      send: (call) => dataPlane.send(call),
+      async send(call) {
+        const answer = await dataPlane.send(call);
+        prometheus?.count(answer);
+        return answer;
+      },
       run: (story) => story,
       close,
     };

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, it, vi } from 'vitest';
-import { InvalidScenario, loadScenario } from '../scenario/load';
+import { loadScenario } from '../scenario/load';
 import { rehearse } from '../scenario/rehearse';
 import { recklessController } from '../testing/reckless-controller';
 import { RealCluster } from './real-cluster';
@@ -11,12 +11,11 @@ vi.setConfig({ maxConcurrency: 6 });
 
 const folder = join(import.meta.dirname, '../../../../scenarios');
 const files = readdirSync(folder).filter((name) => name.endsWith('.yaml'));
-// The model's tests say which files Sluice refuses, and why.
-const unlessRefused = (error) => (error instanceof InvalidScenario ? [] : Promise.reject(error));
+const examples = ['bad', 'good'].map((which) => `../examples/prometheus/${which}-version.yaml`);
 const loaded = await Promise.all(
-  files.map((name) => loadScenario(join(folder, name)).catch(unlessRefused)),
+  [...examples, ...files].map((name) => loadScenario(join(folder, name))),
 );
-const scenarios = loaded.flat().filter(({ slow }) => !slow);
+const scenarios = loaded.filter(({ slow }) => !slow);
 
 let cluster;
 beforeAll(async () => void (cluster = await RealCluster.start()));
@@ -29,6 +28,8 @@ describe.concurrent('on a real control plane', () => {
     const verdict = await rehearse(scenario, open, { transcript: true });
     await annotate(tally(verdict));
     expect(verdict.failures, verdict.transcript?.join('\n')).toEqual([]);
+    if (scenario.name === 'bad-version')
+      expect(verdict.transcript.join()).toMatch(/error-rate failed 2 of/);
     expect(verdict.requests).toBeGreaterThan(400);
   });
 

@@ -9,6 +9,7 @@ export interface ServerSettings {
   readonly KUBECONFIG: string;
   readonly AWS_ENDPOINT_URL: string;
   readonly REDIS_URL?: string;
+  readonly ARGO_ROLLOUTS_PROMETHEUS_ADDRESS?: string;
   readonly SLUICE_ROLES?: string;
 }
 
@@ -30,7 +31,12 @@ export class SluiceServer extends LabProcess {
   readonly url: Promise<string>;
 
   constructor(settings: ServerSettings) {
-    const env = { ...NO_REAL_AWS, ...settings, SLUICE_PORT: '0' };
+    const env = {
+      ...NO_REAL_AWS,
+      ...settings,
+      SLUICE_PORT: '0',
+      SLUICE_ALLOWED_HOSTS: '127.0.0.1',
+    };
     super('the Sluice server', process.execPath, [builtFile('server.js')], { env });
     let url = '';
     const listens = async (): Promise<boolean> =>

@@ -35,7 +35,9 @@ export async function rehearse(
   open: OpenStage,
   options: RehearsalOptions = {},
 ): Promise<Verdict> {
-  const stage = await open(options);
+  const templates = scenario.objects.filter(({ kind }) => kind.endsWith('AnalysisTemplate'));
+  const prometheus = JSON.stringify(templates).includes('"prometheus":');
+  const stage = await open({ ...options, prometheus });
   try {
     return await stage.run(perform(scenario, stage, options));
   } finally {

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { openModelStage } from '../model/model-stage';
@@ -8,17 +8,12 @@ import { rehearse } from './rehearse';
 
 const folder = join(import.meta.dirname, '../../../../scenarios');
 const files = readdirSync(folder).filter((name) => name.endsWith('.yaml'));
-const usesAnalysis = (name: string) => /- analysis:/.test(readFileSync(join(folder, name), 'utf8'));
 
 describe('scenarios on the model', () => {
-  it.each(files.filter((name) => !usesAnalysis(name)))('%s', async (name) => {
+  it.each(files)('%s', async (name) => {
     const verdict = await rehearse(await loadScenario(join(folder, name)), openModelStage);
     expect(verdict.failures).toEqual([]);
     expect(verdict.requests).toBeGreaterThan(400);
-  });
-
-  it.each(files.filter(usesAnalysis))('%s is refused for its analysis', async (name) => {
-    await expect(loadScenario(join(folder, name))).rejects.toThrow(/does not implement analysis/);
   });
 
   it('fails a controller that supersedes a canary all at once', async () => {

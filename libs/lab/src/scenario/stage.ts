@@ -39,6 +39,8 @@ export interface Controller {
 }
 
 export interface StageOptions {
+  /** Whether an analysis will ask a Prometheus about the requests. */
+  readonly prometheus?: boolean;
   /** Runs in place of Sluice. */
   readonly controller?: (world: World) => Controller;
 }

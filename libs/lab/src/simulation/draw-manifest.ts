@@ -1,5 +1,6 @@
 import type { JsonObject } from '../support/json';
 import type { Dice } from './dice';
+import { TEMPLATES } from './metrics';
 import { HEADER_ROUTE } from './site-rollout';
 import type { RouterKind, Site } from './trial';
 
@@ -80,6 +81,8 @@ export function drawStrategy(dice: Dice, site: Site): JsonObject {
       ...dice.sometimes(0.3, { previewReplicaCount: dice.between(1, 2) }),
       ...dice.sometimes(0.4, { autoPromotionEnabled: false }),
       ...dice.sometimes(0.3, { autoPromotionSeconds: dice.between(1, 30) }),
+      ...dice.sometimes(0.2, { prePromotionAnalysis: drawAnalysis(dice) }),
+      ...dice.sometimes(0.2, { postPromotionAnalysis: drawAnalysis(dice) }),
       ...dice.sometimes(0.15, { activeMetadata: role('active'), previewMetadata: role('preview') }),
     };
     return { blueGreen };
@@ -90,6 +93,9 @@ export function drawStrategy(dice: Dice, site: Site): JsonObject {
   ]);
   const canary = {
     steps: drawSteps(dice, site),
+    ...dice.sometimes(0.12, {
+      analysis: { ...drawAnalysis(dice, true), startingStep: dice.between(0, 2) },
+    }),
     ...dice.sometimes(0.15, { stableMetadata: role('stable'), canaryMetadata: role('canary') }),
     ...dice.sometimes(0.1, { replicaProgressThreshold: threshold }),
     ...dice.sometimes(0.4, dice.pick(BUDGETS)),
@@ -120,11 +126,20 @@ export function drawSteps(dice: Dice, { strategy, routers = [] }: Site): object[
     dice.weighted<object>([
       [8, { setWeight: dice.pick([0, 1, 10, 25, 33, 50, 75, 90, 100]) }],
       [3, { pause: {} }],
+      [1.5, { analysis: drawAnalysis(dice) }],
       [3, { pause: { duration: dice.between(1, 30) } }],
       [isRouted, { setCanaryScale: dice.pick(CANARY_SCALES) }],
       [hasHeaders, { setHeaderRoute: { name: HEADER_ROUTE, ...dice.sometimes(0.8, { match }) } }],
     ]);
   return Array.from({ length: dice.between(0, 5) }, step);
+}
+
+function drawAnalysis(dice: Dice, mayBeEndless = false): object {
+  const templateName = dice.weighted(
+    TEMPLATES.map((name) => [name !== 'endless' ? 1 : mayBeEndless ? 4 : 0, name]),
+  );
+  const args = [{ name: 'hash', valueFrom: { podTemplateHashValue: 'Latest' } }];
+  return { templates: [{ templateName }], args };
 }
 
 const CANARY_SCALES: readonly [object, ...object[]] = [

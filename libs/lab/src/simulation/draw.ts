@@ -1,6 +1,7 @@
 import type { WorldSettings } from '../stand-ins/settings';
 import { Dice } from './dice';
 import { drawRollout, drawSite, drawSteps, drawStrategy } from './draw-manifest';
+import { SICK_IMAGE } from './metrics';
 import { rolloutOf, strategyOf } from './site-rollout';
 import { mergePatch } from '../support/json';
 import { BAD_IMAGE, FAULTS, type Action, type Move, type Site, type Trial } from './trial';
@@ -69,6 +70,7 @@ function actionsFor(dice: Dice, trial: Trial): (readonly [number, () => Action])
   const known = (): string => `v${dice.between(Math.max(1, newest - 2), newest)}`;
   // A sync of the routes is survived only while the stable Service is able to take everything.
   const isDynamic = JSON.stringify(rolloutOf(trial)).includes('dynamicStableScale');
+  const isAnalysed = JSON.stringify(trial.rollout).includes('templateName');
   const mayResync = site.strategy === 'routed' && !site.pingPong && !isDynamic;
   const [breaks, resyncs] = dice.chance(0.5) ? [3, 0] : [0, mayResync ? 3 : 0];
   const steps = (): object => ({ canary: { steps: drawSteps(dice, site) } });
@@ -76,6 +78,7 @@ function actionsFor(dice: Dice, trial: Trial): (readonly [number, () => Action])
     [12, () => ({ do: 'deploy', version: `v${++newest}` })],
     [3, () => ({ do: 'deploy', version: known() })],
     [2, () => ({ do: 'deploy', version: BAD_IMAGE })],
+    [isAnalysed ? 6 : 0, () => ({ do: 'deploy', version: SICK_IMAGE })],
     [12, () => ({ do: 'promote' })],
     [6, () => ({ do: 'promoteFull' })],
     [8, () => ({ do: 'abort' })],

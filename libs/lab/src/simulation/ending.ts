@@ -5,7 +5,7 @@ import { describeShares, trafficOf } from '../judge/traffic';
 import type { ModelSluice } from '../model/model-sluice';
 import type { World } from '../stand-ins/world';
 import { sleep, type Clock } from '../support/clock';
-import { isReady, isTerminating, tagOf } from '../support/objects';
+import { isJobPod, isReady, isTerminating, tagOf } from '../support/objects';
 import type { FaultyNetwork } from './faulty-network';
 import type { Operator } from './operator';
 
@@ -46,7 +46,10 @@ export async function awaitRest(cast: Cast): Promise<Finding | undefined> {
   return ['restless', `it does not come to rest: the last write is ${network.lastWrite.what}`];
 }
 
-export async function checkEnd({ world, sluice, operator }: Cast): Promise<Finding | undefined> {
+export async function checkEnd(
+  { world, sluice, operator }: Cast,
+  unfit: string | undefined,
+): Promise<Finding | undefined> {
   const status = await sluice.status();
   if (operator.removed && status) return ['stuck', `it is not removed: ${status.message}`];
   if (!operator.removed && !status) return ['wrong end', 'the rollout is gone'];
@@ -57,7 +60,7 @@ export async function checkEnd({ world, sluice, operator }: Cast): Promise<Findi
   const own = world.mirror
     .all('Pod')
     .filter(({ metadata }) => !metadata.labels?.['pod-template-hash']);
-  const running = versionsOf(own.filter((pod) => !isTerminating(pod)));
+  const running = versionsOf(own.filter((pod) => !isTerminating(pod) && !isJobPod(pod)));
   const serving = status
     ? aborted
       ? versionWith(status, 'stable')
@@ -66,6 +69,8 @@ export async function checkEnd({ world, sluice, operator }: Cast): Promise<Findi
   const wrong = (what: string): Finding => ['wrong end', `${what} (${status?.message})`];
   if (aborted && aborted !== operator.version)
     return wrong(`${operator.version} was never released`);
+
+  if (serving === unfit) return wrong(`${serving} has got past its analysis`);
 
   const { canary, blueGreen } = operator.rollout.spec.strategy;
   const kept = (canary ?? blueGreen)?.abortScaleDownDelaySeconds === 0 ? aborted : undefined;

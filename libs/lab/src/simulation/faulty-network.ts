@@ -62,6 +62,10 @@ export class FaultyNetwork implements Network {
     return this.dice.pick([undefined, this.dice.magnitude(10, 60_000)]);
   }
 
+  metricTrouble(): 'slow' | 'down' | 'NaN' | undefined {
+    return this.strikes('badMetric') ? this.dice.pick(['slow', 'down', 'NaN']) : undefined;
+  }
+
   skew(worker: Killable): number {
     if (!this.active || !this.trial.faults.skew) return 0;
     return entry(this.skews, worker, () => {

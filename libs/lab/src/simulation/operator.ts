@@ -7,7 +7,7 @@ import type { ClusterObject } from '../scenario/load';
 import { smallestCanary, tagged, type RolloutObject } from '../scenario/rollout-object';
 import type { World } from '../stand-ins/world';
 import { mergePatch, type JsonObject } from '../support/json';
-import { isTerminating, tagOf, versionOf } from '../support/objects';
+import { isJobPod, isTerminating, tagOf, versionOf } from '../support/objects';
 import type { FaultyNetwork } from './faulty-network';
 import type { Action } from './trial';
 
@@ -86,7 +86,7 @@ export class Operator {
       case 'breakPods':
         return this.isWriting || judge.breakPods(action.version);
       case 'evict': {
-        const pods = world.mirror.all('Pod').filter((pod) => !isTerminating(pod));
+        const pods = world.mirror.all('Pod').filter((pod) => !isTerminating(pod) && !isJobPod(pod));
         const pod = pods[action.pod % pods.length];
         return pod && !this.isWriting && judge.evict(pod);
       }

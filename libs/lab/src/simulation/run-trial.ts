@@ -9,6 +9,7 @@ import { sleep } from '../support/clock';
 import { messageOf } from '../support/json';
 import { awaitRest, checkEnd, type Cast, type Finding } from './ending';
 import { FaultyNetwork } from './faulty-network';
+import { analysisObjects, checkAnalyses, metricService, SICK_IMAGE } from './metrics';
 import { Operator } from './operator';
 import { objectsOf } from './site-objects';
 import { deploymentOf, rolloutOf } from './site-rollout';
@@ -34,11 +35,13 @@ export async function runTrial(trial: Trial): Promise<Result> {
   const judge = new Judge(world);
   const objects = [
     ...objectsOf(trial.site),
+    ...analysisObjects(),
     ...(trial.site.workloadRef ? [deploymentOf(trial)] : []),
   ];
   const operator = new Operator(world, sluice, judge, network, objects, rolloutOf(trial));
   const cast = { clock, world, sluice, network, operator };
   sluice.fleet.onError = (error) => judge.report('halted', messageOf(error));
+  sluice.fleet.metrics = metricService(sluice, clock, network);
   const epoch = clock.now();
   let start = epoch;
 
@@ -139,7 +142,21 @@ async function recover(cast: Cast, trial: Trial): Promise<Finding | undefined> {
     await operator.make({ do: 'edit', patch: { metadata, spec: { progressDeadlineAbort: null } } });
     await operator.make({ do: 'deploy', version: 'last' });
   }
-  return (await awaitRest(cast)) ?? checkEnd(cast);
+  const unfit = mustHeedAnalysis(trial) ? SICK_IMAGE : undefined;
+  return (
+    (await awaitRest(cast)) ??
+    (await checkEnd(cast, unfit)) ??
+    checkAnalyses(world, cast.sluice.store.events)
+  );
+}
+
+/** Whether the manifest has an analysis, and nothing in the trial is allowed to get round it. */
+function mustHeedAnalysis({ rollout, script }: Trial): boolean {
+  const overrides = ['promote', 'promoteFull', 'edit', 'breakPods'];
+  return (
+    JSON.stringify(rollout).includes('templateName') &&
+    script.every((move) => !overrides.includes(move.do))
+  );
 }
 
 /** Other writers, broken pods and a take-over can each put two versions behind one weight. */

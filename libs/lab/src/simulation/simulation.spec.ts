@@ -30,7 +30,8 @@ describe('the simulator', () => {
       stickySeconds progressively minReadySeconds progressDeadlineAbort revisionHistoryLimit
       rollbackWindow restart paused setCanaryScale setHeaderRoute dynamicStableScale
       abortScaleDownDelaySeconds minPodsPerReplicaSet replicaProgressThreshold canaryMetadata
-      antiAffinity maxTrafficWeight maxSurge previewReplicaCount autoPromotionSeconds remove queue`;
+      antiAffinity maxTrafficWeight maxSurge previewReplicaCount autoPromotionSeconds remove queue
+      analysis startingStep prePromotionAnalysis postPromotionAnalysis sick`;
     const missing = [...FAULTS, ...words.split(/\s+/)].filter(
       (word) => !drawn.includes(`"${word}"`),
     );

@@ -47,6 +47,7 @@ export const FAULTS = [
   'badJob',
   'badWatch',
   'skew',
+  'badMetric',
 ] as const;
 
 export type Fault = (typeof FAULTS)[number];

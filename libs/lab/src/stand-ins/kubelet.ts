@@ -1,7 +1,7 @@
 import type { Container } from '@sluice/domain';
 import type { Condition, Pod } from '@sluice/kubernetes';
 import { timestamp } from '../support/clock';
-import { conditionOf, holds, isTerminating, versionOf } from '../support/objects';
+import { conditionOf, holds, isJobPod, isTerminating, versionOf } from '../support/objects';
 import { reconciler, type Surroundings } from './surroundings';
 
 export const NODE_NAME = 'lab-node';
@@ -45,7 +45,7 @@ export class Kubelet {
     world.mirror.on('Pod', (now, before) => {
       const gone = before && before.metadata.uid !== now?.metadata.uid;
       if (gone) this.become(this.byUid.get(before.metadata.uid), 'ended');
-      if (now) this.follow(now);
+      if (now && !isJobPod(now)) this.follow(now);
     });
   }
 

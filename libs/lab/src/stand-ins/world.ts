@@ -8,6 +8,7 @@ import { Elbv2StandIn } from './alb/elbv2';
 import { ProxyEndpoints } from './endpoints';
 import { acceptRoutes, GatewayProxy } from './gateway';
 import { Istio } from './istio';
+import { runJobPods } from './job-pods';
 import { Kubelet, NODE_NAME } from './kubelet';
 import { Mirror } from './mirror';
 import { Nginx } from './nginx';
@@ -49,6 +50,7 @@ export class World implements Surroundings {
     const proxies = [Nginx, Istio, GatewayProxy].map((StandIn) => new StandIn(this, endpoints));
     this.routers = [this.alb, ...proxies];
     acceptRoutes(this);
+    runJobPods(this);
     this.mirror.start();
   }
 
@@ -97,6 +99,9 @@ export class World implements Surroundings {
       this.changed(
         () => `ReplicaSet ${name} (${versionOf(template.spec)}) is scaled to ${replicas}`,
       );
+    });
+    this.mirror.on('Job', (now, before, name) => {
+      if (!now || !before) this.note(() => `Job ${name} is ${now ? 'created' : 'deleted'}`);
     });
     this.mirror.on('Service', (now, before, name) => {
       if (sameJson(now?.spec.selector, before?.spec.selector)) return;

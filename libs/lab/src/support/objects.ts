@@ -36,6 +36,10 @@ export function isTerminating(object: KubeObject): boolean {
   return object.metadata.deletionTimestamp !== undefined;
 }
 
+export function isJobPod({ spec }: Pod): boolean {
+  return spec['restartPolicy'] === 'Never' || spec['restartPolicy'] === 'OnFailure';
+}
+
 export function isReady(pod: Pod): boolean {
   return !isTerminating(pod) && holds(pod, 'Ready');
 }

@@ -19,13 +19,16 @@ export function checkSteps(canary: Draft<CanaryFields>, report: Report): void {
 
   canary.steps?.forEach((step = {}, index) => {
     const at = [...CANARY, 'steps', index];
-    const { setWeight, pause, setCanaryScale, setHeaderRoute } = step;
+    const { setWeight, setCanaryScale, setHeaderRoute } = step;
     if (Object.keys(step).length === 0) {
-      const kinds = 'setWeight, pause, setCanaryScale or setHeaderRoute';
+      const kinds = 'setWeight, pause, analysis, setCanaryScale or setHeaderRoute';
       report.error(at, `needs ${kinds} (for a pause with no end, write pause: {})`);
     }
-    if (setWeight !== undefined && pause) {
-      report.error(at, 'has both setWeight and pause: start each step with its own "-"');
+    const [one, another] = (['setWeight', 'pause', 'analysis'] as const).filter(
+      (kind) => kind in step,
+    );
+    if (another) {
+      report.error(at, `has both ${one} and ${another}: start each step with its own "-"`);
     }
     if ((setWeight ?? 0) > maxWeight) {
       report.error([...at, 'setWeight'], `must be from 0 to ${maxWeight}`);

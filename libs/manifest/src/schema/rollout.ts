@@ -15,13 +15,13 @@ import {
   refused,
   text,
 } from './common';
+import { analysis, backgroundAnalysis } from './analysis';
 import { labelSelector, podTemplate } from './pod';
 import { trafficRouting } from './routing';
 
 /** The name is the value of a label on every ReplicaSet. */
 const LONGEST_NAME = 63;
 
-const analysis = refused('analysis');
 const service = orBlank(dnsLabel);
 
 const headerMatch = fields({
@@ -76,7 +76,7 @@ const canary = fields({
   ),
   stableMetadata: podMetadata,
   canaryMetadata: podMetadata,
-  analysis,
+  analysis: backgroundAnalysis,
 }).partial();
 
 const blueGreen = fields({
@@ -88,8 +88,8 @@ const blueGreen = fields({
   autoPromotionSeconds: count.optional(),
   activeMetadata: podMetadata.optional(),
   previewMetadata: podMetadata.optional(),
-  prePromotionAnalysis: analysis,
-  postPromotionAnalysis: analysis,
+  prePromotionAnalysis: analysis.optional(),
+  postPromotionAnalysis: analysis.optional(),
 });
 
 const workloadRef = fields({
@@ -122,7 +122,9 @@ export const rollout = fields({
       .datetime({ offset: true, error: 'must be a time such as 2030-01-31T09:00:00Z' })
       .optional(),
     paused: z.boolean().optional(),
-    analysis,
+    analysis: fields({ successfulRunHistoryLimit: count, unsuccessfulRunHistoryLimit: count })
+      .partial()
+      .optional(),
   }),
   ...carried('status'),
 });

@@ -1,0 +1,161 @@
+import type {
+  Definition,
+  DefinitionRequest,
+  Errand,
+  Measurement,
+  Reading,
+  RolloutId,
+} from '@sluice/domain';
+import type { Documents } from '@sluice/event-store';
+import { ExprError, type Value } from '@sluice/expr';
+import { KubeError, newJob, type JobTemplate, type KubeClient } from '@sluice/kubernetes';
+import {
+  InvalidAnalysis,
+  mergeTemplates,
+  resolveMetric,
+  type Merged,
+  type MetricFields,
+} from '@sluice/manifest';
+import { Unavailable, type Analyst } from '@sluice/saga';
+import { assess } from './conditions';
+import { RequestFailed } from './egress';
+import type { TemplateLibrary } from './library';
+import type { Outside } from './providers/provider';
+import { query } from './providers/providers';
+import { Secrets } from './secrets';
+
+export interface AnalystOptions extends Outside {
+  readonly kube: KubeClient;
+  readonly library: TemplateLibrary;
+  readonly documents: Documents;
+}
+
+const LONGEST_TEXT = 300;
+
+/** Turns templates into definitions, and errands into measurements. No secret gets past it. */
+export class KubeAnalyst implements Analyst {
+  constructor(private readonly options: AnalystOptions) {}
+
+  async define({ namespace }: RolloutId, request: DefinitionRequest): Promise<Reading<Definition>> {
+    const { kube, library, documents } = this.options;
+    const { analysis, args, endless } = request;
+    const secrets = new Secrets(kube, namespace);
+    try {
+      const merged = mergeTemplates(analysis, await library.gather(namespace, analysis.templates));
+      const values = await valuesOf(merged, args, secrets);
+      const metrics = merged.metrics.map((written) => {
+        const { name, successCondition, failureCondition, ...rest } = resolveMetric(
+          merged,
+          written,
+          values,
+          endless,
+        ).metric;
+        return {
+          ...rest,
+          name: secrets.mask(name),
+          successCondition: successCondition && secrets.mask(successCondition),
+          failureCondition: failureCondition && secrets.mask(failureCondition),
+        };
+      });
+      if (new Set(metrics.map(({ name }) => name)).size < metrics.length) {
+        throw new InvalidAnalysis('its arguments give two metrics one name');
+      }
+      return { known: true, value: { document: await documents.put(merged), metrics } };
+    } catch (error) {
+      if (!(error instanceof InvalidAnalysis || error instanceof Unavailable)) throw error;
+      return { known: false, reason: secrets.mask(error.message) };
+    }
+  }
+
+  async measure(errand: Errand): Promise<Measurement | undefined> {
+    const secrets = new Secrets(this.options.kube, errand.id.namespace);
+    const measurement = await this.take(errand, secrets).catch(asMeasurement);
+    // Masked before it is cut, or half of a secret could be left.
+    const shown = (text: string | undefined): string | undefined =>
+      text && shortened(secrets.mask(text));
+    return (
+      measurement && {
+        ...measurement,
+        value: shown(measurement.value),
+        message: shown(measurement.message),
+      }
+    );
+  }
+
+  private async take(errand: Errand, secrets: Secrets): Promise<Measurement | undefined> {
+    const { run, metric } = errand;
+    const merged = (await this.options.documents.get(run.document)) as Merged | undefined;
+    const written = merged?.metrics[run.metrics.indexOf(metric)];
+    if (!merged || !written)
+      throw new InvalidAnalysis('its templates are missing from the database');
+    const { fields } = resolveMetric(
+      merged,
+      written,
+      await valuesOf(merged, run.args, secrets),
+      true,
+    );
+    if (fields.provider.job) return this.launch(errand, fields.provider.job);
+    const call = { ...this.options, secrets, signal: AbortSignal.timeout(metric.timeoutMs) };
+    const { result, evidence = result } = await query(fields, call);
+    const value = render(result);
+    try {
+      return { ...assess(fields, result, evidence, this.options.now()), value };
+    } catch (error) {
+      if (!(error instanceof ExprError)) throw error;
+      return { verdict: 'Error', message: error.message, value };
+    }
+  }
+
+  /** The planner reads its result from the cluster. */
+  private async launch(
+    { id, jobName }: Errand,
+    job: NonNullable<MetricFields['provider']['job']>,
+  ): Promise<Measurement | undefined> {
+    try {
+      await this.options.kube.create('Job', newJob(id, jobName, job as JobTemplate));
+    } catch (error) {
+      if (!(error instanceof KubeError)) throw error;
+      if ([400, 403, 422].includes(error.status))
+        return { verdict: 'Error', message: error.message };
+    }
+    return undefined;
+  }
+}
+
+/** The Rollout's arguments override the templates'. */
+async function valuesOf(
+  merged: Merged,
+  given: Errand['run']['args'],
+  secrets: Secrets,
+): Promise<Map<string, string>> {
+  const values = new Map<string, string>();
+  for (const { name, value = '', valueFrom } of merged.args) {
+    const secret = valueFrom?.secretKeyRef;
+    if (Object.hasOwn(given, name)) values.set(name, given[name] ?? '');
+    else values.set(name, secret ? await secrets.read(secret.name, secret.key) : value);
+  }
+  return values;
+}
+
+/** A cluster that is away says nothing about the release, so it costs no error. */
+function asMeasurement(error: unknown): Measurement | undefined {
+  if (error instanceof Unavailable) return undefined;
+  const isExpected = [InvalidAnalysis, RequestFailed, ExprError].some(
+    (kind) => error instanceof kind,
+  );
+  if (!isExpected) throw error;
+  return { verdict: 'Error', message: (error as Error).message };
+}
+
+function render(result: Value): string {
+  if (typeof result === 'number') return String(result);
+  if (Array.isArray(result) && result.every((item) => typeof item === 'number'))
+    return `[${result.join()}]`;
+  return JSON.stringify(result);
+}
+
+function shortened(text: string): string {
+  return text.length > LONGEST_TEXT
+    ? `${text.slice(0, LONGEST_TEXT).replace(/\p{Cs}$/u, '')}...`
+    : text;
+}

@@ -1,0 +1,4 @@
+export { KubeAnalyst, type AnalystOptions } from './analyst';
+export { Egress, RequestFailed, type Reply, type Request, type Send } from './egress';
+export { TemplateLibrary, type Filed } from './library';
+export { connectAws, type Aws } from './providers/aws';

@@ -1,0 +1,77 @@
+import type { MetricDataQuery, MetricDataResult, StandardUnit } from '@aws-sdk/client-cloudwatch';
+import { parseDuration, type Providers } from '@sluice/manifest';
+import { RequestFailed } from '../egress';
+import { DEFAULT_LOOK_BACK_MS, type Call, type Sample } from './provider';
+
+type Query = Providers['cloudWatch']['metricDataQueries'][number];
+
+const MOST_POINTS = 10_000;
+
+/** A list of AWS's results, with its own capitalised fields. */
+export async function queryCloudWatch(
+  fields: Providers['cloudWatch'],
+  call: Call,
+): Promise<Sample> {
+  const now = call.now();
+  const input = {
+    StartTime: new Date(now - (parseDuration(fields.interval ?? '') ?? DEFAULT_LOOK_BACK_MS)),
+    EndTime: new Date(now),
+    MaxDatapoints: MOST_POINTS,
+    MetricDataQueries: fields.metricDataQueries.map(toQuery),
+  };
+  const { MetricDataResults = [], NextToken } = await call.aws.getMetricData(input, call.signal);
+  // Rule 3: a condition that holds for a part of the data says nothing of the rest.
+  if (NextToken)
+    throw new RequestFailed(`the query has over ${MOST_POINTS} points: use a longer period`);
+  const partial = MetricDataResults.find(
+    ({ StatusCode = 'Complete' }) => StatusCode !== 'Complete',
+  );
+  if (partial)
+    throw new RequestFailed(`CloudWatch reports ${partial.StatusCode} for ${partial.Id}`);
+  const result = MetricDataResults.map(
+    ({
+      Id = '',
+      Label = '',
+      StatusCode = 'Complete',
+      Timestamps = [],
+      Values = [],
+    }: MetricDataResult) => ({
+      Id,
+      Label,
+      Values,
+      StatusCode,
+      Timestamps: Timestamps.map((time) => time.getTime()),
+    }),
+  );
+  return { result, evidence: result.map(({ Values }) => Values) };
+}
+
+function toQuery({
+  id,
+  expression,
+  label,
+  period,
+  returnData,
+  metricStat,
+}: Query): MetricDataQuery {
+  return {
+    Id: id,
+    Expression: expression,
+    Label: label,
+    Period: period === undefined ? undefined : Number(period),
+    ReturnData: returnData,
+    MetricStat: metricStat && {
+      Metric: {
+        Namespace: metricStat.metric.namespace,
+        MetricName: metricStat.metric.metricName,
+        Dimensions: metricStat.metric.dimensions?.map(({ name, value }) => ({
+          Name: name,
+          Value: value,
+        })),
+      },
+      Period: Number(metricStat.period),
+      Stat: metricStat.stat,
+      Unit: (metricStat.unit || undefined) as StandardUnit | undefined,
+    },
+  };
+}

@@ -1,0 +1,103 @@
+import { InvalidAnalysis, parseDuration, type Providers } from '@sluice/manifest';
+import { z } from 'zod';
+import { RequestFailed, type Request } from '../egress';
+import { DEFAULT_LOOK_BACK_MS, readReply, type Call, type Sample } from './provider';
+import { urlOf } from './sign-in';
+
+type Fields = Providers['datadog'];
+type Window = { readonly from: number; readonly to: number };
+
+const value = z.number().nullable();
+const timeSeries = z.object({
+  error: z.string().nullish(),
+  series: z.array(z.object({ pointlist: z.array(z.tuple([z.number(), value])) })).default([]),
+});
+const column = z.object({ type: z.string().optional(), values: z.array(z.unknown()) });
+const scalars = z.object({
+  errors: z.string().nullish(),
+  data: z.object({ attributes: z.object({ columns: z.array(column).default([]) }) }).optional(),
+});
+const refusal = z
+  .object({ errors: z.array(z.string()) })
+  .transform(({ errors }) => errors.join('; '));
+
+/** No data is nil. */
+export async function queryDatadog(fields: Fields, call: Call): Promise<Sample> {
+  const name = fields.secretRef?.name || 'datadog';
+  const secret = await call.secrets.entries(name);
+  const key = (field: string): string => {
+    const found = secret.get(field)?.trim();
+    if (!found) throw new InvalidAnalysis(`Secret ${name} has no key ${field}`);
+    return call.secrets.hide(found);
+  };
+  const headers = { 'dd-api-key': key('api-key'), 'dd-application-key': key('app-key') };
+  const address = secret.get('address')?.trim() || 'https://api.datadoghq.com';
+  const to = call.now();
+  const window = { from: to - (parseDuration(fields.interval ?? '') ?? DEFAULT_LOOK_BACK_MS), to };
+  return (fields.apiVersion === 'v2' ? queryScalars : queryLastPoint)(
+    fields,
+    window,
+    { address, headers },
+    call,
+  );
+}
+
+interface Site {
+  readonly address: string;
+  readonly headers: Request['headers'];
+}
+
+async function queryLastPoint(
+  { query = '' }: Fields,
+  window: Window,
+  site: Site,
+  call: Call,
+): Promise<Sample> {
+  const url = urlOf(site.address, '/api/v1/query');
+  const seconds = (ms: number): string => String(Math.floor(ms / 1000));
+  url.search = new URLSearchParams({
+    query,
+    from: seconds(window.from),
+    to: seconds(window.to),
+  }).toString();
+  const reply = await call.send({ url, method: 'GET', headers: site.headers }, call.signal);
+  const { error, series } = readReply('Datadog', reply, timeSeries, refusal);
+  if (error) throw new RequestFailed(`Datadog refused the query: ${error}`);
+  return { result: series[0]?.pointlist.at(-1)?.[1] ?? null };
+}
+
+async function queryScalars(
+  fields: Fields,
+  window: Window,
+  site: Site,
+  call: Call,
+): Promise<Sample> {
+  const { query, formula, aggregator } = fields;
+  const queries = Object.entries(query ? { query } : (fields.queries ?? {})).map(
+    ([name, text]) => ({
+      name,
+      query: text,
+      data_source: 'metrics',
+      aggregator: aggregator || 'last',
+    }),
+  );
+  const attributes = { ...window, queries, formulas: formula ? [{ formula }] : [] };
+  const request = {
+    url: urlOf(site.address, '/api/v2/query/scalar'),
+    method: 'POST',
+    headers: { ...site.headers, 'content-type': 'application/json' },
+    body: JSON.stringify({ data: { type: 'scalar_request', attributes } }),
+  };
+  const { errors, data } = readReply(
+    'Datadog',
+    await call.send(request, call.signal),
+    scalars,
+    refusal,
+  );
+  if (errors) throw new RequestFailed(`Datadog refused the query: ${errors}`);
+  const columns = data?.attributes.columns ?? [];
+  const values = columns.find(({ type }) => type !== 'group')?.values ?? [];
+  const numbers = values.filter((each) => typeof each === 'number');
+  const isGrouped = columns.some(({ type }) => type === 'group');
+  return { result: isGrouped && numbers.length > 0 ? numbers : (numbers[0] ?? null) };
+}

@@ -1,0 +1,64 @@
+import { counted, SLOTS, tallyOf, type Run, type Slot } from './analysis';
+import type { AnalysisEvent, RolloutEvent } from './events';
+import type { Rollout } from './rollout';
+
+type Runs = Rollout['runs'];
+
+/** Folds an analysis event. Undefined for any other. */
+export function evolveAnalysis(
+  state: Rollout,
+  event: AnalysisEvent,
+  at: number,
+): Partial<Rollout> | undefined {
+  const { runs, release } = state;
+  const changed = (id: string, change: (run: Run) => Partial<Run>): Partial<Rollout> => {
+    const run = runWithId(state, id);
+    if (!run) throw new Error(`${event.type} came for a run that has not started`);
+    return { runs: { ...runs, [run.slot]: { ...run, ...change(run) } } };
+  };
+  switch (event.type) {
+    case 'AnalysisStarted': {
+      const { type, ...start } = event;
+      const run = { ...start, startedAt: at, tallies: {}, abandoned: false };
+      const hasJobs = state.hasJobs || run.metrics.some(({ provider }) => provider === 'job');
+      return { runs: { ...runs, [run.slot]: run }, hasJobs };
+    }
+    case 'MeasurementTaken':
+      return changed(event.run, (run) => {
+        const tally = counted(tallyOf(run, { name: event.metric }), event.measurement, at);
+        return { tallies: { ...run.tallies, [event.metric]: tally } };
+      });
+    case 'AnalysisEnded':
+      return changed(event.run, () => ({
+        ended: { verdict: event.verdict, reason: event.reason },
+      }));
+    case 'AnalysisOverruled': {
+      // A background analysis starts afresh. Nothing follows the one after a promotion.
+      const isLast = release && runWithId(state, event.run)?.slot === 'postPromotion';
+      return {
+        ...changed(event.run, () => ({ abandoned: true })),
+        release: isLast ? { ...release, analyses: {} } : release,
+      };
+    }
+    default:
+      return undefined;
+  }
+}
+
+export function runWithId({ runs }: Rollout, id: string): Run | undefined {
+  return Object.values(runs).find(({ run }) => run === id);
+}
+
+/** A run says nothing about any step or release but the one that it was started for. */
+export function runsAfter(before: Rollout, after: Rollout, event: RolloutEvent): Runs {
+  const isOver = (slot: Slot): boolean =>
+    !after.release ||
+    event.type === 'ReleaseStarted' ||
+    (slot === 'step' ? after.release.step !== before.release?.step : !after.release.analyses[slot]);
+  return SLOTS.reduce((runs, slot) => {
+    const run = runs[slot];
+    return run && !run.abandoned && isOver(slot)
+      ? { ...runs, [slot]: { ...run, abandoned: true } }
+      : runs;
+  }, after.runs);
+}

@@ -1,0 +1,187 @@
+import { dueAt, hasEvidence, jobName, nextNumber, SLOTS, tallyOf, verdictOn } from '../analysis';
+import type { Analysis, Argument, Metric, Run, Slot, Tally, Verdict } from '../analysis';
+import type { RolloutEvent } from '../events';
+import { fingerprint } from '../fingerprint';
+import { revisionOf, type Release, type Rollout } from '../rollout';
+import { count, nameOf } from '../words';
+import { isPromoting, type Situation } from './goal';
+import { record, wait, type Moves } from './moves';
+import type { View } from './view';
+
+/** From the worst. */
+const SETBACKS = ['Failed', 'Error', 'Inconclusive'] as const;
+/** Of each metric, so that their logs can be read. */
+const JOBS_KEPT = 3;
+
+/** Measures and judges the runs that have started. Neither a pause nor broken wiring stops them. */
+export function* runAnalyses(view: View): Moves {
+  for (const run of Object.values(view.state.runs).filter(({ ended }) => !ended)) {
+    if (run.abandoned) yield record(ended(run, 'Cancelled', 'its step or its release is over'));
+    yield* judge(view, run);
+    for (const metric of run.metrics) {
+      if (!verdictOn(metric, tallyOf(run, metric))) yield* measure(view, run, metric);
+    }
+  }
+  yield* deleteJobs(view);
+}
+
+function ended({ run }: Run, verdict: Verdict | 'Cancelled', reason: string): RolloutEvent {
+  return { type: 'AnalysisEnded', run, verdict, reason };
+}
+
+function* judge({ state }: View, run: Run): Moves {
+  const verdictOf = (metric: Metric): Verdict | undefined =>
+    verdictOn(metric, tallyOf(run, metric));
+  for (const verdict of SETBACKS) {
+    const metric = run.metrics.find((each) => !each.dryRun && verdictOf(each) === verdict);
+    if (!metric) continue;
+    const reason = explain(metric, tallyOf(run, metric), verdict);
+    const aborted = { type: 'ReleaseAborted', revision: run.revision, reason } as const;
+    const aborts = verdict !== 'Inconclusive' && state.release;
+    yield record(ended(run, verdict, reason), ...(aborts ? [aborted] : []));
+  }
+  if (run.metrics.every(verdictOf))
+    yield record(ended(run, 'Successful', 'every metric has passed'));
+}
+
+function explain({ name }: Metric, tally: Tally, verdict: (typeof SETBACKS)[number]): string {
+  const { value, message } = tally.last ?? {};
+  const last = [value && `the last value was ${value}`, message].filter(Boolean).join(': ');
+  const taken = count(nextNumber(tally) - 1, 'measurement');
+  const what = {
+    Failed: `failed ${tally.Failed} of ${taken}`,
+    Error: `could not be measured ${count(tally.streak, 'time')} in a row`,
+    Inconclusive: `passed ${tally.Successful} of ${taken}, which is inconclusive`,
+  }[verdict];
+  return `the metric ${name} ${what}${last && ` (${last})`}`;
+}
+
+function* measure({ state, seen, now }: View, run: Run, metric: Metric): Moves {
+  const number = nextNumber(tallyOf(run, metric));
+  const name = jobName(state.id.name, run, metric, number);
+  const job = seen.jobs.find((each) => each.name === name);
+  if (job?.measurement) {
+    const { measurement } = job;
+    yield record({
+      type: 'MeasurementTaken',
+      run: run.run,
+      metric: metric.name,
+      number,
+      measurement,
+    });
+  }
+  const activity = `analysing ${nameOf(state, run.revision)}`;
+  const until = dueAt(run, metric);
+  const subject = `measurement ${number} of ${metric.name}`;
+  if (now < until) yield wait('analysis', activity, `${subject} is not due yet`, until);
+  else if (job) yield wait('analysis', activity, `Job ${name} is running`);
+  else {
+    yield { errand: { id: state.id, run, metric, number, jobName: name } };
+    yield wait('analysis', activity, `${subject} is being taken`);
+  }
+}
+
+function* deleteJobs({ state, seen }: View): Moves {
+  const runs = state.standing === 'removing' ? [] : Object.values(state.runs);
+  for (const { name, measurement } of seen.jobs) {
+    // One that never started its container would go on trying.
+    const isOver = measurement !== undefined && measurement.verdict !== 'Inconclusive';
+    const isKept = runs.some((run) =>
+      run.metrics.some((metric) => {
+        const next = nextNumber(tallyOf(run, metric));
+        const isNumber = (number: number): boolean =>
+          jobName(state.id.name, run, metric, number) === name;
+        if (isNumber(next)) return isOver || !run.ended;
+        return (
+          isOver && Array.from({ length: JOBS_KEPT }, (_, back) => next - back - 1).some(isNumber)
+        );
+      }),
+    );
+    if (!isKept) yield { effect: { kind: 'deleteJob', job: name } };
+  }
+}
+
+function dueAnalysis(
+  { state, goal }: Situation,
+  release: Release,
+  slot: Slot,
+): Analysis | undefined {
+  const { background, postPromotion } = release.analyses;
+  const step = release.steps[release.step];
+  if (slot === 'step') return step?.kind === 'analysis' ? step : undefined;
+  if (slot === 'postPromotion') return isPromoting(release) ? postPromotion : undefined;
+  const hasBegun =
+    background && release.step >= Math.min(background.startingStep, release.steps.length);
+  // What is measured while the canary has no pod says nothing about it.
+  return hasBegun && (goal.counts.canary > 0 || state.replicas === 0) ? background : undefined;
+}
+
+/** Starts what is due, once `isInPlace` says that the step's pods and traffic are verified. */
+export function* startAnalyses(s: Situation, release: Release, isInPlace: boolean): Moves<boolean> {
+  const { state, seen, now } = s;
+  let allStarted = true;
+  for (const slot of SLOTS) {
+    const analysis = dueAnalysis(s, release, slot);
+    if (!analysis || state.runs[slot]?.abandoned === false) continue;
+    allStarted = false;
+    if (!isInPlace) continue;
+    const args = Object.fromEntries(
+      analysis.args.map((arg) => [arg.name, valueOf(state, release, arg)]),
+    );
+    const request = { analysis, args, endless: slot === 'background' };
+    yield { probe: { kind: 'templates', slot, request } };
+    const reading = seen.definitions[slot];
+    if (reading?.known) {
+      const run = fingerprint([state.id, state.version, now]);
+      yield record({
+        type: 'AnalysisStarted',
+        run,
+        slot,
+        revision: release.revision,
+        args,
+        ...reading.value,
+      });
+    } else if (reading) {
+      yield wait('blocked', `analysing ${nameOf(state, release.revision)}`, reading.reason);
+    }
+  }
+  return allStarted;
+}
+
+function valueOf(state: Rollout, { revision }: Release, arg: Argument): string {
+  if ('value' in arg) return arg.value;
+  if ('from' in arg) {
+    return { stableHash: state.stable ?? '', latestHash: revision, namespace: state.id.namespace }[
+      arg.from
+    ];
+  }
+  const found = arg.templatePath.reduce<unknown>(
+    (parent, key) =>
+      parent instanceof Object && Object.hasOwn(parent, key) ? Reflect.get(parent, key) : undefined,
+    revisionOf(state, revision).template,
+  );
+  return typeof found === 'object' || found === undefined ? '' : String(found);
+}
+
+/** Passing needs evidence, so a release cannot outrun its background analysis. */
+export function isClearedByAnalysis({ runs }: Rollout, release: Release): boolean {
+  const isLeavingSteps = release.step >= release.steps.length - 1;
+  return SLOTS.every((slot) => {
+    const run = runs[slot];
+    if (!run || run.abandoned || run.ended?.verdict === 'Successful') return true;
+    if (run.ended || slot !== 'background') return false;
+    return (
+      !isLeavingSteps || run.metrics.every((metric) => metric.dryRun || hasPassed(run, metric))
+    );
+  });
+}
+
+function hasPassed(run: Run, metric: Metric): boolean {
+  const tally = tallyOf(run, metric);
+  return verdictOn(metric, tally) === 'Successful' || hasEvidence(metric, tally);
+}
+
+/** A promotion is the end that a background analysis is waiting for. */
+export function endBackground({ runs: { background: run } }: Rollout): RolloutEvent[] {
+  return run && !run.ended ? [ended(run, 'Successful', 'it lasted until the promotion')] : [];
+}

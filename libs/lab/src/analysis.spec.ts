@@ -1,0 +1,131 @@
+// Analysis in the course of a release, on the model.
+import { describe, expect, it } from 'vitest';
+import { ModelSluice } from './model/model-sluice';
+import { buildModel } from './model/model-stage';
+import { createObjects } from './scenario/cluster';
+import { analysisObjects } from './simulation/metrics';
+import { objectsOf } from './simulation/site-objects';
+import { rolloutOf } from './simulation/site-rollout';
+import { sleep } from './support/clock';
+
+const args = [{ name: 'hash', valueFrom: { podTemplateHashValue: 'Latest' } }];
+const using = (templateName: string, more = {}) => ({
+  templates: [{ templateName }],
+  args,
+  ...more,
+});
+const site = { strategy: 'routed', routers: ['alb'], pingPong: true } as const;
+
+async function releasing(canary: object, world = {}) {
+  const model = buildModel();
+  const sluice = new ModelSluice(model.world, model.clock);
+  const service = { errors: 0 as number | string, calls: 0, delayMs: 0 };
+  sluice.fleet.metrics = async () => {
+    service.calls++;
+    await sleep(model.clock, service.delayMs);
+    return { status: 200, body: JSON.stringify({ errors: service.errors }) };
+  };
+  const run = async (seconds: number) => {
+    await model.clock.run(sleep(model.clock, seconds * 1000));
+    return (await sluice.status())!;
+  };
+  const deploy = (tag: string) =>
+    sluice.execute({ type: 'setImage', container: '*', image: `shop:${tag}` });
+  const events = (type: string) => sluice.store.events.filter((event) => event.type === type);
+  await createObjects(model.world, [...objectsOf(site), ...analysisObjects()]);
+  await sluice.apply(rolloutOf({ site, world: {}, rollout: { spec: { strategy: { canary } } } }));
+  await run(60);
+  model.world.configure(world);
+  await deploy('v2');
+  return { ...model, sluice, service, run, deploy, events };
+}
+
+describe('an analysis', () => {
+  it('starts only once its traffic has been verified, and a failure says why it aborts', async () => {
+    const { run, service } = await releasing(
+      { steps: [{ setWeight: 25 }], analysis: using('once') },
+      { ruleLag: 70_000 },
+    );
+    service.errors = 0.2;
+    await run(65);
+    expect(service.calls).toBe(0);
+    expect((await run(60)).message).toMatch(
+      'v2 is withdrawn, as the metric m0 failed 1 of 1 measurement (the last value was {"errors":0.2}: asFloat(result.errors) < 0.1 does not hold)',
+    );
+  });
+
+  it('goes on during a pause, from its starting step', async () => {
+    const steps = [{ setWeight: 25 }, { pause: {} }, { pause: {} }];
+    const { run, service, sluice } = await releasing({
+      steps,
+      analysis: using('endless', { startingStep: 2 }),
+    });
+    expect((await run(100)).analyses).toEqual([]);
+    await sluice.execute({ type: 'promote' });
+    await sluice.execute({ type: 'pause' });
+    expect((await run(100)).analyses).toMatchObject([
+      { verdict: 'Running', metrics: [{ successful: 4 }] },
+    ]);
+    service.errors = 1;
+    expect((await run(60)).phase).toBe('Degraded');
+  });
+
+  it('pauses when it is inconclusive, until a promotion', async () => {
+    const { run, service, sluice } = await releasing({
+      steps: [{ setWeight: 25 }, { analysis: using('thrice') }],
+    });
+    service.errors = 0.5;
+    expect(await run(1000)).toMatchObject({
+      phase: 'Paused',
+      message: expect.stringMatching('inconclusive'),
+    });
+    await sluice.execute({ type: 'promote' });
+    expect((await run(100)).message).toMatch('v2 serves');
+  });
+
+  it('counts a measurement once, whenever its worker dies', async () => {
+    const { run, service, sluice, events } = await releasing({
+      steps: [{ analysis: using('thrice') }],
+    });
+    service.delayMs = 3000;
+    for (const calls of [1, 3]) {
+      while (service.calls < calls) await run(1);
+      void sluice.crash();
+    }
+    expect((await run(200)).message).toMatch('v2 serves');
+    expect(events('MeasurementTaken').map(({ data }) => data.number)).toEqual([1, 2, 3]);
+    expect(service.calls).toBe(5);
+  });
+
+  it('holds up no abort while its provider is slow', async () => {
+    const { run, service, sluice, events } = await releasing({
+      steps: [{ setWeight: 25 }, { analysis: using('once') }],
+    });
+    service.delayMs = 9000;
+    while (service.calls === 0) await run(1);
+    await sluice.execute({ type: 'abort' });
+    expect((await run(0.1)).revisions[0]?.traffic?.written).toBe(0);
+    await run(60);
+    expect([service.calls, events('MeasurementTaken').length]).toEqual([1, 0]);
+  });
+
+  it('is cancelled with its Job by a newer image', async () => {
+    const { run, deploy, world, events } = await releasing({
+      steps: [{ setWeight: 25 }, { analysis: using('job') }],
+    });
+    while (world.mirror.all('Job').length === 0) await run(1);
+    await deploy('v3');
+    await run(1);
+    expect(world.mirror.all('Job')).toEqual([]);
+    expect(events('AnalysisEnded')).toMatchObject([{ data: { verdict: 'Cancelled' } }]);
+  });
+
+  it('waits for a template that is missing, and is skipped by a full promotion', async () => {
+    const { run, sluice } = await releasing({ steps: [{ analysis: using('nowhere') }] });
+    expect((await run(100)).message).toMatch(
+      'AnalysisTemplate nowhere does not exist in namespace lab',
+    );
+    await sluice.execute({ type: 'promoteFull' });
+    expect((await run(100)).message).toMatch('v2 serves');
+  });
+});

@@ -46,11 +46,11 @@ export function pollDelayMs(since: number, now: number): number {
 }
 
 export function dueInMs(work: Work, since: number, now: number): number {
-  const poll = now + pollDelayMs(since, now);
   const next = Math.min(
     work.wakeAt,
-    work.probes.length > 0 || work.effects.length > 0 ? poll : Infinity,
-    ...work.waits.map(({ until = poll }: PlannedWait) => until),
+    work.probes.length > 0 || work.effects.length > 0 ? now + pollDelayMs(since, now) : Infinity,
+    // Any other wait is for something that a watch reports, unless its event is lost.
+    ...work.waits.map(({ until = now + LATEST_MS }: PlannedWait) => until),
   );
   return Math.min(RESYNC_MS, Math.max(0, next - now));
 }

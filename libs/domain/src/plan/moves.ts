@@ -14,7 +14,7 @@ export type Move =
 export type Moves<Result = void> = Generator<Move, Result, undefined>;
 
 export interface PlannedWait extends Omit<Wait, 'since'> {
-  /** When time alone ends the wait. `Infinity`: only a command does. Absent: look again soon. */
+  /** When time alone ends the wait. `Infinity`: only a command does. Absent: the world does. */
   readonly until?: number | undefined;
 }
 

@@ -27,6 +27,7 @@ export function* scaleUp(s: Situation): Moves {
     const next =
       isBasic && size < target ? Math.min(target, size + roomToGrow(s, revision)) : target;
     if (next > size && !awaitsSelector(s, revision)) yield resize(s, revision, next);
+    yield* awaitMinReady(s, revision);
     const ready = readyPods(s, revision).length;
     if (
       ready < Math.min(size, target) &&
@@ -35,6 +36,14 @@ export function* scaleUp(s: Situation): Moves {
       const reason = describeReadiness(s, revision, ready, Math.min(size, target));
       yield wait('scale-up', `scaling up ${nameOf(s.state, revision)}`, reason);
     }
+  }
+}
+
+/** No watch tells of a pod that has been Ready for long enough. */
+function* awaitMinReady(view: View, revision: Hash): Moves {
+  const minReadyMs = view.state.config.settings.minReadySeconds * 1000;
+  for (const { readySince = -Infinity } of minReadyMs ? livePods(view, revision) : []) {
+    if (readySince + minReadyMs > view.now) yield { wakeAt: readySince + minReadyMs };
   }
 }
 

@@ -34,13 +34,15 @@ export class Audit {
       const fault = this.faultAt(entrance, now);
       if (fault) found ??= `requests to ${entrance.name} ${fault}`;
     }
+    // A pod that breaks takes the requests under way with it, wherever they came from.
+    const isSound = (target: string): boolean => this.world.kubelet.at(target)?.state !== 'failing';
     for (const exposure of earlier) {
       const { pool, targets } = exposure;
       if (this.exposures.some((open) => open.pool === pool && open.targets === targets)) continue;
       this.exposures.push(exposure);
       const fault = this.doom.excuses(pool.lane, exposure.until)
         ? undefined
-        : this.cutOff(exposure);
+        : this.cutOff({ ...exposure, targets: targets.filter(isSound) });
       if (fault) found ??= `requests under way to ${laneName(pool.lane)} are cut off: ${fault}`;
     }
     return found;

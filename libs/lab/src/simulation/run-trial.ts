@@ -25,6 +25,7 @@ export interface Result {
 }
 
 const SET_UP_WITHIN_MS = 3_600_000;
+const QUICK = { podStart: 0, listenerSkew: 0, targetLag: 0, healthCheck: 0 };
 const WORLD_FAULTS = ['crash', 'evict', 'database', 'world', 'breakPods', 'resync'];
 
 /** The same trial always has the same result. */
@@ -46,7 +47,9 @@ export async function runTrial(trial: Trial): Promise<Result> {
   let start = epoch;
 
   async function story(): Promise<Finding | undefined> {
-    world.configure({ ...trial.world, ruleLag: 0, images: { [BAD_IMAGE]: { neverReady: true } } });
+    const images = { [BAD_IMAGE]: { neverReady: true } };
+    // Unless it takes over from a Deployment, the first release is not judged, and may be quick.
+    world.configure({ ...trial.world, ...(!trial.site.workloadRef && QUICK), ruleLag: 0, images });
     await createObjects(world, objects);
     const failure = await setUp(cast, judge);
     if (failure) return failure;
@@ -116,7 +119,7 @@ async function setUp(
 }
 
 async function suffer({ clock, world, network, operator }: Cast, trial: Trial): Promise<void> {
-  world.configure({ ruleLag: trial.world.ruleLag ?? DEFAULT_SETTINGS.ruleLag });
+  world.configure({ ...DEFAULT_SETTINGS, ...trial.world });
   network.active = true;
   operator.reviewDemand();
   for (const move of trial.script) {

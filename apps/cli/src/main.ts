@@ -3,13 +3,17 @@ import { ApiError } from '@sluice/client';
 import { Command } from 'commander';
 import { createRequire } from 'node:module';
 import { registerApply } from './commands/apply';
+import { registerCompletion } from './commands/completion';
 import { registerDemo } from './commands/demo';
 import { registerDirect } from './commands/direct';
+import { registerFreeze } from './commands/freeze';
 import { registerInspect } from './commands/inspect';
 import { registerLint } from './commands/lint';
 import { registerRehearse } from './commands/rehearse';
 import { registerServe } from './commands/serve';
+import { registerSetImage } from './commands/set-image';
 import { registerSimulate } from './commands/simulate';
+import { registerTokens } from './commands/tokens';
 import { withAddress } from './remote';
 import { printError } from './terminal';
 
@@ -26,10 +30,14 @@ withAddress(program);
 registerServe(program);
 registerApply(program);
 registerLint(program);
+registerSetImage(program);
 registerDirect(program);
+registerFreeze(program);
 registerInspect(program);
+registerTokens(program);
 registerRehearse(program);
 registerSimulate(program);
+registerCompletion(program);
 registerDemo(program);
 
 // A reader such as `head` may leave early. The exit code must still be the command's own.
@@ -53,5 +61,7 @@ try {
     for (const finding of error.problem.findings) printError(formatFinding(finding));
   }
   printError(`error: ${error instanceof Error ? error.message : String(error)}`);
+  if (error instanceof ApiError && error.problem.status === 401)
+    printError('The token is read from SLUICE_TOKEN.');
   process.exitCode = 1;
 }

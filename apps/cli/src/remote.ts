@@ -1,19 +1,21 @@
 import { DEFAULT_PORT, SluiceClient } from '@sluice/client';
 import type { RolloutId } from '@sluice/domain';
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { userInfo } from 'node:os';
+import { readLocalToken } from './local-token';
+import type { Format } from './terminal';
 
 /** The flags of every verb that talks to a server. */
 export interface RemoteFlags {
   readonly namespace?: string;
   readonly server?: string;
-  readonly output?: 'json';
+  readonly output?: Format;
 }
 
 /** The flags of every verb that is recorded. */
 export interface ChangeFlags extends RemoteFlags {
   readonly reason?: string;
   readonly idempotencyKey?: string;
+  readonly ifVersion?: number;
 }
 
 const DEFAULT_SERVER = `http://127.0.0.1:${DEFAULT_PORT}`;
@@ -28,14 +30,15 @@ export function withAddress(command: Command): Command {
 
 export function remoteVerb(parent: Command, name: string, description: string): Command {
   return withAddress(parent.command(name).description(description)).addOption(
-    new Option('-o, --output <format>', 'print for programs').choices(['json']),
+    new Option('-o, --output <format>', 'print for programs').choices(['json', 'yaml']),
   );
 }
 
 export function changeVerb(parent: Command, name: string, description: string): Command {
   return remoteVerb(parent, name, description)
     .option('--reason <text>', 'why, for the history')
-    .option('--idempotency-key <key>', 'a repeat with the same key does nothing new');
+    .option('--idempotency-key <key>', 'a repeat with the same key does nothing new')
+    .option('--if-version <version>', 'refuse if the rollout has been changed since', wholeNumber);
 }
 
 /** Makes a verb take `[rollout] NAME`, and hands its action that rollout and all flags. */
@@ -73,7 +76,11 @@ export function rolloutId(
 
 export function connect({ server }: RemoteFlags, timeoutMs?: number): SluiceClient {
   const url = server ?? (process.env.SLUICE_SERVER || DEFAULT_SERVER);
-  return new SluiceClient({ server: url, actor: osUser(), source: 'cli', timeoutMs });
+  // The local server's token is not for any other machine to see.
+  const isLocal =
+    URL.canParse(url) && ['127.0.0.1', 'localhost', '[::1]'].includes(new URL(url).hostname);
+  const token = process.env.SLUICE_TOKEN?.trim() || (isLocal ? readLocalToken() : undefined);
+  return new SluiceClient({ server: url, token, source: 'cli', timeoutMs });
 }
 
 export function wholeNumber(text: string): number {
@@ -89,11 +96,9 @@ export async function durationMs(flag: string, text: string): Promise<number> {
   return ms;
 }
 
-function osUser(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // Containers often run under a uid that has no name.
-    return `uid ${process.getuid?.()}`;
-  }
+/** With no timeout, or one of 0, there is none. */
+export async function deadlineAfter(timeout: string | undefined): Promise<number> {
+  return (
+    Date.now() + ((timeout === undefined ? 0 : await durationMs('--timeout', timeout)) || Infinity)
+  );
 }

@@ -8,8 +8,22 @@ export function printError(line: string): void {
   process.stderr.write(`${escapeControls(line)}\n`);
 }
 
-export function printJson(value: unknown): void {
-  print(...JSON.stringify(value, null, 2).split('\n'));
+export type Format = 'json' | 'yaml';
+
+export async function printData(value: unknown, format: Format): Promise<void> {
+  if (format === 'json')
+    return JSON.stringify(value, null, 2)
+      .split('\n')
+      .forEach((line) => print(line));
+  const { stringify } = await import('yaml');
+  // Only in double quotes does an escape keep its meaning.
+  const text = stringify(value, {
+    defaultStringType: 'QUOTE_DOUBLE',
+    defaultKeyType: 'PLAIN',
+    lineWidth: 0,
+    doubleQuotedAsJSON: true,
+  });
+  for (const line of ['---', ...text.trimEnd().split('\n')]) print(line);
 }
 
 /** Returns a function that prints lines in place of those it printed last. It needs a terminal. */

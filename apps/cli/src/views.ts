@@ -6,6 +6,17 @@ export function headline({ phase, message }: RolloutStatus): string {
   return message ? `${phase} - ${message}` : phase;
 }
 
+/** A wait's message counts the seconds, which is not news. */
+export function newsOf({ phase, wait, message }: RolloutStatus): string {
+  return JSON.stringify([phase, wait ?? message]);
+}
+
+export function describeEnd(epochMs: number | undefined): string {
+  return epochMs === undefined
+    ? 'it is lifted'
+    : new Date(epochMs).toISOString().replace(/\.\d+Z$/, 'Z');
+}
+
 export function rolloutView(status: RolloutStatus): readonly string[] {
   const summary = table([
     ['Name:', status.name],
@@ -15,10 +26,12 @@ export function rolloutView(status: RolloutStatus): readonly string[] {
   ]);
   // A stream that cannot be read has nothing more to tell.
   if (status.version === 0) return summary;
+  const { freeze } = status;
   const facts = table([
     ['Strategy: ', status.strategy],
     ['Step:', stepOf(status)],
     ['Replicas:', String(status.replicas)],
+    ...(freeze ? [['Frozen:', `until ${describeEnd(freeze.until)}: ${freeze.reason}`]] : []),
   ]);
   const steps = status.steps.map(
     (step, index) => `${index === status.currentStep ? '>' : ' '} ${index + 1}. ${step}`,

@@ -1,13 +1,21 @@
 import { Module, type INestApplication } from '@nestjs/common';
 import { connectAws, Egress, KubeAnalyst, TemplateLibrary } from '@sluice/analysis';
-import { ApiModule, createHttpServer, serveOpenApi } from '@sluice/api';
-import { ApplicationModule } from '@sluice/application';
+import { ApiModule, createHttpServer, Door, serveOpenApi } from '@sluice/api';
 import {
-  Database,
+  Access,
+  ApplicationModule,
+  Notifier,
+  Oidc,
+  SignIn,
+  TokenStore,
+  type Ports,
+} from '@sluice/application';
+import { Database, SchemaTooNew } from '@sluice/event-store';
+import {
   PostgresAgenda,
+  PostgresCursors,
   PostgresDocuments,
   PostgresEventLog,
-  SchemaTooNew,
 } from '@sluice/event-store';
 import { KubeCluster } from '@sluice/kubernetes';
 import { connectElbv2, KubeRouting } from '@sluice/routers';
@@ -30,84 +38,128 @@ export async function startServer(
   settings: Settings,
   logger: Logger,
 ): Promise<() => Promise<void>> {
-  const roles = settings.SLUICE_ROLES;
-  const [isApi, isWorker] = [roles.includes('api'), roles.includes('worker')];
+  const { SLUICE_ROLES: roles, REDIS_URL, DATABASE_URL } = settings;
+  const isWorker = roles.includes('worker');
 
-  const database = new Database(settings.DATABASE_URL);
+  const database = new Database(DATABASE_URL);
   const outage = new Outage(logger, 'the database');
   await database.check().catch((error: unknown) => {
     if (error instanceof SchemaTooNew) throw error;
     outage.note(error);
   });
-  const log = new PostgresEventLog(database);
-  const agenda = new PostgresAgenda(database);
-  const journal = new Journal(log);
-
-  const kube = connectCluster(settings.KUBECONFIG, logger);
-  const aws = { region: settings.AWS_REGION, endpoint: settings.AWS_ENDPOINT_URL };
-  const documents = new PostgresDocuments(database);
-  const templates = new TemplateLibrary(kube, log, documents);
-  const analyst = new KubeAnalyst({
-    kube,
-    documents,
-    library: templates,
-    send: new Egress(settings.SLUICE_ALLOWED_HOSTS).send,
-    aws: connectAws(aws),
-    now: Date.now,
-    prometheusAddress: settings.ARGO_ROLLOUTS_PROMETHEUS_ADDRESS,
-  });
-  const saga = new Saga({
-    journal,
-    agenda,
-    cluster: new KubeCluster(kube),
-    routing: new KubeRouting(kube, connectElbv2(aws), Date.now),
-    analyst,
-    onError: (rollout, error) => logger.error({ rollout, err: error }, messageOf(error)),
-  });
-
-  const { REDIS_URL, DATABASE_URL } = settings;
+  const core = assemble(settings, database, logger);
+  const { agenda, saga } = core;
   const backend = REDIS_URL ? redisBackend(REDIS_URL) : postgresBackend(DATABASE_URL);
   const queue = new BullQueue(backend, new Outage(logger, 'the job queue'));
   const { wake } = new Waker(agenda, queue, outage);
   const passes = new Passes(saga, agenda, queue, outage);
 
-  const application = ApplicationModule.on({ log, agenda, journal, saga, templates, wake });
-  const app = await createHttpServer(
-    {
-      module: ServerModule,
-      imports: isApi ? [application, ApiModule] : [],
-      providers: [{ provide: Database, useValue: database }],
-    },
-    nestLogger(logger),
-  );
-  if (isApi) serveOpenApi(app);
-  await listen(app, settings.SLUICE_PORT);
+  const app = await createApp(settings, { ...core, wake }, database, logger);
+  await listen(app, settings);
 
+  const stopping = new AbortController();
   void queue.open(isWorker ? passes.run : undefined);
-  const unwatch = isWorker ? saga.watch(wake) : undefined;
-  if (isWorker) void passes.sweepUntilStopped();
+  if (isWorker) {
+    stopping.signal.addEventListener('abort', saga.watch(wake));
+    void passes.sweepUntilStopped();
+    notify(settings, database, logger, stopping.signal);
+  }
+  const url = await app.getUrl();
   logger.info(
-    {
-      url: await app.getUrl(),
-      roles,
-      database: database.address,
-      queue: REDIS_URL ? 'redis' : 'postgres',
-    },
+    { url, roles, database: database.address, queue: REDIS_URL ? 'redis' : 'postgres' },
     'listening',
   );
 
   return async () => {
-    unwatch?.();
+    stopping.abort();
     await Promise.all([app.close(), passes.stop()]);
     await queue.close();
     await database.close();
   };
 }
 
-/** On loopback only, since nobody has to sign in. */
-async function listen(app: INestApplication, port: number): Promise<void> {
+function assemble(
+  settings: Settings,
+  database: Database,
+  logger: Logger,
+): Omit<Ports, 'wake'> & { saga: Saga } {
+  const { namespaces } = settings;
+  const log = new PostgresEventLog(database);
+  const agenda = new PostgresAgenda(database);
+  const documents = new PostgresDocuments(database);
+  const journal = new Journal(log);
+  const kube = connectCluster(settings.KUBECONFIG, logger);
+  const aws = { region: settings.AWS_REGION, endpoint: settings.AWS_ENDPOINT_URL };
+  const templates = new TemplateLibrary(kube, log, documents);
+  const saga = new Saga({
+    journal,
+    agenda,
+    namespaces,
+    cluster: new KubeCluster(kube),
+    routing: new KubeRouting(kube, connectElbv2(aws), Date.now),
+    analyst: new KubeAnalyst({
+      kube,
+      documents,
+      library: templates,
+      send: new Egress(settings.SLUICE_ALLOWED_HOSTS).send,
+      aws: connectAws(aws),
+      now: Date.now,
+      prometheusAddress: settings.ARGO_ROLLOUTS_PROMETHEUS_ADDRESS,
+    }),
+    onError: (rollout, error) => logger.error({ rollout, err: error }, messageOf(error)),
+  });
+  return {
+    log,
+    agenda,
+    journal,
+    saga,
+    templates,
+    access: new Access(namespaces),
+    tokens: new TokenStore(log),
+  };
+}
+
+/** A worker alone answers only its probes. */
+async function createApp(
+  settings: Settings,
+  ports: Ports,
+  database: Database,
+  logger: Logger,
+): Promise<INestApplication> {
+  const isApi = settings.SLUICE_ROLES.includes('api');
+  const door = new Door({
+    signIn: new SignIn(ports.tokens, new Oidc(settings.oidc), settings.SLUICE_ADMIN_TOKEN),
+    requestsPerSecond: settings.SLUICE_RATE_LIMIT,
+    webhookSecrets: settings.webhookSecrets,
+  });
+  const root = {
+    module: ServerModule,
+    imports: isApi ? [ApplicationModule.on(ports), ApiModule.behind(door)] : [],
+    providers: [{ provide: Database, useValue: database }],
+  };
+  const app = await createHttpServer(root, door, nestLogger(logger));
+  if (isApi) serveOpenApi(app, ApiModule);
+  return app;
+}
+
+/** The operator has chosen these addresses, so they are not held to the list for analysis. */
+function notify(settings: Settings, database: Database, logger: Logger, signal: AbortSignal): void {
+  const options = {
+    log: new PostgresEventLog(database),
+    cursors: new PostgresCursors(database),
+    send: new Egress().send,
+    onTrouble: (target: string, cause: string): void =>
+      logger.warn({ target, cause }, 'a notification was not delivered'),
+  };
+  for (const target of settings.notifications) void new Notifier(target, options).run(signal);
+}
+
+async function listen(
+  app: INestApplication,
+  { SLUICE_HOST: host, SLUICE_PORT: port }: Settings,
+): Promise<void> {
   try {
-    await app.listen(port, '127.0.0.1');
+    await app.listen(port, host);
   } catch (cause) {
     if ((cause as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw cause;
     throw new Error(`port ${port} is in use: choose another with --port or SLUICE_PORT`, { cause });

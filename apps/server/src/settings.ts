@@ -1,54 +1,99 @@
 import { DEFAULT_PORT } from '@sluice/client';
 import { isIP } from 'node:net';
 import { z } from 'zod';
+import { readConfig, type Config } from './config';
 
 const ROLES = 'must be api, worker or api,worker';
 const PORT = 'must be a port number, from 0 to 65535';
 const POSTGRES_URL = 'must be a postgres:// URL';
-const LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'silent'] as const;
-
 const HOSTS = 'must list host names, addresses or *.domains, with commas and no ports';
+const NAMESPACES = 'must list namespaces with commas, or be *';
+const LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'silent'] as const;
+const LOOPBACK = '127.0.0.1';
+
+/** Under the names that Argo CD Image Updater gives them. */
+const WEBHOOK_SECRETS = {
+  'docker.io': 'DOCKER_WEBHOOK_SECRET',
+  'ghcr.io': 'GHCR_WEBHOOK_SECRET',
+  'quay.io': 'QUAY_WEBHOOK_SECRET',
+  harbor: 'HARBOR_WEBHOOK_SECRET',
+  acr: 'ACR_WEBHOOK_SECRET',
+  'aliyun-acr': 'ALIYUN_ACR_WEBHOOK_SECRET',
+  cloudevents: 'CLOUDEVENTS_WEBHOOK_SECRET',
+  ecr: 'ECR_WEBHOOK_SECRET',
+  argocd: 'ARGOCD_WEBHOOK_SECRET',
+};
 
 const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
 const list = z.string().transform((text) => text.split(',').map((item) => item.trim()));
+const whole = (message: string): z.ZodPipe<z.ZodString, z.ZodTransform<number, string>> =>
+  z.string().regex(/^\d+$/, message).transform(Number);
 const isHost = (text: string): boolean => isIP(text) > 0 || /^(\*\.)?[\w.-]+$/.test(text);
 
 // No message repeats the value, which may hold a password.
-const environment = z.object({
-  DATABASE_URL: z.string(POSTGRES_URL).refine(isPostgresUrl, POSTGRES_URL),
-  REDIS_URL: z
-    .url({ protocol: /^rediss?$/, error: 'must be a redis:// or rediss:// URL' })
-    .optional(),
-  SLUICE_PORT: z
-    .string()
-    .regex(/^\d+$/, PORT)
-    .transform(Number)
-    .pipe(z.number().max(65535, PORT))
-    .default(DEFAULT_PORT),
-  SLUICE_ROLES: list.pipe(z.array(z.enum(['api', 'worker'], ROLES))).default(['api', 'worker']),
-  SLUICE_LOG_LEVEL: z.enum(LEVELS, `must be one of ${LEVELS.join(', ')}`).default('info'),
-  KUBECONFIG: z.string().optional(),
-  AWS_REGION: z
-    .string()
-    .regex(/^[a-z0-9-]+$/, 'must be a region, such as eu-west-1')
-    .optional(),
-  AWS_ENDPOINT_URL: httpUrl.optional(),
-  ARGO_ROLLOUTS_PROMETHEUS_ADDRESS: httpUrl.optional(),
-  SLUICE_ALLOWED_HOSTS: list
-    .pipe(z.array(z.string().toLowerCase().refine(isHost, HOSTS)))
-    .optional(),
-});
+const environment = z
+  .object({
+    DATABASE_URL: z.string(POSTGRES_URL).refine(isPostgresUrl, POSTGRES_URL),
+    REDIS_URL: z
+      .url({ protocol: /^rediss?$/, error: 'must be a redis:// or rediss:// URL' })
+      .optional(),
+    SLUICE_HOST: z
+      .string()
+      .refine(isIP, 'must be an IP address, such as 0.0.0.0')
+      .default(LOOPBACK),
+    SLUICE_PORT: whole(PORT).pipe(z.number().max(65535, PORT)).default(DEFAULT_PORT),
+    SLUICE_ROLES: list.pipe(z.array(z.enum(['api', 'worker'], ROLES))).default(['api', 'worker']),
+    SLUICE_NAMESPACES: list
+      .pipe(z.array(z.string().regex(/^(\*|[a-z0-9-]{1,63})$/, NAMESPACES)))
+      .optional(),
+    SLUICE_ADMIN_TOKEN: z
+      .string()
+      .trim()
+      .regex(/^\S{32,}$/, 'must have 32 characters or more, and no spaces')
+      .optional(),
+    SLUICE_RATE_LIMIT: whole('must be a whole number')
+      .pipe(z.number().min(1, 'must be 1 or more'))
+      .default(200),
+    SLUICE_LOG_LEVEL: z.enum(LEVELS, `must be one of ${LEVELS.join(', ')}`).default('info'),
+    SLUICE_ALLOWED_HOSTS: list
+      .pipe(z.array(z.string().toLowerCase().refine(isHost, HOSTS)))
+      .optional(),
+    KUBECONFIG: z.string().optional(),
+    AWS_REGION: z
+      .string()
+      .regex(/^[a-z0-9-]+$/, 'must be a region, such as eu-west-1')
+      .optional(),
+    AWS_ENDPOINT_URL: httpUrl.optional(),
+    ARGO_ROLLOUTS_PROMETHEUS_ADDRESS: httpUrl.optional(),
+  })
+  .refine(({ SLUICE_HOST, SLUICE_NAMESPACES }) => SLUICE_HOST === LOOPBACK || SLUICE_NAMESPACES, {
+    path: ['SLUICE_NAMESPACES'],
+    error: `${NAMESPACES}, for a server that is on the network`,
+  });
 
-export type Settings = Readonly<z.output<typeof environment>>;
+export interface Settings extends Readonly<z.output<typeof environment>>, Config {
+  /** Those that Sluice may touch. Absent: all. */
+  readonly namespaces: readonly string[] | undefined;
+  readonly webhookSecrets: Readonly<Record<string, string | undefined>>;
+}
 
 /** A variable that is set but empty counts as not set. */
-export function readSettings(env: NodeJS.ProcessEnv): Settings {
-  const result = environment.safeParse(
-    Object.fromEntries(Object.entries(env).filter(([, value]) => value)),
+export function readSettings(given: NodeJS.ProcessEnv): Settings {
+  const env = Object.fromEntries(Object.entries(given).filter(([, value]) => value));
+  const { data, error } = environment.safeParse(env);
+  if (!data) {
+    const faults = error.issues.map(({ path, message }) => `${String(path[0])} ${message}`);
+    throw new Error([...new Set(faults)].join('; '));
+  }
+  const secrets = Object.entries(WEBHOOK_SECRETS).map(
+    ([type, name]) => [type, env[name]?.trim()] as const,
   );
-  if (result.success) return result.data;
-  const faults = result.error.issues.map(({ path, message }) => `${String(path[0])} ${message}`);
-  throw new Error([...new Set(faults)].join('; '));
+  return {
+    ...data,
+    ...readConfig(env),
+    namespaces: data.SLUICE_NAMESPACES?.includes('*') ? undefined : data.SLUICE_NAMESPACES,
+    webhookSecrets: Object.fromEntries(secrets),
+  };
 }
 
 /** With a Unix socket the host may be empty, which libpq allows and the URL standard does not. */

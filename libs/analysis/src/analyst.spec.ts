@@ -182,6 +182,17 @@ describe('web', () => {
     expect(measurement).toEqual({ verdict: 'Error', message: expect.stringMatching(message) });
   });
 
+  it.each([
+    [{ successCondition: 'result.state != "failed"' }, { error: 'unauthorized' }, 'Inconclusive'],
+    [{ successCondition: 'all(result.checks, .ok)' }, { checks: [] }, 'Inconclusive'],
+    [{ failureCondition: 'asFloat(result.rate) > 0.05' }, { rate: 'NaN' }, 'Inconclusive'],
+    [{ successCondition: 'result.error == nil && result.ok' }, { ok: true }, 'Successful'],
+  ])('needs evidence in the fields that %j reads', async (conditions, body, verdict) => {
+    expect(
+      await measure({ ...conditions, provider: { web: { url: address } } }, { body }),
+    ).toMatchObject({ verdict });
+  });
+
   it('hides a secret before it cuts a long value short', async () => {
     const { value } = await measure(
       { provider: { web: { url: address } } },

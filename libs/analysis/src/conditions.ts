@@ -24,9 +24,12 @@ export function assess(
   const [success, failure] = [conditions.successCondition, conditions.failureCondition].map(
     (text) => (text ? parse(text) : undefined),
   );
+  // A field that is missing is as little evidence as a result that is.
+  const read = new Set<Value>();
+  const onRead = (value: Value): void => void (value !== '' && read.add(value));
   const holds = (condition: Node | undefined, name: string): boolean | undefined => {
     try {
-      const value = condition && evaluate(condition, result, { now, parseDuration });
+      const value = condition && evaluate(condition, result, { now, parseDuration, onRead });
       if (value === undefined || typeof value === 'boolean') return value;
       throw new ExprError('it is neither true nor false');
     } catch (error) {
@@ -45,7 +48,7 @@ export function assess(
     };
   }
   const nodes = [success, failure].flatMap((condition) => (condition ? nodesOf(condition) : []));
-  const lack = lacksOf(evidence).find((each) => !nodes.some(GUARDS[each]));
+  const lack = [evidence, ...read].flatMap(lacksOf).find((each) => !nodes.some(GUARDS[each]));
   if (!lack) return { verdict: 'Successful' };
   return {
     verdict: 'Inconclusive',

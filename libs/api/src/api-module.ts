@@ -1,33 +1,17 @@
-import { Module, type INestApplication } from '@nestjs/common';
-import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
-import { CommandsController } from './commands-controller';
-import { jsonSchema } from './operation';
-import { QueriesController } from './queries-controller';
-import { problem } from './replies';
+import { Module, type DynamicModule } from '@nestjs/common';
+import { Door } from './door';
+import { GraphqlController } from './graphql/graphql-controller';
+import { GraphqlSockets } from './graphql/sockets';
+import { RestController } from './rest/rest-controller';
+import { WebhookRoute } from './webhooks/webhook-route';
 
-@Module({ controllers: [CommandsController, QueriesController] })
-export class ApiModule {}
-
-/** Serves the API's description at /openapi.json. */
-export function serveOpenApi(app: INestApplication): void {
-  const about = new DocumentBuilder()
-    .setTitle('Sluice')
-    .setDescription('Commands and queries for rollouts. A 200 to a command means it is in the log.')
-    .setVersion('1')
-    .build();
-  const document = SwaggerModule.createDocument(app, about, {
-    include: [ApiModule],
-    operationIdFactory: (_controller, method) => method,
-  });
-  const schemas = { ...document.components?.schemas, Problem: jsonSchema(problem) };
-  SwaggerModule.setup(
-    'openapi',
-    app,
-    { ...document, components: { schemas } },
-    {
-      ui: false,
-      raw: ['json'],
-      jsonDocumentUrl: 'openapi.json',
-    },
-  );
+/** REST, GraphQL and webhooks. They only send commands and queries. */
+@Module({
+  controllers: [RestController, GraphqlController],
+  providers: [GraphqlSockets, WebhookRoute],
+})
+export class ApiModule {
+  static behind(door: Door): DynamicModule {
+    return { module: ApiModule, providers: [{ provide: Door, useValue: door }] };
+  }
 }

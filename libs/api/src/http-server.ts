@@ -1,43 +1,56 @@
 import type { DynamicModule, LoggerService } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { Principal } from '@sluice/application';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
-import { BODY_LIMIT_BYTES, ProblemError, ProblemFilter, sendProblem } from './problems';
+import type { Door } from './door';
+import { BODY_LIMIT_BYTES, problemOf, ProblemError, ProblemFilter, sendProblem } from './problems';
 
-const LOOPBACK_HOST = /^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i;
+/** Any other route needs a token. A webhook has its sender's own way to sign in. */
+const OPEN_ROUTES = ['/healthz', '/readyz', '/openapi.json', '/webhook'];
 
-/** An application that takes bounded JSON from local programs, and answers errors as problems. */
+const principals = new WeakMap<FastifyRequest, Principal>();
+
+export function principalOf(request: FastifyRequest): Principal {
+  const principal = principals.get(request);
+  if (!principal) throw new Error('a route that needs a caller is among the open ones');
+  return principal;
+}
+
+/** An application that takes bounded JSON from callers who have signed in, and answers errors as problems. */
 export async function createHttpServer(
   root: DynamicModule,
+  door: Door,
   logger: LoggerService,
 ): Promise<NestFastifyApplication> {
   const adapter = new FastifyAdapter({
     bodyLimit: BODY_LIMIT_BYTES,
     requestTimeout: 30_000,
     return503OnClosing: false,
+    exposeHeadRoutes: false,
     routerOptions: { maxParamLength: 1024 },
-    frameworkErrors: (error: FastifyError, _request: FastifyRequest, reply: FastifyReply) =>
-      sendProblem(reply, new ProblemError('bad-request', error.message)),
+    // Its own message would repeat the URL, which may hold a webhook's secret.
+    frameworkErrors: (_error: FastifyError, _request: FastifyRequest, reply: FastifyReply) =>
+      sendProblem(reply, new ProblemError('bad-request', 'the url is malformed')),
   });
   const fastify = adapter.getInstance();
   fastify.removeContentTypeParser('text/plain');
-  fastify.addHook('onRequest', (request, reply, next) => {
-    const fault = foreignCaller(request);
-    if (fault) sendProblem(reply, new ProblemError('forbidden', fault));
-    else next();
+  // Before the body is read, so that a stranger cannot make the server hold one.
+  fastify.addHook('onRequest', async (request, reply) => {
+    if (OPEN_ROUTES.includes(request.routeOptions.url ?? '')) return undefined;
+    try {
+      principals.set(
+        request,
+        await door.admit(() => door.holderOf(request.headers.authorization), request.ip),
+      );
+      return undefined;
+    } catch (error) {
+      sendProblem(reply, problemOf(error));
+      return reply;
+    }
   });
+  fastify.addHook('preClose', async () => door.close());
   const options = { logger, bodyParser: false, abortOnError: false };
   const app = await NestFactory.create<NestFastifyApplication>(root, adapter, options);
   return app.useGlobalFilters(new ProblemFilter());
-}
-
-/**
- * Nobody signs in, so being on this machine is the only credential. A web page must not borrow it,
- * either by posting here (Origin) or by pointing its own name at loopback (Host).
- */
-function foreignCaller({ headers: { host = '', origin } }: FastifyRequest): string | undefined {
-  if (!LOOPBACK_HOST.test(host)) return 'the Host header must be localhost, 127.0.0.1 or [::1]';
-  if (origin !== undefined && origin !== `http://${host}`)
-    return 'requests from other origins are refused';
-  return undefined;
 }

@@ -1,2 +1,5 @@
-export * from './api-module';
-export * from './http-server';
+export { ApiModule } from './api-module';
+export { Door } from './door';
+export { createHttpServer } from './http-server';
+export { grantInput } from './operations/administration';
+export { serveOpenApi } from './rest/openapi';

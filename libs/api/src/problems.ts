@@ -5,7 +5,7 @@ import {
   type ArgumentsHost,
   type ExceptionFilter,
 } from '@nestjs/common';
-import { Contended, InvalidManifests, KeyReused, UnknownRollout } from '@sluice/application';
+import * as application from '@sluice/application';
 import type { Problem } from '@sluice/client';
 import { CorruptStream, LogUnavailable } from '@sluice/event-store';
 import type { FastifyReply } from 'fastify';
@@ -15,70 +15,92 @@ export const BODY_LIMIT_BYTES = 4 * 2 ** 20;
 
 const STATUS_OF = {
   'bad-request': 400,
+  unauthenticated: 401,
   forbidden: 403,
   'not-found': 404,
   conflict: 409,
   'corrupt-stream': 409,
+  changed: 412,
   'too-large': 413,
   'unsupported-media-type': 415,
   invalid: 422,
   'idempotency-key-reused': 422,
+  'rate-limited': 429,
   internal: 500,
   unavailable: 503,
 } as const;
 
+type Code = keyof typeof STATUS_OF;
+
+const CODE_OF: readonly (readonly [abstract new (...parts: never[]) => Error, Code])[] = [
+  [application.Unauthenticated, 'unauthenticated'],
+  [application.Forbidden, 'forbidden'],
+  [application.NotFound, 'not-found'],
+  [application.Invalid, 'invalid'],
+  [application.KeyReused, 'idempotency-key-reused'],
+  [application.Contended, 'unavailable'],
+  [application.Unreachable, 'unavailable'],
+  [LogUnavailable, 'unavailable'],
+  [CorruptStream, 'corrupt-stream'],
+];
+
 export class ProblemError extends Error {
   constructor(
-    readonly code: keyof typeof STATUS_OF,
+    readonly code: Code,
     detail: string,
     readonly findings?: Problem['findings'],
   ) {
     super(detail);
   }
+
+  get problem(): Problem {
+    const { code, message: detail, findings } = this;
+    const status = STATUS_OF[code];
+    return { title: STATUS_CODES[status] ?? code, status, code, detail, findings };
+  }
 }
 
-export function sendProblem(reply: FastifyReply, { code, message, findings }: ProblemError): void {
-  const status = STATUS_OF[code];
-  const title = STATUS_CODES[status] ?? code;
-  const body: Problem = { title, status, code, detail: message, findings };
-  if (code === 'unavailable') reply.header('retry-after', '1');
-  void reply.status(status).type('application/problem+json').send(body);
+const logger = new Logger('api');
+
+/** What a caller is told of any error. One that is not expected is logged, and kept from them. */
+export function problemOf(error: unknown): ProblemError {
+  if (error instanceof ProblemError) return error;
+  const code = CODE_OF.find(([kind]) => error instanceof kind)?.[1];
+  const findings = error instanceof application.InvalidManifests ? error.findings : undefined;
+  const problem = code
+    ? new ProblemError(code, (error as Error).message, findings)
+    : fromFramework(error);
+  if (!problem) logger.error(error);
+  return problem ?? new ProblemError('internal', "unexpected error: see the server's log");
+}
+
+function fromFramework(error: unknown): ProblemError | undefined {
+  if (!(error instanceof Error)) return undefined;
+  const status =
+    error instanceof HttpException
+      ? error.getStatus()
+      : (error as { statusCode?: number }).statusCode;
+  // Its message goes on to the query, which may hold a webhook's secret.
+  if (status === 404) return new ProblemError('not-found', error.message.replace(/\?.*/s, ''));
+  if (status === 413) {
+    return new ProblemError(
+      'too-large',
+      `a request may have ${BODY_LIMIT_BYTES / 2 ** 20} MiB, and a webhook 1 MiB`,
+    );
+  }
+  if (status === 415) return new ProblemError('unsupported-media-type', 'send application/json');
+  return status && status < 500 ? new ProblemError('bad-request', error.message) : undefined;
+}
+
+export function sendProblem(reply: FastifyReply, { problem }: ProblemError): void {
+  if ([429, 503].includes(problem.status)) reply.header('retry-after', '1');
+  if (problem.status === 401) reply.header('www-authenticate', 'Bearer');
+  void reply.status(problem.status).type('application/problem+json').send(problem);
 }
 
 @Catch()
 export class ProblemFilter implements ExceptionFilter {
-  private readonly logger = new Logger('api');
-
   catch(error: unknown, host: ArgumentsHost): void {
-    const problem = expected(error);
-    if (!problem) this.logger.error(error);
-    sendProblem(
-      host.switchToHttp().getResponse(),
-      problem ?? new ProblemError('internal', "unexpected error: see the server's log"),
-    );
+    sendProblem(host.switchToHttp().getResponse(), problemOf(error));
   }
-}
-
-function expected(error: unknown): ProblemError | undefined {
-  if (error instanceof ProblemError) return error;
-  if (error instanceof HttpException) return fromFramework(error);
-  if (error instanceof UnknownRollout) return new ProblemError('not-found', error.message);
-  if (error instanceof CorruptStream) return new ProblemError('corrupt-stream', error.message);
-  if (error instanceof KeyReused) return new ProblemError('idempotency-key-reused', error.message);
-  if (error instanceof InvalidManifests)
-    return new ProblemError('invalid', error.message, error.findings);
-  if (error instanceof LogUnavailable || error instanceof Contended) {
-    return new ProblemError('unavailable', error.message);
-  }
-  return undefined;
-}
-
-function fromFramework(error: HttpException): ProblemError | undefined {
-  const status = error.getStatus();
-  if (status === 404) return new ProblemError('not-found', error.message);
-  if (status === 413) {
-    return new ProblemError('too-large', `the request is over ${BODY_LIMIT_BYTES / 2 ** 20} MiB`);
-  }
-  if (status === 415) return new ProblemError('unsupported-media-type', 'send application/json');
-  return status < 500 ? new ProblemError('bad-request', error.message) : undefined;
 }

@@ -1,10 +1,14 @@
 import { Module, type DynamicModule } from '@nestjs/common';
 import { CqrsModule } from '@nestjs/cqrs';
+import { IssueTokenHandler, ListTokensHandler, RevokeTokenHandler } from './access/tokens';
 import { ApplyManifestsHandler } from './apply-manifests';
 import { CommandRolloutHandler } from './command-rollout';
+import { AnnounceImagesHandler } from './images/announce-images';
+import { FreezeNamespaceHandler, ListFreezesHandler } from './namespace-freezes';
 import { PORTS, type Ports } from './ports';
-import { GetHistoryHandler } from './rollout-history';
+import { GetHistoryHandler, GetOutcomeHandler } from './rollout-history';
 import { GetRolloutHandler, ListRolloutsHandler } from './rollout-status';
+import { WatchEventsHandler, WatchRolloutHandler } from './watch';
 
 /** Puts the handlers on the command and query buses. Nest's event bus is not durable, so unused. */
 @Module({
@@ -15,6 +19,15 @@ import { GetRolloutHandler, ListRolloutsHandler } from './rollout-status';
     GetRolloutHandler,
     ListRolloutsHandler,
     GetHistoryHandler,
+    GetOutcomeHandler,
+    WatchEventsHandler,
+    WatchRolloutHandler,
+    AnnounceImagesHandler,
+    FreezeNamespaceHandler,
+    ListFreezesHandler,
+    IssueTokenHandler,
+    RevokeTokenHandler,
+    ListTokensHandler,
   ],
 })
 export class ApplicationModule {

@@ -10,8 +10,9 @@ import {
   type ManifestTemplate,
 } from '@sluice/manifest';
 import { Unavailable } from '@sluice/saga';
-import { idempotencyOf, type Caller } from './caller';
-import { InvalidManifests } from './errors';
+import { EVERYWHERE } from './access/principal';
+import { idempotencyOf, originOf, type Caller } from './caller';
+import { Invalid, InvalidManifests } from './errors';
 import { executeCommand, type Executed } from './execute-command';
 import { PORTS, type Ports } from './ports';
 import { locate, readRollouts, type Fault, type Manifests, type Submitted } from './read-rollouts';
@@ -38,12 +39,17 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
 
   async execute({ request, caller }: ApplyManifests): Promise<Applied> {
     const { log, journal, wake } = this.ports;
-    const read = readRollouts(request);
+    const read = this.readAs(caller, request);
+    const { ifVersion } = caller;
+    if (ifVersion !== undefined && read.rollouts.length !== 1)
+      throw new Invalid('a version can be required only of one Rollout');
     const parts = await Promise.all(
       read.rollouts.map(async (rollout, index) => {
         const idempotency = idempotencyOf(log, caller, request, index);
         const earlier = await idempotency?.recall();
-        const doomed = earlier ? earlier.outcome.result === 'refused' : await this.refuses(rollout);
+        const doomed = earlier
+          ? earlier.outcome.result === 'refused'
+          : await this.refuses(rollout, ifVersion);
         return { ...rollout, index, idempotency, earlier, doomed };
       }),
     );
@@ -59,7 +65,7 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
       ? []
       : read.templates) {
       const { namespace, name, clusterScope } = template;
-      const filed = await this.ports.templates.file(namespace, template, caller.origin);
+      const filed = await this.ports.templates.file(namespace, template, originOf(caller));
       templates.push({ namespace, name, clusterScope, ...filed });
     }
 
@@ -68,7 +74,10 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
     const rollouts = [];
     for (const { id, spec, idempotency } of ordered) {
       const command = { type: 'apply', spec } as const;
-      const executed = await executeCommand(journal, id, command, caller.origin, idempotency);
+      const executed = await executeCommand(journal, id, command, originOf(caller), {
+        idempotency,
+        ifVersion,
+      });
       rollouts.push({ id, ...executed });
       wake(formatRolloutId(id));
       if (executed.outcome.result === 'refused') break;
@@ -76,9 +85,29 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
     return { rollouts, templates, warnings: [...read.warnings, ...unchecked] };
   }
 
-  private async refuses({ id, spec }: Submitted): Promise<boolean> {
+  /** A pod template, or a template's Job, can run anything, so these are for admins. */
+  private readAs({ principal }: Caller, request: Manifests): ReturnType<typeof readRollouts> {
+    const { access } = this.ports;
+    // Reading is costly, so it is not done for someone who can apply nothing anywhere.
+    if (!principal.grants.some(({ role }) => role === 'admin')) {
+      access.require(principal, 'administer', request.namespace ?? 'default');
+    }
+    const read = readRollouts(request);
+    const places = [
+      ...read.rollouts.map(({ id }) => id.namespace),
+      ...read.templates.map(({ clusterScope, namespace }) =>
+        clusterScope ? EVERYWHERE : namespace,
+      ),
+    ];
+    for (const place of places) access.require(principal, 'administer', place);
+    return read;
+  }
+
+  private async refuses({ id, spec }: Submitted, ifVersion: number | undefined): Promise<boolean> {
     const { state, now } = await this.ports.journal.load(id);
-    return decide(state, { type: 'apply', spec }, { id, now }).outcome.result === 'refused';
+    return (
+      decide(state, { type: 'apply', spec }, { id, now, ifVersion }).outcome.result === 'refused'
+    );
   }
 
   /** Rejects what the cluster shows to be wrong. What it cannot show is only a warning. */

@@ -1,19 +1,28 @@
 import type { EventLog, Origin } from '@sluice/event-store';
+import type { Principal } from './access/principal';
 import { Idempotency } from './idempotency';
 
 export interface Caller {
-  readonly origin: Origin;
-  readonly idempotencyKey?: string;
+  readonly principal: Principal;
+  /** The way in, such as `cli`, `rest`, `graphql` or `webhook`. */
+  readonly source: string;
+  readonly reason?: string | undefined;
+  readonly idempotencyKey?: string | undefined;
+  /** The command is refused if the rollout has been changed since this version. */
+  readonly ifVersion?: number | undefined;
+}
+
+export function originOf({ principal, source, reason }: Caller): Origin {
+  return { actor: principal.name, source, reason };
 }
 
 /** Keys are each actor's own. A request that records several commands numbers them as `part`. */
 export function idempotencyOf(
   log: EventLog,
-  { origin, idempotencyKey }: Caller,
+  { principal, reason, idempotencyKey }: Caller,
   request: unknown,
   part = 0,
 ): Idempotency | undefined {
   if (idempotencyKey === undefined) return undefined;
-  const whole = { request, reason: origin.reason };
-  return new Idempotency(log, origin.actor, `${part}/${idempotencyKey}`, whole);
+  return new Idempotency(log, principal.name, `${part}/${idempotencyKey}`, { request, reason });
 }

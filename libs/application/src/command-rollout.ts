@@ -1,15 +1,36 @@
 import { Inject } from '@nestjs/common';
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import { formatRolloutId, type Command as RolloutCommand, type RolloutId } from '@sluice/domain';
-import { idempotencyOf, type Caller } from './caller';
+import { formatRolloutId, statusOf } from '@sluice/domain';
+import type { Command as RolloutCommand, Report, RolloutId } from '@sluice/domain';
+import type { Permission } from './access/principal';
+import { idempotencyOf, originOf, type Caller } from './caller';
 import { executeCommand, type Executed } from './execute-command';
 import { PORTS, type Ports } from './ports';
 
-/** Any command but `apply`, which comes as manifests. */
+/** Any command but those that come as manifests or from a webhook. */
+export type Direction = Exclude<RolloutCommand, { type: 'apply' | 'offerImage' | 'declineImage' }>;
+
+const PERMISSIONS: Record<Direction['type'], Permission> = {
+  setImage: 'deploy',
+  scale: 'deploy',
+  retry: 'deploy',
+  undo: 'deploy',
+  restart: 'deploy',
+  pause: 'stop',
+  abort: 'stop',
+  promote: 'approve',
+  promoteFull: 'approve',
+  freeze: 'approve',
+  unfreeze: 'approve',
+  override: 'approve',
+  remove: 'administer',
+  attest: 'administer',
+};
+
 export class CommandRollout extends Command<Executed> {
   constructor(
     readonly id: RolloutId,
-    readonly command: Exclude<RolloutCommand, { type: 'apply' }>,
+    readonly command: Direction,
     readonly caller: Caller,
   ) {
     super();
@@ -21,10 +42,32 @@ export class CommandRolloutHandler implements ICommandHandler<CommandRollout> {
   constructor(@Inject(PORTS) private readonly ports: Ports) {}
 
   async execute({ id, command, caller }: CommandRollout): Promise<Executed> {
-    const { log, journal, wake } = this.ports;
-    const idempotency = idempotencyOf(log, caller, { id, command });
-    const executed = await executeCommand(journal, id, command, caller.origin, idempotency);
+    const { log, journal, access, wake } = this.ports;
+    access.require(caller.principal, PERMISSIONS[command.type], id.namespace);
+    if (command.type === 'setImage' && command.override)
+      access.require(caller.principal, 'approve', id.namespace);
+    const conditions = {
+      idempotency: idempotencyOf(log, caller, { id, command }),
+      ifVersion: caller.ifVersion,
+    };
+    const wanted = command.type === 'attest' ? await this.witnessed(id, command) : command;
+    const executed = await executeCommand(journal, id, wanted, originOf(caller), conditions);
     wake(formatRolloutId(id));
     return executed;
+  }
+
+  /** An attestation names its wait, and is held to what the rollout is seen to be waiting for. */
+  private async witnessed(
+    id: RolloutId,
+    command: Extract<Direction, { type: 'attest' }>,
+  ): Promise<Parameters<typeof executeCommand>[2]> {
+    const report = (await this.ports.agenda.report(formatRolloutId(id))) as Report | undefined;
+    return (state) => {
+      const isCurrent = state && report && report.version >= state.epochVersion;
+      return {
+        ...command,
+        waitingFor: isCurrent ? statusOf(state, report, 0).wait?.activity : undefined,
+      };
+    };
   }
 }

@@ -13,13 +13,22 @@ export class Contended extends Error {
   }
 }
 
-export class UnknownRollout extends Error {
+export class Unauthenticated extends Error {}
+
+/** Something outside that Sluice needs for the answer is away. */
+export class Unreachable extends Error {}
+
+export class NotFound extends Error {}
+
+export class Invalid extends Error {}
+
+export class UnknownRollout extends NotFound {
   constructor(id: RolloutId) {
     super(`there is no rollout ${formatRolloutId(id)}`);
   }
 }
 
-export class InvalidManifests extends Error {
+export class InvalidManifests extends Invalid {
   constructor(
     why: string,
     readonly findings: readonly Finding[],

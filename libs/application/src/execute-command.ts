@@ -1,10 +1,5 @@
-import {
-  decide,
-  formatRolloutId,
-  type Command,
-  type Outcome,
-  type RolloutId,
-} from '@sluice/domain';
+import { decide, evolve, formatRolloutId } from '@sluice/domain';
+import type { Command, Outcome, Rollout, RolloutId } from '@sluice/domain';
 import { DuplicateReceipt, VersionConflict, type Origin } from '@sluice/event-store';
 import type { Journal } from '@sluice/saga';
 import { Contended } from './errors';
@@ -14,26 +9,44 @@ export interface Executed {
   readonly outcome: Outcome;
   /** The stream's version once the command is in it. */
   readonly version: number;
+  /** The number of the revision that is asked for by then. */
+  readonly revision?: number | undefined;
+}
+
+export interface Conditions {
+  readonly idempotency?: Idempotency | undefined;
+  readonly ifVersion?: number | undefined;
 }
 
 /** An attempt fails only when another writer has succeeded, so this many can race and all land. */
 const MAX_ATTEMPTS = 100;
 
-/** Decides a command and records the decision. When it resolves, the outcome is durable. */
+const ASKS_FOR_A_REVISION: readonly Command['type'][] = ['apply', 'setImage', 'offerImage', 'undo'];
+
+/**
+ * Decides a command and records the decision. When it resolves, the outcome is durable. A command
+ * that depends on the state is given as a function, and is worked out again at each attempt.
+ */
 export async function executeCommand(
   journal: Journal,
   id: RolloutId,
-  command: Command,
+  wanted: Command | ((state: Rollout | undefined) => Command),
   origin: Origin,
-  idempotency?: Idempotency,
+  { idempotency, ifVersion }: Conditions = {},
 ): Promise<Executed> {
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const earlier = await idempotency?.recall();
     if (earlier) return earlier;
 
     const loaded = await journal.load(id);
-    const { outcome, events } = decide(loaded.state, command, { id, now: loaded.now });
-    const executed = { outcome, version: loaded.version + events.length };
+    const { state, now } = loaded;
+    const command = typeof wanted === 'function' ? wanted(state) : wanted;
+    const maySupersede = state?.release && ASKS_FOR_A_REVISION.includes(command.type);
+    const namespaceFreeze = maySupersede ? await journal.freezes.of(id.namespace) : undefined;
+    const { outcome, events } = decide(state, command, { id, now, namespaceFreeze, ifVersion });
+    const after = events.reduce((before, event) => evolve(before, event, now), state);
+    const revision = after?.revisions[after.requested ?? '']?.number;
+    const executed = { outcome, revision, version: loaded.version + events.length };
     if (events.length === 0) return executed;
     try {
       await journal.append(id, loaded, events, origin, idempotency?.receiptFor(executed));

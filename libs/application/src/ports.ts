@@ -1,6 +1,8 @@
 import type { TemplateLibrary } from '@sluice/analysis';
 import type { Agenda, EventLog } from '@sluice/event-store';
 import type { Journal, Saga } from '@sluice/saga';
+import type { Access } from './access/principal';
+import type { TokenStore } from './access/token-store';
 
 export interface Ports {
   readonly log: EventLog;
@@ -8,6 +10,8 @@ export interface Ports {
   readonly journal: Journal;
   readonly saga: Pick<Saga, 'checkWiring'>;
   readonly templates: TemplateLibrary;
+  readonly access: Access;
+  readonly tokens: TokenStore;
   /** Asks for a pass soon. It neither waits nor fails: the stream is already due on the agenda. */
   wake(stream: string): void;
 }

@@ -1,51 +1,98 @@
 import { Inject } from '@nestjs/common';
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import {
-  describeEvent,
-  evolve,
-  formatRolloutId,
-  type Rollout,
-  type RolloutId,
-} from '@sluice/domain';
+import { describeEvent, fateOf, formatRolloutId } from '@sluice/domain';
+import type { Fate, Rollout, RolloutId } from '@sluice/domain';
 import type { StoredEvent } from '@sluice/event-store';
-import { decodeEvent } from '@sluice/saga';
-import { UnknownRollout } from './errors';
+import { decodeEvent, foldOne } from '@sluice/saga';
+import type { Caller } from './caller';
+import { NotFound, UnknownRollout } from './errors';
+import { tell, type Told } from './narrator';
 import { PORTS, type Ports } from './ports';
+import type { Page } from './rollout-status';
 
-export interface History {
-  readonly events: readonly (StoredEvent & ReturnType<typeof describeEvent>)[];
-  /** The version to read on from, if there are more. */
-  readonly next?: number;
+export interface HistoryFilter {
+  readonly afterVersion: number;
+  readonly limit: number;
+  readonly type?: string | undefined;
 }
 
-export class GetHistory extends Query<History> {
+export class GetHistory extends Query<Page<Told>> {
   constructor(
     readonly id: RolloutId,
-    readonly afterVersion: number,
-    readonly limit: number,
+    readonly filter: HistoryFilter,
+    readonly caller: Caller,
   ) {
     super();
   }
+}
+
+export interface Outcome {
+  readonly revision: number;
+  readonly outcome: Fate;
+  readonly message: string;
+}
+
+/** What has become of the revision that was asked for at `version`, such as by a command's reply. */
+export class GetOutcome extends Query<Outcome> {
+  constructor(
+    readonly id: RolloutId,
+    readonly version: number,
+    readonly caller: Caller,
+  ) {
+    super();
+  }
+}
+
+/** From the start and past the cache, so that an audit sees a chain that has just been verified. */
+async function eventsOf(
+  { access, log }: Ports,
+  id: RolloutId,
+  caller: Caller,
+): Promise<readonly StoredEvent[]> {
+  access.require(caller.principal, 'view', id.namespace);
+  const { events } = await log.read(formatRolloutId(id), 0);
+  if (events.length === 0) throw new UnknownRollout(id);
+  return events;
 }
 
 @QueryHandler(GetHistory)
 export class GetHistoryHandler implements IQueryHandler<GetHistory> {
   constructor(@Inject(PORTS) private readonly ports: Ports) {}
 
-  async execute({ id, afterVersion, limit }: GetHistory): Promise<History> {
-    // From the start and past the cache: an event is told in terms of the state before it, and an
-    // audit should see a chain that has just been verified.
-    const stream = await this.ports.log.read(formatRolloutId(id), 0);
-    if (stream.version === 0) throw new UnknownRollout(id);
-
-    const last = afterVersion + limit;
-    const events = [];
+  async execute({ id, filter, caller }: GetHistory): Promise<Page<Told>> {
+    const { afterVersion, limit, type } = filter;
+    const items: Told[] = [];
     let state: Rollout | undefined;
-    for (const stored of stream.events.slice(0, last)) {
-      const event = decodeEvent(stored);
-      if (stored.version > afterVersion) events.push({ ...stored, ...describeEvent(event, state) });
-      state = evolve(state, event, stored.at);
+    for (const stored of await eventsOf(this.ports, id, caller)) {
+      const isWanted = stored.version > afterVersion && (!type || stored.type === type);
+      if (isWanted && items.length === limit)
+        return { items, nextCursor: String(stored.version - 1) };
+      if (isWanted) items.push(tell(stored, state));
+      state = foldOne(state, stored);
     }
-    return { events, next: last < stream.version ? last : undefined };
+    return { items };
+  }
+}
+
+@QueryHandler(GetOutcome)
+export class GetOutcomeHandler implements IQueryHandler<GetOutcome> {
+  constructor(@Inject(PORTS) private readonly ports: Ports) {}
+
+  async execute({ id, version, caller }: GetOutcome): Promise<Outcome> {
+    const events = await eventsOf(this.ports, id, caller);
+    let state = events.slice(0, version - 1).reduce<Rollout | undefined>(foldOne, undefined);
+    let asked: { hash: string; number: number } | undefined;
+    let found: Outcome | undefined;
+    for (const stored of events.slice(version - 1)) {
+      const [before, event, next] = [state, decodeEvent(stored), events[stored.version]];
+      state = foldOne(before, stored);
+      asked ??= state.revisions[state.requested ?? ''];
+      if (!asked) continue;
+      const outcome = fateOf(asked.hash, state, event, next && decodeEvent(next));
+      found = { revision: asked.number, outcome, message: describeEvent(event, before).summary };
+      if (outcome !== 'waiting' && outcome !== 'running') break;
+    }
+    if (!found) throw new NotFound(`no revision was asked for at version ${version}`);
+    return found;
   }
 }

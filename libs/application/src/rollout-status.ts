@@ -1,27 +1,41 @@
 import { Inject } from '@nestjs/common';
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import {
-  formatRolloutId,
-  isRolloutStream,
-  parseRolloutId,
-  statusOf,
-  type Report,
-  type RolloutId,
-  type RolloutStatus,
-} from '@sluice/domain';
-import { LogUnavailable } from '@sluice/event-store';
+import { formatRolloutId, statusOf } from '@sluice/domain';
+import type { Freeze, Phase, Report, RolloutId, RolloutStatus } from '@sluice/domain';
+import type { Caller } from './caller';
 import { UnknownRollout } from './errors';
+import { batchesOf } from './fleet';
 import { PORTS, type Ports } from './ports';
 
 export class GetRollout extends Query<RolloutStatus> {
-  constructor(readonly id: RolloutId) {
+  constructor(
+    readonly id: RolloutId,
+    readonly caller: Caller,
+  ) {
     super();
   }
 }
 
-/** Without a namespace, all of them. */
-export class ListRollouts extends Query<readonly RolloutStatus[]> {
-  constructor(readonly namespace?: string) {
+export interface RolloutFilter {
+  readonly namespace?: string | undefined;
+  readonly phase?: Phase | undefined;
+  /** Part of an image of a revision that is in play. */
+  readonly image?: string | undefined;
+  readonly cursor?: string | undefined;
+  readonly limit: number;
+}
+
+export interface Page<Item> {
+  readonly items: readonly Item[];
+  readonly nextCursor?: string | undefined;
+}
+
+/** Those that the caller may see, in order of namespace and name. */
+export class ListRollouts extends Query<Page<RolloutStatus>> {
+  constructor(
+    readonly filter: RolloutFilter,
+    readonly caller: Caller,
+  ) {
     super();
   }
 }
@@ -30,8 +44,10 @@ export class ListRollouts extends Query<readonly RolloutStatus[]> {
 export class GetRolloutHandler implements IQueryHandler<GetRollout> {
   constructor(@Inject(PORTS) private readonly ports: Ports) {}
 
-  async execute({ id }: GetRollout): Promise<RolloutStatus> {
-    const status = await readStatus(this.ports, id);
+  async execute({ id, caller }: GetRollout): Promise<RolloutStatus> {
+    this.ports.access.require(caller.principal, 'view', id.namespace);
+    const freeze = await this.ports.journal.freezes.of(id.namespace);
+    const [status] = await readStatuses(this.ports, [id], () => freeze);
     if (!status) throw new UnknownRollout(id);
     return status;
   }
@@ -41,27 +57,49 @@ export class GetRolloutHandler implements IQueryHandler<GetRollout> {
 export class ListRolloutsHandler implements IQueryHandler<ListRollouts> {
   constructor(@Inject(PORTS) private readonly ports: Ports) {}
 
-  async execute({ namespace }: ListRollouts): Promise<readonly RolloutStatus[]> {
-    const statuses = [];
-    // One at a time, so that a long list leaves the pool's connections to commands and passes.
-    for (const stream of await this.ports.log.streams(namespace ? `${namespace}/` : '')) {
-      if (isRolloutStream(stream))
-        statuses.push(await readStatus(this.ports, parseRolloutId(stream)));
+  async execute({ filter, caller: { principal } }: ListRollouts): Promise<Page<RolloutStatus>> {
+    const { namespace, cursor: after, limit } = filter;
+    if (namespace) this.ports.access.require(principal, 'view', namespace);
+    const { freezes } = await this.ports.journal.freezes.all();
+    const found: RolloutStatus[] = [];
+    for (const ids of await batchesOf(this.ports, {
+      principal,
+      permission: 'view',
+      namespace,
+      after,
+    })) {
+      const statuses = await readStatuses(this.ports, ids, (name) => freezes.get(name));
+      found.push(...statuses.filter((status) => fits(status, filter)));
+      if (found.length > limit) break;
     }
-    return statuses.filter((status) => status !== undefined);
+    const last = found.length > limit ? found[limit - 1] : undefined;
+    return { items: found.slice(0, limit), nextCursor: last && formatRolloutId(last) };
   }
 }
 
-async function readStatus(ports: Ports, id: RolloutId): Promise<RolloutStatus | undefined> {
-  try {
-    // The report first: it must never be newer than the state that it is read against.
-    const report = (await ports.agenda.report(formatRolloutId(id))) as Report | undefined;
-    const { state, now } = await ports.journal.load(id);
-    return state && state.standing !== 'removed' ? statusOf(state, report, now) : undefined;
-  } catch (error) {
-    if (error instanceof LogUnavailable || !(error instanceof Error)) throw error;
-    return unreadable(id, error);
-  }
+function fits(status: RolloutStatus, { phase, image }: RolloutFilter): boolean {
+  const inPlay = status.revisions
+    .filter(({ role }) => role !== 'old')
+    .flatMap(({ images }) => images);
+  return (
+    (!phase || status.phase === phase) && (!image || inPlay.some((each) => each.includes(image)))
+  );
+}
+
+async function readStatuses(
+  { agenda, journal }: Ports,
+  ids: readonly RolloutId[],
+  freezeOf: (namespace: string) => Freeze | undefined,
+): Promise<RolloutStatus[]> {
+  // The reports first: one must never be newer than the state that it is read against.
+  const reports = (await agenda.reports(ids.map(formatRolloutId))) as (Report | undefined)[];
+  const loads = await journal.loadMany(ids);
+  return ids.flatMap((id, index) => {
+    const loaded = loads[index];
+    if (loaded instanceof Error) return unreadable(id, loaded);
+    if (!loaded?.state || loaded.state.standing === 'removed') return [];
+    return statusOf(loaded.state, reports[index], loaded.now, freezeOf(id.namespace));
+  });
 }
 
 function unreadable(id: RolloutId, cause: Error): RolloutStatus {

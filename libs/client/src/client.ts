@@ -1,20 +1,20 @@
-import type { RolloutId, RolloutStatus } from '@sluice/domain';
+import type { Freeze, RolloutId, RolloutStatus } from '@sluice/domain';
 import type {
   ApplyReply,
   ApplyRequest,
   CommandBodies,
   CommandReply,
-  HistoryEntry,
-  HistoryPage,
-  Problem,
+  FreezeRequest,
 } from './messages';
+import type { HistoryEntry, NamespaceReply, Outcome, Page, Principal, Problem } from './messages';
+import type { RolloutFilter, Token, TokenRequest } from './messages';
 
 export const DEFAULT_PORT = 7466;
 
 export interface ClientOptions {
   readonly server: string;
-  /** Who the history will name. */
-  readonly actor?: string;
+  /** An API token, or an OIDC token. */
+  readonly token?: string | undefined;
   readonly source?: 'rest' | 'cli';
   readonly timeoutMs?: number;
 }
@@ -22,6 +22,8 @@ export interface ClientOptions {
 export interface CallOptions {
   /** With one, a call whose reply was lost is safe to repeat. */
   readonly idempotencyKey?: string;
+  /** The command is refused if the rollout has been changed since this version. */
+  readonly ifVersion?: number;
 }
 
 /** The server answered, and said no. */
@@ -42,6 +44,9 @@ export class SluiceClient {
     if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
       throw new Error('the server must be an http or https URL, with no credentials in it');
     }
+    // Or the error for a bad header would quote it.
+    if (!/^[!-~]*$/.test(options.token ?? ''))
+      throw new Error('the token has characters that none has');
     this.server = url.origin + url.pathname.replace(/\/$/, '');
   }
 
@@ -62,26 +67,71 @@ export class SluiceClient {
     return this.call(rolloutPath(id));
   }
 
-  /** Without a namespace, all of them. */
-  async list(namespace?: string): Promise<readonly RolloutStatus[]> {
-    const path = namespace === undefined ? '/v1/rollouts' : rolloutsPath(namespace);
-    return (await this.call<{ items: RolloutStatus[] }>(path)).items;
+  /** What has become of the revision that was asked for at a command's `version`. */
+  outcome(id: RolloutId, version: number): Promise<Outcome> {
+    return this.call(`${rolloutPath(id)}/outcome?version=${version}`);
+  }
+
+  async list(filter: RolloutFilter = {}): Promise<readonly RolloutStatus[]> {
+    const statuses = [];
+    for await (const status of this.paged<RolloutStatus>('/v1/rollouts', filter))
+      statuses.push(status);
+    return statuses;
   }
 
   /** Oldest first, a page at a time. */
-  async *history(id: RolloutId): AsyncGenerator<HistoryEntry> {
-    for (let query = ''; ;) {
-      const page = await this.call<HistoryPage>(`${rolloutPath(id)}/history${query}`);
+  history(id: RolloutId): AsyncGenerator<HistoryEntry> {
+    return this.paged(`${rolloutPath(id)}/history`, {});
+  }
+
+  freezeNamespace(namespace: string, request: FreezeRequest): Promise<NamespaceReply> {
+    return this.call(`/v1/namespaces/${segment(namespace)}/freeze`, request);
+  }
+
+  unfreezeNamespace(
+    namespace: string,
+    request: { readonly reason?: string } = {},
+  ): Promise<NamespaceReply> {
+    return this.call(`/v1/namespaces/${segment(namespace)}/unfreeze`, request);
+  }
+
+  async freezes(): Promise<readonly (Freeze & { readonly namespace: string })[]> {
+    return (await this.call<Page<Freeze & { namespace: string }>>('/v1/freezes')).items;
+  }
+
+  whoami(): Promise<Principal> {
+    return this.call('/v1/whoami');
+  }
+
+  issueToken(request: TokenRequest): Promise<Token & { readonly secret: string }> {
+    return this.call('/v1/tokens', request);
+  }
+
+  revokeToken(id: string, request: { readonly reason?: string } = {}): Promise<Token> {
+    return this.call(`/v1/tokens/${segment(id)}/revoke`, request);
+  }
+
+  async tokens(): Promise<readonly Token[]> {
+    return (await this.call<Page<Token>>('/v1/tokens')).items;
+  }
+
+  private async *paged<Item>(path: string, filter: object): AsyncGenerator<Item> {
+    const query = new URLSearchParams(
+      Object.entries({ ...filter, limit: '1000' }).filter(([, value]) => value),
+    );
+    for (;;) {
+      const page = await this.call<Page<Item>>(`${path}?${query.toString()}`);
       yield* page.items;
       if (page.nextCursor === undefined) return;
-      query = `?cursor=${encodeURIComponent(page.nextCursor)}`;
+      query.set('cursor', page.nextCursor);
     }
   }
 
   private async call<Reply>(path: string, body?: object, call: CallOptions = {}): Promise<Reply> {
-    const { actor, source, timeoutMs = 60_000 } = this.options;
+    const { token, source, timeoutMs = 60_000 } = this.options;
     const headers = new Headers(body && { 'content-type': 'application/json' });
-    if (actor) headers.set('sluice-actor', encodeURIComponent(actor));
+    if (token) headers.set('authorization', `Bearer ${token}`);
+    if (call.ifVersion !== undefined) headers.set('if-match', `"${call.ifVersion}"`);
     if (source) headers.set('sluice-source', source);
     if (call.idempotencyKey) headers.set('idempotency-key', call.idempotencyKey);
 
@@ -109,12 +159,8 @@ export class SluiceClient {
   }
 }
 
-function rolloutsPath(namespace: string): string {
-  return `/v1/namespaces/${segment(namespace)}/rollouts`;
-}
-
 function rolloutPath({ namespace, name }: RolloutId): string {
-  return `${rolloutsPath(namespace)}/${segment(name)}`;
+  return `/v1/namespaces/${segment(namespace)}/rollouts/${segment(name)}`;
 }
 
 /** No escaping keeps `.` and `..` from being read as steps in a path. */

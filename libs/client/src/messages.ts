@@ -1,17 +1,20 @@
-import type { StepName } from '@sluice/domain';
+import type { Fate, Freeze, Phase, StepName } from '@sluice/domain';
 
 /** The body of each command, by the last segment of its path. Each may also have a `reason`. */
 export interface CommandBodies {
-  'set-image': { readonly container: string; readonly image: string };
+  'set-image': { readonly container: string; readonly image: string; readonly override?: boolean };
   scale: { readonly replicas: number };
-  promote: { readonly full?: boolean };
+  promote: { readonly full?: boolean; readonly revision?: number };
   pause: object;
   abort: object;
   retry: object;
   undo: { readonly toRevision?: number };
   restart: { readonly delayMs?: number };
   remove: object;
-  attest: { readonly reason: string };
+  freeze: FreezeRequest;
+  unfreeze: object;
+  override: { readonly reason: string };
+  attest: { readonly reason: string; readonly wait: string };
 }
 
 export interface CommandReply {
@@ -21,6 +24,66 @@ export interface CommandReply {
   readonly message: string;
   /** The stream's version once the command is in it. */
   readonly version: number;
+  /** The number of the revision that is asked for. */
+  readonly revision?: number | undefined;
+}
+
+export interface Outcome {
+  readonly revision: number;
+  readonly outcome: Fate;
+  readonly message: string;
+}
+
+export interface WebhookReply {
+  readonly message: string;
+  readonly matches: readonly (Omit<CommandReply, 'result'> & {
+    readonly result: CommandReply['result'] | 'refused';
+  })[];
+}
+
+export interface RolloutFilter {
+  readonly namespace?: string | undefined;
+  readonly phase?: Phase | undefined;
+  readonly image?: string | undefined;
+}
+
+export interface FreezeRequest {
+  readonly reason: string;
+  /** RFC 3339. */
+  readonly until?: string | undefined;
+}
+
+export interface NamespaceReply {
+  readonly namespace: string;
+  readonly freeze?: Freeze;
+}
+
+export interface Grant {
+  readonly role: 'view' | 'deploy' | 'approve' | 'admin';
+  /** Or `*`. */
+  readonly namespace: string;
+}
+
+export interface Principal {
+  readonly name: string;
+  readonly grants: readonly Grant[];
+  readonly expiresAt?: number | undefined;
+}
+
+export interface TokenRequest {
+  readonly name: string;
+  readonly grants: readonly Grant[];
+  readonly expiresInSeconds?: number | undefined;
+  readonly reason?: string | undefined;
+}
+
+/** Times are epoch milliseconds. */
+export interface Token extends Principal {
+  readonly id: string;
+  readonly issuedBy: string;
+  readonly issuedAt: number;
+  readonly expiresAt: number;
+  readonly revoked: boolean;
 }
 
 export interface ApplyRequest {
@@ -44,6 +107,10 @@ export interface TemplateReply {
 }
 
 export interface HistoryEntry {
+  readonly namespace: string;
+  readonly name: string;
+  /** Its place in the whole log. */
+  readonly position: string;
   readonly version: number;
   /** RFC 3339. */
   readonly at: string;
@@ -58,8 +125,8 @@ export interface HistoryEntry {
   readonly hash: string;
 }
 
-export interface HistoryPage {
-  readonly items: readonly HistoryEntry[];
+export interface Page<Item> {
+  readonly items: readonly Item[];
   /** Pass it as `cursor` for the next page. Absent on the last. */
   readonly nextCursor?: string;
 }

@@ -1,12 +1,26 @@
+import type { Freeze } from './freeze';
+import type { Offer } from './rollout';
 import type { RolloutSpec } from './spec';
 
 export type Command =
   | { readonly type: 'apply'; readonly spec: RolloutSpec }
   /** The container `*` means all of them. */
-  | { readonly type: 'setImage'; readonly container: string; readonly image: string }
+  | {
+      readonly type: 'setImage';
+      readonly container: string;
+      readonly image: string;
+      readonly override?: boolean;
+    }
+  /** An image from a webhook, and the new image of each container that its policy lets it into. */
+  | {
+      readonly type: 'offerImage';
+      readonly offer: Offer;
+      readonly images: Readonly<Record<string, string>>;
+    }
+  | { readonly type: 'declineImage'; readonly message: string }
   | { readonly type: 'scale'; readonly replicas: number }
-  | { readonly type: 'promote' }
-  | { readonly type: 'promoteFull' }
+  /** With a revision's number, it is refused unless that is the one being released. */
+  | { readonly type: 'promote' | 'promoteFull'; readonly revision?: number | undefined }
   | { readonly type: 'pause' }
   | { readonly type: 'abort' }
   | { readonly type: 'retry' }
@@ -15,8 +29,12 @@ export type Command =
   | { readonly type: 'restart'; readonly delayMs: number }
   /** Brings the rollout to rest, then stops managing it. Its pods keep serving. */
   | { readonly type: 'remove' }
-  /** An admin's word that the routers do what Sluice wrote, for a wait that cannot end. */
-  | { readonly type: 'attest' };
+  | ({ readonly type: 'freeze' } & Freeze)
+  | { readonly type: 'unfreeze' }
+  /** Lets the waiting revision past a freeze or a queue. It still waits for the drain. */
+  | { readonly type: 'override' }
+  /** An admin's word that `wait` is over. `waitingFor` is what the saga has last said it waits for. */
+  | { readonly type: 'attest'; readonly wait: string; readonly waitingFor?: string | undefined };
 
 /** Every outcome is in the log, except a refusal for a rollout that has no stream. */
 export type Outcome =
@@ -24,5 +42,5 @@ export type Outcome =
   | { readonly result: 'unchanged'; readonly message: string }
   | { readonly result: 'refused'; readonly code: RefusalCode; readonly message: string };
 
-/** HTTP 404, 422 and 409. */
-export type RefusalCode = 'not-found' | 'invalid' | 'conflict';
+/** HTTP 404, 422, 409 and 412. */
+export type RefusalCode = 'not-found' | 'invalid' | 'conflict' | 'changed';

@@ -1,22 +1,24 @@
 import { inconclusiveRun } from './analysis';
-import type { Command, Outcome, RefusalCode } from './commands';
+import type { Command } from './commands';
+import { offerImage, override, rejected, setImage, undo } from './decide-revision';
+import { accept, ignore, refuse, type Decision } from './decision';
 import type { RolloutEvent } from './events';
 import { evolve } from './evolve';
 import { same } from './fingerprint';
-import { requestRevision } from './request-revision';
-import { currentStep, revisionOf, type Config, type Rollout } from './rollout';
+import { freezeInForce, type Freeze } from './freeze';
+import { policyOf, requestRevision } from './request-revision';
+import { currentStep, isGate, revisionOf, type Config, type Rollout } from './rollout';
 import { formatRolloutId, type RolloutId } from './rollout-id';
-import type { Container, PodTemplate, RolloutSpec } from './spec';
-import { count, describeStep, nameOf, tagOf } from './words';
-
-export interface Decision {
-  readonly outcome: Outcome;
-  readonly events: readonly RolloutEvent[];
-}
+import type { RolloutSpec, Settings } from './spec';
+import { otherLane } from './split';
+import { count, describeStep, nameOf } from './words';
 
 export interface Context {
   readonly id: RolloutId;
   readonly now: number;
+  readonly namespaceFreeze?: Freeze | undefined;
+  /** The version that the caller has seen. The saga's own steps since then do not count. */
+  readonly ifVersion?: number | undefined;
 }
 
 /** Every command has a result in every state, and every result but "no such rollout" is an event. */
@@ -30,14 +32,24 @@ export function decide(state: Rollout | undefined, command: Command, context: Co
 }
 
 function respond(state: Rollout | undefined, command: Command, context: Context): Decision {
+  const { ifVersion } = context;
+  if (
+    ifVersion !== undefined &&
+    !(state && ifVersion >= state.goalVersion && ifVersion <= state.version)
+  ) {
+    return refuse('changed', `the rollout has changed since version ${ifVersion}`);
+  }
   if (command.type === 'apply') return apply(state, command.spec, context);
   if (!state || state.standing === 'removed') {
     return refuse('not-found', `there is no rollout ${formatRolloutId(context.id)}`);
   }
-  if (state.standing === 'removing' && !['scale', 'attest', 'remove'].includes(command.type)) {
+  if (
+    state.standing === 'removing' &&
+    !['scale', 'attest', 'remove', 'unfreeze'].includes(command.type)
+  ) {
     return refuse('conflict', 'the rollout is being removed; apply it again to keep it');
   }
-  const decision = direct(state, command, context.now);
+  const decision = direct(state, command, context);
   const givesDirection = ['setImage', 'undo', 'retry', 'abort'].includes(command.type);
   if (state.standing !== 'held' || !givesDirection || decision.outcome.result === 'refused') {
     return decision;
@@ -49,11 +61,17 @@ function respond(state: Rollout | undefined, command: Command, context: Context)
 function direct(
   state: Rollout,
   command: Exclude<Command, { type: 'apply' }>,
-  now: number,
+  context: Context,
 ): Decision {
+  const { now } = context;
+  const policy = policyNow(state, context);
   switch (command.type) {
     case 'setImage':
-      return setImage(state, command.container, command.image);
+      return setImage(state, command, policy);
+    case 'offerImage':
+      return offerImage(state, command, policy);
+    case 'declineImage':
+      return ignore(command.message);
     case 'scale':
       return command.replicas === state.replicas
         ? ignore(`it already has ${count(state.replicas, 'replica')}`)
@@ -61,9 +79,11 @@ function direct(
             { type: 'ReplicasSet', replicas: command.replicas },
           ]);
     case 'promote':
-      return promote(state);
     case 'promoteFull':
-      return promoteFull(state);
+      return (
+        mistaken(state, command.revision) ??
+        (command.type === 'promote' ? promote : promoteFull)(state)
+      );
     case 'pause':
       return state.paused
         ? ignore('it is already paused')
@@ -75,19 +95,47 @@ function direct(
         ? accept(`retrying ${nameOf(state, state.aborted.revision)}`, retry(state))
         : ignore('no release is aborted');
     case 'undo':
-      return undo(state, command.toRevision);
+      return undo(state, command.toRevision, policy);
     case 'restart':
       return accept('pods will be replaced', [
         { type: 'RestartRequested', restartAt: now + command.delayMs },
       ]);
     case 'remove':
       return remove(state);
+    case 'freeze': {
+      const { reason, until } = command;
+      if (until !== undefined && until <= now)
+        return refuse('invalid', 'the freeze would be over already');
+      return accept('new releases will wait', [{ type: 'RolloutFrozen', reason, until }]);
+    }
+    case 'unfreeze':
+      return state.freeze
+        ? accept('unfrozen', [{ type: 'RolloutUnfrozen' }])
+        : ignore('it has no freeze of its own');
+    case 'override':
+      return override(state);
     case 'attest':
-      return accept('your word stands in for AWS until the next step', [{ type: 'WaitAttested' }]);
+      return attest(command.wait, command.waitingFor);
   }
 }
 
-function apply(before: Rollout | undefined, spec: RolloutSpec, { id, now }: Context): Decision {
+function policyNow(state: Rollout, { namespaceFreeze, now }: Context): Settings['onNewRevision'] {
+  return policyOf(state, freezeInForce([state.freeze, namespaceFreeze], now) !== undefined);
+}
+
+/** An approval that names its revision never lands on another. */
+function mistaken(state: Rollout, approved: number | undefined): Decision | undefined {
+  const hash = (state.release ?? state.waiting ?? state.aborted)?.revision ?? state.stable;
+  if (approved === undefined || (hash && revisionOf(state, hash).number === approved))
+    return undefined;
+  const current = hash
+    ? `${nameOf(state, hash)} is, as revision ${revisionOf(state, hash).number}`
+    : 'none is';
+  return refuse('conflict', `revision ${approved} is not the one to promote: ${current}`);
+}
+
+function apply(before: Rollout | undefined, spec: RolloutSpec, context: Context): Decision {
+  const { id, now } = context;
   const config = configOf(spec);
   const { selector } = before?.config ?? {};
   if (selector && config.selector && !same(selector, config.selector)) {
@@ -97,7 +145,7 @@ function apply(before: Rollout | undefined, spec: RolloutSpec, { id, now }: Cont
   const state = evolve(before, applied, now);
   const requested =
     spec.workload.kind === 'inline'
-      ? requestRevision(state, spec.workload.template, config.settings.onNewRevision)
+      ? requestRevision(state, spec.workload.template, policyNow(state, context))
       : [];
   if (requested === 'rejected') return rejected(state);
   const events: RolloutEvent[] = [];
@@ -105,8 +153,9 @@ function apply(before: Rollout | undefined, spec: RolloutSpec, { id, now }: Cont
   if (spec.replicas !== undefined && spec.replicas !== state.replicas) {
     events.push({ type: 'ReplicasSet', replicas: spec.replicas });
   }
-  if (spec.paused !== undefined && spec.paused !== state.paused) {
-    events.push({ type: spec.paused ? 'RolloutPaused' : 'RolloutResumed' });
+  const paused = spec.paused ?? (before?.config.pauses ? false : state.paused);
+  if (paused !== state.paused) {
+    events.push({ type: paused ? 'RolloutPaused' : 'RolloutResumed' });
   }
   if (spec.restartAt !== undefined && spec.restartAt > (state.restartAt ?? 0)) {
     events.push({ type: 'RestartRequested', restartAt: spec.restartAt });
@@ -117,63 +166,32 @@ function apply(before: Rollout | undefined, spec: RolloutSpec, { id, now }: Cont
   return accept(before && before.standing !== 'removed' ? 'configured' : 'created', events);
 }
 
-function configOf({ workload, wiring, steps, analyses, settings }: RolloutSpec): Config {
-  const { selector } = workload;
-  if (workload.kind === 'inline') return { selector, wiring, steps, analyses, settings };
+function configOf({ workload, wiring, steps, analyses, settings, paused }: RolloutSpec): Config {
+  const config = {
+    selector: workload.selector,
+    wiring,
+    steps,
+    analyses,
+    settings,
+    pauses: paused || undefined,
+  };
+  if (workload.kind === 'inline') return config;
   const { source, name, scaleDown } = workload;
-  return { selector, workloadRef: { source, name, scaleDown }, wiring, steps, analyses, settings };
+  return { ...config, workloadRef: { source, name, scaleDown } };
 }
 
 /** New steps for the same revision begin at the first of them, and clear an abort, as in Argo. */
-function startOver(state: Rollout, { steps, analyses }: Config): readonly RolloutEvent[] {
-  const { release, stable, waiting } = state;
-  if (same(state.config.steps, steps) || waiting) return [];
+function startOver(state: Rollout, { steps, analyses = {} }: Config): readonly RolloutEvent[] {
+  const { release, stable, waiting, config } = state;
+  if (waiting) return [];
+  if (same(config.steps, steps)) {
+    return release?.analyses && !same(config.analyses ?? {}, analyses)
+      ? [{ type: 'AnalysesChanged', analyses }]
+      : [];
+  }
   if (release && stable)
     return [{ type: 'ReleaseStarted', revision: release.revision, steps, analyses }];
   return retry(state);
-}
-
-function setImage(state: Rollout, container: string, image: string): Decision {
-  if (!state.requested) return refuse('conflict', 'the rollout has no pod template yet');
-  const { template } = revisionOf(state, state.requested);
-  const { containers, initContainers } = template.spec;
-  const names = [...containers, ...(initContainers ?? [])].map(({ name }) => name);
-  if (container !== '*' && !names.includes(container)) {
-    return refuse('invalid', `there is no container "${container}"; it has ${names.join(', ')}`);
-  }
-  const update = (each: Container): Container =>
-    container === '*' || each.name === container ? { ...each, image } : each;
-  const spec = {
-    ...template.spec,
-    containers: containers.map(update),
-    ...(initContainers && { initContainers: initContainers.map(update) }),
-  };
-  return request(state, { ...template, spec });
-}
-
-function undo(state: Rollout, toRevision: number | undefined): Decision {
-  const newestFirst = Object.values(state.revisions).sort((a, b) => b.number - a.number);
-  const target = toRevision
-    ? newestFirst.find(({ number }) => number === toRevision)
-    : newestFirst[1];
-  if (target) return request(state, target.template);
-  const known = newestFirst.map(({ number }) => number).join(', ');
-  return toRevision
-    ? refuse('invalid', `there is no revision ${toRevision}; it has ${known}`)
-    : refuse('conflict', 'there is no earlier revision to go back to');
-}
-
-function request(state: Rollout, template: PodTemplate): Decision {
-  const events = requestRevision(state, template, state.config.settings.onNewRevision);
-  if (events === 'rejected') return rejected(state);
-  if (events.length > 0) return accept(`${tagOf(template)} is recorded`, events);
-  const hint = state.aborted ? ', and was aborted; retry releases it again' : '';
-  return ignore(`${tagOf(template)} is already the requested revision${hint}`);
-}
-
-function rejected(state: Rollout): Decision {
-  const running = nameOf(state, state.release?.revision ?? '');
-  return refuse('conflict', `${running} is being released, and sluice/on-new-revision is "reject"`);
 }
 
 function promote(state: Rollout): Decision {
@@ -191,6 +209,13 @@ function promote(state: Rollout): Decision {
   const isGuarded = state.config.wiring.kind === 'blueGreen' && step?.kind === 'analysis';
   if (isGuarded && !paused)
     return refuse('conflict', 'its analysis is running; promote --full skips it');
+  const next = release?.steps[release.step + 1];
+  if (release && next && isGate(next) && !paused && isOnlySettling(state)) {
+    return accept(`moving on from ${describeStep(next)}`, [
+      { type: 'StepCompleted', index: release.step, skipped: false },
+      { type: 'StepCompleted', index: release.step + 1, skipped: next.kind !== 'pause' },
+    ]);
+  }
   if (release && step && (step.kind === 'pause' || !paused)) {
     events.push({ type: 'StepCompleted', index: release.step, skipped: step.kind !== 'pause' });
     return accept(`moving on from ${describeStep(step)}`, events);
@@ -200,6 +225,17 @@ function promote(state: Rollout): Decision {
   return ignore(
     state.waiting && !release ? 'the release has not started yet' : 'no step is left to promote',
   );
+}
+
+/** Whoever sees a step's traffic takes it for done, and means their promotion for what follows it. */
+function isOnlySettling(state: Rollout): boolean {
+  const step = currentStep(state);
+  const { wiring, traffic, home } = state.intent;
+  if (step?.kind !== 'setWeight' || wiring?.kind !== 'routed' || !traffic) return false;
+  const goesByTime = wiring.routers.some(({ kind }) => kind === 'nginx' || kind === 'istio');
+  const isOut =
+    traffic.stage.name === 'verified' || (traffic.stage.name === 'written' && goesByTime);
+  return isOut && step.weight > 0 && traffic.split.weights[otherLane(home)] === step.weight;
 }
 
 function promoteFull(state: Rollout): Decision {
@@ -227,6 +263,17 @@ function abort(state: Rollout): Decision {
   ]);
 }
 
+function attest(wait: string, waitingFor: string | undefined): Decision {
+  if (wait === waitingFor)
+    return accept('your word stands in for AWS until the next step', [
+      { type: 'WaitAttested', wait },
+    ]);
+  return refuse(
+    'conflict',
+    waitingFor ? `it is waiting for "${waitingFor}"` : 'it is not known to be waiting',
+  );
+}
+
 function remove(state: Rollout): Decision {
   if (state.standing === 'removing') return ignore('it is already being removed');
   const { waiting, release, stable } = state;
@@ -240,16 +287,4 @@ function remove(state: Rollout): Decision {
     });
   }
   return accept('its pods will keep serving', [...events, { type: 'RemovalRequested' }]);
-}
-
-function accept(message: string, events: readonly RolloutEvent[]): Decision {
-  return { outcome: { result: 'accepted', message }, events };
-}
-
-function ignore(message: string): Decision {
-  return { outcome: { result: 'unchanged', message }, events: [] };
-}
-
-function refuse(code: RefusalCode, message: string): Decision {
-  return { outcome: { result: 'refused', code, message }, events: [] };
 }

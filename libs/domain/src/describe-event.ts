@@ -60,7 +60,15 @@ function describeRequest(event: RequestEvent, state: Rollout | undefined): strin
     case 'FullPromotionRequested':
       return `${nameOf(state, event.revision)} skips its remaining steps`;
     case 'WaitAttested':
-      return 'an admin vouched for what AWS would not say';
+      return `an admin vouched for what AWS would not say of "${event.wait}"`;
+    case 'ImageOffered':
+      return `${event.image} meets the image policy`;
+    case 'RolloutFrozen':
+      return 'frozen: new releases wait';
+    case 'RolloutUnfrozen':
+      return 'unfrozen';
+    case 'OverrideGranted':
+      return `${nameOf(state, event.revision)} may pass any freeze or queue`;
     case 'HoldLifted':
       return 'hold lifted';
     case 'RemovalRequested':
@@ -80,6 +88,8 @@ function describeRelease(event: ReleaseEvent, state: Rollout | undefined): strin
   switch (event.type) {
     case 'ReleaseStarted':
       return `release of ${nameOf(state, event.revision)} started, with ${count(event.steps.length, 'step')}`;
+    case 'AnalysesChanged':
+      return 'the release goes on with the analysis that the manifest now has';
     case 'StepCompleted': {
       const step = state?.release?.steps[event.index];
       return `step ${event.index + 1}${step ? ` (${describeStep(step)})` : ''} ${event.skipped ? 'skipped' : 'done'}`;

@@ -1,7 +1,8 @@
 import type { Analyses, Measurement, RunStart, Verdict } from './analysis';
 import type { Command, RefusalCode } from './commands';
+import type { Freeze } from './freeze';
 import type { Backend } from './layout';
-import type { Config, Followed, Hash, RevisionIdentity, Selects } from './rollout';
+import type { Config, Followed, Hash, Offer, RevisionIdentity, Selects } from './rollout';
 import type { RolloutId } from './rollout-id';
 import type { Step, Wiring } from './spec';
 import type { Lane, Split, Weights } from './split';
@@ -21,7 +22,11 @@ export type RequestEvent =
   | Event<'RevisionDropped', { revision: Hash }>
   | Event<'RetryRequested', { revision: Hash }>
   | Event<'FullPromotionRequested', { revision: Hash }>
-  | Event<'WaitAttested'>
+  | Event<'ImageOffered', Offer>
+  | Event<'RolloutFrozen', Freeze>
+  | Event<'RolloutUnfrozen'>
+  | Event<'OverrideGranted', { revision: Hash }>
+  | Event<'WaitAttested', { wait: string }>
   | Event<'HoldLifted'>
   | Event<'RemovalRequested'>
   | Event<'RolloutRemoved'>
@@ -31,6 +36,7 @@ export type RequestEvent =
 /** The course of a release. */
 export type ReleaseEvent =
   | Event<'ReleaseStarted', { revision: Hash; steps: readonly Step[]; analyses?: Analyses }>
+  | Event<'AnalysesChanged', { analyses: Analyses }>
   | Event<'StepCompleted', { index: number; skipped: boolean }>
   | Event<'DeadlineExceeded', { revision: Hash }>
   | Event<'ReleasePromoted', { revision: Hash; home: Lane }>

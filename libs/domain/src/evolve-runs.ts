@@ -1,5 +1,6 @@
 import { counted, SLOTS, tallyOf, type Run, type Slot } from './analysis';
 import type { AnalysisEvent, RolloutEvent } from './events';
+import { same } from './fingerprint';
 import type { Rollout } from './rollout';
 
 type Runs = Rollout['runs'];
@@ -37,7 +38,7 @@ export function evolveAnalysis(
       const isLast = release && runWithId(state, event.run)?.slot === 'postPromotion';
       return {
         ...changed(event.run, () => ({ abandoned: true })),
-        release: isLast ? { ...release, analyses: {} } : release,
+        release: isLast ? { ...release, analyses: undefined } : release,
       };
     }
     default:
@@ -54,7 +55,9 @@ export function runsAfter(before: Rollout, after: Rollout, event: RolloutEvent):
   const isOver = (slot: Slot): boolean =>
     !after.release ||
     event.type === 'ReleaseStarted' ||
-    (slot === 'step' ? after.release.step !== before.release?.step : !after.release.analyses[slot]);
+    (slot === 'step'
+      ? after.release.step !== before.release?.step
+      : !same(after.release.analyses?.[slot], before.release?.analyses?.[slot]));
   return SLOTS.reduce((runs, slot) => {
     const run = runs[slot];
     return run && !run.abandoned && isOver(slot)

@@ -4,6 +4,9 @@ import { evolveAnalysis, runsAfter } from './evolve-runs';
 import { without } from './records';
 import { revisionOf, type Hash, type Retirement, type Revision, type Rollout } from './rollout';
 
+/** Far more than a registry would deliver again. */
+const OFFERS_KEPT = 100;
+
 /** Folds one event, recorded at `at`. An event of an unknown type stops the fold. */
 export function evolve(state: Rollout | undefined, event: RolloutEvent, at: number): Rollout {
   const before = state ?? create(event);
@@ -21,13 +24,20 @@ export function evolve(state: Rollout | undefined, event: RolloutEvent, at: numb
   const analysed = evolveAnalysis(before, event as AnalysisEvent, at);
   if (analysed) return { ...before, ...analysed, version };
   const { release } = before;
-  const progressed = event.type === 'CapacityVerified' && event.revision === release?.revision;
+  const progressed = release && isProgress(event, release.revision);
+  const intent = evolveIntent(before, event, at);
   return {
     ...before,
     version,
-    intent: evolveIntent(before, event, at),
-    release: progressed ? { ...release, progressAt: at } : release,
+    intent,
+    epochVersion: intent.epoch === before.intent.epoch ? before.epochVersion : version,
+    release: progressed ? { ...release, progressAt: at, overdue: false } : release,
   };
+}
+
+function isProgress(event: RolloutEvent, revision: Hash): boolean {
+  if (event.type === 'CapacityVerified') return event.revision === revision;
+  return ['SelectorSwitched', 'TrafficShifted', 'TrafficVerified'].includes(event.type);
 }
 
 function create(event: RolloutEvent): Rollout {
@@ -36,11 +46,14 @@ function create(event: RolloutEvent): Rollout {
     id: event.id,
     version: 0,
     goalVersion: 0,
+    epochVersion: 0,
     config: event.config,
     replicas: 1,
     paused: false,
     standing: 'managed',
     revisions: {},
+    lastNumber: 0,
+    offers: [],
     compensating: false,
     runs: {},
     hasJobs: false,
@@ -74,7 +87,8 @@ function evolveRequest(state: Rollout, event: RequestEvent, at: number): Change 
     case 'RevisionRequested': {
       const { hash, number } = event.revision;
       const revision = { firstNumber: number, ...state.revisions[hash], ...event.revision };
-      return { revisions: { ...state.revisions, [hash]: revision }, ...request(state, hash, at) };
+      const revisions = { ...state.revisions, [hash]: revision };
+      return { revisions, lastNumber: number, ...request(state, hash, at) };
     }
     case 'RetryRequested':
       return request(state, event.revision, at);
@@ -90,12 +104,22 @@ function evolveRequest(state: Rollout, event: RequestEvent, at: number): Change 
             release: {
               ...release,
               step: release.steps.length,
-              analyses: {},
+              analyses: undefined,
               stepAt: at,
               progressAt: at,
             },
           }
         : { waiting: waiting && { ...waiting, full: true } };
+    case 'ImageOffered': {
+      const { type, ...offer } = event;
+      return { offers: [...state.offers.slice(1 - OFFERS_KEPT), offer] };
+    }
+    case 'RolloutFrozen':
+      return { freeze: { reason: event.reason, until: event.until } };
+    case 'RolloutUnfrozen':
+      return { freeze: undefined };
+    case 'OverrideGranted':
+      return { waiting: waiting && { ...waiting, overridden: true } };
     case 'WaitAttested':
       return { intent: { ...state.intent, attestedEpoch: state.intent.epoch } };
     case 'HoldLifted':
@@ -107,7 +131,7 @@ function evolveRequest(state: Rollout, event: RequestEvent, at: number): Change 
         requested: state.stable ?? state.requested,
       };
     case 'RolloutRemoved':
-      return { standing: 'removed' };
+      return { standing: 'removed', freeze: undefined };
     default:
       return undefined;
   }
@@ -132,7 +156,7 @@ function evolveRelease(state: Rollout, event: ReleaseEvent, at: number): Change 
         release: {
           revision: event.revision,
           steps: event.steps,
-          analyses: event.analyses ?? {},
+          analyses: event.analyses,
           step: 0,
           ...now,
         },
@@ -141,6 +165,8 @@ function evolveRelease(state: Rollout, event: ReleaseEvent, at: number): Change 
         aborted: undefined,
         compensating: false,
       };
+    case 'AnalysesChanged':
+      return { release: release && { ...release, analyses: event.analyses } };
     case 'StepCompleted':
       return { release: release && { ...release, step: event.index + 1, ...now } };
     case 'DeadlineExceeded':
@@ -206,6 +232,7 @@ function recover(state: Rollout, found: Recovery, at: number): Partial<Rollout> 
     standing: 'held',
     replicas: found.replicas,
     revisions: Object.fromEntries(revisions),
+    lastNumber: Math.max(state.lastNumber, ...found.revisions.map(({ number }) => number)),
     stable,
     requested: stable,
     release: undefined,

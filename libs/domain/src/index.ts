@@ -1,7 +1,11 @@
 export type * from './analysis';
 export { nextNumber, tallyOf } from './analysis';
 export type * from './commands';
-export { decide, type Decision } from './decide';
+export { decide, type Context } from './decide';
+export { containersOf } from './decide-revision';
+export type { Decision } from './decision';
+export * from './fate';
+export * from './freeze';
 export { describeEvent, type EventDescription } from './describe-event';
 export * from './effects';
 export type * from './events';
@@ -14,7 +18,14 @@ export { dressFingerprint, roleFingerprint } from './plan/dress';
 export { plan, type Plan, type Work } from './plan/plan';
 export * from './records';
 export * from './report';
-export { wiringOf, type Hash, type RevisionIdentity, type Rollout, type Selects } from './rollout';
+export {
+  wiringOf,
+  type Hash,
+  type Offer,
+  type RevisionIdentity,
+  type Rollout,
+  type Selects,
+} from './rollout';
 export * from './rollout-id';
 export type * from './spec';
 export { LANES, markedWeights, otherLane, type Lane, type Split, type Weights } from './split';

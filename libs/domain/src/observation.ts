@@ -1,5 +1,6 @@
 import type { Definition, Measurement, Slot } from './analysis';
 import type { Evidence } from './events';
+import type { Freeze } from './freeze';
 import type { Backend } from './layout';
 import type { Hash, RevisionIdentity, Selects } from './rollout';
 import type { LabelSelector, PodTemplate } from './spec';
@@ -13,6 +14,8 @@ export interface Observation extends ClusterFacts, RoutingFacts {
   /** Readings from AWS and of templates, which are taken only when the planner asks. */
   readonly rules?: Reading<RulesReading>;
   readonly targets: Readonly<Record<Backend, Reading<readonly TargetGroupReading[]>>>;
+  /** Read only for a rollout that may have a release to start. */
+  readonly namespaceFreeze?: Freeze | undefined;
   readonly definitions: Readonly<Partial<Record<Slot, Reading<Definition>>>>;
 }
 
@@ -66,6 +69,9 @@ export interface PodFact {
   readonly createdAt: number;
   readonly terminating: boolean;
   readonly containersReady: boolean;
+  /** Absent until its containers have started. */
+  readonly runningSince?: number | undefined;
+  readonly isUnscheduled?: boolean;
   /** Absent unless it is Ready. */
   readonly readySince?: number;
   readonly pendingGates: readonly string[];

@@ -9,6 +9,12 @@ export function hashOf(state: Rollout, template: PodTemplate): Hash {
   return known?.hash ?? fingerprint(template);
 }
 
+/** A revision that a freeze will hold back must not cost the running one its release. */
+export function policyOf({ config }: Rollout, isFrozen: boolean): Settings['onNewRevision'] {
+  const { onNewRevision } = config.settings;
+  return isFrozen && onNewRevision === 'supersede' ? 'queue' : onNewRevision;
+}
+
 /**
  * The events by which a template becomes the one that is wanted, or `rejected` if the policy
  * forbids it. The revision is recorded at once; the planner starts it when its lane has drained.
@@ -21,7 +27,7 @@ export function requestRevision(
   const hash = hashOf(state, template);
   if (hash === state.requested) return [];
   const { release, waiting, stable } = state;
-  const number = Math.max(0, ...Object.values(state.revisions).map((other) => other.number)) + 1;
+  const number = state.lastNumber + 1;
   const events: RolloutEvent[] = [];
   if (waiting) events.push({ type: 'RevisionDropped', revision: waiting.revision });
   if (release && release.revision !== hash) {

@@ -1,5 +1,6 @@
 import { inconclusiveRun, type Analyses, type Run, type Slot } from './analysis';
 import { fingerprint } from './fingerprint';
+import type { Freeze } from './freeze';
 import type { Backend } from './layout';
 import type { RolloutId } from './rollout-id';
 import type { LabelSelector, PodTemplate, Settings, Step, Wiring, WorkloadRef } from './spec';
@@ -14,15 +15,22 @@ export interface Rollout {
   readonly version: number;
   /** The last version at which the goal changed. A report from before it is out of date. */
   readonly goalVersion: number;
+  /** The last version at which the intent took a new epoch. */
+  readonly epochVersion: number;
   readonly config: Config;
   readonly replicas: number;
   readonly paused: boolean;
   readonly restartAt?: number | undefined;
+  readonly freeze?: Freeze | undefined;
   readonly standing: 'managed' | 'held' | 'removing' | 'removed';
   /** The `workloadRef` object as it was when last followed. */
   readonly followed?: Followed | undefined;
 
   readonly revisions: Readonly<Record<Hash, Revision>>;
+  /** The highest number that a revision has had. None is given twice, since people approve by it. */
+  readonly lastNumber: number;
+  /** The latest images that webhooks have had released, oldest first. */
+  readonly offers: readonly Offer[];
   /** The revision that was asked for last. */
   readonly requested?: Hash | undefined;
   /** The fallback: where traffic goes when no release wants it elsewhere. */
@@ -41,6 +49,12 @@ export interface Rollout {
   readonly intent: Intent;
 }
 
+export interface Offer {
+  readonly image: string;
+  /** When the registry says that it was pushed. */
+  readonly pushedAt?: number | undefined;
+}
+
 export interface Followed {
   readonly template: Hash;
   readonly selector?: LabelSelector;
@@ -55,6 +69,8 @@ export interface Config {
   readonly wiring: Wiring;
   readonly steps: readonly Step[];
   readonly analyses?: Analyses;
+  /** Whether the manifest pauses it, so that one which no longer does resumes it. */
+  readonly pauses?: true | undefined;
   readonly settings: Settings;
 }
 
@@ -75,7 +91,8 @@ export type Retirement = 'replaced' | 'aborted' | 'superseded';
 export interface Release {
   readonly revision: Hash;
   readonly steps: readonly Step[];
-  readonly analyses: Analyses;
+  /** Absent if the release is excused from them. */
+  readonly analyses: Analyses | undefined;
   /** One past the last step is the promotion. */
   readonly step: number;
   readonly stepAt: number;
@@ -88,6 +105,7 @@ export interface Waiting {
   readonly since: number;
   /** Whether a full promotion was asked for before it could start. */
   readonly full: boolean;
+  readonly overridden?: boolean;
 }
 
 /**
@@ -178,6 +196,11 @@ export function selectionOf(intent: Intent, backend: Backend): Selection {
 
 export function currentStep({ release }: Rollout): Step | undefined {
   return release?.steps[release.step];
+}
+
+/** A step at which a person, a timer or an analysis judges the release. */
+export function isGate(step: Step | undefined): boolean {
+  return step?.kind === 'pause' || step?.kind === 'analysis';
 }
 
 /** A person has paused it, or an analysis has left the decision to one. */

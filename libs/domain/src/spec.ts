@@ -29,6 +29,7 @@ export interface WorkloadRef {
 export interface Settings {
   readonly settleMs: number;
   readonly onNewRevision: 'supersede' | 'queue' | 'reject';
+  readonly imagePolicy?: ImagePolicy | undefined;
   readonly minReadySeconds: number;
   readonly progressDeadlineMs: number;
   readonly progressDeadlineAbort: boolean;
@@ -51,6 +52,17 @@ export interface Settings {
   /** `canaryMetadata`, or blue-green's `previewMetadata`. */
   readonly canaryMetadata?: PodMetadata;
   readonly antiAffinity?: 'required' | { readonly weight: number };
+}
+
+/** Which of the images that webhooks announce are released. */
+export interface ImagePolicy {
+  readonly repository: string;
+  /** The highest version in a semver range, or the latest digest of one tag. */
+  readonly follow: { readonly range: string } | { readonly digestOf: string };
+  /** A regular expression. */
+  readonly allowTags?: string | undefined;
+  /** Globs. */
+  readonly ignoreTags: readonly string[];
 }
 
 export type Amount = { readonly pods: number } | { readonly percent: number };

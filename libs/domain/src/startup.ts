@@ -1,7 +1,6 @@
 import type { Container, PodTemplate } from './spec';
 
-/** For scheduling and pulling the image. */
-const BEFORE_PROBES_MS = 60_000;
+const BEYOND_PROBES_MS = 60_000;
 
 interface Probe {
   readonly initialDelaySeconds?: number;
@@ -9,10 +8,10 @@ interface Probe {
   readonly failureThreshold?: number;
 }
 
-/** How long a pod may take to become ready before it counts as failed: what its probes allow. */
+/** How long a pod's containers may take to become ready before they count as failed. */
 export function startupMs(template: PodTemplate | undefined): number {
   return (
-    BEFORE_PROBES_MS + 1000 * Math.max(0, ...(template?.spec.containers.map(probeSeconds) ?? []))
+    BEYOND_PROBES_MS + 1000 * Math.max(0, ...(template?.spec.containers.map(probeSeconds) ?? []))
   );
 }
 

@@ -1,4 +1,5 @@
 import { tallyOf, type Run } from './analysis';
+import { freezeInForce, type Freeze } from './freeze';
 import { layoutOf } from './layout';
 import { describeOverdue } from './plan/release';
 import {
@@ -19,6 +20,7 @@ export function statusOf(
   state: Rollout,
   lastReport: Report | undefined,
   now: number,
+  namespaceFreeze?: Freeze,
 ): RolloutStatus {
   const isCurrent =
     lastReport && lastReport.version >= state.goalVersion && lastReport.version <= state.version;
@@ -36,6 +38,7 @@ export function statusOf(
     strategy: state.config.wiring.kind === 'blueGreen' ? 'blueGreen' : 'canary',
     replicas: state.replicas,
     paused: state.paused,
+    freeze: freezeInForce([state.freeze, namespaceFreeze], now),
     steps: (state.release ?? state.config).steps.map(describeStep),
     currentStep: state.release?.step,
     revisions: Object.values(state.revisions)

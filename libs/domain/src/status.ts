@@ -1,4 +1,5 @@
 import type { Measurement, Slot, Verdict } from './analysis';
+import type { Freeze } from './freeze';
 
 export type Phase = 'Progressing' | 'Paused' | 'Healthy' | 'Degraded';
 
@@ -19,7 +20,7 @@ export interface Report {
 
 export interface Wait {
   /** `blocked` needs someone to mend something; `halted` is a corrupt stream or a bug. */
-  readonly step: StepName | 'pause' | 'blocked' | 'halted';
+  readonly step: StepName | 'pause' | 'freeze' | 'blocked' | 'halted';
   /** What is under way, such as "draining v2". It stays the same for the whole wait. */
   readonly activity: string;
   /** What holds it up just now, such as "listener 443 still sends it 25%". */
@@ -39,6 +40,8 @@ export interface RolloutStatus {
   readonly strategy: 'canary' | 'blueGreen';
   readonly replicas: number;
   readonly paused: boolean;
+  /** Its own, or its namespace's. */
+  readonly freeze?: Freeze | undefined;
   /** The running release's steps, else the spec's, in words. */
   readonly steps: readonly string[];
   /** Index into `steps` while a release runs. One past the end is the promotion. */

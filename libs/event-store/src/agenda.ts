@@ -21,6 +21,8 @@ export interface Agenda {
   finish(lease: Lease, pass: FinishedPass): Promise<number | undefined>;
   /** The last report kept for the stream. */
   report(stream: string): Promise<unknown>;
+  /** The same for several, in one round trip and in the order asked. */
+  reports(streams: readonly string[]): Promise<readonly unknown[]>;
 }
 
 export interface Lease {

@@ -1,3 +1,5 @@
+import type { CorruptStream } from './errors';
+
 export interface NewEvent {
   readonly type: string;
   readonly schemaVersion: number;
@@ -43,6 +45,11 @@ export interface Append {
   readonly receipt?: Receipt;
 }
 
+export interface Read {
+  readonly stream: string;
+  readonly afterVersion: number;
+}
+
 export interface Slice {
   readonly events: readonly StoredEvent[];
   /** The stream's last version, 0 if it has none. After a restore it can be below `afterVersion`. */
@@ -57,6 +64,8 @@ export interface Slice {
 export interface EventLog {
   /** Rejects with `CorruptStream` if the events do not continue the hash chain. */
   read(stream: string, afterVersion: number): Promise<Slice>;
+  /** In one round trip, in the order asked. One corrupt stream does not hide the others. */
+  readMany(reads: readonly Read[]): Promise<readonly (Slice | CorruptStream)[]>;
   /**
    * All or nothing, and makes the stream due on the agenda in the same transaction.
    * Rejects with `VersionConflict` or `DuplicateReceipt`.
@@ -65,6 +74,8 @@ export interface EventLog {
   receipt(scope: string, key: string): Promise<Receipt | undefined>;
   /** All streams' events in commit order. Reading on from the last position never skips one. */
   feed(afterPosition: number, limit: number): Promise<readonly StoredEvent[]>;
+  /** 0 if the log is empty. */
+  lastPosition(): Promise<number>;
   /** Stream names that start with `prefix`, sorted. */
   streams(prefix: string): Promise<readonly string[]>;
 }

@@ -1,5 +1,7 @@
 export type * from './agenda';
+export { amend } from './amend';
 export * from './contract';
+export type * from './cursors';
 export type * from './documents';
 export * from './errors';
 export type * from './event-log';
@@ -8,3 +10,4 @@ export { SchemaTooNew } from './postgres/migrate';
 export { PostgresAgenda } from './postgres/postgres-agenda';
 export { PostgresEventLog } from './postgres/postgres-event-log';
 export { PostgresDocuments } from './postgres/postgres-documents';
+export { PostgresCursors } from './postgres/postgres-cursors';

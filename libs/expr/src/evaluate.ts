@@ -7,6 +7,11 @@ import { asBoolean, asList, Budget, ExprError, type Value } from './value';
 export function evaluate(root: Node, result: Value, surroundings: Surroundings): Value {
   const budget = new Budget();
 
+  function noted(operator: string, value: Value): Value {
+    if (operator === '.' || operator === '?.') surroundings.onRead?.(value);
+    return value;
+  }
+
   function valueOf(node: Node | undefined, element: Value): Value {
     if (!node) throw new Error('the parser let an operand go missing');
     budget.spend(1);
@@ -19,7 +24,7 @@ export function evaluate(root: Node, result: Value, surroundings: Surroundings):
     if (node.name === '??') return part(0) ?? part(1);
     if (node.name === '?:') return part(asBoolean(part(0)) ? 1 : 2);
     const operator = OPERATORS.get(node.name);
-    if (operator) return operator(parts(), budget);
+    if (operator) return noted(node.name, operator(parts(), budget));
     const predicate = PREDICATES.get(node.name);
     if (predicate) return predicate(asList(part(0)), (item) => valueOf(node.of[1], item));
     const [, builtin] = FUNCTIONS.get(node.name) ?? [];

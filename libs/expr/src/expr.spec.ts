@@ -36,6 +36,7 @@ describe('the forms that templates use', () => {
     ['not result.bad && !false', { bad: false }, true],
     ['-2 ** 2 + 7 % 4 * 1_0 / 4e0', null, 3.5],
     ['now() - duration("10m")', null, 400_000],
+    ['date("1970-01-01 00:00:01", "2006-01-02 15:04:05", "UTC")', null, 1000],
     ['asInt(result) == 3', '3', true],
   ])('%s', (text, result, expected) => expect(run(text, result)).toEqual(expected));
 });

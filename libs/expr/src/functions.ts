@@ -6,6 +6,8 @@ export interface Surroundings {
   readonly now: number;
   /** Milliseconds, or undefined for a text that is no duration. */
   parseDuration(text: string): number | undefined;
+  /** Told of each field or element that is taken out of the result. */
+  onRead?(value: Value): void;
 }
 
 type Arity = readonly [least: number, most: number];
@@ -47,6 +49,16 @@ function median(numbers: number[]): number {
   return ((sorted[Math.floor(middle)] ?? NaN) + (sorted[Math.ceil(middle)] ?? NaN)) / 2;
 }
 
+/** Go's layouts are not read: the text must have the year first, as RFC 3339 does. */
+function parseDate(text: string, zone: string): number {
+  const [, day, time = '00:00', offset] =
+    /^(\d{4}-\d\d-\d\d)(?:[T ]([\d:.]+)(Z|[+-]\d\d:\d\d)?)?$/.exec(text) ?? [];
+  const ms = offset || zone === 'UTC' ? Date.parse(`${day}T${time}${offset ?? 'Z'}`) : NaN;
+  if (Number.isNaN(ms))
+    throw new ExprError('date takes a time such as 2030-01-31 09:00:00, in UTC or with its offset');
+  return ms;
+}
+
 function length(value: Value): number {
   if (isMapping(value)) return Object.keys(value).length;
   return typeof value === 'string' ? [...value].length : asList(value).length;
@@ -81,7 +93,7 @@ export const FUNCTIONS: ReadonlyMap<string, Builtin> = new Map(
     upper: one((text) => asString(text).toUpperCase()),
     trim: one((text) => asString(text).trim()),
     now: [[0, 0], (_, { now }) => now],
-    date: one((text) => Date.parse(asString(text)) || mismatch('an RFC 3339 time', text)),
+    date: [[1, 3], ([text, , zone = 'UTC']) => parseDate(asString(text), asString(zone))],
     duration: [
       [1, 1],
       ([text], { parseDuration }) => parseDuration(asString(text)) ?? mismatch('a duration', text),

@@ -50,7 +50,11 @@ export interface Pod extends KubeObject {
     readonly podIP?: string;
     readonly conditions?: readonly Condition[];
     readonly containerStatuses?: readonly {
-      readonly state?: { readonly waiting?: { readonly reason?: string } };
+      readonly restartCount?: number;
+      readonly state?: {
+        readonly waiting?: { readonly reason?: string };
+        readonly running?: { readonly startedAt?: string };
+      };
     }[];
   };
 }

@@ -1,13 +1,15 @@
 import type { Settings } from '@sluice/domain';
 import { parseDuration } from './duration';
 import type { Report } from './findings';
+import { IMAGE_ANNOTATIONS, readImagePolicy } from './image-policy';
 
 export const SLUICE_PREFIX = 'sluice/';
 const SETTLE = 'sluice/settle';
 const ON_NEW_REVISION = 'sluice/on-new-revision';
+const KNOWN = [SETTLE, ON_NEW_REVISION, ...Object.values(IMAGE_ANNOTATIONS)];
 const POLICIES = ['supersede', 'queue', 'reject'] as const;
 
-export type Annotated = Pick<Settings, 'settleMs' | 'onNewRevision'>;
+export type Annotated = Pick<Settings, 'settleMs' | 'onNewRevision' | 'imagePolicy'>;
 
 /** Sluice's own settings, which are annotations so that the manifest stays valid for Argo. */
 export function readAnnotations(
@@ -16,8 +18,8 @@ export function readAnnotations(
 ): Annotated {
   const at = (key: string): string[] => ['metadata', 'annotations', key];
   for (const key of Object.keys(annotations)) {
-    if (key.toLowerCase().startsWith(SLUICE_PREFIX) && key !== SETTLE && key !== ON_NEW_REVISION) {
-      report.error(at(key), `unknown annotation: Sluice has ${SETTLE} and ${ON_NEW_REVISION}`);
+    if (key.toLowerCase().startsWith(SLUICE_PREFIX) && !KNOWN.includes(key)) {
+      report.error(at(key), `unknown annotation: Sluice has ${KNOWN.join(', ')}`);
     }
   }
 
@@ -29,5 +31,6 @@ export function readAnnotations(
 
   const policy = POLICIES.find((name) => name === (annotations[ON_NEW_REVISION] ?? 'supersede'));
   if (!policy) report.error(at(ON_NEW_REVISION), `must be ${POLICIES.join(' or ')}`);
-  return { settleMs: settleMs ?? 0, onNewRevision: policy ?? 'supersede' };
+  const imagePolicy = readImagePolicy(annotations, report);
+  return { settleMs: settleMs ?? 0, onNewRevision: policy ?? 'supersede', imagePolicy };
 }

@@ -30,3 +30,4 @@ export * from './analysis/merge';
 export { type ManifestTemplate, readTemplate } from './analysis/read-template';
 export { analysesOf, checkAgainst } from './rules/templates';
 export type { MetricFields, Providers, TemplateSpec } from './schema/analysis';
+export { type Image, parseImage } from './image';

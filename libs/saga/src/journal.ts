@@ -1,8 +1,9 @@
 import { evolve, formatRolloutId } from '@sluice/domain';
 import type { Rollout, RolloutEvent, RolloutId } from '@sluice/domain';
 import { CorruptStream } from '@sluice/event-store';
-import type { EventLog, Origin, Receipt, StoredEvent } from '@sluice/event-store';
+import type { EventLog, Origin, Receipt, Slice, StoredEvent } from '@sluice/event-store';
 import { decodeEvent, encodeEvent } from './event-codec';
+import { NamespaceFreezes } from './freezes';
 
 export interface Loaded {
   /** Undefined if the stream is empty. */
@@ -22,18 +23,45 @@ interface Folded {
 export class Journal {
   private readonly folded = new Map<string, Folded>();
 
-  constructor(private readonly log: EventLog) {}
+  readonly freezes: NamespaceFreezes;
+
+  constructor(private readonly log: EventLog) {
+    this.freezes = new NamespaceFreezes(log);
+  }
 
   async load(id: RolloutId): Promise<Loaded> {
     const stream = formatRolloutId(id);
     const known = this.folded.get(stream);
-    const { events, version, baseHash, now } = await this.log.read(
-      stream,
-      known?.state.version ?? 0,
+    return this.catchUp(id, known, await this.log.read(stream, known?.state.version ?? 0));
+  }
+
+  /** In one round trip. One corrupt stream does not hide the others. */
+  async loadMany(ids: readonly RolloutId[]): Promise<readonly (Loaded | CorruptStream)[]> {
+    const asked = ids.map((id) => {
+      const stream = formatRolloutId(id);
+      const known = this.folded.get(stream);
+      return { id, known, stream, afterVersion: known?.state.version ?? 0 };
+    });
+    const slices = await this.log.readMany(asked);
+    return Promise.all(
+      asked.map(async ({ id, known }, index) => {
+        try {
+          const slice = slices[index];
+          if (!slice || slice instanceof CorruptStream) throw slice;
+          return await this.catchUp(id, known, slice);
+        } catch (error) {
+          if (error instanceof CorruptStream) return error;
+          throw error;
+        }
+      }),
     );
+  }
+
+  private async catchUp(id: RolloutId, known: Folded | undefined, slice: Slice): Promise<Loaded> {
+    const { events, version, baseHash, now } = slice;
     if (known && known.hash !== baseHash) {
       // The database was restored, and no longer holds the history that was folded.
-      this.folded.delete(stream);
+      this.folded.delete(formatRolloutId(id));
       return this.load(id);
     }
     return { state: this.fold(known?.state, events), version, now };
@@ -73,7 +101,7 @@ export class Journal {
   }
 }
 
-function foldOne(state: Rollout | undefined, stored: StoredEvent): Rollout {
+export function foldOne(state: Rollout | undefined, stored: StoredEvent): Rollout {
   try {
     return evolve(state, decodeEvent(stored), stored.at);
   } catch (error) {

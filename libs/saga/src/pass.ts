@@ -63,12 +63,17 @@ export class Pass {
       return { kind: 'unreachable', reason: survey.message, state: loaded.state, now };
     }
 
+    // Only a rollout with a release to start, or a source of new ones, has a use for this.
+    const mayStart = loaded.state.waiting ?? loaded.state.config.workloadRef;
+    const namespaceFreeze = mayStart && (await this.journal.freezes.of(this.id.namespace));
+
     let writes: Writes | undefined;
     for (;;) {
       const { state } = loaded;
       if (!isLive(state) || !survey.covers(state) || loaded.now - now > STALE_AFTER_MS)
         return undefined;
-      const seen = survey.observation(state);
+      if (state.waiting && !mayStart) return undefined;
+      const seen = { ...survey.observation(state), namespaceFreeze };
       const next = plan(state, seen, now);
       if ('record' in next) {
         const appended = await this.record(loaded, next.record);

@@ -22,6 +22,8 @@ const NEVER_MS = 365 * 86_400_000;
 export interface SagaOptions extends World {
   readonly journal: Journal;
   readonly agenda: Agenda;
+  /** The namespaces that Sluice may touch. Absent: all. */
+  readonly namespaces?: readonly string[] | undefined;
   /** Told when a rollout is halted by a corrupt stream or a bug. */
   onError(rollout: string, error: unknown): void;
 }
@@ -37,15 +39,17 @@ export class Saga {
    * Undefined: it was not due, or another worker has it. Rejects only with `LogUnavailable`.
    */
   async work(stream: string): Promise<number | undefined> {
-    const { agenda, journal, onError } = this.options;
+    const { agenda, journal, namespaces, onError } = this.options;
     const lease = await agenda.claim(stream, LEASE_MS);
     if (!lease) return undefined;
     if (!isRolloutStream(stream)) return agenda.finish(lease, { report: null, dueInMs: NEVER_MS });
     const previous = (lease.report ?? undefined) as Report | undefined;
     let finished: Conclusion;
     try {
-      const outcome = await new Pass(journal, this.options, parseRolloutId(stream)).run();
-      finished = conclude(outcome, previous);
+      const id = parseRolloutId(stream);
+      if (namespaces?.includes(id.namespace) === false)
+        throw new Error('its namespace is not in SLUICE_NAMESPACES');
+      finished = conclude(await new Pass(journal, this.options, id).run(), previous);
     } catch (error) {
       if (error instanceof LogUnavailable) throw error;
       onError(stream, error);

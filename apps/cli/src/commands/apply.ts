@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { changeVerb, connect, type ChangeFlags } from '../remote';
-import { print, printError, printJson } from '../terminal';
+import { print, printData, printError } from '../terminal';
 
 export function registerApply(program: Command): void {
   const verb = changeVerb(
@@ -20,7 +20,7 @@ export function registerApply(program: Command): void {
       const { namespace, reason } = flags;
       const reply = await connect(flags).apply({ manifests, namespace, reason }, flags);
       reply.warnings.forEach((warning) => printError(warning));
-      if (flags.output) return printJson(reply);
+      if (flags.output) return printData(reply, flags.output);
       for (const { kind, name, result } of reply.templates) {
         print(`${kind.toLowerCase()} '${name}' ${result === 'accepted' ? 'configured' : result}`);
       }

@@ -1,4 +1,4 @@
-import type { CommandBodies } from '@sluice/client';
+import type { CommandBodies, CommandReply } from '@sluice/client';
 import type { RolloutId } from '@sluice/domain';
 import type { Command } from 'commander';
 import {
@@ -6,11 +6,10 @@ import {
   connect,
   durationMs,
   onRollout,
-  rolloutId,
   wholeNumber,
   type ChangeFlags,
 } from '../remote';
-import { print, printJson } from '../terminal';
+import { print, printData } from '../terminal';
 
 const PLAIN_VERBS = [
   ['pause', 'paused', 'hold a release where it is; promote resumes it'],
@@ -21,29 +20,26 @@ const PLAIN_VERBS = [
 
 /** The verbs that send one command to one rollout. They do not wait for its effect. */
 export function registerDirect(program: Command): void {
-  registerSetImage(program);
-
   onRollout<ChangeFlags & { replicas: number }>(
     changeVerb(program, 'scale', 'change the number of replicas').requiredOption(
       '--replicas <count>',
       'the new number',
       wholeNumber,
     ),
-    (id, flags) => send(id, 'scale', { replicas: flags.replicas }, flags, `'${id.name}' scaled`),
+    (id, flags) => send(id, 'scale', { replicas: flags.replicas }, flags, 'scaled'),
   );
 
-  onRollout<ChangeFlags & { full?: boolean }>(
-    changeVerb(program, 'promote', 'end a pause, or skip the current step').option(
-      '--full',
-      'skip all remaining steps',
-    ),
-    (id, { full, ...flags }) =>
-      send(id, 'promote', { full }, flags, `'${id.name}' ${full ? 'fully promoted' : 'promoted'}`),
+  onRollout<ChangeFlags & { full?: boolean; revision?: number }>(
+    changeVerb(program, 'promote', 'end a pause, or skip the current step')
+      .option('--full', 'skip all remaining steps')
+      .option('--revision <number>', 'refuse unless this is the one being released', wholeNumber),
+    (id, { full, revision, ...flags }) =>
+      send(id, 'promote', { full, revision }, flags, full ? 'fully promoted' : 'promoted'),
   );
 
   for (const [verb, done, description] of PLAIN_VERBS) {
     onRollout<ChangeFlags>(changeVerb(program, verb, description), (id, flags) =>
-      send(id, verb, {}, flags, `'${id.name}' ${done}`),
+      send(id, verb, {}, flags, done),
     );
   }
 
@@ -53,8 +49,7 @@ export function registerDirect(program: Command): void {
       'which; 0 is the one before',
       wholeNumber,
     ),
-    (id, flags) =>
-      send(id, 'undo', { toRevision: flags.toRevision || undefined }, flags, `'${id.name}' undo`),
+    (id, flags) => send(id, 'undo', { toRevision: flags.toRevision || undefined }, flags, 'undo'),
   );
 
   onRollout<ChangeFlags & { in?: string }>(
@@ -64,40 +59,37 @@ export function registerDirect(program: Command): void {
     ),
     async (id, flags) => {
       const delayMs = flags.in === undefined ? 0 : await durationMs('--in', flags.in);
-      await send(id, 'restart', { delayMs }, flags, `'${id.name}' restarts in ${flags.in ?? '0s'}`);
+      await send(id, 'restart', { delayMs }, flags, `restarts in ${flags.in ?? '0s'}`);
     },
   );
 
   onRollout<ChangeFlags>(
-    changeVerb(program, 'attest', 'vouch that the routers do what Sluice wrote; needs --reason'),
+    changeVerb(
+      program,
+      'override',
+      'let the waiting revision past a freeze or a queue; needs --reason',
+    ),
     (id, { reason, ...flags }) => {
+      if (!reason?.trim()) throw new Error('override needs --reason');
+      return send(id, 'override', { reason }, flags, 'overridden');
+    },
+  );
+
+  onRollout<ChangeFlags & { wait?: string }>(
+    changeVerb(
+      program,
+      'attest',
+      'vouch that a wait for AWS is over; needs --wait and --reason',
+    ).option('--wait <activity>', 'the wait, as status names it, such as "draining v2"'),
+    (id, { reason, wait, ...flags }) => {
       if (!reason?.trim()) throw new Error('attest needs --reason: say what you checked, and how');
-      return send(id, 'attest', { reason }, flags, `'${id.name}' attested`);
+      if (!wait) throw new Error('attest needs --wait: the words before the colon in the status');
+      return send(id, 'attest', { reason, wait }, flags, 'attested');
     },
   );
 }
 
-function registerSetImage(program: Command): void {
-  const set = program.command('set').description('change part of a rollout');
-  const verb = changeVerb(set, 'image', "release a new image; the container '*' means all")
-    .usage('[rollout] NAME CONTAINER=IMAGE [options]')
-    .argument('<words...>')
-    .action((words: string[]) => {
-      const [pair, ...others] = words.filter((word) => word.includes('='));
-      const [, container, image] = /^([^=]+)=(.+)$/s.exec(pair ?? '') ?? [];
-      if (!container || !image || others.length > 0)
-        throw new Error('expected one CONTAINER=IMAGE');
-      const flags = verb.optsWithGlobals<ChangeFlags>();
-      const id = rolloutId(
-        words.filter((word) => word !== pair),
-        flags,
-      );
-      return send(id, 'set-image', { container, image }, flags, `"${id.name}" image updated`);
-    });
-}
-
-/** `done` is in kubectl's words, quotes included, since scripts match on them. */
-async function send<Verb extends keyof CommandBodies>(
+export async function send<Verb extends keyof CommandBodies>(
   id: RolloutId,
   verb: Verb,
   body: CommandBodies[Verb],
@@ -105,7 +97,16 @@ async function send<Verb extends keyof CommandBodies>(
   done: string,
 ): Promise<void> {
   const reply = await connect(flags).command(id, verb, { reason: flags.reason, ...body }, flags);
-  if (flags.output) printJson(reply);
+  await report(reply, flags, `'${id.name}' ${done}`);
+}
+
+/** `done` is in kubectl's words, quotes included, since scripts match on them. */
+export async function report(
+  reply: CommandReply,
+  { output }: ChangeFlags,
+  done: string,
+): Promise<void> {
+  if (output) await printData(reply, output);
   else if (reply.result === 'accepted') print(`rollout ${done}`);
-  else print(`rollout '${id.name}' unchanged: ${reply.message}`);
+  else print(`rollout '${reply.name}' unchanged: ${reply.message}`);
 }

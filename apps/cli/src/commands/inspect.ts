@@ -1,10 +1,9 @@
-import { ApiError, ServerUnreachable } from '@sluice/client';
-import type { RolloutId, RolloutStatus } from '@sluice/domain';
+import type { Phase, RolloutId } from '@sluice/domain';
 import type { Command } from 'commander';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { poll } from '../polling';
 import {
   connect,
-  durationMs,
+  deadlineAfter,
   namesNoRollout,
   onRollout,
   remoteVerb,
@@ -12,14 +11,13 @@ import {
   wholeNumber,
   type RemoteFlags,
 } from '../remote';
-import { print, printError, printJson } from '../terminal';
-import { headline, historyView, listView, rolloutView } from '../views';
-
-const POLL_MS = 500;
-const REQUEST_MS = 30_000;
+import { print, printData, printError, redrawing } from '../terminal';
+import { headline, historyView, listView, newsOf, rolloutView } from '../views';
 
 interface GetFlags extends RemoteFlags {
   readonly allNamespaces?: boolean;
+  readonly phase?: Phase;
+  readonly image?: string;
   readonly watch?: boolean;
   readonly timeoutSeconds?: number;
 }
@@ -30,6 +28,8 @@ export function registerInspect(program: Command): void {
     .usage('[rollout] [NAME] [options]')
     .argument('[name...]')
     .option('-A, --all-namespaces', 'list those of every namespace')
+    .option('--phase <phase>', 'list those that are Progressing, Paused, Healthy or Degraded')
+    .option('--image <text>', 'list those that have this in an image')
     .option('-w, --watch', 'show the rollout again at each change')
     .option('--no-watch', 'show it once, which is the default')
     .option('--timeout-seconds <count>', 'stop watching after this long', wholeNumber)
@@ -52,7 +52,7 @@ export function registerInspect(program: Command): void {
     async (id, flags) => {
       const items = [];
       for await (const entry of connect(flags).history(id)) items.push(entry);
-      if (flags.output) printJson({ items });
+      if (flags.output) await printData({ items }, flags.output);
       else for (const line of historyView(items)) print(line);
     },
   );
@@ -60,26 +60,23 @@ export function registerInspect(program: Command): void {
 
 async function show(id: RolloutId, flags: GetFlags): Promise<void> {
   const deadline = flags.watch ? Date.now() + (flags.timeoutSeconds || Infinity) * 1000 : 0;
+  const redraw = flags.watch && process.stdout.isTTY && !flags.output ? redrawing() : undefined;
   let shown: string | undefined;
-  for await (const status of poll(id, flags, deadline)) {
+  for await (const status of poll(flags, deadline, (client) => client.status(id))) {
     const news = JSON.stringify([newsOf(status), status.version, status.revisions]);
-    if (news === shown) continue;
-    if (flags.output) printJson(status);
+    if (redraw) redraw(rolloutView(status));
+    else if (news === shown) continue;
+    else if (flags.output) await printData(status, flags.output);
     else print(...(shown ? [''] : []), ...rolloutView(status));
     shown = news;
   }
 }
 
-/** A wait's message counts the seconds, which is not news. */
-function newsOf({ phase, wait, message }: RolloutStatus): string {
-  return JSON.stringify([phase, wait ?? message]);
-}
-
 async function list(flags: GetFlags): Promise<void> {
   if (flags.watch) throw new Error("--watch needs a rollout's name");
   const namespace = flags.allNamespaces ? undefined : (flags.namespace ?? 'default');
-  const items = await connect(flags).list(namespace);
-  if (flags.output) printJson({ items });
+  const items = await connect(flags).list({ namespace, phase: flags.phase, image: flags.image });
+  if (flags.output) await printData({ items }, flags.output);
   else if (items.length === 0) printError('No resources found.');
   else print(...listView(items));
 }
@@ -88,12 +85,12 @@ async function showStatus(
   id: RolloutId,
   flags: RemoteFlags & { watch: boolean; timeout?: string },
 ): Promise<void> {
-  const timeoutMs = flags.timeout === undefined ? 0 : await durationMs('--timeout', flags.timeout);
+  const deadline = await deadlineAfter(flags.timeout);
   let shown: string | undefined;
-  for await (const status of poll(id, flags, Date.now() + (timeoutMs || Infinity))) {
+  for await (const status of poll(flags, deadline, (client) => client.status(id))) {
     const news = newsOf(status);
     if (news !== shown) {
-      if (flags.output) printJson(status);
+      if (flags.output) await printData(status, flags.output);
       else print(headline(status));
     }
     shown = news;
@@ -103,27 +100,4 @@ async function showStatus(
     if (status.phase === 'Healthy' || !flags.watch) return;
   }
   throw new Error('rollout status watch exceeded timeout');
-}
-
-/** Once it has had an answer it rides out an outage, since the release will too. */
-async function* poll(
-  id: RolloutId,
-  flags: RemoteFlags,
-  deadline: number,
-): AsyncGenerator<RolloutStatus> {
-  yield await connect(flags).status(id);
-  let away = false;
-  while (Date.now() + POLL_MS < deadline) {
-    await sleep(POLL_MS);
-    try {
-      const patienceMs = Math.min(Math.max(deadline - Date.now(), POLL_MS), REQUEST_MS);
-      yield await connect(flags, patienceMs).status(id);
-      away = false;
-    } catch (error) {
-      const unavailable = error instanceof ApiError && error.problem.status === 503;
-      if (!unavailable && !(error instanceof ServerUnreachable)) throw error;
-      if (!away) printError(`warning: ${error.message}; still waiting`);
-      away = true;
-    }
-  }
 }

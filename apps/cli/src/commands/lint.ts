@@ -1,11 +1,11 @@
 import type { Manifest } from '@sluice/manifest';
 import type { Command } from 'commander';
-import { print, printJson } from '../terminal';
+import { print, printData, type Format } from '../terminal';
 
 interface LintFlags {
   readonly filename: readonly string[];
   readonly namespace?: string;
-  readonly output?: 'json';
+  readonly output?: Format;
 }
 
 export function registerLint(program: Command): void {
@@ -18,7 +18,9 @@ export function registerLint(program: Command): void {
       (path: string, earlier: readonly string[] = []) => [...earlier, path],
     )
     .option('-n, --namespace <name>', 'the namespace of objects that name none');
-  verb.addOption(verb.createOption('-o, --output <format>', 'print JSON').choices(['json']));
+  verb.addOption(
+    verb.createOption('-o, --output <format>', 'print for programs').choices(['json', 'yaml']),
+  );
 
   verb.action(async () => {
     const { filename, namespace, output } = verb.optsWithGlobals<LintFlags>();
@@ -27,12 +29,15 @@ export function registerLint(program: Command): void {
     const manifest = library.readManifests(files, { namespace });
     const { rollouts, templates, skipped, findings } = manifest;
     if (output) {
-      printJson({
-        rollouts: rollouts.map(identity),
-        templates: templates.map(identity),
-        skipped,
-        findings,
-      });
+      await printData(
+        {
+          rollouts: rollouts.map(identity),
+          templates: templates.map(identity),
+          skipped,
+          findings,
+        },
+        output,
+      );
     } else {
       for (const { file, line, column, kind, name } of skipped) {
         print(`${file}:${line}:${column}: skipped: ${kind}${name ? ` ${name}` : ''}`);

@@ -2,6 +2,7 @@ import type { LocalPostgres } from '@sluice/local-postgres';
 import type { Command } from 'commander';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { ensureLocalToken, localTokenFile } from '../local-token';
 import { printError } from '../terminal';
 
 interface ServeFlags {
@@ -18,7 +19,7 @@ interface Server {
 export function registerServe(program: Command): void {
   program
     .command('serve')
-    .description('run the server, on loopback')
+    .description('run the server; on loopback, unless SLUICE_HOST says otherwise')
     .option('--port <number>', 'overrides SLUICE_PORT')
     .option('--kubeconfig <file>', 'overrides KUBECONFIG')
     .option(
@@ -27,12 +28,14 @@ export function registerServe(program: Command): void {
     )
     .action(async (flags: ServeFlags) => {
       const { env } = process;
+      const adminToken = chooseAdminToken();
       const database = await chooseDatabase(flags);
       try {
         const server = (await import(new URL('./server.js', import.meta.url).href)) as Server;
         await server.serve({
           ...env,
           DATABASE_URL: database?.url ?? env.DATABASE_URL,
+          SLUICE_ADMIN_TOKEN: adminToken,
           SLUICE_PORT: flags.port ?? env.SLUICE_PORT,
           KUBECONFIG: flags.kubeconfig ?? env.KUBECONFIG,
         });
@@ -42,6 +45,15 @@ export function registerServe(program: Command): void {
       // Idle connections of the cloud clients would keep the process alive.
       process.exit(0);
     });
+}
+
+/** A server on the network gets no admin that its operator has not asked for. */
+function chooseAdminToken(): string | undefined {
+  const { SLUICE_ADMIN_TOKEN, SLUICE_HOST } = process.env;
+  if (SLUICE_ADMIN_TOKEN || (SLUICE_HOST || '127.0.0.1') !== '127.0.0.1') return SLUICE_ADMIN_TOKEN;
+  const token = ensureLocalToken();
+  printError(`The admin token is in ${localTokenFile()}, where the other verbs find it.`);
+  return token;
 }
 
 async function chooseDatabase({ dataDir }: ServeFlags): Promise<LocalPostgres | undefined> {

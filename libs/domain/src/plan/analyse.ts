@@ -106,7 +106,7 @@ function dueAnalysis(
   release: Release,
   slot: Slot,
 ): Analysis | undefined {
-  const { background, postPromotion } = release.analyses;
+  const { background, postPromotion } = release.analyses ?? {};
   const step = release.steps[release.step];
   if (slot === 'step') return step?.kind === 'analysis' ? step : undefined;
   if (slot === 'postPromotion') return isPromoting(release) ? postPromotion : undefined;

@@ -1,12 +1,12 @@
 import { layoutOf, type Backend, type Member } from '../layout';
 import { amountOf, basicCounts, podsFor, routedCounts, type Counts } from '../replicas';
-import { anchorOf, includes, isHeld, isOnly, sizeOf, wiringOf } from '../rollout';
+import { anchorOf, includes, isGate, isHeld, isOnly, sizeOf, wiringOf } from '../rollout';
 import type { Hash, Release, Rollout } from '../rollout';
 import type { CanaryScale, HeaderRoute, RoutedWiring } from '../spec';
 import { otherLane, shareOf, weightsFor, type Split } from '../split';
 import { retainedUntil } from './retention';
 import { isDead, isDrained, isExposed, laneHolds, membersOf, readyPods, selectsOf } from './view';
-import { isChangingWiring, type View } from './view';
+import { freezeOnWaiting, isChangingWiring, type View } from './view';
 
 /**
  * Where the rollout should be now, with no thought for how to get there safely. An abort, a newer
@@ -132,8 +132,7 @@ function plainGoal({ state }: View, stable: Hash, release: Release | undefined):
   }
   const size = state.intent.sizes[release.revision];
   const reached = size?.of ? Math.round((100 * size.replicas) / size.of) : 0;
-  const isResting = ['pause', 'analysis'].includes(release.steps[release.step]?.kind ?? '');
-  const frozen = isHeld(state) && !isResting;
+  const frozen = isHeld(state) && !isGate(release.steps[release.step]);
   const percent = frozen ? Math.min(position.weight, reached) : position.weight;
   const maySurge = amountOf(state.config.settings.maxSurge, replicas, 'up') > 0;
   return { ...draft, counts: basicCounts(replicas, percent, maySurge) };
@@ -157,7 +156,7 @@ function selectGoal(view: View, goal: Draft, member: Member): Hash | 'all' | und
   // An idle ping or pong lane is left alone; so is one that the next release is about to take.
   const stays =
     !isExposed(view, member) ||
-    (state.waiting && !state.paused && !isChangingWiring(view)) ||
+    (state.waiting && !state.paused && !isChangingWiring(view) && !freezeOnWaiting(view)) ||
     retainedUntil(view, anchor) > view.now;
   return stays && selects.length === 1 ? undefined : stays ? anchor : goal.stable;
 }

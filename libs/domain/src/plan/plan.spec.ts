@@ -134,7 +134,7 @@ describe('a wait that cannot end', () => {
     desk.command({ type: 'promote' });
     expect(desk.run(600).pods).toEqual({ v1: 3, v2: 4 });
     expect(desk.status).toMatchObject({ phase: 'Degraded', wait: { reason: 'AWS is throttling' } });
-    desk.command({ type: 'attest' });
+    desk.command({ type: 'attest', wait: 'draining v1', waitingFor: 'draining v1' });
     expect(desk.run(600).pods).toEqual({ v2: 4 });
     expect(desk.transcript.join()).toMatch('attestation');
   });

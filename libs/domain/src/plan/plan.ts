@@ -7,7 +7,13 @@ import { runAnalyses } from './analyse';
 import { dressPods } from './dress';
 import { goalOf, type Situation } from './goal';
 import { record, wait, type Moves, type PlannedWait } from './moves';
-import { advanceRelease, isRoutedAsWanted, proveFallback, startRelease } from './release';
+import {
+  advanceRelease,
+  heedFreeze,
+  isRoutedAsWanted,
+  proveFallback,
+  startRelease,
+} from './release';
 import { doomedPods, replacePods } from './replace-pods';
 import { pruneRevisions, resize, scaleDown, scaleUp, writeReplicaSets } from './scale';
 import {
@@ -18,7 +24,7 @@ import {
 } from './selector-switch';
 import { noticeRouteDrift, shiftTraffic, writeRoutes } from './traffic-shift';
 import { verifyTraffic } from './verify';
-import { isSteady, livePods, readyPods, type View } from './view';
+import { freezeOnWaiting, isSteady, livePods, readyPods, type View } from './view';
 import { followWorkload, retireWorkload } from './workload';
 
 /** Events to append before planning again, or what there is to do when nothing is left to decide. */
@@ -46,6 +52,7 @@ const WAIT_ORDER = [
   'scale-up',
   'analysis',
   'drain',
+  'freeze',
   'scale-down',
 ];
 
@@ -87,7 +94,8 @@ function* movesOf(view: View): Moves<boolean> {
     return yield* keepServing(view);
   }
   // A first release has no traffic to wait for and no steps to take.
-  if (!state.stable && state.waiting) {
+  if (state.waiting) yield* heedFreeze(view, state.waiting);
+  if (!state.stable && state.waiting && !freezeOnWaiting(view)) {
     yield record({ type: 'ReleaseStarted', revision: state.waiting.revision, steps: [] });
   }
   const stable = state.stable ?? state.release?.revision;

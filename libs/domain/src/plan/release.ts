@@ -1,7 +1,7 @@
 import { inconclusiveRun } from '../analysis';
 import { layoutOf } from '../layout';
 import { amountOf } from '../replicas';
-import { isHeld, isOnly, revisionOf, sizeOf, wiringOf } from '../rollout';
+import { isGate, isHeld, isOnly, revisionOf, sizeOf, wiringOf } from '../rollout';
 import type { Hash, Release, Rollout, Waiting } from '../rollout';
 import { LANES, otherLane, reaches } from '../split';
 import { duration, nameOf } from '../words';
@@ -14,6 +14,7 @@ import { targetSize } from './sizing';
 import { sameSplit } from './traffic-shift';
 import { hasServingPod, isDead, isDrained, isSelectorWritten, isSteady, laneHolds } from './view';
 import {
+  freezeOnWaiting,
   isChangingWiring,
   membersOf,
   readyPods,
@@ -23,11 +24,23 @@ import {
   type View,
 } from './view';
 
+/** A revision that came during a freeze takes over when it ends, as it would have done at once. */
+export function* heedFreeze(view: View, waiting: Waiting): Moves {
+  const { state } = view;
+  const freeze = freezeOnWaiting(view);
+  if (freeze) {
+    const activity = `holding ${nameOf(state, waiting.revision)}`;
+    yield wait('freeze', activity, `there is a freeze: ${freeze.reason}`, freeze.until ?? Infinity);
+  } else if (state.release && state.config.settings.onNewRevision === 'supersede') {
+    yield record({ type: 'ReleaseSuperseded', revision: state.release.revision });
+  }
+}
+
 /** Rule 4: a waiting revision starts when the lane that it will use has drained. */
 export function* startRelease(s: Situation, waiting: Waiting): Moves {
   const { state, goal } = s;
   const activity = `holding ${nameOf(state, waiting.revision)}`;
-  if (isChangingWiring(s)) return;
+  if (isChangingWiring(s) || freezeOnWaiting(s)) return;
   if (state.paused) {
     yield wait('pause', activity, 'the rollout is paused until it is promoted', Infinity);
     return;
@@ -36,7 +49,7 @@ export function* startRelease(s: Situation, waiting: Waiting): Moves {
   const spare = otherLane(home);
   const laneIsFree = isDrained(s, spare) || laneHolds(s, spare, waiting.revision);
   if (!goal.split || (laneHolds(s, home, goal.stable) && laneIsFree)) {
-    const { steps, analyses } = state.config;
+    const { steps, analyses = {} } = state.config;
     const course =
       waiting.full || isWayBack(s, waiting.revision) ? { steps: [] } : { steps, analyses };
     yield record({ type: 'ReleaseStarted', revision: waiting.revision, ...course });
@@ -86,7 +99,8 @@ export function* advanceRelease(s: Situation, release: Release): Moves {
   const { state } = s;
   const { revision } = release;
   const step = release.steps[release.step];
-  const isInPlace = isRoutedAsWanted(s) && hasItsPods(s, revision);
+  const isInPlace =
+    isRoutedAsWanted(s) && hasItsPods(s, revision) && (yield* isInForce(s, release));
   // A pause can hold back a step's traffic, and its analysis must wait for that.
   const isStarted = yield* startAnalyses(
     s,
@@ -123,6 +137,19 @@ export function* advanceRelease(s: Situation, release: Release): Moves {
       home: swaps ? otherLane(home) : home,
     });
   } else if (isCleared) yield completed;
+}
+
+/** A rule that has been read back takes a while to carry requests, which matters to whoever judges them. */
+function* isInForce(s: Situation, release: Release): Moves<boolean> {
+  const stage = s.state.intent.traffic?.stage;
+  const isReadBack = s.seen.routes.some(({ readBack }) => readBack);
+  if (stage?.name !== 'verified' || !isReadBack || !s.state.stable) return true;
+  const isJudged =
+    isPromoting(release) || release.steps.slice(release.step, release.step + 2).some(isGate);
+  const until = stage.at + settleMs(s);
+  if (!isJudged || until <= s.now) return true;
+  yield { wakeAt: until };
+  return false;
 }
 
 /** The weights are verified, and each Service that the goal needs selects what it should. */
@@ -167,10 +194,13 @@ function hasItsPods(s: Situation, revision: Hash): boolean {
 }
 
 /** Rule 3: a deadline raises the alarm, or starts the way back. It never hurries a step. */
-function* watchDeadline({ state, now }: View, release: Release): Moves {
+function* watchDeadline(s: Situation, release: Release): Moves {
+  const { state, now } = s;
   const { progressDeadlineMs, progressDeadlineAbort } = state.config.settings;
   const { revision } = release;
-  const deadline = release.progressAt + progressDeadlineMs;
+  // Once the pods are there, part of any wait is Sluice's own, and no fault of the release.
+  const deadline =
+    release.progressAt + progressDeadlineMs + (hasItsPods(s, revision) ? settleMs(s) : 0);
   if (now < deadline) yield { wakeAt: deadline };
   else if (!release.overdue) yield record({ type: 'DeadlineExceeded', revision });
   else if (progressDeadlineAbort && state.stable) {

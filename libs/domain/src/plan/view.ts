@@ -1,4 +1,5 @@
 import { pairOf } from '../effects';
+import { freezeInForce, type Freeze } from '../freeze';
 import { layoutOf, type Backend, type Member } from '../layout';
 import type { Observation, PodFact } from '../observation';
 import {
@@ -25,6 +26,16 @@ export interface View {
 
 export function settleMs({ state }: View): number {
   return state.config.settings.settleMs;
+}
+
+export function freezeOf({ state, seen, now }: View): Freeze | undefined {
+  return freezeInForce([state.freeze, seen.namespaceFreeze], now);
+}
+
+/** The freeze that holds the waiting revision back. */
+export function freezeOnWaiting(view: View): Freeze | undefined {
+  const { waiting } = view.state;
+  return waiting && !waiting.overridden ? freezeOf(view) : undefined;
 }
 
 export function membersOf({ state }: View, place?: Member['place']): readonly Member[] {
@@ -108,7 +119,12 @@ export function proofKey(pod: PodFact): string {
 
 /** Whether a pod is still within the time that it is given to become ready. */
 export function isStarting({ state, now }: View, pod: PodFact): boolean {
-  return now < pod.createdAt + startupMs(state.revisions[pod.revision]?.template);
+  const allowed = startupMs(state.revisions[pod.revision]?.template);
+  if (now >= pod.createdAt + Math.max(allowed, state.config.settings.progressDeadlineMs))
+    return false;
+  // Waiting for a node, or for an image that is on its way, is slow and is no failure.
+  const since = pod.trouble && !pod.isUnscheduled ? pod.createdAt : pod.runningSince;
+  return since === undefined || now < since + allowed;
 }
 
 /** Pods that have stopped serving, or have had their time to start. */

@@ -1,22 +1,24 @@
 import { fingerprint } from '../fingerprint';
 import { WORKLOAD, type WorkloadFact } from '../observation';
-import { requestRevision } from '../request-revision';
+import { policyOf, requestRevision } from '../request-revision';
 import { includes, revisionOf } from '../rollout';
 import type { WorkloadRef } from '../spec';
 import { capacityOf } from './capacity';
 import type { Situation } from './goal';
 import { record, wait, type Moves } from './moves';
-import { isSelectorWritten, membersOf, readyPods, selectsOf, type View } from './view';
+import { freezeOf, isSelectorWritten, membersOf, readyPods, selectsOf, type View } from './view';
 
 /** The `workloadRef` object and the log mirror each other: whichever changed last is followed. */
-export function* followWorkload({ state }: View, fact: WorkloadFact): Moves {
+export function* followWorkload(view: View, fact: WorkloadFact): Moves {
+  const { state } = view;
   const { template, selector, signature } = fact;
-  const { followed, config } = state;
+  const { followed } = state;
   const seen = fingerprint(template);
   if (seen !== followed?.template || signature !== followed.signature) {
     const isOwn = followed && signature !== followed.signature && signature?.startsWith(seen);
     // A change that is already in the cluster cannot be refused, so `reject` queues it.
-    const policy = config.settings.onNewRevision === 'supersede' ? 'supersede' : 'queue';
+    const policy =
+      policyOf(state, freezeOf(view) !== undefined) === 'supersede' ? 'supersede' : 'queue';
     const isEdit = !isOwn && (seen !== followed?.template || signature !== undefined);
     const requested = isEdit ? requestRevision(state, template, policy) : [];
     yield record(

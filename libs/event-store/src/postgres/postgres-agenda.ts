@@ -56,11 +56,16 @@ export class PostgresAgenda implements Agenda {
   }
 
   async report(stream: string): Promise<unknown> {
-    const [row] = await this.database.query<{ report: string | null }>(
-      'SELECT report FROM sluice.streams WHERE name = $1',
-      [stream],
+    return (await this.reports([stream]))[0];
+  }
+
+  async reports(streams: readonly string[]): Promise<readonly unknown[]> {
+    const rows = await this.database.query<{ report: string | null }>(
+      `SELECT report FROM unnest($1::text[]) WITH ORDINALITY asked (name, place)
+       LEFT JOIN sluice.streams USING (name) ORDER BY place`,
+      [streams],
     );
-    return decodeReport(row?.report ?? null);
+    return rows.map(({ report }) => decodeReport(report));
   }
 
   /** A restored agenda has forgotten its wake-ups, and no watch will report those changes again. */

@@ -21,6 +21,8 @@ export function podFact({ metadata, spec, status = {} }: Pod, revision: Hash): P
     terminating:
       metadata.deletionTimestamp !== undefined || phase === 'Failed' || phase === 'Succeeded',
     containersReady: (ready ?? holding('ContainersReady')) !== undefined,
+    runningSince: phase === 'Running' ? runningSince(status) : undefined,
+    isUnscheduled: unscheduled !== undefined,
     readySince: ready && Date.parse(ready.lastTransitionTime ?? metadata.creationTimestamp),
     pendingGates: (spec.readinessGates ?? [])
       .map((gate) => gate.conditionType)
@@ -29,4 +31,20 @@ export function podFact({ metadata, spec, status = {} }: Pod, revision: Hash): P
     role: roleOn(metadata),
     trouble: unscheduled?.reason ?? waits.find((reason) => !USUAL_WAITS.includes(reason)),
   };
+}
+
+/** A container that has restarted began its tries when the pod did, whatever it says now. */
+function runningSince({
+  conditions = [],
+  containerStatuses = [],
+}: NonNullable<Pod['status']>): number | undefined {
+  const unready = conditions.find(({ type }) => type === 'ContainersReady')?.lastTransitionTime;
+  const starts = containerStatuses.map(({ restartCount, state }) =>
+    restartCount ? unready : state?.running?.startedAt,
+  );
+  const latest = [unready, ...starts]
+    .flatMap((time) => time ?? [])
+    .sort()
+    .at(-1);
+  return latest === undefined ? undefined : Date.parse(latest);
 }

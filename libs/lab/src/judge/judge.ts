@@ -83,6 +83,11 @@ export class Judge {
     kubelet.breakVersion(version);
   }
 
+  /** For a rollout that is scaled to nothing, whose requests nobody could serve. */
+  excuseAll(): void {
+    this.doom.strike(this.world.mirror.all('Pod'));
+  }
+
   /** Deletes a pod as a node drain would, likewise. */
   async evict(pod: Pod): Promise<void> {
     this.doom.strike([pod]);

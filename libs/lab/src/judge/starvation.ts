@@ -22,6 +22,7 @@ export class Starvation {
   private readonly live = new Map<string, number>();
   /** By version: the evicted pods that have not been made up for yet. */
   private readonly evicted = new Map<string, number>();
+  private hasEvicted = false;
   /** A version that has served alone, at full size, and has not been replaced. It is no canary. */
   private veteran: string | undefined;
 
@@ -38,6 +39,7 @@ export class Starvation {
 
   noteEviction(version: string): void {
     add(this.evicted, version, 1);
+    this.hasEvicted = true;
   }
 
   hazard(demand = this.demand): string | undefined {
@@ -56,7 +58,7 @@ export class Starvation {
   /** Versions that share a lane share its load, so they are counted together. */
   private shortage(router: Router, route: Route, demand: Demand): string | undefined {
     // nginx hands a dead canary's share to the main Service, which is the world's doing.
-    const isStricken = this.evicted.size + this.world.kubelet.brokenVersions.size > 0;
+    const isStricken = this.hasEvicted || this.world.kubelet.brokenVersions.size > 0;
     const lanes = route.legs
       .filter((leg) => leg.weight > 0 && !(isStricken && router.reach(leg).id !== leg.pool))
       .map((leg) => ({ weight: leg.weight, versions: this.versionsAt(router.reach(leg).targets) }));

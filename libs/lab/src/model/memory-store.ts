@@ -8,6 +8,7 @@ import {
   type EventLog,
   type FinishedPass,
   type Lease,
+  type Read,
   type Receipt,
   type Slice,
   type StoredEvent,
@@ -61,6 +62,15 @@ export class MemoryStore implements EventLog, Agenda, Documents {
     const events = this.table.get(stream)?.events ?? [];
     const baseHash = events[afterVersion - 1]?.hash;
     return { events: events.slice(afterVersion), version: events.length, baseHash, now };
+  }
+
+  readMany(reads: readonly Read[]): Promise<readonly Slice[]> {
+    return Promise.all(reads.map(({ stream, afterVersion }) => this.read(stream, afterVersion)));
+  }
+
+  async lastPosition(): Promise<number> {
+    this.connect();
+    return this.events.length;
   }
 
   async append(append: Append): Promise<readonly StoredEvent[]> {
@@ -145,6 +155,10 @@ export class MemoryStore implements EventLog, Agenda, Documents {
     this.connect();
     const stream = this.table.get(name);
     return stream && reportOf(stream);
+  }
+
+  reports(names: readonly string[]): Promise<readonly unknown[]> {
+    return Promise.all(names.map((name) => this.report(name)));
   }
 
   async put(value: unknown): Promise<string> {

@@ -5,7 +5,7 @@ import type { Controller, Direction } from '../scenario/stage';
 import type { Happening } from '../stand-ins/world';
 import type { JsonObject } from '../support/json';
 import type { LabDatabase } from './databases';
-import { SluiceServer, type ServerSettings } from './sluice-server';
+import { ADMIN_TOKEN, SluiceServer, type ServerSettings } from './sluice-server';
 
 /** Sluice on the real stage: its own processes and database, handled through the REST API. */
 export class SluiceController implements Controller {
@@ -34,7 +34,7 @@ export class SluiceController implements Controller {
   }
 
   async client(): Promise<SluiceClient> {
-    return new SluiceClient({ server: await this.server.url, actor: 'lab' });
+    return new SluiceClient({ server: await this.server.url, token: ADMIN_TOKEN });
   }
 
   async apply(rollout: JsonObject): Promise<void> {
@@ -115,8 +115,6 @@ function send(client: SluiceClient, id: RolloutId, direction: Direction): Promis
       return client.command(id, 'undo', { toRevision: direction.toRevision });
     case 'restart':
       return client.command(id, 'restart', { delayMs: direction.delayMs });
-    case 'attest':
-      return client.command(id, 'attest', { reason: 'the scenario says so' });
     default:
       return client.command(id, direction.type, {});
   }

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -23,6 +24,8 @@ export const NO_REAL_AWS = {
   AWS_SHARED_CREDENTIALS_FILE: devNull,
 } as const;
 
+export const ADMIN_TOKEN = randomUUID();
+
 const LISTENING = /"url":"([^"]+)".*"msg":"listening"/;
 
 /** The built server as a process of its own, with nothing of the user's environment. */
@@ -35,6 +38,7 @@ export class SluiceServer extends LabProcess {
       ...NO_REAL_AWS,
       ...settings,
       SLUICE_PORT: '0',
+      SLUICE_ADMIN_TOKEN: ADMIN_TOKEN,
       SLUICE_ALLOWED_HOSTS: '127.0.0.1',
     };
     super('the Sluice server', process.execPath, [builtFile('server.js')], { env });

@@ -26,6 +26,8 @@ export class Player implements Sight {
   private readonly controller: Controller;
   private replicas = 1;
   private mostReplicas = 1;
+  /** While the database is down: the edits that are still to be sent. */
+  private owed: (() => Promise<void>)[] | undefined;
   private readonly applied: RolloutObject[] = [];
 
   constructor(
@@ -72,15 +74,33 @@ export class Player implements Sight {
     if (typeof step === 'string') await this.obey(step);
     else if (step.world) this.world.configure(step.world);
     else if (step.breakPods) this.judge.breakPods(step.breakPods);
-    else if (step.database) await this.controller.setDatabase(step.database);
+    else if (step.database) await this.setDatabase(step.database);
     else if (step.scale !== undefined) await this.scale(step.scale);
     else await this.edit(step.patch ?? {}, step.deploy);
+  }
+
+  /** Edits that were made meanwhile are sent again, as a pipeline would. Verbs are refused for good. */
+  private async setDatabase(state: 'up' | 'down'): Promise<void> {
+    await this.controller.setDatabase(state);
+    const owed = this.owed ?? [];
+    this.owed = state === 'down' ? owed : undefined;
+    if (state === 'down' || owed.length === 0) return;
+    await this.waitFor(DEFAULT_WITHIN_MS, () =>
+      this.status ? undefined : 'the controller does not answer',
+    );
+    for (const edit of owed) await this.send(edit);
+  }
+
+  private async send(edit: () => Promise<void>): Promise<void> {
+    if (this.owed) this.owed.push(edit);
+    else await edit();
   }
 
   private async obey(verb: (typeof VERBS)[number]): Promise<void> {
     const { world, controller } = this;
     if (verb === 'crash') return controller.crash();
     if (verb === 'resync') return resyncRoutes(world, this.scenario.objects);
+    if (this.owed) return;
     if (verb === 'restart') {
       this.restarted = new Set(world.mirror.all('Pod').map(({ metadata }) => metadata.uid));
       return controller.direct({ type: 'restart', delayMs: 0 });
@@ -101,7 +121,13 @@ export class Player implements Sight {
     const { workloadRef } = this.rollout.spec;
     if (tag && !workloadRef) this.retag(`:${tag}`);
     if (!workloadRef || Object.keys(patch).length > 0) await this.apply();
-    if (tag && workloadRef) await tagWorkload(this.world, workloadRef, tag);
+    if (!tag || !workloadRef) return;
+    await tagWorkload(this.world, workloadRef, tag);
+    // The next step is about this image, so the controller has to have heard of it.
+    await this.waitFor(DEFAULT_WITHIN_MS, () => {
+      const newest = this.status?.revisions[0]?.images[0];
+      return !newest || tagOf(newest) === tag ? undefined : `${tag} has not been noticed`;
+    });
   }
 
   private amend(patch: JsonObject): void {
@@ -110,19 +136,25 @@ export class Player implements Sight {
 
   private async apply(): Promise<void> {
     this.applied.push(this.rollout);
-    this.expect(this.rollout.spec.replicas ?? this.replicas);
-    await this.controller.apply(this.rollout);
+    const { rollout } = this;
+    await this.send(() => {
+      this.expect(rollout.spec.replicas ?? this.replicas);
+      return this.controller.apply(rollout);
+    });
   }
 
   private async scale(replicas: number): Promise<void> {
     if (typeof this.rollout.spec.replicas === 'number') this.amend({ spec: { replicas } });
-    this.expect(replicas);
-    await this.controller.direct({ type: 'scale', replicas });
+    await this.send(() => {
+      this.expect(replicas);
+      return this.controller.direct({ type: 'scale', replicas });
+    });
   }
 
   /** Fewer replicas hold at once. More do when the new pods have had time to start. */
   private expect(replicas: number): void {
     const { podStart, targetLag, healthCheck } = this.world.settings;
+    if (replicas === 0) this.judge.excuseAll();
     const rises = replicas > this.replicas;
     this.replicas = replicas;
     this.mostReplicas = Math.max(this.mostReplicas, replicas);

@@ -19,7 +19,18 @@ export interface Stage {
   close(): Promise<void>;
 }
 
-export type Direction = Exclude<Command, { type: 'apply' }>;
+type Verb =
+  | 'setImage'
+  | 'scale'
+  | 'promote'
+  | 'promoteFull'
+  | 'pause'
+  | 'abort'
+  | 'retry'
+  | 'undo'
+  | 'restart';
+
+export type Direction = Extract<Command, { type: Verb }>;
 
 export type Status = Pick<RolloutStatus, 'phase' | 'message' | 'revisions'>;
 

@@ -93,6 +93,7 @@ function actionsFor(dice: Dice, trial: Trial): (readonly [number, () => Action])
     ],
     [2, () => ({ do: 'edit', patch: { spec: { strategy: drawRewiring(dice, site) } } })],
     [1, () => ({ do: 'edit', patch: { spec: { paused: dice.chance(0.7) } } })],
+    [3, () => ({ do: dice.pick(['freeze', 'freeze', 'unfreeze', 'override']) })],
     [1, () => ({ do: 'remove' })],
     [1, () => ({ do: 'reapply' })],
     [2, () => ({ do: 'crash' })],

@@ -18,6 +18,7 @@ export class Operator {
   replicas: number;
   removed = false;
   private mostReplicas: number;
+  private readonly deployed = new Set(['v1']);
   private readonly applied: RolloutObject[] = [];
 
   constructor(
@@ -72,9 +73,12 @@ export class Operator {
       case 'undo':
         return this.undo();
       case 'remove':
+        if (await this.isWorkloadBehind()) return;
         return (this.removed ||= !isRefused(await sluice.execute({ type: 'remove' })));
       case 'restart':
         return sluice.execute({ type: 'restart', delayMs: 0 });
+      case 'freeze':
+        return sluice.execute({ type: 'freeze', reason: 'the trial says so' });
       case 'crash':
         return void sluice.crash();
       case 'database':
@@ -97,14 +101,20 @@ export class Operator {
 
   private async deploy(version: string): Promise<void> {
     const { workloadRef } = this.rollout.spec;
-    const source = await this.world.kube.get('Deployment', this.world.namespace, 'shop');
-    if (source && versionOf(source.spec.template.spec) !== this.version) return;
+    // An edit back to an earlier image could be no change to a Deployment that lags behind an undo.
+    if (this.deployed.has(version) && (await this.isWorkloadBehind())) return;
+    this.deployed.add(version);
     if (workloadRef) await tagWorkload(this.world, workloadRef, version);
     else {
       const image = `shop:${version}`;
       if (isRefused(await this.sluice.execute({ type: 'setImage', container: '*', image }))) return;
     }
     this.version = version;
+  }
+
+  private async isWorkloadBehind(): Promise<boolean> {
+    const source = await this.world.kube.get('Deployment', this.world.namespace, 'shop');
+    return source !== undefined && versionOf(source.spec.template.spec) !== this.version;
   }
 
   private async undo(): Promise<void> {
@@ -133,6 +143,8 @@ export class Operator {
     const { template } = this.rollout.spec;
     const current = { spec: { template: template && tagged(template, this.version) } };
     const rollout = mergePatch(mergePatch(this.rollout, current), patch);
+    // Steps that were drawn for a canary do not fit a rollout that has turned blue-green since.
+    if (rollout.spec.strategy.canary && rollout.spec.strategy.blueGreen) return;
     if (isRefused(await this.sluice.submit(rollout))) return;
     this.applied.push(rollout);
     this.removed = false;

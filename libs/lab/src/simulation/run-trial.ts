@@ -136,6 +136,7 @@ async function recover(cast: Cast, trial: Trial): Promise<Finding | undefined> {
   const ruleLag = Math.min(world.settings.ruleLag, DEFAULT_SETTINGS.ruleLag);
   await operator.make({ do: 'world', change: { awsThrottled: false, ruleLag } });
   await operator.make({ do: 'database', up: true });
+  await operator.make({ do: 'unfreeze' });
   const needsFix = trial.script.some(
     (move) => move.do === 'breakPods' || (move.do === 'deploy' && move.version === BAD_IMAGE),
   );

@@ -61,7 +61,7 @@ export type Move = Action & {
 
 export type Action =
   | { readonly do: 'promote' | 'promoteFull' | 'pause' | 'abort' | 'retry' | 'undo' | 'restart' }
-  | { readonly do: 'crash' | 'resync' | 'remove' | 'reapply' }
+  | { readonly do: 'crash' | 'resync' | 'remove' | 'reapply' | 'freeze' | 'unfreeze' | 'override' }
   | { readonly do: 'deploy' | 'breakPods'; readonly version: string }
   | { readonly do: 'scale'; readonly replicas: number }
   | { readonly do: 'edit'; readonly patch: JsonObject }

@@ -1,0 +1,91 @@
+import type { Command } from 'commander';
+import {
+  changeVerb,
+  connect,
+  durationMs,
+  remoteVerb,
+  rolloutId,
+  type ChangeFlags,
+  type RemoteFlags,
+} from '../remote';
+import { print, printData, printError, table } from '../terminal';
+import { describeEnd } from '../views';
+import { send } from './direct';
+
+interface FreezeFlags extends ChangeFlags {
+  readonly all?: boolean;
+  readonly for?: string;
+  readonly until?: string;
+}
+
+export function registerFreeze(program: Command): void {
+  const freeze = scoped(program, 'freeze', 'make new releases wait; needs --reason')
+    .option('--for <duration>', 'end it after this long, such as 2h')
+    .option('--until <time>', 'end it then, such as 2030-01-02T09:00:00Z')
+    .action(async (words: string[]) => {
+      const flags = flagsOf(freeze, words);
+      const { reason, namespace = 'default' } = flags;
+      if (!reason?.trim()) throw new Error('freeze needs --reason');
+      if (flags.for && flags.until) throw new Error('give --for or --until, not both');
+      const until = flags.for
+        ? new Date(Date.now() + (await durationMs('--for', flags.for))).toISOString()
+        : flags.until;
+      if (!flags.all)
+        return send(rolloutId(words, flags), 'freeze', { reason, until }, flags, 'frozen');
+      const reply = await connect(flags).freezeNamespace(namespace, { reason, until });
+      return flags.output
+        ? printData(reply, flags.output)
+        : print(`namespace '${namespace}' frozen`);
+    });
+
+  const unfreeze = scoped(program, 'unfreeze', 'lift a freeze').action(async (words: string[]) => {
+    const flags = flagsOf(unfreeze, words);
+    const { reason, namespace = 'default' } = flags;
+    if (!flags.all) return send(rolloutId(words, flags), 'unfreeze', {}, flags, 'unfrozen');
+    const reply = await connect(flags).unfreezeNamespace(namespace, { reason });
+    return flags.output
+      ? printData(reply, flags.output)
+      : print(`namespace '${namespace}' unfrozen`);
+  });
+
+  const list = remoteVerb(program, 'freezes', 'list what is frozen, in every namespace').action(
+    async () => {
+      const flags = list.optsWithGlobals<RemoteFlags>();
+      const client = connect(flags);
+      const [namespaces, rollouts] = await Promise.all([client.freezes(), client.list()]);
+      const own = rollouts.flatMap(({ namespace, name, freeze }) => {
+        const isInherited = namespaces.some(
+          (each) =>
+            each.namespace === namespace &&
+            each.reason === freeze?.reason &&
+            each.until === freeze.until,
+        );
+        return freeze && !isInherited ? { namespace, name, ...freeze } : [];
+      });
+      const items = [...namespaces.map((each) => ({ name: undefined, ...each })), ...own];
+      if (flags.output) return printData({ items }, flags.output);
+      if (items.length === 0) return printError('Nothing is frozen.');
+      const rows = items.map(({ namespace, name = '(all)', until, reason }) => [
+        namespace,
+        name,
+        describeEnd(until),
+        reason,
+      ]);
+      return print(...table([['NAMESPACE', 'ROLLOUT', 'UNTIL', 'REASON'], ...rows]));
+    },
+  );
+}
+
+function scoped(program: Command, name: string, description: string): Command {
+  return changeVerb(program, name, description)
+    .usage('[rollout] NAME | --all [options]')
+    .argument('[name...]')
+    .option('--all', 'the whole namespace, with rollouts that are still to come');
+}
+
+function flagsOf(verb: Command, words: readonly string[]): FreezeFlags {
+  const flags = verb.optsWithGlobals<FreezeFlags>();
+  if (words.length > 0 === Boolean(flags.all))
+    throw new Error("give a rollout's name, or --all for the namespace");
+  return flags;
+}

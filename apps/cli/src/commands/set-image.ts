@@ -1,0 +1,77 @@
+import type { CommandReply, Outcome } from '@sluice/client';
+import type { Command } from 'commander';
+import { poll } from '../polling';
+import { changeVerb, connect, deadlineAfter, rolloutId, type ChangeFlags } from '../remote';
+import { print, printData } from '../terminal';
+import { headline, newsOf } from '../views';
+import { report } from './direct';
+
+interface SetImageFlags extends ChangeFlags {
+  readonly override?: boolean;
+  readonly wait?: boolean;
+  readonly timeout?: string;
+}
+
+const EXIT_CODES: Partial<Record<Outcome['outcome'], number>> = {
+  promoted: 0,
+  aborted: 3,
+  superseded: 4,
+};
+
+export function registerSetImage(program: Command): void {
+  const set = program.command('set').description('change part of a rollout');
+  const verb = changeVerb(set, 'image', "release a new image; the container '*' means all")
+    .usage('[rollout] NAME CONTAINER=IMAGE [options]')
+    .argument('<words...>')
+    .option('--override', 'pass any freeze or queue; needs --reason')
+    .option('--wait', 'until it is promoted (exit 0), aborted (3) or superseded (4)')
+    .option('-t, --timeout <duration>', 'stop waiting after this long, with exit 1')
+    .action(async (words: string[]) => {
+      const [pair, ...others] = words.filter((word) => word.includes('='));
+      const [, container, image] = /^([^=]+)=(.+)$/s.exec(pair ?? '') ?? [];
+      if (!container || !image || others.length > 0)
+        throw new Error('expected one CONTAINER=IMAGE');
+      const flags = verb.optsWithGlobals<SetImageFlags>();
+      const { reason, override, wait, timeout } = flags;
+      if (timeout !== undefined && !wait) throw new Error('--timeout needs --wait');
+      const deadline = await deadlineAfter(timeout);
+      const id = rolloutId(
+        words.filter((word) => word !== pair),
+        flags,
+      );
+      const reply = await connect(flags).command(
+        id,
+        'set-image',
+        { container, image, override, reason },
+        flags,
+      );
+      if (!(wait && flags.output)) await report(reply, flags, `"${id.name}" image updated`);
+      if (wait) await awaitOutcome(reply, flags, deadline);
+    });
+}
+
+async function awaitOutcome(
+  reply: CommandReply,
+  flags: SetImageFlags,
+  deadline: number,
+): Promise<void> {
+  let shown: string | undefined;
+  const answers = poll(flags, deadline, async (client) => {
+    const outcome = await client.outcome(reply, reply.version);
+    const isOver = outcome.outcome in EXIT_CODES;
+    return { outcome, status: isOver || flags.output ? undefined : await client.status(reply) };
+  });
+  for await (const { outcome, status } of answers) {
+    if (status && newsOf(status) !== shown) print(headline(status));
+    shown = status && newsOf(status);
+    const code = EXIT_CODES[outcome.outcome];
+    if (code === undefined) continue;
+    if (flags.output) await printData({ ...reply, ...outcome }, flags.output);
+    else print(`revision ${outcome.revision} is ${outcome.outcome}: ${outcome.message}`);
+    process.exitCode = code;
+    return;
+  }
+  throw new Error(
+    `revision ${reply.revision} has no outcome yet, and goes on without this command`,
+  );
+}

@@ -1,0 +1,126 @@
+import {
+  FreezeNamespace,
+  IssueToken,
+  ListFreezes,
+  ListTokens,
+  RevokeToken,
+  ROLES,
+} from '@sluice/application';
+import { z } from 'zod';
+import * as fields from './fields';
+import { command, query, type Operation } from './operation';
+import * as replies from './replies';
+
+const { namespace, reason } = fields;
+const DAY_SECONDS = 86_400;
+
+export const grantInput = z
+  .strictObject({
+    role: z.enum(ROLES),
+    namespace: z.union([z.literal('*'), namespace], 'must be a namespace, or *'),
+  })
+  .meta({ id: 'GrantInput' });
+
+export const ADMINISTRATION: readonly Operation[] = [
+  query(
+    {
+      name: 'whoami',
+      summary: 'Say who you are, and what you may do',
+      path: 'whoami',
+      input: z.strictObject({}),
+      reply: replies.principal,
+    },
+    async (_input, { caller }) => caller.principal,
+  ),
+  query(
+    {
+      name: 'freezes',
+      summary: 'List the namespaces that are frozen',
+      path: 'freezes',
+      input: z.strictObject({}),
+      reply: replies.freezeList,
+    },
+    async (_input, { queries, caller }) => ({
+      items: await queries.execute(new ListFreezes(caller)),
+    }),
+  ),
+  command(
+    {
+      name: 'freezeNamespace',
+      summary: "Make a namespace's new releases wait",
+      path: 'namespaces/:namespace/freeze',
+      input: z.strictObject({ namespace, reason, until: fields.time.optional() }),
+      reply: replies.namespaceReply,
+    },
+    async (input, { commands, caller }) => {
+      const freeze = {
+        reason: input.reason,
+        until: input.until === undefined ? undefined : Date.parse(input.until),
+      };
+      await commands.execute(new FreezeNamespace(input.namespace, freeze, caller));
+      return { namespace: input.namespace, freeze };
+    },
+  ),
+  command(
+    {
+      name: 'unfreezeNamespace',
+      summary: "Lift a namespace's freeze",
+      path: 'namespaces/:namespace/unfreeze',
+      input: z.strictObject({ namespace, reason: reason.optional() }),
+      reply: replies.namespaceReply,
+    },
+    async (input, { commands, caller }) => {
+      await commands.execute(new FreezeNamespace(input.namespace, undefined, caller));
+      return { namespace: input.namespace };
+    },
+  ),
+  query(
+    {
+      name: 'tokens',
+      summary: 'List the API tokens that you are in charge of',
+      path: 'tokens',
+      input: z.strictObject({}),
+      reply: replies.tokenList,
+    },
+    async (_input, { queries, caller }) => ({
+      items: await queries.execute(new ListTokens(caller)),
+    }),
+  ),
+  command(
+    {
+      name: 'issueToken',
+      summary: 'Issue an API token. Its secret is in this reply alone',
+      path: 'tokens',
+      input: z.strictObject({
+        name: z
+          .string()
+          .regex(/^[\w.@-]{1,63}$/, 'must be 1 to 63 letters, digits, "_", ".", "@" or "-"'),
+        grants: z.array(grantInput).min(1).max(100),
+        expiresInSeconds: z
+          .int()
+          .min(1)
+          .max(730 * DAY_SECONDS)
+          .default(90 * DAY_SECONDS),
+        reason: reason.optional(),
+      }),
+      reply: replies.issuedToken,
+    },
+    ({ name, grants, expiresInSeconds }, { commands, caller }) =>
+      commands.execute(
+        new IssueToken({ name, grants, lifetimeMs: expiresInSeconds * 1000 }, caller),
+      ),
+  ),
+  command(
+    {
+      name: 'revokeToken',
+      summary: 'Revoke an API token',
+      path: 'tokens/:id/revoke',
+      input: z.strictObject({
+        id: z.string().regex(/^[0-9a-f]{12}$/, "must be a token's id"),
+        reason: reason.optional(),
+      }),
+      reply: replies.token,
+    },
+    ({ id }, { commands, caller }) => commands.execute(new RevokeToken(id, caller)),
+  ),
+];

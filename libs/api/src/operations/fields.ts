@@ -1,0 +1,33 @@
+import { z } from 'zod';
+
+const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
+const NAME_RULE = 'must be lower-case letters, digits and "-", as in Kubernetes';
+
+export const INT32_MAX = 2 ** 31 - 1;
+
+export const namespace = z
+  .string()
+  .max(63)
+  .regex(new RegExp(`^${LABEL}$`), NAME_RULE);
+export const name = z
+  .string()
+  .max(253)
+  .regex(new RegExp(`^${LABEL}(\\.${LABEL})*$`), NAME_RULE);
+export const rollout = { namespace, name };
+
+export const reason = z
+  .string()
+  .trim()
+  .min(1)
+  .max(1000)
+  .describe('Why. It is kept in the history.');
+export const ordinal = z.int().min(1).max(INT32_MAX);
+export const limit = z.int().min(1).max(1000).default(200);
+export const time = z.iso.datetime({ offset: true });
+
+export const idempotencyKey = z
+  .string()
+  .regex(/^[ -~]{1,255}$/, 'must be 1 to 255 printable ASCII characters')
+  .describe('A repeat with the same key and request gets the first answer.');
+
+export const iso = (ms: number): string => new Date(ms).toISOString();

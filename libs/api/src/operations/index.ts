@@ -1,0 +1,10 @@
+import { ADMINISTRATION } from './administration';
+import type { Operation } from './operation';
+import { ROLLOUT_COMMANDS } from './rollout-commands';
+import { ROLLOUT_QUERIES } from './rollout-queries';
+
+export const OPERATIONS: readonly Operation[] = [
+  ...ROLLOUT_QUERIES,
+  ...ROLLOUT_COMMANDS,
+  ...ADMINISTRATION,
+];

@@ -1,0 +1,79 @@
+import type { CommandBus, QueryBus } from '@nestjs/cqrs';
+import type { Caller } from '@sluice/application';
+import type { z } from 'zod';
+import { ProblemError } from '../problems';
+
+/** What a transport hands an operation, beside its input. */
+export interface Context {
+  readonly commands: Pick<CommandBus, 'execute'>;
+  readonly queries: Pick<QueryBus, 'execute'>;
+  readonly caller: Caller;
+  /** Ends a stream. */
+  readonly signal: AbortSignal;
+}
+
+interface Description<Input extends z.ZodObject, Reply extends z.ZodType> {
+  /** Its operationId, and its GraphQL field. */
+  readonly name: string;
+  readonly summary: string;
+  /** Under /v1. Its `:parameters` are fields of the input. */
+  readonly path: string;
+  readonly input: Input;
+  readonly reply: Reply;
+  /** Which of a caller's conditions it honours. */
+  readonly conditions?: readonly ('idempotencyKey' | 'ifVersion')[];
+}
+
+type Readable<T> = T extends object ? { readonly [Key in keyof T]: Readable<T[Key]> } : T;
+type Run<Input extends z.ZodObject, Result> = (
+  input: z.output<Input>,
+  context: Context,
+) => Promise<Result>;
+
+/** One thing that the API does. REST and GraphQL are both made from the list of these. */
+export interface Operation extends Description<z.ZodObject, z.ZodType> {
+  readonly kind: 'query' | 'command' | 'stream';
+  /** Validates its input. A stream resolves to an `AsyncIterable` of replies. */
+  run(input: unknown, context: Context): Promise<unknown>;
+}
+
+function defining<const Kind extends Operation['kind']>(kind: Kind) {
+  return <Input extends z.ZodObject, Reply extends z.ZodType>(
+    description: Description<Input, Reply>,
+    run: Run<
+      Input,
+      Kind extends 'stream' ? AsyncIterable<Readable<z.output<Reply>>> : Readable<z.output<Reply>>
+    >,
+  ): Operation => ({
+    ...description,
+    kind,
+    async run(given, context) {
+      const { conditions = [] } = description;
+      for (const condition of ['idempotencyKey', 'ifVersion'] as const) {
+        if (context.caller[condition] === undefined || conditions.includes(condition)) continue;
+        throw new ProblemError(
+          'bad-request',
+          `${description.name} cannot honour ${HEADERS[condition]}`,
+        );
+      }
+      const input = parse(description.input, given);
+      const { reason } = input as { reason?: string };
+      return run(input, { ...context, caller: { ...context.caller, reason } });
+    },
+  });
+}
+
+export const HEADERS = { idempotencyKey: 'Idempotency-Key', ifVersion: 'If-Match' } as const;
+
+export const query = defining('query');
+export const command = defining('command');
+export const stream = defining('stream');
+
+export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  const faults = result.error.issues
+    .slice(0, 5)
+    .map(({ path, message }) => `${path.join('.') || 'request'}: ${message.slice(0, 200)}`);
+  throw new ProblemError('bad-request', faults.join('; '));
+}

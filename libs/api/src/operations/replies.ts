@@ -1,0 +1,179 @@
+// The shapes of replies, in the OpenAPI document and the GraphQL schema alike. `satisfies` holds
+// them to the client's types.
+import { ROLES } from '@sluice/application';
+import type * as Client from '@sluice/client';
+import type { RolloutStatus } from '@sluice/domain';
+import { z } from 'zod';
+
+type Shaped<Type> = z.ZodType<Type>;
+
+const named = <Shape extends z.ZodRawShape>(id: string, shape: Shape): z.ZodObject<Shape> =>
+  z.object(shape).meta({ id });
+
+const count = z.int().min(0);
+const text = z.string();
+const epochMs = z.number().describe('Epoch milliseconds.');
+const nextCursor = text
+  .optional()
+  .describe('Pass it as `cursor` for the next page. Absent on the last.');
+const step = z.enum([
+  'scale-up',
+  'selector-switch',
+  'traffic-shift',
+  'verify',
+  'drain',
+  'analysis',
+  'scale-down',
+]);
+const result = z.enum(['accepted', 'unchanged']);
+const verdict = z.enum(['Successful', 'Failed', 'Inconclusive', 'Error']);
+const rollout = { namespace: text, name: text, version: count };
+
+export const phase = z.enum(['Progressing', 'Paused', 'Healthy', 'Degraded']);
+
+export const commandReply = named('CommandReply', {
+  ...rollout,
+  result,
+  message: text,
+  revision: count.optional().describe('The number of the revision that is asked for.'),
+}) satisfies Shaped<Client.CommandReply>;
+
+const templateReply = named('TemplateReply', {
+  kind: z.enum(['AnalysisTemplate', 'ClusterAnalysisTemplate']),
+  namespace: text.optional(),
+  name: text,
+  result,
+});
+
+export const applyReply = named('ApplyReply', {
+  rollouts: z.array(commandReply),
+  templates: z.array(templateReply),
+  warnings: z.array(text),
+}) satisfies Shaped<Client.ApplyReply>;
+
+const freeze = named('Freeze', { reason: text, until: epochMs.optional() });
+
+const wait = named('Wait', {
+  step: z.enum([...step.options, 'pause', 'freeze', 'blocked', 'halted']),
+  activity: text,
+  reason: text,
+  since: epochMs,
+});
+
+const revision = named('Revision', {
+  number: count,
+  hash: text,
+  images: z.array(text),
+  role: z.enum(['stable', 'canary', 'waiting', 'aborted', 'old']),
+  pods: named('Pods', { desired: count, current: count, ready: count }),
+  traffic: named('Traffic', { written: z.number(), verified: z.number() })
+    .optional()
+    .describe('Percent.'),
+});
+
+const metric = named('Metric', {
+  name: text,
+  dryRun: z.boolean(),
+  successful: count,
+  failed: count,
+  inconclusive: count,
+  errors: count,
+  last: named('Measurement', {
+    verdict,
+    value: text.optional(),
+    message: text.optional(),
+  }).optional(),
+});
+
+const analysis = named('Analysis', {
+  kind: z.enum(['step', 'background', 'postPromotion']),
+  revision: text.describe("The revision's hash."),
+  verdict: z.enum([...verdict.options, 'Running', 'Cancelled']),
+  metrics: z.array(metric),
+});
+
+export const rolloutStatus = named('RolloutStatus', {
+  ...rollout,
+  phase,
+  message: text,
+  wait: wait.optional(),
+  strategy: z.enum(['canary', 'blueGreen']),
+  replicas: count,
+  paused: z.boolean(),
+  freeze: freeze.optional().describe("Its own, or its namespace's."),
+  steps: z.array(text),
+  currentStep: count.optional(),
+  revisions: z.array(revision).describe('Newest first.'),
+  analyses: z.array(analysis).describe('The latest run of each kind.'),
+}) satisfies Shaped<RolloutStatus>;
+
+export const rolloutPage = named('RolloutPage', { items: z.array(rolloutStatus), nextCursor });
+
+export const historyEntry = named('HistoryEntry', {
+  ...rollout,
+  position: text.describe('Its place in the whole log.'),
+  at: text.meta({ format: 'date-time' }),
+  type: text,
+  summary: text,
+  step: step.optional(),
+  compensation: z.boolean(),
+  actor: text,
+  source: text,
+  reason: text.optional(),
+  data: z.unknown(),
+  hash: text,
+}) satisfies Shaped<Client.HistoryEntry>;
+
+export const historyPage = named('HistoryPage', { items: z.array(historyEntry), nextCursor });
+
+export const outcome = named('Outcome', {
+  revision: count,
+  outcome: z.enum(['waiting', 'running', 'promoted', 'aborted', 'superseded']),
+  message: text,
+}) satisfies Shaped<Client.Outcome>;
+
+export const namespaceReply = named('NamespaceReply', {
+  namespace: text,
+  freeze: freeze.optional(),
+});
+export const freezeList = named('FreezeList', {
+  items: z.array(named('NamespaceFreeze', { namespace: text, ...freeze.shape })),
+});
+
+const grants = z.array(named('Grant', { role: z.enum(ROLES), namespace: text }));
+
+export const principal = named('Principal', {
+  name: text,
+  grants,
+  expiresAt: epochMs.optional(),
+}) satisfies Shaped<Client.Principal>;
+
+export const token = named('Token', {
+  id: text,
+  name: text,
+  grants,
+  issuedBy: text,
+  issuedAt: epochMs,
+  expiresAt: epochMs,
+  revoked: z.boolean(),
+}) satisfies Shaped<Client.Token>;
+
+export const tokenList = named('TokenList', { items: z.array(token) });
+export const issuedToken = named('IssuedToken', { ...token.shape, secret: text });
+
+const finding = z.object({
+  severity: z.enum(['error', 'warning']),
+  file: text,
+  line: count,
+  column: count,
+  field: text,
+  message: text,
+});
+
+export const problem = z.object({
+  title: text,
+  status: count,
+  code: text,
+  detail: text,
+  findings: z.array(finding).optional(),
+}) satisfies Shaped<Client.Problem>;

@@ -1,0 +1,164 @@
+import { ApplyManifests, CommandRollout, type Direction, type Executed } from '@sluice/application';
+import type { CommandBodies, CommandReply, TemplateReply } from '@sluice/client';
+import { formatRolloutId, type RolloutId } from '@sluice/domain';
+import { z } from 'zod';
+import { ProblemError } from '../problems';
+import * as fields from './fields';
+import { command, type Operation } from './operation';
+import { applyReply, commandReply } from './replies';
+
+const { ordinal, reason } = fields;
+const needsReason = { reason };
+
+function verb<Verb extends keyof CommandBodies, Shape extends z.ZodRawShape>(
+  path: Verb,
+  summary: string,
+  shape: Shape,
+  toCommand: (body: z.output<z.ZodObject<Shape>>) => Direction,
+): Operation {
+  return command(
+    {
+      name: path === 'set-image' ? 'setImage' : path,
+      summary,
+      path: `namespaces/:namespace/rollouts/:name/${path}`,
+      input: z.strictObject({
+        ...fields.rollout,
+        reason: reason.optional(),
+        ...(shape as z.ZodRawShape),
+      }),
+      reply: commandReply,
+      conditions: ['idempotencyKey', 'ifVersion'],
+    },
+    async (input, { commands, caller }) => {
+      const { namespace, name } = input;
+      const direction = toCommand(input as unknown as z.output<z.ZodObject<Shape>>);
+      if (direction.type === 'setImage' && direction.override && !caller.reason) {
+        throw new ProblemError('bad-request', 'reason: is required with override');
+      }
+      const id = { namespace, name };
+      return replyTo(id, await commands.execute(new CommandRollout(id, direction, caller)));
+    },
+  );
+}
+
+function replyTo(
+  id: RolloutId,
+  { outcome, version, revision }: Executed,
+  prefix = '',
+): CommandReply {
+  if (outcome.result === 'refused') throw new ProblemError(outcome.code, prefix + outcome.message);
+  return { ...id, result: outcome.result, message: outcome.message, version, revision };
+}
+
+const manifest = z
+  .strictObject({ file: z.string().min(1).max(4096), text: z.string() })
+  .meta({ id: 'ManifestFile' });
+
+const apply = command(
+  {
+    name: 'apply',
+    summary:
+      'Create or update the Rollouts and analysis templates in some manifests, once all are checked',
+    path: 'apply',
+    input: z.strictObject({
+      manifests: z.array(manifest).min(1).max(1000),
+      namespace: fields.namespace
+        .optional()
+        .describe('For objects that name none; others must match it.'),
+      reason: reason.optional(),
+    }),
+    reply: applyReply,
+    conditions: ['idempotencyKey', 'ifVersion'],
+  },
+  async ({ manifests, namespace }, { commands, caller }) => {
+    const applied = await commands.execute(new ApplyManifests({ manifests, namespace }, caller));
+    const names = applied.rollouts.map(({ id }) => formatRolloutId(id));
+    const rollouts = applied.rollouts.map((executed, index) => {
+      const before = names.slice(0, index).join(', ') || 'nothing';
+      return replyTo(executed.id, executed, `${names[index]} was refused (${before} applied): `);
+    });
+    const templates = applied.templates.map(
+      ({ clusterScope, changed, ...each }): TemplateReply => ({
+        ...(clusterScope
+          ? { kind: 'ClusterAnalysisTemplate' }
+          : { kind: 'AnalysisTemplate', namespace: each.namespace }),
+        name: each.name,
+        result: changed ? 'accepted' : 'unchanged',
+      }),
+    );
+    return { rollouts, templates, warnings: applied.warnings };
+  },
+);
+
+export const ROLLOUT_COMMANDS: readonly Operation[] = [
+  apply,
+  verb(
+    'set-image',
+    "Release a new image of a rollout's container",
+    {
+      container: z.string().min(1).max(63).describe('`*` means every container.'),
+      image: z
+        .string()
+        .max(1024)
+        .regex(/^[!-~]+$/, 'must be an image reference, with no spaces'),
+      override: z.boolean().default(false).describe('Pass any freeze or queue. It needs a reason.'),
+    },
+    ({ container, image, override }) => ({ type: 'setImage', container, image, override }),
+  ),
+  verb(
+    'scale',
+    'Change the number of replicas',
+    { replicas: z.int().min(0).max(fields.INT32_MAX) },
+    ({ replicas }) => ({
+      type: 'scale',
+      replicas,
+    }),
+  ),
+  verb(
+    'promote',
+    'End a pause, skip a step, or skip all steps',
+    {
+      full: z.boolean().default(false).describe('Skip all remaining steps.'),
+      revision: ordinal.optional().describe('Refuse unless this is the revision being released.'),
+    },
+    ({ full, revision }) => ({ type: full ? 'promoteFull' : 'promote', revision }),
+  ),
+  verb('pause', 'Hold the release where it is', {}, () => ({ type: 'pause' })),
+  verb('abort', 'Return all traffic to the stable revision', {}, () => ({ type: 'abort' })),
+  verb('retry', 'Start an aborted release again', {}, () => ({ type: 'retry' })),
+  verb(
+    'undo',
+    'Release an earlier revision',
+    { toRevision: ordinal.optional().describe('By default, the one before.') },
+    ({ toRevision }) => ({ type: 'undo', toRevision }),
+  ),
+  verb(
+    'restart',
+    'Replace the pods',
+    { delayMs: z.int().min(0).max(fields.INT32_MAX).default(0) },
+    ({ delayMs }) => ({ type: 'restart', delayMs }),
+  ),
+  verb(
+    'freeze',
+    'Make new releases wait',
+    { ...needsReason, until: fields.time.optional() },
+    ({ reason, until }) => ({
+      type: 'freeze',
+      reason,
+      until: until === undefined ? undefined : Date.parse(until),
+    }),
+  ),
+  verb('unfreeze', "Lift a rollout's own freeze", {}, () => ({ type: 'unfreeze' })),
+  verb('override', 'Let the waiting revision past a freeze or a queue', needsReason, () => ({
+    type: 'override',
+  })),
+  verb('remove', 'Stop managing a rollout, leaving its pods serving', {}, () => ({
+    type: 'remove',
+  })),
+  verb(
+    'attest',
+    'Vouch that a wait for AWS is over',
+    { ...needsReason, wait: z.string().min(1).max(1000).describe("The status's `wait.activity`.") },
+    ({ wait }) => ({ type: 'attest', wait }),
+  ),
+];

@@ -1,0 +1,123 @@
+import {
+  GetHistory,
+  GetOutcome,
+  GetRollout,
+  ListRollouts,
+  WatchEvents,
+  WatchRollout,
+} from '@sluice/application';
+import type { Told } from '@sluice/application';
+import type { HistoryEntry } from '@sluice/client';
+import { z } from 'zod';
+import * as fields from './fields';
+import { query, stream, type Operation } from './operation';
+import * as replies from './replies';
+
+const ROLLOUT = 'namespaces/:namespace/rollouts/:name';
+const { limit, rollout } = fields;
+const namespace = fields.namespace.optional();
+const counter = z.string().regex(/^\d{1,15}$/, 'must be a cursor that the server has given');
+
+function entryOf(event: Told): HistoryEntry {
+  const { id, version, type, summary, step, compensation, origin, data, hash } = event;
+  const place = { ...id, version, position: String(event.position), at: fields.iso(event.at) };
+  return { ...place, type, summary, step, compensation, ...origin, data, hash };
+}
+
+async function* entriesOf(events: AsyncIterable<Told>): AsyncGenerator<HistoryEntry> {
+  for await (const event of events) yield entryOf(event);
+}
+
+export const ROLLOUT_QUERIES: readonly Operation[] = [
+  query(
+    {
+      name: 'rollouts',
+      summary: 'List the rollouts that you may see',
+      path: 'rollouts',
+      input: z.strictObject({
+        namespace,
+        phase: replies.phase.optional(),
+        image: z.string().min(1).max(1024).optional().describe('Part of an image that is in play.'),
+        cursor: z.string().max(320).optional(),
+        limit,
+      }),
+      reply: replies.rolloutPage,
+    },
+    (filter, { queries, caller }) => queries.execute(new ListRollouts(filter, caller)),
+  ),
+  query(
+    {
+      name: 'rollout',
+      summary: "Read a rollout's status",
+      path: ROLLOUT,
+      input: z.strictObject(rollout),
+      reply: replies.rolloutStatus,
+    },
+    (id, { queries, caller }) => queries.execute(new GetRollout(id, caller)),
+  ),
+  query(
+    {
+      name: 'history',
+      summary: "Read a rollout's events, oldest first",
+      path: `${ROLLOUT}/history`,
+      input: z.strictObject({
+        ...rollout,
+        type: z.string().max(64).optional(),
+        cursor: counter.optional(),
+        limit,
+      }),
+      reply: replies.historyPage,
+    },
+    async ({ type, cursor = '0', limit, ...id }, { queries, caller }) => {
+      const page = await queries.execute(
+        new GetHistory(id, { afterVersion: Number(cursor), limit, type }, caller),
+      );
+      return { ...page, items: page.items.map(entryOf) };
+    },
+  ),
+  query(
+    {
+      name: 'outcome',
+      summary: 'Read what has become of the revision that a command asked for',
+      path: `${ROLLOUT}/outcome`,
+      input: z.strictObject({
+        ...rollout,
+        version: fields.ordinal.describe("From the command's reply."),
+      }),
+      reply: replies.outcome,
+    },
+    ({ version, ...id }, { queries, caller }) =>
+      queries.execute(new GetOutcome(id, version, caller)),
+  ),
+  stream(
+    {
+      name: 'events',
+      summary: 'Follow the events of the rollouts that you may see',
+      path: 'events',
+      input: z.strictObject({
+        namespace,
+        name: fields.name.optional(),
+        after: counter
+          .optional()
+          .describe('The last `position` seen, or 0 for all. By default, from now on.'),
+      }),
+      reply: replies.historyEntry,
+    },
+    async ({ after, ...filter }, { queries, caller, signal }) =>
+      entriesOf(
+        await queries.execute(
+          new WatchEvents({ ...filter, after: after ? Number(after) : undefined }, caller, signal),
+        ),
+      ),
+  ),
+  stream(
+    {
+      name: 'watchRollout',
+      summary: "Follow a rollout's status",
+      path: `${ROLLOUT}/watch`,
+      input: z.strictObject(rollout),
+      reply: replies.rolloutStatus,
+    },
+    (id, { queries, caller, signal }) => queries.execute(new WatchRollout(id, caller, signal)),
+  ),
+];

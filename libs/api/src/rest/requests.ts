@@ -1,0 +1,56 @@
+import type { Caller } from '@sluice/application';
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { idempotencyKey } from '../operations/fields';
+import { parse, type Operation } from '../operations/operation';
+import { ProblemError } from '../problems';
+
+export const ifMatch = z
+  .string()
+  .regex(/^(\*|(W\/)?"\d{1,9}"|\d{1,9})$/, "must be the rollout's ETag")
+  .describe('Refuse with 412 if a command or a step of a release has come since this ETag.');
+
+const headers = z.object({
+  'sluice-source': z.enum(['rest', 'cli']).default('rest'),
+  'idempotency-key': idempotencyKey.optional(),
+  'if-match': ifMatch.optional(),
+});
+
+export function conditionsOf(
+  { kind }: Operation,
+  request: FastifyRequest,
+): Omit<Caller, 'principal'> {
+  const given = parse(headers, request.headers);
+  const source = given['sluice-source'];
+  if (kind !== 'command') return { source };
+  const version = /\d+/.exec(given['if-match'] ?? '')?.[0];
+  return {
+    source,
+    idempotencyKey: given['idempotency-key'],
+    ifVersion: version ? Number(version) : undefined,
+  };
+}
+
+/** The path's parameters, with a command's body or any other's query. */
+export function inputOf(operation: Operation, request: FastifyRequest): object {
+  const params = request.params as object;
+  const given = operation.kind === 'command' ? (request.body ?? {}) : queryOf(operation, request);
+  if (typeof given !== 'object' || Array.isArray(given))
+    throw new ProblemError('bad-request', 'the body must be a JSON object');
+  const repeated = Object.keys(params).find((key) => key in given);
+  if (repeated) throw new ProblemError('bad-request', `${repeated}: is in the path already`);
+  return { ...given, ...params };
+}
+
+/** A query has only text, so what is meant to be a number is read as one. */
+function queryOf({ input }: Operation, request: FastifyRequest): object {
+  const entries = Object.entries(request.query as object).map(([key, value]: [string, unknown]) => {
+    const field = Object.hasOwn(input.shape, key) ? (input.shape[key] as z.ZodType) : undefined;
+    const isNumber =
+      field?.safeParse(1).success && typeof value === 'string' && /^-?\d+$/.test(value);
+    return [key, isNumber ? Number(value) : value] as const;
+  });
+  // A browser that reconnects asks for the same URL, and says in this header how far it has come.
+  const resumed = 'after' in input.shape && request.headers['last-event-id'];
+  return { ...Object.fromEntries(entries), ...(resumed && { after: resumed }) };
+}

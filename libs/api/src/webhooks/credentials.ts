@@ -1,0 +1,38 @@
+import { EVERYWHERE, isSameSecret, Unauthenticated, type Principal } from '@sluice/application';
+import { createHmac } from 'node:crypto';
+import type { DoorOptions } from '../door';
+import type { Delivery } from './sender';
+
+/**
+ * The sender, by its type's shared secret or by an API token. Registries can each send a secret in
+ * just one way, so all of those ways are taken. GitHub alone proves its secret without sending it.
+ */
+export async function senderOf(
+  type: string,
+  { headers, query }: Omit<Delivery, 'json'>,
+  body: Buffer,
+  { webhookSecrets, signIn }: DoorOptions,
+): Promise<Principal> {
+  const shared = webhookSecrets[type];
+  const { authorization } = headers;
+  const offered = [
+    query['secret'],
+    headers['x-webhook-secret'],
+    authorization?.replace(/^Bearer +/i, ''),
+    authorization,
+  ].filter((each) => typeof each === 'string');
+  const signature = headers['x-hub-signature-256'];
+  const isSigned =
+    shared &&
+    typeof signature === 'string' &&
+    isSameSecret(signature, `sha256=${createHmac('sha256', shared).update(body).digest('hex')}`);
+  if (
+    isSigned ||
+    (shared && type !== 'ghcr.io' && offered.some((each) => isSameSecret(each, shared)))
+  ) {
+    return { name: `${type} (webhook)`, grants: [{ role: 'deploy', namespace: EVERYWHERE }] };
+  }
+  if (offered.length === 0)
+    throw new Unauthenticated(`the delivery has no valid secret or signature for ${type}`);
+  return signIn.holderOf(offered[0]);
+}

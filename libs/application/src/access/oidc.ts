@@ -1,0 +1,101 @@
+import { createRemoteJWKSet, decodeJwt, errors, jwtVerify } from 'jose';
+import type { JWTPayload, JWTVerifyGetKey } from 'jose';
+import { z } from 'zod';
+import { Unauthenticated, Unreachable } from '../errors';
+import type { Grant, Principal } from './principal';
+
+export interface OidcIssuer {
+  readonly issuer: string;
+  readonly audience: string;
+  /** The claim that names the caller in the history. */
+  readonly nameClaim: string;
+  /** A rule holds if the token has each of its claims. A list has a value if it includes it. */
+  readonly rules: readonly {
+    readonly claims: Readonly<Record<string, string>>;
+    readonly grants: readonly Grant[];
+  }[];
+}
+
+const TIMEOUT_MS = 5000;
+/** A key that is not known is looked for at most this often, so a rotation takes no longer. */
+const COOL_DOWN_MS = 5000;
+const CLOCK_TOLERANCE_SECONDS = 5;
+
+const discovery = z.object({ issuer: z.string(), jwks_uri: z.url() });
+
+/** Bearer tokens of people and of CI jobs. Only the issuers that the operator lists are ever called. */
+export class Oidc {
+  private readonly keys = new Map<string, Promise<JWTVerifyGetKey>>();
+
+  constructor(
+    private readonly issuers: readonly OidcIssuer[],
+    private readonly coolDownMs = COOL_DOWN_MS,
+  ) {}
+
+  /** Undefined if it is no token of a listed issuer. Rejects with `Unauthenticated` or `Unreachable`. */
+  async holderOf(token: string): Promise<Principal | undefined> {
+    const trusted = this.issuers.find(({ issuer }) => issuer === claimedIssuer(token));
+    if (!trusted) return undefined;
+    const claims = await this.verify(token, trusted);
+    const has = ([name, value]: [string, string]): boolean =>
+      [claims[name]].flat().some((each) => typeof each !== 'object' && String(each) === value);
+    const rules = trusted.rules.filter((rule) => Object.entries(rule.claims).every(has));
+    return {
+      name: `${String(claims[trusted.nameClaim] ?? claims.sub)} (${new URL(trusted.issuer).host})`,
+      grants: rules.flatMap(({ grants }) => grants),
+      expiresAt: (claims.exp ?? 0) * 1000,
+    };
+  }
+
+  private async verify(token: string, { issuer, audience }: OidcIssuer): Promise<JWTPayload> {
+    const checks = {
+      issuer,
+      audience,
+      requiredClaims: ['exp', 'sub'],
+      clockTolerance: CLOCK_TOLERANCE_SECONDS,
+    };
+    try {
+      return (await jwtVerify(token, await this.keysOf(issuer), checks)).payload;
+    } catch (error) {
+      if (error instanceof errors.JWTExpired) throw new Unauthenticated('the token has expired');
+      if (error instanceof errors.JWTClaimValidationFailed) {
+        throw new Unauthenticated(`the token's "${error.claim}" claim is not accepted`);
+      }
+      // The base class is what the library throws for a key set that it could not fetch.
+      const isAboutToken =
+        error instanceof errors.JOSEError &&
+        error.constructor !== errors.JOSEError &&
+        !(error instanceof errors.JWKSTimeout || error instanceof errors.JWKSInvalid);
+      if (isAboutToken) throw new Unauthenticated("the token's signature is not the issuer's");
+      throw new Unreachable(`the keys of ${issuer} cannot be fetched`, { cause: error });
+    }
+  }
+
+  private keysOf(issuer: string): Promise<JWTVerifyGetKey> {
+    const known = this.keys.get(issuer);
+    if (known) return known;
+    const keys = this.discover(issuer);
+    this.keys.set(issuer, keys);
+    keys.catch(() => setTimeout(() => this.keys.delete(issuer), this.coolDownMs).unref());
+    return keys;
+  }
+
+  private async discover(issuer: string): Promise<JWTVerifyGetKey> {
+    const url = `${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`;
+    const reply = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS), redirect: 'error' });
+    const found = discovery.parse(await reply.json());
+    if (found.issuer !== issuer) throw new Error('the discovery document names another issuer');
+    return createRemoteJWKSet(new URL(found.jwks_uri), {
+      timeoutDuration: TIMEOUT_MS,
+      cooldownDuration: this.coolDownMs,
+    });
+  }
+}
+
+function claimedIssuer(token: string): string | undefined {
+  try {
+    return decodeJwt(token).iss;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,63 @@
+export const ROLES = ['view', 'deploy', 'approve', 'admin'] as const;
+export type Role = (typeof ROLES)[number];
+
+export const EVERYWHERE = '*';
+
+export interface Grant {
+  readonly role: Role;
+  /** Or `*`. */
+  readonly namespace: string;
+}
+
+/** Who is calling, once they have proved it. */
+export interface Principal {
+  /** What the history calls them. */
+  readonly name: string;
+  readonly grants: readonly Grant[];
+  /** Epoch milliseconds. */
+  readonly expiresAt?: number | undefined;
+}
+
+/** Deploying and approving are kept apart, so that a pipeline cannot wave its own release through. */
+const ROLES_FOR = {
+  view: ['view', 'deploy', 'approve', 'admin'],
+  deploy: ['deploy', 'admin'],
+  stop: ['deploy', 'approve', 'admin'],
+  approve: ['approve', 'admin'],
+  administer: ['admin'],
+} as const satisfies Record<string, readonly Role[]>;
+
+export type Permission = keyof typeof ROLES_FOR;
+
+export class Forbidden extends Error {}
+
+/** The one check. `namespaces` are those that the operator lets Sluice touch; absent, all. */
+export class Access {
+  constructor(private readonly namespaces?: readonly string[]) {}
+
+  allows(principal: Principal, permission: Permission, namespace: string): boolean {
+    return this.objection(principal, permission, namespace) === undefined;
+  }
+
+  /** Throws `Forbidden`. The namespace `*` asks for the permission everywhere. */
+  require(principal: Principal, permission: Permission, namespace: string): void {
+    const objection = this.objection(principal, permission, namespace);
+    if (objection) throw new Forbidden(objection);
+  }
+
+  private objection(
+    { name, grants }: Principal,
+    permission: Permission,
+    namespace: string,
+  ): string | undefined {
+    const roles: readonly Role[] = ROLES_FOR[permission];
+    const covers = (grant: Grant): boolean =>
+      roles.includes(grant.role) && [EVERYWHERE, namespace].includes(grant.namespace);
+    if (!grants.some(covers)) {
+      const where = namespace === EVERYWHERE ? 'every namespace' : `namespace ${namespace}`;
+      return `${name} needs the role ${permission === 'view' ? 'view' : roles.join(' or ')} in ${where}`;
+    }
+    const isListed = namespace === EVERYWHERE || (this.namespaces?.includes(namespace) ?? true);
+    return isListed ? undefined : `namespace ${namespace} is not in SLUICE_NAMESPACES`;
+  }
+}

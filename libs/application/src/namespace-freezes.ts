@@ -1,0 +1,55 @@
+import { Inject } from '@nestjs/common';
+import { Command, CommandHandler, Query, QueryHandler } from '@nestjs/cqrs';
+import type { ICommandHandler, IQueryHandler } from '@nestjs/cqrs';
+import { freezeInForce, type Freeze } from '@sluice/domain';
+import { originOf, type Caller } from './caller';
+import { Invalid } from './errors';
+import { PORTS, type Ports } from './ports';
+
+export type NamespaceFreeze = Freeze & { readonly namespace: string };
+
+/** With no freeze, it lifts the one that there is. */
+export class FreezeNamespace extends Command<void> {
+  constructor(
+    readonly namespace: string,
+    readonly freeze: Freeze | undefined,
+    readonly caller: Caller,
+  ) {
+    super();
+  }
+}
+
+export class ListFreezes extends Query<readonly NamespaceFreeze[]> {
+  constructor(readonly caller: Caller) {
+    super();
+  }
+}
+
+@CommandHandler(FreezeNamespace)
+export class FreezeNamespaceHandler implements ICommandHandler<FreezeNamespace> {
+  constructor(@Inject(PORTS) private readonly ports: Ports) {}
+
+  async execute({ namespace, freeze, caller }: FreezeNamespace): Promise<void> {
+    const { access, journal, log, agenda, wake } = this.ports;
+    access.require(caller.principal, 'approve', namespace);
+    if (freeze && !freezeInForce([freeze], await journal.now()))
+      throw new Invalid('the freeze would be over already');
+    await journal.freezes.set(namespace, freeze, originOf(caller));
+    for (const stream of await log.streams(`${namespace}/`))
+      if (await agenda.wake(stream)) wake(stream);
+  }
+}
+
+@QueryHandler(ListFreezes)
+export class ListFreezesHandler implements IQueryHandler<ListFreezes> {
+  constructor(@Inject(PORTS) private readonly ports: Ports) {}
+
+  async execute({ caller }: ListFreezes): Promise<readonly NamespaceFreeze[]> {
+    const { freezes, now } = await this.ports.journal.freezes.all();
+    return [...freezes]
+      .filter(([namespace]) => this.ports.access.allows(caller.principal, 'view', namespace))
+      .flatMap(([namespace, freeze]) =>
+        freezeInForce([freeze], now) ? { namespace, ...freeze } : [],
+      );
+  }
+}

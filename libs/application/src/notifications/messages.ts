@@ -1,0 +1,46 @@
+import type { Request } from '@sluice/analysis';
+import { createHmac } from 'node:crypto';
+import type { Told } from '../narrator';
+
+export interface Target {
+  /** Its place in the log is kept under this name. */
+  readonly name: string;
+  readonly url: string;
+  readonly format: 'webhook' | 'slack';
+  readonly secret?: string | undefined;
+  /** Absent: all. */
+  readonly namespaces?: readonly string[] | undefined;
+  readonly events: readonly string[];
+}
+
+export function requestFor(target: Target, event: Told, now: number): Request {
+  const body = JSON.stringify(
+    target.format === 'slack' ? slackMessage(event) : webhookMessage(event),
+  );
+  const headers = { 'content-type': 'application/json', ...signature(target, event, body, now) };
+  return { url: new URL(target.url), method: 'POST', headers, body };
+}
+
+/** An event's data may hold a pod's environment, and stays behind. */
+function webhookMessage({ id, type, at, version, position, summary, origin }: Told): object {
+  const timestamp = new Date(at).toISOString();
+  return { type, timestamp, data: { ...id, version, position, summary, ...origin } };
+}
+
+function slackMessage({ stream, summary, origin }: Told): object {
+  const text = `${stream}: ${summary} (by ${origin.actor}${origin.reason ? `: ${origin.reason}` : ''})`;
+  // Or a reason could mention a channel, or disguise a link.
+  const escaped = text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+  return { text: escaped, mrkdwn: false, unfurl_links: false };
+}
+
+/** As Standard Webhooks has it, so that its libraries can check it. */
+function signature({ secret }: Target, { hash }: Told, body: string, now: number): object {
+  if (!secret) return {};
+  const key = secret.startsWith('whsec_')
+    ? Buffer.from(secret.slice('whsec_'.length), 'base64')
+    : secret;
+  const [id, timestamp] = [`msg_${hash.slice(0, 32)}`, String(Math.floor(now / 1000))];
+  const mac = createHmac('sha256', key).update(`${id}.${timestamp}.${body}`).digest('base64');
+  return { 'webhook-id': id, 'webhook-timestamp': timestamp, 'webhook-signature': `v1,${mac}` };
+}

@@ -1,0 +1,82 @@
+import { RequestFailed, type Send } from '@sluice/analysis';
+import type { Cursors, EventLog, StoredEvent } from '@sluice/event-store';
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Narrator, type Told } from '../narrator';
+import { requestFor, type Target } from './messages';
+
+export interface NotifierOptions {
+  readonly log: EventLog;
+  readonly cursors: Cursors;
+  readonly send: Send;
+  onTrouble(target: string, cause: string): void;
+}
+
+const PAGE = 200;
+const TIMEOUT_MS = 10_000;
+const IDLE_MS = 1000;
+const LONGEST_BACK_OFF_MS = 60_000;
+const LEASE_MS = 30_000;
+/** These say that the message is at fault. Any other failure may pass, or be mended. */
+const NEVER_TAKEN = [400, 413, 415, 422];
+
+/** Sends one target its events from the log: in order, and at least once. */
+export class Notifier {
+  private readonly holder = randomUUID();
+  private readonly narrator: Narrator;
+
+  constructor(
+    private readonly target: Target,
+    private readonly options: NotifierOptions,
+  ) {
+    this.narrator = new Narrator(options.log);
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    for (let failures = 0; !signal.aborted;) {
+      try {
+        while (!signal.aborted && (await this.step()));
+        failures = 0;
+      } catch (error) {
+        this.options.onTrouble(
+          this.target.name,
+          error instanceof Error ? error.message : String(error),
+        );
+        failures++;
+      }
+      const delayMs = Math.min(LONGEST_BACK_OFF_MS, IDLE_MS * 2 ** failures);
+      await sleep(delayMs, undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  /** Goes as far as the next event to send. False if there is none, or another worker is at it. */
+  async step(): Promise<boolean> {
+    const { log, cursors } = this.options;
+    const name = `notify/${this.target.name}`;
+    const position = await cursors.claim(name, this.holder, LEASE_MS);
+    const page = position === undefined ? [] : await log.feed(position, PAGE);
+    const next = page.find((event) => this.wants(event));
+    const told = next && (await this.narrator.tell(next));
+    if (told) await this.deliver(told);
+    const reached = next ?? page.at(-1);
+    return reached !== undefined && cursors.advance(name, this.holder, reached.position);
+  }
+
+  private wants({ stream, type }: StoredEvent): boolean {
+    const { events, namespaces } = this.target;
+    return (
+      events.includes(type) && (namespaces?.some((each) => stream.startsWith(`${each}/`)) ?? true)
+    );
+  }
+
+  private async deliver(event: Told): Promise<void> {
+    const request = requestFor(this.target, event, Date.now());
+    const { status } = await this.options.send(request, AbortSignal.timeout(TIMEOUT_MS));
+    if (NEVER_TAKEN.includes(status)) {
+      this.options.onTrouble(
+        this.target.name,
+        `it answered ${status}, so position ${event.position} is left out`,
+      );
+    } else if (status < 200 || status >= 300) throw new RequestFailed(`it answered ${status}`);
+  }
+}

@@ -1,0 +1,106 @@
+import { Inject } from '@nestjs/common';
+import { Query, QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import {
+  isRolloutStream,
+  parseRolloutId,
+  type RolloutId,
+  type RolloutStatus,
+} from '@sluice/domain';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Caller } from './caller';
+import { Invalid } from './errors';
+import { Feed } from './feed';
+import { Narrator, type Told } from './narrator';
+import { PORTS, type Ports } from './ports';
+import { GetRollout } from './rollout-status';
+
+// Both check before they resolve, so that a refusal comes as one and not as a broken stream.
+
+export interface EventFilter {
+  readonly namespace?: string | undefined;
+  readonly name?: string | undefined;
+  /** A position. Absent: from now on. */
+  readonly after?: number | undefined;
+}
+
+export class WatchEvents extends Query<AsyncIterable<Told>> {
+  constructor(
+    readonly filter: EventFilter,
+    readonly caller: Caller,
+    readonly signal: AbortSignal,
+  ) {
+    super();
+  }
+}
+
+/** Its status now, and at each change. */
+export class WatchRollout extends Query<AsyncIterable<RolloutStatus>> {
+  constructor(
+    readonly id: RolloutId,
+    readonly caller: Caller,
+    readonly signal: AbortSignal,
+  ) {
+    super();
+  }
+}
+
+@QueryHandler(WatchEvents)
+export class WatchEventsHandler implements IQueryHandler<WatchEvents> {
+  private readonly feed: Feed;
+
+  constructor(@Inject(PORTS) private readonly ports: Ports) {
+    this.feed = new Feed(ports.log);
+  }
+
+  async execute(query: WatchEvents): Promise<AsyncIterable<Told>> {
+    const { namespace, after } = query.filter;
+    if (namespace) this.ports.access.require(query.caller.principal, 'view', namespace);
+    const end = await this.ports.log.lastPosition();
+    if ((after ?? 0) > end)
+      throw new Invalid(`the log ends before position ${after}, as after a restore`);
+    return this.follow(query, after ?? end);
+  }
+
+  private async *follow(
+    { filter, caller, signal }: WatchEvents,
+    after: number,
+  ): AsyncGenerator<Told> {
+    const narrator = new Narrator(this.ports.log);
+    const isWanted = ({ namespace, name }: RolloutId): boolean =>
+      namespace === (filter.namespace ?? namespace) &&
+      name === (filter.name ?? name) &&
+      this.ports.access.allows(caller.principal, 'view', namespace);
+    for await (const stored of this.feed.from(after, signal)) {
+      if (!isRolloutStream(stored.stream) || !isWanted(parseRolloutId(stored.stream))) continue;
+      const told = await narrator.tell(stored);
+      if (told) yield told;
+    }
+  }
+}
+
+/** Pods and waits change with no event, so this cannot follow the log. */
+const STATUS_POLL_MS = 500;
+
+@QueryHandler(WatchRollout)
+export class WatchRolloutHandler implements IQueryHandler<WatchRollout> {
+  constructor(@Inject(QueryBus) private readonly bus: QueryBus) {}
+
+  async execute({ id, caller, signal }: WatchRollout): Promise<AsyncIterable<RolloutStatus>> {
+    const read = (): Promise<RolloutStatus> => this.bus.execute(new GetRollout(id, caller));
+    return changes(await read(), read, signal);
+  }
+}
+
+async function* changes(
+  first: RolloutStatus,
+  read: () => Promise<RolloutStatus>,
+  signal: AbortSignal,
+): AsyncGenerator<RolloutStatus> {
+  let told: string | undefined;
+  for (let status = first; !signal.aborted; status = await sleep(STATUS_POLL_MS).then(read)) {
+    // A wait's message counts the seconds, which is not news.
+    const news = JSON.stringify({ ...status, message: status.wait ?? status.message });
+    if (news !== told) yield status;
+    told = news;
+  }
+}

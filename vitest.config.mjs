@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { defineConfig } from 'vitest/config';
 
@@ -8,6 +9,8 @@ const alias = Object.entries(paths).map(([name, [file]]) => ({
   find: new RegExp(`^${name}$`),
   replacement: resolve(root, file),
 }));
+// graphql ships twice, and refuses a schema from its other copy. Node's own loader takes this one.
+alias.push({ find: /^graphql$/, replacement: createRequire(import.meta.url).resolve('graphql') });
 
 // The suffix says what a test needs: .int.spec.ts Postgres, .e2e.spec.ts the real world.
 const tier = (name, test) => ({ extends: true, test: { name, ...test } });

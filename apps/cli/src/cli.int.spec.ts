@@ -5,9 +5,9 @@ import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { parse } from 'yaml';
 
 const MANIFEST = 'scenarios/manifests/alb-ping-pong.yaml';
 const patience = { timeout: 60_000, interval: 100 };
@@ -15,9 +15,9 @@ const folder = makeTempFolder('sluice-cli');
 const deadEnd = createServer((socket) => socket.resetAndDestroy());
 let deadEndUrl, env, postgres, server;
 
-function sluice(line, { input = '', url = server.url } = {}) {
+function sluice(line, { input = '', url = server.url, token = '' } = {}) {
   const args = [builtFile('cli.js'), ...(Array.isArray(line) ? line : line.split(' '))];
-  const options = { env: { ...env, SLUICE_SERVER: url }, timeout: 60_000 };
+  const options = { env: { ...env, SLUICE_SERVER: url, SLUICE_TOKEN: token }, timeout: 60_000 };
   return new Promise((resolve) => {
     const child = execFile(process.execPath, args, options, (error, out, err) =>
       resolve({ code: error ? error.code : 0, out, err }),
@@ -81,7 +81,7 @@ describe('the verbs', () => {
     }
     const { items } = JSON.parse((await sluice('history shop -n verbs -o json')).out);
     expect(items.find(({ type }) => type === 'RolloutPaused')).toMatchObject({
-      actor: userInfo().username,
+      actor: 'admin',
       source: 'cli',
       reason: 'lunch',
     });
@@ -100,6 +100,40 @@ describe('the verbs', () => {
       code: 0,
       out: expect.stringMatching(/^Name: +shop/),
     });
+  });
+});
+
+describe('tokens, freezes and the shell', () => {
+  it('a token does what its role allows, until it is revoked', async () => {
+    const token = (await sluice('token create ci --role view --expires-in 1h')).out.trim();
+    const id = token.split('_')[1];
+    expect((await sluice('whoami', { token })).out).toBe(`ci (token ${id}): view:default\n`);
+    expect(await sluice('restart shop', { token })).toMatchObject(
+      fails('needs the role deploy or admin'),
+    );
+    await sluice(`token revoke ${id}`);
+    expect((await sluice('token list')).out).toMatch(/ci +revoked +view:default/);
+    expect(await sluice('get', { token })).toMatchObject(fails('SLUICE_TOKEN'));
+  });
+
+  it('a freeze is listed until it is lifted, also as YAML', async () => {
+    await sluice(['freeze', 'shop', '--reason', 'no\u202e: #', '--for', '1h']);
+    await sluice('freeze --all -n other --reason sale');
+    expect(parse((await sluice('freezes -o yaml')).out).items).toEqual([
+      { namespace: 'other', reason: 'sale' },
+      { namespace: 'default', name: 'shop', reason: 'no\u202e: #', until: expect.any(Number) },
+    ]);
+    await Promise.all([sluice('unfreeze shop'), sluice('unfreeze --all -n other')]);
+    expect((await sluice('freezes')).err).toBe('Nothing is frozen.\n');
+  });
+
+  it.each([
+    [['to'], 'token'],
+    [['set', 'image', '--wa'], '--wait'],
+    [['get', '-o', 'y'], 'yaml'],
+    [['abort', 's'], 'shop'],
+  ])('%j is completed', async (words, word) => {
+    expect((await sluice(['__complete', ...words])).out).toBe(`${word}\n`);
   });
 });
 

@@ -1,53 +1,25 @@
-import { TemplateLibrary } from '@sluice/analysis';
-import { ApplicationModule } from '@sluice/application';
-import { SluiceClient } from '@sluice/client';
-import { Database, PostgresAgenda, PostgresDocuments, PostgresEventLog } from '@sluice/event-store';
-import { startLocalPostgres } from '@sluice/local-postgres';
-import { Journal, Unavailable } from '@sluice/saga';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { Unavailable } from '@sluice/saga';
+import { printSchema } from 'graphql';
+import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, beforeEach, describe, expect, it, vi } from 'vitest';
-import { ApiModule, createHttpServer } from './index';
-import { historyPage, rolloutStatus } from './replies';
+import { SCHEMA } from './graphql/schema';
+import { historyPage, rolloutStatus } from './operations/replies';
+import { ADMIN_TOKEN, SHOP as shop, TestApi } from './testing/test-api';
 
-const dataDir = mkdtempSync(join(tmpdir(), 'sluice-api-'));
-const [shop] = readFileSync('scenarios/manifests/alb-ping-pong.yaml', 'utf8').split('---');
 const named = (name, more = '') =>
   shop.replace('name: shop', `name: ${name}${more}`).replaceAll('shop-', `${name}-`);
 const checkWiring = vi.fn();
-let postgres, database, log, app, client, namespace, id, path;
+let api, database, log, app, client, namespace, id, path;
 let tests = 0;
 
 beforeAll(async () => {
-  postgres = await startLocalPostgres({ dataDir, engine: 'postgres' });
-  database = new Database(postgres.url);
-  log = new PostgresEventLog(database);
-  const ports = {
-    log,
-    agenda: new PostgresAgenda(database),
-    journal: new Journal(log),
-    saga: { checkWiring },
-    templates: new TemplateLibrary(
-      { get: async () => undefined },
-      log,
-      new PostgresDocuments(database),
-    ),
-    wake() {},
-  };
-  app = await createHttpServer(
-    { module: ApiModule, imports: [ApplicationModule.on(ports)] },
-    { ...console, log() {} },
-  );
-  await app.listen(0, '127.0.0.1');
-  client = new SluiceClient({ server: await app.getUrl(), actor: 'zoë', source: 'cli' });
+  api = await TestApi.start();
+  api.checkWiring = checkWiring;
+  ({ database, log } = api);
+  ({ app } = await api.replica());
+  client = api.client();
 });
-afterAll(async () => {
-  await app.close();
-  await database.close();
-  await postgres.stop();
-  rmSync(dataDir, { recursive: true });
-});
+afterAll(() => api.stop());
 beforeEach(async () => {
   namespace = `team-${++tests}`;
   id = { namespace, name: 'shop' };
@@ -55,6 +27,9 @@ beforeEach(async () => {
   checkWiring.mockResolvedValue([]);
   await apply([shop]);
 });
+
+const inject = ({ headers, ...request }) =>
+  app.inject({ ...request, headers: { authorization: `Bearer ${ADMIN_TOKEN}`, ...headers } });
 
 function apply(texts, options?) {
   return client.apply(
@@ -67,7 +42,7 @@ const problemOf = (call) =>
     () => expect.unreachable(),
     (error) => error.problem,
   );
-const names = async () => (await client.list(namespace)).map(({ name }) => name);
+const names = async () => (await client.list({ namespace })).map(({ name }) => name);
 async function history() {
   const entries = [];
   for await (const entry of client.history(id)) entries.push(entry);
@@ -123,14 +98,14 @@ describe('commands', () => {
     ['pause', {}, 'RolloutPaused'],
     ['promote', { full: true }, 'FullPromotionRequested'],
     ['restart', { delayMs: 5 }, 'RestartRequested'],
-    ['attest', {}, 'WaitAttested'],
+    ['freeze', {}, 'RolloutFrozen'],
     ['remove', {}, 'RemovalRequested'],
   ])('%s is recorded with who, how and why', async (verb, body, type) => {
     const { version } = await client.command(id, verb, { ...body, reason: 'nul \0 too' });
     const entries = await history();
     expect(entries).toHaveLength(version);
     expect(entries.findLast((entry) => entry.type === type)).toMatchObject({
-      actor: 'zoë',
+      actor: 'admin',
       source: 'cli',
       reason: 'nul \0 too',
     });
@@ -142,9 +117,9 @@ describe('commands', () => {
     ['retry', {}, 'retry'],
     ['undo', { toRevision: 9 }, 'undo'],
   ])('%s %j is recorded even when it has nothing to act on', async (verb, payload, command) => {
-    await app.inject({ method: 'POST', url: `${path}/${verb}`, payload });
+    await inject({ method: 'POST', url: `${path}/${verb}`, payload });
     expect((await history()).at(-1)).toMatchObject({
-      actor: 'anonymous',
+      actor: 'admin',
       source: 'rest',
       data: { command },
     });
@@ -178,7 +153,7 @@ describe('queries', () => {
     const items = [];
     for (let cursor = '0'; cursor !== undefined;) {
       const page = historyPage.parse(
-        (await app.inject(`${path}/history?limit=1&cursor=${cursor}`)).json(),
+        (await inject({ url: `${path}/history?limit=1&cursor=${cursor}` })).json(),
       );
       expect(page.items).toHaveLength(1);
       items.push(...page.items);
@@ -201,7 +176,7 @@ describe('queries', () => {
       phase: 'Degraded',
       message: expect.stringContaining('corrupt at version 1'),
     };
-    expect(await client.list(namespace)).toMatchObject([degraded, { phase: 'Progressing' }]);
+    expect(await client.list({ namespace })).toMatchObject([degraded, { phase: 'Progressing' }]);
     expect(await client.status(broken)).toMatchObject(degraded);
     expect((await problemOf(client.command(broken, 'abort', {}))).code).toBe('corrupt-stream');
     expect((await client.command(id, 'pause', {})).result).toBe('accepted');
@@ -217,9 +192,7 @@ describe('a bad request', () => {
     [400, 'JSON', { headers: json, payload: '{' }],
     [400, 'name', { url: '/v1/namespaces/a/rollouts/a%2Fb%00/abort' }],
     [400, 'url', { url: '/v1/namespaces/a/rollouts/%E0%A4%A/abort' }],
-    [403, 'Host', { headers: { host: 'localhost.example' } }],
-    [403, 'origins', { headers: { origin: 'https://page.example' } }],
-    [403, 'origins', { headers: { origin: 'http://localhost:3000' } }],
+    [401, 'token', { headers: { authorization: 'Bearer wrong' } }],
     [404, 'no rollout a/b', { url: '/v1/namespaces/a/rollouts/b/abort' }],
     [404, 'explode', { verb: 'explode' }],
     [413, '4 MiB', { payload: { reason: 'x'.repeat(5_000_000) } }],
@@ -228,7 +201,7 @@ describe('a bad request', () => {
     'gets a %i that mentions %s, and records nothing',
     async (status, word, { verb = 'pause', ...request }) => {
       const before = await history();
-      const reply = await app.inject({ method: 'POST', url: `${path}/${verb}`, ...request });
+      const reply = await inject({ method: 'POST', url: `${path}/${verb}`, ...request });
       expect([reply.statusCode, reply.json()]).toMatchObject([
         status,
         { status, detail: expect.stringContaining(word) },
@@ -261,4 +234,17 @@ describe('analysis templates', () => {
     expect(events).not.toMatch('hunter2');
     expect((await client.list()).map(({ name }) => name)).not.toContain('error-rate');
   });
+});
+
+describe('the committed documents (`vitest -u` rewrites them)', () => {
+  it('OpenAPI', async () => {
+    const document = (await app.inject({ url: '/openapi.json' })).json();
+    const text = `${JSON.stringify(document, null, 2)}\n`;
+    const referenced = [...text.matchAll(/"\$ref": ".*\/(\w+)"/g)].map(([, name]) => name);
+    expect(new Set(referenced)).toEqual(new Set(Object.keys(document.components.schemas)));
+    await expect(text).toMatchFileSnapshot('../../../docs/openapi.json');
+  });
+
+  it('GraphQL', () =>
+    expect(`${printSchema(SCHEMA)}\n`).toMatchFileSnapshot('../../../docs/schema.graphql'));
 });

@@ -32,7 +32,7 @@ export function readImagePolicy(
   if (!image || image.tag || image.digest)
     refuse('repository', 'must name a repository, with no tag');
   // Image Updater joins the parts of a range with commas.
-  const range = read('semver')?.replaceAll(',', ' ');
+  const range = read('semver')?.replace(/\s*,\s*/g, ' ');
   const tag = read('digest');
   if ((range === undefined) === (tag === undefined)) {
     refuse('repository', `needs either ${IMAGE_ANNOTATIONS.semver} or ${IMAGE_ANNOTATIONS.digest}`);

@@ -1,0 +1,129 @@
+import type { INestApplication } from '@nestjs/common';
+import { TemplateLibrary } from '@sluice/analysis';
+import { Access, ApplicationModule, Oidc, SignIn, TokenStore } from '@sluice/application';
+import type { OidcIssuer, Ports } from '@sluice/application';
+import { SluiceClient, type Grant } from '@sluice/client';
+import type { RolloutEvent, RolloutId } from '@sluice/domain';
+import { Database, PostgresAgenda, PostgresDocuments, PostgresEventLog } from '@sluice/event-store';
+import { startLocalPostgres } from '@sluice/local-postgres';
+import { Journal } from '@sluice/saga';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { ApiModule, createHttpServer, Door, serveOpenApi } from '../index';
+
+export const ADMIN_TOKEN = 'the-admin-token-of-these-tests-alone';
+export const WEBHOOK_SECRET = 'shared secret';
+export const [SHOP = ''] = readFileSync('scenarios/manifests/alb-ping-pong.yaml', 'utf8').split(
+  '---',
+);
+
+const WEBHOOK_TYPES =
+  'docker.io ghcr.io quay.io harbor acr aliyun-acr cloudevents ecr argocd'.split(' ');
+
+export interface ReplicaOptions {
+  readonly namespaces?: readonly string[];
+  readonly issuers?: readonly OidcIssuer[];
+  readonly requestsPerSecond?: number;
+}
+
+export interface Replica {
+  readonly app: INestApplication;
+  readonly url: string;
+}
+
+/** For tests: the API on a real Postgres, with no cluster and no worker. */
+export class TestApi {
+  checkWiring: Ports['saga']['checkWiring'] = async () => [];
+  readonly database: Database;
+  readonly log: PostgresEventLog;
+  readonly agenda: PostgresAgenda;
+  url = '';
+  private readonly apps: INestApplication[] = [];
+
+  private constructor(
+    url: string,
+    private readonly stopPostgres: () => Promise<void>,
+  ) {
+    this.database = new Database(url);
+    this.log = new PostgresEventLog(this.database);
+    this.agenda = new PostgresAgenda(this.database);
+  }
+
+  static async start(options: ReplicaOptions = {}): Promise<TestApi> {
+    const dataDir = mkdtempSync(join(tmpdir(), 'sluice-api-'));
+    const postgres = await startLocalPostgres({ dataDir, engine: 'postgres' });
+    const api = new TestApi(postgres.url, () =>
+      postgres.stop().then(() => rmSync(dataDir, { recursive: true })),
+    );
+    api.url = (await api.replica(options)).url;
+    return api;
+  }
+
+  /** One more server on the same database. */
+  async replica({
+    namespaces,
+    issuers = [],
+    requestsPerSecond = 1e6,
+  }: ReplicaOptions = {}): Promise<Replica> {
+    const { log, agenda, database } = this;
+    const tokens = new TokenStore(log);
+    const ports: Ports = {
+      ...{ log, agenda, tokens, journal: new Journal(log), access: new Access(namespaces) },
+      templates: new TemplateLibrary(
+        { get: async () => undefined },
+        log,
+        new PostgresDocuments(database),
+      ),
+      saga: { checkWiring: (id, spec) => this.checkWiring(id, spec) },
+      wake: () => undefined,
+    };
+    const door = new Door({
+      requestsPerSecond,
+      signIn: new SignIn(tokens, new Oidc(issuers, 0), ADMIN_TOKEN),
+      webhookSecrets: Object.fromEntries(WEBHOOK_TYPES.map((type) => [type, WEBHOOK_SECRET])),
+    });
+    const root = { ...ApiModule.behind(door), imports: [ApplicationModule.on(ports)] };
+    const app = await createHttpServer(root, door, { ...console, log: () => undefined });
+    serveOpenApi(app, ApiModule);
+    await app.listen(0, '127.0.0.1');
+    this.apps.push(app);
+    return { app, url: await app.getUrl() };
+  }
+
+  client(token = ADMIN_TOKEN): SluiceClient {
+    return new SluiceClient({ server: this.url, token, source: 'cli' });
+  }
+
+  async token(...grants: Grant[]): Promise<string> {
+    return (await this.client().issueToken({ name: 'test', grants })).secret;
+  }
+
+  /** A rollout named shop, as a worker would leave it after its first release. */
+  async serving(namespace: string, text = SHOP): Promise<RolloutId> {
+    const id = { namespace, name: 'shop' };
+    await this.client().apply({ namespace, manifests: [{ file: 'shop.yaml', text }] });
+    await this.advance(id, 'ReleaseStarted');
+    await this.advance(id, 'ReleasePromoted');
+    return id;
+  }
+
+  /** Records what a worker would. */
+  async advance(id: RolloutId, type: 'ReleaseStarted' | 'ReleasePromoted'): Promise<void> {
+    const journal = new Journal(this.log);
+    const loaded = await journal.load(id);
+    const { release, waiting, config } = loaded.state ?? {};
+    const revision = (release ?? waiting)?.revision ?? '';
+    const event: RolloutEvent =
+      type === 'ReleaseStarted'
+        ? { type, revision, steps: config?.steps ?? [] }
+        : { type, revision, home: 'a' };
+    await journal.append(id, loaded, [event], { actor: 'sluice', source: 'saga' });
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all(this.apps.map((app) => app.close()));
+    await this.database.close();
+    await this.stopPostgres();
+  }
+}

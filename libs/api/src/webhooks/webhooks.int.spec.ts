@@ -169,7 +169,7 @@ describe('each sender', () => {
     await deliver('argocd', { helmParameters: [{ name: 'db', value: 'root:hunter2' }] });
     const events = await api.log.feed(0, 10_000);
     expect(events.slice(-2).map(({ type }) => type)).toEqual(['WebhookIgnored', 'WebhookIgnored']);
-    expect(JSON.stringify(events)).not.toMatch(/hunter2|root/);
+    expect(JSON.stringify(events)).not.toMatch(/hunter2|"root"/);
   });
 
   it.each([

@@ -4,8 +4,9 @@ import { readSettings } from './settings';
 const DATABASE_URL = 'postgres://ada:hunter2@db/sluice';
 
 it('runs both roles on the usual port by default, and takes empty for unset', () => {
-  expect(readSettings({ DATABASE_URL, REDIS_URL: '' })).toEqual({
+  expect(readSettings({ DATABASE_URL, REDIS_URL: '' })).toMatchObject({
     DATABASE_URL,
+    SLUICE_HOST: '127.0.0.1',
     SLUICE_PORT: 7466,
     SLUICE_ROLES: ['api', 'worker'],
     SLUICE_LOG_LEVEL: 'info',

@@ -1,4 +1,6 @@
 import type { Freeze, RolloutId, RolloutStatus } from '@sluice/domain';
+import type { AuditEntry, AuditFilter, Delivery, DeliveryFilter, Diff } from './audit-messages';
+import type { Fleet, FleetFilter, Moment, Timeline, Verification } from './audit-messages';
 import type {
   ApplyReply,
   ApplyRequest,
@@ -15,7 +17,7 @@ export interface ClientOptions {
   readonly server: string;
   /** An API token, or an OIDC token. */
   readonly token?: string | undefined;
-  readonly source?: 'rest' | 'cli';
+  readonly source?: 'rest' | 'cli' | 'console';
   readonly timeoutMs?: number;
 }
 
@@ -24,6 +26,13 @@ export interface CallOptions {
   readonly idempotencyKey?: string;
   /** The command is refused if the rollout has been changed since this version. */
   readonly ifVersion?: number;
+  /** 0 is no limit. */
+  readonly timeoutMs?: number;
+}
+
+export interface Paging {
+  readonly cursor?: string;
+  readonly limit?: number;
 }
 
 /** The server answered, and said no. */
@@ -84,6 +93,47 @@ export class SluiceClient {
     return this.paged(`${rolloutPath(id)}/history`, {});
   }
 
+  fleet(filter: FleetFilter = {}): Promise<Fleet> {
+    return this.call(withQuery('/v1/fleet', filter));
+  }
+
+  /** Newest first. */
+  releases(id: RolloutId, paging: Paging = {}): Promise<Page<Timeline>> {
+    return this.call(withQuery(`${rolloutPath(id)}/releases`, paging));
+  }
+
+  /** A moment is a version or an RFC 3339 time. By default it is now. */
+  replay(id: RolloutId, at?: string): Promise<Moment> {
+    return this.call(withQuery(`${rolloutPath(id)}/replay`, { at }));
+  }
+
+  diff(id: RolloutId, from: string, to?: string): Promise<Diff> {
+    return this.call(withQuery(`${rolloutPath(id)}/diff`, { from, to }));
+  }
+
+  /** Newest first. */
+  audit(filter: AuditFilter & Paging = {}): Promise<Page<AuditEntry>> {
+    return this.call(withQuery('/v1/audit', filter));
+  }
+
+  /** Oldest first. The body breaks off with an error if the server cannot finish it. */
+  async exportAudit(filter: AuditFilter & { readonly format: 'jsonl' | 'csv' }): Promise<Response> {
+    const response = await this.send(withQuery('/v1/audit/export', filter), { timeoutMs: 0 });
+    return response.ok ? response : this.read(response);
+  }
+
+  verifyAudit(head?: string): Promise<Verification> {
+    return this.call(withQuery('/v1/audit/verify', { head }), undefined, { timeoutMs: 0 });
+  }
+
+  rebuildAudit(): Promise<{ readonly events: number }> {
+    return this.call('/v1/audit/rebuild', {}, { timeoutMs: 0 });
+  }
+
+  async delivery(filter: DeliveryFilter = {}): Promise<readonly Delivery[]> {
+    return (await this.call<Page<Delivery>>(withQuery('/v1/delivery', filter))).items;
+  }
+
   freezeNamespace(namespace: string, request: FreezeRequest): Promise<NamespaceReply> {
     return this.call(`/v1/namespaces/${segment(namespace)}/freeze`, request);
   }
@@ -116,39 +166,37 @@ export class SluiceClient {
   }
 
   private async *paged<Item>(path: string, filter: object): AsyncGenerator<Item> {
-    const query = new URLSearchParams(
-      Object.entries({ ...filter, limit: '1000' }).filter(([, value]) => value),
-    );
-    for (;;) {
-      const page = await this.call<Page<Item>>(`${path}?${query.toString()}`);
+    let cursor: string | undefined;
+    do {
+      const page: Page<Item> = await this.call(withQuery(path, { ...filter, limit: 1000, cursor }));
       yield* page.items;
-      if (page.nextCursor === undefined) return;
-      query.set('cursor', page.nextCursor);
-    }
+      cursor = page.nextCursor;
+    } while (cursor !== undefined);
   }
 
   private async call<Reply>(path: string, body?: object, call: CallOptions = {}): Promise<Reply> {
-    const { token, source, timeoutMs = 60_000 } = this.options;
+    return this.read(await this.send(path, call, body));
+  }
+
+  private send(path: string, call: CallOptions, body?: object): Promise<Response> {
+    const { token, source } = this.options;
+    const timeoutMs = call.timeoutMs ?? this.options.timeoutMs ?? 60_000;
     const headers = new Headers(body && { 'content-type': 'application/json' });
     if (token) headers.set('authorization', `Bearer ${token}`);
     if (call.ifVersion !== undefined) headers.set('if-match', `"${call.ifVersion}"`);
     if (source) headers.set('sluice-source', source);
     if (call.idempotencyKey) headers.set('idempotency-key', call.idempotencyKey);
+    return fetch(this.server + path, {
+      method: body ? 'POST' : 'GET',
+      headers,
+      body: body && JSON.stringify(body),
+      redirect: 'manual',
+      signal: timeoutMs ? AbortSignal.timeout(timeoutMs) : undefined,
+    }).catch(this.unreachable);
+  }
 
-    let response: Response;
-    let text: string;
-    try {
-      response = await fetch(this.server + path, {
-        method: body ? 'POST' : 'GET',
-        headers,
-        body: body && JSON.stringify(body),
-        redirect: 'manual',
-        signal: AbortSignal.timeout(timeoutMs),
-      });
-      text = await response.text();
-    } catch (error) {
-      throw new ServerUnreachable(`cannot reach the server at ${this.server}: ${rootCause(error)}`);
-    }
+  private async read<Reply>(response: Response): Promise<Reply> {
+    const text = await response.text().catch(this.unreachable);
     const type = response.headers.get('content-type') ?? '';
     if (type.startsWith('application/problem+json'))
       throw new ApiError(JSON.parse(text) as Problem);
@@ -157,6 +205,15 @@ export class SluiceClient {
       `${this.server} does not answer as Sluice: HTTP ${response.status}`,
     );
   }
+
+  private readonly unreachable = (error: unknown): never => {
+    throw new ServerUnreachable(`cannot reach the server at ${this.server}: ${rootCause(error)}`);
+  };
+}
+
+function withQuery(path: string, fields: object): string {
+  const given = Object.entries(fields).filter(([, value]) => value !== undefined && value !== '');
+  return `${path}?${new URLSearchParams(given).toString()}`;
 }
 
 function rolloutPath({ namespace, name }: RolloutId): string {

@@ -1,2 +1,3 @@
 export * from './client';
 export type * from './messages';
+export type * from './audit-messages';

@@ -11,7 +11,7 @@ export const ifMatch = z
   .describe('Refuse with 412 if a command or a step of a release has come since this ETag.');
 
 const headers = z.object({
-  'sluice-source': z.enum(['rest', 'cli']).default('rest'),
+  'sluice-source': z.enum(['rest', 'cli', 'console']).default('rest'),
   'idempotency-key': idempotencyKey.optional(),
   'if-match': ifMatch.optional(),
 });

@@ -29,8 +29,8 @@ describe('transcripts', () => {
       290 s  traffic to be 75% on v1 (pong), 25% on v3 (ping)
       290 s  routes say 75% on v1 (pong), 25% on v3 (ping)
       290 s  traffic is 75% on v1 (pong), 25% on v3 (ping) (seen on listener 443)
-      290 s  step 1 (setWeight 25) done
       300 s  the earlier weights have died away
+      300 s  step 1 (setWeight 25) done
       "
     `);
   });
@@ -46,8 +46,8 @@ describe('transcripts', () => {
       200 s  traffic to be 100% on v2 (canary)
       200 s  routes say 100% on v2 (canary)
       200 s  traffic is 100% on v2 (canary) (seen on listener 443)
-      200 s  v2 promoted to stable
       210 s  stable drained
+      210 s  v2 promoted to stable
       210 s  stable pointed at v1 and v2
       210 s  pods are labelled for stable to select both revisions
       211 s  4 pods of v2 can serve stable (by pod readiness)
@@ -58,7 +58,7 @@ describe('transcripts', () => {
       221 s  traffic is 100% on v2 (stable) (seen on listener 443)
       231 s  canary drained
       231 s  v1 has left stable
-      231 s  v1 scaled to 0 pods
+      240 s  v1 scaled to 0 pods
       "
     `);
     expect(desk.status.phase).toBe('Healthy');

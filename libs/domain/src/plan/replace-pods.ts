@@ -81,12 +81,9 @@ export function* replacePods(s: Situation): Moves {
 
 /** Rule 1: the pods that take over from this one have settled behind everything that reaches it. */
 function* isCovered(s: Situation, revision: Hash, pod: PodFact, activity: string): Moves<boolean> {
-  const doomed = doomedPods(s, revision);
-  const ready = readyPods(s, revision);
-  const staying = ready.filter((other) => other !== pod && doomed.includes(other)).length;
-  const pods = Math.max(0, targetSize(s, revision) - staying);
-  const among = (other: PodFact): boolean => !doomed.includes(other);
-  if (!isSteady(s, revision) || ready.filter(among).length < pods) {
+  const pods = targetSize(s, revision);
+  const among = (other: PodFact): boolean => other !== pod;
+  if (!isSteady(s, revision) || readyPods(s, revision).filter(among).length < pods) {
     yield wait('scale-up', activity, 'a replacement is not ready yet');
     return false;
   }

@@ -10,7 +10,9 @@ CREATE TABLE sluice.events (
   version integer NOT NULL CHECK (version > 0),
   at bigint NOT NULL,
   body text NOT NULL,
+  -- The hash chains an event to its stream, and the seal to the whole log.
   hash text NOT NULL,
+  seal text NOT NULL,
   CONSTRAINT one_event_per_version UNIQUE (stream, version)
 );
 
@@ -43,6 +45,10 @@ $$;
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON sluice.events
 FOR EACH STATEMENT EXECUTE FUNCTION sluice.refuse_change();
 
+CREATE FUNCTION sluice.digest(covered text) RETURNS text
+LANGUAGE sql STABLE
+AS $$ SELECT encode(sha256(convert_to(covered, 'UTF8')), 'hex') $$;
+
 -- A whole append is one statement, so a client that stalls cannot be holding the lock.
 CREATE FUNCTION sluice.append(
   stream_name text, expected_version integer, bodies text[], receipt_key text, receipt_body text
@@ -66,14 +72,15 @@ BEGIN
     RAISE unique_violation USING CONSTRAINT = 'one_event_per_version';
   END IF;
 
+  SELECT seal INTO event.seal FROM sluice.events ORDER BY position DESC LIMIT 1;
+
   FOR i IN 1 .. cardinality(bodies) LOOP
-    INSERT INTO sluice.events (stream, version, at, body, hash)
-    VALUES (
-      stream_name, expected_version + i, event.at, bodies[i],
-      encode(sha256(convert_to(concat_ws(E'\n',
-        coalesce(event.hash, ''), stream_name, expected_version + i, event.at, bodies[i]
-      ), 'UTF8')), 'hex')
-    )
+    event.hash := sluice.digest(concat_ws(E'\n',
+      coalesce(event.hash, ''), stream_name, expected_version + i, event.at, bodies[i]
+    ));
+    event.seal := sluice.digest(concat_ws(E'\n', coalesce(event.seal, ''), event.hash));
+    INSERT INTO sluice.events (stream, version, at, body, hash, seal)
+    VALUES (stream_name, expected_version + i, event.at, bodies[i], event.hash, event.seal)
     RETURNING * INTO event;
     RETURN NEXT event;
   END LOOP;

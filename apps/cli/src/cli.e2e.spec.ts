@@ -1,5 +1,12 @@
 // The built command with a real cluster behind it.
-import { builtFile, LabProcess, loadScenario, makeTempFolder, openRealStage } from '@sluice/lab';
+import {
+  ADMIN_TOKEN,
+  builtFile,
+  LabProcess,
+  loadScenario,
+  makeTempFolder,
+  openRealStage,
+} from '@sluice/lab';
 import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { describe, it } from 'vitest';
@@ -64,7 +71,8 @@ describe.concurrent('on a real control plane', () => {
     onTestFinished(close);
     const { kube, namespace } = world;
     const run = async (...args) => {
-      const child = sluice([...args, '-n', namespace, '--server', await controller.server.url]);
+      const address = ['-n', namespace, '--server', await controller.server.url];
+      const child = sluice([...args, ...address], { SLUICE_TOKEN: ADMIN_TOKEN });
       return { code: await child.exited, text: child.logTail() };
     };
     const apply = () => run('apply', '-f', 'scenarios/manifests/alb-ping-pong.yaml');

@@ -214,3 +214,33 @@ describe('serve', () => {
     expect(await status(second)()).toContain('registry.example/shop:v1');
   });
 });
+
+describe('audit and replay', () => {
+  const RECORDED = 'formats/1/log.jsonl';
+
+  it('an export verifies and replays with no server, as the server would', async () => {
+    const { out: input } = await sluice('audit export');
+    const offline = { input: `\uFEFF${input.replaceAll('\n', '\r\n')}\n`, url: deadEndUrl };
+    const head = /Head: (\S+)/.exec((await sluice('audit verify -f -', offline)).out)![1];
+    expect(await sluice(`audit verify --head ${head}`)).toMatchObject({ code: 0 });
+    const replay = 'replay shop --diff 1 --at 3';
+    const { out } = await sluice(`${replay} -f -`, offline);
+    expect(out).toMatch(/replicas +1 +4/);
+    expect((await sluice(replay)).out).toBe(out);
+    expect((await sluice('audit shop --type SpecApplied --since 1h')).out).toContain(
+      'rollout created',
+    );
+    expect((await sluice('timeline shop --limit 99')).out).toContain('Revision 1 (');
+  });
+
+  it('the recorded log of format version 1 folds, and not once it is edited', async () => {
+    const replay = 'replay shop -n store --at 30 -f';
+    expect((await sluice(`${replay} ${RECORDED}`)).out).toMatch(/2 +old +2 +50% -> 0%/);
+    const input = readFileSync(RECORDED, 'utf8').replace('"replicas":4', '"replicas":5');
+    expect(await sluice(`${replay} -`, { input })).toMatchObject(fails('has been edited'));
+    expect(await sluice('audit verify -f -', { input })).toMatchObject({ code: 1 });
+    expect(await sluice('audit verify -f README.md')).toMatchObject(
+      fails('README.md:1: this is not JSON'),
+    );
+  });
+});

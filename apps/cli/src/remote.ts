@@ -28,8 +28,13 @@ export function withAddress(command: Command): Command {
     .option('--server <url>', `the server (default: SLUICE_SERVER, or ${DEFAULT_SERVER})`);
 }
 
-export function remoteVerb(parent: Command, name: string, description: string): Command {
-  return withAddress(parent.command(name).description(description)).addOption(
+export function remoteVerb(
+  parent: Command,
+  name: string,
+  description: string,
+  isDefault = false,
+): Command {
+  return withAddress(parent.command(name, { isDefault }).description(description)).addOption(
     new Option('-o, --output <format>', 'print for programs').choices(['json', 'yaml']),
   );
 }

@@ -12,23 +12,26 @@ export function newsOf({ phase, wait, message }: RolloutStatus): string {
 }
 
 export function describeEnd(epochMs: number | undefined): string {
-  return epochMs === undefined
-    ? 'it is lifted'
-    : new Date(epochMs).toISOString().replace(/\.\d+Z$/, 'Z');
+  return epochMs === undefined ? 'it is lifted' : toSeconds(new Date(epochMs).toISOString());
 }
 
-export function rolloutView(status: RolloutStatus): readonly string[] {
-  const summary = table([
+export function toSeconds(time: string): string {
+  return time.replace(/\.\d+Z$/, 'Z');
+}
+
+export function overview(status: Omit<RolloutStatus, 'revisions'>): readonly string[] {
+  const { freeze } = status;
+  const summary = [
     ['Name:', status.name],
     ['Namespace:', status.namespace],
     ['Status:', status.phase],
     ['Message:', status.message],
-  ]);
+  ];
   // A stream that cannot be read has nothing more to tell.
-  if (status.version === 0) return summary;
-  const { freeze } = status;
+  if (status.version === 0) return table(summary);
   const facts = table([
-    ['Strategy: ', status.strategy],
+    ...summary,
+    ['Strategy:', status.strategy],
     ['Step:', stepOf(status)],
     ['Replicas:', String(status.replicas)],
     ...(freeze ? [['Frozen:', `until ${describeEnd(freeze.until)}: ${freeze.reason}`]] : []),
@@ -36,6 +39,11 @@ export function rolloutView(status: RolloutStatus): readonly string[] {
   const steps = status.steps.map(
     (step, index) => `${index === status.currentStep ? '>' : ' '} ${index + 1}. ${step}`,
   );
+  return [...facts, ...steps];
+}
+
+export function rolloutView(status: RolloutStatus): readonly string[] {
+  if (status.version === 0) return overview(status);
   const revisions = table([
     ['REVISION', 'ROLE', 'DESIRED', 'CURRENT', 'READY', 'TRAFFIC', 'IMAGES'],
     ...status.revisions.map(({ number, role, pods, traffic, images }) => [
@@ -46,10 +54,10 @@ export function rolloutView(status: RolloutStatus): readonly string[] {
       images.join(', '),
     ]),
   ]);
-  return [...summary, ...facts, ...steps, '', ...revisions, ...analysesView(status)];
+  return [...overview(status), '', ...revisions, ...analysesView(status)];
 }
 
-function analysesView({ analyses }: RolloutStatus): readonly string[] {
+export function analysesView({ analyses }: Pick<RolloutStatus, 'analyses'>): readonly string[] {
   const rows = analyses.flatMap(({ kind, verdict, metrics }) =>
     metrics.map(({ name, dryRun, successful, failed, inconclusive, errors, last }) => [
       `${kind} (${verdict})`,
@@ -72,22 +80,34 @@ export function listView(statuses: readonly RolloutStatus[]): readonly string[] 
 export function historyView(entries: readonly HistoryEntry[]): readonly string[] {
   return table([
     ['#', 'TIME', 'BY', 'STEP', 'EVENT'],
-    ...entries.map(({ version, at, actor, source, step = '', compensation, summary, reason }) => [
-      String(version),
-      at.replace(/\.\d+Z$/, 'Z'),
-      `${actor} (${source})`,
-      compensation ? `${step} (compensation)`.trimStart() : step,
-      reason === undefined ? summary : `${summary} [reason: ${reason}]`,
+    ...entries.map((entry) => [
+      String(entry.version),
+      toSeconds(entry.at),
+      byOf(entry),
+      stepName(entry),
+      summaryOf(entry),
     ]),
   ]);
 }
 
+export function byOf({ actor, source }: Pick<HistoryEntry, 'actor' | 'source'>): string {
+  return `${actor} (${source})`;
+}
+
+export function stepName(entry: Pick<HistoryEntry, 'step' | 'compensation'>): string {
+  return [entry.step, entry.compensation && '(compensation)'].filter(Boolean).join(' ');
+}
+
+export function summaryOf({ summary, reason }: Pick<HistoryEntry, 'summary' | 'reason'>): string {
+  return reason === undefined ? summary : `${summary} [reason: ${reason}]`;
+}
+
 /** Counts the steps that are done, as Argo does. */
-function stepOf({ currentStep, steps }: RolloutStatus): string {
+function stepOf({ currentStep, steps }: Pick<RolloutStatus, 'currentStep' | 'steps'>): string {
   return currentStep === undefined ? '-' : `${currentStep}/${steps.length}`;
 }
 
-function trafficOf(traffic: RevisionStatus['traffic']): string {
+export function trafficOf(traffic: RevisionStatus['traffic']): string {
   if (!traffic) return '-';
   const { written, verified } = traffic;
   return written === verified ? `${written}%` : `${verified}% -> ${written}%`;

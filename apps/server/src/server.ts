@@ -10,6 +10,7 @@ import {
   TokenStore,
   type Ports,
 } from '@sluice/application';
+import { AuditTrail } from '@sluice/audit';
 import { Database, SchemaTooNew } from '@sluice/event-store';
 import {
   PostgresAgenda,
@@ -20,6 +21,7 @@ import {
 import { KubeCluster } from '@sluice/kubernetes';
 import { connectElbv2, KubeRouting } from '@sluice/routers';
 import { Journal, Saga } from '@sluice/saga';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { connectCluster } from './cluster';
 import { HealthController } from './health-controller';
@@ -63,6 +65,7 @@ export async function startServer(
     stopping.signal.addEventListener('abort', saga.watch(wake));
     void passes.sweepUntilStopped();
     notify(settings, database, logger, stopping.signal);
+    void project(core.audit, outage, stopping.signal);
   }
   const url = await app.getUrl();
   logger.info(
@@ -114,6 +117,7 @@ function assemble(
     journal,
     saga,
     templates,
+    audit: new AuditTrail(database, log),
     access: new Access(namespaces),
     tokens: new TokenStore(log),
   };
@@ -152,6 +156,16 @@ function notify(settings: Settings, database: Database, logger: Logger, signal: 
       logger.warn({ target, cause }, 'a notification was not delivered'),
   };
   for (const target of settings.notifications) void new Notifier(target, options).run(signal);
+}
+
+const PROJECT_EVERY_MS = 2000;
+
+/** A search catches up by itself. This only keeps what it has to catch up with short. */
+async function project(audit: AuditTrail, outage: Outage, signal: AbortSignal): Promise<void> {
+  while (!signal.aborted) {
+    await audit.projector.catchUp().catch((error: unknown) => signal.aborted || outage.note(error));
+    await sleep(PROJECT_EVERY_MS, undefined, { ref: false });
+  }
 }
 
 async function listen(

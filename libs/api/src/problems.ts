@@ -6,6 +6,7 @@ import {
   type ExceptionFilter,
 } from '@nestjs/common';
 import * as application from '@sluice/application';
+import { NoSuchMoment } from '@sluice/audit';
 import type { Problem } from '@sluice/client';
 import { CorruptStream, LogUnavailable } from '@sluice/event-store';
 import type { FastifyReply } from 'fastify';
@@ -36,6 +37,7 @@ const CODE_OF: readonly (readonly [abstract new (...parts: never[]) => Error, Co
   [application.Unauthenticated, 'unauthenticated'],
   [application.Forbidden, 'forbidden'],
   [application.NotFound, 'not-found'],
+  [NoSuchMoment, 'not-found'],
   [application.Invalid, 'invalid'],
   [application.KeyReused, 'idempotency-key-reused'],
   [application.Contended, 'unavailable'],

@@ -2,6 +2,10 @@ import { Module, type DynamicModule } from '@nestjs/common';
 import { CqrsModule } from '@nestjs/cqrs';
 import { IssueTokenHandler, ListTokensHandler, RevokeTokenHandler } from './access/tokens';
 import { ApplyManifestsHandler } from './apply-manifests';
+import { ExportAuditHandler, GetDeliveryHandler, RebuildAuditHandler } from './audit';
+import { RecordDenialHandler, SearchAuditHandler, VerifyAuditHandler } from './audit';
+import { GetFleetHandler } from './fleet-view';
+import { GetDiffHandler, ListReleasesHandler, ReplayHandler } from './replay';
 import { CommandRolloutHandler } from './command-rollout';
 import { AnnounceImagesHandler } from './images/announce-images';
 import { FreezeNamespaceHandler, ListFreezesHandler } from './namespace-freezes';
@@ -28,6 +32,16 @@ import { WatchEventsHandler, WatchRolloutHandler } from './watch';
     IssueTokenHandler,
     RevokeTokenHandler,
     ListTokensHandler,
+    GetFleetHandler,
+    ListReleasesHandler,
+    ReplayHandler,
+    GetDiffHandler,
+    SearchAuditHandler,
+    ExportAuditHandler,
+    VerifyAuditHandler,
+    RebuildAuditHandler,
+    RecordDenialHandler,
+    GetDeliveryHandler,
   ],
 })
 export class ApplicationModule {

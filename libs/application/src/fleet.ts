@@ -20,7 +20,11 @@ export async function batchesOf({ log, access }: Ports, reach: Reach): Promise<R
     .filter((stream) => isRolloutStream(stream) && stream > after)
     .map(parseRolloutId)
     .filter((id) => access.allows(principal, permission, id.namespace));
-  return Array.from({ length: Math.ceil(ids.length / BATCH) }, (_, n) =>
-    ids.slice(n * BATCH, (n + 1) * BATCH),
+  return inBatches(ids);
+}
+
+export function inBatches<Item>(items: readonly Item[]): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / BATCH) }, (_, n) =>
+    items.slice(n * BATCH, (n + 1) * BATCH),
   );
 }

@@ -12,7 +12,16 @@ export * from './execute-command';
 export { AnnounceImages, type Announcement } from './images/announce-images';
 export type { Announced } from './images/policy';
 export { FreezeNamespace, ListFreezes } from './namespace-freezes';
-export type { Told } from './narrator';
+export {
+  ExportAudit,
+  GetDelivery,
+  RebuildAudit,
+  RecordDenial,
+  SearchAudit,
+  VerifyAudit,
+} from './audit';
+export { GetFleet } from './fleet-view';
+export { GetDiff, ListReleases, Replay } from './replay';
 export type { Target } from './notifications/messages';
 export { Notifier } from './notifications/notifier';
 export type { Ports } from './ports';

@@ -1,4 +1,5 @@
 import type { TemplateLibrary } from '@sluice/analysis';
+import type { AuditTrail } from '@sluice/audit';
 import type { Agenda, EventLog } from '@sluice/event-store';
 import type { Journal, Saga } from '@sluice/saga';
 import type { Access } from './access/principal';
@@ -10,6 +11,7 @@ export interface Ports {
   readonly journal: Journal;
   readonly saga: Pick<Saga, 'checkWiring'>;
   readonly templates: TemplateLibrary;
+  readonly audit: AuditTrail;
   readonly access: Access;
   readonly tokens: TokenStore;
   /** Asks for a pass soon. It neither waits nor fails: the stream is already due on the agenda. */

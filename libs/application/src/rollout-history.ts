@@ -6,7 +6,7 @@ import type { StoredEvent } from '@sluice/event-store';
 import { decodeEvent, foldOne } from '@sluice/saga';
 import type { Caller } from './caller';
 import { NotFound, UnknownRollout } from './errors';
-import { tell, type Told } from './narrator';
+import { tell, type Told } from '@sluice/audit';
 import { PORTS, type Ports } from './ports';
 import type { Page } from './rollout-status';
 
@@ -44,7 +44,7 @@ export class GetOutcome extends Query<Outcome> {
 }
 
 /** From the start and past the cache, so that an audit sees a chain that has just been verified. */
-async function eventsOf(
+export async function eventsOf(
   { access, log }: Ports,
   id: RolloutId,
   caller: Caller,

@@ -78,15 +78,15 @@ export class ListRolloutsHandler implements IQueryHandler<ListRollouts> {
 }
 
 function fits(status: RolloutStatus, { phase, image }: RolloutFilter): boolean {
-  const inPlay = status.revisions
-    .filter(({ role }) => role !== 'old')
-    .flatMap(({ images }) => images);
-  return (
-    (!phase || status.phase === phase) && (!image || inPlay.some((each) => each.includes(image)))
-  );
+  const hasImage = !image || imagesInPlay(status).some((each) => each.includes(image));
+  return hasImage && status.phase === (phase ?? status.phase);
 }
 
-async function readStatuses(
+export function imagesInPlay({ revisions }: RolloutStatus): readonly string[] {
+  return revisions.filter(({ role }) => role !== 'old').flatMap(({ images }) => images);
+}
+
+export async function readStatuses(
   { agenda, journal }: Ports,
   ids: readonly RolloutId[],
   freezeOf: (namespace: string) => Freeze | undefined,

@@ -10,7 +10,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Caller } from './caller';
 import { Invalid } from './errors';
 import { Feed } from './feed';
-import { Narrator, type Told } from './narrator';
+import { Narrator, type Told } from '@sluice/audit';
 import { PORTS, type Ports } from './ports';
 import { GetRollout } from './rollout-status';
 

@@ -17,7 +17,7 @@ export type Command =
       readonly offer: Offer;
       readonly images: Readonly<Record<string, string>>;
     }
-  | { readonly type: 'declineImage'; readonly message: string }
+  | { readonly type: 'declineImage'; readonly image: string; readonly message: string }
   | { readonly type: 'scale'; readonly replicas: number }
   /** With a revision's number, it is refused unless that is the one being released. */
   | { readonly type: 'promote' | 'promoteFull'; readonly revision?: number | undefined }

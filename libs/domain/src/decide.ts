@@ -25,7 +25,8 @@ export interface Context {
 export function decide(state: Rollout | undefined, command: Command, context: Context): Decision {
   const { outcome, events } = respond(state, command, context);
   if (outcome.result === 'accepted' || !state) return { outcome, events };
-  const note = { command: command.type, message: outcome.message };
+  const image = 'offer' in command ? command.offer.image : 'image' in command && command.image;
+  const note = { command: command.type, message: outcome.message, ...(image && { image }) };
   if (outcome.result === 'unchanged')
     return { outcome, events: [{ type: 'CommandIgnored', ...note }] };
   return { outcome, events: [{ type: 'CommandRefused', code: outcome.code, ...note }] };

@@ -30,8 +30,15 @@ export type RequestEvent =
   | Event<'HoldLifted'>
   | Event<'RemovalRequested'>
   | Event<'RolloutRemoved'>
-  | Event<'CommandIgnored', { command: Command['type']; message: string }>
-  | Event<'CommandRefused', { command: Command['type']; code: RefusalCode; message: string }>;
+  | Event<'CommandIgnored', Declined>
+  | Event<'CommandRefused', Declined & { code: RefusalCode }>;
+
+interface Declined {
+  readonly command: Command['type'];
+  readonly message: string;
+  /** The one that the command asked for, so that an audit by image finds it. */
+  readonly image?: string | undefined;
+}
 
 /** The course of a release. */
 export type ReleaseEvent =

@@ -157,6 +157,8 @@ function evolveRelease(state: Rollout, event: ReleaseEvent, at: number): Change 
           revision: event.revision,
           steps: event.steps,
           analyses: event.analyses,
+          requestedAt: state.waiting?.since ?? at,
+          isRollback: isRollback(state, revisionOf(state, event.revision)),
           step: 0,
           ...now,
         },
@@ -201,6 +203,11 @@ function evolveRelease(state: Rollout, event: ReleaseEvent, at: number): Change 
     default:
       return undefined;
   }
+}
+
+function isRollback({ revisions, stable = '' }: Rollout, revision: Revision): boolean {
+  const isOlder = revision.firstNumber < (revisions[stable]?.firstNumber ?? 0);
+  return isOlder && revision.retired?.as === 'replaced';
 }
 
 function withdraw(state: Rollout, revision: Hash, as: Retirement, at: number): Partial<Rollout> {

@@ -93,6 +93,9 @@ export interface Release {
   readonly steps: readonly Step[];
   /** Absent if the release is excused from them. */
   readonly analyses: Analyses | undefined;
+  readonly requestedAt: number;
+  /** Whether it goes back to a revision that was stable before the present one. */
+  readonly isRollback: boolean;
   /** One past the last step is the promotion. */
   readonly step: number;
   readonly stepAt: number;

@@ -107,18 +107,24 @@ function revisionStatus(
   { hash, number, template }: Revision,
   report: Report | undefined,
 ): RevisionStatus {
-  const { traffic } = state.intent;
   return {
     number,
     hash,
     images: template.spec.containers.map(({ image }) => image),
     role: roleOf(state, hash),
     pods: { desired: sizeOf(state, hash), current: 0, ready: 0, ...report?.pods[hash] },
-    traffic: traffic && {
+    traffic: trafficOf(state, hash),
+  };
+}
+
+export function trafficOf(state: Rollout, hash: Hash): RevisionStatus['traffic'] {
+  const { traffic } = state.intent;
+  return (
+    traffic && {
       written: percentFor(state, traffic.split, hash),
       verified: traffic.lastVerified ? percentFor(state, traffic.lastVerified, hash) : 0,
-    },
-  };
+    }
+  );
 }
 
 function roleOf(state: Rollout, hash: Hash): RevisionStatus['role'] {

@@ -23,6 +23,8 @@ export interface Agenda {
   report(stream: string): Promise<unknown>;
   /** The same for several, in one round trip and in the order asked. */
   reports(streams: readonly string[]): Promise<readonly unknown[]>;
+  /** For every stream, in order of name, a text that changes whenever its events or its report do. */
+  stamps(): Promise<ReadonlyMap<string, string>>;
 }
 
 export interface Lease {

@@ -11,3 +11,5 @@ export { PostgresAgenda } from './postgres/postgres-agenda';
 export { PostgresEventLog } from './postgres/postgres-event-log';
 export { PostgresDocuments } from './postgres/postgres-documents';
 export { PostgresCursors } from './postgres/postgres-cursors';
+export { decodeRow, encodeBody, type EventRow, type Link } from './postgres/event-row';
+export * from './verifier';

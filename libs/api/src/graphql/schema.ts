@@ -39,9 +39,9 @@ function fieldFor(operation: Operation): GraphQLFieldConfig<unknown, Context, Ar
     }
   };
   const complexity: ComplexityEstimator = ({ args, childComplexity }) => {
-    const rows =
-      'limit' in input.shape ? (fields.limit.safeParse(args['limit'] ?? undefined).data ?? 1) : 1;
-    return OPERATION_COST + rows * childComplexity;
+    const limit = input.shape['limit'] as z.ZodType<number> | undefined;
+    const rows = limit?.safeParse(args['limit'] ?? undefined).data ?? 1;
+    return (operation.cost ?? OPERATION_COST) + rows * childComplexity;
   };
   return {
     description: `${summary}.`,

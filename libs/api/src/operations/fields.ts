@@ -23,11 +23,10 @@ export const reason = z
   .describe('Why. It is kept in the history.');
 export const ordinal = z.int().min(1).max(INT32_MAX);
 export const limit = z.int().min(1).max(1000).default(200);
+export const counter = z.string().regex(/^\d{1,15}$/, 'must be a cursor that the server has given');
 export const time = z.iso.datetime({ offset: true });
 
 export const idempotencyKey = z
   .string()
   .regex(/^[ -~]{1,255}$/, 'must be 1 to 255 printable ASCII characters')
   .describe('A repeat with the same key and request gets the first answer.');
-
-export const iso = (ms: number): string => new Date(ms).toISOString();

@@ -1,4 +1,5 @@
 import { ADMINISTRATION } from './administration';
+import { AUDIT } from './audit';
 import type { Operation } from './operation';
 import { ROLLOUT_COMMANDS } from './rollout-commands';
 import { ROLLOUT_QUERIES } from './rollout-queries';
@@ -6,5 +7,6 @@ import { ROLLOUT_QUERIES } from './rollout-queries';
 export const OPERATIONS: readonly Operation[] = [
   ...ROLLOUT_QUERIES,
   ...ROLLOUT_COMMANDS,
+  ...AUDIT,
   ...ADMINISTRATION,
 ];

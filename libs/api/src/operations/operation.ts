@@ -1,5 +1,5 @@
 import type { CommandBus, QueryBus } from '@nestjs/cqrs';
-import type { Caller } from '@sluice/application';
+import { Forbidden, RecordDenial, type Caller } from '@sluice/application';
 import type { z } from 'zod';
 import { ProblemError } from '../problems';
 
@@ -22,6 +22,10 @@ interface Description<Input extends z.ZodObject, Reply extends z.ZodType> {
   readonly reply: Reply;
   /** Which of a caller's conditions it honours. */
   readonly conditions?: readonly ('idempotencyKey' | 'ifVersion')[];
+  /** REST sends this stream as one file, whose media type goes by the input's `format`. */
+  readonly files?: Readonly<Record<string, string>>;
+  /** In a GraphQL document, for one that reads the whole log. */
+  readonly cost?: number;
 }
 
 type Readable<T> = T extends object ? { readonly [Key in keyof T]: Readable<T[Key]> } : T;
@@ -57,8 +61,19 @@ function defining<const Kind extends Operation['kind']>(kind: Kind) {
         );
       }
       const input = parse(description.input, given);
-      const { reason } = input as { reason?: string };
-      return run(input, { ...context, caller: { ...context.caller, reason } });
+      const { reason, ...about } = input as { reason?: string; namespace?: string; name?: string };
+      const caller = { ...context.caller, reason };
+      try {
+        return await run(input, { ...context, caller });
+      } catch (error) {
+        if (kind !== 'command' || !(error instanceof Forbidden)) throw error;
+        const { namespace, name } = about;
+        const denial = { namespace, name: namespace && name, message: error.message };
+        await context.commands.execute(
+          new RecordDenial({ ...denial, command: description.name }, caller),
+        );
+        throw error;
+      }
     },
   });
 }

@@ -5,18 +5,18 @@ import type * as Client from '@sluice/client';
 import type { RolloutStatus } from '@sluice/domain';
 import { z } from 'zod';
 
-type Shaped<Type> = z.ZodType<Type>;
+export type Shaped<Type> = z.ZodType<Type>;
 
-const named = <Shape extends z.ZodRawShape>(id: string, shape: Shape): z.ZodObject<Shape> =>
+export const named = <Shape extends z.ZodRawShape>(id: string, shape: Shape): z.ZodObject<Shape> =>
   z.object(shape).meta({ id });
 
-const count = z.int().min(0);
-const text = z.string();
+export const count = z.int().min(0);
+export const text = z.string();
 const epochMs = z.number().describe('Epoch milliseconds.');
-const nextCursor = text
+export const nextCursor = text
   .optional()
   .describe('Pass it as `cursor` for the next page. Absent on the last.');
-const step = z.enum([
+export const step = z.enum([
   'scale-up',
   'selector-switch',
   'traffic-shift',
@@ -26,7 +26,7 @@ const step = z.enum([
   'scale-down',
 ]);
 const result = z.enum(['accepted', 'unchanged']);
-const verdict = z.enum(['Successful', 'Failed', 'Inconclusive', 'Error']);
+export const verdict = z.enum(['Successful', 'Failed', 'Inconclusive', 'Error']);
 const rollout = { namespace: text, name: text, version: count };
 
 export const phase = z.enum(['Progressing', 'Paused', 'Healthy', 'Degraded']);
@@ -60,7 +60,7 @@ const wait = named('Wait', {
   since: epochMs,
 });
 
-const revision = named('Revision', {
+export const revision = named('Revision', {
   number: count,
   hash: text,
   images: z.array(text),
@@ -85,8 +85,10 @@ const metric = named('Metric', {
   }).optional(),
 });
 
+export const analysisKind = z.enum(['step', 'background', 'postPromotion']);
+
 const analysis = named('Analysis', {
-  kind: z.enum(['step', 'background', 'postPromotion']),
+  kind: analysisKind,
   revision: text.describe("The revision's hash."),
   verdict: z.enum([...verdict.options, 'Running', 'Cancelled']),
   metrics: z.array(metric),
@@ -108,6 +110,17 @@ export const rolloutStatus = named('RolloutStatus', {
 }) satisfies Shaped<RolloutStatus>;
 
 export const rolloutPage = named('RolloutPage', { items: z.array(rolloutStatus), nextCursor });
+
+/** Its counts are of all that fit the search, whatever `phase` asks for. */
+export const fleet = named('Fleet', {
+  ...rolloutPage.shape,
+  counts: named('PhaseCounts', {
+    degraded: count,
+    paused: count,
+    progressing: count,
+    healthy: count,
+  }),
+}) satisfies Shaped<Client.Fleet>;
 
 export const historyEntry = named('HistoryEntry', {
   ...rollout,

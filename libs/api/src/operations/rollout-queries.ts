@@ -1,4 +1,5 @@
 import {
+  GetFleet,
   GetHistory,
   GetOutcome,
   GetRollout,
@@ -6,7 +7,7 @@ import {
   WatchEvents,
   WatchRollout,
 } from '@sluice/application';
-import type { Told } from '@sluice/application';
+import { historyEntryOf, type Told } from '@sluice/audit';
 import type { HistoryEntry } from '@sluice/client';
 import { z } from 'zod';
 import * as fields from './fields';
@@ -14,18 +15,11 @@ import { query, stream, type Operation } from './operation';
 import * as replies from './replies';
 
 const ROLLOUT = 'namespaces/:namespace/rollouts/:name';
-const { limit, rollout } = fields;
+const { counter, limit, rollout } = fields;
 const namespace = fields.namespace.optional();
-const counter = z.string().regex(/^\d{1,15}$/, 'must be a cursor that the server has given');
-
-function entryOf(event: Told): HistoryEntry {
-  const { id, version, type, summary, step, compensation, origin, data, hash } = event;
-  const place = { ...id, version, position: String(event.position), at: fields.iso(event.at) };
-  return { ...place, type, summary, step, compensation, ...origin, data, hash };
-}
 
 async function* entriesOf(events: AsyncIterable<Told>): AsyncGenerator<HistoryEntry> {
-  for await (const event of events) yield entryOf(event);
+  for await (const event of events) yield historyEntryOf(event);
 }
 
 export const ROLLOUT_QUERIES: readonly Operation[] = [
@@ -44,6 +38,26 @@ export const ROLLOUT_QUERIES: readonly Operation[] = [
       reply: replies.rolloutPage,
     },
     (filter, { queries, caller }) => queries.execute(new ListRollouts(filter, caller)),
+  ),
+  query(
+    {
+      name: 'fleet',
+      summary: 'Search the rollouts that you may see, with those that need attention first',
+      path: 'fleet',
+      input: z.strictObject({
+        search: z
+          .string()
+          .max(256)
+          .optional()
+          .describe('Words from its name, namespace or images.'),
+        phase: replies.phase.optional(),
+        cursor: counter.optional(),
+        limit: limit.default(50),
+      }),
+      reply: replies.fleet,
+    },
+    ({ cursor = '0', ...filter }, { queries, caller }) =>
+      queries.execute(new GetFleet({ ...filter, offset: Number(cursor) }, caller)),
   ),
   query(
     {
@@ -72,7 +86,7 @@ export const ROLLOUT_QUERIES: readonly Operation[] = [
       const page = await queries.execute(
         new GetHistory(id, { afterVersion: Number(cursor), limit, type }, caller),
       );
-      return { ...page, items: page.items.map(entryOf) };
+      return { ...page, items: page.items.map(historyEntryOf) };
     },
   ),
   query(

@@ -28,6 +28,12 @@ export function documented(operation: Operation): MethodDecorator {
   const events = {
     'text/event-stream': { schema: { $ref: getSchemaPath(reply.meta()?.id ?? '') } },
   };
+  const file = Object.fromEntries(
+    Object.values(operation.files ?? {}).map((type) => [type, { schema: { type: 'string' } }]),
+  );
+  const streamed = operation.files
+    ? { description: 'The file', content: file }
+    : { description: 'One of these in each event', content: events };
   return applyDecorators(
     ApiOperation({ summary }),
     ApiTags({ query: 'Queries', command: 'Commands', stream: 'Streams' }[kind]),
@@ -37,7 +43,7 @@ export function documented(operation: Operation): MethodDecorator {
       ? [ApiBody({ schema: jsonSchema(body), required: !body.safeParse({}).success })]
       : others.map((field) => ApiQuery(parameter(field)))),
     kind === 'stream'
-      ? ApiResponse({ status: 200, description: 'One of these in each event', content: events })
+      ? ApiResponse({ status: 200, ...streamed })
       : ApiResponse({ status: 200, description: 'OK', standardSchema: reply }),
     ApiResponse({ status: 'default', description: 'A problem', content: failure }),
   );

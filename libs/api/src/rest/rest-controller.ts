@@ -4,7 +4,8 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Door } from '../door';
 import { principalOf } from '../http-server';
 import { OPERATIONS } from '../operations';
-import type { Operation } from '../operations/operation';
+import { parse, type Operation } from '../operations/operation';
+import { sendFile } from './download';
 import { documented } from './openapi';
 import { conditionsOf, inputOf } from './requests';
 import { sendEvents } from './server-sent-events';
@@ -26,7 +27,11 @@ export class RestController {
     const run = (signal: AbortSignal): Promise<unknown> =>
       operation.run(inputOf(operation, request), { commands, queries, caller, signal });
     if (operation.kind === 'stream') {
-      return sendEvents(reply, door.seat(caller.principal, request.headers.authorization), run);
+      const { files } = operation;
+      const format = files && String(parse(operation.input, inputOf(operation, request))['format']);
+      const seat = door.seat(caller.principal, request.headers.authorization);
+      if (!format) return sendEvents(reply, seat, run);
+      return sendFile(reply, seat, { name: `sluice.${format}`, type: files[format] ?? '' }, run);
     }
     const result = await run(NEVER);
     const { version } = result as { version?: number };

@@ -2,6 +2,7 @@ import type { INestApplication } from '@nestjs/common';
 import { TemplateLibrary } from '@sluice/analysis';
 import { Access, ApplicationModule, Oidc, SignIn, TokenStore } from '@sluice/application';
 import type { OidcIssuer, Ports } from '@sluice/application';
+import { AuditTrail } from '@sluice/audit';
 import { SluiceClient, type Grant } from '@sluice/client';
 import type { RolloutEvent, RolloutId } from '@sluice/domain';
 import { Database, PostgresAgenda, PostgresDocuments, PostgresEventLog } from '@sluice/event-store';
@@ -10,6 +11,7 @@ import { Journal } from '@sluice/saga';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import pg from 'pg';
 import { ApiModule, createHttpServer, Door, serveOpenApi } from '../index';
 
 export const ADMIN_TOKEN = 'the-admin-token-of-these-tests-alone';
@@ -42,17 +44,23 @@ export class TestApi {
   private readonly apps: INestApplication[] = [];
 
   private constructor(
-    url: string,
+    readonly databaseUrl: string,
     private readonly stopPostgres: () => Promise<void>,
   ) {
-    this.database = new Database(url);
+    this.database = new Database(databaseUrl);
     this.log = new PostgresEventLog(this.database);
     this.agenda = new PostgresAgenda(this.database);
   }
 
-  static async start(options: ReplicaOptions = {}): Promise<TestApi> {
+  /** `dump` is SQL that is run before the server first sees the database. */
+  static async start(options: ReplicaOptions & { readonly dump?: string } = {}): Promise<TestApi> {
     const dataDir = mkdtempSync(join(tmpdir(), 'sluice-api-'));
     const postgres = await startLocalPostgres({ dataDir, engine: 'postgres' });
+    if (options.dump) {
+      const client = new pg.Client(postgres.url);
+      await client.connect();
+      await client.query(options.dump).finally(() => client.end());
+    }
     const api = new TestApi(postgres.url, () =>
       postgres.stop().then(() => rmSync(dataDir, { recursive: true })),
     );
@@ -75,6 +83,7 @@ export class TestApi {
         log,
         new PostgresDocuments(database),
       ),
+      audit: new AuditTrail(database, log),
       saga: { checkWiring: (id, spec) => this.checkWiring(id, spec) },
       wake: () => undefined,
     };

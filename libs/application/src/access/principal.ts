@@ -29,6 +29,8 @@ const ROLES_FOR = {
 
 export type Permission = keyof typeof ROLES_FOR;
 
+const ONE_OF = new Intl.ListFormat('en-GB', { type: 'disjunction' });
+
 export class Forbidden extends Error {}
 
 /** The one check. `namespaces` are those that the operator lets Sluice touch; absent, all. */
@@ -45,6 +47,13 @@ export class Access {
     if (objection) throw new Forbidden(objection);
   }
 
+  /** The namespaces that a principal may see. Undefined: all. */
+  viewable(principal: Principal): readonly string[] | undefined {
+    const granted = principal.grants.map(({ namespace }) => namespace);
+    if (granted.includes(EVERYWHERE)) return this.namespaces;
+    return granted.filter((namespace) => this.allows(principal, 'view', namespace));
+  }
+
   private objection(
     { name, grants }: Principal,
     permission: Permission,
@@ -55,7 +64,7 @@ export class Access {
       roles.includes(grant.role) && [EVERYWHERE, namespace].includes(grant.namespace);
     if (!grants.some(covers)) {
       const where = namespace === EVERYWHERE ? 'every namespace' : `namespace ${namespace}`;
-      return `${name} needs the role ${permission === 'view' ? 'view' : roles.join(' or ')} in ${where}`;
+      return `${name} needs the role ${permission === 'view' ? 'view' : ONE_OF.format(roles)} in ${where}`;
     }
     const isListed = namespace === EVERYWHERE || (this.namespaces?.includes(namespace) ?? true);
     return isListed ? undefined : `namespace ${namespace} is not in SLUICE_NAMESPACES`;

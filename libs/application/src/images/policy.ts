@@ -41,7 +41,11 @@ export function commandFor(state: Rollout | undefined, image: Announced): Comman
       ? 'no container of the rollout follows this repository'
       : (objectionToTag(policy, image) ?? objectionToAge(policy, image, knownTo(state, image)));
   if (objection)
-    return { type: 'declineImage', message: `${offer.image} is not released: ${objection}` };
+    return {
+      type: 'declineImage',
+      image: offer.image,
+      message: `${offer.image} is not released: ${objection}`,
+    };
   // Each container keeps the repository as its manifest spells it.
   const images = Object.fromEntries(
     running.map(({ container, current }) => [container, current.name + suffix]),

@@ -1,6 +1,6 @@
 import type { Request } from '@sluice/analysis';
 import { createHmac } from 'node:crypto';
-import type { Told } from '../narrator';
+import type { Told } from '@sluice/audit';
 
 export interface Target {
   /** Its place in the log is kept under this name. */

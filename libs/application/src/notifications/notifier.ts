@@ -2,7 +2,7 @@ import { RequestFailed, type Send } from '@sluice/analysis';
 import type { Cursors, EventLog, StoredEvent } from '@sluice/event-store';
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Narrator, type Told } from '../narrator';
+import { Narrator, type Told } from '@sluice/audit';
 import { requestFor, type Target } from './messages';
 
 export interface NotifierOptions {

@@ -34,7 +34,20 @@ export interface Link {
   readonly hash: string;
 }
 
-/** Checks that `rows` lead from `base` to `head`. The hash is the one that `sluice.append` takes. */
+const digest = (...parts: readonly (string | number)[]): string =>
+  createHash('sha256').update(parts.join('\n')).digest('hex');
+
+// Both are as `sluice.append` takes them.
+
+export function hashOf(previous: string, { stream, version, at, body }: EventRow): string {
+  return digest(previous, stream, version, at, body);
+}
+
+export function sealOf(previous: string, { hash }: EventRow): string {
+  return digest(previous, hash);
+}
+
+/** Checks that `rows` lead from `base` to `head`. */
 export function verifyChain(
   stream: string,
   base: Link,
@@ -46,8 +59,7 @@ export function verifyChain(
   let last = base;
   for (const row of rows) {
     if (row.version !== last.version + 1) throw missingAfter(last);
-    const covered = [last.hash, stream, row.version, row.at, row.body].join('\n');
-    if (createHash('sha256').update(covered).digest('hex') !== row.hash) {
+    if (hashOf(last.hash, row) !== row.hash) {
       throw new CorruptStream(stream, row.version, 'the event does not match its hash');
     }
     last = row;

@@ -68,6 +68,14 @@ export class PostgresAgenda implements Agenda {
     return rows.map(({ report }) => decodeReport(report));
   }
 
+  async stamps(): Promise<ReadonlyMap<string, string>> {
+    const rows = await this.database.query<{ name: string; stamp: string }>(
+      `SELECT name, concat_ws(' ', left(hash, 16), lease_token, leased_until IS NULL) AS stamp
+       FROM sluice.streams ORDER BY name`,
+    );
+    return new Map(rows.map(({ name, stamp }) => [name, stamp]));
+  }
+
   /** A restored agenda has forgotten its wake-ups, and no watch will report those changes again. */
   private async wakeAllIfReplaced(): Promise<void> {
     const [row] = await this.database.query<{ incarnation: string }>(INCARNATION);

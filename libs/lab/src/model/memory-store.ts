@@ -161,6 +161,12 @@ export class MemoryStore implements EventLog, Agenda, Documents {
     return Promise.all(names.map((name) => this.report(name)));
   }
 
+  async stamps(): Promise<ReadonlyMap<string, string>> {
+    const stampOf = ({ events, report }: Partial<Stream> = {}): string =>
+      `${events?.length} ${report}`;
+    return new Map((await this.streams('')).map((name) => [name, stampOf(this.table.get(name))]));
+  }
+
   async put(value: unknown): Promise<string> {
     this.connect();
     const text = JSON.stringify(value);

@@ -100,6 +100,7 @@ export function carriedStore(store: Store, carry: Carry): Store {
     readMany: (reads) => ask('read', () => store.readMany(reads)),
     lastPosition: () => ask('read', () => store.lastPosition()),
     reports: (streams) => ask('report', () => store.reports(streams)),
+    stamps: () => ask('report', () => store.stamps()),
     put: (value) => ask('put', () => store.put(value)),
     get: (id) => ask('get', () => store.get(id)),
     report: (stream) => ask('report', () => store.report(stream)),

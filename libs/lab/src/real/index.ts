@@ -4,3 +4,4 @@ export { RealCluster } from './real-cluster';
 export { openRealStage, type RealStageOptions } from './real-stage';
 export { builtFile, NO_REAL_AWS } from './sluice-server';
 export { startValkey } from './valkey';
+export { ADMIN_TOKEN } from './sluice-server';

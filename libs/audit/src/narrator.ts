@@ -1,3 +1,4 @@
+import type { HistoryEntry } from '@sluice/client';
 import { describeEvent, isRolloutStream, parseRolloutId } from '@sluice/domain';
 import type { EventDescription, Rollout, RolloutId } from '@sluice/domain';
 import { CorruptStream, type EventLog, type StoredEvent } from '@sluice/event-store';
@@ -15,25 +16,45 @@ export function tell(stored: StoredEvent, before: Rollout | undefined): Told {
   };
 }
 
-const STATES_KEPT = 500;
+export function historyEntryOf(event: Told): HistoryEntry {
+  const { id, version, type, summary, step, compensation, origin, data, hash } = event;
+  const place = { ...id, version, position: String(event.position), at: iso(event.at) };
+  return { ...place, type, summary, step, compensation, ...origin, data, hash };
+}
+
+export const iso = (ms: number): string => new Date(ms).toISOString();
+
+export interface Change {
+  readonly before: Rollout | undefined;
+  readonly after: Rollout;
+}
 
 /** Tells the events of the feed, which come from many streams and from the middle of each. */
 export class Narrator {
-  private readonly states = new Map<string, Rollout | undefined>();
+  private readonly states = new Map<string, Rollout>();
 
-  constructor(private readonly log: EventLog) {}
+  constructor(
+    private readonly log: EventLog,
+    private readonly statesKept = 500,
+  ) {}
+
+  async tell(stored: StoredEvent): Promise<Told | undefined> {
+    const change = await this.follow(stored);
+    return change && tell(stored, change.before);
+  }
 
   /** Undefined for what is not a rollout's, or is in a stream that is corrupt. */
-  async tell(stored: StoredEvent): Promise<Told | undefined> {
+  async follow(stored: StoredEvent): Promise<Change | undefined> {
     const { stream } = stored;
     if (!isRolloutStream(stream)) return undefined;
     try {
       const before = await this.stateBefore(stored);
+      const after = foldOne(before, stored);
       this.states.delete(stream);
-      this.states.set(stream, foldOne(before, stored));
-      const [oldest = stream] = this.states.keys();
-      if (this.states.size > STATES_KEPT) this.states.delete(oldest);
-      return tell(stored, before);
+      this.states.set(stream, after);
+      const [oldest = stream] = this.states.size > this.statesKept ? this.states.keys() : [];
+      if (oldest !== stream) this.states.delete(oldest);
+      return { before, after };
     } catch (error) {
       if (error instanceof CorruptStream) return undefined;
       throw error;

@@ -1,0 +1,88 @@
+import type { AuditEntry, Delivery, Diff, Moment, Timeline } from '@sluice/client';
+import { duration } from '@sluice/domain';
+import { table } from './terminal';
+import { analysesView, byOf, overview, stepName, summaryOf, toSeconds, trafficOf } from './views';
+
+export function auditView(entries: readonly AuditEntry[]): readonly string[] {
+  return table([
+    ['TIME', 'ROLLOUT', 'BY', 'TYPE', 'EVENT'],
+    ...entries.map((entry) => [
+      toSeconds(entry.at),
+      [entry.namespace, entry.name].filter(Boolean).join('/') || '-',
+      byOf(entry),
+      entry.type,
+      summaryOf(entry),
+    ]),
+  ]);
+}
+
+export function deliveryView(items: readonly Delivery[]): readonly string[] {
+  const span = (ms: number | undefined): string => (ms === undefined ? '-' : duration(ms));
+  return table([
+    'NAME,PROMOTED,PER DAY,ABORTED,ROLLED BACK,SUPERSEDED,TO STABLE,FAILURES,TO RECOVER'.split(','),
+    ...items.map((each) => [
+      [each.namespace, each.name].filter(Boolean).join('/'),
+      String(each.promoted),
+      each.promotedPerDay.toFixed(2),
+      ...[each.aborted, each.rolledBack, each.superseded].map(String),
+      span(each.requestToStableMs),
+      each.failureRate === undefined ? '-' : `${Math.round(each.failureRate * 100)}%`,
+      span(each.timeToRecoverMs),
+    ]),
+  ]);
+}
+
+export function timelineView(timeline: Timeline): readonly string[] {
+  const { revision, images, outcome, actor, requestedAt, endedAt, entries } = timeline;
+  const took = endedAt && ` after ${duration(Date.parse(endedAt) - Date.parse(requestedAt))}`;
+  return [
+    `Revision ${revision} (${images.join(', ')}), asked for by ${actor}: ${outcome}${took ?? ''}`,
+    ...table([
+      ['#', 'TIME', 'TOOK', 'STEP', 'EVENT'],
+      ...entries.map((entry) => [
+        String(entry.version),
+        toSeconds(entry.at),
+        entry.tookMs < 60_000 ? `${(entry.tookMs / 1000).toFixed(1)} s` : duration(entry.tookMs),
+        stepName(entry),
+        entry.summary,
+      ]),
+    ]),
+  ];
+}
+
+export function momentView(moment: Moment): readonly string[] {
+  const revisions = table([
+    ['REVISION', 'ROLE', 'DESIRED', 'TRAFFIC', 'IMAGES'],
+    ...moment.revisions.map(({ number, role, pods, traffic, images }) => [
+      String(number),
+      role,
+      String(pods),
+      trafficOf(traffic),
+      images.join(', '),
+    ]),
+  ]);
+  const selectors = moment.selectors.map(({ backend, selects }) => `${backend} selects ${selects}`);
+  return [
+    placeOf(moment),
+    '',
+    ...overview(moment),
+    '',
+    ...revisions,
+    ...selectors,
+    ...analysesView(moment),
+  ];
+}
+
+export function diffView({ from, to, changes }: Diff): readonly string[] {
+  const rows = changes.map(({ field, before = '-', after = '-' }) => [field, before, after]);
+  return [
+    `- ${placeOf(from)}`,
+    `+ ${placeOf(to)}`,
+    '',
+    ...(rows.length > 0 ? table([['FIELD', 'BEFORE', 'AFTER'], ...rows]) : ['Nothing differs.']),
+  ];
+}
+
+function placeOf({ version, at, summary }: Moment): string {
+  return `Version ${version}, at ${at}: ${summary}`;
+}

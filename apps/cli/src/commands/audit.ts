@@ -1,0 +1,123 @@
+import type { AuditFilter, DeliveryFilter, Verification } from '@sluice/client';
+import { Option, type Command } from 'commander';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { auditView, deliveryView } from '../audit-views';
+import { exportedRows } from '../export-file';
+import { connect, remoteVerb, rolloutId, wholeNumber, withAddress } from '../remote';
+import type { RemoteFlags } from '../remote';
+import { print, printData, printError } from '../terminal';
+import { timeOf } from '../times';
+
+type FilterFlags = RemoteFlags & Omit<AuditFilter, 'name'>;
+
+interface VerifyFlags extends RemoteFlags {
+  readonly head?: string;
+  readonly filename?: string;
+  readonly partial?: boolean;
+}
+
+export function registerAudit(program: Command): void {
+  const audit = program.command('audit').description('search, export and verify the whole log');
+
+  const search = withFilter(remoteVerb(audit, 'search', 'list events, newest first', true))
+    .option('--limit <count>', 'at most this many (default: 200)', wholeNumber)
+    .option('--cursor <cursor>', 'go on from where a list has ended')
+    .action(async (words: string[]) => {
+      const flags = search.optsWithGlobals<FilterFlags & { limit?: number; cursor?: string }>();
+      const { limit, cursor } = flags;
+      const page = await connect(flags).audit({ ...(await filterOf(words, flags)), limit, cursor });
+      if (flags.output) return printData(page, flags.output);
+      if (page.items.length === 0) return printError('No events found.');
+      print(...auditView(page.items));
+      if (page.nextCursor) printError(`There are more: --cursor ${page.nextCursor}`);
+    });
+
+  const save = withFilter(withAddress(audit.command('export')))
+    .description('print events as a file, oldest first')
+    .addOption(new Option('--format <format>').choices(['jsonl', 'csv']).default('jsonl'))
+    .action(async (words: string[]) => {
+      const flags = save.optsWithGlobals<FilterFlags & { format: 'jsonl' | 'csv' }>();
+      const filter = { ...(await filterOf(words, flags)), format: flags.format };
+      await copyOut(await connect(flags).exportAudit(filter));
+    });
+
+  const verify = remoteVerb(audit, 'verify', 'find edited, removed or reordered events')
+    .option('--head <head>', 'what an earlier run printed; finds a log cut short or rewritten')
+    .option('-f, --filename <file>', 'check an export in JSON Lines, with no server')
+    .option('--partial', 'the export has some rollouts only')
+    .action(async () => {
+      const flags = verify.optsWithGlobals<VerifyFlags>();
+      const found = await verification(flags);
+      if (flags.output) await printData(found, flags.output);
+      else if (found.intact) print(`${found.events} events are intact. Head: ${found.head}`);
+      else print(...found.faults, `The log is not intact.`);
+      if (!found.intact) process.exitCode = 1;
+    });
+
+  const rebuild = remoteVerb(audit, 'rebuild', 'build the search index again from the log').action(
+    async () => {
+      const flags = rebuild.optsWithGlobals<RemoteFlags>();
+      const reply = await connect(flags).rebuildAudit();
+      return flags.output ? printData(reply, flags.output) : print(`${reply.events} events read.`);
+    },
+  );
+
+  const delivery = withPeriod(remoteVerb(program, 'delivery', 'show delivery figures'))
+    .addOption(new Option('--by <unit>').choices(['rollout', 'namespace']).default('rollout'))
+    .action(async (words: string[]) => {
+      const flags = delivery.optsWithGlobals<RemoteFlags & DeliveryFilter>();
+      const filter = { ...(await filterOf(words, flags)), by: flags.by };
+      const items = await connect(flags).delivery(filter);
+      if (flags.output) return printData({ items }, flags.output);
+      return items.length > 0 ? print(...deliveryView(items)) : printError('No releases found.');
+    });
+}
+
+function withPeriod(verb: Command): Command {
+  return verb
+    .argument('[name...]', 'one rollout; with neither it nor -n, all that you may see')
+    .option('--since <time>', 'such as 2030-01-02T09:00:00Z, or 24h for that long ago')
+    .option('--until <time>', 'the same');
+}
+
+function withFilter(verb: Command): Command {
+  return withPeriod(verb)
+    .option('--actor <name>', 'as the history names them')
+    .option('--image <text>', 'part of an image')
+    .option('--type <type>', 'such as ReleaseAborted or CommandRefused');
+}
+
+async function filterOf(words: readonly string[], flags: FilterFlags): Promise<AuditFilter> {
+  const { namespace, actor, image, type } = flags;
+  return {
+    ...{ namespace, actor, image, type },
+    ...(words.length > 0 && rolloutId(words, flags)),
+    since: await timeOf('--since', flags.since),
+    until: await timeOf('--until', flags.until),
+  };
+}
+
+async function copyOut({ body }: Response): Promise<void> {
+  const source = body ? Readable.fromWeb(body) : Readable.from([]);
+  if (process.stdout.isTTY) {
+    const { createInterface } = await import('node:readline');
+    for await (const line of createInterface({ input: source })) print(line);
+    return;
+  }
+  await pipeline(source, process.stdout, { end: false }).catch((cause: NodeJS.ErrnoException) => {
+    if (cause.code !== 'EPIPE') throw new Error('the export broke off before its end', { cause });
+  });
+}
+
+async function verification(flags: VerifyFlags): Promise<Verification> {
+  const { head, filename, partial } = flags;
+  if (partial && (head || !filename)) throw new Error('--partial needs -f, and cannot take --head');
+  if (!filename) return connect(flags).verifyAudit(head);
+  const { HEAD, Verifier } = await import('@sluice/event-store');
+  if (head !== undefined && !HEAD.test(head))
+    throw new Error('--head must be the head that an earlier check gave');
+  const verifier = new Verifier({ head, partial });
+  for await (const row of exportedRows(filename)) verifier.take(row);
+  return verifier.finish();
+}

@@ -1,0 +1,115 @@
+import type * as Client from '@sluice/client';
+import { z } from 'zod';
+import { analysisKind, count, historyEntry, named, nextCursor, outcome } from './replies';
+import { revision, rolloutStatus, step, text, verdict, type Shaped } from './replies';
+
+const time = text.meta({ format: 'date-time' });
+const place = { version: count, at: time };
+
+export const auditPage = named('AuditPage', {
+  items: z.array(
+    named('AuditEntry', {
+      ...historyEntry.shape,
+      namespace: text.optional(),
+      name: text.optional(),
+      images: z.array(text),
+      stream: text,
+      schemaVersion: count,
+      seal: text.describe('Covers this event and all before it, in every stream.'),
+    }) satisfies Shaped<Client.AuditEntry>,
+  ),
+  nextCursor,
+});
+
+export const chunk = named('Chunk', { text: text.describe('The next part of the file.') });
+export const rebuilt = named('Rebuilt', { events: count });
+
+export const verification = named('Verification', {
+  intact: z.boolean(),
+  events: count,
+  head: text.describe('Keep it elsewhere, and give it to a later check.'),
+  faults: z.array(text).describe('The first 100.'),
+}) satisfies Shaped<Client.Verification>;
+
+export const deliveryList = named('DeliveryList', {
+  items: z.array(
+    named('Delivery', {
+      namespace: text,
+      name: text.optional(),
+      promoted: count,
+      aborted: count,
+      superseded: count,
+      rolledBack: count,
+      promotedPerDay: z.number(),
+      failureRate: z.number().optional().describe('From 0 to 1.'),
+      requestToStableMs: z.number().optional().describe('The median.'),
+      timeToRecoverMs: z.number().optional().describe('The median.'),
+    }) satisfies Shaped<Client.Delivery>,
+  ),
+});
+
+const timelineEntry = named('TimelineEntry', {
+  ...place,
+  type: text,
+  summary: text,
+  step: step.optional(),
+  compensation: z.boolean(),
+  tookMs: z.number().describe('Since the entry before: the wait that this one ended.'),
+  evidence: z.unknown().optional(),
+});
+
+const metricSeries = named('MetricSeries', {
+  name: text,
+  kind: analysisKind,
+  dryRun: z.boolean(),
+  successCondition: text.optional(),
+  failureCondition: text.optional(),
+  thresholds: z.array(z.number()).describe('What its conditions compare the result with.'),
+  points: z.array(
+    named('MetricPoint', {
+      ...place,
+      verdict,
+      value: text.optional(),
+      number: z.number().optional().describe('The value, if it is one number.'),
+      message: text.optional(),
+    }),
+  ),
+});
+
+const timeline = named('Timeline', {
+  revision: count,
+  hash: text,
+  images: z.array(text),
+  outcome: outcome.shape.outcome,
+  actor: text,
+  reason: text.optional(),
+  requestedAt: time,
+  startedAt: time.optional(),
+  endedAt: time.optional(),
+  entries: z.array(timelineEntry),
+  traffic: z
+    .array(named('TrafficPoint', { ...place, written: z.number(), verified: z.number() }))
+    .describe('Its percent of requests, at each change.'),
+  metrics: z.array(metricSeries),
+}) satisfies Shaped<Client.Timeline>;
+
+export const timelinePage = named('TimelinePage', { items: z.array(timeline), nextCursor });
+
+export const moment = named('Moment', {
+  ...rolloutStatus.omit({ wait: true }).shape,
+  at: time.describe('Of the last event in it.'),
+  summary: text.describe('Of that event.'),
+  freeze: rolloutStatus.shape.freeze.describe('Its own.'),
+  revisions: z.array(
+    named('PastRevision', { ...revision.shape, pods: count.describe('Those asked for.') }),
+  ),
+  selectors: z.array(named('Selector', { backend: text, selects: text })),
+}) satisfies Shaped<Client.Moment>;
+
+export const diff = named('Diff', {
+  from: moment,
+  to: moment,
+  changes: z.array(
+    named('Change', { field: text, before: text.optional(), after: text.optional() }),
+  ),
+}) satisfies Shaped<Client.Diff>;

@@ -1,0 +1,24 @@
+import type { FastifyReply } from 'fastify';
+import { Readable } from 'node:stream';
+import type { Seat } from '../door';
+
+/** Sends a stream of chunks as one file. A failure cuts the connection, so that it cannot pass for the end. */
+export async function sendFile(
+  reply: FastifyReply,
+  seat: Seat,
+  file: { readonly name: string; readonly type: string },
+  open: (signal: AbortSignal) => Promise<unknown>,
+): Promise<void> {
+  reply.raw.on('close', seat.leave);
+  if (reply.raw.destroyed) seat.leave();
+  const chunks = (await open(seat.signal)) as AsyncIterable<{ text: string }>;
+  const { signal } = seat;
+  const body = Readable.from(chunks, { highWaterMark: 1, signal }).map(
+    ({ text }: { text: string }) => text,
+  );
+  await reply
+    .type(`${file.type}; charset=utf-8`)
+    .header('content-disposition', `attachment; filename="${file.name}"`)
+    .header('cache-control', 'no-store')
+    .send(body);
+}

@@ -1,0 +1,140 @@
+import { Inject } from '@nestjs/common';
+import { Command, CommandHandler, Query, QueryHandler } from '@nestjs/cqrs';
+import type { ICommandHandler, IQueryHandler } from '@nestjs/cqrs';
+import { DENIALS, exportText, type Delivery, type Denial } from '@sluice/audit';
+import type { ExportFormat, Scope, Search } from '@sluice/audit';
+import type { AuditEntry } from '@sluice/client';
+import { amend, type Verification } from '@sluice/event-store';
+import { EVERYWHERE } from './access/principal';
+import { originOf, type Caller } from './caller';
+import { Invalid } from './errors';
+import { PORTS, type Ports } from './ports';
+import type { Page } from './rollout-status';
+
+export class SearchAudit extends Query<Page<AuditEntry>> {
+  constructor(
+    readonly search: Search,
+    readonly paging: { readonly limit: number; readonly before?: number | undefined },
+    readonly caller: Caller,
+  ) {
+    super();
+  }
+}
+
+export class ExportAudit extends Query<AsyncIterable<string>> {
+  constructor(
+    readonly search: Search,
+    readonly format: ExportFormat,
+    readonly caller: Caller,
+  ) {
+    super();
+  }
+}
+
+export class GetDelivery extends Query<readonly Delivery[]> {
+  constructor(
+    readonly search: Search,
+    readonly by: 'rollout' | 'namespace',
+    readonly caller: Caller,
+  ) {
+    super();
+  }
+}
+
+export class VerifyAudit extends Query<Verification> {
+  constructor(
+    readonly head: string | undefined,
+    readonly caller: Caller,
+  ) {
+    super();
+  }
+}
+
+/** Resolves to the number of events. */
+export class RebuildAudit extends Command<number> {
+  constructor(readonly caller: Caller) {
+    super();
+  }
+}
+
+export class RecordDenial extends Command<void> {
+  constructor(
+    readonly denial: Denial,
+    readonly caller: Caller,
+  ) {
+    super();
+  }
+}
+
+function scopeOf({ access }: Ports, { principal }: Caller, { namespace }: Search): Scope {
+  if (namespace) access.require(principal, 'view', namespace);
+  // A namespace that has been taken off the operator's list is still part of the whole log.
+  const global = access.allows(principal, 'administer', EVERYWHERE);
+  return { global, namespaces: global ? undefined : access.viewable(principal) };
+}
+
+@QueryHandler(SearchAudit)
+export class SearchAuditHandler implements IQueryHandler<SearchAudit> {
+  constructor(@Inject(PORTS) private readonly ports: Ports) {}
+
+  async execute({ search, paging, caller }: SearchAudit): Promise<Page<AuditEntry>> {
+    const scope = scopeOf(this.ports, caller, search);
+    return this.ports.audit.search(scope, search, paging.limit, paging.before);
+  }
+}
+
+@QueryHandler(ExportAudit)
+export class ExportAuditHandler implements IQueryHandler<ExportAudit> {
+  constructor(@Inject(PORTS) private readonly ports: Ports) {}
+
+  async execute({ search, format, caller }: ExportAudit): Promise<AsyncIterable<string>> {
+    return exportText(this.ports.audit.all(scopeOf(this.ports, caller, search), search), format);
+  }
+}
+
+const USUAL_PERIOD_MS = 30 * 86_400_000;
+
+@QueryHandler(GetDelivery)
+export class GetDeliveryHandler implements IQueryHandler<GetDelivery> {
+  constructor(@Inject(PORTS) private readonly ports: Ports) {}
+
+  async execute({ search, by, caller }: GetDelivery): Promise<readonly Delivery[]> {
+    const scope = scopeOf(this.ports, caller, search);
+    const until = search.until ?? (await this.ports.journal.now()) + 1;
+    const since = search.since ?? until - USUAL_PERIOD_MS;
+    if (since >= until) throw new Invalid('the period must begin before it ends');
+    return this.ports.audit.delivery(scope, { ...search, since, until }, by);
+  }
+}
+
+@QueryHandler(VerifyAudit)
+export class VerifyAuditHandler implements IQueryHandler<VerifyAudit> {
+  constructor(@Inject(PORTS) private readonly ports: Ports) {}
+
+  async execute({ head, caller }: VerifyAudit): Promise<Verification> {
+    this.ports.access.require(caller.principal, 'view', EVERYWHERE);
+    return this.ports.audit.verify(head);
+  }
+}
+
+@CommandHandler(RebuildAudit)
+export class RebuildAuditHandler implements ICommandHandler<RebuildAudit> {
+  constructor(@Inject(PORTS) private readonly ports: Ports) {}
+
+  async execute({ caller }: RebuildAudit): Promise<number> {
+    this.ports.access.require(caller.principal, 'administer', EVERYWHERE);
+    return this.ports.audit.projector.rebuild();
+  }
+}
+
+@CommandHandler(RecordDenial)
+export class RecordDenialHandler implements ICommandHandler<RecordDenial> {
+  constructor(@Inject(PORTS) private readonly ports: Ports) {}
+
+  async execute({ denial, caller }: RecordDenial): Promise<void> {
+    // A CI provider's token with no role could be anyone's, who must not be able to fill the log.
+    if (caller.principal.grants.length === 0) return;
+    const event = { type: 'CommandDenied', schemaVersion: 1, data: denial };
+    await amend(this.ports.log, DENIALS, event, originOf(caller));
+  }
+}

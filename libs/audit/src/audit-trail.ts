@@ -1,0 +1,164 @@
+import type * as Client from '@sluice/client';
+import type { EventDescription } from '@sluice/domain';
+import { Verifier, type Database, type EventLog, type Link } from '@sluice/event-store';
+import type { SealedRow, Verification } from '@sluice/event-store';
+import { decodeAnyhow } from './entries';
+import { iso } from './narrator';
+import { escaped, Projector } from './projector';
+
+export type Delivery = Client.Delivery;
+
+/** What a caller may see. */
+export interface Scope {
+  /** Absent: all. */
+  readonly namespaces?: readonly string[] | undefined;
+  /** Also the events that belong to no namespace, such as those of tokens. */
+  readonly global: boolean;
+}
+
+export interface Search extends Omit<Client.AuditFilter, 'since' | 'until'> {
+  /** Epoch milliseconds. */
+  readonly since?: number | undefined;
+  readonly until?: number | undefined;
+}
+
+type Found = SealedRow & {
+  readonly namespace: string | null;
+  readonly name: string | null;
+  readonly images: string;
+  readonly description: string;
+};
+
+const PAGE = 1000;
+const DAY_MS = 86_400_000;
+
+/** Postgres plans each call with its values, so a filter that is null costs nothing. */
+const MATCHES = `
+  (($1::text[] IS NULL AND namespace IS NOT NULL) OR namespace = ANY ($1) OR ($2 AND namespace IS NULL))
+  AND ($3::text IS NULL OR namespace = $3) AND ($4::text IS NULL OR name = $4)
+  AND ($5::text IS NULL OR actor = $5) AND ($6::text IS NULL OR type = $6)
+  AND ($7::text IS NULL OR strpos(images, $7) > 0)
+  AND ($8::bigint IS NULL OR at >= $8) AND ($9::bigint IS NULL OR at < $9)`;
+
+function valuesOf(scope: Scope, search: Search): unknown[] {
+  const { namespace, name, actor, type, image, since, until } = search;
+  const texts = [namespace, name, actor, type, image].map((text) => text && escaped(text));
+  return [scope.namespaces, scope.global, ...texts, since, until];
+}
+
+/** The whole log, for those who audit it. Each answer has every event from before it was asked. */
+export class AuditTrail {
+  readonly projector: Projector;
+
+  constructor(
+    private readonly database: Database,
+    log: EventLog,
+  ) {
+    this.projector = new Projector(database, log);
+  }
+
+  /** Newest first, from before a position. */
+  async search(
+    scope: Scope,
+    search: Search,
+    limit: number,
+    before = Number.MAX_SAFE_INTEGER,
+  ): Promise<Client.Page<Client.AuditEntry>> {
+    await this.projector.catchUp();
+    const found = await this.page(scope, search, 'DESC', before, limit + 1);
+    const items = found.slice(0, limit);
+    return { items, nextCursor: found.length > limit ? items.at(-1)?.position : undefined };
+  }
+
+  /** Oldest first, a page at a time. */
+  async *all(scope: Scope, search: Search): AsyncGenerator<readonly Client.AuditEntry[]> {
+    await this.projector.catchUp();
+    for (let after = 0; ;) {
+      const page = await this.page(scope, search, 'ASC', after, PAGE);
+      yield page;
+      if (page.length < PAGE) return;
+      after = Number(page.at(-1)?.position);
+    }
+  }
+
+  async delivery(
+    scope: Scope,
+    search: Search & { since: number; until: number },
+    by: 'rollout' | 'namespace',
+  ): Promise<readonly Delivery[]> {
+    await this.projector.catchUp();
+    const count = (kind: string): string =>
+      `count(*) FILTER (WHERE milestone = '${kind}')::integer AS "${kind}"`;
+    const median = 'percentile_cont(0.5) WITHIN GROUP (ORDER BY elapsed_ms)';
+    const rows = await this.database.query<Omit<Delivery, 'promotedPerDay'>>(
+      `SELECT namespace, CASE WHEN $10 THEN name END AS name,
+         ${['promoted', 'aborted', 'superseded', 'rolledBack'].map(count).join()},
+         ${median} FILTER (WHERE milestone = 'promoted') AS "requestToStableMs",
+         ${median} FILTER (WHERE milestone IN ('withdrawn', 'rolledBack')) AS "timeToRecoverMs"
+       FROM sluice.audit WHERE milestone IS NOT NULL AND ${MATCHES} GROUP BY 1, 2 ORDER BY 1, 2`,
+      [...valuesOf(scope, search), by === 'rollout'],
+    );
+    return rows.map(withoutNulls).map((row) => {
+      const [ended, failed] = [row.promoted + row.aborted, row.aborted + row.rolledBack];
+      return {
+        ...row,
+        promotedPerDay: (row.promoted * DAY_MS) / (search.until - search.since),
+        failureRate: ended > 0 ? Math.min(1, failed / ended) : undefined,
+      };
+    });
+  }
+
+  /** It reads the log itself, and nothing that is made from it. */
+  async verify(head: string | undefined): Promise<Verification> {
+    // First, so that what is appended meanwhile can only go past them.
+    const streams = await this.database.query<Link & { name: string }>(
+      'SELECT name, version, hash FROM sluice.streams',
+    );
+    const verifier = new Verifier({ head, streams: new Map(streams.map((s) => [s.name, s])) });
+    for (let after: string | undefined = '0'; after;) {
+      const page: SealedRow[] = await this.database.query(
+        'SELECT * FROM sluice.events WHERE position > $1 ORDER BY position LIMIT $2',
+        [after, PAGE],
+      );
+      page.forEach((row) => verifier.take(row));
+      after = page[PAGE - 1]?.position;
+    }
+    return verifier.finish();
+  }
+
+  private async page(
+    scope: Scope,
+    search: Search,
+    order: 'ASC' | 'DESC',
+    from: number,
+    limit: number,
+  ): Promise<Client.AuditEntry[]> {
+    const rows = await this.database.query<Found>(
+      `SELECT event.*, namespace, name, images, description FROM (
+         SELECT * FROM sluice.audit WHERE ${MATCHES} AND position ${order === 'ASC' ? '>' : '<'} $10
+         ORDER BY position ${order} LIMIT $11
+       ) found JOIN sluice.events event USING (position) ORDER BY position ${order}`,
+      [...valuesOf(scope, search), from, limit],
+    );
+    return rows.map(entryOf);
+  }
+}
+
+function entryOf(row: Found): Client.AuditEntry {
+  const { at, version, type, origin, data, stream, schemaVersion, hash } = decodeAnyhow(row);
+  return {
+    position: row.position,
+    at: iso(at),
+    namespace: row.namespace ?? undefined,
+    name: row.name ?? undefined,
+    type,
+    ...(JSON.parse(row.description) as EventDescription),
+    ...origin,
+    images: JSON.parse(row.images) as string[],
+    ...{ stream, version, schemaVersion, data, hash, seal: row.seal },
+  };
+}
+
+function withoutNulls<Row extends object>(row: Row): Row {
+  return Object.fromEntries(Object.entries(row).filter(([, value]) => value !== null)) as Row;
+}

@@ -1,0 +1,109 @@
+// What the audit makes of one event.
+import { containersOf, describeEvent, isRolloutStream, milestoneOf } from '@sluice/domain';
+import type { EventDescription, Milestone, RolloutEvent } from '@sluice/domain';
+import { decodeRow, type EventRow, type StoredEvent } from '@sluice/event-store';
+import { decodeEvent } from '@sluice/saga';
+import type { Change, Narrator } from './narrator';
+
+/** The stream of commands that were refused for want of a role. */
+export const DENIALS = '@denied';
+
+export interface Denial {
+  readonly command: string;
+  readonly message: string;
+  readonly namespace?: string | undefined;
+  readonly name?: string | undefined;
+}
+
+export interface Facts extends Pick<Denial, 'namespace' | 'name'> {
+  readonly images: readonly string[];
+  readonly description: EventDescription;
+  readonly milestone?: Milestone | undefined;
+}
+
+/** A row that has been tampered with must still be found, and must not hide the others. */
+export function decodeAnyhow(row: EventRow): StoredEvent {
+  const { stream, version, hash } = row;
+  const place = { stream, version, hash, position: Number(row.position), at: Number(row.at) };
+  const origin = { actor: '', source: '' };
+  const unreadable = { ...place, type: 'Unreadable', schemaVersion: 0, data: row.body, origin };
+  try {
+    const event = decodeRow(row);
+    return [event.type, event.origin.actor].every((each) => typeof each === 'string')
+      ? event
+      : unreadable;
+  } catch {
+    return unreadable;
+  }
+}
+
+export async function factsOf(stored: StoredEvent, narrator: Narrator): Promise<Facts> {
+  const plain = (summary: string): Facts => ({
+    images: [],
+    description: { summary, compensation: false },
+  });
+  if (!isRolloutStream(stored.stream)) {
+    const { summary, ...subject } = aboutOther(stored);
+    return { ...plain(summary), ...subject };
+  }
+  const [namespace, name] = stored.stream.split('/');
+  const change = await narrator.follow(stored);
+  if (!change) return { namespace, name, ...plain(`${stored.type}, in a stream that is corrupt`) };
+  const [event, { before, after }] = [decodeEvent(stored), change];
+  return {
+    namespace,
+    name,
+    images: imagesOf(event, change),
+    description: describeEvent(event, before),
+    milestone: before && milestoneOf(event, before, after, stored.at),
+  };
+}
+
+/** Of the revision that the event names, or else of the one being released or withdrawn. */
+function imagesOf(event: RolloutEvent, { before, after }: Change): readonly string[] {
+  if (event.type === 'ImageOffered') return [event.image];
+  if (event.type === 'CommandRefused' || event.type === 'CommandIgnored')
+    return event.image ? [event.image] : [];
+  const named = 'revision' in event ? event.revision : undefined;
+  const withdrawn = Object.values(after.compensating ? after.revisions : {})
+    .filter(({ retired }) => retired && retired.as !== 'replaced')
+    .sort((a, b) => (b.retired?.at ?? 0) - (a.retired?.at ?? 0))[0];
+  const hash =
+    (typeof named === 'object' ? named.hash : named) ??
+    after.release?.revision ??
+    withdrawn?.hash ??
+    after.stable;
+  const revision = after.revisions[hash ?? ''] ?? before?.revisions[hash ?? ''];
+  return revision ? containersOf(revision.template).map(({ image }) => image) : [];
+}
+
+function aboutOther({
+  stream,
+  type,
+  data,
+}: StoredEvent): Pick<Denial, 'namespace' | 'name'> & { summary: string } {
+  const fields = (data ?? {}) as Partial<Denial>;
+  const subject = stream.slice(stream.indexOf('/') + 1);
+  switch (type) {
+    case 'CommandDenied': {
+      const { namespace, name, command, message } = fields;
+      return { namespace, name, summary: `${command} denied: ${message}` };
+    }
+    case 'NamespaceFrozen':
+      return { namespace: subject, summary: 'the namespace is frozen: new releases wait' };
+    case 'NamespaceUnfrozen':
+      return { namespace: subject, summary: 'the namespace is unfrozen' };
+    case 'TokenIssued':
+      return { summary: `token ${subject} issued as ${fields.name}` };
+    case 'TokenRevoked':
+      return { summary: `token ${subject} revoked` };
+    case 'WebhookIgnored':
+      return { summary: `a ${subject} webhook started nothing: ${fields.message}` };
+    case 'TemplateApplied': {
+      const [namespace, name] = subject.split('/');
+      return { namespace: namespace || undefined, summary: `analysis template ${name} applied` };
+    }
+    default:
+      return { summary: `${type} in ${stream}` };
+  }
+}

@@ -1,0 +1,106 @@
+import type { Database, EventLog, EventRow } from '@sluice/event-store';
+import { decodeAnyhow, factsOf } from './entries';
+import { Narrator } from './narrator';
+
+const PAGE = 1000;
+/** A state that is not kept is folded again from its stream's start. */
+const STATES_KEPT = 20_000;
+
+/** As text can be stored and compared, whatever is in it. */
+export const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
+
+/** One statement, so that a reader sees a stretch of the log either as it was or as it is now. */
+const REPLACE = `
+  WITH fresh AS (SELECT * FROM json_populate_recordset(null::sluice.audit, $1)),
+  strays AS (
+    DELETE FROM sluice.audit WHERE position > $2 AND position <= $3
+    AND position NOT IN (SELECT position FROM fresh)
+  )
+  INSERT INTO sluice.audit AS kept SELECT * FROM fresh ORDER BY position
+  ON CONFLICT (position) DO UPDATE
+  SET (at, namespace, name, actor, type, images, description, milestone, elapsed_ms) =
+      (excluded.at, excluded.namespace, excluded.name, excluded.actor, excluded.type,
+       excluded.images, excluded.description, excluded.milestone, excluded.elapsed_ms)
+  WHERE kept IS DISTINCT FROM excluded`;
+
+/**
+ * Keeps `sluice.audit` up with the log. A row depends on the log alone, so any number of processes
+ * may write it, and the last row is the checkpoint.
+ */
+export class Projector {
+  private narrator: Narrator;
+  private reached = 0;
+  private underWay: Promise<void> = Promise.resolve();
+  private queued: Promise<void> | undefined;
+
+  constructor(
+    private readonly database: Database,
+    private readonly log: EventLog,
+  ) {
+    this.narrator = new Narrator(log, STATES_KEPT);
+  }
+
+  /** Resolves once every event from before the call is in. Callers that wait share one run. */
+  catchUp(): Promise<void> {
+    const start = (): Promise<void> => {
+      this.queued = undefined;
+      return (this.underWay = this.goOn());
+    };
+    return (this.queued ??= this.underWay.then(start, start));
+  }
+
+  /** Writes every row again, in place. Resolves to their number. */
+  async rebuild(): Promise<number> {
+    const { events } = await this.project(0, new Narrator(this.log, STATES_KEPT));
+    await this.database.query(
+      'DELETE FROM sluice.audit WHERE position > (SELECT coalesce(max(position), 0) FROM sluice.events)',
+    );
+    return events;
+  }
+
+  private async goOn(): Promise<void> {
+    const [row] = await this.database.query<{ position: string | null }>(
+      'SELECT max(position) AS position FROM sluice.audit',
+    );
+    const checkpoint = Number(row?.position ?? 0);
+    // The database was restored, so the states that were kept may have another history.
+    if (checkpoint < this.reached) this.narrator = new Narrator(this.log, STATES_KEPT);
+    this.reached = (await this.project(checkpoint, this.narrator)).position;
+  }
+
+  private async project(
+    from: number,
+    narrator: Narrator,
+  ): Promise<{ position: number; events: number }> {
+    for (let [position, events] = [from, 0]; ;) {
+      const page = await this.database.query<EventRow>(
+        'SELECT * FROM sluice.events WHERE position > $1 ORDER BY position LIMIT $2',
+        [position, PAGE],
+      );
+      const rows = [];
+      for (const row of page) rows.push(await rowFor(row, narrator));
+      const end = Number(page.at(-1)?.position ?? position);
+      if (rows.length > 0)
+        await this.database.query(REPLACE, [JSON.stringify(rows), position, end]);
+      [position, events] = [end, events + rows.length];
+      if (page.length < PAGE) return { position, events };
+    }
+  }
+}
+
+async function rowFor(row: EventRow, narrator: Narrator): Promise<object> {
+  const stored = decodeAnyhow(row);
+  const { namespace, name, images, description, milestone } = await factsOf(stored, narrator);
+  return {
+    position: stored.position,
+    at: stored.at,
+    namespace,
+    name,
+    actor: escaped(stored.origin.actor),
+    type: escaped(stored.type),
+    images: JSON.stringify(images),
+    description: JSON.stringify(description),
+    milestone: milestone?.kind,
+    elapsed_ms: milestone?.elapsedMs,
+  };
+}

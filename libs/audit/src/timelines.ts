@@ -1,0 +1,116 @@
+import type { MetricSeries, Timeline, TrafficPoint } from '@sluice/client';
+import { containersOf, describeEvent, fateOf, isAtRest, trafficOf } from '@sluice/domain';
+import type { Rollout, RolloutEvent } from '@sluice/domain';
+import type { StoredEvent } from '@sluice/event-store';
+import { decodeEvent, foldOne } from '@sluice/saga';
+import { iso } from './narrator';
+import { numberIn, thresholdsOf } from './thresholds';
+
+type Growing<Type> = {
+  -readonly [Key in keyof Type]: Type[Key] extends readonly (infer Item)[] ? Item[] : Type[Key];
+};
+
+type Draft = Growing<Omit<Timeline, 'metrics'>> & {
+  readonly metrics: (Growing<MetricSeries> & { readonly run: string })[];
+};
+
+/** These are in the history, and are no part of a release. */
+const ASIDES = ['CommandIgnored', 'SpecApplied', 'ImageOffered', 'RevisionPruned'];
+
+/** Each release of a whole stream, oldest first. */
+export function timelinesOf(events: readonly StoredEvent[]): readonly Timeline[] {
+  const releases = new Releases();
+  let state: Rollout | undefined;
+  for (const stored of events) {
+    const [before, next] = [state, events[stored.version]];
+    state = foldOne(before, stored);
+    releases.take(stored, before, state, next && decodeEvent(next));
+  }
+  return releases.all.map(({ metrics, ...timeline }) => ({
+    ...timeline,
+    metrics: metrics.map(({ run, ...series }) => series),
+  }));
+}
+
+class Releases {
+  readonly all: Draft[] = [];
+  /** Those that are waiting or running. */
+  private open: Draft[] = [];
+  /** The last to have started. It keeps the steps that follow its end, until the rollout rests. */
+  private latest: Draft | undefined;
+  /** The last to have been cut short, whose compensation may outlast the start of the next. */
+  private withdrawn: Draft | undefined;
+
+  take(
+    stored: StoredEvent,
+    before: Rollout | undefined,
+    after: Rollout,
+    next: RolloutEvent | undefined,
+  ): void {
+    const [event, at, { version }] = [decodeEvent(stored), iso(stored.at), stored];
+    this.noteRequest(stored, after);
+    const named = 'revision' in event ? event.revision : undefined;
+    const hash = typeof named === 'object' ? named.hash : named;
+    const subject = this.open.find((draft) => draft.hash === hash);
+    if (event.type === 'ReleaseStarted' && subject) {
+      subject.startedAt ??= at;
+      this.latest = subject;
+      if (this.withdrawn?.hash === hash) this.withdrawn = undefined;
+    }
+    const description = describeEvent(event, before);
+    const owner = description.compensation ? this.withdrawn : (subject ?? this.latest);
+    if (owner && !ASIDES.includes(event.type)) {
+      const tookMs = stored.at - Date.parse(owner.entries.at(-1)?.at ?? at);
+      const evidence = 'evidence' in event ? event.evidence : undefined;
+      owner.entries.push({ version, at, type: event.type, ...description, tookMs, evidence });
+    }
+    noteAnalysis(this.latest, event, { version, at });
+    for (const draft of new Set([this.latest, this.withdrawn]))
+      if (draft) noteTraffic(draft, after, { version, at });
+    for (const draft of this.open) this.noteFate(draft, fateOf(draft.hash, after, event, next), at);
+    if (isAtRest(after) && this.latest?.endedAt) this.latest = this.withdrawn = undefined;
+  }
+
+  private noteRequest({ at, origin: { actor, reason } }: StoredEvent, state: Rollout): void {
+    const revision = state.revisions[state.waiting?.revision ?? ''];
+    if (!revision || this.open.some(({ hash }) => hash === revision.hash)) return;
+    const images = containersOf(revision.template).map(({ image }) => image);
+    const draft: Draft = {
+      ...{ revision: revision.number, hash: revision.hash, images, actor, reason },
+      ...{ outcome: 'waiting', requestedAt: iso(at), entries: [], traffic: [], metrics: [] },
+    };
+    this.all.push(draft);
+    this.open.push(draft);
+  }
+
+  private noteFate(draft: Draft, outcome: Timeline['outcome'], at: string): void {
+    if (draft.outcome === 'running' && outcome !== 'running' && outcome !== 'promoted')
+      this.withdrawn = draft;
+    draft.outcome = outcome;
+    if (outcome === 'waiting' || outcome === 'running') return;
+    draft.endedAt = at;
+    this.open = this.open.filter((other) => other !== draft);
+  }
+}
+
+type Place = Pick<TrafficPoint, 'version' | 'at'>;
+
+function noteTraffic({ hash, traffic }: Draft, state: Rollout, place: Place): void {
+  const [now, last] = [trafficOf(state, hash), traffic.at(-1)];
+  if (now && (now.written !== last?.written || now.verified !== last.verified))
+    traffic.push({ ...place, ...now });
+}
+
+function noteAnalysis(draft: Draft | undefined, event: RolloutEvent, place: Place): void {
+  if (event.type === 'AnalysisStarted') {
+    for (const { name, dryRun, successCondition, failureCondition } of event.metrics) {
+      const thresholds = thresholdsOf([successCondition, failureCondition]);
+      const about = { name, dryRun, successCondition, failureCondition, thresholds };
+      draft?.metrics.push({ ...about, run: event.run, kind: event.slot, points: [] });
+    }
+  } else if (event.type === 'MeasurementTaken') {
+    const { run, metric, measurement } = event;
+    const series = draft?.metrics.find((each) => each.run === run && each.name === metric);
+    series?.points.push({ ...place, ...measurement, number: numberIn(measurement.value) });
+  }
+}

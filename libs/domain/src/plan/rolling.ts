@@ -50,10 +50,12 @@ export function* smallestSafeSize(s: Situation, revision: Hash, target: number):
   const others = Object.keys(s.state.intent.sizes).filter(
     (other) => other !== revision && sizeOf(s.state, other) > 0,
   );
-  const serving = livePods(s, revision).filter((pod) => pod.containersReady).length;
-  // Kubernetes removes the pods that are not ready first, and those cost nothing.
-  if (target >= s.state.replicas || serving <= target) return target;
   const size = sizeOf(s.state, revision);
+  // Kubernetes removes the failed pods first, and those cost nothing. Any other may serve by then.
+  const isRefused = s.seen.replicaSets[revision]?.trouble !== undefined;
+  const serving =
+    (isRefused ? livePods(s, revision).length : size) - failedPods(s, revision).length;
+  if (target >= s.state.replicas || serving <= target) return target;
   if (!isSteady(s, revision)) return size;
   const own = yield* availablePods(s, revision);
   let spare = own - budgetOf(s).fewestAvailable;

@@ -80,7 +80,10 @@ export class Audit {
 
   /** A leg is taken while it has weight, and then for as long as a cookie for it can last. */
   private takenUntil(entrance: Entrance, { stickyMs }: Route, leg: Leg, now: number): number {
-    if (!stickyMs) return leg.weight > 0 ? Infinity : 0;
+    if (!stickyMs) {
+      this.sticky.get(entrance)?.delete(leg.pool);
+      return leg.weight > 0 ? Infinity : 0;
+    }
     const cookies = this.sticky.get(entrance) ?? new Map<string, number>();
     const until = leg.weight > 0 ? Infinity : Math.min(cookies.get(leg.pool) ?? 0, now + stickyMs);
     this.sticky.set(entrance, cookies.set(leg.pool, until));

@@ -2,7 +2,8 @@ import type { AnalysisEvent, Recovery, ReleaseEvent, RequestEvent, RolloutEvent 
 import { evolveIntent } from './evolve-intent';
 import { evolveAnalysis, runsAfter } from './evolve-runs';
 import { without } from './records';
-import { revisionOf, type Hash, type Retirement, type Revision, type Rollout } from './rollout';
+import { isRewiring, revisionOf } from './rollout';
+import type { Hash, Retirement, Revision, Rollout } from './rollout';
 
 /** Far more than a registry would deliver again. */
 const OFFERS_KEPT = 100;
@@ -159,6 +160,7 @@ function evolveRelease(state: Rollout, event: ReleaseEvent, at: number): Change 
           analyses: event.analyses,
           requestedAt: state.waiting?.since ?? at,
           isRollback: isRollback(state, revisionOf(state, event.revision)),
+          precedesWiring: release?.precedesWiring ?? isRewiring(state),
           step: 0,
           ...now,
         },

@@ -96,6 +96,8 @@ export interface Release {
   readonly requestedAt: number;
   /** Whether it goes back to a revision that was stable before the present one. */
   readonly isRollback: boolean;
+  /** It has begun while new wiring waited, as the fix for a dead stable, and ends under the old. */
+  readonly precedesWiring: boolean;
   /** One past the last step is the promotion. */
   readonly step: number;
   readonly stepAt: number;

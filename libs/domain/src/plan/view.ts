@@ -141,11 +141,8 @@ export function failedPods(view: View, revision: Hash): readonly PodFact[] {
 /** Rule 7: new wiring needs rest, which a dead stable never comes to. Its fix goes first. */
 export function isChangingWiring(view: View): boolean {
   const { state } = view;
-  const { stable, release, replicas } = state;
-  if (!isRewiring(state) || !stable) return isRewiring(state);
-  // One that a release has emptied may be dead too, and has no pod left to show it.
-  const isEmptied = release && replicas > 0 && sizeOf(state, stable) === 0;
-  return !isEmptied && !isDead(view, stable);
+  const { stable, release } = state;
+  return isRewiring(state) && !(stable && (release?.precedesWiring || isDead(view, stable)));
 }
 
 /** It is meant to have pods, none serves, and none is on its way. */

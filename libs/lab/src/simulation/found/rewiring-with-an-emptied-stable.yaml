@@ -1,4 +1,4 @@
-# New wiring does not withdraw a release once the stable revision has no pod left to show that it is dead.
+# The fix for a dead stable is not withdrawn for new wiring when that stable stops looking dead.
 seed: 62762
 site: { strategy: basic, canaryIngress: nginx }
 rollout:

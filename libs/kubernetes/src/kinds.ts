@@ -14,6 +14,7 @@ export interface KindInfo {
 
 export const KINDS = {
   Namespace: kind('v1', 'namespaces', false),
+  Event: kind('v1', 'events'),
   Node: kind('v1', 'nodes', false),
   Pod: kind('v1', 'pods'),
   PodTemplate: kind('v1', 'podtemplates'),
@@ -31,6 +32,7 @@ export const KINDS = {
   HTTPRoute: kind('gateway.networking.k8s.io/v1', 'httproutes'),
   Gateway: kind('gateway.networking.k8s.io/v1', 'gateways'),
   GatewayClass: kind('gateway.networking.k8s.io/v1', 'gatewayclasses', false),
+  Rollout: kind('argoproj.io/v1alpha1', 'rollouts'),
   AnalysisTemplate: kind('argoproj.io/v1alpha1', 'analysistemplates'),
   ClusterAnalysisTemplate: kind('argoproj.io/v1alpha1', 'clusteranalysistemplates', false),
 } as const;

@@ -1,32 +1,16 @@
 import { Module, type INestApplication } from '@nestjs/common';
-import { connectAws, Egress, KubeAnalyst, TemplateLibrary } from '@sluice/analysis';
+import { Egress } from '@sluice/analysis';
 import { ApiModule, createHttpServer, Door, serveOpenApi } from '@sluice/api';
-import {
-  Access,
-  ApplicationModule,
-  Notifier,
-  Oidc,
-  SignIn,
-  TokenStore,
-  type Ports,
-} from '@sluice/application';
-import { AuditTrail } from '@sluice/audit';
+import { ApplicationModule, Notifier, Oidc, SignIn, type Ports } from '@sluice/application';
+import type { AuditTrail } from '@sluice/audit';
 import { Database, SchemaTooNew } from '@sluice/event-store';
-import {
-  PostgresAgenda,
-  PostgresCursors,
-  PostgresDocuments,
-  PostgresEventLog,
-} from '@sluice/event-store';
-import { KubeCluster } from '@sluice/kubernetes';
-import { connectElbv2, KubeRouting } from '@sluice/routers';
-import { Journal, Saga } from '@sluice/saga';
+import { PostgresAgenda, PostgresCursors, PostgresEventLog } from '@sluice/event-store';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { connectCluster } from './cluster';
+import { assemble } from './assemble';
 import { HealthController } from './health-controller';
 import { BullQueue } from './job-queue';
-import { messageOf, nestLogger, Outage } from './logging';
+import { nestLogger, Outage } from './logging';
 import { Passes } from './passes';
 import { postgresBackend, redisBackend } from './queue-backends';
 import type { Settings } from './settings';
@@ -49,20 +33,22 @@ export async function startServer(
     if (error instanceof SchemaTooNew) throw error;
     outage.note(error);
   });
-  const core = assemble(settings, database, logger);
-  const { agenda, saga } = core;
+  const agenda = new PostgresAgenda(database);
   const backend = REDIS_URL ? redisBackend(REDIS_URL) : postgresBackend(DATABASE_URL);
   const queue = new BullQueue(backend, new Outage(logger, 'the job queue'));
   const { wake } = new Waker(agenda, queue, outage);
+  const core = assemble(settings, { database, agenda, wake, logger });
+  const { saga, intake } = core;
   const passes = new Passes(saga, agenda, queue, outage);
 
-  const app = await createApp(settings, { ...core, wake }, database, logger);
+  const app = await createApp(settings, core, database, logger);
   await listen(app, settings);
 
   const stopping = new AbortController();
   void queue.open(isWorker ? passes.run : undefined);
   if (isWorker) {
     stopping.signal.addEventListener('abort', saga.watch(wake));
+    stopping.signal.addEventListener('abort', intake.watch());
     void passes.sweepUntilStopped();
     notify(settings, database, logger, stopping.signal);
     void project(core.audit, outage, stopping.signal);
@@ -78,48 +64,6 @@ export async function startServer(
     await Promise.all([app.close(), passes.stop()]);
     await queue.close();
     await database.close();
-  };
-}
-
-function assemble(
-  settings: Settings,
-  database: Database,
-  logger: Logger,
-): Omit<Ports, 'wake'> & { saga: Saga } {
-  const { namespaces } = settings;
-  const log = new PostgresEventLog(database);
-  const agenda = new PostgresAgenda(database);
-  const documents = new PostgresDocuments(database);
-  const journal = new Journal(log);
-  const kube = connectCluster(settings.KUBECONFIG, logger);
-  const aws = { region: settings.AWS_REGION, endpoint: settings.AWS_ENDPOINT_URL };
-  const templates = new TemplateLibrary(kube, log, documents);
-  const saga = new Saga({
-    journal,
-    agenda,
-    namespaces,
-    cluster: new KubeCluster(kube),
-    routing: new KubeRouting(kube, connectElbv2(aws), Date.now),
-    analyst: new KubeAnalyst({
-      kube,
-      documents,
-      library: templates,
-      send: new Egress(settings.SLUICE_ALLOWED_HOSTS).send,
-      aws: connectAws(aws),
-      now: Date.now,
-      prometheusAddress: settings.ARGO_ROLLOUTS_PROMETHEUS_ADDRESS,
-    }),
-    onError: (rollout, error) => logger.error({ rollout, err: error }, messageOf(error)),
-  });
-  return {
-    log,
-    agenda,
-    journal,
-    saga,
-    templates,
-    audit: new AuditTrail(database, log),
-    access: new Access(namespaces),
-    tokens: new TokenStore(log),
   };
 }
 

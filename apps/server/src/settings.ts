@@ -51,6 +51,10 @@ const environment = z
       .trim()
       .regex(/^\S{32,}$/, 'must have 32 characters or more, and no spaces')
       .optional(),
+    SLUICE_INSTANCE_ID: z
+      .string()
+      .regex(/^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/, "must be a label's value")
+      .default('sluice'),
     SLUICE_RATE_LIMIT: whole('must be a whole number')
       .pipe(z.number().min(1, 'must be 1 or more'))
       .default(200),

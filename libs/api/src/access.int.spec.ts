@@ -64,6 +64,8 @@ describe('every route and resolver', () => {
     unfreezeNamespace: ['approve admin', { namespace: 'ours' }],
     attest: ['admin', { ...shop, reason, wait: 'draining v2' }],
     remove: ['admin', shop],
+    adopt: ['admin', shop],
+    disown: ['admin', shop],
     apply: ['admin', { namespace: 'ours', manifests: [{ file: 'shop.yaml', text: SHOP }] }],
     issueToken: ['admin', { name: 'more', grants: [{ role: 'view', namespace: 'ours' }] }],
     revokeToken: ['admin', { id: 'to be issued' }],

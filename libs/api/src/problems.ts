@@ -38,6 +38,7 @@ const CODE_OF: readonly (readonly [abstract new (...parts: never[]) => Error, Co
   [application.Forbidden, 'forbidden'],
   [application.NotFound, 'not-found'],
   [NoSuchMoment, 'not-found'],
+  [application.Conflict, 'conflict'],
   [application.Invalid, 'invalid'],
   [application.KeyReused, 'idempotency-key-reused'],
   [application.Contended, 'unavailable'],

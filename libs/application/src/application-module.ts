@@ -4,6 +4,7 @@ import { IssueTokenHandler, ListTokensHandler, RevokeTokenHandler } from './acce
 import { ApplyManifestsHandler } from './apply-manifests';
 import { ExportAuditHandler, GetDeliveryHandler, RebuildAuditHandler } from './audit';
 import { RecordDenialHandler, SearchAuditHandler, VerifyAuditHandler } from './audit';
+import { HandOverHandler } from './hand-over';
 import { GetFleetHandler } from './fleet-view';
 import { GetDiffHandler, ListReleasesHandler, ReplayHandler } from './replay';
 import { CommandRolloutHandler } from './command-rollout';
@@ -32,6 +33,7 @@ import { WatchEventsHandler, WatchRolloutHandler } from './watch';
     IssueTokenHandler,
     RevokeTokenHandler,
     ListTokensHandler,
+    HandOverHandler,
     GetFleetHandler,
     ListReleasesHandler,
     ReplayHandler,

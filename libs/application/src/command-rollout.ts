@@ -8,7 +8,10 @@ import { executeCommand, type Executed } from './execute-command';
 import { PORTS, type Ports } from './ports';
 
 /** Any command but those that come as manifests or from a webhook. */
-export type Direction = Exclude<RolloutCommand, { type: 'apply' | 'offerImage' | 'declineImage' }>;
+export type Direction = Exclude<
+  RolloutCommand,
+  { type: 'apply' | 'readObject' | 'offerImage' | 'declineImage' }
+>;
 
 const PERMISSIONS: Record<Direction['type'], Permission> = {
   setImage: 'deploy',

@@ -20,6 +20,8 @@ export class Unreachable extends Error {}
 
 export class NotFound extends Error {}
 
+export class Conflict extends Error {}
+
 export class Invalid extends Error {}
 
 export class UnknownRollout extends NotFound {

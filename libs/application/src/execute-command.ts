@@ -21,7 +21,13 @@ export interface Conditions {
 /** An attempt fails only when another writer has succeeded, so this many can race and all land. */
 const MAX_ATTEMPTS = 100;
 
-const ASKS_FOR_A_REVISION: readonly Command['type'][] = ['apply', 'setImage', 'offerImage', 'undo'];
+const ASKS_FOR_A_REVISION: readonly Command['type'][] = [
+  'apply',
+  'readObject',
+  'setImage',
+  'offerImage',
+  'undo',
+];
 
 /**
  * Decides a command and records the decision. When it resolves, the outcome is durable. A command

@@ -1,9 +1,16 @@
 import type { TemplateLibrary } from '@sluice/analysis';
 import type { AuditTrail } from '@sluice/audit';
+import type { RolloutId } from '@sluice/domain';
 import type { Agenda, EventLog } from '@sluice/event-store';
 import type { Journal, Saga } from '@sluice/saga';
 import type { Access } from './access/principal';
 import type { TokenStore } from './access/token-store';
+
+/** Each resolves to whether the object has to move, and rejects if it cannot. */
+export type Handover = Record<
+  'adopt' | 'disown',
+  (id: RolloutId, dryRun: boolean, to?: string) => Promise<boolean>
+>;
 
 export interface Ports {
   readonly log: EventLog;
@@ -12,6 +19,7 @@ export interface Ports {
   readonly saga: Pick<Saga, 'checkWiring'>;
   readonly templates: TemplateLibrary;
   readonly audit: AuditTrail;
+  readonly handover: Handover;
   readonly access: Access;
   readonly tokens: TokenStore;
   /** Asks for a pass soon. It neither waits nor fails: the stream is already due on the agenda. */

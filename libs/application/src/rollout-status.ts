@@ -109,6 +109,7 @@ function unreadable(id: RolloutId, cause: Error): RolloutStatus {
     phase: 'Degraded',
     message: `halted: ${cause.message}`,
     strategy: 'canary',
+    owner: 'api',
     replicas: 0,
     paused: false,
     steps: [],

@@ -89,6 +89,10 @@ function aboutOther({
       const { namespace, name, command, message } = fields;
       return { namespace, name, summary: `${command} denied: ${message}` };
     }
+    case 'HandoverRequested': {
+      const { namespace, name, direction } = data as Partial<Denial> & { direction: string };
+      return { namespace, name, summary: `${direction} requested` };
+    }
     case 'NamespaceFrozen':
       return { namespace: subject, summary: 'the namespace is frozen: new releases wait' };
     case 'NamespaceUnfrozen':

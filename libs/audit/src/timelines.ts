@@ -15,7 +15,7 @@ type Draft = Growing<Omit<Timeline, 'metrics'>> & {
 };
 
 /** These are in the history, and are no part of a release. */
-const ASIDES = ['CommandIgnored', 'SpecApplied', 'ImageOffered', 'RevisionPruned'];
+const ASIDES = ['CommandIgnored', 'ObjectRead', 'SpecApplied', 'ImageOffered', 'RevisionPruned'];
 
 /** Each release of a whole stream, oldest first. */
 export function timelinesOf(events: readonly StoredEvent[]): readonly Timeline[] {

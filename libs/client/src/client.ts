@@ -7,6 +7,7 @@ import type {
   CommandBodies,
   CommandReply,
   FreezeRequest,
+  HandoverReply,
 } from './messages';
 import type { HistoryEntry, NamespaceReply, Outcome, Page, Principal, Problem } from './messages';
 import type { RolloutFilter, Token, TokenRequest } from './messages';
@@ -70,6 +71,14 @@ export class SluiceClient {
     options?: CallOptions,
   ): Promise<CommandReply> {
     return this.call(`${rolloutPath(id)}/${verb}`, body, options);
+  }
+
+  handOver(
+    id: RolloutId,
+    direction: 'adopt' | 'disown',
+    request: { readonly dryRun?: boolean; readonly reason?: string; readonly to?: string } = {},
+  ): Promise<HandoverReply> {
+    return this.call(`${rolloutPath(id)}/${direction}`, request);
   }
 
   status(id: RolloutId): Promise<RolloutStatus> {

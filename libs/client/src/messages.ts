@@ -17,6 +17,8 @@ export interface CommandBodies {
   attest: { readonly reason: string; readonly wait: string };
 }
 
+export type HandoverReply = Pick<CommandReply, 'namespace' | 'name' | 'result' | 'message'>;
+
 export interface CommandReply {
   readonly namespace: string;
   readonly name: string;

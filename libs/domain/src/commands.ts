@@ -1,9 +1,11 @@
 import type { Freeze } from './freeze';
+import type { ObjectReading } from './owner';
 import type { Offer } from './rollout';
 import type { RolloutSpec } from './spec';
 
 export type Command =
   | { readonly type: 'apply'; readonly spec: RolloutSpec }
+  | { readonly type: 'readObject'; readonly object: ObjectReading }
   /** The container `*` means all of them. */
   | {
       readonly type: 'setImage';

@@ -1,28 +1,23 @@
 import { inconclusiveRun } from './analysis';
 import type { Command } from './commands';
-import { offerImage, override, rejected, setImage, undo } from './decide-revision';
-import { accept, ignore, refuse, type Decision } from './decision';
+import { apply, policyNow, retry } from './decide-apply';
+import { ownersObjection, readObject } from './decide-object';
+import { offerImage, override, setImage, undo } from './decide-revision';
+import { accept, ignore, refuse, type Context, type Decision } from './decision';
 import type { RolloutEvent } from './events';
-import { evolve } from './evolve';
-import { same } from './fingerprint';
-import { freezeInForce, type Freeze } from './freeze';
-import { policyOf, requestRevision } from './request-revision';
-import { currentStep, isGate, revisionOf, type Config, type Rollout } from './rollout';
-import { formatRolloutId, type RolloutId } from './rollout-id';
-import type { RolloutSpec, Settings } from './spec';
+import { currentStep, isGate, revisionOf, type Rollout } from './rollout';
+import { formatRolloutId } from './rollout-id';
 import { otherLane } from './split';
 import { count, describeStep, nameOf } from './words';
 
-export interface Context {
-  readonly id: RolloutId;
-  readonly now: number;
-  readonly namespaceFreeze?: Freeze | undefined;
-  /** The version that the caller has seen. The saga's own steps since then do not count. */
-  readonly ifVersion?: number | undefined;
-}
+type Request = Exclude<Command, { type: 'readObject' }>;
 
 /** Every command has a result in every state, and every result but "no such rollout" is an event. */
 export function decide(state: Rollout | undefined, command: Command, context: Context): Decision {
+  if (command.type === 'readObject') {
+    const events = readObject(state, command.object, context, decide);
+    return events.length > 0 ? accept('the object is read', events) : ignore('it has no news');
+  }
   const { outcome, events } = respond(state, command, context);
   if (outcome.result === 'accepted' || !state) return { outcome, events };
   const image = 'offer' in command ? command.offer.image : 'image' in command && command.image;
@@ -32,7 +27,7 @@ export function decide(state: Rollout | undefined, command: Command, context: Co
   return { outcome, events: [{ type: 'CommandRefused', code: outcome.code, ...note }] };
 }
 
-function respond(state: Rollout | undefined, command: Command, context: Context): Decision {
+function respond(state: Rollout | undefined, command: Request, context: Context): Decision {
   const { ifVersion } = context;
   if (
     ifVersion !== undefined &&
@@ -40,6 +35,8 @@ function respond(state: Rollout | undefined, command: Command, context: Context)
   ) {
     return refuse('changed', `the rollout has changed since version ${ifVersion}`);
   }
+  const objection = state && !context.isSynced && ownersObjection(state, command);
+  if (objection) return refuse('conflict', objection);
   if (command.type === 'apply') return apply(state, command.spec, context);
   if (!state || state.standing === 'removed') {
     return refuse('not-found', `there is no rollout ${formatRolloutId(context.id)}`);
@@ -61,7 +58,7 @@ function respond(state: Rollout | undefined, command: Command, context: Context)
 
 function direct(
   state: Rollout,
-  command: Exclude<Command, { type: 'apply' }>,
+  command: Exclude<Request, { type: 'apply' }>,
   context: Context,
 ): Decision {
   const { now } = context;
@@ -120,10 +117,6 @@ function direct(
   }
 }
 
-function policyNow(state: Rollout, { namespaceFreeze, now }: Context): Settings['onNewRevision'] {
-  return policyOf(state, freezeInForce([state.freeze, namespaceFreeze], now) !== undefined);
-}
-
 /** An approval that names its revision never lands on another. */
 function mistaken(state: Rollout, approved: number | undefined): Decision | undefined {
   const hash = (state.release ?? state.waiting ?? state.aborted)?.revision ?? state.stable;
@@ -133,66 +126,6 @@ function mistaken(state: Rollout, approved: number | undefined): Decision | unde
     ? `${nameOf(state, hash)} is, as revision ${revisionOf(state, hash).number}`
     : 'none is';
   return refuse('conflict', `revision ${approved} is not the one to promote: ${current}`);
-}
-
-function apply(before: Rollout | undefined, spec: RolloutSpec, context: Context): Decision {
-  const { id, now } = context;
-  const config = configOf(spec);
-  const { selector } = before?.config ?? {};
-  if (selector && config.selector && !same(selector, config.selector)) {
-    return refuse('invalid', 'spec.selector cannot be changed');
-  }
-  const applied = { type: 'SpecApplied', id, config } as const;
-  const state = evolve(before, applied, now);
-  const requested =
-    spec.workload.kind === 'inline'
-      ? requestRevision(state, spec.workload.template, policyNow(state, context))
-      : [];
-  if (requested === 'rejected') return rejected(state);
-  const events: RolloutEvent[] = [];
-  if (before?.standing !== 'managed' || !same(before.config, config)) events.push(applied);
-  if (spec.replicas !== undefined && spec.replicas !== state.replicas) {
-    events.push({ type: 'ReplicasSet', replicas: spec.replicas });
-  }
-  const paused = spec.paused ?? (before?.config.pauses ? false : state.paused);
-  if (paused !== state.paused) {
-    events.push({ type: paused ? 'RolloutPaused' : 'RolloutResumed' });
-  }
-  if (spec.restartAt !== undefined && spec.restartAt > (state.restartAt ?? 0)) {
-    events.push({ type: 'RestartRequested', restartAt: spec.restartAt });
-  }
-  events.push(...requested);
-  if (before && requested.length === 0) events.push(...startOver(before, config));
-  if (events.length === 0) return ignore('unchanged');
-  return accept(before && before.standing !== 'removed' ? 'configured' : 'created', events);
-}
-
-function configOf({ workload, wiring, steps, analyses, settings, paused }: RolloutSpec): Config {
-  const config = {
-    selector: workload.selector,
-    wiring,
-    steps,
-    analyses,
-    settings,
-    pauses: paused || undefined,
-  };
-  if (workload.kind === 'inline') return config;
-  const { source, name, scaleDown } = workload;
-  return { ...config, workloadRef: { source, name, scaleDown } };
-}
-
-/** New steps for the same revision begin at the first of them, and clear an abort, as in Argo. */
-function startOver(state: Rollout, { steps, analyses = {} }: Config): readonly RolloutEvent[] {
-  const { release, stable, waiting, config } = state;
-  if (waiting) return [];
-  if (same(config.steps, steps)) {
-    return release?.analyses && !same(config.analyses ?? {}, analyses)
-      ? [{ type: 'AnalysesChanged', analyses }]
-      : [];
-  }
-  if (release && stable)
-    return [{ type: 'ReleaseStarted', revision: release.revision, steps, analyses }];
-  return retry(state);
 }
 
 function promote(state: Rollout): Decision {
@@ -249,10 +182,6 @@ function promoteFull(state: Rollout): Decision {
     ...retry(state),
     { type: 'FullPromotionRequested', revision },
   ]);
-}
-
-function retry({ aborted }: Rollout): readonly RolloutEvent[] {
-  return aborted ? [{ type: 'RetryRequested', revision: aborted.revision }] : [];
 }
 
 function abort(state: Rollout): Decision {

@@ -69,6 +69,14 @@ function describeRequest(event: RequestEvent, state: Rollout | undefined): strin
       return 'unfrozen';
     case 'OverrideGranted':
       return `${nameOf(state, event.revision)} may pass any freeze or queue`;
+    case 'ObjectAdopted': {
+      const stable = event.found?.revisions.find(({ hash }) => hash === event.found?.stable);
+      return `its Rollout object owns it${stable ? `, with ${tagOf(stable.template)} found serving` : ''}`;
+    }
+    case 'ObjectRead':
+      return `its Rollout object is taken in, up to resourceVersion ${event.resourceVersion}`;
+    case 'ObjectDisowned':
+      return `its Rollout object is no longer served, as ${event.why}`;
     case 'HoldLifted':
       return 'hold lifted';
     case 'RemovalRequested':

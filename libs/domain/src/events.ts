@@ -2,6 +2,7 @@ import type { Analyses, Measurement, RunStart, Verdict } from './analysis';
 import type { Command, RefusalCode } from './commands';
 import type { Freeze } from './freeze';
 import type { Backend } from './layout';
+import type { OwnerId, Taken } from './owner';
 import type { Config, Followed, Hash, Offer, RevisionIdentity, Selects } from './rollout';
 import type { RolloutId } from './rollout-id';
 import type { Step, Wiring } from './spec';
@@ -27,6 +28,9 @@ export type RequestEvent =
   | Event<'RolloutUnfrozen'>
   | Event<'OverrideGranted', { revision: Hash }>
   | Event<'WaitAttested', { wait: string }>
+  | Event<'ObjectAdopted', OwnerId & { found?: Recovery }>
+  | Event<'ObjectRead', Taken>
+  | Event<'ObjectDisowned', { why: string }>
   | Event<'HoldLifted'>
   | Event<'RemovalRequested'>
   | Event<'RolloutRemoved'>
@@ -101,7 +105,7 @@ export interface Adoption {
   readonly split?: Split;
 }
 
-/** What the cluster runs, when the log has lost the events that led there. */
+/** What the cluster runs, when the log has lost the events that led there, or never had them. */
 export interface Recovery {
   readonly epoch: number;
   readonly replicas: number;

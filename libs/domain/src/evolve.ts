@@ -15,6 +15,10 @@ export function evolve(state: Rollout | undefined, event: RolloutEvent, at: numb
   if (event.type === 'CommandIgnored' || event.type === 'CommandRefused') {
     return { ...before, version };
   }
+  if (event.type === 'ObjectRead') {
+    const { type, ...taken } = event;
+    return { ...before, version, owner: before.owner && { ...before.owner, taken } };
+  }
   const changed =
     evolveRequest(before, event as RequestEvent, at) ??
     evolveRelease(before, event as ReleaseEvent, at);
@@ -123,6 +127,20 @@ function evolveRequest(state: Rollout, event: RequestEvent, at: number): Change 
       return { waiting: waiting && { ...waiting, overridden: true } };
     case 'WaitAttested':
       return { intent: { ...state.intent, attestedEpoch: state.intent.epoch } };
+    case 'ObjectAdopted': {
+      const { uid, instance, found } = event;
+      const afresh = { paused: false, restartAt: undefined, followed: undefined };
+      const owner = { uid, instance, since: state.version };
+      return {
+        ...(found && { ...recover(state, found, at), ...afresh }),
+        owner,
+        standing: 'managed',
+      };
+    }
+    case 'ObjectDisowned': {
+      const ended = { release: undefined, waiting: undefined, aborted: undefined };
+      return { ...ended, standing: 'removed', owner: undefined, freeze: undefined };
+    }
     case 'HoldLifted':
       return { standing: 'managed' };
     case 'RemovalRequested':
@@ -227,8 +245,10 @@ function retire(
 
 function recover(state: Rollout, found: Recovery, at: number): Partial<Rollout> {
   const { epoch, stable } = found;
+  const stableNumber = found.revisions.find(({ hash }) => hash === stable)?.number ?? 0;
   const revisions = found.revisions.map(({ hash, number, template }): [Hash, Revision] => {
-    const retired = hash === stable ? undefined : { as: 'superseded' as const, at };
+    const as: Retirement = number < stableNumber ? 'replaced' : 'superseded';
+    const retired = hash === stable ? undefined : { as, at };
     return [
       hash,
       { template, firstNumber: number, ...state.revisions[hash], hash, number, retired },

@@ -1,9 +1,9 @@
 export type * from './analysis';
-export { nextNumber, tallyOf } from './analysis';
+export { inconclusiveRun, nextNumber, tallyOf } from './analysis';
 export type * from './commands';
-export { decide, type Context } from './decide';
+export { decide } from './decide';
 export { containersOf } from './decide-revision';
-export type { Decision } from './decision';
+export type { Context, Decision } from './decision';
 export * from './fate';
 export * from './freeze';
 export { describeEvent, type EventDescription } from './describe-event';
@@ -14,14 +14,17 @@ export { runWithId } from './evolve-runs';
 export { fingerprint, same } from './fingerprint';
 export * from './layout';
 export * from './milestone';
-export { isAtRest, pastStatusOf, selectorsOf } from './moment';
+export { isAtRest, isQuiet, pastStatusOf, selectorsOf } from './moment';
 export * from './observation';
 export { duration } from './words';
 export { dressFingerprint, roleFingerprint } from './plan/dress';
 export { plan, type Plan, type Work } from './plan/plan';
+export * from './owner';
 export * from './records';
 export * from './report';
 export {
+  anchorOf,
+  revisionOn,
   wiringOf,
   type Hash,
   type Offer,
@@ -31,6 +34,14 @@ export {
 } from './rollout';
 export * from './rollout-id';
 export type * from './spec';
-export { LANES, markedWeights, otherLane, type Lane, type Split, type Weights } from './split';
+export {
+  LANES,
+  markedWeights,
+  otherLane,
+  shareOf,
+  type Lane,
+  type Split,
+  type Weights,
+} from './split';
 export type * from './status';
 export { statusOf, trafficOf } from './status-of';

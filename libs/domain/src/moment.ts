@@ -31,6 +31,11 @@ export function isInService(state: Rollout, hash: Hash): boolean {
   return sizeOf(state, hash) > 0 && (!selection || includes(selection.selects, hash));
 }
 
+/** No release runs or waits, and no traffic is moving. */
+export function isQuiet(state: Rollout): boolean {
+  return !state.release && !state.waiting && !moveOf(state);
+}
+
 /** Nothing is under way, and no revision but the stable one has a pod. */
 export function isAtRest(state: Rollout): boolean {
   const isKept = (hash: Hash): boolean => hash !== state.stable && sizeOf(state, hash) > 0;

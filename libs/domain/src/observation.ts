@@ -28,6 +28,8 @@ export interface ClusterFacts {
   readonly shared: readonly Backend[];
   readonly workload?: WorkloadFact;
   readonly jobs: readonly JobFact[];
+  /** Why the Rollout object that owned the rollout no longer does. */
+  readonly disowned?: string | undefined;
   /** Objects that are missing or unfit, each as a sentence. */
   readonly problems: readonly string[];
 }
@@ -58,6 +60,8 @@ export interface ReplicaSetFact extends Stamped {
   readonly current: boolean;
   /** The fingerprint of the `Dress` on its template. */
   readonly dress: string;
+  /** It lacks the reference to the Rollout object that owns it. */
+  readonly isUnclaimed?: boolean;
   /** Why it cannot create pods. */
   readonly trouble?: string;
 }

@@ -1,11 +1,14 @@
 import type { RolloutEvent } from './events';
-import { fingerprint, same } from './fingerprint';
+import { fingerprint } from './fingerprint';
 import type { Hash, Rollout } from './rollout';
+import { sameTemplate } from './same-template';
 import type { PodTemplate, Settings } from './spec';
 
 /** A template is matched before it is hashed, so that a stored identity outlives the hash function. */
 export function hashOf(state: Rollout, template: PodTemplate): Hash {
-  const known = Object.values(state.revisions).find((other) => same(other.template, template));
+  const known = Object.values(state.revisions).find((other) =>
+    sameTemplate(other.template, template),
+  );
   return known?.hash ?? fingerprint(template);
 }
 

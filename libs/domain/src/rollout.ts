@@ -1,7 +1,8 @@
 import { inconclusiveRun, type Analyses, type Run, type Slot } from './analysis';
 import { fingerprint } from './fingerprint';
 import type { Freeze } from './freeze';
-import type { Backend } from './layout';
+import { layoutOf, type Backend, type Member } from './layout';
+import type { Owner } from './owner';
 import type { RolloutId } from './rollout-id';
 import type { LabelSelector, PodTemplate, Settings, Step, Wiring, WorkloadRef } from './spec';
 import type { Lane, Split } from './split';
@@ -23,6 +24,8 @@ export interface Rollout {
   readonly restartAt?: number | undefined;
   readonly freeze?: Freeze | undefined;
   readonly standing: 'managed' | 'held' | 'removing' | 'removed';
+  /** The Rollout object that owns the spec. Absent: the API does. */
+  readonly owner?: Owner | undefined;
   /** The `workloadRef` object as it was when last followed. */
   readonly followed?: Followed | undefined;
 
@@ -220,6 +223,12 @@ export function includes(selects: Selects, revision: Hash): boolean {
 /** The revision that a selection's traffic rests on. */
 export function anchorOf(selects: Selects | undefined): Hash | undefined {
   return selects === 'all' ? undefined : selects?.[0];
+}
+
+/** The revision that a lane, or a blue-green Service, rests on. */
+export function revisionOn(state: Rollout, place: Member['place']): Hash | undefined {
+  const member = layoutOf(wiringOf(state)).members.find((each) => each.place === place);
+  return member && anchorOf(state.intent.selections[member.backend]?.selects);
 }
 
 export function isPair(selects: Selects): selects is readonly [Hash, Hash] {

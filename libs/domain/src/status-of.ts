@@ -36,6 +36,7 @@ export function statusOf(
     message: [headline, waiting].filter(Boolean).join('; ') || fallback,
     wait,
     strategy: state.config.wiring.kind === 'blueGreen' ? 'blueGreen' : 'canary',
+    owner: state.owner ? 'object' : 'api',
     replicas: state.replicas,
     paused: state.paused,
     freeze: freezeInForce([state.freeze, namespaceFreeze], now),
@@ -81,6 +82,8 @@ function summarize(
   const { aborted, release, stable } = state;
   if (state.standing === 'removed')
     return { phase: 'Healthy', headline: 'removed; its pods were left serving' };
+  const invalid = state.owner?.taken?.invalid;
+  if (invalid) return { phase: 'Degraded', headline: `InvalidSpec: ${invalid}` };
   if (state.standing === 'held') return { phase: 'Degraded', headline: HELD };
   if (report?.phase === 'Degraded') return { phase: 'Degraded' };
   if (aborted) {

@@ -38,6 +38,8 @@ export interface RolloutStatus {
   readonly message: string;
   readonly wait?: Wait;
   readonly strategy: 'canary' | 'blueGreen';
+  /** Of its spec. */
+  readonly owner: 'api' | 'object';
   readonly replicas: number;
   readonly paused: boolean;
   /** Its own, or its namespace's. */

@@ -19,6 +19,7 @@ export interface Metadata {
   readonly deletionGracePeriodSeconds?: number;
   readonly labels?: Labels;
   readonly annotations?: Labels;
+  readonly managedFields?: readonly { readonly manager?: string; readonly time?: string }[];
   readonly ownerReferences?: readonly OwnerReference[];
 }
 
@@ -28,6 +29,7 @@ export interface OwnerReference {
   readonly name: string;
   readonly uid: string;
   readonly controller?: boolean;
+  readonly blockOwnerDeletion?: boolean;
 }
 
 export interface Condition {

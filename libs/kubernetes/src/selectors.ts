@@ -3,6 +3,8 @@ import type { Labels, SelectorFact, Selects } from '@sluice/domain';
 
 export const ROLLOUT_LABEL = 'sluice/rollout';
 export const HASH_LABEL = 'rollouts-pod-template-hash';
+/** The same hash, on the pods of a rollout with no object, where Argo would unpin the other. */
+export const OWN_HASH_LABEL = 'sluice/hash';
 const PAIR_PREFIX = 'pair.sluice/';
 
 export function pairLabels(pairs: readonly string[]): Labels {
@@ -18,12 +20,15 @@ export function pairsIn(labels: Labels = {}): string[] {
 
 /** The labels that are the user's. */
 export function unpinned(labels: Labels = {}): Labels {
-  return filterRecord(labels, (key) => key !== HASH_LABEL && !key.startsWith(PAIR_PREFIX));
+  return filterRecord(
+    labels,
+    (key) => key !== HASH_LABEL && key !== OWN_HASH_LABEL && !key.startsWith(PAIR_PREFIX),
+  );
 }
 
 /** Reads a Service's selector, or a subset's labels. */
 export function readSelector(labels: Labels | undefined, epoch: number): SelectorFact {
-  const hash = labels?.[HASH_LABEL];
+  const hash = labels?.[HASH_LABEL] ?? labels?.[OWN_HASH_LABEL];
   const [pair] = pairsIn(labels);
   if (hash) return { selects: [hash], pair, epoch };
   return pair ? { selects: revisionsOfPair(pair), pair, epoch } : { selects: 'all', epoch };

@@ -6,7 +6,10 @@ import { IMAGE_ANNOTATIONS, readImagePolicy } from './image-policy';
 export const SLUICE_PREFIX = 'sluice/';
 const SETTLE = 'sluice/settle';
 const ON_NEW_REVISION = 'sluice/on-new-revision';
-const KNOWN = [SETTLE, ON_NEW_REVISION, ...Object.values(IMAGE_ANNOTATIONS)];
+export const ALLOW_API_EDITS = 'sluice/allow-api-edits';
+/** Sluice's own note on a Rollout object, which comes along when that is exported. */
+export const LAST_EDIT = 'sluice/last-edit';
+const KNOWN = [SETTLE, ON_NEW_REVISION, ALLOW_API_EDITS, ...Object.values(IMAGE_ANNOTATIONS)];
 const POLICIES = ['supersede', 'queue', 'reject'] as const;
 
 export type Annotated = Pick<Settings, 'settleMs' | 'onNewRevision' | 'imagePolicy'>;
@@ -18,7 +21,7 @@ export function readAnnotations(
 ): Annotated {
   const at = (key: string): string[] => ['metadata', 'annotations', key];
   for (const key of Object.keys(annotations)) {
-    if (key.toLowerCase().startsWith(SLUICE_PREFIX) && !KNOWN.includes(key)) {
+    if (key.toLowerCase().startsWith(SLUICE_PREFIX) && ![...KNOWN, LAST_EDIT].includes(key)) {
       report.error(at(key), `unknown annotation: Sluice has ${KNOWN.join(', ')}`);
     }
   }
@@ -31,6 +34,8 @@ export function readAnnotations(
 
   const policy = POLICIES.find((name) => name === (annotations[ON_NEW_REVISION] ?? 'supersede'));
   if (!policy) report.error(at(ON_NEW_REVISION), `must be ${POLICIES.join(' or ')}`);
+  if (!['true', 'false'].includes(annotations[ALLOW_API_EDITS] ?? 'false'))
+    report.error(at(ALLOW_API_EDITS), 'must be "true" or "false"');
   const imagePolicy = readImagePolicy(annotations, report);
   return { settleMs: settleMs ?? 0, onNewRevision: policy ?? 'supersede', imagePolicy };
 }

@@ -1,4 +1,5 @@
 export { type Documents, type ManifestDocument, readDocuments } from './documents';
+export { ALLOW_API_EDITS, LAST_EDIT } from './annotations';
 export { parseDuration } from './duration';
 export { loadManifestFiles } from './files';
 export {

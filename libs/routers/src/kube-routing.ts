@@ -1,4 +1,4 @@
-import { lanesOf, type RolloutId, type RoutedWiring } from '@sluice/domain';
+import { lanesOf, type RoutedWiring } from '@sluice/domain';
 import { unavailable, WakeUps, type KubeClient } from '@sluice/kubernetes';
 import type { Routing, RoutingView, Scope, Wake } from '@sluice/saga';
 import { openRoute, ROUTE_KINDS } from './adapters';
@@ -28,10 +28,11 @@ export class KubeRouting implements Routing {
     return new WakeUps(this.kube).watch(ROUTE_KINDS, wake);
   }
 
-  private async find({ id, wiring }: Scope): Promise<Found> {
+  private async find(scope: Scope): Promise<Found> {
+    const { id, wiring } = scope;
     const [bindings, results] = await Promise.all([
       this.kube.list('TargetGroupBinding', id.namespace),
-      wiring.kind === 'routed' ? this.open(id, wiring) : [],
+      wiring.kind === 'routed' ? this.open(scope, wiring) : [],
     ]);
     const problems = results.flatMap((result) => (result instanceof Unfit ? result.message : []));
     const opened = results.flatMap((result) => (result instanceof Unfit ? [] : result));
@@ -49,12 +50,15 @@ export class KubeRouting implements Routing {
     };
   }
 
-  private open(id: RolloutId, wiring: RoutedWiring): Promise<(Opened | Unfit)[]> {
+  private open({ id, owner }: Scope, wiring: RoutedWiring): Promise<(Opened | Unfit)[]> {
     return Promise.all(
       wiring.routers.map(async (router) => {
         const lanes = lanesOf(wiring, router);
         try {
-          return { lanes, route: await openRoute(router, { kube: this.kube, id, wiring, lanes }) };
+          return {
+            lanes,
+            route: await openRoute(router, { kube: this.kube, id, owner, wiring, lanes }),
+          };
         } catch (error) {
           if (error instanceof Unfit) return error;
           throw error;

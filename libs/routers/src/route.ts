@@ -1,7 +1,7 @@
 // The port behind which each router is one folder. An adapter reads and writes objects; what to
 // write, and when, is the planner's business.
 import type { Backend, Lane, RolloutId, RoutedWiring, Router, RulesReading } from '@sluice/domain';
-import type { SelectorFact, Selects, Split } from '@sluice/domain';
+import type { OwnerId, SelectorFact, Selects, Split } from '@sluice/domain';
 import type { KindName, KubeClient, KubeObject } from '@sluice/kubernetes';
 
 export interface Adapter<Config extends Router> {
@@ -14,6 +14,7 @@ export interface Adapter<Config extends Router> {
 export interface Context {
   readonly kube: KubeClient;
   readonly id: RolloutId;
+  readonly owner?: OwnerId | undefined;
   readonly wiring: RoutedWiring;
   readonly lanes: Readonly<Record<Lane, Backend>>;
 }

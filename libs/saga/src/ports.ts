@@ -6,7 +6,9 @@ import type {
   DefinitionRequest,
   Errand,
   Labels,
+  LabelSelector,
   Measurement,
+  OwnerId,
   Reading,
   RolloutId,
   RoutingEffect,
@@ -21,6 +23,8 @@ import type {
 /** Which objects make up a rollout's world. */
 export interface Scope {
   readonly id: RolloutId;
+  readonly owner?: OwnerId | undefined;
+  readonly selector?: LabelSelector | undefined;
   readonly wiring: Wiring;
   readonly workloadRef?: WorkloadRef | undefined;
   /** The labels of the newest pod template, once there is one. */

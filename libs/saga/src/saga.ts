@@ -26,6 +26,8 @@ export interface SagaOptions extends World {
   readonly namespaces?: readonly string[] | undefined;
   /** Told when a rollout is halted by a corrupt stream or a bug. */
   onError(rollout: string, error: unknown): void;
+  /** Told when a pass has stored its report. */
+  onReport?(rollout: string): void;
 }
 
 /** What a worker does with a job. It has no timer or clock, and needs nothing from an earlier pass. */
@@ -56,7 +58,9 @@ export class Saga {
       finished = halt(error, previous, await journal.now());
     }
     const dueIn = await agenda.finish(lease, finished);
-    if (dueIn !== undefined) finished.errands?.forEach((errand) => this.send(stream, errand));
+    if (dueIn === undefined) return undefined;
+    finished.errands?.forEach((errand) => this.send(stream, errand));
+    this.options.onReport?.(stream);
     return dueIn;
   }
 

@@ -1,4 +1,4 @@
-import { wiringOf } from '@sluice/domain';
+import { same, wiringOf } from '@sluice/domain';
 import type { Effect, Observation, Probe, Rollout, RolloutId, RolloutSpec } from '@sluice/domain';
 import type { Analyst, Cluster, ClusterView, Routing, RoutingView, Scope } from './ports';
 
@@ -33,9 +33,15 @@ export class Survey {
 
   /** Whether it looked at the objects that `state` is about. */
   covers(state: Rollout): boolean {
-    const { wiring, podLabels, hasJobs } = scopeOf(state);
+    const { wiring, podLabels, hasJobs, owner, selector } = scopeOf(state);
     const { scope } = this;
-    return wiring === scope.wiring && podLabels === scope.podLabels && hasJobs === scope.hasJobs;
+    return (
+      owner?.uid === scope.owner?.uid &&
+      same(selector, scope.selector) &&
+      wiring === scope.wiring &&
+      podLabels === scope.podLabels &&
+      hasJobs === scope.hasJobs
+    );
   }
 
   observation(state: Rollout | undefined): Observation {
@@ -102,6 +108,8 @@ export function scopeOf(state: Rollout): Scope {
     newest === undefined ? undefined : state.revisions[newest]?.template.metadata.labels;
   return {
     id: state.id,
+    owner: state.owner,
+    selector: state.config.selector ?? state.followed?.selector,
     wiring: wiringOf(state),
     workloadRef: state.config.workloadRef,
     podLabels,

@@ -1,5 +1,6 @@
 import { ADMINISTRATION } from './administration';
 import { AUDIT } from './audit';
+import { HANDOVERS } from './handover';
 import type { Operation } from './operation';
 import { ROLLOUT_COMMANDS } from './rollout-commands';
 import { ROLLOUT_QUERIES } from './rollout-queries';
@@ -7,6 +8,7 @@ import { ROLLOUT_QUERIES } from './rollout-queries';
 export const OPERATIONS: readonly Operation[] = [
   ...ROLLOUT_QUERIES,
   ...ROLLOUT_COMMANDS,
+  ...HANDOVERS,
   ...AUDIT,
   ...ADMINISTRATION,
 ];

@@ -38,6 +38,13 @@ export const commandReply = named('CommandReply', {
   revision: count.optional().describe('The number of the revision that is asked for.'),
 }) satisfies Shaped<Client.CommandReply>;
 
+export const handoverReply = named('HandoverReply', {
+  namespace: text,
+  name: text,
+  result,
+  message: text,
+}) satisfies Shaped<Client.HandoverReply>;
+
 const templateReply = named('TemplateReply', {
   kind: z.enum(['AnalysisTemplate', 'ClusterAnalysisTemplate']),
   namespace: text.optional(),
@@ -100,6 +107,7 @@ export const rolloutStatus = named('RolloutStatus', {
   message: text,
   wait: wait.optional(),
   strategy: z.enum(['canary', 'blueGreen']),
+  owner: z.enum(['api', 'object']).describe('Of its spec.'),
   replicas: count,
   paused: z.boolean(),
   freeze: freeze.optional().describe("Its own, or its namespace's."),

@@ -84,6 +84,7 @@ export class TestApi {
         new PostgresDocuments(database),
       ),
       audit: new AuditTrail(database, log),
+      handover: { adopt: async () => false, disown: async () => false },
       saga: { checkWiring: (id, spec) => this.checkWiring(id, spec) },
       wake: () => undefined,
     };

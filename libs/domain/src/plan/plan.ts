@@ -81,6 +81,8 @@ export function plan(state: Rollout, seen: Observation, now: number): Plan {
 
 function* movesOf(view: View): Moves<boolean> {
   const { state, seen } = view;
+  // Another controller may have it by now, so nothing is brought to rest first.
+  if (seen.disowned) yield record({ type: 'ObjectDisowned', why: seen.disowned });
   yield* noticeClusterAhead(view);
   for (const problem of seen.problems) yield wait('blocked', 'blocked', problem);
   yield* runAnalyses(view);

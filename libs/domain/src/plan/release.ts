@@ -1,7 +1,7 @@
 import { inconclusiveRun } from '../analysis';
 import { layoutOf } from '../layout';
 import { amountOf } from '../replicas';
-import { isGate, isHeld, isOnly, revisionOf, sizeOf, wiringOf } from '../rollout';
+import { isGate, isHeld, isOnly, revisionOf, sizeOf, wiringOf, revisionOn } from '../rollout';
 import type { Hash, Release, Rollout, Waiting } from '../rollout';
 import { LANES, otherLane, reaches } from '../split';
 import { duration, nameOf } from '../words';
@@ -18,7 +18,6 @@ import {
   isChangingWiring,
   membersOf,
   readyPods,
-  revisionOn,
   selectsOf,
   settleMs,
   type View,
@@ -78,12 +77,12 @@ function* replaceDeadFallback(s: Situation, waiting: Waiting): Moves {
   if (!isDead(s, goal.stable)) return;
   const splits = [state.intent.traffic?.split, ...s.seen.routes.map(({ seen }) => seen)];
   const lane = LANES.find((each) => {
-    const revision = revisionOn(s, each);
+    const revision = revisionOn(s.state, each);
     const isNeeded =
       each === state.intent.home || splits.some((split) => split && reaches(split, each));
     return isNeeded && revision && revision !== goal.stable && hasServingPod(s, revision);
   });
-  const revision = lane && revisionOn(s, lane);
+  const revision = lane && revisionOn(s.state, lane);
   if (!lane || !revision) return;
   const sureAt = waiting.since + settleMs(s);
   if (s.now < sureAt) yield { wakeAt: sureAt };

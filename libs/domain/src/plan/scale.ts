@@ -98,12 +98,13 @@ export function* writeReplicaSets(view: View): Moves {
       if (replicas > 0) yield { effect: { kind: 'createReplicaSet', revision, selector } };
       continue;
     }
-    if (replicas === 0 && fact.replicas === 0 && fact.epoch >= epoch) continue;
     const dress = dressOf(view, hash);
     if (
       fact.replicas !== replicas ||
       fact.epoch < epoch ||
-      fact.dress !== dressFingerprint(dress)
+      fact.isUnclaimed ||
+      fact.revision.number !== revision.number ||
+      (replicas > 0 && fact.dress !== dressFingerprint(dress))
     ) {
       yield { effect: { kind: 'writeReplicaSet', revision, replicas, of, epoch, dress } };
     }

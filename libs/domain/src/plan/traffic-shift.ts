@@ -1,7 +1,7 @@
 import { same } from '../fingerprint';
 import type { RouteFact } from '../observation';
 import { podsFor } from '../replicas';
-import { anchorOf, isOnly, selectionOf, sizeOf, splitsInForce } from '../rollout';
+import { anchorOf, isOnly, selectionOf, sizeOf, splitsInForce, revisionOn } from '../rollout';
 import type { Hash, Traffic } from '../rollout';
 import {
   freshMark,
@@ -26,7 +26,6 @@ import {
   isSelectorWritten,
   membersOf,
   readyPods,
-  revisionOn,
 } from './view';
 
 type Target = Omit<Split, 'mark'>;
@@ -116,7 +115,7 @@ function risingLanes(
 
 function holderOf(s: Situation, lane: Lane): Hash | undefined {
   const wanted = s.goal.selects[membersOf(s, lane)[0]?.backend ?? ''];
-  return wanted === undefined || wanted === 'all' ? revisionOn(s, lane) : wanted;
+  return wanted === undefined || wanted === 'all' ? revisionOn(s.state, lane) : wanted;
 }
 
 function podsNeeded(s: Situation, lane: Lane, target: Target): number {
@@ -125,7 +124,7 @@ function podsNeeded(s: Situation, lane: Lane, target: Target): number {
   if (state.replicas === 0) return 0;
   const share = shareOf(target.weights, lane);
   if (revision === goal.candidate) return Math.max(1, podsToProceed(s, share));
-  const losing = revisionOn(s, otherLane(lane));
+  const losing = revisionOn(s.state, otherLane(lane));
   if (revision && losing && (isDead(s, losing) || sizeOf(state, losing) === 0)) {
     // With both sides dead there is nothing to lose, and a fix needs the lane.
     if (state.waiting && isDead(s, revision)) return 0;
@@ -196,7 +195,7 @@ export function* writeRoutes(s: Situation, traffic: Traffic): Moves {
 function hasFailed(s: Situation, lane: Lane, split: Split): boolean {
   const [member] = membersOf(s, lane);
   const revision = member && anchorOf(selectionOf(s.state.intent, member.backend).selects);
-  const losing = revisionOn(s, otherLane(lane));
+  const losing = revisionOn(s.state, otherLane(lane));
   if (!revision || (losing && !hasServingPod(s, losing))) return false;
   return (
     readyPods(s, revision).length < Math.min(podsNeeded(s, lane, split), sizeOf(s.state, revision))

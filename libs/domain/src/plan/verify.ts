@@ -1,12 +1,13 @@
 import type { Evidence } from '../events';
 import type { Traffic } from '../rollout';
 import { LANES, percentOf, reaches, otherLane, type Lane } from '../split';
+import { revisionOn } from '../rollout';
 import { duration, nameOf } from '../words';
 import { isAttested } from './capacity';
 import type { Situation } from './goal';
 import { record, wait, type Moves } from './moves';
 import { isRouteWritten } from './traffic-shift';
-import { isDrained, revisionOn, settleMs } from './view';
+import { isDrained, settleMs } from './view';
 
 /** Follows a shift from the route objects to the data plane: written, verified, settled. */
 export function* verifyTraffic(s: Situation, traffic: Traffic): Moves {
@@ -94,8 +95,8 @@ function subjectOf(s: Situation, { split }: Traffic): Lane {
 
 function activityOf(s: Situation, traffic: Traffic): string {
   const lane = subjectOf(s, traffic);
-  const revision = revisionOn(s, lane);
-  if (!revision || revision === revisionOn(s, otherLane(lane))) {
+  const revision = revisionOn(s.state, lane);
+  if (!revision || revision === revisionOn(s.state, otherLane(lane))) {
     return `routing all traffic to ${nameOf(s.state, s.goal.stable)}`;
   }
   const name = nameOf(s.state, revision);

@@ -3,7 +3,6 @@ import { freezeInForce, type Freeze } from '../freeze';
 import { layoutOf, type Backend, type Member } from '../layout';
 import type { Observation, PodFact } from '../observation';
 import {
-  anchorOf,
   isOnly,
   isRewiring,
   selectionOf,
@@ -49,11 +48,6 @@ export function selectsOf({ state }: View, { backend }: Member): Selects {
 
 export function laneHolds(view: View, lane: Lane, revision: Hash): boolean {
   return membersOf(view, lane).every((member) => isOnly(selectsOf(view, member), revision));
-}
-
-export function revisionOn(view: View, lane: Lane): Hash | undefined {
-  const [member] = membersOf(view, lane);
-  return member && anchorOf(view.state.intent.selections[member.backend]?.selects);
 }
 
 /** Rule 2: the largest share that may still be in force. */

@@ -2,6 +2,7 @@ import { fingerprint } from '../fingerprint';
 import { WORKLOAD, type WorkloadFact } from '../observation';
 import { policyOf, requestRevision } from '../request-revision';
 import { includes, revisionOf } from '../rollout';
+import { sameTemplate } from '../same-template';
 import type { WorkloadRef } from '../spec';
 import { capacityOf } from './capacity';
 import type { Situation } from './goal';
@@ -27,7 +28,7 @@ export function* followWorkload(view: View, fact: WorkloadFact): Moves {
     );
   }
   const wanted = state.requested && revisionOf(state, state.requested).template;
-  if (!wanted || fingerprint(wanted) === seen) return;
+  if (!wanted || sameTemplate(wanted, template)) return;
   const write = { template: wanted, signature: `${fingerprint(wanted)}@${state.version}` };
   yield { effect: { kind: 'writeWorkload', ...write } };
 }

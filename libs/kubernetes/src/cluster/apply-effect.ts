@@ -18,11 +18,16 @@ export async function applyEffect(
     found(seen.replicaSets.find((each) => hashOn(each) === hash));
   switch (effect.kind) {
     case 'createReplicaSet':
-      await kube.create('ReplicaSet', newReplicaSet(id, effect.revision, effect.selector));
+      await kube.create('ReplicaSet', newReplicaSet(seen.scope, effect.revision, effect.selector));
       return;
     case 'writeReplicaSet': {
       const replicaSet = replicaSetOf(effect.revision.hash);
-      return patchAsSeen(kube, 'ReplicaSet', replicaSet, replicaSetPatch(id, replicaSet, effect));
+      return patchAsSeen(
+        kube,
+        'ReplicaSet',
+        replicaSet,
+        replicaSetPatch(seen.scope, replicaSet, effect),
+      );
     }
     case 'deleteReplicaSet': {
       const { name, uid, resourceVersion } = replicaSetOf(effect.revision).metadata;
@@ -44,7 +49,7 @@ export async function applyEffect(
     }
     case 'writeService': {
       const service = named(seen.services, effect.backend);
-      return patchAsSeen(kube, 'Service', service, servicePatch(id, service, effect));
+      return patchAsSeen(kube, 'Service', service, servicePatch(seen, service, effect));
     }
     case 'writeWorkload': {
       const source = found(seen.source);

@@ -19,7 +19,7 @@ export function roleOn({ annotations }: PodMetadata): string {
   return annotations?.[ROLE] ?? '';
 }
 
-function garments({ role, pairs }: Dress): Required<PodMetadata> {
+export function garments({ role, pairs }: Dress): Required<PodMetadata> {
   const notes = role && {
     [ROLE]: roleFingerprint(role),
     [ROLE_LABELS]: Object.keys(role.labels ?? {}).join(),
@@ -79,7 +79,11 @@ export function dressedAffinity({ spec }: PodTemplate, { avoid }: Dress): Affini
   return { ...affinity, podAntiAffinity: { ...podAntiAffinity, [list]: terms } };
 }
 
-/** A ReplicaSet's template without what Sluice added, for a log that has lost the original. */
+export function isDressed(template: PodTemplate): boolean {
+  return /"(pair\.)?sluice\/|rollouts-pod-template-hash/.test(JSON.stringify(template));
+}
+
+/** A ReplicaSet's template without what Sluice or Argo has added. */
 export function undressed({ metadata, spec }: PodTemplate): PodTemplate {
   const keys = worn(metadata);
   const labels = filterRecord(

@@ -1,7 +1,9 @@
 import { formatRolloutId } from '@sluice/domain';
 import type { Cluster, ClusterView, Scope, Wake } from '@sluice/saga';
+import { controllerOf } from '../argo';
 import type { KubeClient } from '../client';
-import { ROLLOUT_LABEL } from '../selectors';
+import type { KubeObject } from '../objects';
+import { HASH_LABEL, ROLLOUT_LABEL } from '../selectors';
 import { WakeUps } from '../wake-ups';
 import { refused, unavailable } from '../writes';
 import { applyEffect } from './apply-effect';
@@ -28,14 +30,29 @@ export class KubeCluster implements Cluster {
   }
 
   watch(wake: Wake): () => void {
-    const stops = (['ReplicaSet', 'Pod', 'Job'] as const).map((kind) =>
-      this.kube.watch(kind, { withLabel: ROLLOUT_LABEL }, (_change, { metadata }) => {
-        const { namespace = '', labels } = metadata;
-        wake(formatRolloutId({ namespace, name: labels?.[ROLLOUT_LABEL] ?? '' }));
+    const marks = [
+      ['ReplicaSet', HASH_LABEL],
+      ['Pod', HASH_LABEL],
+      ['Job', ROLLOUT_LABEL],
+    ] as const;
+    const stops = marks.map(([kind, withLabel]) =>
+      this.kube.watch(kind, { withLabel }, (_change, object) => {
+        wake(
+          formatRolloutId({ namespace: object.metadata.namespace ?? '', name: rolloutOf(object) }),
+        );
       }),
     );
     // The template of a ReplicaSet that a `workloadRef` names is too rarely edited to watch them all.
     stops.push(this.wakeUps.watch(['Service', 'Deployment', 'PodTemplate'], wake));
     return () => stops.forEach((stop) => stop());
   }
+}
+
+/** The pods of a Rollout object have no label for it, but their ReplicaSet is named after it. */
+function rolloutOf(object: KubeObject): string {
+  const { name = '', kind } = controllerOf(object) ?? {};
+  return (
+    object.metadata.labels?.[ROLLOUT_LABEL] ??
+    (kind === 'Rollout' ? name : name.replace(/-[^-]*$/, ''))
+  );
 }

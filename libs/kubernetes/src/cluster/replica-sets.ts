@@ -1,27 +1,62 @@
-import { dressFingerprint } from '@sluice/domain';
-import type { Hash, LabelSelector, Labels, ReplicaSetFact, ReplicaSetWrite } from '@sluice/domain';
-import type { RevisionIdentity, RolloutId } from '@sluice/domain';
-import type { NewObject } from '../client';
+import { dressFingerprint, filterRecord } from '@sluice/domain';
+import type {
+  Hash,
+  LabelSelector,
+  Labels,
+  PodTemplate,
+  ReplicaSetFact,
+  ReplicaSetWrite,
+} from '@sluice/domain';
+import type { RevisionIdentity } from '@sluice/domain';
+import type { Scope } from '@sluice/saga';
+import * as argo from '../argo';
+import type { KubeClient, NewObject } from '../client';
 import type { KubeObject, Workload } from '../objects';
-import { HASH_LABEL, ROLLOUT_LABEL } from '../selectors';
+import { HASH_LABEL, OWN_HASH_LABEL, ROLLOUT_LABEL } from '../selectors';
 import { epochOf, stamp, wholeNumber } from '../stamps';
 import { replacing, type Patch } from '../writes';
-import { dressedAffinity, dressedMetadata, undressed } from './dress';
+import { dressedAffinity, dressedMetadata, garments, undressed } from './dress';
 
-// With these, the cluster says enough to carry on after the log has been restored from a backup.
-const REVISION = 'sluice/revision';
-const ROLLOUT_REPLICAS = 'sluice/rollout-replicas';
 const DRESS = 'sluice/dress';
 
 export function hashOn({ metadata }: KubeObject): Hash {
   return metadata.labels?.[HASH_LABEL] ?? '';
 }
 
-function ownLabels(id: RolloutId, hash: Hash): Labels {
-  return { [ROLLOUT_LABEL]: id.name, [HASH_LABEL]: hash };
+type Subject = Pick<Scope, 'id' | 'owner' | 'selector'>;
+
+/** An object's are found as Argo finds them, since Argo may have made them. */
+export async function listReplicaSets(
+  kube: KubeClient,
+  { id, owner, selector }: Subject,
+): Promise<readonly Workload[]> {
+  const labelled = kube.list('ReplicaSet', id.namespace, { [ROLLOUT_LABEL]: id.name });
+  if (!owner) return labelled;
+  const lists = await Promise.all([
+    labelled,
+    kube.list('ReplicaSet', id.namespace, selector?.matchLabels),
+  ]);
+  const isOurs = (each: Workload): boolean =>
+    hashOn(each) !== '' &&
+    (argo.controllerOf(each)
+      ? argo.controllerOf(each)?.uid === owner.uid
+      : each.metadata.name === `${id.name}-${hashOn(each)}`);
+  return [
+    ...new Map(
+      lists
+        .flat()
+        .filter(isOurs)
+        .map((each) => [each.metadata.uid, each]),
+    ).values(),
+  ];
 }
 
-export function replicaSetFact(id: RolloutId, replicaSet: Workload): ReplicaSetFact {
+/** Whether a revision's pods have Sluice's own hash label, or will be born with it. */
+export function hasOwnHash({ owner }: Subject, replicaSet: Workload | undefined): boolean {
+  return replicaSet ? OWN_HASH_LABEL in (replicaSet.spec.selector.matchLabels ?? {}) : !owner;
+}
+
+export function replicaSetFact({ id, owner }: Subject, replicaSet: Workload): ReplicaSetFact {
   const { metadata, spec, status } = replicaSet;
   const { annotations = {}, generation = 0 } = metadata;
   const failure = status?.conditions?.find(
@@ -30,32 +65,54 @@ export function replicaSetFact(id: RolloutId, replicaSet: Workload): ReplicaSetF
   return {
     revision: {
       hash: hashOn(replicaSet),
-      number: wholeNumber(annotations[REVISION]),
-      template: undressed(spec.template),
+      number: wholeNumber(annotations[argo.ARGO_REVISION]),
+      template: declaredTemplate(replicaSet),
     },
     replicas: spec.replicas ?? 1,
-    of: wholeNumber(annotations[ROLLOUT_REPLICAS]),
+    of: wholeNumber(annotations[argo.DESIRED_REPLICAS]),
     epoch: epochOf(replicaSet, id),
     current: (status?.observedGeneration ?? 0) >= generation,
     dress: annotations[DRESS] ?? '',
+    isUnclaimed: owner !== undefined && !argo.controllerOf(replicaSet),
     trouble: failure && (failure.message ?? failure.reason ?? 'it cannot create pods'),
   };
 }
 
+function declaredTemplate(replicaSet: Workload): PodTemplate {
+  const { metadata, spec } = undressed(replicaSet.spec.template);
+  const ephemeral = argo.ephemeralOn(replicaSet);
+  const kept = (field: keyof typeof metadata): Labels =>
+    filterRecord(metadata[field] ?? {}, (key) => ephemeral[field]?.[key] === undefined);
+  return { metadata: { labels: kept('labels'), annotations: kept('annotations') }, spec };
+}
+
+/**
+ * With no owner it lacks the template's labels, or a Deployment with the same selector would adopt
+ * it. With one it has them, and its pods have no label of Sluice's, so that Argo can take it back.
+ */
+function marksOf(subject: Subject, { hash, template }: RevisionIdentity, seen?: Workload): object {
+  const own = { [ROLLOUT_LABEL]: subject.id.name, [HASH_LABEL]: hash };
+  const labels = subject.owner ? { ...template.metadata.labels, ...own } : own;
+  return { labels, ...argo.ownedBy(subject, seen) };
+}
+
 export function newReplicaSet(
-  id: RolloutId,
+  subject: Subject,
   revision: RevisionIdentity,
   selector: LabelSelector,
 ): NewObject {
+  const { id, owner } = subject;
   const { hash, number, template } = revision;
-  const labels = ownLabels(id, hash);
+  const labels = {
+    [HASH_LABEL]: hash,
+    ...(!owner && { [ROLLOUT_LABEL]: id.name, [OWN_HASH_LABEL]: hash }),
+  };
   return {
-    // Without the template's labels, or a Deployment with the same selector would adopt it.
     metadata: {
       namespace: id.namespace,
       name: `${id.name}-${hash}`,
-      labels,
-      annotations: { [REVISION]: String(number) },
+      ...marksOf(subject, revision),
+      annotations: { [argo.ARGO_REVISION]: String(number) },
     },
     spec: {
       replicas: 0,
@@ -65,21 +122,25 @@ export function newReplicaSet(
   };
 }
 
-export function replicaSetPatch(id: RolloutId, seen: Workload, write: ReplicaSetWrite): Patch {
+export function replicaSetPatch(subject: Subject, seen: Workload, write: ReplicaSetWrite): Patch {
   const { revision, replicas, of, epoch, dress } = write;
   const before = seen.spec.template;
+  const isBare = !dress.role && dress.pairs.length === 0;
+  // With the first two, the cluster says enough to carry on after the log has been restored.
   const annotations = {
-    [REVISION]: String(revision.number),
-    [ROLLOUT_REPLICAS]: String(of),
+    [argo.ARGO_REVISION]: String(revision.number),
+    [argo.DESIRED_REPLICAS]: String(of),
+    [argo.EPHEMERAL_METADATA]: isBare || !subject.owner ? null : JSON.stringify(garments(dress)),
+    [argo.SCALE_DOWN_DEADLINE]: null,
     [DRESS]: dressFingerprint(dress),
-    ...stamp(id, epoch),
+    ...stamp(subject.id, epoch),
   };
   // The selector's labels go last: no role may take a pod out of its own ReplicaSet.
   const metadata = dressedMetadata(revision.template, { ...seen.spec.selector.matchLabels }, dress);
   const affinity = replacing(before.spec['affinity'], dressedAffinity(revision.template, dress));
   const template = { metadata: replacing(before.metadata, metadata), spec: { affinity } };
   return {
-    metadata: { annotations },
+    metadata: { ...marksOf(subject, revision, seen), annotations },
     spec: { replicas, minReadySeconds: dress.minReadySeconds, template },
   };
 }

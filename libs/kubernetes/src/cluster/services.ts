@@ -2,16 +2,20 @@ import { isService, layoutOf } from '@sluice/domain';
 import type {
   Backend,
   ClusterFacts,
+  Hash,
   Labels,
   RolloutId,
   SelectorFact,
   SelectorWrite,
 } from '@sluice/domain';
 import type { Scope } from '@sluice/saga';
+import { MANAGED_BY } from '../argo';
 import type { Service } from '../objects';
-import { pinned, readSelector, unmatchedLabel, unpinned } from '../selectors';
+import { OWN_HASH_LABEL, pinned, readSelector, unmatchedLabel, unpinned } from '../selectors';
 import { epochOf, stamp, stampedBy } from '../stamps';
 import { replacing, type Patch } from '../writes';
+import { hashOn, hasOwnHash } from './replica-sets';
+import type { Snapshot } from './snapshot';
 
 type ServiceFacts = Pick<ClusterFacts, 'selectors' | 'shared' | 'problems'>;
 
@@ -21,11 +25,8 @@ export function servicesOf({ wiring }: Scope): readonly string[] {
     .filter(isService);
 }
 
-export function serviceFacts(
-  scope: Scope,
-  services: readonly Service[],
-  podLabels?: Labels,
-): ServiceFacts {
+export function serviceFacts(seen: Snapshot, podLabels?: Labels): ServiceFacts {
+  const { scope, services } = seen;
   const { id, wiring } = scope;
   const names = servicesOf(scope);
   const selectors: Record<Backend, SelectorFact> = {};
@@ -36,7 +37,11 @@ export function serviceFacts(
       ? faultOf(id, service, podLabels)
       : `does not exist in namespace ${id.namespace}`;
     if (fault) problems.push(`Service ${name} ${fault}`);
-    if (service) selectors[name] = readSelector(service.spec.selector, epochOf(service, id));
+    if (!service) continue;
+    const { selector } = service.spec;
+    // An object has taken the rollout over since, and the revision's pods will lack this label.
+    const isOutdated = selector?.[OWN_HASH_LABEL] && !ownPin(seen, selector[OWN_HASH_LABEL]);
+    selectors[name] = readSelector(selector, isOutdated ? 0 : epochOf(service, id));
   }
   const isShared = ({ metadata, spec: { selector = {} } }: Service): boolean =>
     !names.includes(metadata.name) &&
@@ -61,15 +66,23 @@ function faultOf(
   return unmatched && `selects ${unmatched}, which the pod template lacks`;
 }
 
+function ownPin({ scope, replicaSets }: Snapshot, hash: Hash): Labels | undefined {
+  const replicaSet = replicaSets.find((each) => hashOn(each) === hash);
+  return hasOwnHash(scope, replicaSet) ? { [OWN_HASH_LABEL]: hash } : undefined;
+}
+
 export function servicePatch(
-  id: RolloutId,
-  seen: Service,
+  seen: Snapshot,
+  service: Service,
   { selects, epoch }: SelectorWrite,
 ): Patch {
-  const { selector } = seen.spec;
-  const formerOwners = stampedBy(seen).map((name) => stamp({ ...id, name }, 0));
+  const { id, owner } = seen.scope;
+  const { selector } = service.spec;
+  const formerOwners = stampedBy(service).map((name) => stamp({ ...id, name }, 0));
+  const marks = { ...stamp(id, epoch), ...(owner && { [MANAGED_BY]: id.name }) };
+  const own = selects !== 'all' && selects.length === 1 && ownPin(seen, selects[0]);
   return {
-    metadata: { annotations: replacing(Object.assign({}, ...formerOwners), stamp(id, epoch)) },
-    spec: { selector: replacing(selector, pinned(selector, selects, epoch)) },
+    metadata: { annotations: replacing(Object.assign({}, ...formerOwners), marks) },
+    spec: { selector: replacing(selector, { ...pinned(selector, selects, epoch), ...own }) },
   };
 }

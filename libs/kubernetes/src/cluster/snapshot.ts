@@ -1,11 +1,12 @@
 import { WORKLOAD, type ClusterFacts, type JobFact } from '@sluice/domain';
 import type { Scope } from '@sluice/saga';
+import { controllerOf, whyDisowned } from '../argo';
 import type { KubeClient } from '../client';
 import type { Pod, Service, Workload } from '../objects';
 import { ROLLOUT_LABEL } from '../selectors';
 import { readJobs } from './jobs';
 import { podFact } from './pods';
-import { hashOn, replicaSetFact } from './replica-sets';
+import { hashOn, listReplicaSets, replicaSetFact } from './replica-sets';
 import { serviceFacts } from './services';
 import { podsOf, workloadFact, type Source } from './workload';
 
@@ -17,19 +18,21 @@ export interface Snapshot {
   readonly source: Source | undefined;
   readonly sourcePods: readonly Pod[];
   readonly jobs: readonly JobFact[];
+  readonly disowned: string | undefined;
 }
 
 export async function takeSnapshot(kube: KubeClient, scope: Scope): Promise<Snapshot> {
-  const { id, workloadRef } = scope;
-  const own = { [ROLLOUT_LABEL]: id.name };
+  const { id, workloadRef, owner } = scope;
   const [replicaSets, services, source, jobs] = await Promise.all([
-    kube.list('ReplicaSet', id.namespace, own),
+    listReplicaSets(kube, scope),
     kube.list('Service', id.namespace),
     workloadRef && kube.get(workloadRef.source, id.namespace, workloadRef.name),
     scope.hasJobs ? readJobs(kube, id) : [],
   ]);
   // Pods come second, so that those which a ReplicaSet has already let go of are seen going.
-  const pods = await kube.list('Pod', id.namespace, own);
+  const pods = await listPods(kube, scope, replicaSets);
+  // Last, so that ReplicaSets which have gone with their object are never seen without that.
+  const object = owner && (await kube.get('Rollout', id.namespace, id.name));
   return {
     scope,
     replicaSets,
@@ -37,31 +40,33 @@ export async function takeSnapshot(kube: KubeClient, scope: Scope): Promise<Snap
     services,
     source,
     jobs,
+    disowned: owner && whyDisowned(object, owner),
     sourcePods: source ? await podsOf(kube, source) : [],
   };
 }
 
-export function factsOf({
-  scope,
-  replicaSets,
-  pods,
-  services,
-  source,
-  sourcePods,
-  jobs,
-}: Snapshot): ClusterFacts {
+async function listPods(
+  kube: KubeClient,
+  { id, owner, selector }: Scope,
+  replicaSets: readonly Workload[],
+): Promise<readonly Pod[]> {
+  if (!owner) return kube.list('Pod', id.namespace, { [ROLLOUT_LABEL]: id.name });
+  const uids = new Set(replicaSets.map(({ metadata }) => metadata.uid));
+  const pods = await kube.list('Pod', id.namespace, selector?.matchLabels);
+  return pods.filter((pod) => uids.has(controllerOf(pod)?.uid ?? ''));
+}
+
+export function factsOf(snapshot: Snapshot): ClusterFacts {
+  const { scope, replicaSets, pods, source, sourcePods, jobs, disowned } = snapshot;
   const { id, workloadRef } = scope;
   const workload = source && workloadFact(source);
-  const { problems, ...facts } = serviceFacts(
-    scope,
-    services,
-    scope.podLabels ?? workload?.template.metadata.labels,
-  );
+  const podLabels = scope.podLabels ?? workload?.template.metadata.labels;
+  const { problems, ...facts } = serviceFacts(snapshot, podLabels);
   const missing = workloadRef && !source && `${workloadRef.source} ${workloadRef.name}`;
   return {
     ...facts,
     replicaSets: Object.fromEntries(
-      replicaSets.map((each) => [hashOn(each), replicaSetFact(id, each)]),
+      replicaSets.map((each) => [hashOn(each), replicaSetFact(scope, each)]),
     ),
     pods: [
       ...pods.map((pod) => podFact(pod, hashOn(pod))),
@@ -69,6 +74,7 @@ export function factsOf({
     ],
     workload,
     jobs,
+    disowned,
     problems: missing
       ? [...problems, `${missing} does not exist in namespace ${id.namespace}`]
       : problems,

@@ -1,10 +1,13 @@
 import { filterRecord } from '@sluice/domain';
 import type { Labels, PodTemplate, WorkloadFact, WorkloadRef, WorkloadWrite } from '@sluice/domain';
+import { controllerOf } from '../argo';
 import type { KubeClient } from '../client';
 import type { ObjectOf } from '../kinds';
 import type { Pod } from '../objects';
-import { HASH_LABEL, ROLLOUT_LABEL } from '../selectors';
+import { HASH_LABEL } from '../selectors';
 import { replacing, type Patch } from '../writes';
+import { isDressed, undressed } from './dress';
+import { hashOn } from './replica-sets';
 
 /** The object that a `workloadRef` names. */
 export type Source = ObjectOf<WorkloadRef['source']>;
@@ -19,7 +22,9 @@ function templateOf(source: Source): PodTemplate {
 }
 
 export function workloadFact(source: Source): WorkloadFact {
-  const { metadata, spec } = templateOf(source);
+  // The plugin's `undo` copies a ReplicaSet's template here, with what Sluice has put on it.
+  const given = templateOf(source);
+  const { metadata, spec } = isDressed(given) ? undressed(given) : given;
   const { labels, annotations } = metadata;
   const template = {
     metadata: { labels: withoutHashes(labels), ...(annotations && { annotations }) },
@@ -41,7 +46,7 @@ export async function podsOf(kube: KubeClient, source: Source): Promise<readonly
   if ('template' in source) return [];
   const { matchLabels = source.spec.template.metadata.labels } = source.spec.selector;
   const pods = await kube.list('Pod', source.metadata.namespace ?? '', matchLabels);
-  return pods.filter(({ metadata }) => !metadata.labels?.[ROLLOUT_LABEL]);
+  return pods.filter((pod) => !hashOn(pod) || controllerOf(pod)?.uid === source.metadata.uid);
 }
 
 export function workloadPatch(seen: Source, write: WorkloadWrite): Patch {

@@ -1,6 +1,7 @@
 import { KubeAnalyst, RequestFailed, TemplateLibrary, type Send } from '@sluice/analysis';
 import { LogUnavailable, type Agenda } from '@sluice/event-store';
-import { KubeCluster, type KubeClient } from '@sluice/kubernetes';
+import { Intake } from '@sluice/intake';
+import { KubeCluster, KubeError, type KubeClient } from '@sluice/kubernetes';
 import { KubeRouting } from '@sluice/routers';
 import { Journal, Saga } from '@sluice/saga';
 import type { World } from '../stand-ins/world';
@@ -26,6 +27,9 @@ const WAKE_RETRY_MS = 1000;
 
 const never = (): Promise<never> => new Promise(() => undefined);
 
+const isOutage = (error: unknown): boolean =>
+  error instanceof LogUnavailable || error instanceof KubeError;
+
 export const offline = (): Promise<never> =>
   Promise.reject(new RequestFailed('the model has no network: try --cluster real'));
 
@@ -37,7 +41,7 @@ export class Worker {
   private readonly agenda: Agenda;
   private readonly timers: Timers;
   private readonly wakeAgain = new Map<string, boolean>();
-  private readonly stopWatching: () => void;
+  private readonly stops: readonly (() => void)[];
 
   constructor(
     readonly name: string,
@@ -51,8 +55,16 @@ export class Worker {
     const now = (): number => clock.now() + network.skew(this);
     this.timers = new Timers(clock);
     this.agenda = store;
+    const journal = new Journal(store);
+    const intake = new Intake({
+      ...{ kube, journal, log: store, agenda: store, instance: 'sluice' },
+      wake: (stream) => this.wake(stream),
+      sleep: (ms) => sleep(this.timers, ms),
+      onError: (_stream, error) => isOutage(error) || home.onError(error),
+    });
     this.saga = new Saga({
-      journal: new Journal(store),
+      journal,
+      onReport: (stream) => intake.refresh(stream),
       agenda: store,
       cluster: new KubeCluster(kube),
       routing: new KubeRouting(kube, carriedElbv2(world.elbv2, carry), now),
@@ -67,7 +79,7 @@ export class Worker {
       }),
       onError: (_rollout, error) => home.onError(error),
     });
-    this.stopWatching = this.saga.watch((stream) => this.wake(stream));
+    this.stops = [this.saga.watch((stream) => this.wake(stream)), intake.watch()];
   }
 
   async work(stream: string): Promise<void> {
@@ -85,7 +97,7 @@ export class Worker {
   kill(): void {
     if (!this.alive) return;
     this.alive = false;
-    this.stopWatching();
+    this.stops.forEach((stop) => stop());
     this.timers.stop();
     this.home.onKilled(this);
   }

@@ -4,6 +4,7 @@ import { epochOf, patchAsSeen, stamp, type Ingress, type IngressRule } from '@sl
 import { headerWeights } from '../elbv2/rules';
 import { missing, Unfit, type Adapter, type Context, type Route } from '../route';
 import { formatForward, parseForward, type Forward } from './action';
+import { withoutArgoClaims } from './argo-claims';
 import { actionOf, withHeaderPaths, withoutActions } from './paths';
 
 /** An Ingress of the AWS Load Balancer Controller, whose weights are in an action annotation. */
@@ -67,7 +68,9 @@ class AlbRoute implements Route {
   }
 
   write(split: Split, epoch: number): Promise<void> {
-    const annotations = { ...this.annotationsFor(split), ...stamp(this.context.id, epoch) };
+    const { id } = this.context;
+    const claims = withoutArgoClaims(this.ingress.metadata.annotations, id.name);
+    const annotations = { ...this.annotationsFor(split), ...claims, ...stamp(id, epoch) };
     const rules = this.changedRules(split);
     const patch = { metadata: { annotations }, ...(rules && { spec: { rules } }) };
     return patchAsSeen(this.context.kube, 'Ingress', this.ingress, patch);

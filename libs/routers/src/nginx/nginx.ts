@@ -1,5 +1,5 @@
 import { same, type NginxRouter, type Split } from '@sluice/domain';
-import { epochOf, patchAsSeen, replacing, stamp, type Ingress } from '@sluice/kubernetes';
+import { epochOf, ownedBy, patchAsSeen, replacing, stamp, type Ingress } from '@sluice/kubernetes';
 import { missing, Unfit, type Adapter, type Context, type Route } from '../route';
 import { canaryName, canarySpec, placesOf } from './canary-ingress';
 
@@ -59,7 +59,10 @@ class NginxRoute implements Route {
     if (this.canary) {
       const annotations = { ...this.annotationsFor(split.weights.b), ...stamp(id, epoch) };
       const spec = replacing(this.canary.spec, this.spec);
-      return patchAsSeen(kube, 'Ingress', this.canary, { metadata: { annotations }, spec });
+      return patchAsSeen(kube, 'Ingress', this.canary, {
+        metadata: { annotations, ...ownedBy(this.context, this.canary) },
+        spec,
+      });
     }
     // A create cannot be fenced, so it carries no weight and no stamp. The next write brings both.
     const annotations = Object.fromEntries(
@@ -67,7 +70,12 @@ class NginxRoute implements Route {
         value === null ? [] : [[key, value]],
       ),
     );
-    const metadata = { namespace: id.namespace, name: this.canaryName, annotations };
+    const metadata = {
+      namespace: id.namespace,
+      name: this.canaryName,
+      annotations,
+      ...ownedBy(this.context),
+    };
     await kube.create('Ingress', { metadata, spec: this.spec });
   }
 

@@ -1,0 +1,171 @@
+// One version of a Rollout object, as the commands that it amounts to.
+import type { Command } from './commands';
+import { configOf } from './decide-apply';
+import type { Context, Decision } from './decision';
+import type { RolloutEvent } from './events';
+import { evolve } from './evolve';
+import { fingerprint, same } from './fingerprint';
+import type { ObjectReading, SharedFields, Signals, Taken } from './owner';
+import { revisionOf, type Rollout } from './rollout';
+import type { RolloutSpec } from './spec';
+
+type Decide = (state: Rollout | undefined, command: Command, context: Context) => Decision;
+
+/** Several decisions in a row, each on the state that the last has left. */
+class Sitting {
+  readonly events: RolloutEvent[] = [];
+
+  constructor(
+    public state: Rollout | undefined,
+    readonly context: Context,
+    private readonly decide: Decide,
+  ) {}
+
+  record(...events: readonly RolloutEvent[]): void {
+    for (const event of events) this.state = evolve(this.state, event, this.context.now);
+    this.events.push(...events);
+  }
+
+  weigh(command: Command): Decision {
+    return this.decide(this.state, command, { ...this.context, isSynced: true });
+  }
+
+  obey(command: Command): void {
+    this.record(...this.weigh(command).events);
+  }
+}
+
+/** What has been taken is recorded with what it led to, so a second reading leads to nothing. */
+export function readObject(
+  before: Rollout | undefined,
+  object: ObjectReading,
+  context: Context,
+  decide: Decide,
+): readonly RolloutEvent[] {
+  const sitting = new Sitting(before, context, decide);
+  if (before?.owner?.uid !== object.uid) adopt(sitting, object);
+  const { owner, standing } = sitting.state ?? {};
+  const { taken } = owner ?? {};
+  if (owner?.uid !== object.uid || object.resourceVersion < (taken?.resourceVersion ?? 0))
+    return [];
+
+  const { resourceVersion, digest, locked, mark, signals } = object;
+  const known = knownSignals(taken, object);
+  // A promotion was meant for what the status showed. An abort is safest on the newest revision.
+  promote(sitting, object, known);
+  // After a restore the log is behind, and the object is not.
+  const isNews = !taken || taken.digest !== digest || (standing === 'held' && !taken.invalid);
+  const { fields, invalid } = isNews ? takeSpec(sitting, object, taken?.fields ?? {}) : taken;
+  if (signals.abort !== known.abort) sitting.obey({ type: signals.abort ? 'abort' : 'retry' });
+
+  if (
+    isNews ||
+    !same({ ...signals, step: undefined }, { ...known, step: undefined }) ||
+    sitting.events.length > 0
+  ) {
+    const reading = { resourceVersion, digest, locked, mark, signals, fields, invalid };
+    sitting.record({ type: 'ObjectRead', ...reading });
+  }
+  return sitting.events;
+}
+
+function adopt(sitting: Sitting, { uid, instance, spec, found }: ObjectReading): void {
+  if (!found || 'invalid' in spec) return;
+  const { state, context } = sitting;
+  // One that the API has been running goes on as it is. Any other is as the cluster has it.
+  if (state && !state.owner && state.standing !== 'removed')
+    return sitting.record({ type: 'ObjectAdopted', uid, instance });
+  const epoch = Math.max(found.epoch, state?.intent.epoch ?? 0);
+  sitting.record(
+    { type: 'SpecApplied', id: context.id, config: configOf({ ...spec, paused: undefined }) },
+    { type: 'ObjectAdopted', uid, instance, found: { ...found, epoch } },
+  );
+}
+
+/** Those that are no news: Sluice wrote them itself, or has taken them already. */
+function knownSignals(
+  taken: Taken | undefined,
+  { mark, written, signals }: ObjectReading,
+): Signals {
+  if (!taken) return { ...signals, abort: false, promoteFull: false };
+  return mark === taken.mark
+    ? { ...written, ...taken.signals, step: taken.signals.step ?? written?.step }
+    : (written ?? signals);
+}
+
+function promote(sitting: Sitting, { signals, revision }: ObjectReading, known: Signals): void {
+  const { release, revisions = {} } = sitting.state ?? {};
+  const approved = revisions[revision ?? '']?.number;
+  if (revision !== undefined && approved === undefined) return;
+  if (signals.promoteFull && !known.promoteFull)
+    return sitting.obey({ type: 'promoteFull', revision: approved });
+  const skipped = (signals.step ?? 0) - (known.step ?? Infinity);
+  // A pause that has ended by itself meanwhile must not pass its promotion on to the next.
+  const endsPause = known.atPause && !signals.atPause && release?.step === known.step;
+  const times = Math.min(Math.max(skipped, Number(endsPause)), release?.steps.length || 1);
+  for (let count = 0; count < times; count++) sitting.obey({ type: 'promote', revision: approved });
+}
+
+function takeSpec(
+  sitting: Sitting,
+  { spec, isEcho }: ObjectReading,
+  known: SharedFields,
+): Pick<Taken, 'fields' | 'invalid'> {
+  const { state } = sitting;
+  if (!state) throw new Error('an object is read before it is adopted');
+  if ('invalid' in spec) {
+    const message = spec.invalid;
+    sitting.record({ type: 'CommandRefused', command: 'apply', code: 'invalid', message });
+    return { fields: known, invalid: message };
+  }
+  const fields = sharedFieldsOf(spec, known);
+  const isKept = (field: keyof SharedFields): boolean =>
+    state.standing !== 'held' &&
+    (isEcho && known.paused !== undefined ? true : fields[field] === known[field]);
+  const { workload } = spec;
+  const current = state.requested && isKept('template') && revisionOf(state, state.requested);
+  const { outcome, events } = sitting.weigh({
+    type: 'apply',
+    spec: {
+      ...spec,
+      paused: undefined,
+      replicas: isKept('replicas') ? undefined : spec.replicas,
+      workload:
+        current && workload.kind === 'inline'
+          ? { ...workload, template: current.template }
+          : workload,
+    },
+  });
+  if (outcome.result !== 'unchanged') sitting.record(...events);
+  if (outcome.result === 'refused') return { fields: known, invalid: outcome.message };
+  if (!isKept('paused') && fields.paused !== state.paused)
+    sitting.record({ type: fields.paused ? 'RolloutPaused' : 'RolloutResumed' });
+  return { fields };
+}
+
+function sharedFieldsOf(spec: RolloutSpec, known: SharedFields): SharedFields {
+  const { workload, replicas, paused = false, restartAt = 0 } = spec;
+  const template = workload.kind === 'inline' ? fingerprint(workload.template) : undefined;
+  return { template, replicas, paused, restartAt: Math.max(restartAt, known.restartAt ?? 0) };
+}
+
+const EDITS: readonly Command['type'][] = [
+  'setImage',
+  'offerImage',
+  'undo',
+  'scale',
+  'restart',
+  'pause',
+];
+
+/** Why the API may not give a command to a rollout that an object owns. */
+export function ownersObjection({ owner }: Rollout, { type }: Command): string | undefined {
+  if (!owner) return undefined;
+  if (type === 'apply') return 'a Rollout object owns its spec: change that, as with kubectl apply';
+  if (type === 'remove') return 'a Rollout object owns it: delete that, or disown it';
+  if (!EDITS.includes(type)) return undefined;
+  if (owner.taken?.invalid) return `its Rollout object is invalid: ${owner.taken.invalid}`;
+  return owner.taken?.locked
+    ? 'Argo CD tracks its Rollout object, and would revert this: change it in Git, or annotate it with sluice/allow-api-edits: "true"'
+    : undefined;
+}

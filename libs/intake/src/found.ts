@@ -1,0 +1,41 @@
+import type { Recovery, RolloutSpec } from '@sluice/domain';
+import { listReplicaSets, replicaSetFact, type KubeClient } from '@sluice/kubernetes';
+import { idOf, statusIn, type RolloutObject } from './rollout-object';
+
+/** What an object runs already, under Argo or under an earlier Sluice. */
+export async function findRunning(
+  kube: KubeClient,
+  object: RolloutObject,
+  { workload, replicas }: RolloutSpec,
+): Promise<Recovery> {
+  const { uid, generation } = object.metadata;
+  const scope = { id: idOf(object), owner: { uid, instance: '' }, selector: workload.selector };
+  const facts = (await listReplicaSets(kube, scope)).map((each) => replicaSetFact(scope, each));
+  const { stableRS, currentPodHash, observedGeneration } = statusIn(object);
+  const stable =
+    facts.find(({ revision }) => revision.hash === stableRS) ??
+    // With a status but no stable in it, the first release has not ended.
+    facts
+      .filter((each) => each.replicas > 0 && !currentPodHash)
+      .sort((a, b) => b.replicas - a.replicas)[0];
+  // The status vouches that the spec's template is this revision, however the two are spelt.
+  const declared =
+    workload.kind === 'inline' && observedGeneration === String(generation) && workload.template;
+  return {
+    epoch: Math.max(0, ...facts.map(({ epoch }) => epoch)),
+    replicas: (stable?.of || replicas) ?? 1,
+    stable: stable?.revision.hash,
+    revisions: facts.map(({ revision, replicas }) => ({
+      ...revision,
+      ...(declared &&
+        revision.hash === currentPodHash &&
+        !isMarked(object) && { template: declared }),
+      replicas,
+    })),
+  };
+}
+
+/** Sluice's own status names the running revision, while the spec may ask for one that waits. */
+function isMarked(object: RolloutObject): boolean {
+  return statusIn(object).currentStepHash?.startsWith('sluice-') ?? false;
+}

@@ -1,0 +1,2 @@
+export { ObjectHandover } from './handover';
+export { Intake } from './intake';

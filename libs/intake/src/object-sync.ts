@@ -1,0 +1,126 @@
+import { executeCommand } from '@sluice/application';
+import { Narrator } from '@sluice/audit';
+import { editsFor, formatRolloutId, same, statusOf } from '@sluice/domain';
+import type { ObjectEdits, ObjectReading, Report } from '@sluice/domain';
+import { CorruptStream, type Agenda, type EventLog, type Origin } from '@sluice/event-store';
+import { KubeError, replacing, whyDisowned, type KubeClient } from '@sluice/kubernetes';
+import { LAST_EDIT } from '@sluice/manifest';
+import type { Journal } from '@sluice/saga';
+import { findRunning } from './found';
+import { kubeEventFor } from './kube-events';
+import { faultStatus, objectStatus } from './object-status';
+import { idOf, readMark, statusIn, type RolloutObject } from './rollout-object';
+
+export interface SyncPorts {
+  readonly kube: KubeClient;
+  readonly log: EventLog;
+  readonly agenda: Agenda;
+  readonly journal: Journal;
+  wake(stream: string): void;
+}
+
+/** One version of an object, and what it says. */
+export interface Sighting {
+  readonly object: RolloutObject;
+  readonly reading: ObjectReading;
+}
+
+/** Carries one version of an object into the log, and the log back onto it. */
+export class ObjectSync {
+  private readonly narrator: Narrator;
+
+  constructor(private readonly ports: SyncPorts) {
+    this.narrator = new Narrator(ports.log);
+  }
+
+  async take({ object, reading }: Sighting): Promise<void> {
+    const { journal, kube, wake } = this.ports;
+    const id = idOf(object);
+    const { state, version } = await journal.load(id);
+    let { found } = reading;
+    if (state?.owner?.uid !== reading.uid) {
+      // A watch may tell late of an object that has been disowned since.
+      const fresh = await kube.get('Rollout', id.namespace, id.name);
+      if ('invalid' in reading.spec || whyDisowned(fresh, reading)) return;
+      found = await findRunning(kube, object, reading.spec);
+    }
+    const command = { type: 'readObject', object: { ...reading, found } } as const;
+    const executed = await executeCommand(journal, id, command, originOf(object));
+    if (executed.version > version) wake(formatRolloutId(id));
+  }
+
+  /**
+   * Makes one write, if one is called for, and resolves to the object after it. The write is
+   * conditional on the version that has been taken, so it can bury no edit and no patch.
+   */
+  async publish({ object, reading }: Sighting): Promise<RolloutObject | undefined> {
+    const { journal, agenda } = this.ports;
+    const id = idOf(object);
+    // The report first: it must never be newer than the state that it is read against.
+    const report = ((await agenda.report(formatRolloutId(id))) ?? undefined) as Report | undefined;
+    const [loaded] = await journal.loadMany([id]);
+    if (!loaded || loaded instanceof CorruptStream)
+      return this.writeStatus(
+        object,
+        faultStatus(object, `${loaded?.message}`, await journal.now()),
+      );
+    const { state, now } = loaded;
+    const { spec } = reading;
+    if (state?.owner?.uid !== reading.uid) {
+      if (!('invalid' in spec)) return undefined;
+      return this.writeStatus(object, faultStatus(object, spec.invalid, now));
+    }
+    const edits = 'invalid' in spec ? {} : editsFor(state, spec);
+    if (Object.keys(edits).length > 0) return this.writeSpec(object, edits);
+    const status = objectStatus(object, state, statusOf(state, report, now), now);
+    const written = await this.writeStatus(object, status);
+    if (written) await this.announce(object, state.version, state.owner.since);
+    return written;
+  }
+
+  private writeSpec(object: RolloutObject, edits: ObjectEdits): Promise<RolloutObject> {
+    const { namespace = '', name, uid, resourceVersion, generation = 0 } = object.metadata;
+    const { template, restartAt, ...others } = edits;
+    return this.ports.kube.patch('Rollout', namespace, name, {
+      metadata: { resourceVersion, annotations: { [LAST_EDIT]: `${uid}/${generation + 1}` } },
+      spec: {
+        ...others,
+        ...(template && { template: replacing(object.spec?.template, template) }),
+        ...(restartAt && { restartAt: new Date(restartAt).toISOString() }),
+      },
+    });
+  }
+
+  private async writeStatus(
+    object: RolloutObject,
+    status: object,
+  ): Promise<RolloutObject | undefined> {
+    if (same(object.status, status)) return undefined;
+    const { namespace = '', name, resourceVersion } = object.metadata;
+    const patch = { metadata: { resourceVersion }, status: replacing(object.status, status) };
+    const written = await this.ports.kube.patch('Rollout', namespace, name, patch, 'status');
+    return written.metadata.resourceVersion === resourceVersion ? undefined : written;
+  }
+
+  /** Kubernetes Events are a courtesy: one that cannot be made is not tried again. */
+  private async announce(object: RolloutObject, version: number, since: number): Promise<void> {
+    const told = Math.max(since, readMark(statusIn(object).currentStepHash)?.version ?? 0);
+    if (told >= version) return;
+    const { events } = await this.ports.log.read(formatRolloutId(idOf(object)), told);
+    for (const stored of events.slice(0, version - told)) {
+      const event = await this.narrator.tell(stored);
+      const body = event && kubeEventFor(object, event);
+      if (!body) continue;
+      await this.ports.kube.create('Event', body).catch((error: unknown) => {
+        if (!(error instanceof KubeError)) throw error;
+      });
+    }
+  }
+}
+
+/** Kubernetes keeps no user's name on an object, only that of the program that has written last. */
+function originOf({ metadata: { managedFields = [] } }: RolloutObject): Origin {
+  const writers = managedFields.filter(({ manager }) => manager !== 'sluice');
+  const last = writers.toSorted((a, b) => (a.time ?? '').localeCompare(b.time ?? '')).at(-1);
+  return { actor: `${last?.manager ?? 'unknown'} (kubernetes)`, source: 'object' };
+}

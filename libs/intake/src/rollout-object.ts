@@ -1,0 +1,114 @@
+// Reads a Rollout object. Anyone may have written its status, so what is malformed counts as absent.
+import { fingerprint } from '@sluice/domain';
+import type { ObjectReading, PodTemplate, RolloutId, Signals } from '@sluice/domain';
+import { INSTANCE_LABEL, isDressed, undressed, type KubeObject } from '@sluice/kubernetes';
+import { ALLOW_API_EDITS, LAST_EDIT, readRollout } from '@sluice/manifest';
+import { z } from 'zod';
+
+export interface RolloutObject extends KubeObject {
+  readonly spec?: { readonly template?: PodTemplate };
+  readonly status?: unknown;
+}
+
+const lenient = <Schema extends z.ZodType>(schema: Schema): z.ZodCatch<z.ZodOptional<Schema>> =>
+  schema.optional().catch(undefined);
+
+const text = lenient(z.string());
+const condition = z.looseObject({ type: z.string(), status: text, lastTransitionTime: text });
+
+const statusSchema = z.looseObject({
+  abort: lenient(z.boolean()),
+  promoteFull: lenient(z.boolean()),
+  pauseConditions: lenient(z.array(z.unknown())),
+  currentStepIndex: lenient(z.int()),
+  conditions: lenient(z.array(condition)),
+  ...{ currentStepHash: text, currentPodHash: text, stableRS: text },
+  ...{ observedGeneration: text, phase: text },
+});
+
+export type ObjectStatus = z.output<typeof statusSchema>;
+
+export function statusIn(object: RolloutObject): ObjectStatus {
+  return statusSchema.catch({}).parse(object.status);
+}
+
+export function idOf({ metadata: { namespace = '', name } }: KubeObject): RolloutId {
+  return { namespace, name };
+}
+
+export function readingOf(object: RolloutObject): ObjectReading {
+  const { uid, resourceVersion, generation, labels = {}, annotations = {} } = object.metadata;
+  const status = statusIn(object);
+  const mark = status.currentStepHash ?? '';
+  return {
+    uid,
+    instance: labels[INSTANCE_LABEL] ?? '',
+    resourceVersion: Number(resourceVersion),
+    ...specOf(object),
+    locked: isTrackedByArgoCd(object) && annotations[ALLOW_API_EDITS] !== 'true',
+    isEcho: annotations[LAST_EDIT] === `${uid}/${generation}`,
+    mark,
+    written: readMark(mark)?.signals,
+    revision: status.currentPodHash,
+    signals: {
+      abort: status.abort ?? false,
+      promoteFull: status.promoteFull ?? false,
+      atPause: (status.pauseConditions ?? []).length > 0,
+      step: status.currentStepIndex,
+    },
+  };
+}
+
+function specOf(object: RolloutObject): Pick<ObjectReading, 'spec' | 'digest'> {
+  const { apiVersion, kind, metadata, spec } = object;
+  const { name, namespace, uid, labels, annotations = {}, generation } = metadata;
+  const { rollout, findings } = readRollout({
+    ...{ apiVersion, kind, metadata: { name, namespace, uid, labels, annotations } },
+    spec: spec?.template ? { ...spec, template: asDeclared(spec.template) } : spec,
+  });
+  const errors = findings.filter(({ severity }) => severity === 'error').slice(0, 3);
+  const invalid = errors.map(({ field, message }) => `${field}: ${message}`).join('; ');
+  const read = rollout?.spec ?? { invalid };
+  return {
+    spec: read,
+    digest: fingerprint([
+      read,
+      generation,
+      isTrackedByArgoCd(object),
+      annotations[ALLOW_API_EDITS],
+    ]),
+  };
+}
+
+/** The plugin's `undo` copies a ReplicaSet's template, with what Sluice has put on it. */
+function asDeclared(template: PodTemplate): PodTemplate {
+  try {
+    return isDressed(template) ? undressed(template) : template;
+  } catch {
+    // It is malformed, which the manifest's rules will say better.
+    return template;
+  }
+}
+
+/** Helm sets the same label as older Argo CD does, and then an annotation of its own. */
+function isTrackedByArgoCd({ metadata: { labels = {}, annotations = {} } }: KubeObject): boolean {
+  return (
+    'argocd.argoproj.io/tracking-id' in annotations ||
+    'argocd.argoproj.io/instance' in labels ||
+    ('app.kubernetes.io/instance' in labels && !('meta.helm.sh/release-name' in annotations))
+  );
+}
+
+// Argo's definition of the kind keeps no field that it does not know, so the mark is in one of its own.
+
+export function writeMark(version: number, { step = 0, abort, atPause }: Signals): string {
+  return `sluice-${version}-${step}${abort ? '-aborted' : ''}${atPause ? '-paused' : ''}`;
+}
+
+export function readMark(mark = ''): { version: number; signals: Signals } | undefined {
+  const [, version, step, abort, atPause] =
+    /^sluice-(\d+)-(\d+)(-aborted)?(-paused)?$/.exec(mark) ?? [];
+  if (!version) return undefined;
+  const signals = { step: Number(step), abort: !!abort, atPause: !!atPause, promoteFull: false };
+  return { version: Number(version), signals };
+}

@@ -5,9 +5,16 @@ import type { IncomingMessage } from 'node:http';
 import { request } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { connectKubernetes, KINDS, type KubeClient } from '@sluice/kubernetes';
+import { connectKubernetes, type KubeClient } from '@sluice/kubernetes';
 import { type BinariesOptions, CONTROL_PLANE, findBinaries } from './binaries';
-import { CUSTOM_KINDS, type CustomKind, definitionOf } from './crds';
+import {
+  CUSTOM_KINDS,
+  type CustomKind,
+  type Definition,
+  definitionOf,
+  listPathOf,
+  shippedDefinitions,
+} from './crds';
 import { freePort, LabProcess, makeTempFolder } from './processes';
 
 /** A real etcd, API server and controller manager on loopback. Nothing schedules or runs pods. */
@@ -28,7 +35,7 @@ export interface ControlPlane {
 }
 
 export interface ControlPlaneOptions extends BinariesOptions {
-  /** The custom kinds to install at the start. Default: all. */
+  /** The routers' kinds to install at the start. Default: all. */
   readonly kinds?: readonly CustomKind[];
 }
 
@@ -77,7 +84,7 @@ class LocalControlPlane implements ControlPlane {
     await this.startEtcd();
     await this.startApiServer();
     // Before the controllers, because the garbage collector looks for new kinds only now and then.
-    await this.installKinds(kinds);
+    await this.define([...shippedDefinitions(), ...kinds.map(definitionOf)]);
     await this.startControllers();
   }
 
@@ -86,16 +93,19 @@ class LocalControlPlane implements ControlPlane {
     await this.startApiServer();
   }
 
-  async installKinds(kinds: readonly CustomKind[]): Promise<void> {
-    const definitions = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
-    await Promise.all(kinds.map((kind) => this.call(definitions, definitionOf(kind))));
-    const paths = kinds.map((kind) => `/apis/${KINDS[kind].apiVersion}/${KINDS[kind].plural}`);
-    await this.running.get('kube-apiserver')?.ready(() => this.serves(paths));
+  installKinds(kinds: readonly CustomKind[]): Promise<void> {
+    return this.define(kinds.map(definitionOf));
   }
 
   async stop(): Promise<void> {
     await Promise.all([...this.running.values()].map((each) => each.stop()));
     this.folder.remove();
+  }
+
+  private async define(definitions: readonly Definition[]): Promise<void> {
+    const path = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
+    await Promise.all(definitions.map((definition) => this.call(path, definition)));
+    await this.running.get('kube-apiserver')?.ready(() => this.serves(definitions.map(listPathOf)));
   }
 
   private writeCredentials(): void {

@@ -1,4 +1,17 @@
+import { readFileSync } from 'node:fs';
 import { type KindName, KINDS } from '@sluice/kubernetes';
+import { parseAllDocuments } from 'yaml';
+import { packageFile } from './sluice-server';
+
+export interface Definition {
+  readonly [field: string]: unknown;
+  readonly spec: {
+    readonly [field: string]: unknown;
+    readonly group: string;
+    readonly names: { readonly kind: string; readonly plural: string };
+    readonly versions: readonly { readonly name: string }[];
+  };
+}
 
 const ISTIO = ['v1', 'v1beta1', 'v1alpha3'];
 const GATEWAY_API = ['v1', 'v1beta1'];
@@ -11,8 +24,6 @@ const SERVED = {
   HTTPRoute: GATEWAY_API,
   Gateway: GATEWAY_API,
   GatewayClass: GATEWAY_API,
-  AnalysisTemplate: ['v1alpha1'],
-  ClusterAnalysisTemplate: ['v1alpha1'],
 } satisfies Partial<Record<KindName, readonly string[]>>;
 
 export type CustomKind = keyof typeof SERVED;
@@ -20,9 +31,9 @@ export type CustomKind = keyof typeof SERVED;
 export const CUSTOM_KINDS = Object.keys(SERVED) as CustomKind[];
 
 /** A stand-in for the kind's real definition: it keeps any field, and checks and defaults none. */
-export function definitionOf(kind: CustomKind): object {
+export function definitionOf(kind: CustomKind): Definition {
   const { apiVersion, plural, namespaced } = KINDS[kind];
-  const [group, stored] = apiVersion.split('/');
+  const [group = '', stored] = apiVersion.split('/');
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
@@ -47,3 +58,13 @@ export function definitionOf(kind: CustomKind): object {
     },
   };
 }
+
+/** The Rollout kinds, as a user with no Argo installs them. */
+export function shippedDefinitions(): Definition[] {
+  const text = readFileSync(packageFile('deploy/crds.yaml'), 'utf8');
+  return parseAllDocuments(text).map((document) => document.toJS() as Definition);
+}
+
+/** Where the API server lists a kind, once it serves it. */
+export const listPathOf = ({ spec }: Definition): string =>
+  `/apis/${spec.group}/${spec.versions[0]?.name}/${spec.names.plural}`;

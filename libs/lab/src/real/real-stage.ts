@@ -66,6 +66,8 @@ async function startSluice(
       DATABASE_URL: postgres.url,
       KUBECONFIG: plane.kubeconfig,
       AWS_ENDPOINT_URL: elbv2.url,
+      // Stages share a control plane, and each has a Sluice of its own.
+      SLUICE_NAMESPACES: world.namespace,
       ...settings,
     },
     postgres,

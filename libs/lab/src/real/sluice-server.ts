@@ -11,6 +11,7 @@ export interface ServerSettings {
   readonly AWS_ENDPOINT_URL: string;
   readonly REDIS_URL?: string;
   readonly ARGO_ROLLOUTS_PROMETHEUS_ADDRESS?: string;
+  readonly SLUICE_NAMESPACES?: string;
   readonly SLUICE_ROLES?: string;
 }
 
@@ -52,10 +53,13 @@ export class SluiceServer extends LabProcess {
 }
 
 /** A file of the bundle, whether this code runs from the bundle or from the sources. */
-export function builtFile(name: string): string {
+export const builtFile = (name: string): string => packageFile(join('dist', name));
+
+/** A file of the package, by its path from the folder that holds `dist`. */
+export function packageFile(path: string): string {
   for (let folder = import.meta.dirname; folder !== dirname(folder); folder = dirname(folder)) {
-    const file = join(folder, 'dist', name);
+    const file = join(folder, path);
     if (existsSync(file)) return file;
   }
-  throw new Error(`there is no dist/${name}: run "npm run build"`);
+  throw new Error(`there is no ${path}: run "npm run build"`);
 }

@@ -65,7 +65,7 @@ export async function loadScenario(file: string): Promise<Scenario> {
     slow: data.slow ?? false,
     rollout,
     objects: documents
-      .filter(({ kind }) => Object.hasOwn(KINDS, kind) && kind !== 'Namespace')
+      .filter(({ kind }) => Object.hasOwn(KINDS, kind) && !['Namespace', 'Rollout'].includes(kind))
       .map(named),
     world: data.world ?? {},
     script: data.script.map((step, index) => ({

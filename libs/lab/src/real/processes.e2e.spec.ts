@@ -248,42 +248,46 @@ describe.concurrent('no request is dropped', () => {
     ));
 
   it('when one rollout has a corrupt stream and another hits a bug: only they are halted', (test) =>
-    drilled(test, async (drill) => {
-      const { sluice, world } = drill;
-      const namespace = `${world.namespace}-others`;
-      const names = ['buggy', 'corrupt'];
-      await world.kube.create('Namespace', { metadata: { name: namespace } });
-      const manifests = names.map((name) => ({
-        file: name,
-        text: JSON.stringify(plainRollout(name)),
-      }));
-      await (await sluice.client()).apply({ manifests, namespace });
-      await drill.begin();
-      const replicaSets = async () =>
-        (await world.kube.list('ReplicaSet', namespace)).map(({ spec }) => spec);
-      const before = await replicaSets();
-      test.expect(before.map(({ replicas }) => replicas)).toEqual([1, 1]);
+    drilled(
+      test,
+      async (drill) => {
+        const { sluice, world } = drill;
+        const namespace = `${world.namespace}-others`;
+        const names = ['buggy', 'corrupt'];
+        await world.kube.create('Namespace', { metadata: { name: namespace } });
+        const manifests = names.map((name) => ({
+          file: name,
+          text: JSON.stringify(plainRollout(name)),
+        }));
+        await (await sluice.client()).apply({ manifests, namespace });
+        await drill.begin();
+        const replicaSets = async () =>
+          (await world.kube.list('ReplicaSet', namespace)).map(({ spec }) => spec);
+        const before = await replicaSets();
+        test.expect(before.map(({ replicas }) => replicas)).toEqual([1, 1]);
 
-      await drill.sql(`
+        await drill.sql(`
         ALTER TABLE sluice.events DISABLE TRIGGER append_only;
         UPDATE sluice.events SET body = replace(body, '"replicas":1', '"replicas":0')
         WHERE stream = '${namespace}/corrupt'`);
-      // Its chain is sound and it can be folded, but no planner expects a size for no revision.
-      await drill.sql(
-        `SELECT sluice.append(stream, (SELECT version FROM sluice.streams WHERE name = stream),
+        // Its chain is sound and it can be folded, but no planner expects a size for no revision.
+        await drill.sql(
+          `SELECT sluice.append(stream, (SELECT version FROM sluice.streams WHERE name = stream),
            ARRAY[regexp_replace(body, '"revision":"\\w+"', '"revision":"unheard"')], NULL, NULL)
          FROM sluice.events WHERE stream = $1 AND body LIKE '%"ScaledUp"%'`,
-        [`${namespace}/buggy`],
-      );
-      await drill.play('crash', ...V2_AT_25, ...V2_DRAINING, V3_AT_25);
+          [`${namespace}/buggy`],
+        );
+        await drill.play('crash', ...V2_AT_25, ...V2_DRAINING, V3_AT_25);
 
-      const halted = { phase: 'Degraded', message: test.expect.stringMatching(/^halted: /) };
-      const listed = await (await sluice.client()).list(namespace);
-      test.expect(listed).toMatchObject(names.map((name) => ({ name, ...halted })));
-      for (const name of names)
-        test.expect(sluice.server.logTail(100)).toContain(`"rollout":"${namespace}/${name}"`);
-      test.expect(await replicaSets()).toEqual(before);
-    }));
+        const halted = { phase: 'Degraded', message: test.expect.stringMatching(/^halted: /) };
+        const listed = await (await sluice.client()).list(namespace);
+        test.expect(listed).toMatchObject(names.map((name) => ({ name, ...halted })));
+        for (const name of names)
+          test.expect(sluice.server.logTail(100)).toContain(`"rollout":"${namespace}/${name}"`);
+        test.expect(await replicaSets()).toEqual(before);
+      },
+      { settings: { SLUICE_NAMESPACES: '*' } },
+    ));
 });
 
 function plainRollout(name) {

@@ -34,14 +34,19 @@ export function registerRehearse(program: Command): void {
         .choices(['api', 'object'])
         .default('api'),
     )
-    .addOption(verb.createOption('--controller <command>').hideHelp())
+    .addOption(
+      verb
+        .createOption('--controller <command>', 'run this shell command in place of Sluice')
+        .implies({ cluster: 'real', via: 'object' }),
+    )
     .option('--json', 'print one line of JSON for each scenario')
     .option('--transcript', "show Sluice's events and the world's changes in order of time")
     .exitOverride(({ exitCode }) => process.exit(exitCode && BAD_INPUT));
 
   verb.action(async (files: readonly string[], flags: RehearseFlags) => {
-    if (flags.controller !== undefined) verb.error('error: Sluice does not implement --controller');
-    if (flags.via === 'object') verb.error('error: Sluice does not implement --via object');
+    if (flags.controller !== undefined && (flags.cluster !== 'real' || flags.via !== 'object')) {
+      verb.error('error: --controller runs only with --cluster real and --via object');
+    }
     const lab = await import('@sluice/lab');
     const scenarios = await loadAll(lab, files);
     if (!scenarios) {
@@ -77,15 +82,15 @@ async function loadAll(
 function rehearseAll(
   lab: typeof Lab,
   scenarios: readonly Lab.Scenario[],
-  { cluster, transcript }: RehearseFlags,
+  { cluster, via, controller, transcript }: RehearseFlags,
 ): Promise<Lab.Verdict>[] {
   const openReal: Lab.OpenStage = (options) =>
-    lab.openRealStage({ ...options, onInstall: printError });
+    lab.openRealStage({ ...options, command: controller, onInstall: printError });
   const [open, atOnce] = cluster === 'real' ? [openReal, REAL_AT_ONCE] : [lab.openModelStage, 1];
   const verdicts: Promise<Lab.Verdict>[] = [];
   for (const scenario of scenarios) {
     const verdict = Promise.resolve(verdicts.at(-atOnce)).then(() =>
-      lab.rehearse(scenario, open, { transcript }),
+      lab.rehearse(scenario, open, { via, transcript }),
     );
     // The caller reports the first rejection, and may never come to this one.
     verdict.catch(() => undefined);
@@ -102,6 +107,7 @@ function describe(verdict: Lab.Verdict): string[] {
     dropped,
     doomed,
     seconds,
+    awsCalls,
     failures,
     transcript = [],
   } = verdict;
@@ -109,6 +115,7 @@ function describe(verdict: Lab.Verdict): string[] {
     `${requests} requests`,
     `${dropped} dropped`,
     ...(doomed > 0 ? [`${doomed} doomed`] : []),
+    ...(awsCalls > 0 ? [`${awsCalls} AWS calls`] : []),
   ];
   return [
     ...transcript,

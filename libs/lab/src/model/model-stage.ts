@@ -1,4 +1,5 @@
-import type { OpenStage } from '../scenario/stage';
+import { sluiceViaObject } from '../scenario/object-controller';
+import type { Controller, OpenStage } from '../scenario/stage';
 import { podStatus, routeCall, type Answer, type Call } from '../stand-ins/calls';
 import { World } from '../stand-ins/world';
 import { sleep } from '../support/clock';
@@ -31,12 +32,16 @@ export function buildModel(): Model {
   return { clock, api, world };
 }
 
-export const openModelStage: OpenStage = async ({ controller }) => {
+export const openModelStage: OpenStage = async ({ controller, via }) => {
   const { clock, api, world } = buildModel();
   const random = seededRandom(2);
+  const startSluice = (): Controller => {
+    const sluice = new ModelSluice(world, clock);
+    return via === 'object' ? sluiceViaObject(world, sluice) : sluice;
+  };
   return {
     world,
-    controller: controller?.(world) ?? new ModelSluice(world, clock),
+    controller: controller?.(world) ?? startSluice(),
     send: (call) => carry(world, call, random),
     onIdleWrite: (listener) => {
       api.onIdleWrite = (kind, name) => listener(kind, name);

@@ -23,6 +23,8 @@ export interface ControlPlane {
   readonly server: string;
   /** The path of an administrator's kubeconfig. */
   readonly kubeconfig: string;
+  /** The path of another, whose context has this namespace. */
+  kubeconfigFor(namespace: string): string;
   readonly kube: KubeClient;
   /** Kills the API server, and resolves when a new one is ready at the same address. */
   restartApiServer(): Promise<void>;
@@ -41,7 +43,8 @@ export interface ControlPlaneOptions extends BinariesOptions {
 
 type Program = (typeof CONTROL_PLANE.programs)[number];
 
-const CONTROLLERS = 'replicaset,endpointslice,garbagecollector,namespace,deployment,job,disruption';
+const CONTROLLERS =
+  'replicaset,endpoint,endpointslice,garbagecollector,namespace,deployment,job,disruption';
 const ATTEMPTS = 3;
 
 /** Rejects with `BinariesUnavailable` if this machine cannot run one. */
@@ -108,24 +111,29 @@ class LocalControlPlane implements ControlPlane {
     await this.running.get('kube-apiserver')?.ready(() => this.serves(definitions.map(listPathOf)));
   }
 
+  kubeconfigFor(namespace: string): string {
+    return this.writeKubeconfig(this.file(`kubeconfig-${namespace}`), namespace);
+  }
+
   private writeCredentials(): void {
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+    writeFileSync(this.file('accounts.key'), privateKey.export({ type: 'sec1', format: 'pem' }));
+    writeFileSync(this.file('tokens.csv'), `${this.token},admin,admin,system:masters\n`);
+    this.writeKubeconfig(this.kubeconfig);
+  }
+
+  private writeKubeconfig(path: string, namespace?: string): string {
+    const cluster = { server: this.server, 'certificate-authority': this.certificate };
     const kubeconfig = {
       apiVersion: 'v1',
       kind: 'Config',
-      clusters: [
-        {
-          name: 'lab',
-          cluster: { server: this.server, 'certificate-authority': this.certificate },
-        },
-      ],
+      clusters: [{ name: 'lab', cluster }],
       users: [{ name: 'admin', user: { token: this.token } }],
-      contexts: [{ name: 'lab', context: { cluster: 'lab', user: 'admin' } }],
+      contexts: [{ name: 'lab', context: { cluster: 'lab', user: 'admin', namespace } }],
       'current-context': 'lab',
     };
-    writeFileSync(this.file('accounts.key'), privateKey.export({ type: 'sec1', format: 'pem' }));
-    writeFileSync(this.file('tokens.csv'), `${this.token},admin,admin,system:masters\n`);
-    writeFileSync(this.kubeconfig, JSON.stringify(kubeconfig, null, 2), { mode: 0o600 });
+    writeFileSync(path, JSON.stringify(kubeconfig, null, 2), { mode: 0o600 });
+    return path;
   }
 
   private async startEtcd(): Promise<void> {

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { type Elbv2Client, Elbv2Error } from '@sluice/routers';
+import { Elbv2Error } from '@sluice/routers';
+import type { Elbv2Api } from '../stand-ins/alb/elbv2';
 import { closeServer, listenOnLoopback } from './processes';
 
 export interface Elbv2Endpoint {
@@ -15,7 +16,7 @@ const SERVER_FAULTS = ['HealthUnavailable', 'InternalFailure'];
 const LARGEST_REQUEST = 64 * 1024;
 
 /** Serves `api` in ELBv2's Query protocol, for real AWS clients. Signatures are not checked. */
-export async function serveElbv2(api: Elbv2Client): Promise<Elbv2Endpoint> {
+export async function serveElbv2(api: Elbv2Api): Promise<Elbv2Endpoint> {
   const server = createServer((request, response) => void answer(api, request, response));
   // The client closes an idle connection: if this side did, a request could cross the closing.
   server.keepAliveTimeout = 0;
@@ -24,7 +25,7 @@ export async function serveElbv2(api: Elbv2Client): Promise<Elbv2Endpoint> {
 }
 
 async function answer(
-  api: Elbv2Client,
+  api: Elbv2Api,
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
@@ -59,7 +60,7 @@ async function answer(
   }
 }
 
-function dispatch(api: Elbv2Client, action: string, form: URLSearchParams): Promise<object> {
+function dispatch(api: Elbv2Api, action: string, form: URLSearchParams): Promise<object> {
   const one = (name: string): string | undefined => form.get(name) ?? undefined;
   const number = (name: string): number | undefined =>
     form.has(name) ? Number(form.get(name)) : undefined;
@@ -72,6 +73,12 @@ function dispatch(api: Elbv2Client, action: string, form: URLSearchParams): Prom
   const LoadBalancerArn = one('LoadBalancerArn');
 
   switch (one('Version') === VERSION && action) {
+    case 'DescribeLoadBalancers': {
+      const chosen = { LoadBalancerArns: many('LoadBalancerArns'), Names: many('Names') };
+      return api.describeLoadBalancers({ ...chosen, ...paging });
+    }
+    case 'DescribeTags':
+      return api.describeTags({ ResourceArns: many('ResourceArns') });
     case 'DescribeTargetGroups': {
       const chosen = { TargetGroupArns: many('TargetGroupArns'), Names: many('Names') };
       return api.describeTargetGroups({ LoadBalancerArn, ...chosen, ...paging });

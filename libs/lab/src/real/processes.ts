@@ -127,13 +127,18 @@ export class LabProcess {
     return this.log.trimEnd().split('\n').slice(-lines).join('\n');
   }
 
+  /** Throws, with the log's tail, if it has ended. */
+  assertRunning(): void {
+    if (this.ending) throw this.failure(this.ending);
+  }
+
   /** Polls until `isReady` says yes. Rejects with the log's tail if it exits or time runs out. */
   async ready(isReady: () => Promise<boolean>, timeoutMs = 120_000): Promise<void> {
     const deadline = performance.now() + timeoutMs;
     while (!(await isReady().catch(() => false))) {
       const late = performance.now() > deadline && `was not ready in ${timeoutMs / 1000} s`;
       const failure = this.ending ?? late;
-      if (failure) throw new Error(`${this.name} ${failure}\n${this.logTail()}`.trimEnd());
+      if (failure) throw this.failure(failure);
       await sleep(50);
     }
   }
@@ -154,6 +159,10 @@ export class LabProcess {
     } catch (error) {
       if (!(error instanceof Error && 'code' in error && error.code === 'ESRCH')) throw error;
     }
+  }
+
+  private failure(what: string): Error {
+    return new Error(`${this.name} ${what}\n${this.logTail()}`.trimEnd());
   }
 }
 

@@ -6,6 +6,11 @@ import type { BinariesOptions } from './binaries';
 import { startControlPlane, type ControlPlane } from './control-plane';
 import { Databases } from './databases';
 
+export interface ClusterOptions extends BinariesOptions {
+  /** False where no Sluice will run, so that Postgres is not needed. */
+  readonly databases?: boolean;
+}
+
 /** What the stages of one run share: a control plane with one node, and a source of databases. */
 export class RealCluster {
   private readonly worlds = new Map<string, World>();
@@ -18,7 +23,7 @@ export class RealCluster {
   ) {}
 
   /** Rejects with `BinariesUnavailable` if this machine cannot run one. */
-  static async start(options: BinariesOptions = {}): Promise<RealCluster> {
+  static async start(options: ClusterOptions = {}): Promise<RealCluster> {
     const plane = await startControlPlane(options);
     const cluster = new RealCluster(plane, new Databases());
     try {
@@ -27,7 +32,7 @@ export class RealCluster {
         plane,
         (namespace, pod) => cluster.worlds.get(namespace)?.admit(pod) ?? pod,
       );
-      await cluster.databases.prepare(options);
+      if (options.databases !== false) await cluster.databases.prepare(options);
       return cluster;
     } catch (error) {
       await cluster.stop();

@@ -1,7 +1,9 @@
 import { rm } from 'node:fs/promises';
+import { sluiceViaObject } from '../scenario/object-controller';
 import type { Controller, Stage, StageOptions } from '../scenario/stage';
 import type { World } from '../stand-ins/world';
 import type { BinariesOptions } from './binaries';
+import { CommandController, ControllerCommand } from './command-controller';
 import { DataPlane } from './data-plane';
 import { serveElbv2 } from './elbv2-endpoint';
 import { startPrometheus } from './prometheus';
@@ -12,6 +14,8 @@ import type { ServerSettings } from './sluice-server';
 export interface RealStageOptions extends StageOptions, BinariesOptions {
   /** Changes to the settings of Sluice's servers. */
   readonly settings?: Partial<ServerSettings>;
+  /** A shell command that runs in place of Sluice, and is handled through the Rollout object. */
+  readonly command?: string;
 }
 
 /** Takes the function that ends something which has just been started. */
@@ -32,8 +36,9 @@ export async function openStageOn(cluster: RealCluster, options: RealStageOption
     const prometheus = options.prometheus ? await startPrometheus(world, options) : undefined;
     defer(() => prometheus?.stop());
     const settings = { ARGO_ROLLOUTS_PROMETHEUS_ADDRESS: prometheus?.url, ...options.settings };
+    const start = options.command === undefined ? startSluice : startCommand;
     const controller =
-      options.controller?.(world) ?? (await startSluice(cluster, world, { settings }, defer));
+      options.controller?.(world) ?? (await start(cluster, world, { ...options, settings }, defer));
     return {
       world,
       controller,
@@ -54,7 +59,7 @@ export async function openStageOn(cluster: RealCluster, options: RealStageOption
 async function startSluice(
   { plane, databases }: RealCluster,
   world: World,
-  { settings }: RealStageOptions,
+  { settings, via }: RealStageOptions,
   defer: Defer,
 ): Promise<Controller> {
   const elbv2 = await serveElbv2(world.elbv2);
@@ -74,7 +79,36 @@ async function startSluice(
   );
   defer(() => sluice.stop());
   await sluice.server.url;
-  return sluice;
+  return via === 'object' ? sluiceViaObject(world, sluice) : sluice;
+}
+
+async function startCommand(
+  { plane }: RealCluster,
+  world: World,
+  { command = '', settings }: RealStageOptions,
+  defer: Defer,
+): Promise<Controller> {
+  const elbv2 = await serveElbv2(world.elbv2);
+  defer(() => elbv2.close());
+  const running = new ControllerCommand(command, {
+    KUBECONFIG: plane.kubeconfigFor(world.namespace),
+    AWS_ENDPOINT_URL: elbv2.url,
+    ARGO_ROLLOUTS_PROMETHEUS_ADDRESS: settings?.ARGO_ROLLOUTS_PROMETHEUS_ADDRESS,
+  });
+  defer(() => running.process.stop());
+  return new CommandController(world, running);
+}
+
+/** Another controller may watch every namespace, so it shares its cluster with no other stage. */
+async function openStageAlone(options: RealStageOptions): Promise<Stage> {
+  const cluster = await RealCluster.start({ ...options, databases: false });
+  try {
+    const stage = await openStageOn(cluster, options);
+    return { ...stage, close: () => stage.close().finally(() => cluster.stop()) };
+  } catch (error) {
+    await cluster.stop();
+    throw error;
+  }
 }
 
 /** Long enough for a run's next scenario to ask for its stage. */
@@ -87,6 +121,7 @@ let shared: { cluster: Promise<RealCluster>; stages: number; idle?: NodeJS.Timeo
  * last. Rejects with `BinariesUnavailable` if this machine cannot run one.
  */
 export async function openRealStage(options: RealStageOptions = {}): Promise<Stage> {
+  if (options.command !== undefined) return openStageAlone(options);
   const use = (shared ??= { cluster: RealCluster.start(options), stages: 0 });
   const stop = (): void => {
     shared = undefined;

@@ -80,10 +80,10 @@ export class SluiceController implements Controller {
     return state === 'up' ? this.postgres.start() : this.postgres.stop();
   }
 
-  async history(): Promise<readonly Happening[]> {
+  async history(id?: RolloutId): Promise<readonly Happening[]> {
     const happenings: Happening[] = [];
     try {
-      for await (const entry of (await this.client()).history(this.id)) {
+      for await (const entry of (await this.client()).history(id ?? this.id)) {
         const { at, step, compensation, summary } = entry;
         const line = step ? `${step}${compensation ? ' (compensation)' : ''}: ${summary}` : summary;
         happenings.push({ at: Date.parse(at), describe: () => line });

@@ -16,6 +16,8 @@ export interface Verdict {
   readonly doomed: number;
   /** On the world's clock, from the first request to the last. */
   readonly seconds: number;
+  /** The controller's ELBv2 calls in that time, the throttled ones too. */
+  readonly awsCalls: number;
   readonly failures: readonly string[];
   readonly transcript?: readonly string[];
 }
@@ -55,27 +57,34 @@ async function perform(
   const player = new Player(scenario, stage, judge);
   stage.onIdleWrite?.((kind, name) => judge.noteWrite(kind, name));
   let failure = await attempt('setting up', player.setUp());
-  const start = world.clock.now();
+  const [start, callsBefore] = [world.clock.now(), world.elbv2.calls];
   if (!failure) {
     judge.begin();
     judge.load.start((call) => stage.send(call));
     options.onStart?.({ stage, judge });
-    failure = (await playScript(scenario, player)) ?? (await awaitRest(world, judge));
+    failure = await playScript(scenario, player);
+    if (failure) await awaitConsequences(world, judge);
+    failure ??= await awaitRest(world, judge);
+    // One that has died is at rest too.
+    failure ??= await attempt('at the end', stage.controller.status());
     await judge.load.stop();
   }
+  const seconds = Number(secondsSince(start, world.clock.now()));
+  const awsCalls = world.elbv2.calls - callsBefore;
   const failures = [...(failure ? [failure] : []), ...findingsOf(judge, start)];
   const history = options.transcript ? await stage.controller.history().catch(() => []) : undefined;
   return {
     scenario: scenario.name,
     passed: failures.length === 0,
     ...judge.load.counts,
-    seconds: Number(secondsSince(start, world.clock.now())),
+    seconds,
+    awsCalls,
     failures,
     ...(history && { transcript: interleave(start, world.transcript, history) }),
   };
 }
 
-function attempt(what: string, work: Promise<void>): Promise<string | undefined> {
+function attempt(what: string, work: Promise<unknown>): Promise<string | undefined> {
   return work.then(
     () => undefined,
     (error: unknown) => `${what}: ${messageOf(error)}`,
@@ -92,6 +101,12 @@ async function playScript({ script }: Scenario, player: Player): Promise<string 
     if (failure) return failure;
   }
   return undefined;
+}
+
+/** A check fails at a wrong write, and the requests that it costs are dropped only later. */
+async function awaitConsequences(world: World, judge: Judge): Promise<void> {
+  await sleep(world.clock, world.settings.ruleLag + world.settings.weightPropagation);
+  await awaitRest(world, judge);
 }
 
 async function awaitRest({ clock }: World, judge: Judge): Promise<string | undefined> {

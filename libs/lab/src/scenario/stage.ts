@@ -1,5 +1,5 @@
 // What the scenario runner drives. The model and the real world each implement it.
-import type { Command, RolloutStatus } from '@sluice/domain';
+import type { Command, RevisionStatus, RolloutId, RolloutStatus } from '@sluice/domain';
 import type { KindName } from '@sluice/kubernetes';
 import type { Answer, Call } from '../stand-ins/calls';
 import type { Happening, World } from '../stand-ins/world';
@@ -32,7 +32,10 @@ type Verb =
 
 export type Direction = Extract<Command, { type: Verb }>;
 
-export type Status = Pick<RolloutStatus, 'phase' | 'message' | 'revisions'>;
+export interface Status extends Pick<RolloutStatus, 'phase' | 'message'> {
+  /** Newest first. */
+  readonly revisions: readonly Pick<RevisionStatus, 'images' | 'role'>[];
+}
 
 /** A rollout controller, as its user and its operator can handle it. It has one rollout. */
 export interface Controller {
@@ -46,12 +49,14 @@ export interface Controller {
   crash(): Promise<void>;
   setDatabase(state: 'up' | 'down'): Promise<void>;
   /** What the controller has recorded, on the world's clock. It is only ever shown to people. */
-  history(): Promise<readonly Happening[]>;
+  history(id?: RolloutId): Promise<readonly Happening[]>;
 }
 
 export interface StageOptions {
   /** Whether an analysis will ask a Prometheus about the requests. */
   readonly prometheus?: boolean;
+  /** How commands reach Sluice. Default: its API. */
+  readonly via?: 'api' | 'object';
   /** Runs in place of Sluice. */
   readonly controller?: (world: World) => Controller;
 }

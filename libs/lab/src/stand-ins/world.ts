@@ -1,5 +1,4 @@
 import type { KubeClient, Pod } from '@sluice/kubernetes';
-import type { Elbv2Client } from '@sluice/routers';
 import { batched, Timers, type Cancel, type Clock } from '../support/clock';
 import { mergePatch, sameJson } from '../support/json';
 import { isReady, isTerminating, versionOf } from '../support/objects';
@@ -28,7 +27,7 @@ export class World implements Surroundings {
   readonly mirror: Mirror;
   readonly kubelet: Kubelet;
   readonly routers: readonly Router[];
-  readonly elbv2: Elbv2Client;
+  readonly elbv2: Elbv2StandIn;
   readonly transcript: Happening[] = [];
   private readonly alb: AlbController;
   private readonly observers = new Set<() => void>();

@@ -38,6 +38,8 @@ export interface GroupPlan {
   readonly targetPort: number | string;
   readonly deregistrationMs: number;
   readonly labels: Labels;
+  /** The `namespace/name` of the Ingress that asked for it, if one did. */
+  readonly ingress?: string;
 }
 
 /** Who asks for a target group. Each owner gets its own, even for the same Service and port. */
@@ -46,6 +48,7 @@ export interface GroupOwner {
   readonly targetType: 'ip' | 'instance';
   readonly deregistrationMs: number;
   readonly labels: Labels;
+  readonly ingress?: string;
 }
 
 export const DEFAULT_DEREGISTRATION_MS = 300_000;
@@ -101,6 +104,17 @@ function planGroup(
   const name = `k8s-${abbreviated(metadata.namespace ?? '')}-${abbreviated(metadata.name)}-${hash}`;
   const arn = `${ARN_PREFIX}:targetgroup/${name}/${hash}`;
   return { ...settings, arn, name, service: metadata.name, port, targetPort };
+}
+
+/** What the controller tags a target group with. */
+export function tagsOf({ ingress, service, port, labels }: GroupPlan): Labels {
+  const cluster = { 'elbv2.k8s.aws/cluster': 'lab' };
+  if (!ingress) return cluster;
+  return {
+    ...cluster,
+    'ingress.k8s.aws/stack': labels['ingress.k8s.aws/stack'] ?? ingress,
+    'ingress.k8s.aws/resource': `${ingress}-${service}:${port}`,
+  };
 }
 
 export function placeConditions(host: string, paths: readonly string[]): RuleCondition[] {

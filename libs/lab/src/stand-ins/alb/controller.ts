@@ -7,6 +7,7 @@ import { isForAlb } from '../ingress';
 import type { Kubelet } from '../kubelet';
 import { describeRoutes, type Leg, type Listener, type Pool, type Router } from '../router';
 import { reconciler, type Surroundings } from '../surroundings';
+import { publishAddresses } from './addresses';
 import { Bindings } from './bindings';
 import type { Blueprint, GroupPlan } from './blueprint';
 import { gatewayBlueprint } from './gateway-blueprint';
@@ -31,6 +32,7 @@ export class AlbController implements Router {
   private readonly deployed = new Map<string, Blueprint>();
   private readonly broken = new Set<string>();
   private writtenListeners: readonly Listener[] = [];
+  private readonly publish: () => void;
   private readonly reconcile: (balancer: string) => void;
 
   constructor(
@@ -41,6 +43,7 @@ export class AlbController implements Router {
     const { mirror } = world;
     this.aws = new LoadBalancers(world);
     this.bindings = new Bindings(world);
+    this.publish = publishAddresses(world, this.aws);
     this.reconcile = reconciler(world, (balancer) => this.begin(balancer));
     mirror.on('Ingress', (now, before) => {
       if (!redeclared(now, before)) return;
@@ -132,7 +135,9 @@ export class AlbController implements Router {
     for (const { name } of old.listeners) {
       if (!blueprint.listeners.some((listener) => listener.name === name)) aws.deleteListener(name);
     }
+    if (blueprint.listeners.length === 0) aws.balancers.delete(balancer);
     for (const group of groups) this.bindings.bind(group);
+    this.publish();
     for (const arn of groupsOf(old).keys()) {
       const group = aws.groups.get(arn);
       if (!group || plans.has(arn)) continue;

@@ -1,10 +1,18 @@
 import type * as aws from '@aws-sdk/client-elastic-load-balancing-v2';
 import { Elbv2Error, type Elbv2Client } from '@sluice/routers';
-import { memoized } from '../../support/json';
 import type { Surroundings } from '../surroundings';
-import type { AlbRoute } from './blueprint';
-import type { DeployedListener, LoadBalancers } from './load-balancers';
+import { tagsOf } from './blueprint';
+import type { Balancer, DeployedListener, LoadBalancers } from './load-balancers';
+import { rulesOf } from './rules';
 import type { TargetGroup, TargetState } from './target-group';
+
+/** The calls that Sluice makes, and those with which Argo Rollouts finds an Ingress's groups. */
+export interface Elbv2Api extends Elbv2Client {
+  describeLoadBalancers(
+    input: aws.DescribeLoadBalancersInput,
+  ): Promise<aws.DescribeLoadBalancersOutput>;
+  describeTags(input: aws.DescribeTagsInput): Promise<aws.DescribeTagsOutput>;
+}
 
 const BUCKET_SIZE = 40;
 const REFILL_PER_MS = 10 / 1000;
@@ -19,41 +27,6 @@ const HEALTH: Record<TargetState | 'unused', aws.TargetHealth> = {
   draining: { State: 'draining', Reason: 'Target.DeregistrationInProgress' },
   unused: { State: 'unused', Reason: 'Target.NotRegistered' },
 };
-
-function actionOf({ legs, stickyMs, status = 503 }: Partial<AlbRoute>): aws.Action {
-  if (!legs?.length) {
-    return status === 301
-      ? { Type: 'redirect', RedirectConfig: { StatusCode: 'HTTP_301' } }
-      : { Type: 'fixed-response', FixedResponseConfig: { StatusCode: String(status) } };
-  }
-  return {
-    Type: 'forward',
-    TargetGroupArn: legs.length === 1 ? legs[0]?.pool : undefined,
-    ForwardConfig: {
-      TargetGroups: legs.map(({ pool, weight }) => ({ TargetGroupArn: pool, Weight: weight })),
-      TargetGroupStickinessConfig: stickyMs
-        ? { Enabled: true, DurationSeconds: stickyMs / 1000 }
-        : { Enabled: false },
-    },
-  };
-}
-
-/** A rule's ARN goes with its priority, so it can come to mean another route. */
-const rulesOf = memoized(({ arn, listener }: DeployedListener): aws.Rule[] => {
-  const rule = (Priority: string, route: Partial<AlbRoute>): aws.Rule => ({
-    RuleArn: `${arn.replace(':listener/', ':listener-rule/')}/${Priority}`,
-    Priority,
-    IsDefault: Priority === 'default',
-    Conditions: [...(route.conditions ?? [])],
-    Actions: [actionOf(route)],
-  });
-  const numbered = listener.routes.filter(({ conditions }) => conditions.length > 0);
-  const fallback = listener.routes.find(({ conditions }) => conditions.length === 0);
-  return [
-    ...numbered.map((route, index) => rule(String(index + 1), route)),
-    rule('default', fallback ?? { status: 404 }),
-  ];
-});
 
 function page<T>(all: readonly T[], input: { Marker?: string; PageSize?: number }): [T[], string?] {
   const { Marker = '0', PageSize = DEFAULT_PAGE_SIZE } = input;
@@ -84,7 +57,9 @@ function each<T>(
 }
 
 /** The read calls of the ELBv2 API, behind the account's token bucket. */
-export class Elbv2StandIn implements Elbv2Client {
+export class Elbv2StandIn implements Elbv2Api {
+  /** How many calls have come, the throttled ones too. */
+  calls = 0;
   private tokens = BUCKET_SIZE;
   private filledAt = 0;
 
@@ -92,6 +67,36 @@ export class Elbv2StandIn implements Elbv2Client {
     private readonly world: Surroundings,
     private readonly account: LoadBalancers,
   ) {}
+
+  async describeLoadBalancers(
+    input: aws.DescribeLoadBalancersInput,
+  ): Promise<aws.DescribeLoadBalancersOutput> {
+    this.admit();
+    const all = [...this.account.balancers.values()];
+    const keys = input.LoadBalancerArns ?? input.Names;
+    const find = (key: string): Balancer | undefined =>
+      all.find(({ arn, name }) => key === arn || key === name);
+    const [balancers, NextMarker] = page(keys ? each(keys, 'LoadBalancer', find) : all, input);
+    const LoadBalancers = balancers.map(({ arn, name, hostname }) => ({
+      LoadBalancerArn: arn,
+      LoadBalancerName: name,
+      DNSName: hostname,
+    }));
+    return { LoadBalancers, NextMarker };
+  }
+
+  /** Only target groups have tags here. */
+  async describeTags(input: aws.DescribeTagsInput): Promise<aws.DescribeTagsOutput> {
+    this.admit();
+    const groups = each(input.ResourceArns ?? [], 'TargetGroup', (arn) =>
+      this.account.groups.get(arn),
+    );
+    const TagDescriptions = groups.map(({ id, plan }) => ({
+      ResourceArn: id,
+      Tags: Object.entries(tagsOf(plan)).map(([Key, Value]) => ({ Key, Value })),
+    }));
+    return { TagDescriptions };
+  }
 
   async describeTargetGroups(
     input: aws.DescribeTargetGroupsInput,
@@ -158,6 +163,7 @@ export class Elbv2StandIn implements Elbv2Client {
   }
 
   private admit(): void {
+    this.calls++;
     const now = this.world.clock.now();
     this.tokens = Math.min(BUCKET_SIZE, this.tokens + (now - this.filledAt) * REFILL_PER_MS);
     this.filledAt = now;

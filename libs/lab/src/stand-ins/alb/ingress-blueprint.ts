@@ -83,6 +83,7 @@ function ownerOf(ingress: Ingress): GroupOwner {
   const delay = /deregistration_delay\.timeout_seconds=(\d+)/.exec(attributes)?.[1];
   return {
     id: `${group ?? ''} ${namespace}/${name}`,
+    ingress: `${namespace}/${name}`,
     targetType: annotation(ingress, 'target-type') === 'ip' ? 'ip' : 'instance',
     deregistrationMs: delay ? Number(delay) * 1000 : DEFAULT_DEREGISTRATION_MS,
     labels: group

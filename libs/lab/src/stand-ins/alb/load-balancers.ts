@@ -12,8 +12,16 @@ export interface DeployedListener {
   readonly listener: AlbListener;
 }
 
+export interface Balancer {
+  readonly arn: string;
+  readonly name: string;
+  readonly hostname: string;
+}
+
 /** An AWS account: what the ELBv2 API shows, and the rules that requests follow some time later. */
 export class LoadBalancers {
+  /** By the name of the Ingress, its group or the Gateway. */
+  readonly balancers = new Map<string, Balancer>();
   /** By ARN. */
   readonly groups = new Map<string, TargetGroup>();
   /** By the listener's name. */
@@ -26,10 +34,13 @@ export class LoadBalancers {
   putListener(balancer: string, listener: AlbListener): void {
     const { namespace } = this.world;
     const hash = shortHash(`${namespace}/${balancer}`);
-    const path = `app/k8s-${abbreviated(namespace)}-${abbreviated(balancer)}-${hash}/${hash}`;
+    const name = `k8s-${abbreviated(namespace)}-${abbreviated(balancer)}-${hash}`;
+    const path = `app/${name}/${hash}`;
+    const balancerArn = `${ARN_PREFIX}:loadbalancer/${path}`;
+    this.balancers.set(balancer, { arn: balancerArn, name, hostname: `${name}.elb.example` });
     this.listeners.set(listener.name, {
       arn: `${ARN_PREFIX}:listener/${path}/${listener.port}`,
-      balancerArn: `${ARN_PREFIX}:loadbalancer/${path}`,
+      balancerArn,
       listener,
     });
     this.world.changed(() => `${listener.name} shows ${describeRoutes(listener.routes)}`);

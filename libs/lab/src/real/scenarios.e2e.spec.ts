@@ -15,7 +15,18 @@ const examples = ['bad', 'good'].map((which) => `../examples/prometheus/${which}
 const loaded = await Promise.all(
   [...examples, ...files].map((name) => loadScenario(join(folder, name))),
 );
-const scenarios = loaded.filter(({ slow }) => !slow);
+// Between them they edit the spec, patch the status, read ReplicaSets and lose the database.
+const VIA_OBJECT = [
+  'crash-during-drain',
+  'blue-green-abort-and-retry',
+  'undo-with-shrunken-stable',
+];
+const scenarios = [
+  ...loaded
+    .filter(({ name }) => VIA_OBJECT.includes(name))
+    .map((each) => ({ ...each, via: 'object' })),
+  ...loaded.filter(({ slow }) => !slow).map((each) => ({ ...each, via: 'api' })),
+];
 
 let cluster;
 beforeAll(async () => void (cluster = await RealCluster.start()));
@@ -24,8 +35,8 @@ const open = (options) => openStageOn(cluster, options);
 const tally = ({ requests, dropped }) => `${requests} requests, ${dropped} dropped`;
 
 describe.concurrent('on a real control plane', () => {
-  it.for(scenarios)('$name', async (scenario, { expect, annotate }) => {
-    const verdict = await rehearse(scenario, open, { transcript: true });
+  it.for(scenarios)('$name via $via', async (scenario, { expect, annotate }) => {
+    const verdict = await rehearse(scenario, open, { transcript: true, via: scenario.via });
     await annotate(tally(verdict));
     expect(verdict.failures, verdict.transcript?.join('\n')).toEqual([]);
     if (scenario.name === 'bad-version')

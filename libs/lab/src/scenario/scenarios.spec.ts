@@ -10,10 +10,14 @@ const folder = join(import.meta.dirname, '../../../../scenarios');
 const files = readdirSync(folder).filter((name) => name.endsWith('.yaml'));
 
 describe('scenarios on the model', () => {
-  it.each(files)('%s', async (name) => {
-    const verdict = await rehearse(await loadScenario(join(folder, name)), openModelStage);
-    expect(verdict.failures).toEqual([]);
-    expect(verdict.requests).toBeGreaterThan(400);
+  describe.each(['api', 'object'] as const)('via %s', (via) => {
+    it.each(files)('%s', async (name) => {
+      const verdict = await rehearse(await loadScenario(join(folder, name)), openModelStage, {
+        via,
+      });
+      expect(verdict.failures).toEqual([]);
+      expect(verdict.requests).toBeGreaterThan(400);
+    });
   });
 
   it('fails a controller that supersedes a canary all at once', async () => {

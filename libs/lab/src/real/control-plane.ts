@@ -5,9 +5,16 @@ import type { IncomingMessage } from 'node:http';
 import { request } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { connectKubernetes, KINDS, type KubeClient } from '@sluice/kubernetes';
+import { connectKubernetes, type KubeClient } from '@sluice/kubernetes';
 import { type BinariesOptions, CONTROL_PLANE, findBinaries } from './binaries';
-import { CUSTOM_KINDS, type CustomKind, definitionOf } from './crds';
+import {
+  CUSTOM_KINDS,
+  type CustomKind,
+  type Definition,
+  definitionOf,
+  listPathOf,
+  shippedDefinitions,
+} from './crds';
 import { freePort, LabProcess, makeTempFolder } from './processes';
 
 /** A real etcd, API server and controller manager on loopback. Nothing schedules or runs pods. */
@@ -16,6 +23,8 @@ export interface ControlPlane {
   readonly server: string;
   /** The path of an administrator's kubeconfig. */
   readonly kubeconfig: string;
+  /** The path of another, whose context has this namespace. */
+  kubeconfigFor(namespace: string): string;
   readonly kube: KubeClient;
   /** Kills the API server, and resolves when a new one is ready at the same address. */
   restartApiServer(): Promise<void>;
@@ -28,13 +37,14 @@ export interface ControlPlane {
 }
 
 export interface ControlPlaneOptions extends BinariesOptions {
-  /** The custom kinds to install at the start. Default: all. */
+  /** The routers' kinds to install at the start. Default: all. */
   readonly kinds?: readonly CustomKind[];
 }
 
 type Program = (typeof CONTROL_PLANE.programs)[number];
 
-const CONTROLLERS = 'replicaset,endpointslice,garbagecollector,namespace,deployment,job,disruption';
+const CONTROLLERS =
+  'replicaset,endpoint,endpointslice,garbagecollector,namespace,deployment,job,disruption';
 const ATTEMPTS = 3;
 
 /** Rejects with `BinariesUnavailable` if this machine cannot run one. */
@@ -77,7 +87,7 @@ class LocalControlPlane implements ControlPlane {
     await this.startEtcd();
     await this.startApiServer();
     // Before the controllers, because the garbage collector looks for new kinds only now and then.
-    await this.installKinds(kinds);
+    await this.define([...shippedDefinitions(), ...kinds.map(definitionOf)]);
     await this.startControllers();
   }
 
@@ -86,11 +96,8 @@ class LocalControlPlane implements ControlPlane {
     await this.startApiServer();
   }
 
-  async installKinds(kinds: readonly CustomKind[]): Promise<void> {
-    const definitions = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
-    await Promise.all(kinds.map((kind) => this.call(definitions, definitionOf(kind))));
-    const paths = kinds.map((kind) => `/apis/${KINDS[kind].apiVersion}/${KINDS[kind].plural}`);
-    await this.running.get('kube-apiserver')?.ready(() => this.serves(paths));
+  installKinds(kinds: readonly CustomKind[]): Promise<void> {
+    return this.define(kinds.map(definitionOf));
   }
 
   async stop(): Promise<void> {
@@ -98,24 +105,35 @@ class LocalControlPlane implements ControlPlane {
     this.folder.remove();
   }
 
+  private async define(definitions: readonly Definition[]): Promise<void> {
+    const path = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
+    await Promise.all(definitions.map((definition) => this.call(path, definition)));
+    await this.running.get('kube-apiserver')?.ready(() => this.serves(definitions.map(listPathOf)));
+  }
+
+  kubeconfigFor(namespace: string): string {
+    return this.writeKubeconfig(this.file(`kubeconfig-${namespace}`), namespace);
+  }
+
   private writeCredentials(): void {
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+    writeFileSync(this.file('accounts.key'), privateKey.export({ type: 'sec1', format: 'pem' }));
+    writeFileSync(this.file('tokens.csv'), `${this.token},admin,admin,system:masters\n`);
+    this.writeKubeconfig(this.kubeconfig);
+  }
+
+  private writeKubeconfig(path: string, namespace?: string): string {
+    const cluster = { server: this.server, 'certificate-authority': this.certificate };
     const kubeconfig = {
       apiVersion: 'v1',
       kind: 'Config',
-      clusters: [
-        {
-          name: 'lab',
-          cluster: { server: this.server, 'certificate-authority': this.certificate },
-        },
-      ],
+      clusters: [{ name: 'lab', cluster }],
       users: [{ name: 'admin', user: { token: this.token } }],
-      contexts: [{ name: 'lab', context: { cluster: 'lab', user: 'admin' } }],
+      contexts: [{ name: 'lab', context: { cluster: 'lab', user: 'admin', namespace } }],
       'current-context': 'lab',
     };
-    writeFileSync(this.file('accounts.key'), privateKey.export({ type: 'sec1', format: 'pem' }));
-    writeFileSync(this.file('tokens.csv'), `${this.token},admin,admin,system:masters\n`);
-    writeFileSync(this.kubeconfig, JSON.stringify(kubeconfig, null, 2), { mode: 0o600 });
+    writeFileSync(path, JSON.stringify(kubeconfig, null, 2), { mode: 0o600 });
+    return path;
   }
 
   private async startEtcd(): Promise<void> {

@@ -12,7 +12,9 @@ function newestSource() {
   const files = ['apps', 'libs'].flatMap((folder) =>
     readdirSync(join(root, folder), { recursive: true }).map((file) => join(folder, file)),
   );
-  return Math.max(...files.filter((file) => /(?<!\.spec)\.ts$/.test(file)).map(changedAt));
+  return Math.max(
+    ...files.filter((file) => /(?<!\.spec)\.(tsx?|css|html|svg)$/.test(file)).map(changedAt),
+  );
 }
 
 function install() {
@@ -28,22 +30,34 @@ function removeAllBut(current) {
   }
 }
 
+const SERVER_SIDE = {
+  entryPoints: { cli: 'apps/cli/src/main.ts', server: 'apps/server/src/main.ts' },
+  outdir: 'dist',
+  splitting: true,
+  platform: 'node',
+  target: 'node20',
+  packages: 'external',
+  sourcemap: true,
+};
+
+const CONSOLE = {
+  entryPoints: ['index.html', 'main.tsx', 'styles.css', 'icon.svg'].map(
+    (file) => `apps/console/src/${file}`,
+  ),
+  outdir: 'dist/console',
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  target: 'es2023',
+  minify: true,
+};
+
 async function bundle() {
   const { build } = await import('esbuild');
-  const { outputFiles } = await build({
-    absWorkingDir: root,
-    entryPoints: { cli: 'apps/cli/src/main.ts', server: 'apps/server/src/main.ts' },
-    outdir: 'dist',
-    bundle: true,
-    splitting: true,
-    format: 'esm',
-    platform: 'node',
-    target: 'node20',
-    packages: 'external',
-    sourcemap: true,
-    write: false,
-  });
-  mkdirSync(join(root, 'dist'), { recursive: true });
+  const common = { absWorkingDir: root, bundle: true, format: 'esm', write: false };
+  const builds = await Promise.all(
+    [CONSOLE, SERVER_SIDE].map((app) => build({ ...common, ...app })),
+  );
+  const outputFiles = builds.flatMap((each) => each.outputFiles);
+  mkdirSync(join(root, CONSOLE.outdir), { recursive: true });
   // Chunks first and each file by rename, so that a command running now never loads half a build.
   const isEntry = (file) => Number(/(cli|server)\.js$/.test(file.path));
   for (const { path, contents } of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) {

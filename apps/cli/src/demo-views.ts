@@ -1,4 +1,4 @@
-import type { DemoResult, Frame } from '@sluice/lab';
+import type { DemoResult, Entry, Frame } from '@sluice/lab';
 import { print, redrawing } from './terminal';
 
 const BAR_CELLS = 40;
@@ -27,6 +27,32 @@ export function endingView({ last, failures }: DemoResult, requestsAre: string):
     ...failures.map((failure) => `FAILED: ${failure}`),
     `${last.requests} ${requestsAre} in ${last.seconds.toFixed(0)} s, ${last.dropped} dropped.`,
   ];
+}
+
+export function consoleView(entry: Entry): string[] {
+  return [
+    '',
+    'Watch it in the console. This address signs you in; with --keep it outlasts the story:',
+    `  ${consoleAddress(entry)}`,
+    '',
+  ];
+}
+
+export function keptView(entry: Entry): string[] {
+  const { server, token, namespace } = entry;
+  return [
+    '',
+    'Sluice and its cluster are still running. The console:',
+    `  ${consoleAddress(entry)}`,
+    'The command line, in another terminal (in a checkout, sluice is "npm run -s sluice --"):',
+    `  export SLUICE_SERVER=${server} SLUICE_TOKEN=${token}`,
+    `  sluice set image shop shop=registry.example/shop:v4 -n ${namespace}`,
+    'Ctrl-C ends it all and cleans up.',
+  ];
+}
+
+function consoleAddress({ server, token }: Entry): string {
+  return `${server}/#token=${token}`;
 }
 
 function panelView(frame: Frame): string[] {

@@ -1,6 +1,6 @@
 import { Module, type INestApplication } from '@nestjs/common';
 import { connectAws, Egress, KubeAnalyst, TemplateLibrary } from '@sluice/analysis';
-import { ApiModule, createHttpServer, Door, serveOpenApi } from '@sluice/api';
+import { ApiModule, createHttpServer, Door, serveConsole, serveOpenApi } from '@sluice/api';
 import {
   Access,
   ApplicationModule,
@@ -21,6 +21,7 @@ import {
 import { KubeCluster } from '@sluice/kubernetes';
 import { connectElbv2, KubeRouting } from '@sluice/routers';
 import { Journal, Saga } from '@sluice/saga';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { connectCluster } from './cluster';
@@ -142,7 +143,11 @@ async function createApp(
     providers: [{ provide: Database, useValue: database }],
   };
   const app = await createHttpServer(root, door, nestLogger(logger));
-  if (isApi) serveOpenApi(app, ApiModule);
+  if (isApi) {
+    serveOpenApi(app, ApiModule);
+    // This runs from dist.
+    serveConsole(app, join(import.meta.dirname, 'console'));
+  }
   return app;
 }
 

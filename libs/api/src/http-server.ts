@@ -3,11 +3,12 @@ import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { Principal } from '@sluice/application';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import { CONSOLE_ROUTES } from './console-files';
 import type { Door } from './door';
 import { BODY_LIMIT_BYTES, problemOf, ProblemError, ProblemFilter, sendProblem } from './problems';
 
 /** Any other route needs a token. A webhook has its sender's own way to sign in. */
-const OPEN_ROUTES = ['/healthz', '/readyz', '/openapi.json', '/webhook'];
+const OPEN_ROUTES = ['/healthz', '/readyz', '/openapi.json', '/webhook', ...CONSOLE_ROUTES];
 
 const principals = new WeakMap<FastifyRequest, Principal>();
 

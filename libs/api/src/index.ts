@@ -1,4 +1,5 @@
 export { ApiModule } from './api-module';
+export { serveConsole } from './console-files';
 export { Door } from './door';
 export { createHttpServer } from './http-server';
 export { grantInput } from './operations/administration';

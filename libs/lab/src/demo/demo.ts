@@ -28,13 +28,9 @@ export interface DemoResult {
 
 const FRAME_MS = 250;
 
-/** Plays the demo's story on `stage`, and closes it. */
-export async function playDemo(stage: Stage, show: (frame: Frame) => void): Promise<DemoResult> {
-  try {
-    return await stage.run(new Demo(stage, show).play());
-  } finally {
-    await stage.close();
-  }
+/** Plays the demo's story on `stage`, and leaves it open. */
+export function playDemo(stage: Stage, show: (frame: Frame) => void): Promise<DemoResult> {
+  return stage.run(new Demo(stage, show).play());
 }
 
 class Demo {

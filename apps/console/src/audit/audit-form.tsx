@@ -1,0 +1,80 @@
+import type { AuditFilter } from '@sluice/client';
+import type { RolloutEvent } from '@sluice/domain';
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import { TimeInput } from '../parts/time-input';
+import type { Params } from '../route';
+
+const TEXTS = {
+  namespace: 'Namespace',
+  name: 'Rollout',
+  actor: 'Actor',
+  image: 'Image',
+  type: 'Event type',
+} as const;
+const TIMES = { since: 'From', until: 'Before' } as const;
+
+const SUGGESTED_TYPES: readonly RolloutEvent['type'][] = [
+  'CommandRefused',
+  'RevisionRequested',
+  'ReleaseStarted',
+  'ReleasePromoted',
+  'ReleaseAborted',
+  'ReleaseSuperseded',
+  'RolloutFrozen',
+  'SpecApplied',
+  'TrafficDrifted',
+  'WaitAttested',
+];
+
+/** It names every field, so that it can also clear those that are not given. */
+export function filterIn(params: Params): AuditFilter & Params {
+  const names = Object.keys({ ...TEXTS, ...TIMES });
+  return Object.fromEntries(names.map((name) => [name, params[name]?.trim() || undefined]));
+}
+
+export function AuditForm(props: { filter: Params; search: (filter: Params) => void }): VNode {
+  const { filter, search } = props;
+  const [draft, setDraft] = useState(filter);
+  useEffect(() => setDraft(filter), [JSON.stringify(filter)]);
+  const edit = (name: string, value?: string): void =>
+    setDraft((last) => ({ ...last, [name]: value }));
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    search(filterIn(draft));
+  };
+  const clear = (): void => {
+    setDraft({});
+    search(filterIn({}));
+  };
+  return (
+    <form class="card filters" role="search" onSubmit={submit}>
+      {Object.entries(TEXTS).map(([name, label]) => (
+        <label key={name} class="field">
+          {label}
+          <input
+            type="text"
+            list={name === 'type' ? 'event-types' : undefined}
+            autocapitalize="off"
+            value={draft[name] ?? ''}
+            onInput={(event) => edit(name, event.currentTarget.value)}
+          />
+        </label>
+      ))}
+      {Object.entries(TIMES).map(([name, label]) => (
+        <TimeInput key={name} label={label} at={draft[name]} onChange={(at) => edit(name, at)} />
+      ))}
+      <div class="row">
+        <button class="primary">Search</button>
+        <button type="button" onClick={clear}>
+          Clear
+        </button>
+      </div>
+      <datalist id="event-types">
+        {SUGGESTED_TYPES.map((type) => (
+          <option key={type} value={type} />
+        ))}
+      </datalist>
+    </form>
+  );
+}

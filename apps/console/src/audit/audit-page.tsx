@@ -1,0 +1,37 @@
+import type { VNode } from 'preact';
+import { Page } from '../parts/page';
+import { Pager, usePaging } from '../parts/pager';
+import { Empty, Pending, Reconnecting } from '../parts/states';
+import type { PageProps } from '../route';
+import { useQuery } from '../use-query';
+import { AuditForm, filterIn } from './audit-form';
+import { AuditTable } from './audit-table';
+import { Downloads } from './downloads';
+
+const PAGE_SIZE = 50;
+
+export function AuditPage({ params, amend }: PageProps): VNode {
+  const filter = filterIn(params);
+  const paging = usePaging(filter);
+  const request = { ...filter, cursor: paging.cursor, limit: PAGE_SIZE };
+  const audit = useQuery((client) => client.audit(request), request);
+  const data = audit.isBehind ? undefined : audit.data;
+  const search: PageProps['amend'] = (changes) => {
+    amend(changes);
+    audit.reload();
+  };
+  return (
+    <Page title="Audit" tools={<Downloads filter={filter} />}>
+      <AuditForm filter={filter} search={search} />
+      <Reconnecting query={audit} />
+      {!data && <Pending query={audit} what="the events" />}
+      {data && data.items.length > 0 && <AuditTable entries={data.items} />}
+      {data?.items.length === 0 && (
+        <Empty title="No event matches">
+          <p>An image may be given in part. The other filters must match in full.</p>
+        </Empty>
+      )}
+      <Pager paging={paging} next={data?.nextCursor} />
+    </Page>
+  );
+}

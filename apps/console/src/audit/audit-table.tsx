@@ -1,0 +1,55 @@
+import type { AuditEntry } from '@sluice/client';
+import type { VNode } from 'preact';
+import { Badge } from '../parts/badge';
+import { rolloutHref } from '../route';
+import { clock, day } from '../words';
+
+export function AuditTable({ entries }: { entries: readonly AuditEntry[] }): VNode {
+  return (
+    <div class="card flush">
+      <table class="list audit" aria-label="Events, newest first">
+        <thead>
+          <tr>
+            <th scope="col">Time</th>
+            <th scope="col">Rollout</th>
+            <th scope="col">Event</th>
+            <th scope="col">Actor</th>
+          </tr>
+        </thead>
+        <tbody>
+          {entries.map((entry) => (
+            <Row key={entry.position} entry={entry} />
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+function Row({ entry }: { entry: AuditEntry }): VNode {
+  const { at, namespace, name, version, type, reason } = entry;
+  return (
+    <tr>
+      <td>
+        <time dateTime={at} title={at}>
+          {clock(at)}
+          <div class="muted small">{day(at)}</div>
+        </time>
+      </td>
+      <td>
+        {namespace && name && <a href={rolloutHref({ namespace, name }, version)}>{name}</a>}
+        <div class="muted small">{namespace}</div>
+      </td>
+      <td>
+        {entry.summary} {entry.compensation && <Badge word="compensation" />}
+        {type === 'CommandRefused' && <Badge word="refused" />}
+        {reason && <q class="reason">{reason}</q>}
+        <div class="muted small">{[type, ...entry.images].join(' · ')}</div>
+      </td>
+      <td>
+        {entry.actor}
+        <div class="muted small">{entry.source}</div>
+      </td>
+    </tr>
+  );
+}

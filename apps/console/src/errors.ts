@@ -1,0 +1,25 @@
+import { ApiError, ServerUnreachable } from '@sluice/client';
+
+export function asError(thrown: unknown): Error {
+  return thrown instanceof Error ? thrown : new Error(String(thrown));
+}
+
+/** Whether the same call may succeed in a moment. */
+export function isPassing(error: Error): boolean {
+  if (error instanceof ApiError) return [429, 503].includes(error.problem.status);
+  return error instanceof ServerUnreachable;
+}
+
+export function codeOf(error: Error): string | undefined {
+  return error instanceof ApiError ? error.problem.code : undefined;
+}
+
+/** As a sentence. */
+export function explain(error: Error): string {
+  if (error instanceof ServerUnreachable) return 'The server does not answer.';
+  return `${error.message.replace(/^(?:the|there|it|a|no) /, capitalise).replace(/\.$/, '')}.`;
+}
+
+function capitalise(word: string): string {
+  return word.charAt(0).toUpperCase() + word.slice(1);
+}

@@ -1,0 +1,91 @@
+import type { Fleet } from '@sluice/client';
+import type { Phase } from '@sluice/domain';
+import type { VNode } from 'preact';
+import { TONES } from '../parts/badge';
+import { Page } from '../parts/page';
+import { Pager, usePaging } from '../parts/pager';
+import { Empty, Pending, Reconnecting } from '../parts/states';
+import type { PageProps } from '../route';
+import { useQuery } from '../use-query';
+import { FleetTable } from './fleet-table';
+
+const PHASES: readonly Phase[] = ['Degraded', 'Paused', 'Progressing', 'Healthy'];
+const PAGE_SIZE = 50;
+const POLL_MS = 2000;
+
+export function FleetPage({ params, amend }: PageProps): VNode {
+  const phase = PHASES.find((each) => each === params.phase);
+  const filter = { search: params.search?.trim(), phase };
+  const paging = usePaging(filter);
+  const request = { ...filter, cursor: paging.cursor, limit: PAGE_SIZE };
+  const fleet = useQuery((client) => client.fleet(request), request, POLL_MS);
+  const { data } = fleet;
+  const search = (
+    <input
+      class="search"
+      type="search"
+      aria-label="Search rollouts"
+      placeholder="Search by name, namespace or image"
+      maxLength={200}
+      value={params.search ?? ''}
+      onInput={(event) => amend({ search: event.currentTarget.value })}
+    />
+  );
+  const clear = (): void => amend({ search: undefined, phase: undefined });
+  return (
+    <Page title="Fleet" tools={search}>
+      <Reconnecting query={fleet} />
+      <Counts counts={data?.counts} chosen={phase} choose={(next) => amend({ phase: next })} />
+      {!data && <Pending query={fleet} what="the fleet" />}
+      {data && data.items.length > 0 && <FleetTable rollouts={data.items} />}
+      {data?.items.length === 0 &&
+        (filter.search || phase || paging.cursor ? <NoMatch clear={clear} /> : <NoRollouts />)}
+      <Pager paging={paging} next={data?.nextCursor} />
+    </Page>
+  );
+}
+
+interface CountsProps {
+  readonly counts: Fleet['counts'] | undefined;
+  readonly chosen: Phase | undefined;
+  readonly choose: (phase: Phase | undefined) => void;
+}
+
+function Counts({ counts, chosen, choose }: CountsProps): VNode {
+  return (
+    <div class="counts" role="group" aria-label="Filter by phase">
+      {PHASES.map((phase) => {
+        const count = counts?.[phase.toLowerCase() as Lowercase<Phase>];
+        return (
+          <button
+            key={phase}
+            class={count ? TONES[phase] : 'plain'}
+            aria-pressed={phase === chosen}
+            onClick={() => choose(phase === chosen ? undefined : phase)}
+          >
+            <strong>{count?.toLocaleString() ?? '–'}</strong> {phase}
+          </button>
+        );
+      })}
+    </div>
+  );
+}
+
+function NoMatch({ clear }: { clear: () => void }): VNode {
+  return (
+    <Empty title="No rollout matches">
+      <button onClick={clear}>Clear the filters</button>
+    </Empty>
+  );
+}
+
+function NoRollouts(): VNode {
+  return (
+    <Empty title="No rollouts yet">
+      <p>
+        There is none in the namespaces that you may see. Add one with{' '}
+        <code>sluice apply -f rollout.yaml</code>.
+      </p>
+    </Empty>
+  );
+}

@@ -1,0 +1,29 @@
+import type { RolloutStatus } from '@sluice/domain';
+import type { VNode } from 'preact';
+import { Card } from '../parts/card';
+
+type Props = Pick<RolloutStatus, 'steps' | 'currentStep' | 'strategy'>;
+
+export function Steps({ steps, currentStep = -1, strategy }: Props): VNode {
+  const kind = strategy === 'blueGreen' ? 'Blue-green' : 'Canary';
+  const progress =
+    currentStep < 0 ? 'none is running' : `step ${currentStep + 1} of ${steps.length + 1}`;
+  return (
+    <Card title="Steps" aside={<span class="muted small">{`${kind}, ${progress}`}</span>}>
+      <ol class="steps">
+        {[...steps, 'promote to stable'].map((step, index) => (
+          <li
+            key={index}
+            class={index < currentStep ? 'done' : undefined}
+            aria-current={index === currentStep ? 'step' : undefined}
+          >
+            <span class="number" aria-hidden="true">
+              {index < currentStep ? '✓' : index + 1}
+            </span>
+            {step}
+          </li>
+        ))}
+      </ol>
+    </Card>
+  );
+}

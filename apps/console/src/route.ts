@@ -1,0 +1,65 @@
+// Routes live in the fragment, so the server has one page to serve and never sees them.
+import type { RolloutId } from '@sluice/domain';
+import { useEffect, useState } from 'preact/hooks';
+
+export type Params = Readonly<Record<string, string | undefined>>;
+
+export interface Route {
+  readonly path: string;
+  readonly params: Params;
+}
+
+/** Browsers refuse to rewrite the address as often as a slider moves. */
+const ADDRESS_DELAY_MS = 150;
+
+export function parseRoute(fragment: string): Route {
+  const [, path = '', query] = /^#?(\/[^?]*)?\??(.*)$/s.exec(fragment) ?? [];
+  return { path: path || '/', params: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+export function hrefOf(path: string, params: Params = {}): string {
+  const given = Object.entries(params).flatMap(([name, value]) => (value ? [[name, value]] : []));
+  return given.length > 0 ? `#${path}?${new URLSearchParams(given).toString()}` : `#${path}`;
+}
+
+export function rolloutHref({ namespace, name }: RolloutId, at?: number): string {
+  return hrefOf(`/rollouts/${namespace}/${name}`, { at: at?.toString() });
+}
+
+export function rolloutIn({ path }: Route): RolloutId | undefined {
+  const [, namespace, name] = /^\/rollouts\/([a-z\d][\w.-]*)\/([a-z\d][\w.-]*)$/.exec(path) ?? [];
+  return namespace && name ? { namespace, name } : undefined;
+}
+
+/** What a page is given: its parameters, and a way to change some with no new history entry. */
+export interface PageProps {
+  readonly params: Params;
+  readonly amend: (changes: Params) => void;
+}
+
+/** A token in the fragment goes to `onToken`, and never stays in the address. */
+export function useRoute(onToken: (token: string) => void): [Route, PageProps['amend']] {
+  const read = (): Route => {
+    const { path, params } = parseRoute(location.hash);
+    const { token, ...rest } = params;
+    if (token !== undefined) history.replaceState(null, '', hrefOf(path, rest));
+    if (token) onToken(token);
+    return { path, params: rest };
+  };
+  const [route, setRoute] = useState(read);
+  useEffect(() => {
+    const follow = (): void => setRoute(read());
+    addEventListener('hashchange', follow);
+    return () => removeEventListener('hashchange', follow);
+  }, []);
+  useEffect(() => {
+    const from = location.hash;
+    const timer = setTimeout(() => {
+      if (location.hash === from) history.replaceState(null, '', hrefOf(route.path, route.params));
+    }, ADDRESS_DELAY_MS);
+    return () => clearTimeout(timer);
+  }, [route]);
+  const amend = (changes: Params): void =>
+    setRoute(({ path, params }) => ({ path, params: { ...params, ...changes } }));
+  return [route, amend];
+}

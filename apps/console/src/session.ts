@@ -1,0 +1,40 @@
+import { ApiError, SluiceClient, type Principal } from '@sluice/client';
+import { createContext } from 'preact';
+import { useContext } from 'preact/hooks';
+
+export interface Session {
+  readonly client: SluiceClient;
+  readonly principal: Principal;
+  /** With the error that ended it, if it was not the user's wish. */
+  readonly signOut: (cause?: Error) => void;
+}
+
+const KEY = 'sluice-token';
+const TIMEOUT_MS = 15_000;
+
+export const SessionContext = createContext<Session | undefined>(undefined);
+
+export function useSession(): Session {
+  const session = useContext(SessionContext);
+  if (!session) throw new Error('nobody is signed in');
+  return session;
+}
+
+export function connect(token: string): SluiceClient {
+  // The page's own folder, so that a proxy may put Sluice under a path.
+  const server = new URL('.', location.origin + location.pathname).href;
+  return new SluiceClient({ server, token, source: 'console', timeoutMs: TIMEOUT_MS });
+}
+
+export function storedToken(): string | undefined {
+  return sessionStorage.getItem(KEY) ?? undefined;
+}
+
+export function storeToken(token: string | undefined): void {
+  if (token) sessionStorage.setItem(KEY, token);
+  else sessionStorage.removeItem(KEY);
+}
+
+export function endsSession(error: unknown): error is ApiError {
+  return error instanceof ApiError && error.problem.status === 401;
+}

@@ -1,0 +1,48 @@
+import type { INestApplication } from '@nestjs/common';
+import type { FastifyInstance } from 'fastify';
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** A fixed list, so that no request ever names a file. */
+const FILES = [
+  { route: '/', file: 'index.html', type: 'text/html' },
+  { route: '/console/main.js', file: 'main.js', type: 'text/javascript' },
+  { route: '/console/styles.css', file: 'styles.css', type: 'text/css' },
+  { route: '/console/icon.svg', file: 'icon.svg', type: 'image/svg+xml' },
+];
+
+export const CONSOLE_ROUTES = FILES.map(({ route }) => route);
+
+const POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "img-src 'self'",
+  "connect-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+  "require-trusted-types-for 'script'",
+];
+
+const HEADERS = {
+  'content-security-policy': POLICY.join('; '),
+  'x-content-type-options': 'nosniff',
+  'referrer-policy': 'no-referrer',
+  'cache-control': 'no-cache',
+};
+
+/** Serves the built console in `folder`. It holds no data, so it needs no token. */
+export function serveConsole(app: INestApplication, folder: string): void {
+  const fastify = app.getHttpAdapter().getInstance() as FastifyInstance;
+  for (const { route, file, type } of FILES) {
+    const body = readFileSync(join(folder, file));
+    const etag = `"${createHash('sha256').update(body).digest('base64url')}"`;
+    fastify.get(route, (request, reply) => {
+      reply.headers({ ...HEADERS, etag });
+      if (request.headers['if-none-match'] === etag) return reply.code(304).send();
+      return reply.type(`${type}; charset=utf-8`).send(body);
+    });
+  }
+}

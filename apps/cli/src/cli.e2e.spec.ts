@@ -44,6 +44,23 @@ describe.concurrent('on a real control plane', () => {
     await annotate(demo.logTail(1));
   });
 
+  it('--keep leaves the console and the server running, until Ctrl-C', async (test) => {
+    const temp = makeTempFolder('sluice');
+    test.onTestFinished(() => temp.remove());
+    const demo = sluice(['demo', '--cluster', 'real', '--keep'], { TMPDIR: temp.path });
+    test.onTestFinished(() => demo.stop());
+    await demo.ready(async () => demo.logTail().includes('Ctrl-C'), 500_000);
+    const [, SLUICE_SERVER, SLUICE_TOKEN, line] =
+      /SLUICE_SERVER=(\S+) SLUICE_TOKEN=(\S+)\n +sluice (.*)/.exec(demo.logTail());
+    test.expect(demo.logTail()).toContain(`${SLUICE_SERVER}/#token=${SLUICE_TOKEN}`);
+    test.expect(await (await fetch(SLUICE_SERVER)).text()).toContain('<title>Sluice</title>');
+    test.expect(await sluice(line.split(' '), { SLUICE_SERVER, SLUICE_TOKEN }).exited).toBe(0);
+
+    await demo.stop('SIGINT');
+    await test.expect.poll(() => readdirSync(temp.path), patience).toEqual([]);
+    await test.expect(fetch(SLUICE_SERVER)).rejects.toThrow();
+  });
+
   it.for(['SIGINT', 'SIGKILL'])(
     '%s to the demo leaves no process or file',
     async (signal, test) => {

@@ -19,8 +19,16 @@ describe('the demo, where no control plane can be installed', () => {
     expect(stdout).toMatch(/v1 75%, v2 25% +\d+ requests, 0 dropped .*draining v2: listener/);
     expect(stdout).toMatch(/History.*v2 superseded.*v2 scaled to 0.*v3 promoted/s);
     expect(stdout).toMatch(/\n\d{4} simulated requests in \d+ s, 0 dropped\.\n$/);
+    expect(stdout).toContain('there is no console');
     expect(stdout).not.toContain('\u001b');
     expect(status).toBe(0);
+  });
+
+  it('refuses to keep the model running', () => {
+    expect(demo('--cluster', 'model', '--keep')).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('the model has no server'),
+    });
   });
 
   it('fails if the real world was asked for', () => {

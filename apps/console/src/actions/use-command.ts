@@ -14,6 +14,8 @@ export interface Sending {
   readonly send: (answers: Answers) => Promise<CommandReply | undefined>;
 }
 
+const FINAL = ['conflict', 'invalid', 'changed'];
+
 /** Otherwise the command may have been recorded all the same. */
 export function isRefusal(error: Error): boolean {
   return error instanceof ApiError && error.problem.status < 500;
@@ -39,8 +41,6 @@ export function useCommand(id: RolloutId, { verb, body, ifVersion }: Offer): Sen
 
   return { ...state, send };
 }
-
-const FINAL = ['conflict', 'invalid', 'changed'];
 
 /** `randomUUID` is missing on a page that is served over plain HTTP. */
 function newKey(): string {

@@ -1,7 +1,7 @@
 import type { AuditEntry } from '@sluice/client';
 import type { VNode } from 'preact';
 import { Badge } from '../parts/badge';
-import { rolloutHref } from '../route';
+import { hrefOf, rolloutHref } from '../route';
 import { clock, day } from '../words';
 
 export function AuditTable({ entries }: { entries: readonly AuditEntry[] }): VNode {
@@ -47,7 +47,13 @@ function Row({ entry }: { entry: AuditEntry }): VNode {
         <div class="muted small">{[type, ...entry.images].join(' · ')}</div>
       </td>
       <td>
-        {entry.actor}
+        <a
+          class="actor"
+          title="All events by this actor"
+          href={hrefOf('/audit', { actor: entry.actor })}
+        >
+          {entry.actor}
+        </a>
         <div class="muted small">{entry.source}</div>
       </td>
     </tr>

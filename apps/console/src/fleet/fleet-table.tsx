@@ -1,4 +1,4 @@
-import type { RevisionStatus, RolloutStatus } from '@sluice/domain';
+import type { RolloutStatus } from '@sluice/domain';
 import type { VNode } from 'preact';
 import { Badge } from '../parts/badge';
 import { TrafficBar } from '../parts/traffic-bar';
@@ -51,11 +51,11 @@ function Release({ rollout }: { rollout: RolloutStatus }): VNode {
   );
   const leaving = rollout.revisions.find((each) => each !== stable && each.traffic?.verified);
   const moving = canary ?? leaving;
-  const tags = [stable, canary].flatMap((each?: RevisionStatus) => (each ? tagOf(each) : []));
+  const tags = [stable, canary].flatMap((each) => (each ? tagOf(each) : []));
   return (
     <>
       <code>{tags.join(' → ')}</code>
-      {waiting && <span class="muted small"> {tagOf(waiting)} waits</span>}
+      {waiting && <span class="muted small"> · {tagOf(waiting)} waits</span>}
       {moving?.traffic && (
         <>
           <TrafficBar {...moving.traffic} />

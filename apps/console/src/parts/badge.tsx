@@ -8,6 +8,7 @@ type Word =
   | Fate
   | RevisionStatus['role']
   | AnalysisStatus['verdict']
+  | 'leaving'
   | 'frozen'
   | 'compensation'
   | 'refused';
@@ -31,6 +32,7 @@ export const TONES: Readonly<Record<Word, Tone>> = {
   Failed: 'bad',
   Error: 'bad',
   Cancelled: 'plain',
+  leaving: 'plain',
   frozen: 'plain',
   compensation: 'warn',
   refused: 'bad',

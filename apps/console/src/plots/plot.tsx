@@ -57,8 +57,8 @@ export function Plot({ label, height, busy, values, format, at, draw }: Props): 
         {draw({ x: axis.x, y, left: LEFT, right })}
         {at !== undefined && axis.covers(at) && (
           <g class="moment" transform={`translate(${axis.x(at)} 0)`}>
-            <line y1={4} y2={floor} />
-            <circle cy={4} r={4} />
+            <line y1={6} y2={floor} />
+            <circle cy={6} r={4} />
           </g>
         )}
       </svg>

@@ -44,8 +44,8 @@ function seriesOf(release: Timeline): Series {
   const points = release.traffic.map((point): Point => ({ ...point, at: Date.parse(point.at) }));
   const last = points.at(-1);
   // The browser's clock may be behind the server's.
-  if (last && (release.outcome === 'running' || last.written !== last.verified))
-    points.push({ ...last, at: Math.max(last.at, endOf(release)) });
+  if (last && (last.written > 0 || last.verified > 0 || release.outcome === 'running'))
+    points.push({ ...last, at: Math.max(last.at, endOf(release, last)) });
   const gaps = points.flatMap((point, index) => {
     const next = points[index + 1];
     return next && point.written !== point.verified ? [[point, next] as const] : [];
@@ -53,8 +53,11 @@ function seriesOf(release: Timeline): Series {
   return { tag: tagOf(release), points, gaps };
 }
 
-function endOf({ outcome, endedAt }: Timeline): number {
-  return outcome === 'promoted' && endedAt ? Date.parse(endedAt) : Date.now();
+/** A release that has ended can still be draining. */
+function endOf({ outcome, requestedAt, entries }: Timeline, last: Point): number {
+  const isLive =
+    outcome === 'running' || (outcome !== 'promoted' && last.written !== last.verified);
+  return isLive ? Date.now() : Date.parse(entries.at(-1)?.at ?? requestedAt);
 }
 
 function Lines({ tag, points, gaps, x, y }: Series & Scales): VNode {

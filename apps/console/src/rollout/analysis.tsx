@@ -61,7 +61,11 @@ function Metric({ metric, moment }: { metric: MetricSeries; moment: Moment | und
       {points.length > 0 && <MetricPlot metric={metric} at={moment && Date.parse(moment.at)} />}
       {last ? (
         <p class="small">
-          Latest: <Badge word={last.verdict} /> <code>{last.value}</code> {last.message}
+          Latest: <Badge word={last.verdict} />{' '}
+          <code title={last.value}>
+            {last.number === undefined ? last.value : Number(last.number.toPrecision(6))}
+          </code>{' '}
+          {last.message}
         </p>
       ) : (
         <p class="muted small">Not measured yet.</p>

@@ -27,18 +27,23 @@ export function DeliveryFigures({ query }: { query: RolloutRecord['delivery'] })
         ))}
       </dl>
       <p class="muted small">
-        {promoted} promoted, {aborted} aborted, {superseded} superseded, {rolledBack} rolled back.
-        Times are medians.
+        In the last 30 days: {promoted} promoted, {aborted} aborted, {superseded} superseded,{' '}
+        {rolledBack} rolled back. Times are medians.
       </p>
     </Card>
   );
+}
+
+function frequency(perDay: number): string {
+  if (perDay === 0) return 'none';
+  return perDay > 0.5 ? `${rounded(perDay)} a day` : `1 in ${Math.round(1 / perDay)} days`;
 }
 
 function figuresOf(delivery: Delivery): [string, string][] {
   const known = (value: number | undefined, show: (value: number) => string): string =>
     value === undefined ? '–' : show(value);
   return [
-    ['Promoted a day', rounded(delivery.promotedPerDay)],
+    ['Promotions', frequency(delivery.promotedPerDay)],
     ['Request to stable', known(delivery.requestToStableMs, duration)],
     ['Failure rate', known(delivery.failureRate, (rate) => `${Math.round(rate * 100)}%`)],
     ['Time to recover', known(delivery.timeToRecoverMs, duration)],

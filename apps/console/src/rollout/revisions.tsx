@@ -39,7 +39,7 @@ function Item({ revision }: { revision: Revision }): VNode {
   return (
     <li>
       <div class="row">
-        <strong>{tagOf(revision)}</strong> <Badge word={role} />{' '}
+        <strong>{tagOf(revision)}</strong> <Badge word={role === 'old' ? 'leaving' : role} />{' '}
         <span class="muted small push">revision {revision.number}</span>
       </div>
       <code class="muted">{revision.images.join(', ')}</code>

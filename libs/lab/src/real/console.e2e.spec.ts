@@ -185,7 +185,7 @@ describe.skipIf(!chromium)('the console', () => {
 
   it('says when it is reconnecting, recovers, and returns to sign-in on a revocation', async () => {
     await page.context().setOffline(true);
-    await sees(page.getByRole('main'), /Reconnecting.*v3 is withdrawn/s);
+    await sees(page.getByRole('main'), /Reconnecting.*Revisions/s);
     await page.context().setOffline(false);
     await page.getByText('Reconnecting').waitFor({ state: 'detached' });
     await client.revokeToken(tokens.vic.id);

@@ -26,8 +26,8 @@ export function Confirmation({ id, offer, onReply, onClose }: Props): VNode {
     event.preventDefault();
     const reply = isBusy ? undefined : await send(answers);
     if (!reply) return;
-    onReply(reply);
     dialog.current?.close();
+    onReply(reply);
   }
 
   return (

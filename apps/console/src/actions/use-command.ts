@@ -28,8 +28,10 @@ export function useCommand(id: RolloutId, { verb, body, ifVersion }: Offer): Sen
 
   async function send(answers: Answers): Promise<CommandReply | undefined> {
     setState({ isBusy: true });
+    // Skipping every step means the same whichever step is running.
+    const options = { idempotencyKey, ifVersion: answers.full ? undefined : ifVersion };
     try {
-      return await client.command(id, verb, { ...body, ...answers }, { idempotencyKey, ifVersion });
+      return await client.command(id, verb, { ...body, ...answers }, options);
     } catch (thrown) {
       if (endsSession(thrown)) signOut(thrown);
       // The rollout's refusal is recorded under its key, and would be the answer for ever.

@@ -51,11 +51,13 @@ export function RolloutPage({ id, params, amend }: PageProps & { id: RolloutId }
           onReply={(reply) => {
             setToast(describeReply(reply));
             live.reload();
+            // The button that had the focus is about to go.
+            document.querySelector('h1')?.focus();
           }}
         />
       )}
       <div role="status" class="toast">
-        {toast}
+        {!offer && toast}
       </div>
     </Page>
   );

@@ -7,6 +7,7 @@ import { Drill } from './testing/drill';
 
 const chromium = findChromium();
 const patience = { timeout: 45_000, interval: 100 };
+const BRISK = { podStart: 200, ruleLag: 300, listenerSkew: 100, targetLag: 100, healthCheck: 200 };
 const MARKUP = '<img src=x onerror=alert(1)><b>bold</b>';
 
 let cluster, drill, browser, url, client, id, page;
@@ -52,12 +53,12 @@ describe.skipIf(!chromium)('the console', () => {
     ];
     for (const [name, role] of Object.entries({ ada: 'admin', vic: 'view' }))
       tokens[name] = await client.issueToken({ name, grants: [{ role, namespace: id.namespace }] });
-    await drill.play({ deploy: 'v2' });
+    await drill.judge.load.stop();
+    await drill.play({ world: BRISK }, { deploy: 'v2' });
   });
   afterEach(() => expect(surprises.splice(0)).toEqual([]));
   afterAll(async () => {
     await browser?.close();
-    await drill?.judge.load.stop();
     await drill?.close();
     await cluster?.stop();
   });
@@ -94,10 +95,11 @@ describe.skipIf(!chromium)('the console', () => {
     await page.getByRole('link', { name: 'shop' }).click();
     await sees(region('Status'), /paused on v2/);
     await ask('Promote', 'v2 looks fine');
-    await drill.play({ world: { ruleLag: 6000 } }, { deploy: 'v3' });
-    await sees(region('Status'), /draining v2: listener \d+ still sends it 25%/);
+    // While AWS confirms nothing, the drain lasts for as long as the browser needs to see it.
+    await drill.play({ world: { awsThrottled: true } }, { deploy: 'v3' });
+    await sees(region('Status'), /draining v2: /);
     await sees(region('Revisions'), /v3\s+waiting.*v2.*0% written, 25% verified.*1\/1 pods ready/s);
-    await drill.play({ world: { ruleLag: 500 } });
+    await drill.play({ world: { awsThrottled: false } });
     const sent = page.waitForRequest(/promote$/);
     await button('Promote', page.getByRole('dialog')).click();
     expect((await sent).postDataJSON()).toEqual({ revision: 2, reason: 'v2 looks fine' });

@@ -1,10 +1,5 @@
 import { Module, type INestApplication } from '@nestjs/common';
-import { Egress } from '@sluice/analysis';
-import { ApiModule, createHttpServer, Door, serveOpenApi } from '@sluice/api';
-import { ApplicationModule, Notifier, Oidc, SignIn, type Ports } from '@sluice/application';
-import type { AuditTrail } from '@sluice/audit';
-import { Database, SchemaTooNew } from '@sluice/event-store';
-import { PostgresAgenda, PostgresCursors, PostgresEventLog } from '@sluice/event-store';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { assemble } from './assemble';
@@ -86,7 +81,11 @@ async function createApp(
     providers: [{ provide: Database, useValue: database }],
   };
   const app = await createHttpServer(root, door, nestLogger(logger));
-  if (isApi) serveOpenApi(app, ApiModule);
+  if (isApi) {
+    serveOpenApi(app, ApiModule);
+    // This runs from dist.
+    serveConsole(app, join(import.meta.dirname, 'console'));
+  }
   return app;
 }
 

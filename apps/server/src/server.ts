@@ -1,4 +1,10 @@
 import { Module, type INestApplication } from '@nestjs/common';
+import { Egress } from '@sluice/analysis';
+import { ApiModule, createHttpServer, Door, serveConsole, serveOpenApi } from '@sluice/api';
+import { ApplicationModule, Notifier, Oidc, SignIn, type Ports } from '@sluice/application';
+import type { AuditTrail } from '@sluice/audit';
+import { Database, SchemaTooNew } from '@sluice/event-store';
+import { PostgresAgenda, PostgresCursors, PostgresEventLog } from '@sluice/event-store';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';

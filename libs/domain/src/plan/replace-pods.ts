@@ -57,6 +57,13 @@ export function sizeWithSurge(s: Situation, revision: Hash): number {
   return size && size + surgeFor(s, revision);
 }
 
+/** Rule 8: an eviction that has been sent may still land, and no stamp on a ReplicaSet stops it. */
+export function leastSize(s: Situation, revision: Hash): number {
+  const isEvicting = livePods(s, revision).some(({ name }) => name === s.state.intent.replacing);
+  const needed = targetSize(s, revision);
+  return Math.max(sizeWithSurge(s, revision), isEvicting && needed > 0 ? needed + 1 : 0);
+}
+
 export function* replacePods(s: Situation): Moves {
   const { restartAt = -Infinity } = s.state;
   if (s.now < restartAt + CREATION_TIME_STEP_MS)
@@ -67,7 +74,7 @@ export function* replacePods(s: Situation): Moves {
     const cause = pod && causeOf(s, pod);
     // A revision that is above its size is being kept for the sake of others. Let it shrink first.
     const size = sizeOf(s.state, revision);
-    if (!pod || !cause || size === 0 || size > sizeWithSurge(s, revision)) continue;
+    if (!pod || !cause || size === 0 || size > leastSize(s, revision)) continue;
     const activity = `replacing the pods of ${nameOf(s.state, revision)}`;
     if (pod.containersReady && !(yield* isCovered(s, revision, pod, activity))) continue;
     if (s.state.intent.replacing !== pod.name)

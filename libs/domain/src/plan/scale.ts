@@ -4,10 +4,9 @@ import { describeReadiness } from './capacity';
 import { dressFingerprint, dressOf } from './dress';
 import type { Situation } from './goal';
 import { record, wait, type Move, type Moves } from './moves';
-import { sizeWithSurge } from './replace-pods';
+import { leastSize, sizeWithSurge } from './replace-pods';
 import { retainedUntil } from './retention';
 import { roomToGrow, smallestSafeSize } from './rolling';
-import { targetSize } from './sizing';
 import { isSelectorWritten, livePods, membersOf, readyPods, selectsOf, type View } from './view';
 
 /** Oldest first, with the stable and then the candidate revision last. */
@@ -61,10 +60,7 @@ export function* scaleDown(s: Situation): Moves {
   const isBasic = wiringOf(s.state).kind === 'basic';
   for (const revision of revisionsInPlay(s)) {
     const size = sizeOf(s.state, revision);
-    // Rule 8: an eviction that has been sent may still land, and no stamp on a ReplicaSet stops it.
-    const isEvicting = livePods(s, revision).some(({ name }) => name === s.state.intent.replacing);
-    const needed = targetSize(s, revision);
-    const target = Math.max(sizeWithSurge(s, revision), isEvicting && needed > 0 ? needed + 1 : 0);
+    const target = leastSize(s, revision);
     const next = isBasic && size > target ? yield* smallestSafeSize(s, revision, target) : target;
     if (next < size) yield resize(s, revision, next);
     const until = retainedUntil(s, revision);

@@ -4,7 +4,7 @@ import { configOf } from './decide-apply';
 import type { Context, Decision } from './decision';
 import type { RolloutEvent } from './events';
 import { evolve } from './evolve';
-import { fingerprint, same } from './fingerprint';
+import { fingerprint } from './fingerprint';
 import type { ObjectReading, SharedFields, Signals, Taken } from './owner';
 import { revisionOf, type Rollout } from './rollout';
 import type { RolloutSpec } from './spec';
@@ -58,11 +58,7 @@ export function readObject(
   const { fields, invalid } = isNews ? takeSpec(sitting, object, taken?.fields ?? {}) : taken;
   if (signals.abort !== known.abort) sitting.obey({ type: signals.abort ? 'abort' : 'retry' });
 
-  if (
-    isNews ||
-    !same({ ...signals, step: undefined }, { ...known, step: undefined }) ||
-    sitting.events.length > 0
-  ) {
+  if (isNews || sitting.events.length > 0) {
     const reading = { resourceVersion, digest, locked, mark, signals, fields, invalid };
     sitting.record({ type: 'ObjectRead', ...reading });
   }
@@ -88,9 +84,9 @@ function knownSignals(
   { mark, written, signals }: ObjectReading,
 ): Signals {
   if (!taken) return { ...signals, abort: false, promoteFull: false };
-  return mark === taken.mark
-    ? { ...written, ...taken.signals, step: taken.signals.step ?? written?.step }
-    : (written ?? signals);
+  if (mark !== taken.mark) return written ?? signals;
+  // A blue-green status has no step, but its mark has.
+  return { ...taken.signals, step: taken.signals.step ?? written?.step };
 }
 
 function promote(sitting: Sitting, { signals, revision }: ObjectReading, known: Signals): void {
@@ -119,9 +115,10 @@ function takeSpec(
     return { fields: known, invalid: message };
   }
   const fields = sharedFieldsOf(spec, known);
+  const isFirst = known.paused === undefined || state.standing === 'held';
+  // The log may be ahead of the object, by what the API has changed and is about to write there.
   const isKept = (field: keyof SharedFields): boolean =>
-    state.standing !== 'held' &&
-    (isEcho && known.paused !== undefined ? true : fields[field] === known[field]);
+    !isFirst && (isEcho || fields[field] === known[field]);
   const { workload } = spec;
   const current = state.requested && isKept('template') && revisionOf(state, state.requested);
   const { outcome, events } = sitting.weigh({

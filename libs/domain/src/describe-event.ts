@@ -74,7 +74,7 @@ function describeRequest(event: RequestEvent, state: Rollout | undefined): strin
       return `its Rollout object owns it${stable ? `, with ${tagOf(stable.template)} found serving` : ''}`;
     }
     case 'ObjectRead':
-      return `its Rollout object is taken in, up to resourceVersion ${event.resourceVersion}`;
+      return `Rollout object read at resourceVersion ${event.resourceVersion}`;
     case 'ObjectDisowned':
       return `its Rollout object is no longer served, as ${event.why}`;
     case 'HoldLifted':

@@ -102,7 +102,7 @@ export class Intake {
       const sighting = object ? { object, reading: readingOf(object) } : line.taken;
       if (!sighting) return;
       // With nothing new it is taken once more, since a restored log may have forgotten it.
-      await this.sync.take(sighting).catch((error: unknown) => {
+      await this.sync.take(sighting, line.taken?.object).catch((error: unknown) => {
         if (!(error instanceof CorruptStream)) throw error;
       });
       line.taken = sighting;

@@ -33,7 +33,7 @@ export class ObjectSync {
     this.narrator = new Narrator(ports.log);
   }
 
-  async take({ object, reading }: Sighting): Promise<void> {
+  async take({ object, reading }: Sighting, previous?: RolloutObject): Promise<void> {
     const { journal, kube, wake } = this.ports;
     const id = idOf(object);
     const { state, version } = await journal.load(id);
@@ -45,7 +45,7 @@ export class ObjectSync {
       found = await findRunning(kube, object, reading.spec);
     }
     const command = { type: 'readObject', object: { ...reading, found } } as const;
-    const executed = await executeCommand(journal, id, command, originOf(object));
+    const executed = await executeCommand(journal, id, command, originOf(object, previous));
     if (executed.version > version) wake(formatRolloutId(id));
   }
 
@@ -118,9 +118,15 @@ export class ObjectSync {
   }
 }
 
-/** Kubernetes keeps no user's name on an object, only that of the program that has written last. */
-function originOf({ metadata: { managedFields = [] } }: RolloutObject): Origin {
-  const writers = managedFields.filter(({ manager }) => manager !== 'sluice');
-  const last = writers.toSorted((a, b) => (a.time ?? '').localeCompare(b.time ?? '')).at(-1);
-  return { actor: `${last?.manager ?? 'unknown'} (kubernetes)`, source: 'object' };
+/**
+ * Kubernetes keeps no user's name on an object. It names the program that has made a change, and only
+ * if that has set a field, so it is told only where one entry differs from the version before.
+ */
+function originOf({ metadata }: RolloutObject, previous: RolloutObject | undefined): Origin {
+  const before = previous?.metadata.managedFields ?? [];
+  const writers = (metadata.managedFields ?? []).filter(
+    (entry) => !before.some((old) => old.manager === entry.manager && old.time === entry.time),
+  );
+  const [writer] = writers.length === 1 ? writers : [];
+  return { actor: writer ? `kubernetes:${writer.manager}` : 'kubernetes', source: 'object' };
 }

@@ -18,7 +18,7 @@ export class ModelSluice implements Controller {
   readonly store: MemoryStore;
   readonly fleet: Fleet;
   private readonly journal: Journal;
-  private id: RolloutId | undefined;
+  id: RolloutId | undefined;
 
   constructor(
     private readonly world: World,

@@ -24,6 +24,7 @@ export interface Installation {
 // As in the server: a change wakes its stream at once, and a burst that follows wakes it once more.
 const QUIET_MS = 100;
 const WAKE_RETRY_MS = 1000;
+const RELIST_MS = 10_000;
 
 const never = (): Promise<never> => new Promise(() => undefined);
 
@@ -104,7 +105,8 @@ export class Worker {
 
   private readonly watch: KubeClient['watch'] = (kind, scope, listener) =>
     this.home.world.kube.watch(kind, scope, (change, object) => {
-      const delay = this.home.network.watchDelay();
+      // A watch that breaks lists again, and for a Rollout object nothing else makes up for a loss.
+      const delay = this.home.network.watchDelay() ?? (kind === 'Rollout' ? RELIST_MS : undefined);
       if (delay === 0) listener(change, object);
       else if (delay !== undefined) this.timers.after(delay, () => listener(change, object));
     });

@@ -9,7 +9,7 @@ import type { Controller, Direction, Status } from './stage';
 /** What an operator can do to a controller's process, which no object can express. */
 export type Operator = Pick<Controller, 'crash' | 'setDatabase' | 'history'>;
 
-const FOR_SLUICE = { 'argo-rollouts.argoproj.io/controller-instance-id': 'sluice' };
+export const FOR_SLUICE = { 'argo-rollouts.argoproj.io/controller-instance-id': 'sluice' };
 
 /** Any controller of Rollout objects, handled only through the object. */
 export class ObjectController implements Controller {

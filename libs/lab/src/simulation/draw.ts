@@ -25,7 +25,7 @@ export function drawTrial(seed: number): Trial {
     script: [],
     lastImage: dice.chance(0.3),
   };
-  return { ...trial, script: drawScript(dice, trial) };
+  return { ...trial, script: drawScript(dice, trial), viaObject: dice.chance(0.15) };
 }
 
 function drawWorld(dice: Dice): Partial<WorldSettings> {

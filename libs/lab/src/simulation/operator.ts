@@ -3,6 +3,8 @@ import { LogUnavailable } from '@sluice/event-store';
 import type { Judge } from '../judge/judge';
 import type { ModelSluice } from '../model/model-sluice';
 import { resyncRoutes, tagWorkload } from '../scenario/cluster';
+import type { Kubectl } from '../scenario/kubectl';
+import { FOR_SLUICE } from '../scenario/object-controller';
 import type { ClusterObject } from '../scenario/load';
 import { smallestCanary, tagged, type RolloutObject } from '../scenario/rollout-object';
 import type { World } from '../stand-ins/world';
@@ -28,6 +30,8 @@ export class Operator {
     private readonly network: FaultyNetwork,
     private readonly objects: readonly ClusterObject[],
     public rollout: RolloutObject,
+    /** Given if an object owns the spec. */
+    private readonly kubectl?: Kubectl,
   ) {
     this.replicas = this.mostReplicas = rollout.spec.replicas ?? 1;
   }
@@ -73,7 +77,7 @@ export class Operator {
       case 'undo':
         return this.undo();
       case 'remove':
-        if (await this.isWorkloadBehind()) return;
+        if (this.kubectl || (await this.isWorkloadBehind())) return;
         return (this.removed ||= !isRefused(await sluice.execute({ type: 'remove' })));
       case 'restart':
         return sluice.execute({ type: 'restart', delayMs: 0 });
@@ -94,6 +98,11 @@ export class Operator {
         const pod = pods[action.pod % pods.length];
         return pod && !this.isWriting && judge.evict(pod);
       }
+      case 'promote':
+      case 'promoteFull':
+      case 'abort':
+      case 'retry':
+        return this.kubectl?.run({ type: action.do }) ?? sluice.execute({ type: action.do });
       default:
         return sluice.execute({ type: action.do });
     }
@@ -139,13 +148,26 @@ export class Operator {
     this.mostReplicas = Math.max(this.mostReplicas, replicas);
   }
 
+  /** An edit leaves the template alone, since it would race with what the API is writing there. */
+  private async editObject(
+    kubectl: Kubectl,
+    rollout: RolloutObject,
+    patch: JsonObject,
+  ): Promise<void> {
+    const { kube, namespace } = this.world;
+    this.sluice.id = { namespace, name: kubectl.name };
+    if (this.applied.length > 0) await kube.patch('Rollout', namespace, kubectl.name, patch);
+    else await kubectl.apply(mergePatch(rollout, { metadata: { namespace, labels: FOR_SLUICE } }));
+  }
+
   private async apply(patch: JsonObject): Promise<void> {
     const { template } = this.rollout.spec;
     const current = { spec: { template: template && tagged(template, this.version) } };
     const rollout = mergePatch(mergePatch(this.rollout, current), patch);
     // Steps that were drawn for a canary do not fit a rollout that has turned blue-green since.
     if (rollout.spec.strategy.canary && rollout.spec.strategy.blueGreen) return;
-    if (isRefused(await this.sluice.submit(rollout))) return;
+    if (this.kubectl) await this.editObject(this.kubectl, rollout, patch);
+    else if (isRefused(await this.sluice.submit(rollout))) return;
     this.applied.push(rollout);
     this.removed = false;
     // From now on an autoscaler owns the count, and a promotion may lift the pause.

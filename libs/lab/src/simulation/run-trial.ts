@@ -3,6 +3,7 @@ import { mixedLane } from '../judge/mixing';
 import { ModelSluice } from '../model/model-sluice';
 import { buildModel } from '../model/model-stage';
 import { createObjects } from '../scenario/cluster';
+import { Kubectl } from '../scenario/kubectl';
 import { interleave } from '../scenario/transcript';
 import { DEFAULT_SETTINGS } from '../stand-ins/settings';
 import { sleep } from '../support/clock';
@@ -39,7 +40,15 @@ export async function runTrial(trial: Trial): Promise<Result> {
     ...analysisObjects(),
     ...(trial.site.workloadRef ? [deploymentOf(trial)] : []),
   ];
-  const operator = new Operator(world, sluice, judge, network, objects, rolloutOf(trial));
+  const operator = new Operator(
+    world,
+    sluice,
+    judge,
+    network,
+    objects,
+    rolloutOf(trial),
+    trial.viaObject ? new Kubectl(world, 'shop') : undefined,
+  );
   const cast = { clock, world, sluice, network, operator };
   sluice.fleet.onError = (error) => judge.report('halted', messageOf(error));
   sluice.fleet.metrics = metricService(sluice, clock, network);

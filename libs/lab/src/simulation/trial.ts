@@ -15,6 +15,8 @@ export interface Trial {
   readonly script: readonly Move[];
   /** Whether one more image is released after the faults have stopped. */
   readonly lastImage: boolean;
+  /** A Rollout object owns the spec. Commands come both through it and through the API. */
+  readonly viaObject?: boolean;
 }
 
 /** The Services and routes that a rollout is given. */

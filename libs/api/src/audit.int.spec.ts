@@ -77,6 +77,19 @@ describe('a search', () => {
     expect(await summaries({ image: "%' OR true --\0" })).toEqual([]);
   });
 
+  it('finds an actor by name alone, and no longer name', async () => {
+    const grants = [{ role: 'view', namespace: 'lab' }];
+    const actors = [];
+    for (const name of ['ada', 'ada', 'adam', 'ada-ci']) {
+      const { id, secret } = await client.issueToken({ name, grants });
+      await expect(api.client(secret).command(shop, 'abort', {})).rejects.toThrow('needs');
+      actors.unshift(`${name} (token ${id})`);
+    }
+    const actorsFor = async (actor) => (await found({ actor })).map((entry) => entry.actor);
+    expect(await actorsFor('ada')).toEqual(actors.slice(2));
+    expect(await actorsFor(actors[3])).toEqual([actors[3]]);
+  });
+
   it('pages without a gap or a repeat', async () => {
     const pages = [await client.audit({ ...shop, limit: 20 })];
     for (let cursor; (cursor = pages.at(-1).nextCursor);)

@@ -32,11 +32,15 @@ type Found = SealedRow & {
 const PAGE = 1000;
 const DAY_MS = 86_400_000;
 
-/** Postgres plans each call with its values, so a filter that is null costs nothing. */
+/**
+ * Postgres plans each call with its values, so a filter that is null costs nothing. An actor is
+ * `ada (token 8a71)`, and all that begin with `ada (` are one range of the index.
+ */
 const MATCHES = `
   (($1::text[] IS NULL AND namespace IS NOT NULL) OR namespace = ANY ($1) OR ($2 AND namespace IS NULL))
   AND ($3::text IS NULL OR namespace = $3) AND ($4::text IS NULL OR name = $4)
-  AND ($5::text IS NULL OR actor = $5) AND ($6::text IS NULL OR type = $6)
+  AND ($5::text IS NULL OR actor = $5 OR (actor >= $5 || ' (' AND actor < $5 || ' )'))
+  AND ($6::text IS NULL OR type = $6)
   AND ($7::text IS NULL OR strpos(images, $7) > 0)
   AND ($8::bigint IS NULL OR at >= $8) AND ($9::bigint IS NULL OR at < $9)`;
 

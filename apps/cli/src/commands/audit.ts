@@ -83,7 +83,7 @@ function withPeriod(verb: Command): Command {
 
 function withFilter(verb: Command): Command {
   return withPeriod(verb)
-    .option('--actor <name>', 'as the history names them')
+    .option('--actor <name>', 'such as ada, or in full as the history names them')
     .option('--image <text>', 'part of an image')
     .option('--type <type>', 'such as ReleaseAborted or CommandRefused');
 }

@@ -25,7 +25,7 @@ const period = {
 
 const filter = {
   ...period,
-  actor: part,
+  actor: part.describe('`ada (token 8a71c2d09e44)`, or `ada` for every actor of that name.'),
   image: part.describe('Part of an image of the revision that the event is about.'),
   type: part,
 };

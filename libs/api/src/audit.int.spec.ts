@@ -136,6 +136,12 @@ describe('a search', () => {
   });
 });
 
+it('a history can start after a version', async () => {
+  const versions = [];
+  for await (const { version } of client.history(shop, 52)) versions.push(version);
+  expect(versions.slice(0, 2)).toEqual([53, 54]);
+});
+
 describe('an export as CSV', () => {
   it.each(['=1+1', '+1', '-1', '@SUM(A1)', 'a;=1', 'a\n=1', 'a\t=1', 'a";=1'])(
     'makes no formula of %j',

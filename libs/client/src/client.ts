@@ -98,8 +98,8 @@ export class SluiceClient {
   }
 
   /** Oldest first, a page at a time. */
-  history(id: RolloutId): AsyncGenerator<HistoryEntry> {
-    return this.paged(`${rolloutPath(id)}/history`, {});
+  history(id: RolloutId, afterVersion = 0): AsyncGenerator<HistoryEntry> {
+    return this.paged(`${rolloutPath(id)}/history`, {}, String(afterVersion));
   }
 
   fleet(filter: FleetFilter = {}): Promise<Fleet> {
@@ -174,8 +174,7 @@ export class SluiceClient {
     return (await this.call<Page<Token>>('/v1/tokens')).items;
   }
 
-  private async *paged<Item>(path: string, filter: object): AsyncGenerator<Item> {
-    let cursor: string | undefined;
+  private async *paged<Item>(path: string, filter: object, cursor?: string): AsyncGenerator<Item> {
     do {
       const page: Page<Item> = await this.call(withQuery(path, { ...filter, limit: 1000, cursor }));
       yield* page.items;

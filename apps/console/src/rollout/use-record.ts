@@ -2,6 +2,7 @@ import type { Delivery, HistoryEntry, Page, SluiceClient, Timeline } from '@slui
 import type { RolloutId } from '@sluice/domain';
 import { useState } from 'preact/hooks';
 import { useQuery, type Query } from '../use-query';
+import { extendHistory } from './history';
 
 /** What the log says of a rollout. Each part fails alone, and none holds up the status. */
 export interface RolloutRecord {
@@ -21,8 +22,8 @@ export function useRecord(id: RolloutId, version: number | undefined): RolloutRe
     <Data>(load: (client: SluiceClient) => Promise<Data>) =>
     async (client: SluiceClient): Promise<Data | undefined> =>
       version === undefined ? undefined : load(client);
-  const history = useQuery(
-    onceKnown((client) => historyOf(client, id)),
+  const history: RolloutRecord['history'] = useQuery(
+    onceKnown((client) => extendHistory(client, id, history.data ?? [])),
     [version],
   );
   const releases = useQuery(
@@ -35,12 +36,6 @@ export function useRecord(id: RolloutId, version: number | undefined): RolloutRe
     [outcomes],
   );
   return { id, history, releases, delivery, showOlder: () => setPages(pages + 1) };
-}
-
-async function historyOf(client: SluiceClient, id: RolloutId): Promise<HistoryEntry[]> {
-  const entries = [];
-  for await (const entry of client.history(id)) entries.push(entry);
-  return entries;
 }
 
 async function releasesOf(

@@ -77,7 +77,7 @@ export const ROLLOUT_QUERIES: readonly Operation[] = [
       input: z.strictObject({
         ...rollout,
         type: z.string().max(64).optional(),
-        cursor: counter.optional(),
+        cursor: counter.optional().describe('A `nextCursor`, or any version to start after.'),
         limit,
       }),
       reply: replies.historyPage,

@@ -187,6 +187,23 @@ describe('a release', () => {
     expect(await client.releases(shop, { cursor: '1' })).toEqual({ items: items.slice(2) });
   });
 
+  it('keeps its clean-up, though the next has started, and has no refused command', async () => {
+    const id = await api.serving('tidy');
+    const [{ hash: revision }] = (await client.status(id)).revisions;
+    await client.command(id, 'set-image', { container: '*', image: 'shop:v2' });
+    await api.advance(id, 'ReleaseStarted');
+    await api.advance(id, 'ReleasePromoted');
+    await client.command(id, 'set-image', { container: '*', image: 'shop:v3' });
+    await api.advance(id, 'ReleaseStarted');
+    await expect(client.command(id, 'promote', { revision: 2 })).rejects.toThrow('not the one');
+    await api.record(id, { type: 'ScaledDown', revision, replicas: 0, compensation: false });
+    const { items } = await client.releases(id, { limit: 2 });
+    expect(items.map(({ entries }) => entries.at(-1).summary)).toEqual([
+      'release of v3 started, with 2 steps',
+      'v1 scaled to 0 pods',
+    ]);
+  });
+
   it('has its measurements', async () => {
     const [{ metrics, outcome }] = (await client.releases({ ...shop, name: 'till' })).items;
     expect(outcome).toBe('aborted');

@@ -1,6 +1,6 @@
 // What the audit makes of one event.
 import { containersOf, describeEvent, isRolloutStream, milestoneOf } from '@sluice/domain';
-import type { EventDescription, Milestone, RolloutEvent } from '@sluice/domain';
+import type { EventDescription, Hash, Milestone, RolloutEvent } from '@sluice/domain';
 import { decodeRow, type EventRow, type StoredEvent } from '@sluice/event-store';
 import { decodeEvent } from '@sluice/saga';
 import type { Change, Narrator } from './narrator';
@@ -59,20 +59,20 @@ export async function factsOf(stored: StoredEvent, narrator: Narrator): Promise<
   };
 }
 
+export function revisionNamedBy(event: RolloutEvent): Hash | undefined {
+  const named = 'revision' in event ? event.revision : undefined;
+  return typeof named === 'object' ? named.hash : named;
+}
+
 /** Of the revision that the event names, or else of the one being released or withdrawn. */
 function imagesOf(event: RolloutEvent, { before, after }: Change): readonly string[] {
   if (event.type === 'ImageOffered') return [event.image];
   if (event.type === 'CommandRefused' || event.type === 'CommandIgnored')
     return event.image ? [event.image] : [];
-  const named = 'revision' in event ? event.revision : undefined;
   const withdrawn = Object.values(after.compensating ? after.revisions : {})
     .filter(({ retired }) => retired && retired.as !== 'replaced')
     .sort((a, b) => (b.retired?.at ?? 0) - (a.retired?.at ?? 0))[0];
-  const hash =
-    (typeof named === 'object' ? named.hash : named) ??
-    after.release?.revision ??
-    withdrawn?.hash ??
-    after.stable;
+  const hash = revisionNamedBy(event) ?? after.release?.revision ?? withdrawn?.hash ?? after.stable;
   const revision = after.revisions[hash ?? ''] ?? before?.revisions[hash ?? ''];
   return revision ? containersOf(revision.template).map(({ image }) => image) : [];
 }

@@ -1,8 +1,9 @@
 import type { MetricSeries, Timeline, TrafficPoint } from '@sluice/client';
 import { containersOf, describeEvent, fateOf, isAtRest, trafficOf } from '@sluice/domain';
-import type { Rollout, RolloutEvent } from '@sluice/domain';
+import type { Hash, Rollout, RolloutEvent } from '@sluice/domain';
 import type { StoredEvent } from '@sluice/event-store';
 import { decodeEvent, foldOne } from '@sluice/saga';
+import { revisionNamedBy } from './entries';
 import { iso } from './narrator';
 import { numberIn, thresholdsOf } from './thresholds';
 
@@ -15,7 +16,14 @@ type Draft = Growing<Omit<Timeline, 'metrics'>> & {
 };
 
 /** These are in the history, and are no part of a release. */
-const ASIDES = ['CommandIgnored', 'ObjectRead', 'SpecApplied', 'ImageOffered', 'RevisionPruned'];
+const ASIDES: readonly RolloutEvent['type'][] = [
+  'CommandIgnored',
+  'CommandRefused',
+  'ObjectRead',
+  'SpecApplied',
+  'ImageOffered',
+  'RevisionPruned',
+];
 
 /** Each release of a whole stream, oldest first. */
 export function timelinesOf(events: readonly StoredEvent[]): readonly Timeline[] {
@@ -40,6 +48,8 @@ class Releases {
   private latest: Draft | undefined;
   /** The last to have been cut short, whose compensation may outlast the start of the next. */
   private withdrawn: Draft | undefined;
+  /** By revision: the release that replaced it, whose clean-up may outlast the start of the next. */
+  private readonly replacedBy = new Map<Hash, Draft>();
 
   take(
     stored: StoredEvent,
@@ -49,16 +59,9 @@ class Releases {
   ): void {
     const [event, at, { version }] = [decodeEvent(stored), iso(stored.at), stored];
     this.noteRequest(stored, after);
-    const named = 'revision' in event ? event.revision : undefined;
-    const hash = typeof named === 'object' ? named.hash : named;
-    const subject = this.open.find((draft) => draft.hash === hash);
-    if (event.type === 'ReleaseStarted' && subject) {
-      subject.startedAt ??= at;
-      this.latest = subject;
-      if (this.withdrawn?.hash === hash) this.withdrawn = undefined;
-    }
+    this.noteTurn(event, before, at);
     const description = describeEvent(event, before);
-    const owner = description.compensation ? this.withdrawn : (subject ?? this.latest);
+    const owner = description.compensation ? this.withdrawn : this.ownerOf(event);
     if (owner && !ASIDES.includes(event.type)) {
       const tookMs = stored.at - Date.parse(owner.entries.at(-1)?.at ?? at);
       const evidence = 'evidence' in event ? event.evidence : undefined;
@@ -69,6 +72,32 @@ class Releases {
       if (draft) noteTraffic(draft, after, { version, at });
     for (const draft of this.open) this.noteFate(draft, fateOf(draft.hash, after, event, next), at);
     if (isAtRest(after) && this.latest?.endedAt) this.latest = this.withdrawn = undefined;
+  }
+
+  private ownerOf(event: RolloutEvent): Draft | undefined {
+    const subject = this.subjectOf(event);
+    // Asking for the stable revision again starts no release.
+    if (event.type === 'RevisionRequested') return subject;
+    const replacer = event.type === 'ScaledDown' ? this.replacedBy.get(event.revision) : undefined;
+    return replacer ?? subject ?? this.latest;
+  }
+
+  private subjectOf(event: RolloutEvent): Draft | undefined {
+    const hash = revisionNamedBy(event);
+    return this.open.find((draft) => draft.hash === hash);
+  }
+
+  private noteTurn(event: RolloutEvent, before: Rollout | undefined, at: string): void {
+    const subject = this.subjectOf(event);
+    if (!subject) return;
+    if (event.type === 'ReleaseStarted') {
+      subject.startedAt ??= at;
+      this.latest = subject;
+      this.replacedBy.delete(subject.hash);
+      if (this.withdrawn?.hash === subject.hash) this.withdrawn = undefined;
+    } else if (event.type === 'ReleasePromoted' && before?.stable) {
+      this.replacedBy.set(before.stable, subject);
+    }
   }
 
   private noteRequest({ at, origin: { actor, reason } }: StoredEvent, state: Rollout): void {

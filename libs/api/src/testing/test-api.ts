@@ -120,15 +120,19 @@ export class TestApi {
 
   /** Records what a worker would. */
   async advance(id: RolloutId, type: 'ReleaseStarted' | 'ReleasePromoted'): Promise<void> {
-    const journal = new Journal(this.log);
-    const loaded = await journal.load(id);
-    const { release, waiting, config } = loaded.state ?? {};
+    const { state } = await new Journal(this.log).load(id);
+    const { release, waiting, config } = state ?? {};
     const revision = (release ?? waiting)?.revision ?? '';
     const event: RolloutEvent =
       type === 'ReleaseStarted'
         ? { type, revision, steps: config?.steps ?? [] }
         : { type, revision, home: 'a' };
-    await journal.append(id, loaded, [event], { actor: 'sluice', source: 'saga' });
+    await this.record(id, event);
+  }
+
+  async record(id: RolloutId, event: RolloutEvent): Promise<void> {
+    const journal = new Journal(this.log);
+    await journal.append(id, await journal.load(id), [event], { actor: 'sluice', source: 'saga' });
   }
 
   async stop(): Promise<void> {

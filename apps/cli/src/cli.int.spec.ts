@@ -116,14 +116,14 @@ describe('tokens, freezes and the shell', () => {
     expect(await sluice('get', { token })).toMatchObject(fails('SLUICE_TOKEN'));
   });
 
-  it('a freeze is listed until it is lifted, also as YAML', async () => {
+  it('a freeze is listed until it is lifted, also under a longer one and as YAML', async () => {
     await sluice(['freeze', 'shop', '--reason', 'no\u202e: #', '--for', '1h']);
-    await sluice('freeze --all -n other --reason sale');
+    await sluice('freeze --all --reason sale');
     expect(parse((await sluice('freezes -o yaml')).out).items).toEqual([
-      { namespace: 'other', reason: 'sale' },
+      { namespace: 'default', reason: 'sale' },
       { namespace: 'default', name: 'shop', reason: 'no\u202e: #', until: expect.any(Number) },
     ]);
-    await Promise.all([sluice('unfreeze shop'), sluice('unfreeze --all -n other')]);
+    await Promise.all([sluice('unfreeze shop'), sluice('unfreeze --all')]);
     expect((await sluice('freezes')).err).toBe('Nothing is frozen.\n');
   });
 

@@ -1,13 +1,14 @@
 import { Inject } from '@nestjs/common';
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import { formatRolloutId, statusOf } from '@sluice/domain';
-import type { Freeze, Phase, Report, RolloutId, RolloutStatus } from '@sluice/domain';
+import type { Status } from '@sluice/client';
+import { formatRolloutId, freezeInForce, statusOf } from '@sluice/domain';
+import type { Freeze, Phase, Report, RolloutId } from '@sluice/domain';
 import type { Caller } from './caller';
 import { UnknownRollout } from './errors';
 import { batchesOf } from './fleet';
 import { PORTS, type Ports } from './ports';
 
-export class GetRollout extends Query<RolloutStatus> {
+export class GetRollout extends Query<Status> {
   constructor(
     readonly id: RolloutId,
     readonly caller: Caller,
@@ -31,7 +32,7 @@ export interface Page<Item> {
 }
 
 /** Those that the caller may see, in order of namespace and name. */
-export class ListRollouts extends Query<Page<RolloutStatus>> {
+export class ListRollouts extends Query<Page<Status>> {
   constructor(
     readonly filter: RolloutFilter,
     readonly caller: Caller,
@@ -44,7 +45,7 @@ export class ListRollouts extends Query<Page<RolloutStatus>> {
 export class GetRolloutHandler implements IQueryHandler<GetRollout> {
   constructor(@Inject(PORTS) private readonly ports: Ports) {}
 
-  async execute({ id, caller }: GetRollout): Promise<RolloutStatus> {
+  async execute({ id, caller }: GetRollout): Promise<Status> {
     this.ports.access.require(caller.principal, 'view', id.namespace);
     const freeze = await this.ports.journal.freezes.of(id.namespace);
     const [status] = await readStatuses(this.ports, [id], () => freeze);
@@ -57,11 +58,11 @@ export class GetRolloutHandler implements IQueryHandler<GetRollout> {
 export class ListRolloutsHandler implements IQueryHandler<ListRollouts> {
   constructor(@Inject(PORTS) private readonly ports: Ports) {}
 
-  async execute({ filter, caller: { principal } }: ListRollouts): Promise<Page<RolloutStatus>> {
+  async execute({ filter, caller: { principal } }: ListRollouts): Promise<Page<Status>> {
     const { namespace, cursor: after, limit } = filter;
     if (namespace) this.ports.access.require(principal, 'view', namespace);
     const { freezes } = await this.ports.journal.freezes.all();
-    const found: RolloutStatus[] = [];
+    const found: Status[] = [];
     for (const ids of await batchesOf(this.ports, {
       principal,
       permission: 'view',
@@ -77,12 +78,12 @@ export class ListRolloutsHandler implements IQueryHandler<ListRollouts> {
   }
 }
 
-function fits(status: RolloutStatus, { phase, image }: RolloutFilter): boolean {
+function fits(status: Status, { phase, image }: RolloutFilter): boolean {
   const hasImage = !image || imagesInPlay(status).some((each) => each.includes(image));
   return hasImage && status.phase === (phase ?? status.phase);
 }
 
-export function imagesInPlay({ revisions }: RolloutStatus): readonly string[] {
+export function imagesInPlay({ revisions }: Status): readonly string[] {
   return revisions.filter(({ role }) => role !== 'old').flatMap(({ images }) => images);
 }
 
@@ -90,7 +91,7 @@ export async function readStatuses(
   { agenda, journal }: Ports,
   ids: readonly RolloutId[],
   freezeOf: (namespace: string) => Freeze | undefined,
-): Promise<RolloutStatus[]> {
+): Promise<Status[]> {
   // The reports first: one must never be newer than the state that it is read against.
   const reports = (await agenda.reports(ids.map(formatRolloutId))) as (Report | undefined)[];
   const loads = await journal.loadMany(ids);
@@ -98,11 +99,13 @@ export async function readStatuses(
     const loaded = loads[index];
     if (loaded instanceof Error) return unreadable(id, loaded);
     if (!loaded?.state || loaded.state.standing === 'removed') return [];
-    return statusOf(loaded.state, reports[index], loaded.now, freezeOf(id.namespace));
+    const { state, now } = loaded;
+    const status = statusOf(state, reports[index], now, freezeOf(id.namespace));
+    return { ...status, ownFreeze: freezeInForce([state.freeze], now) };
   });
 }
 
-function unreadable(id: RolloutId, cause: Error): RolloutStatus {
+function unreadable(id: RolloutId, cause: Error): Status {
   return {
     ...id,
     version: 0,

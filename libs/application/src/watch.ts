@@ -1,11 +1,7 @@
 import { Inject } from '@nestjs/common';
 import { Query, QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import {
-  isRolloutStream,
-  parseRolloutId,
-  type RolloutId,
-  type RolloutStatus,
-} from '@sluice/domain';
+import type { Status } from '@sluice/client';
+import { isRolloutStream, parseRolloutId, type RolloutId } from '@sluice/domain';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Caller } from './caller';
 import { Invalid } from './errors';
@@ -34,7 +30,7 @@ export class WatchEvents extends Query<AsyncIterable<Told>> {
 }
 
 /** Its status now, and at each change. */
-export class WatchRollout extends Query<AsyncIterable<RolloutStatus>> {
+export class WatchRollout extends Query<AsyncIterable<Status>> {
   constructor(
     readonly id: RolloutId,
     readonly caller: Caller,
@@ -85,17 +81,17 @@ const STATUS_POLL_MS = 500;
 export class WatchRolloutHandler implements IQueryHandler<WatchRollout> {
   constructor(@Inject(QueryBus) private readonly bus: QueryBus) {}
 
-  async execute({ id, caller, signal }: WatchRollout): Promise<AsyncIterable<RolloutStatus>> {
-    const read = (): Promise<RolloutStatus> => this.bus.execute(new GetRollout(id, caller));
+  async execute({ id, caller, signal }: WatchRollout): Promise<AsyncIterable<Status>> {
+    const read = (): Promise<Status> => this.bus.execute(new GetRollout(id, caller));
     return changes(await read(), read, signal);
   }
 }
 
 async function* changes(
-  first: RolloutStatus,
-  read: () => Promise<RolloutStatus>,
+  first: Status,
+  read: () => Promise<Status>,
   signal: AbortSignal,
-): AsyncGenerator<RolloutStatus> {
+): AsyncGenerator<Status> {
   let told: string | undefined;
   for (let status = first; !signal.aborted; status = await sleep(STATUS_POLL_MS).then(read)) {
     // A wait's message counts the seconds, which is not news.

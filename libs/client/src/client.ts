@@ -1,4 +1,4 @@
-import type { Freeze, RolloutId, RolloutStatus } from '@sluice/domain';
+import type { Freeze, RolloutId } from '@sluice/domain';
 import type { AuditEntry, AuditFilter, Delivery, DeliveryFilter, Diff } from './audit-messages';
 import type { Fleet, FleetFilter, Moment, Timeline, Verification } from './audit-messages';
 import type {
@@ -10,7 +10,7 @@ import type {
   HandoverReply,
 } from './messages';
 import type { HistoryEntry, NamespaceReply, Outcome, Page, Principal, Problem } from './messages';
-import type { RolloutFilter, Token, TokenRequest } from './messages';
+import type { RolloutFilter, Status, Token, TokenRequest } from './messages';
 
 export const DEFAULT_PORT = 7466;
 
@@ -81,7 +81,7 @@ export class SluiceClient {
     return this.call(`${rolloutPath(id)}/${direction}`, request);
   }
 
-  status(id: RolloutId): Promise<RolloutStatus> {
+  status(id: RolloutId): Promise<Status> {
     return this.call(rolloutPath(id));
   }
 
@@ -90,10 +90,9 @@ export class SluiceClient {
     return this.call(`${rolloutPath(id)}/outcome?version=${version}`);
   }
 
-  async list(filter: RolloutFilter = {}): Promise<readonly RolloutStatus[]> {
+  async list(filter: RolloutFilter = {}): Promise<readonly Status[]> {
     const statuses = [];
-    for await (const status of this.paged<RolloutStatus>('/v1/rollouts', filter))
-      statuses.push(status);
+    for await (const status of this.paged<Status>('/v1/rollouts', filter)) statuses.push(status);
     return statuses;
   }
 

@@ -1,4 +1,4 @@
-import type { Fate, Freeze, Phase, StepName } from '@sluice/domain';
+import type { Fate, Freeze, Phase, RolloutStatus, StepName } from '@sluice/domain';
 
 /** The body of each command, by the last segment of its path. Each may also have a `reason`. */
 export interface CommandBodies {
@@ -53,6 +53,11 @@ export interface FreezeRequest {
   readonly reason: string;
   /** RFC 3339. */
   readonly until?: string | undefined;
+}
+
+export interface Status extends RolloutStatus {
+  /** What `unfreeze` would lift. `freeze` is the namespace's instead, if that lasts longer. */
+  readonly ownFreeze?: Freeze | undefined;
 }
 
 export interface NamespaceReply {

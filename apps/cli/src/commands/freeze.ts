@@ -53,15 +53,9 @@ export function registerFreeze(program: Command): void {
       const flags = list.optsWithGlobals<RemoteFlags>();
       const client = connect(flags);
       const [namespaces, rollouts] = await Promise.all([client.freezes(), client.list()]);
-      const own = rollouts.flatMap(({ namespace, name, freeze }) => {
-        const isInherited = namespaces.some(
-          (each) =>
-            each.namespace === namespace &&
-            each.reason === freeze?.reason &&
-            each.until === freeze.until,
-        );
-        return freeze && !isInherited ? { namespace, name, ...freeze } : [];
-      });
+      const own = rollouts.flatMap(({ namespace, name, ownFreeze }) =>
+        ownFreeze ? { namespace, name, ...ownFreeze } : [],
+      );
       const items = [...namespaces.map((each) => ({ name: undefined, ...each })), ...own];
       if (flags.output) return printData({ items }, flags.output);
       if (items.length === 0) return printError('Nothing is frozen.');

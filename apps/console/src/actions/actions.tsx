@@ -1,5 +1,4 @@
-import type { CommandReply } from '@sluice/client';
-import type { RolloutStatus } from '@sluice/domain';
+import type { CommandReply, Status } from '@sluice/client';
 import type { VNode } from 'preact';
 import { useSession } from '../session';
 import { offersFor, verbsOf, type Offer, type Verb } from './offers';
@@ -10,7 +9,7 @@ export const STYLES: Readonly<Partial<Record<Verb, string>>> = {
 };
 
 interface Props {
-  readonly status: RolloutStatus;
+  readonly status: Status;
   readonly choose: (offer: Offer) => void;
 }
 

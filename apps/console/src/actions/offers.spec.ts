@@ -38,6 +38,14 @@ describe('the actions on offer', () => {
     expect(offersFor(rollout(...roles), holding('admin')).map(({ verb }) => verb)).toEqual(verbs);
   });
 
+  it("lift a rollout's own freeze, and not its namespace's", () => {
+    const freeze = { reason: 'sale' };
+    const verbsUnder = (freezes) =>
+      offersFor({ ...rollout('stable'), ...freezes }, holding('approve')).map(({ verb }) => verb);
+    expect(verbsUnder({ freeze })).toEqual(['freeze']);
+    expect(verbsUnder({ freeze, ownFreeze: freeze })).toEqual(['unfreeze']);
+  });
+
   it('approve the canary, and not the revision that waits behind it', () => {
     const [promote] = offersFor(rollout('waiting', 'canary', 'stable'), holding('approve'));
     expect(promote).toMatchObject({ body: { revision: 2 }, ifVersion: 40 });

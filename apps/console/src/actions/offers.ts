@@ -1,6 +1,6 @@
 // What can be done to a rollout, and by whom. The server decides; this only spares people a refusal.
-import type { CommandBodies, Grant, Principal } from '@sluice/client';
-import type { RevisionStatus, RolloutStatus } from '@sluice/domain';
+import type { CommandBodies, Grant, Principal, Status } from '@sluice/client';
+import type { RevisionStatus } from '@sluice/domain';
 import { tagOf } from '../words';
 
 export type Verb = 'promote' | 'abort' | 'retry' | 'undo' | 'freeze' | 'unfreeze';
@@ -30,7 +30,7 @@ export function verbsOf({ grants }: Principal, namespace: string): Verb[] {
   return verbs.filter((verb) => held.some(({ role }) => ROLES[verb].includes(role)));
 }
 
-export function offersFor(status: RolloutStatus, principal: Principal): Offer[] {
+export function offersFor(status: Status, principal: Principal): Offer[] {
   const allowed = verbsOf(principal, status.namespace);
   return [promote, abort, retry, undo, freeze]
     .flatMap((offer) => offer(status) ?? [])
@@ -39,13 +39,13 @@ export function offersFor(status: RolloutStatus, principal: Principal): Offer[] 
 
 /** The revision with the first of these roles that any has. */
 function holderOf(
-  { revisions }: RolloutStatus,
+  { revisions }: Status,
   ...roles: RevisionStatus['role'][]
 ): RevisionStatus | undefined {
   return roles.flatMap((role) => revisions.filter((each) => each.role === role))[0];
 }
 
-function promote(status: RolloutStatus): Offer | undefined {
+function promote(status: Status): Offer | undefined {
   const revision = status.paused
     ? holderOf(status, 'canary', 'waiting', 'aborted', 'stable')
     : holderOf(status, 'canary');
@@ -65,7 +65,7 @@ function promote(status: RolloutStatus): Offer | undefined {
 }
 
 /** It names no version: in an incident, a step that has just ended must not get an abort refused. */
-function abort(status: RolloutStatus): Offer | undefined {
+function abort(status: Status): Offer | undefined {
   const [stable, revision] = [holderOf(status, 'stable'), holderOf(status, 'canary', 'waiting')];
   if (!stable || !revision) return undefined;
   return {
@@ -78,7 +78,7 @@ function abort(status: RolloutStatus): Offer | undefined {
   };
 }
 
-function retry(status: RolloutStatus): Offer | undefined {
+function retry(status: Status): Offer | undefined {
   const revision = holderOf(status, 'aborted');
   if (!revision) return undefined;
   return {
@@ -90,7 +90,7 @@ function retry(status: RolloutStatus): Offer | undefined {
   };
 }
 
-function undo({ revisions: [, earlier] }: RolloutStatus): Offer | undefined {
+function undo({ revisions: [, earlier] }: Status): Offer | undefined {
   if (!earlier) return undefined;
   return {
     verb: 'undo',
@@ -101,8 +101,8 @@ function undo({ revisions: [, earlier] }: RolloutStatus): Offer | undefined {
   };
 }
 
-function freeze({ name, freeze: inForce }: RolloutStatus): Offer {
-  if (inForce) {
+function freeze({ name, ownFreeze }: Status): Offer {
+  if (ownFreeze) {
     const effect = 'A waiting revision may then start. A freeze of the whole namespace stays.';
     return { verb: 'unfreeze', label: 'Unfreeze', question: `Unfreeze ${name}?`, effect };
   }

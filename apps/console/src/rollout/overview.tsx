@@ -1,5 +1,5 @@
-import type { Moment } from '@sluice/client';
-import type { Freeze, RolloutStatus } from '@sluice/domain';
+import type { Moment, Status } from '@sluice/client';
+import type { Freeze } from '@sluice/domain';
 import type { VNode } from 'preact';
 import { TONES } from '../parts/badge';
 import { Pending } from '../parts/states';
@@ -13,7 +13,7 @@ import { Traffic } from './traffic';
 import type { RolloutRecord } from './use-record';
 
 interface Props {
-  readonly shown: RolloutStatus | Moment;
+  readonly shown: Status | Moment;
   /** The same as `shown`, when that is in the past. */
   readonly moment: Moment | undefined;
   readonly record: RolloutRecord;
@@ -22,12 +22,13 @@ interface Props {
 
 export function Overview({ shown, moment, record, goTo }: Props): VNode {
   const releases = record.releases.data?.items;
+  const isOwn = Boolean(moment) || 'ownFreeze' in shown;
   return (
     <>
       <section class={`headline ${moment ? 'past' : TONES[shown.phase]}`} aria-label="Status">
         {moment && <p class="eyebrow">Replay: as it was on {dayAndClock(moment.at)}</p>}
         <p class="sentence">{moment ? moment.summary : shown.message}</p>
-        {shown.freeze && <p>{describeFreeze(shown.freeze)}</p>}
+        {shown.freeze && <p>{describeFreeze(shown.freeze, isOwn)}</p>}
       </section>
       <div class="columns">
         <div class="stack wide">
@@ -51,6 +52,7 @@ export function Overview({ shown, moment, record, goTo }: Props): VNode {
   );
 }
 
-function describeFreeze({ reason, until }: Freeze): string {
-  return `Frozen${until ? ` until ${dayAndClock(until)}` : ''}, so new releases wait: ${reason}`;
+function describeFreeze({ reason, until }: Freeze, isOwn: boolean): string {
+  const what = isOwn ? 'Frozen' : 'Its namespace is frozen';
+  return `${what}${until ? ` until ${dayAndClock(until)}` : ''}, so new releases wait: ${reason}`;
 }

@@ -96,7 +96,7 @@ const timeline = named('Timeline', {
 export const timelinePage = named('TimelinePage', { items: z.array(timeline), nextCursor });
 
 export const moment = named('Moment', {
-  ...rolloutStatus.omit({ wait: true }).shape,
+  ...rolloutStatus.omit({ wait: true, ownFreeze: true }).shape,
   at: time.describe('Of the last event in it.'),
   summary: text.describe('Of that event.'),
   freeze: rolloutStatus.shape.freeze.describe('Its own.'),

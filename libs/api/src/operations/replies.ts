@@ -2,7 +2,6 @@
 // them to the client's types.
 import { ROLES } from '@sluice/application';
 import type * as Client from '@sluice/client';
-import type { RolloutStatus } from '@sluice/domain';
 import { z } from 'zod';
 
 export type Shaped<Type> = z.ZodType<Type>;
@@ -110,12 +109,13 @@ export const rolloutStatus = named('RolloutStatus', {
   owner: z.enum(['api', 'object']).describe('Of its spec.'),
   replicas: count,
   paused: z.boolean(),
-  freeze: freeze.optional().describe("Its own, or its namespace's."),
+  freeze: freeze.optional().describe("Its own or its namespace's, whichever lasts longer."),
+  ownFreeze: freeze.optional().describe('What `unfreeze` would lift.'),
   steps: z.array(text),
   currentStep: count.optional(),
   revisions: z.array(revision).describe('Newest first.'),
   analyses: z.array(analysis).describe('The latest run of each kind.'),
-}) satisfies Shaped<RolloutStatus>;
+}) satisfies Shaped<Client.Status>;
 
 export const rolloutPage = named('RolloutPage', { items: z.array(rolloutStatus), nextCursor });
 

@@ -92,18 +92,3 @@ export function wholeNumber(text: string): number {
   if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
   return Number(text);
 }
-
-export async function durationMs(flag: string, text: string): Promise<number> {
-  const { parseDuration } = await import('@sluice/manifest');
-  const ms = parseDuration(text);
-  if (ms === undefined)
-    throw new Error(`${flag} must be a duration such as 90s or 5m, not "${text}"`);
-  return ms;
-}
-
-/** With no timeout, or one of 0, there is none. */
-export async function deadlineAfter(timeout: string | undefined): Promise<number> {
-  return (
-    Date.now() + ((timeout === undefined ? 0 : await durationMs('--timeout', timeout)) || Infinity)
-  );
-}

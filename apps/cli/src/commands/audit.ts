@@ -7,7 +7,7 @@ import { exportedRows } from '../export-file';
 import { connect, remoteVerb, rolloutId, wholeNumber, withAddress } from '../remote';
 import type { RemoteFlags } from '../remote';
 import { print, printData, printError } from '../terminal';
-import { timeOf } from '../times';
+import { pastTimeOf } from '../times';
 
 type FilterFlags = RemoteFlags & Omit<AuditFilter, 'name'>;
 
@@ -93,8 +93,8 @@ async function filterOf(words: readonly string[], flags: FilterFlags): Promise<A
   return {
     ...{ namespace, actor, image, type },
     ...(words.length > 0 && rolloutId(words, flags)),
-    since: await timeOf('--since', flags.since),
-    until: await timeOf('--until', flags.until),
+    since: await pastTimeOf('--since', flags.since),
+    until: await pastTimeOf('--until', flags.until),
   };
 }
 

@@ -1,15 +1,9 @@
 import type { CommandBodies, CommandReply } from '@sluice/client';
 import type { RolloutId } from '@sluice/domain';
 import type { Command } from 'commander';
-import {
-  changeVerb,
-  connect,
-  durationMs,
-  onRollout,
-  wholeNumber,
-  type ChangeFlags,
-} from '../remote';
+import { changeVerb, connect, onRollout, wholeNumber, type ChangeFlags } from '../remote';
 import { print, printData } from '../terminal';
+import { durationMs } from '../times';
 
 const PLAIN_VERBS = [
   ['pause', 'paused', 'hold a release where it is; promote resumes it'],

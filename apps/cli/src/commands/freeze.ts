@@ -2,13 +2,13 @@ import type { Command } from 'commander';
 import {
   changeVerb,
   connect,
-  durationMs,
   remoteVerb,
   rolloutId,
   type ChangeFlags,
   type RemoteFlags,
 } from '../remote';
 import { print, printData, printError, table } from '../terminal';
+import { durationMs, timeOf } from '../times';
 import { describeEnd } from '../views';
 import { send } from './direct';
 
@@ -29,7 +29,7 @@ export function registerFreeze(program: Command): void {
       if (flags.for && flags.until) throw new Error('give --for or --until, not both');
       const until = flags.for
         ? new Date(Date.now() + (await durationMs('--for', flags.for))).toISOString()
-        : flags.until;
+        : flags.until && timeOf('--until', flags.until);
       if (!flags.all)
         return send(rolloutId(words, flags), 'freeze', { reason, until }, flags, 'frozen');
       const reply = await connect(flags).freezeNamespace(namespace, { reason, until });

@@ -3,7 +3,6 @@ import type { Command } from 'commander';
 import { poll } from '../polling';
 import {
   connect,
-  deadlineAfter,
   namesNoRollout,
   onRollout,
   remoteVerb,
@@ -12,6 +11,7 @@ import {
   type RemoteFlags,
 } from '../remote';
 import { print, printData, printError, redrawing } from '../terminal';
+import { deadlineAfter } from '../times';
 import { headline, historyView, listView, newsOf, rolloutView } from '../views';
 
 interface GetFlags extends RemoteFlags {

@@ -5,7 +5,7 @@ import { diffView, momentView, timelineView } from '../audit-views';
 import { exportedRows } from '../export-file';
 import { connect, onRollout, remoteVerb, wholeNumber, type RemoteFlags } from '../remote';
 import { print, printData, printError } from '../terminal';
-import { timeOf } from '../times';
+import { pastTimeOf } from '../times';
 
 interface ReplayFlags extends RemoteFlags {
   readonly at?: string;
@@ -47,7 +47,7 @@ export function registerReplay(program: Command): void {
 }
 
 async function momentOf(flag: string, text: string | undefined): Promise<string | undefined> {
-  return /^\d{1,9}$/.test(text ?? '') ? text : timeOf(flag, text);
+  return /^\d{1,9}$/.test(text ?? '') ? text : pastTimeOf(flag, text);
 }
 
 async function offline(

@@ -1,8 +1,9 @@
 import type { CommandReply, Outcome } from '@sluice/client';
 import type { Command } from 'commander';
 import { poll } from '../polling';
-import { changeVerb, connect, deadlineAfter, rolloutId, type ChangeFlags } from '../remote';
+import { changeVerb, connect, rolloutId, type ChangeFlags } from '../remote';
 import { print, printData } from '../terminal';
+import { deadlineAfter } from '../times';
 import { headline, newsOf } from '../views';
 import { report } from './direct';
 

@@ -1,7 +1,8 @@
 import type { Grant } from '@sluice/client';
 import { InvalidArgumentError, type Command } from 'commander';
-import { connect, durationMs, remoteVerb, type RemoteFlags } from '../remote';
+import { connect, remoteVerb, type RemoteFlags } from '../remote';
 import { print, printData, printError, table } from '../terminal';
+import { durationMs } from '../times';
 import { describeEnd } from '../views';
 
 interface CreateFlags extends RemoteFlags {
@@ -22,7 +23,7 @@ export function registerTokens(program: Command): void {
       `${ROLES.join(', ')}; the namespace may be '*'; may be repeated`,
       addRole,
     )
-    .option('--expires-in <duration>', 'such as 24h (default: 90 days)')
+    .option('--expires-in <duration>', 'such as 24h (default: 90d)')
     .option('--reason <text>', 'why, for the log')
     .action(async (name: string) => {
       const flags = create.optsWithGlobals<CreateFlags>();

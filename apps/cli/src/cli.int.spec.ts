@@ -147,6 +147,10 @@ describe('a clear message, and exit 1', () => {
     ['status shop -t soon', '--timeout must be a duration'],
     ['attest shop', 'attest needs --reason'],
     ['apply -f absent.yaml', 'absent.yaml: no such file'],
+    ['audit verify --head=', '--head is empty'],
+    ['audit -o json verify', 'put the flags after "audit verify"'],
+    ['audit verify -f -', '<stdin>: there is no event in it'],
+    ['audit --since 1h --until 2h', 'the period must begin before it ends'],
     ['serve --port 70000', 'must be a port number'],
   ])('%s', async (line, message) => {
     expect(await sluice(line)).toMatchObject(fails(message));

@@ -1,10 +1,18 @@
 import type { SealedRow } from '@sluice/event-store';
-import { open } from 'node:fs/promises';
+import { createReadStream, statSync } from 'node:fs';
 import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
 
 /** Reads an export line by line, so that it may be of any size. `-` is standard input. */
 export async function* exportedRows(file: string): AsyncGenerator<SealedRow> {
   const { readExport } = await import('@sluice/audit');
-  const input = file === '-' ? process.stdin : (await open(file)).createReadStream();
-  yield* readExport(file, createInterface({ input, crlfDelay: Infinity }));
+  const [name, input] = file === '-' ? ['<stdin>', process.stdin] : [file, open(file)];
+  yield* readExport(name, createInterface({ input, crlfDelay: Infinity }));
+}
+
+function open(file: string): Readable {
+  const found = statSync(file, { throwIfNoEntry: false });
+  if (!found) throw new Error(`${file}: no such file`);
+  if (found.isDirectory()) throw new Error(`${file}: this is a folder`);
+  return createReadStream(file);
 }

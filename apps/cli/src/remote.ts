@@ -28,15 +28,22 @@ export function withAddress(command: Command): Command {
     .option('--server <url>', `the server (default: SLUICE_SERVER, or ${DEFAULT_SERVER})`);
 }
 
+/** An empty value is most often a variable that was not set, and must not pass for no flag. */
+export function refuseEmptyFlags(verb: Command): void {
+  const flags = verb.optsWithGlobals();
+  const empty = verb.options.find((option) => flags[option.attributeName()] === '');
+  if (empty) throw new Error(`${empty.long} is empty`);
+}
+
 export function remoteVerb(
   parent: Command,
   name: string,
   description: string,
   isDefault = false,
 ): Command {
-  return withAddress(parent.command(name, { isDefault }).description(description)).addOption(
-    new Option('-o, --output <format>', 'print for programs').choices(['json', 'yaml']),
-  );
+  return withAddress(parent.command(name, { isDefault }).description(description))
+    .addOption(new Option('-o, --output <format>', 'print for programs').choices(['json', 'yaml']))
+    .hook('preAction', refuseEmptyFlags);
 }
 
 export function changeVerb(parent: Command, name: string, description: string): Command {

@@ -66,6 +66,10 @@ export class RecordDenial extends Command<void> {
   }
 }
 
+function checkPeriod({ since = -Infinity, until = Infinity }: Search): void {
+  if (since >= until) throw new Invalid('the period must begin before it ends');
+}
+
 function scopeOf({ access }: Ports, { principal }: Caller, { namespace }: Search): Scope {
   if (namespace) access.require(principal, 'view', namespace);
   // A namespace that has been taken off the operator's list is still part of the whole log.
@@ -79,6 +83,7 @@ export class SearchAuditHandler implements IQueryHandler<SearchAudit> {
 
   async execute({ search, paging, caller }: SearchAudit): Promise<Page<AuditEntry>> {
     const scope = scopeOf(this.ports, caller, search);
+    checkPeriod(search);
     return this.ports.audit.search(scope, search, paging.limit, paging.before);
   }
 }
@@ -88,7 +93,9 @@ export class ExportAuditHandler implements IQueryHandler<ExportAudit> {
   constructor(@Inject(PORTS) private readonly ports: Ports) {}
 
   async execute({ search, format, caller }: ExportAudit): Promise<AsyncIterable<string>> {
-    return exportText(this.ports.audit.all(scopeOf(this.ports, caller, search), search), format);
+    const scope = scopeOf(this.ports, caller, search);
+    checkPeriod(search);
+    return exportText(this.ports.audit.all(scope, search), format);
   }
 }
 
@@ -102,7 +109,7 @@ export class GetDeliveryHandler implements IQueryHandler<GetDelivery> {
     const scope = scopeOf(this.ports, caller, search);
     const until = search.until ?? (await this.ports.journal.now()) + 1;
     const since = search.since ?? until - USUAL_PERIOD_MS;
-    if (since >= until) throw new Invalid('the period must begin before it ends');
+    checkPeriod({ since, until });
     return this.ports.audit.delivery(scope, { ...search, since, until }, by);
   }
 }

@@ -24,10 +24,12 @@ export async function* readExport(
   lines: AsyncIterable<string> | Iterable<string>,
 ): AsyncGenerator<SealedRow> {
   let number = 0;
+  let isEmpty = true;
   for await (const text of lines) {
     number++;
     // This takes off a BOM too.
     if (!text.trim()) continue;
+    isEmpty = false;
     const { data, error } = line.safeParse(jsonIn(text.trim(), `${file}:${number}`));
     if (!data) {
       const [{ path, message } = { path: [], message: '' }] = error.issues;
@@ -37,6 +39,8 @@ export async function* readExport(
     const body = encodeBody(data, { actor, source, reason });
     yield { position, stream, version, hash, seal, body, at: String(Date.parse(data.at)) };
   }
+  // This is what an export that failed leaves behind, and it must not pass as intact.
+  if (isEmpty) throw new Error(`${file}: there is no event in it`);
 }
 
 /** One stream's events from an export, once they are known to be whole and as they were recorded. */

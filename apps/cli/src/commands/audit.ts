@@ -4,8 +4,15 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { auditView, deliveryView } from '../audit-views';
 import { exportedRows } from '../export-file';
-import { connect, remoteVerb, rolloutId, wholeNumber, withAddress } from '../remote';
-import type { RemoteFlags } from '../remote';
+import {
+  connect,
+  refuseEmptyFlags,
+  remoteVerb,
+  rolloutId,
+  wholeNumber,
+  withAddress,
+  type RemoteFlags,
+} from '../remote';
 import { print, printData, printError } from '../terminal';
 import { pastTimeOf } from '../times';
 
@@ -19,29 +26,46 @@ interface VerifyFlags extends RemoteFlags {
 
 export function registerAudit(program: Command): void {
   const audit = program.command('audit').description('search, export and verify the whole log');
+  registerSearch(audit);
+  registerExport(audit);
+  registerVerify(audit);
+  registerRebuild(audit);
+  registerDelivery(program);
+}
 
+function registerSearch(audit: Command): void {
   const search = withFilter(remoteVerb(audit, 'search', 'list events, newest first', true))
     .option('--limit <count>', 'at most this many (default: 200)', wholeNumber)
     .option('--cursor <cursor>', 'go on from where a list has ended')
     .action(async (words: string[]) => {
       const flags = search.optsWithGlobals<FilterFlags & { limit?: number; cursor?: string }>();
+      // After a flag, a verb is read as a rollout's name, and a search that finds nothing exits 0.
+      const verb = audit.commands.find((each) => each.name() === words[0]);
+      if (verb) throw new Error(`put the flags after "audit ${verb.name()}"`);
       const { limit, cursor } = flags;
-      const page = await connect(flags).audit({ ...(await filterOf(words, flags)), limit, cursor });
+      const filter = await filterOf(words, flags);
+      const page = await connect(flags).audit({ ...filter, limit, cursor });
       if (flags.output) return printData(page, flags.output);
-      if (page.items.length === 0) return printError('No events found.');
+      if (page.items.length === 0)
+        return printError(`No events found${filter.name ? ` of a rollout "${filter.name}"` : ''}.`);
       print(...auditView(page.items));
       if (page.nextCursor) printError(`There are more: --cursor ${page.nextCursor}`);
     });
+}
 
+function registerExport(audit: Command): void {
   const save = withFilter(withAddress(audit.command('export')))
     .description('print events as a file, oldest first')
+    .hook('preAction', refuseEmptyFlags)
     .addOption(new Option('--format <format>').choices(['jsonl', 'csv']).default('jsonl'))
     .action(async (words: string[]) => {
       const flags = save.optsWithGlobals<FilterFlags & { format: 'jsonl' | 'csv' }>();
       const filter = { ...(await filterOf(words, flags)), format: flags.format };
       await copyOut(await connect(flags).exportAudit(filter));
     });
+}
 
+function registerVerify(audit: Command): void {
   const verify = remoteVerb(audit, 'verify', 'find edited, removed or reordered events')
     .option('--head <head>', 'what an earlier run printed; finds a log cut short or rewritten')
     .option('-f, --filename <file>', 'check an export in JSON Lines, with no server')
@@ -52,9 +76,14 @@ export function registerAudit(program: Command): void {
       if (flags.output) await printData(found, flags.output);
       else if (found.intact) print(`${found.events} events are intact. Head: ${found.head}`);
       else print(...found.faults, `The log is not intact.`);
-      if (!found.intact) process.exitCode = 1;
+      if (found.intact) return;
+      if (flags.filename && !flags.partial)
+        printError('An export of some rollouts only needs --partial.');
+      process.exitCode = 1;
     });
+}
 
+function registerRebuild(audit: Command): void {
   const rebuild = remoteVerb(audit, 'rebuild', 'build the search index again from the log').action(
     async () => {
       const flags = rebuild.optsWithGlobals<RemoteFlags>();
@@ -62,7 +91,9 @@ export function registerAudit(program: Command): void {
       return flags.output ? printData(reply, flags.output) : print(`${reply.events} events read.`);
     },
   );
+}
 
+function registerDelivery(program: Command): void {
   const delivery = withPeriod(remoteVerb(program, 'delivery', 'show delivery figures'))
     .addOption(new Option('--by <unit>').choices(['rollout', 'namespace']).default('rollout'))
     .action(async (words: string[]) => {
@@ -76,7 +107,7 @@ export function registerAudit(program: Command): void {
 
 function withPeriod(verb: Command): Command {
   return verb
-    .argument('[name...]', 'one rollout; with neither it nor -n, all that you may see')
+    .argument('[name...]', 'one rollout; without -n, in every namespace that you may see')
     .option('--since <time>', 'such as 2030-01-02T09:00:00Z, or 24h for that long ago')
     .option('--until <time>', 'the same');
 }
@@ -92,7 +123,7 @@ async function filterOf(words: readonly string[], flags: FilterFlags): Promise<A
   const { namespace, actor, image, type } = flags;
   return {
     ...{ namespace, actor, image, type },
-    ...(words.length > 0 && rolloutId(words, flags)),
+    name: words.length > 0 ? rolloutId(words, flags).name : undefined,
     since: await pastTimeOf('--since', flags.since),
     until: await pastTimeOf('--until', flags.until),
   };

@@ -125,6 +125,7 @@ describe('tokens, freezes and the shell', () => {
     ]);
     await Promise.all([sluice('unfreeze shop'), sluice('unfreeze --all')]);
     expect((await sluice('freezes')).err).toBe('Nothing is frozen.\n');
+    expect((await sluice('unfreeze --all')).out).toContain('unchanged: it is not frozen');
   });
 
   it.each([

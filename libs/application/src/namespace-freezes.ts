@@ -8,8 +8,8 @@ import { PORTS, type Ports } from './ports';
 
 export type NamespaceFreeze = Freeze & { readonly namespace: string };
 
-/** With no freeze, it lifts the one that there is. */
-export class FreezeNamespace extends Command<void> {
+/** With no freeze, it lifts the one that there is. Resolves to false if there was none to lift. */
+export class FreezeNamespace extends Command<boolean> {
   constructor(
     readonly namespace: string,
     readonly freeze: Freeze | undefined,
@@ -29,14 +29,17 @@ export class ListFreezes extends Query<readonly NamespaceFreeze[]> {
 export class FreezeNamespaceHandler implements ICommandHandler<FreezeNamespace> {
   constructor(@Inject(PORTS) private readonly ports: Ports) {}
 
-  async execute({ namespace, freeze, caller }: FreezeNamespace): Promise<void> {
+  async execute({ namespace, freeze, caller }: FreezeNamespace): Promise<boolean> {
     const { access, journal, log, agenda, wake } = this.ports;
     access.require(caller.principal, 'approve', namespace);
-    if (freeze && !freezeInForce([freeze], await journal.now()))
+    const now = await journal.now();
+    if (freeze && !freezeInForce([freeze], now))
       throw new Invalid('the freeze would be over already');
+    if (!freeze && !freezeInForce([await journal.freezes.of(namespace)], now)) return false;
     await journal.freezes.set(namespace, freeze, originOf(caller));
     for (const stream of await log.streams(`${namespace}/`))
       if (await agenda.wake(stream)) wake(stream);
+    return true;
   }
 }
 

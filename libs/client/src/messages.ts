@@ -62,6 +62,7 @@ export interface Status extends RolloutStatus {
 
 export interface NamespaceReply {
   readonly namespace: string;
+  readonly result: CommandReply['result'];
   readonly freeze?: Freeze;
 }
 

@@ -1,3 +1,4 @@
+import type { NamespaceReply } from '@sluice/client';
 import type { Command } from 'commander';
 import {
   changeVerb,
@@ -19,6 +20,12 @@ interface FreezeFlags extends ChangeFlags {
 }
 
 export function registerFreeze(program: Command): void {
+  registerStart(program);
+  registerLift(program);
+  registerList(program);
+}
+
+function registerStart(program: Command): void {
   const freeze = scoped(program, 'freeze', 'make new releases wait; needs --reason')
     .option('--for <duration>', 'end it after this long, such as 2h')
     .option('--until <time>', 'end it then, such as 2030-01-02T09:00:00Z')
@@ -33,21 +40,21 @@ export function registerFreeze(program: Command): void {
       if (!flags.all)
         return send(rolloutId(words, flags), 'freeze', { reason, until }, flags, 'frozen');
       const reply = await connect(flags).freezeNamespace(namespace, { reason, until });
-      return flags.output
-        ? printData(reply, flags.output)
-        : print(`namespace '${namespace}' frozen`);
+      return report(reply, flags, 'frozen');
     });
+}
 
+function registerLift(program: Command): void {
   const unfreeze = scoped(program, 'unfreeze', 'lift a freeze').action(async (words: string[]) => {
     const flags = flagsOf(unfreeze, words);
     const { reason, namespace = 'default' } = flags;
     if (!flags.all) return send(rolloutId(words, flags), 'unfreeze', {}, flags, 'unfrozen');
     const reply = await connect(flags).unfreezeNamespace(namespace, { reason });
-    return flags.output
-      ? printData(reply, flags.output)
-      : print(`namespace '${namespace}' unfrozen`);
+    return report(reply, flags, 'unfrozen');
   });
+}
 
+function registerList(program: Command): void {
   const list = remoteVerb(program, 'freezes', 'list what is frozen, in every namespace').action(
     async () => {
       const flags = list.optsWithGlobals<RemoteFlags>();
@@ -81,5 +88,13 @@ function flagsOf(verb: Command, words: readonly string[]): FreezeFlags {
   const flags = verb.optsWithGlobals<FreezeFlags>();
   if (words.length > 0 === Boolean(flags.all))
     throw new Error("give a rollout's name, or --all for the namespace");
+  if (flags.all && (flags.idempotencyKey ?? flags.ifVersion) !== undefined)
+    throw new Error('--all cannot take --idempotency-key or --if-version');
   return flags;
+}
+
+async function report(reply: NamespaceReply, { output }: FreezeFlags, done: string): Promise<void> {
+  if (output) return printData(reply, output);
+  const what = reply.result === 'accepted' ? done : 'unchanged: it is not frozen';
+  return print(`namespace '${reply.namespace}' ${what}`);
 }

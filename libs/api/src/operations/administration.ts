@@ -58,7 +58,7 @@ export const ADMINISTRATION: readonly Operation[] = [
         until: input.until === undefined ? undefined : Date.parse(input.until),
       };
       await commands.execute(new FreezeNamespace(input.namespace, freeze, caller));
-      return { namespace: input.namespace, freeze };
+      return { namespace: input.namespace, result: 'accepted', freeze } as const;
     },
   ),
   command(
@@ -69,9 +69,9 @@ export const ADMINISTRATION: readonly Operation[] = [
       input: z.strictObject({ namespace, reason: reason.optional() }),
       reply: replies.namespaceReply,
     },
-    async (input, { commands, caller }) => {
-      await commands.execute(new FreezeNamespace(input.namespace, undefined, caller));
-      return { namespace: input.namespace };
+    async ({ namespace }, { commands, caller }) => {
+      const lifted = await commands.execute(new FreezeNamespace(namespace, undefined, caller));
+      return { namespace, result: lifted ? 'accepted' : 'unchanged' } as const;
     },
   ),
   query(

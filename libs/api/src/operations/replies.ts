@@ -155,6 +155,7 @@ export const outcome = named('Outcome', {
 
 export const namespaceReply = named('NamespaceReply', {
   namespace: text,
+  result,
   freeze: freeze.optional(),
 });
 export const freezeList = named('FreezeList', {

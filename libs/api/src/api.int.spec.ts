@@ -183,10 +183,18 @@ describe('queries', () => {
   });
 });
 
+it('a command may come as JSON with no body', async () => {
+  const headers = { 'content-type': 'application/json' };
+  const reply = await inject({ method: 'POST', url: `${path}/pause`, headers });
+  expect(reply.json()).toMatchObject({ result: 'accepted' });
+});
+
 describe('a bad request', () => {
   const json = { 'content-type': 'application/json' };
   it.each([
     [400, 'replicas', { verb: 'scale', payload: { replicas: -1 } }],
+    [400, 'replicas: is required', { verb: 'scale', payload: {} }],
+    [400, 'its zone', { verb: 'freeze', payload: { reason: 'x', until: '2030-01-02T09:00:00' } }],
     [400, 'ful', { verb: 'promote', payload: { ful: true } }],
     [400, 'reason', { verb: 'attest', payload: { reason: ' ' } }],
     [400, 'JSON', { headers: json, payload: '{' }],

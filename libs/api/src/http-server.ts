@@ -36,6 +36,7 @@ export async function createHttpServer(
   });
   const fastify = adapter.getInstance();
   fastify.removeContentTypeParser('text/plain');
+  fastify.addHook('onRequest', async (request) => overlookTypeOfNoBody(request));
   // Before the body is read, so that a stranger cannot make the server hold one.
   fastify.addHook('onRequest', async (request, reply) => {
     if (OPEN_ROUTES.includes(request.routeOptions.url ?? '')) return undefined;
@@ -54,4 +55,10 @@ export async function createHttpServer(
   const options = { logger, bodyParser: false, abortOnError: false };
   const app = await NestFactory.create<NestFastifyApplication>(root, adapter, options);
   return app.useGlobalFilters(new ProblemFilter());
+}
+
+/** Many clients name JSON on every call, also on a command that needs no body. */
+function overlookTypeOfNoBody({ raw: { headers } }: FastifyRequest): void {
+  const hasBody = headers['transfer-encoding'] ?? Number(headers['content-length'] ?? 0);
+  if (!hasBody) delete headers['content-type'];
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 
 const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
 const NAME_RULE = 'must be lower-case letters, digits and "-", as in Kubernetes';
+const TIME_RULE = 'must be a time with its zone, such as 2030-01-02T09:00:00Z; in a URL, + is %2B';
 
 export const INT32_MAX = 2 ** 31 - 1;
 
@@ -24,7 +25,7 @@ export const reason = z
 export const ordinal = z.int().min(1).max(INT32_MAX);
 export const limit = z.int().min(1).max(1000).default(200);
 export const counter = z.string().regex(/^\d{1,15}$/, 'must be a cursor that the server has given');
-export const time = z.iso.datetime({ offset: true });
+export const time = z.iso.datetime({ offset: true, error: TIME_RULE });
 
 export const idempotencyKey = z
   .string()

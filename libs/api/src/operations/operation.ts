@@ -85,7 +85,9 @@ export const command = defining('command');
 export const stream = defining('stream');
 
 export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
-  const result = schema.safeParse(input);
+  const result = schema.safeParse(input, {
+    error: (issue) => (issue.input === undefined ? 'is required' : undefined),
+  });
   if (result.success) return result.data;
   const faults = result.error.issues
     .slice(0, 5)

@@ -68,6 +68,9 @@ function jsonIn(body: Buffer): unknown {
     return JSON.parse(new TextDecoder().decode(body));
   } catch {
     // The parser's own message quotes the body.
-    throw new ProblemError('bad-request', 'the body is not JSON');
+    throw new ProblemError(
+      'bad-request',
+      'the body is not JSON; have the sender use application/json',
+    );
   }
 }

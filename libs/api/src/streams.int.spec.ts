@@ -153,5 +153,6 @@ describe('notifications', () => {
     expect(JSON.parse(sent[0].body).text).toBe(
       'slack/shop: replicas set to 5 (by admin: &lt;!channel&gt; &amp; all)',
     );
+    expect(sent[0].headers['webhook-id']).toMatch(/^msg_/);
   });
 });

@@ -17,7 +17,13 @@ export function requestFor(target: Target, event: Told, now: number): Request {
   const body = JSON.stringify(
     target.format === 'slack' ? slackMessage(event) : webhookMessage(event),
   );
-  const headers = { 'content-type': 'application/json', ...signature(target, event, body, now) };
+  const [id, timestamp] = [`msg_${event.hash.slice(0, 32)}`, String(Math.floor(now / 1000))];
+  const headers = {
+    'content-type': 'application/json',
+    'webhook-id': id,
+    'webhook-timestamp': timestamp,
+    ...signature(target, `${id}.${timestamp}.${body}`),
+  };
   return { url: new URL(target.url), method: 'POST', headers, body };
 }
 
@@ -35,12 +41,12 @@ function slackMessage({ stream, summary, origin }: Told): object {
 }
 
 /** As Standard Webhooks has it, so that its libraries can check it. */
-function signature({ secret }: Target, { hash }: Told, body: string, now: number): object {
+function signature({ secret }: Target, content: string): object {
   if (!secret) return {};
   const key = secret.startsWith('whsec_')
     ? Buffer.from(secret.slice('whsec_'.length), 'base64')
     : secret;
-  const [id, timestamp] = [`msg_${hash.slice(0, 32)}`, String(Math.floor(now / 1000))];
-  const mac = createHmac('sha256', key).update(`${id}.${timestamp}.${body}`).digest('base64');
-  return { 'webhook-id': id, 'webhook-timestamp': timestamp, 'webhook-signature': `v1,${mac}` };
+  return {
+    'webhook-signature': `v1,${createHmac('sha256', key).update(content).digest('base64')}`,
+  };
 }

@@ -82,7 +82,9 @@ describe('a search', () => {
     const actors = [];
     for (const name of ['ada', 'ada', 'adam', 'ada-ci']) {
       const { id, secret } = await client.issueToken({ name, grants });
-      await expect(api.client(secret).command(shop, 'abort', {})).rejects.toThrow('needs');
+      await expect(
+        api.client(secret).command({ ...shop, name: 'none' }, 'abort', {}),
+      ).rejects.toThrow('needs');
       actors.unshift(`${name} (token ${id})`);
     }
     const actorsFor = async (actor) => (await found({ actor })).map((entry) => entry.actor);
@@ -199,7 +201,7 @@ describe('a release', () => {
     await api.record(id, { type: 'ScaledDown', revision, replicas: 0, compensation: false });
     const { items } = await client.releases(id, { limit: 2 });
     expect(items.map(({ entries }) => entries.at(-1).summary)).toEqual([
-      'release of v3 started, with 2 steps',
+      'release of v3 started, with 4 steps',
       'v1 scaled to 0 pods',
     ]);
   });

@@ -116,15 +116,16 @@ describe('tokens, freezes and the shell', () => {
     expect(await sluice('get', { token })).toMatchObject(fails('SLUICE_TOKEN'));
   });
 
-  it('a freeze is listed until it is lifted, also as YAML', async () => {
+  it('a freeze is listed until it is lifted, also under a longer one and as YAML', async () => {
     await sluice(['freeze', 'shop', '--reason', 'no\u202e: #', '--for', '1h']);
-    await sluice('freeze --all -n other --reason sale');
+    await sluice('freeze --all --reason sale');
     expect(parse((await sluice('freezes -o yaml')).out).items).toEqual([
-      { namespace: 'other', reason: 'sale' },
+      { namespace: 'default', reason: 'sale' },
       { namespace: 'default', name: 'shop', reason: 'no\u202e: #', until: expect.any(Number) },
     ]);
-    await Promise.all([sluice('unfreeze shop'), sluice('unfreeze --all -n other')]);
+    await Promise.all([sluice('unfreeze shop'), sluice('unfreeze --all')]);
     expect((await sluice('freezes')).err).toBe('Nothing is frozen.\n');
+    expect((await sluice('unfreeze --all')).out).toContain('unchanged: it is not frozen');
   });
 
   it.each([
@@ -147,6 +148,10 @@ describe('a clear message, and exit 1', () => {
     ['status shop -t soon', '--timeout must be a duration'],
     ['attest shop', 'attest needs --reason'],
     ['apply -f absent.yaml', 'absent.yaml: no such file'],
+    ['audit verify --head=', '--head is empty'],
+    ['audit -o json verify', 'put the flags after "audit verify"'],
+    ['audit verify -f -', '<stdin>: there is no event in it'],
+    ['audit --since 1h --until 2h', 'the period must begin before it ends'],
     ['serve --port 70000', 'must be a port number'],
   ])('%s', async (line, message) => {
     expect(await sluice(line)).toMatchObject(fails(message));

@@ -28,15 +28,22 @@ export function withAddress(command: Command): Command {
     .option('--server <url>', `the server (default: SLUICE_SERVER, or ${DEFAULT_SERVER})`);
 }
 
+/** An empty value is most often a variable that was not set, and must not pass for no flag. */
+export function refuseEmptyFlags(verb: Command): void {
+  const flags = verb.optsWithGlobals();
+  const empty = verb.options.find((option) => flags[option.attributeName()] === '');
+  if (empty) throw new Error(`${empty.long} is empty`);
+}
+
 export function remoteVerb(
   parent: Command,
   name: string,
   description: string,
   isDefault = false,
 ): Command {
-  return withAddress(parent.command(name, { isDefault }).description(description)).addOption(
-    new Option('-o, --output <format>', 'print for programs').choices(['json', 'yaml']),
-  );
+  return withAddress(parent.command(name, { isDefault }).description(description))
+    .addOption(new Option('-o, --output <format>', 'print for programs').choices(['json', 'yaml']))
+    .hook('preAction', refuseEmptyFlags);
 }
 
 export function changeVerb(parent: Command, name: string, description: string): Command {
@@ -91,19 +98,4 @@ export function connect({ server }: RemoteFlags, timeoutMs?: number): SluiceClie
 export function wholeNumber(text: string): number {
   if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
   return Number(text);
-}
-
-export async function durationMs(flag: string, text: string): Promise<number> {
-  const { parseDuration } = await import('@sluice/manifest');
-  const ms = parseDuration(text);
-  if (ms === undefined)
-    throw new Error(`${flag} must be a duration such as 90s or 5m, not "${text}"`);
-  return ms;
-}
-
-/** With no timeout, or one of 0, there is none. */
-export async function deadlineAfter(timeout: string | undefined): Promise<number> {
-  return (
-    Date.now() + ((timeout === undefined ? 0 : await durationMs('--timeout', timeout)) || Infinity)
-  );
 }

@@ -77,6 +77,21 @@ describe('a search', () => {
     expect(await summaries({ image: "%' OR true --\0" })).toEqual([]);
   });
 
+  it('finds an actor by name alone, and no longer name', async () => {
+    const grants = [{ role: 'view', namespace: 'lab' }];
+    const actors = [];
+    for (const name of ['ada', 'ada', 'adam', 'ada-ci']) {
+      const { id, secret } = await client.issueToken({ name, grants });
+      await expect(
+        api.client(secret).command({ ...shop, name: 'none' }, 'abort', {}),
+      ).rejects.toThrow('needs');
+      actors.unshift(`${name} (token ${id})`);
+    }
+    const actorsFor = async (actor) => (await found({ actor })).map((entry) => entry.actor);
+    expect(await actorsFor('ada')).toEqual(actors.slice(2));
+    expect(await actorsFor(actors[3])).toEqual([actors[3]]);
+  });
+
   it('pages without a gap or a repeat', async () => {
     const pages = [await client.audit({ ...shop, limit: 20 })];
     for (let cursor; (cursor = pages.at(-1).nextCursor);)
@@ -123,6 +138,12 @@ describe('a search', () => {
   });
 });
 
+it('a history can start after a version', async () => {
+  const versions = [];
+  for await (const { version } of client.history(shop, 52)) versions.push(version);
+  expect(versions.slice(0, 2)).toEqual([53, 54]);
+});
+
 describe('an export as CSV', () => {
   it.each(['=1+1', '+1', '-1', '@SUM(A1)', 'a;=1', 'a\n=1', 'a\t=1', 'a";=1'])(
     'makes no formula of %j',
@@ -166,6 +187,23 @@ describe('a release', () => {
       nextCursor: '1',
     });
     expect(await client.releases(shop, { cursor: '1' })).toEqual({ items: items.slice(2) });
+  });
+
+  it('keeps its clean-up, though the next has started, and has no refused command', async () => {
+    const id = await api.serving('tidy');
+    const [{ hash: revision }] = (await client.status(id)).revisions;
+    await client.command(id, 'set-image', { container: '*', image: 'shop:v2' });
+    await api.advance(id, 'ReleaseStarted');
+    await api.advance(id, 'ReleasePromoted');
+    await client.command(id, 'set-image', { container: '*', image: 'shop:v3' });
+    await api.advance(id, 'ReleaseStarted');
+    await expect(client.command(id, 'promote', { revision: 2 })).rejects.toThrow('not the one');
+    await api.record(id, { type: 'ScaledDown', revision, replicas: 0, compensation: false });
+    const { items } = await client.releases(id, { limit: 2 });
+    expect(items.map(({ entries }) => entries.at(-1).summary)).toEqual([
+      'release of v3 started, with 4 steps',
+      'v1 scaled to 0 pods',
+    ]);
   });
 
   it('has its measurements', async () => {

@@ -1,5 +1,6 @@
 import { grantInput } from '@sluice/api';
 import type { OidcIssuer, Target } from '@sluice/application';
+import { isEventType } from '@sluice/domain';
 import { readFileSync } from 'node:fs';
 import { parse, YAMLParseError } from 'yaml';
 import { z } from 'zod';
@@ -48,7 +49,9 @@ function schemaIn(env: NodeJS.ProcessEnv): z.ZodType<Config> {
       urlEnv: variable.pipe(httpUrl).optional(),
       secretEnv: variable.optional(),
       namespaces: z.array(text).optional(),
-      events: z.array(text).default(USUAL_EVENTS),
+      events: z
+        .array(z.string().refine(isEventType, "is no type of a rollout's events"))
+        .default(USUAL_EVENTS),
     })
     .refine(({ url, urlEnv }) => !url !== !urlEnv, 'needs url or urlEnv')
     .refine(

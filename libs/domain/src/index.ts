@@ -8,6 +8,7 @@ export * from './fate';
 export * from './freeze';
 export { describeEvent, type EventDescription } from './describe-event';
 export * from './effects';
+export { isEventType } from './event-types';
 export type * from './events';
 export { evolve } from './evolve';
 export { runWithId } from './evolve-runs';

@@ -43,7 +43,8 @@ export function* capacityOf(view: View, demand: Demand): Moves<Capacity> {
   if (!isSteady(view, revision))
     return { pods: 0, reason: `the ReplicaSet of ${name} is catching up` };
   const selected = readyPods(view, revision).filter((pod) => isSelected(view, backend, pod));
-  const ready = selected.filter(among);
+  // An eviction that has been sent may land at any time.
+  const ready = selected.filter((pod) => among(pod) && pod.name !== view.state.intent.replacing);
   const notReady = describeReadiness(view, revision, ready.length, demand.pods);
   if (ready.length === 0 || (ready.length < demand.pods && !returning))
     return { pods: 0, reason: notReady };

@@ -25,7 +25,7 @@ function causeOf(view: View, pod: PodFact): 'restart' | 'orphaned' | undefined {
   const isCalledOff = standing === 'removing' && intent.replacing !== pod.name;
   const isDue = view.now >= restartAt + CREATION_TIME_STEP_MS && !isCalledOff;
   if (isDue && pod.createdAt <= restartAt) return 'restart';
-  return isOrphaned(view, pod) ? 'orphaned' : undefined;
+  return isOrphaned(view, pod) || intent.replacing === pod.name ? 'orphaned' : undefined;
 }
 
 /** A gate never passes once its Service has stopped selecting the pod. */

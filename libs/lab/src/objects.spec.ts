@@ -1,0 +1,300 @@
+// Rollout objects on the model. Scenarios cover releases through them; these are the corners.
+import { mergePatch } from './support/json';
+import { describe, expect, it } from 'vitest';
+import { Judge } from './judge/judge';
+import { ModelSluice } from './model/model-sluice';
+import { buildModel } from './model/model-stage';
+import { FAULTLESS } from './model/network';
+import { createObjects } from './scenario/cluster';
+import { Kubectl } from './scenario/kubectl';
+import { loadScenario } from './scenario/load';
+import { FOR_SLUICE } from './scenario/object-controller';
+import { sleep } from './support/clock';
+
+const { objects, rollout } = await loadScenario('scenarios/crash-during-drain.yaml');
+const HASH = 'rollouts-pod-template-hash';
+const NO_LABEL = { metadata: { labels: { [Object.keys(FOR_SLUICE)[0]]: null } } };
+const image = (tag) => ({
+  type: 'setImage',
+  container: '*',
+  image: `registry.example/shop:${tag}`,
+});
+
+/** Runs a story with two workers, once v1 serves. No request may be dropped in it. */
+async function story(tell, { setUp = undefined, patch = {} } = {}) {
+  const { clock, api, world } = buildModel();
+  const sluice = new ModelSluice(world, clock, FAULTLESS, 2);
+  const judge = new Judge(world);
+  const kubectl = new Kubectl(world, 'shop');
+  sluice.id = { namespace: 'lab', name: 'shop' };
+  const lab = {
+    ...{ api, sluice, kubectl, judge },
+    manifest: mergePatch(mergePatch(rollout, { metadata: { namespace: 'lab' } }), patch),
+    wait: (seconds = 60) => sleep(clock, seconds * 1000),
+    object: () => api.get('Rollout', 'lab', 'shop'),
+    edit: (change, subresource?) => api.patch('Rollout', 'lab', 'shop', change, subresource),
+    pods: () => api.list('Pod', 'lab').map(({ metadata }) => metadata.uid),
+    recorded: (type) => sluice.store.events.filter((event) => event.type === type),
+    release: (tag) => kubectl.run(image(tag)).then(() => lab.wait()),
+  };
+  const labelled = () =>
+    kubectl.apply(mergePatch(lab.manifest, { metadata: { labels: FOR_SLUICE } }));
+  async function play() {
+    await createObjects(world, objects);
+    await (setUp ?? labelled)(lab);
+    await lab.wait();
+    judge.begin();
+    await tell(lab);
+  }
+  await clock.run(play());
+  world.stop();
+  expect(judge.violations).toEqual([]);
+}
+
+describe('patches of the status', () => {
+  it('count once, whoever reads them and however often', () =>
+    story(async ({ kubectl, sluice, release, wait, object, recorded }) => {
+      await release('v2');
+      expect(object().status).toMatchObject({
+        phase: 'Paused',
+        currentStepIndex: 1,
+        controllerPause: true,
+      });
+      await kubectl.run({ type: 'promote' });
+      await sluice.crash();
+      await wait();
+      expect(object().status).toMatchObject({ phase: 'Paused', currentStepIndex: 3 });
+      expect(recorded('StepCompleted').map(({ data }) => data.index)).toEqual([0, 1, 2]);
+    }));
+
+  it('wait for the database, and keep their order', () =>
+    story(async ({ kubectl, sluice, release, wait, object, recorded }) => {
+      await release('v2');
+      await sluice.setDatabase('down');
+      for (const direction of [
+        { type: 'abort' },
+        { type: 'retry' },
+        { type: 'abort' },
+        image('v3'),
+      ])
+        await kubectl.run(direction);
+      await wait();
+      await sluice.setDatabase('up');
+      await wait(120);
+      expect([recorded('ReleaseAborted').length, recorded('RetryRequested').length]).toEqual([
+        2, 1,
+      ]);
+      expect(object().status).toMatchObject({
+        phase: 'Paused',
+        message: expect.stringContaining('v3'),
+      });
+      expect(object().status.abort).toBeUndefined();
+    }));
+
+  it('promote no revision but the one that they were made for', () =>
+    story(async ({ kubectl, sluice, release, wait, object }) => {
+      await release('v2');
+      await sluice.setDatabase('down');
+      await kubectl.run(image('v3'));
+      await kubectl.run({ type: 'promoteFull' });
+      await sluice.setDatabase('up');
+      await wait(120);
+      expect(object().status).toMatchObject({ phase: 'Paused', currentStepIndex: 1 });
+    }));
+});
+
+it('an object at rest is not written to', () =>
+  story(async ({ wait, object }) => {
+    const before = object();
+    await wait(3600);
+    expect(object()).toBe(before);
+    expect(before.status).toMatchObject({
+      phase: 'Healthy',
+      observedGeneration: '1',
+      HPAReplicas: 4,
+      selector: 'app=shop',
+    });
+  }));
+
+it('an invalid spec is Degraded, and leaves what serves alone until it is mended', () =>
+  story(async ({ edit, wait, object, pods, recorded }) => {
+    const before = pods();
+    edit({ spec: { replicas: 1, strategy: { canary: { steps: [{ experiment: {} }] } } } });
+    await wait();
+    expect(object().status).toMatchObject({
+      phase: 'Degraded',
+      message: expect.stringMatching(/^InvalidSpec: spec.strategy.canary.steps\[0\].experiment/),
+    });
+    expect([pods(), recorded('CommandRefused').length]).toEqual([before, 1]);
+    edit({ spec: { replicas: 5, strategy: { canary: { steps: [] } } } });
+    await wait();
+    expect(object().status).toMatchObject({ phase: 'Healthy', readyReplicas: 5 });
+  }));
+
+describe('the API', () => {
+  it('writes its changes to the object, and an edit of something else does not take them back', () =>
+    story(async ({ sluice, edit, wait, object, recorded }) => {
+      await sluice.execute(image('v2'));
+      edit({ spec: { minReadySeconds: 1 } });
+      await sluice.execute(image('v3'));
+      await sluice.execute({ type: 'scale', replicas: 6 });
+      await wait();
+      expect(object().spec).toMatchObject({
+        replicas: 6,
+        template: { spec: { containers: [{ image: image('v3').image }] } },
+      });
+      expect(recorded('RevisionRequested')).toHaveLength(3);
+      expect(await sluice.execute({ type: 'remove' })).toMatchObject({ result: 'refused' });
+    }));
+
+  it('leaves alone what Argo CD would revert, unless the rollout opts in', () =>
+    story(
+      async ({ sluice, edit, wait }) => {
+        expect(await sluice.execute(image('v2'))).toMatchObject({
+          result: 'refused',
+          message: expect.stringContaining('in Git'),
+        });
+        edit({ metadata: { annotations: { 'sluice/allow-api-edits': 'true' } } });
+        await wait(1);
+        expect(await sluice.execute(image('v2'))).toMatchObject({ result: 'accepted' });
+      },
+      {
+        patch: {
+          metadata: {
+            annotations: { 'argocd.argoproj.io/tracking-id': 'shop:argoproj.io/Rollout:lab/shop' },
+          },
+        },
+      },
+    ));
+});
+
+describe('beside Argo', () => {
+  const viaApi = ({ sluice, manifest }) => sluice.apply(manifest);
+
+  it('a rollout with no object stays pinned when Argo takes the hash out, and does not fight', () =>
+    story(
+      async ({ api, sluice, wait }) => {
+        await sluice.execute(image('v2'));
+        await wait();
+        const stripped = api.patch('Service', 'lab', 'shop-pong', {
+          spec: { selector: { [HASH]: null } },
+        });
+        await wait();
+        expect(api.get('Service', 'lab', 'shop-pong')).toBe(stripped);
+        expect(api.list('Pod', 'lab', stripped.spec.selector)).toHaveLength(4);
+      },
+      { setUp: viaApi },
+    ));
+
+  it('an object takes over from the API in mid-release', () =>
+    story(
+      async ({ sluice, kubectl, manifest, wait, object }) => {
+        await sluice.execute(image('v2'));
+        const template = JSON.parse(JSON.stringify(manifest.spec.template).replace(':v1', ':v2'));
+        await kubectl.apply(
+          mergePatch(manifest, { metadata: { labels: FOR_SLUICE }, spec: { template } }),
+        );
+        await wait();
+        await kubectl.run({ type: 'promoteFull' });
+        await wait();
+        expect(object().status).toMatchObject({
+          phase: 'Healthy',
+          updatedReplicas: 4,
+          replicas: 4,
+        });
+      },
+      { setUp: viaApi },
+    ));
+
+  /** As Argo leaves a rollout: its own hash, the API server's defaults, and a claim on the Ingress. */
+  function underArgo({ api, manifest }) {
+    const { metadata } = api.create('Rollout', manifest);
+    const labels = { app: 'shop', [HASH]: '8c5c9b4f' };
+    const spec = { ...manifest.spec.template.spec, dnsPolicy: 'ClusterFirst', securityContext: {} };
+    const ownerReferences = [
+      { kind: 'Rollout', name: 'shop', uid: metadata.uid, controller: true },
+    ];
+    api.create('ReplicaSet', {
+      metadata: {
+        namespace: 'lab',
+        name: 'shop-8c5c9b4f',
+        labels,
+        ownerReferences,
+        annotations: { 'rollout.argoproj.io/revision': '7' },
+      },
+      spec: {
+        replicas: 4,
+        selector: { matchLabels: labels },
+        template: { metadata: { labels }, spec },
+      },
+    });
+    api.patch('Service', 'lab', 'shop-ping', { spec: { selector: labels } });
+    const TargetGroups = ['ping', 'pong'].map((lane, index) => ({
+      ServiceName: `shop-${lane}`,
+      ServicePort: '80',
+      Weight: index ? 0 : 100,
+    }));
+    const annotations = {
+      'alb.ingress.kubernetes.io/actions.shop-root': JSON.stringify({
+        Type: 'forward',
+        ForwardConfig: { TargetGroups },
+      }),
+      'rollouts.argoproj.io/managed-alb-annotations': '{"shop":["a"],"till":["b"]}',
+    };
+    api.patch('Ingress', 'lab', 'shop', { metadata: { annotations } });
+    const status = { stableRS: '8c5c9b4f', currentPodHash: '8c5c9b4f', observedGeneration: '1' };
+    api.patch('Rollout', 'lab', 'shop', { status }, 'status');
+  }
+
+  it('the label alone takes a rollout over, even with an edit, and no pod is restarted', () =>
+    story(
+      async ({ api, edit, wait, pods, object, release }) => {
+        const before = pods();
+        edit({ metadata: { labels: FOR_SLUICE }, spec: { revisionHistoryLimit: 3 } });
+        await wait();
+        expect(pods()).toEqual(before);
+        expect(object().status).toMatchObject({
+          phase: 'Healthy',
+          stableRS: '8c5c9b4f',
+          canary: { stablePingPong: 'ping' },
+        });
+        const marks = (kind, name) => api.get(kind, 'lab', name).metadata.annotations;
+        expect(marks('Ingress', 'shop')['rollouts.argoproj.io/managed-alb-annotations']).toBe(
+          '{"till":["b"]}',
+        );
+        expect(marks('Service', 'shop-ping')['argo-rollouts.argoproj.io/managed-by-rollouts']).toBe(
+          'shop',
+        );
+        await release('v2');
+        expect(
+          marks('ReplicaSet', `shop-${object().status.currentPodHash}`)[
+            'rollout.argoproj.io/revision'
+          ],
+        ).toBe('8');
+      },
+      { setUp: underArgo },
+    ));
+
+  it('without the label Sluice writes nothing more, and with it again goes on from the cluster', () =>
+    story(async ({ api, edit, wait, pods, object, sluice }) => {
+      edit(NO_LABEL);
+      const [{ metadata }] = api.list('ReplicaSet', 'lab');
+      api.patch('ReplicaSet', 'lab', metadata.name, { spec: { replicas: 5 } });
+      edit({ spec: { replicas: 5 } });
+      await wait();
+      const before = pods();
+      expect([before.length, await sluice.status()]).toEqual([5, undefined]);
+      edit({ metadata: { labels: FOR_SLUICE } });
+      await wait();
+      expect([pods(), object().status.phase]).toEqual([before, 'Healthy']);
+    }));
+});
+
+it('a deleted object does not get its ReplicaSet back', () =>
+  story(async ({ api, judge, wait, recorded }) => {
+    judge.excuseAll();
+    api.delete('Rollout', 'lab', 'shop');
+    api.delete('ReplicaSet', 'lab', api.list('ReplicaSet', 'lab')[0].metadata.name);
+    await wait();
+    expect([api.list('ReplicaSet', 'lab'), recorded('ObjectDisowned').length]).toEqual([[], 1]);
+  }));

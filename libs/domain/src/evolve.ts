@@ -41,7 +41,8 @@ export function evolve(state: Rollout | undefined, event: RolloutEvent, at: numb
 }
 
 function isProgress(event: RolloutEvent, revision: Hash): boolean {
-  if (event.type === 'CapacityVerified') return event.revision === revision;
+  if (event.type === 'CapacityVerified' || event.type === 'ScaledUp')
+    return event.revision === revision;
   return ['SelectorSwitched', 'TrafficShifted', 'TrafficVerified'].includes(event.type);
 }
 

@@ -1,6 +1,7 @@
 import { Conflict, Invalid, NotFound, Unreachable, type Handover } from '@sluice/application';
 import { formatRolloutId, isQuiet, type RolloutId } from '@sluice/domain';
-import { INSTANCE_LABEL, KubeError, type KubeClient } from '@sluice/kubernetes';
+import { KubeError, type KubeClient } from '@sluice/kubernetes';
+import { INSTANCE_LABEL } from '@sluice/manifest';
 import { Unavailable, type Journal, type Saga } from '@sluice/saga';
 import { readingOf, statusIn, type RolloutObject } from './rollout-object';
 

@@ -1,6 +1,7 @@
 import { formatRolloutId } from '@sluice/domain';
 import { CorruptStream } from '@sluice/event-store';
-import { INSTANCE_LABEL, KubeError } from '@sluice/kubernetes';
+import { KubeError } from '@sluice/kubernetes';
+import { INSTANCE_LABEL } from '@sluice/manifest';
 import { ObjectSync, type Sighting, type SyncPorts } from './object-sync';
 import { idOf, readingOf, type RolloutObject } from './rollout-object';
 

@@ -1,8 +1,8 @@
 // Reads a Rollout object. Anyone may have written its status, so what is malformed counts as absent.
 import { fingerprint } from '@sluice/domain';
 import type { ObjectReading, PodTemplate, RolloutId, Signals } from '@sluice/domain';
-import { INSTANCE_LABEL, isDressed, undressed, type KubeObject } from '@sluice/kubernetes';
-import { ALLOW_API_EDITS, LAST_EDIT, readRollout } from '@sluice/manifest';
+import { isDressed, undressed, type KubeObject } from '@sluice/kubernetes';
+import { ALLOW_API_EDITS, INSTANCE_LABEL, LAST_EDIT, readRollout } from '@sluice/manifest';
 import { z } from 'zod';
 
 export interface RolloutObject extends KubeObject {

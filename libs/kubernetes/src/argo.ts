@@ -1,8 +1,8 @@
 // The marks by which Argo Rollouts, its plugin and its users' scripts know an object.
 import type { OwnerId, PodMetadata, RolloutId } from '@sluice/domain';
+import { INSTANCE_LABEL } from '@sluice/manifest';
 import type { KubeObject, OwnerReference } from './objects';
 
-export const INSTANCE_LABEL = 'argo-rollouts.argoproj.io/controller-instance-id';
 /** Argo takes the hash out of the selector of any Service that lacks this. */
 export const MANAGED_BY = 'argo-rollouts.argoproj.io/managed-by-rollouts';
 export const ARGO_REVISION = 'rollout.argoproj.io/revision';

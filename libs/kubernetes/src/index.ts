@@ -8,6 +8,6 @@ export { epochOf, stamp } from './stamps';
 export { WakeUps } from './wake-ups';
 export * from './writes';
 export { newJob, type JobTemplate } from './cluster/jobs';
-export { INSTANCE_LABEL, ownedBy, whyDisowned } from './argo';
+export { ownedBy, whyDisowned } from './argo';
 export { isDressed, undressed } from './cluster/dress';
 export { listReplicaSets, replicaSetFact } from './cluster/replica-sets';

@@ -11,6 +11,7 @@ export {
   type Problem,
   type Severity,
 } from './findings';
+export { INSTANCE_LABEL } from './labels';
 export { LIMITS } from './limits';
 export {
   type Manifest,

@@ -198,8 +198,8 @@ function* watchDeadline(s: Situation, release: Release): Moves {
   const { progressDeadlineMs, progressDeadlineAbort } = state.config.settings;
   const { revision } = release;
   // Once the pods are there, part of any wait is Sluice's own, and no fault of the release.
-  const deadline =
-    release.progressAt + progressDeadlineMs + (hasItsPods(s, revision) ? settleMs(s) : 0);
+  const arePodsThere = readyPods(s, revision).length >= sizeOf(state, revision);
+  const deadline = release.progressAt + progressDeadlineMs + (arePodsThere ? settleMs(s) : 0);
   if (now < deadline) yield { wakeAt: deadline };
   else if (!release.overdue) yield record({ type: 'DeadlineExceeded', revision });
   else if (progressDeadlineAbort && state.stable) {

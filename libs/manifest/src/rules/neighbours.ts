@@ -3,7 +3,7 @@ import type { ManifestDocument } from '../documents';
 import { quote, Report } from '../findings';
 import type { Input } from '../input';
 import { isObject } from '../json';
-import { withoutHash } from '../labels';
+import { INSTANCE_LABEL, withoutHash } from '../labels';
 import { autoscaler } from '../schema/neighbours';
 import { podTemplate } from '../schema/pod';
 import { validate } from '../schema/validate';
@@ -69,7 +69,11 @@ function checkAutoscalers(rollouts: readonly Sound[], input: Input): void {
     const warn = (message: string): void =>
       input.reportOn(document).warn(['spec', 'scaleTargetRef'], message);
     if (kind === 'Rollout') {
-      warn('has no Rollout object to scale: sluice apply creates none, so use sluice scale');
+      const { metadata } = input.find(kind, name, document)?.object ?? {};
+      if (isObject(metadata) && !(isObject(metadata.labels) && metadata.labels[INSTANCE_LABEL]))
+        warn(
+          `has no Rollout object to scale unless kubectl applies that, with the label ${INSTANCE_LABEL}`,
+        );
     } else if (borrower) {
       warn(`scales the ${kind}, and not the pods that Rollout ${borrower} makes from its template`);
     }

@@ -12,7 +12,7 @@ import { parse } from 'yaml';
 const MANIFEST = 'scenarios/manifests/alb-ping-pong.yaml';
 const patience = { timeout: 60_000, interval: 100 };
 const folder = makeTempFolder('sluice-cli');
-const deadEnd = createServer((socket) => socket.resetAndDestroy());
+const deadEnd = createServer((socket) => socket.once('data', () => socket.resetAndDestroy()));
 let deadEndUrl, env, postgres, server;
 
 function sluice(line, { input = '', url = server.url, token = '' } = {}) {

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { ApiError } from '@sluice/client';
 import { Command } from 'commander';
+import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { registerApply } from './commands/apply';
 import { registerAudit } from './commands/audit';
@@ -59,8 +60,15 @@ const SPELLINGS = new Map([
   ['--full=true', '--full'],
 ]);
 
+/** Node's fetch never settles if its first connection is reset at once, and Node then exits mutely. */
+async function stranded(): Promise<never> {
+  await once(process, 'beforeExit');
+  throw new Error('cannot reach the server: the connection closed with no answer');
+}
+
 try {
-  await program.parseAsync(process.argv.map((word) => SPELLINGS.get(word) ?? word));
+  const words = process.argv.map((word) => SPELLINGS.get(word) ?? word);
+  await Promise.race([program.parseAsync(words), stranded()]);
 } catch (error) {
   if (error instanceof ApiError && error.problem.findings) {
     const { formatFinding } = await import('@sluice/manifest');

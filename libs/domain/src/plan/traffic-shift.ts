@@ -147,6 +147,8 @@ function* laneCapacity(
   const live = served > 0;
   const returning =
     revision !== s.goal.candidate || (live && shareOf(target.weights, lane) <= served);
+  // The same pods already serve the other lane, so there is no reason to let an old one answer.
+  const unhurried = revisionOn(s.state, otherLane(lane)) === revision;
   let least: Capacity = { pods: Infinity, reason: '' };
   for (const member of membersOf(s, lane)) {
     const { backend } = member;
@@ -159,6 +161,7 @@ function* laneCapacity(
       ? undefined
       : leaving.find(
           (entry) =>
+            unhurried ||
             entry.leftAt === undefined ||
             !isExposed(s, member) ||
             !hasServingPod(s, entry.revision),

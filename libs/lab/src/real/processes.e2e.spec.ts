@@ -280,7 +280,7 @@ describe.concurrent('no request is dropped', () => {
         await drill.play('crash', ...V2_AT_25, ...V2_DRAINING, V3_AT_25);
 
         const halted = { phase: 'Degraded', message: test.expect.stringMatching(/^halted: /) };
-        const listed = await (await sluice.client()).list(namespace);
+        const listed = await (await sluice.client()).list({ namespace });
         test.expect(listed).toMatchObject(names.map((name) => ({ name, ...halted })));
         for (const name of names)
           test.expect(sluice.server.logTail(100)).toContain(`"rollout":"${namespace}/${name}"`);

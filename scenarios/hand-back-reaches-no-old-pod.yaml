@@ -3,6 +3,7 @@ manifests: [manifests/gateway.yaml]
 world: {targetPropagation: 2500ms}
 script:
   - deploy: v2
+  - until: {phase: Paused}
   - promoteFull
   - until: {traffic: {v2: 100}}
   - hold: {for: 25s, traffic: {v2: 100}}

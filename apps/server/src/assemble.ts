@@ -1,7 +1,12 @@
 import { connectAws, Egress, KubeAnalyst, TemplateLibrary } from '@sluice/analysis';
 import { Access, TokenStore, type Ports } from '@sluice/application';
 import { AuditTrail } from '@sluice/audit';
-import { PostgresDocuments, PostgresEventLog, type Database } from '@sluice/event-store';
+import {
+  PostgresBoard,
+  PostgresDocuments,
+  PostgresEventLog,
+  type Database,
+} from '@sluice/event-store';
 import { Intake, ObjectHandover } from '@sluice/intake';
 import { KubeCluster } from '@sluice/kubernetes';
 import { connectElbv2, KubeRouting } from '@sluice/routers';
@@ -12,7 +17,7 @@ import { connectCluster } from './cluster';
 import { messageOf } from './logging';
 import type { Settings } from './settings';
 
-interface Footing extends Pick<Ports, 'agenda' | 'wake'> {
+interface Footing extends Pick<Ports, 'agenda' | 'wake' | 'hurry'> {
   readonly database: Database;
   readonly logger: Logger;
 }
@@ -20,7 +25,7 @@ interface Footing extends Pick<Ports, 'agenda' | 'wake'> {
 /** Puts the real adapters behind the ports. It starts nothing. */
 export function assemble(
   settings: Settings,
-  { database, agenda, wake, logger }: Footing,
+  { database, agenda, wake, hurry, logger }: Footing,
 ): Ports & { saga: Saga; intake: Intake } {
   const { namespaces, SLUICE_INSTANCE_ID: instance } = settings;
   const log = new PostgresEventLog(database);
@@ -41,7 +46,11 @@ export function assemble(
     agenda,
     namespaces,
     cluster: new KubeCluster(kube),
-    routing: new KubeRouting(kube, connectElbv2(aws), Date.now),
+    routing: new KubeRouting(kube, {
+      client: connectElbv2(aws),
+      board: new PostgresBoard(database),
+      sleep,
+    }),
     analyst: new KubeAnalyst({
       kube,
       documents,
@@ -60,6 +69,7 @@ export function assemble(
     saga,
     intake,
     wake,
+    hurry,
     templates,
     handover: new ObjectHandover(kube, journal, saga, instance),
     audit: new AuditTrail(database, log),

@@ -62,6 +62,15 @@ export class BullQueue implements JobQueue {
     return this.attempt(({ queue }) => queue.add(JOB, stream, { jobId: `once/${stream}` }));
   }
 
+  addAll(streams: readonly string[]): Promise<boolean> {
+    return this.attempt(({ queue }) => queue.addBulk(streams.map((data) => ({ name: JOB, data }))));
+  }
+
+  /** Ahead of every job that waits. */
+  addFirst(stream: string): Promise<boolean> {
+    return this.attempt(({ queue }) => queue.add(JOB, stream, { lifo: true }));
+  }
+
   async close(): Promise<void> {
     const { ends } = this;
     this.closed = true;

@@ -8,7 +8,7 @@ import {
 } from 'bullmq';
 import pg from 'pg';
 
-export const CONCURRENCY = 8;
+export const CONCURRENCY = 16;
 export const TIMEOUT_MS = 3000;
 export const RECONNECT_MS = 1000;
 export const JOB = 'pass';
@@ -20,6 +20,7 @@ export type Handler = (stream: string) => Promise<void>;
 export interface Ends {
   readonly queue: Pick<Queue<string>, 'waitUntilReady' | 'close'> & {
     add(name: typeof JOB, stream: string, options: JobsOptions): Promise<unknown>;
+    addBulk(jobs: { name: typeof JOB; data: string }[]): Promise<unknown>;
   };
   readonly worker?: Pick<Worker, 'waitUntilReady' | 'run' | 'close'>;
   /** Frees what BullMQ does not own. Call it once both ends are closed. */
@@ -71,7 +72,8 @@ async function migratedPool(url: string, onError: (error: Error) => void): Promi
   const pool = new pg.Pool({
     connectionString: url,
     application_name: 'sluice-queue',
-    options: `-c search_path=${DEFAULT_SCHEMA}`,
+    // A job that a crash loses is made again by the sweep.
+    options: `-c search_path=${DEFAULT_SCHEMA} -c synchronous_commit=off`,
     max: 5,
     keepAlive: true,
     connectionTimeoutMillis: TIMEOUT_MS,

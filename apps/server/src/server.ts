@@ -5,6 +5,7 @@ import { ApplicationModule, Notifier, Oidc, SignIn, type Ports } from '@sluice/a
 import type { AuditTrail } from '@sluice/audit';
 import { Database, SchemaTooNew } from '@sluice/event-store';
 import { PostgresAgenda, PostgresCursors, PostgresEventLog } from '@sluice/event-store';
+import { Waker } from '@sluice/saga';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
@@ -15,7 +16,6 @@ import { nestLogger, Outage } from './logging';
 import { Passes } from './passes';
 import { postgresBackend, redisBackend } from './queue-backends';
 import type { Settings } from './settings';
-import { Waker } from './waker';
 
 @Module({ controllers: [HealthController] })
 class ServerModule {}
@@ -37,8 +37,14 @@ export async function startServer(
   const agenda = new PostgresAgenda(database);
   const backend = REDIS_URL ? redisBackend(REDIS_URL) : postgresBackend(DATABASE_URL);
   const queue = new BullQueue(backend, new Outage(logger, 'the job queue'));
-  const { wake } = new Waker(agenda, queue, outage);
-  const core = assemble(settings, { database, agenda, wake, logger });
+  const { wake } = new Waker({
+    agenda,
+    addJobs: (streams) => queue.addAll(streams),
+    sleep: (ms) => sleep(ms, undefined, { ref: false }),
+    onError: (error) => outage.note(error),
+  });
+  const hurry = (stream: string): void => void queue.addFirst(stream);
+  const core = assemble(settings, { database, agenda, wake, hurry, logger });
   const { saga, intake } = core;
   const passes = new Passes(saga, agenda, queue, outage);
 

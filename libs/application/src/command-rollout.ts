@@ -45,7 +45,7 @@ export class CommandRolloutHandler implements ICommandHandler<CommandRollout> {
   constructor(@Inject(PORTS) private readonly ports: Ports) {}
 
   async execute({ id, command, caller }: CommandRollout): Promise<Executed> {
-    const { log, journal, access, wake } = this.ports;
+    const { log, journal, access, wake, hurry } = this.ports;
     access.require(caller.principal, PERMISSIONS[command.type], id.namespace);
     if (command.type === 'setImage' && command.override)
       access.require(caller.principal, 'approve', id.namespace);
@@ -55,7 +55,7 @@ export class CommandRolloutHandler implements ICommandHandler<CommandRollout> {
     };
     const wanted = command.type === 'attest' ? await this.witnessed(id, command) : command;
     const executed = await executeCommand(journal, id, wanted, originOf(caller), conditions);
-    wake(formatRolloutId(id));
+    (command.type === 'abort' ? hurry : wake)(formatRolloutId(id));
     return executed;
   }
 

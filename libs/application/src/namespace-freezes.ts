@@ -30,15 +30,15 @@ export class FreezeNamespaceHandler implements ICommandHandler<FreezeNamespace> 
   constructor(@Inject(PORTS) private readonly ports: Ports) {}
 
   async execute({ namespace, freeze, caller }: FreezeNamespace): Promise<boolean> {
-    const { access, journal, log, agenda, wake } = this.ports;
+    const { access, journal, log, agenda } = this.ports;
     access.require(caller.principal, 'approve', namespace);
     const now = await journal.now();
     if (freeze && !freezeInForce([freeze], now))
       throw new Invalid('the freeze would be over already');
     if (!freeze && !freezeInForce([await journal.freezes.of(namespace)], now)) return false;
     await journal.freezes.set(namespace, freeze, originOf(caller));
-    for (const stream of await log.streams(`${namespace}/`))
-      if (await agenda.wake(stream)) wake(stream);
+    // They are due for certain once this returns, and a sweep gives them jobs.
+    await agenda.wake(await log.streams(`${namespace}/`));
     return true;
   }
 }

@@ -24,6 +24,8 @@ export interface Ports {
   readonly tokens: TokenStore;
   /** Asks for a pass soon. It neither waits nor fails: the stream is already due on the agenda. */
   wake(stream: string): void;
+  /** The same, ahead of all other passes, for a stream that has just been appended to. */
+  hurry(stream: string): void;
 }
 
 export const PORTS = Symbol('Ports');

@@ -81,7 +81,8 @@ export function revisionsOfPair(pair: string): readonly [Hash, Hash] {
 }
 
 export type Probe =
-  | { readonly kind: 'rules' }
+  /** Only a reading that began at `since` or later will do. */
+  | { readonly kind: 'rules'; readonly since: number }
   | { readonly kind: 'targets'; readonly backend: Backend }
   | { readonly kind: 'templates'; readonly slot: Slot; readonly request: DefinitionRequest };
 

@@ -32,6 +32,7 @@ export {
   type RevisionIdentity,
   type Rollout,
   type Selects,
+  isUrgent,
 } from './rollout';
 export * from './rollout-id';
 export type * from './spec';

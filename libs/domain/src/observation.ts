@@ -12,7 +12,8 @@ export const WORKLOAD: Hash = 'workload';
 /** What the world looked like, read after the state that it is planned against. */
 export interface Observation extends ClusterFacts, RoutingFacts {
   /** Readings from AWS and of templates, which are taken only when the planner asks. */
-  readonly rules?: Reading<RulesReading>;
+  /** None of it was read before `since`. */
+  readonly rules?: Reading<RulesReading> & { readonly since: number };
   readonly targets: Readonly<Record<Backend, Reading<readonly TargetGroupReading[]>>>;
   /** Read only for a rollout that may have a release to start. */
   readonly namespaceFreeze?: Freeze | undefined;
@@ -122,7 +123,8 @@ export interface RouteFact extends Stamped {
 
 export type Reading<Value> =
   | { readonly known: true; readonly value: Value }
-  | { readonly known: false; readonly reason: string };
+  /** With `retryInMs`, asking sooner is of no use. */
+  | { readonly known: false; readonly reason: string; readonly retryInMs?: number };
 
 export type RulesReading =
   | { readonly applied: true; readonly evidence: readonly Evidence[] }

@@ -6,8 +6,8 @@ import type { Report, Wait } from './status';
 
 const SOONEST_MS = 500;
 const LATEST_MS = 15_000;
-/** Watches can lose an event, so even a rollout at rest is looked at now and then. */
 const RESYNC_MS = 300_000;
+const RESYNC_GAP_MS = 2000;
 
 /** A wait keeps its start for as long as its activity stays the same. */
 export function waitSince(
@@ -45,12 +45,23 @@ export function pollDelayMs(since: number, now: number): number {
   return Math.min(LATEST_MS, Math.max(SOONEST_MS, Math.round((now - since) / 8)));
 }
 
-export function dueInMs(work: Work, since: number, now: number): number {
+/** In case a wake-up was lost, even a rollout at rest is looked at: in a large fleet, less often. */
+export function resyncMs(rollouts: number): number {
+  return Math.max(RESYNC_MS, rollouts * RESYNC_GAP_MS);
+}
+
+/** Infinity for a rollout at rest. */
+export function dueInMs(work: Work, seen: Observation, since: number, now: number): number {
+  const turns = [seen.rules, ...Object.values(seen.targets)].flatMap((reading) =>
+    reading?.known === false ? (reading.retryInMs ?? []) : [],
+  );
+  const polls = work.effects.length > 0 || (work.probes.length > 0 && turns.length === 0);
   const next = Math.min(
     work.wakeAt,
-    work.probes.length > 0 || work.effects.length > 0 ? now + pollDelayMs(since, now) : Infinity,
+    polls ? now + pollDelayMs(since, now) : Infinity,
+    ...turns.map((ms) => now + ms),
     // Any other wait is for something that a watch reports, unless its event is lost.
     ...work.waits.map(({ until = now + LATEST_MS }: PlannedWait) => until),
   );
-  return Math.min(RESYNC_MS, Math.max(0, next - now));
+  return Math.max(0, next - now);
 }

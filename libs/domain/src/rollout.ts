@@ -5,7 +5,7 @@ import { layoutOf, type Backend, type Member } from './layout';
 import type { Owner } from './owner';
 import type { RolloutId } from './rollout-id';
 import type { LabelSelector, PodTemplate, Settings, Step, Wiring, WorkloadRef } from './spec';
-import type { Lane, Split } from './split';
+import { LANES, reaches, type Lane, type Split } from './split';
 
 /** A revision's identity, and the value of its pods' `rollouts-pod-template-hash` label. */
 export type Hash = string;
@@ -242,4 +242,15 @@ export function isOnly(selects: Selects | undefined, revision: Hash): boolean {
 /** Every split that requests may be following now. */
 export function splitsInForce({ split, earlier }: Traffic): readonly Split[] {
   return [split, ...earlier.map((entry) => entry.split)];
+}
+
+/** Whether it is taking traffic back, or waits for a lane or a Service to drain. */
+export function isUrgent({ compensating, intent: { traffic, selections } }: Rollout): boolean {
+  const isEmptying = (lane: Lane): boolean =>
+    !!traffic && !reaches(traffic.split, lane) && traffic.earlier.length > 0;
+  return (
+    compensating ||
+    LANES.some(isEmptying) ||
+    Object.values(selections).some(({ leaving }) => leaving.length > 0)
+  );
 }

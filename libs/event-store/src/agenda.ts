@@ -4,8 +4,11 @@
  * `LogUnavailable` while the database is away.
  */
 export interface Agenda {
-  /** Makes a stream due now, even if a pass is under way. False if there is no such stream. */
-  wake(stream: string): Promise<boolean>;
+  /**
+   * Makes streams due now, even if a pass is under way. Resolves to those that need a job: they
+   * exist, are not leased, and had not been woken already.
+   */
+  wake(streams: readonly string[]): Promise<readonly string[]>;
   /** Streams that are due and not leased, longest overdue first. */
   due(limit: number): Promise<readonly string[]>;
   /**

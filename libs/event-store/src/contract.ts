@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import type { Agenda, Lease } from './agenda';
+import type { Board } from './board';
 import { DuplicateReceipt, VersionConflict } from './errors';
 import type { Append, EventLog } from './event-log';
 
@@ -7,6 +8,7 @@ import type { Append, EventLog } from './event-log';
 export interface StoreUnderTest {
   readonly log: EventLog;
   readonly agenda: Agenda;
+  readonly board: Board;
   pass(ms: number): Promise<void>;
 }
 
@@ -24,7 +26,7 @@ async function claim(agenda: Agenda, stream: string, leaseMs = HOUR_MS): Promise
   return lease;
 }
 
-/** What every `EventLog` and `Agenda` must do, by title. Run each case on a store of its own. */
+/** What every `EventLog`, `Agenda` and `Board` must do, by title. Run each case on a store of its own. */
 export const storeContract: Readonly<Record<string, (store: StoreUnderTest) => Promise<void>>> = {
   async 'reads back what was appended, whole or from a version on'({ log }) {
     const stored = [...(await log.append(append('a', 0, 1, 2)))];
@@ -109,12 +111,12 @@ export const storeContract: Readonly<Record<string, (store: StoreUnderTest) => P
     const { log, agenda } = store;
     const rest = async (version: number, dueInMs: number): Promise<unknown> =>
       agenda.finish(await claim(agenda, 'a'), { version, dueInMs, report: { version } });
-    assert.equal(await agenda.wake('a'), false);
+    assert.deepEqual(await agenda.wake(['a']), []);
     await log.append(append('a', 0, 1));
     assert.equal(await agenda.report('a'), undefined);
     assert.equal(await rest(1, HOUR_MS), HOUR_MS);
     assert.deepEqual([await agenda.due(9), await agenda.claim('a', 1)], [[], undefined]);
-    assert.equal(await agenda.wake('a'), true);
+    assert.deepEqual([await agenda.wake(['a', 'b']), await agenda.wake(['a'])], [['a'], []]);
     assert.equal(await rest(1, HOUR_MS), HOUR_MS);
     await log.append(append('a', 1, 2));
     assert.equal(await rest(2, 10), 10);
@@ -126,7 +128,7 @@ export const storeContract: Readonly<Record<string, (store: StoreUnderTest) => P
     const pass = { version: 1, dueInMs: HOUR_MS, report: null };
     await log.append(append('a', 0, 1));
     const woken = await claim(agenda, 'a');
-    await agenda.wake('a');
+    assert.deepEqual(await agenda.wake(['a']), []);
     assert.equal(await agenda.finish(woken, pass), 0);
     const overtaken = await claim(agenda, 'a');
     await log.append(append('a', 1, 2));
@@ -145,5 +147,15 @@ export const storeContract: Readonly<Record<string, (store: StoreUnderTest) => P
     assert.equal(await agenda.finish(stale, { dueInMs: 0, report: 'stale' }), undefined);
     assert.equal(await agenda.report('a'), undefined);
     assert.equal(await agenda.finish(fresh, { dueInMs: HOUR_MS, report: 'fresh' }), HOUR_MS);
+  },
+
+  async 'lets one of several racing notes onto the board'({ board }) {
+    for (const before of [undefined, 'first']) {
+      const seen = await board.look('k');
+      assert.equal(seen.value, before);
+      const posted = await Promise.all([1, 2, 3].map(() => board.post('k', seen, 'first')));
+      assert.equal(posted.filter(Boolean).length, 1);
+    }
+    assert.equal((await board.look('other')).value, undefined);
   },
 };

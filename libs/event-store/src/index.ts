@@ -1,5 +1,6 @@
 export type * from './agenda';
 export { amend } from './amend';
+export type * from './board';
 export * from './contract';
 export type * from './cursors';
 export type * from './documents';
@@ -8,6 +9,7 @@ export type * from './event-log';
 export { Database } from './postgres/database';
 export { SchemaTooNew } from './postgres/migrate';
 export { PostgresAgenda } from './postgres/postgres-agenda';
+export { PostgresBoard } from './postgres/postgres-board';
 export { PostgresEventLog } from './postgres/postgres-event-log';
 export { PostgresDocuments } from './postgres/postgres-documents';
 export { PostgresCursors } from './postgres/postgres-cursors';

@@ -1,6 +1,9 @@
-import type { Told } from '@sluice/audit';
-import type { RolloutEvent } from '@sluice/domain';
+import { tell, type Change } from '@sluice/audit';
+import { same, type RolloutEvent } from '@sluice/domain';
+import type { StoredEvent } from '@sluice/event-store';
 import type { KubeObject, NewObject } from '@sluice/kubernetes';
+import { decodeEvent } from '@sluice/saga';
+import { pauseOf } from './object-status';
 
 /** Under the reasons that Argo gives them, where it has one, since alerts match on those. */
 const REASONS = new Map<string, string>(
@@ -17,28 +20,44 @@ const REASONS = new Map<string, string>(
     ScaledDown: 'ScalingReplicaSet',
     SelectorSwitched: 'SwitchService',
     TrafficShifted: 'TrafficWeightUpdated',
-    AnalysisEnded: 'AnalysisEnded',
+    RetryRequested: 'RolloutRetry',
     DeadlineExceeded: 'ProgressDeadlineExceeded',
     CommandRefused: 'CommandRefused',
   } satisfies Partial<Record<RolloutEvent['type'], string>>),
 );
 
-const WARNINGS = ['ReleaseAborted', 'DeadlineExceeded', 'CommandRefused'];
+const WARNING = /Aborted|Exceeded|Refused|Failed|Error/;
 
-/** Its name comes from the event's hash, so a second worker that tells of it adds nothing. */
-export function kubeEventFor({ metadata }: KubeObject, event: Told): NewObject | undefined {
-  const { name, namespace, uid } = metadata;
-  const [reason, time] = [REASONS.get(event.type), new Date(event.at).toISOString()];
-  if (!reason) return undefined;
-  return {
-    metadata: { namespace, name: `${name}.${event.hash.slice(0, 16)}` },
+/** Their names come from the event's hash, so a second worker that tells of it adds nothing. */
+export function kubeEventsFor(
+  { metadata: { name, namespace, uid } }: KubeObject,
+  stored: StoredEvent,
+  change: Change,
+): NewObject[] {
+  const time = new Date(stored.at).toISOString();
+  return newsOf(stored, change).map(([reason, message], index) => ({
+    metadata: { namespace, name: `${name}.${stored.hash.slice(0, 15)}${index}` },
     involvedObject: { apiVersion: 'argoproj.io/v1alpha1', kind: 'Rollout', name, namespace, uid },
-    type: WARNINGS.includes(event.type) ? 'Warning' : 'Normal',
+    type: WARNING.test(reason) ? 'Warning' : 'Normal',
     reason,
-    message: event.summary.slice(0, 1000),
+    message: message.slice(0, 1000),
     source: { component: 'sluice' },
     firstTimestamp: time,
     lastTimestamp: time,
     count: 1,
-  };
+  }));
+}
+
+type News = readonly [reason: string, message: string];
+
+function newsOf(stored: StoredEvent, { before, after }: Change): News[] {
+  const event = decodeEvent(stored);
+  const reason =
+    event.type === 'AnalysisEnded' ? `AnalysisRun${event.verdict}` : REASONS.get(event.type);
+  const news: News[] = reason ? [[reason, tell(stored, before).summary]] : [];
+  // No event of the log says this: a release is at a pause by having done what comes before it.
+  const pause = pauseOf(after);
+  if (pause && !same(pause, before && pauseOf(before)))
+    news.push(['RolloutPaused', `the rollout is paused (${pause.reason})`]);
+  return news;
 }

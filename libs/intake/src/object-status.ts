@@ -77,7 +77,7 @@ function signalsOf(state: Rollout, atPause: boolean): Signals {
   return { step, atPause, abort: aborted !== undefined, promoteFull: false };
 }
 
-function pauseOf(state: Rollout): { reason: string; startTime: string } | undefined {
+export function pauseOf(state: Rollout): { reason: string; startTime: string } | undefined {
   const { release, runs, config } = state;
   if (!release) return undefined;
   const startTime = iso(release.stepAt);
@@ -98,7 +98,7 @@ function countsOf(state: Rollout, status: RolloutStatus, current: string | undef
   return {
     replicas: sum('current'),
     updatedReplicas: sum('current', current ?? ''),
-    readyReplicas: sum('ready'),
+    readyReplicas: sum('ready', active),
     availableReplicas: sum('ready', active),
     HPAReplicas: sum('current', active),
     selector: [...termsOf(selector), ...(active ? [`${HASH_LABEL}=${active}`] : [])].join(),

@@ -7,7 +7,7 @@ import { KubeError, replacing, whyDisowned, type KubeClient } from '@sluice/kube
 import { LAST_EDIT } from '@sluice/manifest';
 import type { Journal } from '@sluice/saga';
 import { findRunning } from './found';
-import { kubeEventFor } from './kube-events';
+import { kubeEventsFor } from './kube-events';
 import { faultStatus, objectStatus } from './object-status';
 import { idOf, readMark, statusIn, type RolloutObject } from './rollout-object';
 
@@ -108,12 +108,12 @@ export class ObjectSync {
     if (told >= version) return;
     const { events } = await this.ports.log.read(formatRolloutId(idOf(object)), told);
     for (const stored of events.slice(0, version - told)) {
-      const event = await this.narrator.tell(stored);
-      const body = event && kubeEventFor(object, event);
-      if (!body) continue;
-      await this.ports.kube.create('Event', body).catch((error: unknown) => {
-        if (!(error instanceof KubeError)) throw error;
-      });
+      const change = await this.narrator.follow(stored);
+      for (const body of change ? kubeEventsFor(object, stored, change) : []) {
+        await this.ports.kube.create('Event', body).catch((error: unknown) => {
+          if (!(error instanceof KubeError)) throw error;
+        });
+      }
     }
   }
 }

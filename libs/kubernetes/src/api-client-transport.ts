@@ -11,6 +11,8 @@ export interface ApiRequest {
   readonly path: string;
   readonly query?: Readonly<Record<string, string | undefined>>;
   readonly body?: object;
+  /** A kind of meta.k8s.io to have the reply in, if the server can. */
+  readonly as?: string | undefined;
   /** For all of it: credentials, connection and reply. */
   readonly timeoutMs: number;
   readonly signal?: AbortSignal;
@@ -141,13 +143,13 @@ function exchange(
   signal: AbortSignal,
 ): Promise<http.IncomingMessage> {
   const { server, options } = access;
-  const { method, path, query = {}, body } = request;
+  const { method, path, query = {}, body, as } = request;
   const url = new URL(server.pathname.replace(/\/$/, '') + path, server.origin);
   for (const [key, value] of Object.entries(query)) if (value) url.searchParams.set(key, value);
   const payload = body && Buffer.from(JSON.stringify(body));
   const headers = {
     ...access.headers,
-    accept: 'application/json',
+    accept: `${as ? `application/json;as=${as};g=meta.k8s.io;v=v1,` : ''}application/json`,
     'user-agent': 'sluice',
     ...(payload && {
       'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',

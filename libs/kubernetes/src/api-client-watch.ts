@@ -93,11 +93,17 @@ export class Watch<T extends KubeObject> {
   private tell(change: 'upserted' | 'deleted', object: T): void {
     if (this.stopping.signal.aborted) return;
     if (change === 'deleted') this.known.delete(object.metadata.uid);
-    else this.known.set(object.metadata.uid, object);
+    else this.known.set(object.metadata.uid, traceOf(object));
     try {
       this.listener(change, object);
     } catch (error) {
       this.onError(error);
     }
   }
+}
+
+/** Enough to tell of an object's deletion. A large cluster's objects are not kept whole. */
+function traceOf<T extends KubeObject>({ metadata }: T): T {
+  const { namespace, name, uid, resourceVersion, labels, ownerReferences } = metadata;
+  return { metadata: { namespace, name, uid, resourceVersion, labels, ownerReferences } } as T;
 }

@@ -96,8 +96,9 @@ class ApiClient implements KubeClient {
     const { watchSeconds, timeoutMs, onWatchError } = this.options;
     const path = pathOf(kind, scope.namespace);
     const labelSelector = term(scope.withLabel ?? '');
+    const as = scope.metadataOnly ? 'PartialObjectMetadata' : undefined;
     const source: WatchSource<ObjectOf<K>> = {
-      list: (signal) => this.listAll(kind, path, labelSelector, signal),
+      list: (signal) => this.listAll(kind, path, labelSelector, { signal, as: as && `${as}List` }),
       follow: (resourceVersion, signal, onEvent) => {
         const query = {
           watch: 'true',
@@ -107,7 +108,7 @@ class ApiClient implements KubeClient {
           resourceVersion,
         };
         return this.transport.stream(
-          { method: 'GET', path, query, signal, timeoutMs: watchSeconds * 1000 + timeoutMs },
+          { method: 'GET', path, query, signal, as, timeoutMs: watchSeconds * 1000 + timeoutMs },
           (event) => onEvent(event as WatchEvent<ObjectOf<K>>),
         );
       },
@@ -121,14 +122,14 @@ class ApiClient implements KubeClient {
     kind: K,
     path: string,
     labelSelector: string,
-    signal?: AbortSignal,
+    how: Pick<ApiRequest, 'signal' | 'as'> = {},
   ): Promise<Listing<ObjectOf<K>>> {
     const { apiVersion } = KINDS[kind];
     const items: ObjectOf<K>[] = [];
     for (let next: string | undefined; ;) {
       const query = { labelSelector, limit: String(PAGE_SIZE), continue: next };
       const page = await unlessAbsent(
-        this.call<Page<ObjectOf<K>>>({ method: 'GET', path, query, signal }),
+        this.call<Page<ObjectOf<K>>>({ method: 'GET', path, query, ...how }),
       );
       if (!page) return { items: [] };
       // The server leaves these two out of the items of its built-in kinds.

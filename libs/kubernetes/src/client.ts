@@ -34,6 +34,7 @@ export interface KubeClient {
   /**
    * Calls `listener` for each object that exists, then for each change, until the returned function
    * is called. It reconnects and lists again by itself, and waits for a kind that is not installed.
+   * An object that went while it was not connected is told by its name, uid, labels and owners alone.
    */
   watch<K extends KindName>(kind: K, scope: WatchScope, listener: WatchListener<K>): () => void;
 }
@@ -57,6 +58,8 @@ export interface WatchScope {
   readonly namespace?: string;
   /** Only objects that carry this label, with any value. */
   readonly withLabel?: string;
+  /** The listener reads only `metadata`, so the server need send no more. */
+  readonly metadataOnly?: boolean;
 }
 
 export type WatchListener<K extends KindName> = (

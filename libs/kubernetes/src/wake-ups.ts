@@ -20,7 +20,7 @@ export class WakeUps {
 
   watch(kinds: readonly KindName[], wake: Wake): () => void {
     const stops = kinds.map((kind) =>
-      this.kube.watch(kind, {}, (change, object: KubeObject) => {
+      this.kube.watch(kind, { metadataOnly: true }, (change, object: KubeObject) => {
         const { namespace = '', name } = object.metadata;
         const key = `${kind}/${namespace}/${name}`;
         for (const rollout of stampedBy(object))

@@ -11,7 +11,8 @@ import { loadScenario } from './scenario/load';
 import { FOR_SLUICE } from './scenario/object-controller';
 import { sleep } from './support/clock';
 
-const { objects, rollout } = await loadScenario('scenarios/crash-during-drain.yaml');
+const canary = await loadScenario('scenarios/crash-during-drain.yaml');
+const blueGreen = await loadScenario('scenarios/blue-green-abort-and-retry.yaml');
 const HASH = 'rollouts-pod-template-hash';
 const NO_LABEL = { metadata: { labels: { [Object.keys(FOR_SLUICE)[0]]: null } } };
 const image = (tag) => ({
@@ -21,7 +22,8 @@ const image = (tag) => ({
 });
 
 /** Runs a story with two workers, once v1 serves. No request may be dropped in it. */
-async function story(tell, { setUp = undefined, patch = {} } = {}) {
+async function story(tell, { setUp = undefined, patch = {}, from = canary } = {}) {
+  const { objects, rollout } = from;
   const { clock, api, world } = buildModel();
   const sluice = new ModelSluice(world, clock, FAULTLESS, 2);
   const judge = new Judge(world);
@@ -50,6 +52,34 @@ async function story(tell, { setUp = undefined, patch = {} } = {}) {
   world.stop();
   expect(judge.violations).toEqual([]);
 }
+
+describe('what an object shows', () => {
+  it('includes an Event for each pause, abort and retry, once', () =>
+    story(async ({ api, kubectl, release, wait }) => {
+      await release('v2');
+      for (const type of ['promote', 'abort', 'retry'])
+        await kubectl.run({ type }).then(() => wait());
+      const told = api.list('Event', 'lab').map(({ type, reason }) => `${type} ${reason}`);
+      expect(told.filter((each) => /Paused|Aborted|Retry/.test(each))).toEqual([
+        'Normal RolloutPaused',
+        'Normal RolloutPaused',
+        'Warning RolloutAborted',
+        'Normal RolloutRetry',
+        'Normal RolloutPaused',
+      ]);
+    }));
+
+  it("counts only the active side's pods as ready in blue-green", () =>
+    story(
+      async ({ release, object }) => {
+        await release('v2');
+        const { replicas, updatedReplicas, readyReplicas } = object().status;
+        expect(updatedReplicas).toBeGreaterThan(0);
+        expect(readyReplicas).toBe(replicas - updatedReplicas);
+      },
+      { from: blueGreen },
+    ));
+});
 
 describe('patches of the status', () => {
   it('count once, whoever reads them and however often', () =>

@@ -5,6 +5,7 @@ import { KubeRouting } from '@sluice/routers';
 import { Outdated } from '@sluice/saga';
 import { describe, expect, it } from 'vitest';
 import { laneShares } from './judge/traffic';
+import { MemoryStore } from './model/memory-store';
 import { buildModel } from './model/model-stage';
 import { createObjects } from './scenario/cluster';
 import { objectsOf } from './simulation/site-objects';
@@ -32,7 +33,11 @@ async function bench(router: RouterKind, withObjects = true) {
   const { clock, api, world } = buildModel();
   const site = { strategy: 'routed', routers: [router] } as const;
   const { spec } = readRollout(rolloutOf({ site, rollout: {}, world: {} })).rollout!;
-  const routing = new KubeRouting(world.kube, world.elbv2, () => clock.now());
+  const routing = new KubeRouting(world.kube, {
+    client: world.elbv2,
+    board: new MemoryStore(clock),
+    sleep: (ms) => sleep(clock, ms),
+  });
   const observe = () =>
     routing.observe({ id: { namespace: 'lab', name: 'shop' }, wiring: spec.wiring });
   const factFor = async (intended: Split) => (await observe()).factsFor(intended).routes[0]!;
@@ -56,7 +61,7 @@ async function bench(router: RouterKind, withObjects = true) {
     for (const epoch of [1, 1]) await write(split(0), epoch);
     await settle();
   }
-  return { api, observe, factFor, settle, write, canaryShares };
+  return { clock, api, observe, factFor, settle, write, canaryShares };
 }
 
 describe.each(ROUTERS)('$router', ({ router, kind, name, readBack }) => {
@@ -102,8 +107,8 @@ describe.each(ROUTERS)('$router', ({ router, kind, name, readBack }) => {
 
 describe.each(ROUTERS.filter(({ router }) => router.endsWith('alb')))('$router', ({ router }) => {
   it('confirms a write only once ELBv2 shows it', async () => {
-    const { observe, write, settle } = await bench(router);
-    const applied = async () => (await observe()).readRules(split(25));
+    const { observe, write, settle, clock } = await bench(router);
+    const applied = async () => clock.run((await observe()).readRules(split(25), 0));
     await write(split(25), 2);
     expect(await applied()).toMatchObject({ value: { applied: false } });
     await settle();

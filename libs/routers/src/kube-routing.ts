@@ -1,27 +1,23 @@
-import { lanesOf, type RoutedWiring } from '@sluice/domain';
+import { formatRolloutId, lanesOf, type RoutedWiring } from '@sluice/domain';
 import { unavailable, WakeUps, type KubeClient } from '@sluice/kubernetes';
 import type { Routing, RoutingView, Scope, Wake } from '@sluice/saga';
 import { openRoute, ROUTE_KINDS } from './adapters';
-import type { Elbv2Client } from './elbv2/client';
-import { Elbv2Reader } from './elbv2/reader';
+import { Elbv2Reader, type Elbv2Access } from './elbv2/reader';
 import { listRouting, reachedAmong } from './reach';
 import { Unfit } from './route';
 import { RoutesView, type Found, type Opened } from './routing-view';
 
-/** Every router behind the saga's one port. `now` paces the calls to AWS, and decides nothing. */
+/** Every router behind the saga's one port. */
 export class KubeRouting implements Routing {
-  private readonly reader: Elbv2Reader;
-
   constructor(
     private readonly kube: KubeClient,
-    elbv2: Elbv2Client,
-    now: () => number,
-  ) {
-    this.reader = new Elbv2Reader(elbv2, now);
-  }
+    private readonly elbv2: Elbv2Access,
+  ) {}
 
   async observe(scope: Scope): Promise<RoutingView> {
-    return new RoutesView(this.reader, await this.find(scope).catch(unavailable));
+    const asker = { stream: formatRolloutId(scope.id), urgent: scope.urgent ?? false };
+    const reader = new Elbv2Reader(this.elbv2, asker);
+    return new RoutesView(reader, await this.find(scope).catch(unavailable));
   }
 
   watch(wake: Wake): () => void {

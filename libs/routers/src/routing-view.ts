@@ -79,7 +79,7 @@ export class RoutesView implements RoutingView {
     await writing.catch(refused);
   }
 
-  async readRules(split: Split): Promise<Reading<RulesReading>> {
+  async readRules(split: Split, since: number): Promise<Reading<RulesReading>> {
     const evidence: Evidence[] = [];
     for (const { status } of this.routes) {
       if (status && !status.applied) return { known: true, value: status };
@@ -87,7 +87,7 @@ export class RoutesView implements RoutingView {
     }
     const lanePairs = new Map(this.onAlb.map(({ lanes }) => [lanes.a, lanes]));
     for (const lanes of lanePairs.values()) {
-      const reading = await this.readRulesBetween(lanes, split);
+      const reading = await this.readRulesBetween(lanes, split, since);
       if (!reading.known || !reading.value.applied) return reading;
       evidence.push(...reading.value.evidence);
     }
@@ -102,11 +102,16 @@ export class RoutesView implements RoutingView {
     });
   }
 
-  private readRulesBetween(lanes: Opened['lanes'], split: Split): Promise<Reading<RulesReading>> {
+  private readRulesBetween(
+    lanes: Opened['lanes'],
+    split: Split,
+    since: number,
+  ): Promise<Reading<RulesReading>> {
     const arnsOf = (lane: Lane): string[] =>
       this.bindingsOf(lanes[lane]).map(({ spec }) => spec.targetGroupARN);
     const expected = {
       split,
+      since,
       groups: { a: arnsOf('a'), b: arnsOf('b') },
       routes: this.routesTo(lanes.a),
       reached: LANES.filter((lane) => this.found.reached.includes(lanes[lane])),

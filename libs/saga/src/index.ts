@@ -2,3 +2,4 @@ export { decodeEvent } from './event-codec';
 export { foldOne, Journal, type Loaded } from './journal';
 export * from './ports';
 export { Saga, type SagaOptions } from './saga';
+export { Waker } from './waker';

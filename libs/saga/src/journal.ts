@@ -29,6 +29,11 @@ export class Journal {
     this.freezes = new NamespaceFreezes(log);
   }
 
+  /** How many rollouts it has met. */
+  get size(): number {
+    return this.folded.size;
+  }
+
   async load(id: RolloutId): Promise<Loaded> {
     const stream = formatRolloutId(id);
     const known = this.folded.get(stream);

@@ -30,6 +30,8 @@ export interface Scope {
   /** The labels of the newest pod template, once there is one. */
   readonly podLabels?: Labels | undefined;
   readonly hasJobs?: boolean;
+  /** It goes first where rollouts wait in line. */
+  readonly urgent?: boolean;
 }
 
 /** Names a stream whose world may have changed. It carries no facts, so it cannot be stale. */
@@ -52,7 +54,8 @@ export interface RoutingView {
   factsFor(intended: Split | undefined): RoutingFacts;
   /** Conditional on the object as this view saw it. Rejects with `Outdated` or `Unavailable`. */
   apply(effect: RoutingEffect): Promise<void>;
-  readRules(intended: Split): Promise<Reading<RulesReading>>;
+  /** No reading from before `since`, on the log's clock, is used. */
+  readRules(intended: Split, since: number): Promise<Reading<RulesReading>>;
   readTargets(backend: Backend): Promise<Reading<readonly TargetGroupReading[]>>;
 }
 

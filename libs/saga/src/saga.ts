@@ -4,6 +4,7 @@ import {
   parseRolloutId,
   pollDelayMs,
   reportOf,
+  resyncMs,
   waitSince,
 } from '@sluice/domain';
 import type { Errand, Report, RolloutId, RolloutSpec } from '@sluice/domain';
@@ -51,7 +52,8 @@ export class Saga {
       const id = parseRolloutId(stream);
       if (namespaces?.includes(id.namespace) === false)
         throw new Error('its namespace is not in SLUICE_NAMESPACES');
-      finished = conclude(await new Pass(journal, this.options, id).run(), previous);
+      const outcome = await new Pass(journal, this.options, id).run();
+      finished = conclude(outcome, previous, resyncMs(journal.size));
     } catch (error) {
       if (error instanceof LogUnavailable) throw error;
       onError(stream, error);
@@ -89,7 +91,7 @@ interface Conclusion extends FinishedPass {
   readonly errands?: readonly Errand[];
 }
 
-function conclude(outcome: Outcome, previous: Report | undefined): Conclusion {
+function conclude(outcome: Outcome, previous: Report | undefined, restMs: number): Conclusion {
   switch (outcome.kind) {
     case 'planned': {
       const { state, seen, work, now, refusal } = outcome;
@@ -103,7 +105,7 @@ function conclude(outcome: Outcome, previous: Report | undefined): Conclusion {
         version: state.version,
         report,
         errands,
-        dueInMs: dueInMs(work, wait?.since ?? now, now),
+        dueInMs: Math.min(restMs, dueInMs(work, seen, wait?.since ?? now, now)),
       };
     }
     case 'unreachable': {

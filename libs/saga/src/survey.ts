@@ -1,4 +1,4 @@
-import { same, wiringOf } from '@sluice/domain';
+import { isUrgent, same, wiringOf } from '@sluice/domain';
 import type { Effect, Observation, Probe, Rollout, RolloutId, RolloutSpec } from '@sluice/domain';
 import type { Analyst, Cluster, ClusterView, Routing, RoutingView, Scope } from './ports';
 
@@ -87,14 +87,19 @@ export class Survey {
   private async readAws(state: Rollout, probes: readonly Probe[]): Promise<boolean> {
     const before = this.readings;
     const split = state.intent.traffic?.split;
-    const wantsRules = split && !before.rules && probes.some(({ kind }) => kind === 'rules');
+    const since = Math.max(
+      ...probes.map((probe) => (probe.kind === 'rules' ? probe.since : -Infinity)),
+    );
+    const wantsRules = split && since > (before.rules?.since ?? -Infinity);
     const backends = new Set(
       probes.flatMap((probe) => (probe.kind === 'targets' ? probe.backend : [])),
     );
     const unread = [...backends].filter((backend) => !before.targets[backend]);
     if (!wantsRules && unread.length === 0) return false;
     const [rules, ...targets] = await Promise.all([
-      wantsRules ? this.routing.readRules(split) : before.rules,
+      wantsRules
+        ? this.routing.readRules(split, since).then((read) => ({ ...read, since }))
+        : before.rules,
       ...unread.map(async (backend) => [backend, await this.routing.readTargets(backend)] as const),
     ]);
     this.readings = { rules, targets: { ...before.targets, ...Object.fromEntries(targets) } };
@@ -114,6 +119,7 @@ export function scopeOf(state: Rollout): Scope {
     workloadRef: state.config.workloadRef,
     podLabels,
     hasJobs: state.hasJobs,
+    urgent: isUrgent(state),
   };
 }
 

@@ -87,6 +87,7 @@ export class TestApi {
       handover: { adopt: async () => false, disown: async () => false },
       saga: { checkWiring: (id, spec) => this.checkWiring(id, spec) },
       wake: () => undefined,
+      hurry: () => undefined,
     };
     const door = new Door({
       requestsPerSecond,

@@ -53,12 +53,12 @@ describe('transcripts', () => {
       211 s  4 pods of v2 can serve stable (by pod readiness)
       221 s  stable pointed at v2
       221 s  v1 is leaving stable (by time alone)
-      221 s  traffic to be 100% on v2 (stable)
-      221 s  routes say 100% on v2 (stable)
-      221 s  traffic is 100% on v2 (stable) (seen on listener 443)
-      231 s  canary drained
       231 s  v1 has left stable
+      231 s  traffic to be 100% on v2 (stable)
+      231 s  routes say 100% on v2 (stable)
+      231 s  traffic is 100% on v2 (stable) (seen on listener 443)
       240 s  v1 scaled to 0 pods
+      241 s  canary drained
       "
     `);
     expect(desk.status.phase).toBe('Healthy');

@@ -17,7 +17,7 @@ export function* verifyTraffic(s: Situation, traffic: Traffic): Moves {
   if (unwritten)
     yield wait('traffic-shift', activityOf(s, traffic), `${unwritten.name} is not written yet`);
   else if (stage.name === 'written') yield* verify(s, traffic, stage.at);
-  else if (stage.name === 'verified') yield* drain(s, traffic);
+  else if (stage.name === 'verified') yield* drain(s, traffic, stage.at);
   else yield record({ type: 'TrafficWritten' });
 }
 
@@ -30,7 +30,7 @@ function* verify(s: Situation, traffic: Traffic, writtenAt: number): Moves {
     yield wait('verify', activityOf(s, traffic), reason, timedOutAt);
     return;
   }
-  const evidence = yield* readRules(s, traffic);
+  const evidence = yield* readRules(s, traffic, writtenAt);
   if (!evidence) return;
   const lingersMs = Math.max(
     ...routes.map((route) => (route.readBack ? settleMs(s) : 0) + route.stickyMs),
@@ -38,7 +38,7 @@ function* verify(s: Situation, traffic: Traffic, writtenAt: number): Moves {
   yield record({ type: 'TrafficVerified', evidence, lingersMs });
 }
 
-function* drain(s: Situation, traffic: Traffic): Moves {
+function* drain(s: Situation, traffic: Traffic, verifiedAt: number): Moves {
   if (traffic.earlier.length === 0) return;
   const remaining = traffic.earlier.filter(({ until = Infinity }) => until > s.now);
   if (remaining.length < traffic.earlier.length) {
@@ -47,7 +47,11 @@ function* drain(s: Situation, traffic: Traffic): Moves {
       (lane) => !isDrained(s, lane) && !splits.some((split) => reaches(split, lane)),
     );
     // Pods go on the strength of a drain, so the rules are read once more before it is declared.
-    const evidence = drained.length > 0 ? yield* readRules(s, traffic) : [];
+    const since = Math.max(
+      ...traffic.earlier.map(({ until = Infinity }) => (until > s.now ? 0 : until)),
+    );
+    const evidence =
+      drained.length > 0 ? yield* readRules(s, traffic, Math.max(since, verifiedAt)) : [];
     if (evidence) yield record({ type: 'TrafficSettled', drained, evidence });
     return;
   }
@@ -60,14 +64,18 @@ function* drain(s: Situation, traffic: Traffic): Moves {
 }
 
 /** Rule 3: only a reading that shows the shift on every rule is a yes. */
-function* readRules(s: Situation, traffic: Traffic): Moves<readonly Evidence[] | undefined> {
+function* readRules(
+  s: Situation,
+  traffic: Traffic,
+  since: number,
+): Moves<readonly Evidence[] | undefined> {
   const timed: Evidence[] = s.seen.routes.every((route) => route.readBack)
     ? []
     : [{ kind: 'time' }];
   if (!s.seen.routes.some((route) => route.readBack)) return timed;
-  yield { probe: { kind: 'rules' } };
+  yield { probe: { kind: 'rules', since } };
   const { rules } = s.seen;
-  if (!rules) return undefined;
+  if (!rules || rules.since < since) return undefined;
   if (!rules.known) {
     if (isAttested(s)) return [{ kind: 'attestation' }, ...timed];
     yield wait('verify', activityOf(s, traffic), rules.reason);

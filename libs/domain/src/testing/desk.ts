@@ -6,7 +6,14 @@ import { pairOf } from '../effects';
 import type { RolloutEvent } from '../events';
 import { evolve } from '../evolve';
 import { layoutOf } from '../layout';
-import type { Observation, PodFact, ReplicaSetFact, SelectorFact } from '../observation';
+import type {
+  Observation,
+  PodFact,
+  ReplicaSetFact,
+  SelectorFact,
+  Reading,
+  RulesReading,
+} from '../observation';
 import { dressFingerprint } from '../plan/dress';
 import { plan, type Work } from '../plan/plan';
 import { sizeOf, wiringOf, type Rollout } from '../rollout';
@@ -135,13 +142,13 @@ export class Desk {
       pods: Object.values(this.replicaSets).flatMap((replicaSet) => this.podsOf(replicaSet)),
       selectors: { ...Object.fromEntries(unpinned), ...this.selectors },
       routes: wiring.kind === 'routed' ? [route] : [],
-      rules: this.readRules(),
+      rules: { ...this.readRules(), since: this.now },
       ...{ shared: [], reached: [], balanced: [], gates: {}, targets: {}, problems: [] },
       ...{ jobs: [], definitions: {} },
     };
   }
 
-  private readRules(): Observation['rules'] {
+  private readRules(): Reading<RulesReading> {
     const { shown, route } = this;
     if (this.rules === 'throttle') return { known: false, reason: 'AWS is throttling' };
     if (!shown || shown === route.split) {

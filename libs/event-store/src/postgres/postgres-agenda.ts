@@ -12,14 +12,23 @@ const INCARNATION = `SELECT extract(epoch FROM pg_postmaster_start_time()) || '/
 
 const WAKE = 'UPDATE sluice.streams SET woken = true, due_at = least(due_at, sluice.now_ms())';
 
+/** It need not wait for the disk: if Postgres crashes, every stream is woken anyway. */
+const UNFLUSHED = `FROM set_config('synchronous_commit', 'off', true)`;
+
 export class PostgresAgenda implements Agenda {
   private incarnation: string | undefined;
 
   constructor(private readonly database: Database) {}
 
-  async wake(stream: string): Promise<boolean> {
-    const rows = await this.database.query(`${WAKE} WHERE name = $1 RETURNING name`, [stream]);
-    return rows.length > 0;
+  async wake(streams: readonly string[]): Promise<readonly string[]> {
+    // Rows are locked in one order, since every worker hears of the same changes.
+    const rows = await this.database.query<{ name: string; idle: boolean }>(
+      `${WAKE} ${UNFLUSHED} WHERE name IN (
+         SELECT name FROM sluice.streams WHERE name = ANY ($1) AND NOT woken ORDER BY name FOR UPDATE
+       ) RETURNING name, leased_until IS NULL AS idle`,
+      [streams],
+    );
+    return rows.filter(({ idle }) => idle).map(({ name }) => name);
   }
 
   async due(limit: number): Promise<readonly string[]> {
@@ -35,7 +44,7 @@ export class PostgresAgenda implements Agenda {
     const [row] = await this.database.query<{ token: string; report: string | null }>(
       `UPDATE sluice.streams
        SET woken = false, lease_token = lease_token + 1, leased_until = sluice.now_ms() + $2
-       WHERE name = $1 AND ${CLAIMABLE} RETURNING lease_token AS token, report`,
+       ${UNFLUSHED} WHERE name = $1 AND ${CLAIMABLE} RETURNING lease_token AS token, report`,
       [stream, wholeDelay(leaseMs)],
     );
     return row && { stream, token: Number(row.token), report: decodeReport(row.report) };
@@ -48,7 +57,7 @@ export class PostgresAgenda implements Agenda {
       `UPDATE sluice.streams
        SET leased_until = NULL, report = $5,
            due_at = sluice.now_ms() + CASE WHEN ${stale} THEN 0 ELSE $4::bigint END
-       WHERE name = $1 AND lease_token = $2 AND leased_until IS NOT NULL
+       ${UNFLUSHED} WHERE name = $1 AND lease_token = $2 AND leased_until IS NOT NULL
        RETURNING ${stale} AS stale`,
       [lease.stream, lease.token, pass.version, delayMs, JSON.stringify(pass.report)],
     );

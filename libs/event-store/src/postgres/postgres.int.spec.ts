@@ -14,6 +14,7 @@ import { CorruptStream, LogUnavailable } from '../errors';
 import { Database } from './database';
 import { SchemaTooNew } from './migrate';
 import { PostgresAgenda } from './postgres-agenda';
+import { PostgresBoard } from './postgres-board';
 import { PostgresEventLog } from './postgres-event-log';
 
 const dataDir = mkdtempSync(join(tmpdir(), 'sluice-store-'));
@@ -55,7 +56,12 @@ afterEach(() => Promise.all(opened.map((each) => each.close())));
 
 describe('the contract', () => {
   it.each(Object.entries(storeContract))('%s', (_, check) =>
-    check({ log, agenda: new PostgresAgenda(database), pass: sleep }),
+    check({
+      log,
+      agenda: new PostgresAgenda(database),
+      board: new PostgresBoard(database),
+      pass: sleep,
+    }),
   );
 });
 

@@ -36,7 +36,7 @@ export class KubeCluster implements Cluster {
       ['Job', ROLLOUT_LABEL],
     ] as const;
     const stops = marks.map(([kind, withLabel]) =>
-      this.kube.watch(kind, { withLabel }, (_change, object) => {
+      this.kube.watch(kind, { withLabel, metadataOnly: true }, (_change, object) => {
         wake(
           formatRolloutId({ namespace: object.metadata.namespace ?? '', name: rolloutOf(object) }),
         );

@@ -7,7 +7,7 @@ import { ROLLOUT_LABEL } from '../selectors';
 import { readJobs } from './jobs';
 import { podFact } from './pods';
 import { hashOn, listReplicaSets, replicaSetFact } from './replica-sets';
-import { serviceFacts } from './services';
+import { serviceFacts, servicesOf } from './services';
 import { podsOf, workloadFact, type Source } from './workload';
 
 export interface Snapshot {
@@ -25,7 +25,7 @@ export async function takeSnapshot(kube: KubeClient, scope: Scope): Promise<Snap
   const { id, workloadRef, owner } = scope;
   const [replicaSets, services, source, jobs] = await Promise.all([
     listReplicaSets(kube, scope),
-    kube.list('Service', id.namespace),
+    readServices(kube, scope),
     workloadRef && kube.get(workloadRef.source, id.namespace, workloadRef.name),
     scope.hasJobs ? readJobs(kube, id) : [],
   ]);
@@ -43,6 +43,14 @@ export async function takeSnapshot(kube: KubeClient, scope: Scope): Promise<Snap
     disowned: owner && whyDisowned(object, owner),
     sourcePods: source ? await podsOf(kube, source) : [],
   };
+}
+
+/** With no router, any Service may select the pods. Otherwise the namespace's size is no matter. */
+async function readServices(kube: KubeClient, scope: Scope): Promise<readonly Service[]> {
+  const { namespace } = scope.id;
+  if (scope.wiring.kind === 'basic') return kube.list('Service', namespace);
+  const named = servicesOf(scope).map((name) => kube.get('Service', namespace, name));
+  return (await Promise.all(named)).filter((service) => service !== undefined);
 }
 
 async function listPods(

@@ -6,7 +6,7 @@ describe('MemoryStore', () => {
   it.each(Object.entries(storeContract))('%s', async (_title, check) => {
     let now = 1000;
     const store = new MemoryStore({ now: () => now });
-    await check({ log: store, agenda: store, pass: async (ms) => void (now += ms) });
+    await check({ log: store, agenda: store, board: store, pass: async (ms) => void (now += ms) });
   });
 
   it('rejects while the database is away', async () => {

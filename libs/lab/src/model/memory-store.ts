@@ -4,10 +4,12 @@ import {
   VersionConflict,
   type Agenda,
   type Append,
+  type Board,
   type Documents,
   type EventLog,
   type FinishedPass,
   type Lease,
+  type Note,
   type Read,
   type Receipt,
   type Slice,
@@ -32,8 +34,8 @@ const receiptKey = (scope: string, key: string): string => JSON.stringify([scope
 const claimableAt = ({ dueAt, leasedUntil = 0 }: Stream): number => Math.max(dueAt, leasedUntil);
 const reportOf = ({ report }: Stream): unknown => (report ? JSON.parse(report) : undefined);
 
-/** The event log, the agenda and the documents in memory, on any clock. */
-export class MemoryStore implements EventLog, Agenda, Documents {
+/** The event log, the agenda, the documents and the board in memory, on any clock. */
+export class MemoryStore implements EventLog, Agenda, Documents, Board {
   /** While this is false, every call rejects. */
   available = true;
   /** Called whenever `nextClaimAt` may have changed. */
@@ -42,6 +44,7 @@ export class MemoryStore implements EventLog, Agenda, Documents {
   readonly events: StoredEvent[] = [];
   private readonly table = new Map<string, Stream>();
   private readonly documents: string[] = [];
+  private readonly notes = new Map<string, Omit<Note, 'now'>>();
   private readonly receipts = new Map<string, Receipt>();
 
   constructor(private readonly clock: Pick<Clock, 'now'>) {}
@@ -111,13 +114,16 @@ export class MemoryStore implements EventLog, Agenda, Documents {
     return [...this.table.keys()].filter((name) => name.startsWith(prefix)).sort();
   }
 
-  async wake(name: string): Promise<boolean> {
+  async wake(names: readonly string[]): Promise<readonly string[]> {
     const now = this.connect();
-    const stream = this.table.get(name);
-    if (!stream) return false;
-    stream.woken = true;
-    this.schedule(stream, Math.min(stream.dueAt, now));
-    return true;
+    const asleep = names
+      .flatMap((name) => this.table.get(name) ?? [])
+      .filter(({ woken }) => !woken);
+    for (const stream of asleep) {
+      stream.woken = true;
+      this.schedule(stream, Math.min(stream.dueAt, now));
+    }
+    return asleep.filter(({ leasedUntil }) => leasedUntil === undefined).map(({ name }) => name);
   }
 
   async due(limit: number): Promise<readonly string[]> {
@@ -178,6 +184,17 @@ export class MemoryStore implements EventLog, Agenda, Documents {
     this.connect();
     const text = this.documents[Number(id)];
     return text && JSON.parse(text);
+  }
+
+  async look(key: string): Promise<Note> {
+    return { value: undefined, version: 0, ...this.notes.get(key), now: this.connect() };
+  }
+
+  async post(key: string, { version }: Note, value: unknown): Promise<boolean> {
+    this.connect();
+    if ((this.notes.get(key)?.version ?? version) !== version) return false;
+    this.notes.set(key, { value, version: version + 1 });
+    return true;
   }
 
   private schedule(stream: Stream, dueAt: number): void {

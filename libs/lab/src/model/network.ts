@@ -1,4 +1,4 @@
-import type { Agenda, Documents, EventLog } from '@sluice/event-store';
+import type { Agenda, Board, Documents, EventLog } from '@sluice/event-store';
 import type { KindName, KubeClient } from '@sluice/kubernetes';
 import type { Elbv2Client } from '@sluice/routers';
 
@@ -82,7 +82,7 @@ export function carriedElbv2(aws: Elbv2Client, carry: Carry): Elbv2Client {
   };
 }
 
-type Store = EventLog & Agenda & Documents;
+type Store = EventLog & Agenda & Documents & Board;
 
 export function carriedStore(store: Store, carry: Carry): Store {
   const ask = <T>(verb: string, perform: () => Promise<T>): Promise<T> =>
@@ -93,7 +93,7 @@ export function carriedStore(store: Store, carry: Carry): Store {
     receipt: (scope, key) => ask('receipt', () => store.receipt(scope, key)),
     feed: (after, limit) => ask('feed', () => store.feed(after, limit)),
     streams: (prefix) => ask('streams', () => store.streams(prefix)),
-    wake: (stream) => ask('wake', () => store.wake(stream)),
+    wake: (streams) => ask('wake', () => store.wake(streams)),
     due: (limit) => ask('due', () => store.due(limit)),
     claim: (stream, leaseMs) => ask('claim', () => store.claim(stream, leaseMs)),
     finish: (lease, pass) => ask('finish', () => store.finish(lease, pass)),
@@ -103,6 +103,8 @@ export function carriedStore(store: Store, carry: Carry): Store {
     stamps: () => ask('report', () => store.stamps()),
     put: (value) => ask('put', () => store.put(value)),
     get: (id) => ask('get', () => store.get(id)),
+    look: (key) => ask('look', () => store.look(key)),
+    post: (key, seen, value) => ask('post', () => store.post(key, seen, value)),
     report: (stream) => ask('report', () => store.report(stream)),
   };
 }

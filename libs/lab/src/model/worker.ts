@@ -1,9 +1,9 @@
 import { KubeAnalyst, RequestFailed, TemplateLibrary, type Send } from '@sluice/analysis';
-import { LogUnavailable, type Agenda } from '@sluice/event-store';
+import { LogUnavailable } from '@sluice/event-store';
 import { Intake } from '@sluice/intake';
 import { KubeCluster, KubeError, type KubeClient } from '@sluice/kubernetes';
 import { KubeRouting } from '@sluice/routers';
-import { Journal, Saga } from '@sluice/saga';
+import { Journal, Saga, Waker } from '@sluice/saga';
 import type { World } from '../stand-ins/world';
 import { sleep, Timers, type Clock } from '../support/clock';
 import type { MemoryStore } from './memory-store';
@@ -21,9 +21,6 @@ export interface Installation {
   onKilled(worker: Worker): void;
 }
 
-// As in the server: a change wakes its stream at once, and a burst that follows wakes it once more.
-const QUIET_MS = 100;
-const WAKE_RETRY_MS = 1000;
 const RELIST_MS = 10_000;
 
 const never = (): Promise<never> => new Promise(() => undefined);
@@ -39,9 +36,7 @@ export class Worker {
   passesUnderWay = 0;
   private alive = true;
   private readonly saga: Saga;
-  private readonly agenda: Agenda;
   private readonly timers: Timers;
-  private readonly wakeAgain = new Map<string, boolean>();
   private readonly stops: readonly (() => void)[];
 
   constructor(
@@ -55,12 +50,18 @@ export class Worker {
     const kube = { ...carriedKube(world.kube, carry), watch: this.watch };
     const now = (): number => clock.now() + network.skew(this);
     this.timers = new Timers(clock);
-    this.agenda = store;
+    const pause = (ms: number): Promise<void> => sleep(this.timers, ms);
+    const { wake } = new Waker({
+      agenda: store,
+      addJobs: async (streams) => streams.forEach((stream) => home.addJob(stream, 0)),
+      sleep: pause,
+      onError: (error) => isOutage(error) || home.onError(error),
+    });
     const journal = new Journal(store);
     const intake = new Intake({
       ...{ kube, journal, log: store, agenda: store, instance: 'sluice' },
-      wake: (stream) => this.wake(stream),
-      sleep: (ms) => sleep(this.timers, ms),
+      wake,
+      sleep: pause,
       onError: (_stream, error) => isOutage(error) || home.onError(error),
     });
     this.saga = new Saga({
@@ -68,7 +69,11 @@ export class Worker {
       onReport: (stream) => intake.refresh(stream),
       agenda: store,
       cluster: new KubeCluster(kube),
-      routing: new KubeRouting(kube, carriedElbv2(world.elbv2, carry), now),
+      routing: new KubeRouting(kube, {
+        client: carriedElbv2(world.elbv2, carry),
+        board: store,
+        sleep: pause,
+      }),
       analyst: new KubeAnalyst({
         kube,
         now,
@@ -80,7 +85,7 @@ export class Worker {
       }),
       onError: (_rollout, error) => home.onError(error),
     });
-    this.stops = [this.saga.watch((stream) => this.wake(stream)), intake.watch()];
+    this.stops = [this.saga.watch(wake), intake.watch()];
   }
 
   async work(stream: string): Promise<void> {
@@ -110,24 +115,4 @@ export class Worker {
       if (delay === 0) listener(change, object);
       else if (delay !== undefined) this.timers.after(delay, () => listener(change, object));
     });
-
-  private wake(stream: string): void {
-    const underWay = this.wakeAgain.has(stream);
-    this.wakeAgain.set(stream, true);
-    if (!underWay) void this.deliver(stream);
-  }
-
-  private async deliver(stream: string): Promise<void> {
-    while (this.wakeAgain.get(stream)) {
-      this.wakeAgain.set(stream, false);
-      try {
-        if (await this.agenda.wake(stream)) this.home.addJob(stream, 0);
-      } catch {
-        this.wakeAgain.set(stream, true);
-        await sleep(this.timers, WAKE_RETRY_MS);
-      }
-      await sleep(this.timers, QUIET_MS);
-    }
-    this.wakeAgain.delete(stream);
-  }
 }

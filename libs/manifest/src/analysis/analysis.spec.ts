@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { readManifest } from '../read-manifest';
+import { readTemplate } from './read-template';
 
 const example = readFileSync('examples/prometheus/shop.yaml', 'utf8');
 const read = (before: string | RegExp, after: string) => {
@@ -10,6 +11,22 @@ const read = (before: string | RegExp, after: string) => {
 const ARGUMENT = /valueFrom: \{ ?podTemplateHashValue: Latest ?\}/;
 
 describe('analysis in manifests', () => {
+  it.each([
+    ['{{ args.rev }}', 0],
+    ['no spaces', 2],
+  ])("takes %s as the value of a Job's labels with %i errors", (rev, errors) => {
+    const metadata = { labels: { rev } };
+    const job = {
+      metadata,
+      spec: { template: { metadata, spec: { containers: [{ image: 'x' }] } } },
+    };
+    const { findings } = readTemplate({
+      ...{ apiVersion: 'argoproj.io/v1alpha1', kind: 'AnalysisTemplate', metadata: { name: 't' } },
+      spec: { args: [{ name: 'rev' }], metrics: [{ name: 'm', provider: { job } }] },
+    });
+    expect(findings.filter(({ severity }) => severity === 'error')).toHaveLength(errors);
+  });
+
   it.each([
     [
       'result[0] < 0.05',

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { carried, count, dnsName, exactlyOne, fields, intOrString, objectMetadata } from './common';
-import { dnsLabel, orBlank, podMetadata, refused, text } from './common';
+import { dnsLabel, labelKey, labelValue, orBlank, podMetadata, refused, text } from './common';
 
 // Any string of a metric may hold `{{args.name}}`, so what depends on its text is in the rules.
 
@@ -66,11 +66,22 @@ const web = fields({
   authentication: fields({ oauth2, basicAuth }).partial().optional(),
 });
 
+/** A value with a placeholder is for Kubernetes to judge, once the arguments are in it. */
+const jobLabels = z
+  .record(
+    labelKey,
+    z.string().superRefine((value, context) => {
+      const [issue] = labelValue.safeParse(value).error?.issues ?? [];
+      if (issue && !value.includes('{{')) context.addIssue(issue.message);
+    }),
+  )
+  .optional();
+
 const job = fields({
-  metadata: fields(objectMetadata).optional(),
+  metadata: fields({ ...objectMetadata, labels: jobLabels }).optional(),
   spec: z.looseObject({
     template: z.looseObject({
-      metadata: z.looseObject(podMetadata.shape).optional(),
+      metadata: z.looseObject({ ...podMetadata.shape, labels: jobLabels }).optional(),
       spec: z.looseObject({ containers: z.array(z.looseObject({ image: text })).min(1) }),
     }),
   }),

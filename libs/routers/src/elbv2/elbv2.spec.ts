@@ -40,26 +40,40 @@ function clientOf(
     describeListeners: async () => ({
       Listeners: Object.keys(listeners).map((port) => ({ ListenerArn: port, Port: Number(port) })),
     }),
-    describeRules: async ({ ListenerArn, Marker = '0' }) => {
+    describeRules: vi.fn(async ({ ListenerArn, Marker = '0' }) => {
+      if (!listeners[ListenerArn]) throw new Elbv2Error('ListenerNotFound', 'gone');
       const [rules, index] = [listeners[Number(ListenerArn)]!, Number(Marker)];
       return {
         Rules: rules.slice(index, index + 1),
         NextMarker: rules[index + 1] && String(index + 1),
       };
-    },
+    }),
     describeTargetHealth: async () => ({ TargetHealthDescriptions: health }),
   } satisfies Elbv2Client;
 }
 
 const ZERO: Expectation = {
   split: { weights: { a: 100, b: 0 }, mark: 0 },
+  since: 0,
   groups: { a: ['a'], b: ['b'] },
   routes: 1,
   reached: [],
 };
 
+/** Workers that share a board and a clock. A sleep takes just its time. */
+function fleetOf(client) {
+  const [clock, notes] = [{ now: 100_000 }, new Map()];
+  const board = {
+    look: async (key) => ({ version: 0, ...notes.get(key), now: clock.now }),
+    post: async (key, { version }, value) => !!notes.set(key, { value, version: version + 1 }),
+  };
+  const sleep = async (ms) => void (clock.now += ms);
+  const reader = () => new Elbv2Reader({ client, board, sleep }, { stream: 'n/a', urgent: false });
+  return { clock, reader };
+}
+
 const read = (listeners: Record<number, aws.Rule[]>, expected: Partial<Expectation> = {}) =>
-  readRules(new Elbv2Reader(clientOf(listeners), () => 0), { ...ZERO, ...expected });
+  readRules(fleetOf(clientOf(listeners)).reader(), { ...ZERO, ...expected });
 
 describe('rules', () => {
   const zero = forward({ a: 100, b: 0 });
@@ -111,13 +125,53 @@ describe('rules', () => {
     expect((await read(listeners)).applied).toBe(false);
     expect((await read(listeners, { reached: ['b'] })).applied).toBe(true);
   });
+});
 
-  it('find the load balancer once', async () => {
-    const client = clientOf({ 80: [zero] });
-    const reader = new Elbv2Reader(client, () => 0);
-    await readRules(reader, ZERO);
-    await readRules(reader, ZERO);
+describe('rules that another rollout has read', () => {
+  const [zero, quarter] = [forward({ a: 100, b: 0 }), forward({ a: 75, b: 25 })];
+
+  async function afterOneReading(listeners) {
+    const client = clientOf(listeners);
+    const { clock, reader } = fleetOf(client);
+    await readRules(reader(), ZERO);
+    clock.now += 2000;
+    const applied = async (since = 0) => (await readRules(reader(), { ...ZERO, since })).applied;
+    return { client, clock, applied };
+  }
+
+  it('cost no call', async () => {
+    const { client, applied } = await afterOneReading({ 80: [zero] });
+    expect(await applied()).toBe(true);
     expect(client.describeTargetGroups).toHaveBeenCalledOnce();
+    expect(client.describeRules).toHaveBeenCalledOnce();
+  });
+
+  it('are no evidence for what came after them, nor for long', async () => {
+    for (const [laterMs, sinceMs] of [
+      [0, -1999],
+      [8001, -60_000],
+    ]) {
+      const listeners = { 80: [zero] };
+      const { clock, applied } = await afterOneReading(listeners);
+      listeners[80] = [quarter];
+      clock.now += laterMs;
+      expect(await applied(clock.now + sinceMs)).toBe(false);
+    }
+  });
+
+  it('do not hide a listener that has come since', async () => {
+    const listeners = { 80: [quarter] };
+    const { applied } = await afterOneReading(listeners);
+    Object.assign(listeners, { 80: [zero], 8443: [quarter] });
+    expect(await applied()).toBe(false);
+  });
+
+  it('do not leave it asking for a listener that has gone', async () => {
+    const listeners = { 80: [quarter], 443: [zero] };
+    const { applied } = await afterOneReading(listeners);
+    delete listeners[80];
+    await expect(applied()).rejects.toThrow('gone');
+    expect(await applied()).toBe(true);
   });
 });
 
@@ -128,7 +182,7 @@ describe('targets', () => {
       Target: { Id },
       TargetHealth,
     }));
-    return readTargets(new Elbv2Reader(clientOf({}, targets), () => 0), [binding]);
+    return readTargets(fleetOf(clientOf({}, targets)).reader(), [binding]);
   };
 
   it('count as healthy in that state alone, and as registered until they drain', async () => {
@@ -153,24 +207,9 @@ describe('a reading', () => {
   it.each(['Throttling', 'ThrottlingException', 'AccessDenied'])(
     'that meets %s is unknown',
     async (code) => {
-      const reader = new Elbv2Reader(clientOf({}), () => 0);
+      const reader = fleetOf(clientOf({})).reader();
       const reading = await reader.reading(() => Promise.reject(new Elbv2Error(code, code)));
       expect(reading.known).toBe(false);
     },
   );
-
-  it("leaves half of the account's budget to others", async () => {
-    let now = 0;
-    const reader = new Elbv2Reader(clientOf({}), () => now);
-    let calls = 0;
-    for (; now < 10_000; now += 10) {
-      const { known } = await reader.reading(async () => ({
-        known: true,
-        value: await reader.health('a'),
-      }));
-      calls += Number(known);
-    }
-    expect(calls).toBeGreaterThan(60);
-    expect(calls).toBeLessThanOrEqual(20 + 5 * 10);
-  });
 });

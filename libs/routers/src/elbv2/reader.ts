@@ -1,101 +1,122 @@
 import type * as aws from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { Reading } from '@sluice/domain';
+import type { Board } from '@sluice/event-store';
+import { asOf, book, exhaust, takeTurn, UNSPENT } from './budget';
+import type { Asker, Budget, Turn } from './budget';
 import { Elbv2Error, type Elbv2Client } from './client';
 
-// Half of the account's bucket. The rest is for the controller whose changes are being awaited.
-const BURST = 20;
-const CALLS_PER_SECOND = 5;
-const PageSize = 400;
-const MAX_ARNS = 20;
-const MAX_REMEMBERED = 10_000;
+const BUDGET = 'elbv2 budget';
 
-/** Whole answers from ELBv2, within a budget. */
+export interface Elbv2Access {
+  readonly client: Elbv2Client;
+  /** Where workers keep their one budget, and share what they have read. */
+  readonly board: Board;
+  sleep(ms: number): Promise<void>;
+}
+
+/** An answer, and the log's time from before it was asked for. It is never newer than that. */
+export interface Dated<Value> {
+  readonly at: number;
+  readonly value: Value;
+}
+
+/** Which answers to other rollouts' questions will do. */
+export interface Freshness {
+  readonly since: number;
+  readonly withinMs: number;
+}
+
+class NotYet extends Error {
+  constructor(readonly retryInMs: number) {
+    super('it is waiting for its turn to ask AWS');
+  }
+}
+
+/** The calls to ELBv2 for one look at one rollout. The first waits its turn, and the rest follow it. */
 export class Elbv2Reader {
-  private tokens = BURST;
-  private refilledAt: number;
-  private readonly balancers = new Map<string, string>();
+  private first: Promise<number> | undefined;
 
   constructor(
-    private readonly client: Elbv2Client,
-    private readonly now: () => number,
-  ) {
-    this.refilledAt = now();
-  }
+    private readonly access: Elbv2Access,
+    private readonly asker: Asker,
+  ) {}
 
-  /** Rule 3: any failure is an unknown. A reading that has begun may overdraw, so that it ends. */
+  /** Rule 3: any failure is an unknown. */
   async reading<Value>(read: () => Promise<Reading<Value>>): Promise<Reading<Value>> {
-    const now = this.now();
-    const earned = (Math.max(0, now - this.refilledAt) * CALLS_PER_SECOND) / 1000;
-    [this.tokens, this.refilledAt] = [Math.min(BURST, this.tokens + earned), now];
-    if (this.tokens < 1) return { known: false, reason: 'it is waiting for its turn to ask AWS' };
     try {
       return await read();
     } catch (error) {
+      if (error instanceof NotYet)
+        return { known: false, reason: error.message, retryInMs: error.retryInMs };
       if (!(error instanceof Elbv2Error)) throw error;
-      if (!error.code.startsWith('Throttling')) {
-        this.balancers.clear();
-        return { known: false, reason: error.message };
-      }
-      this.tokens = Math.min(this.tokens, 1);
+      if (!error.code.startsWith('Throttling')) return { known: false, reason: error.message };
+      await this.amend(exhaust);
       return { known: false, reason: 'AWS is throttling, so nothing can be confirmed' };
     }
   }
 
-  /** The load balancers that use these target groups. */
-  async balancersOf(groups: readonly string[]): Promise<ReadonlySet<string>> {
-    if (this.balancers.size > MAX_REMEMBERED) this.balancers.clear();
-    const found = new Map(groups.map((arn) => [arn, this.balancers.get(arn)]));
-    const unknown = groups.filter((arn) => !found.get(arn));
-    for (let start = 0; start < unknown.length; start += MAX_ARNS) {
-      const TargetGroupArns = unknown.slice(start, start + MAX_ARNS);
-      const pages = await this.pages((Marker) =>
-        this.client.describeTargetGroups({ TargetGroupArns, Marker }),
-      );
-      for (const { TargetGroupArn = '', LoadBalancerArns } of pages.flatMap(
-        (page) => page.TargetGroups ?? [],
-      )) {
-        const [balancer] = LoadBalancerArns ?? [];
-        found.set(TargetGroupArn, balancer);
-        if (balancer) this.balancers.set(TargetGroupArn, balancer);
-      }
-    }
-    return new Set([...found.values()].flatMap((balancer) => balancer ?? []));
-  }
-
-  /** For target groups that were not found where they used to be. */
-  forget(groups: readonly string[]): void {
-    for (const arn of groups) this.balancers.delete(arn);
-  }
-
-  async listeners(LoadBalancerArn: string): Promise<readonly aws.Listener[]> {
-    const pages = await this.pages((Marker) =>
-      this.client.describeListeners({ LoadBalancerArn, PageSize, Marker }),
-    );
-    return pages.flatMap((page) => page.Listeners ?? []);
-  }
-
-  async rules({ ListenerArn }: aws.Listener): Promise<readonly aws.Rule[]> {
-    const pages = await this.pages((Marker) =>
-      this.client.describeRules({ ListenerArn, PageSize, Marker }),
-    );
-    return pages.flatMap((page) => page.Rules ?? []);
-  }
-
   async health(TargetGroupArn: string): Promise<readonly aws.TargetHealthDescription[]> {
-    this.tokens--;
-    return (
-      (await this.client.describeTargetHealth({ TargetGroupArn })).TargetHealthDescriptions ?? []
-    );
+    await this.spend();
+    const reply = await this.access.client.describeTargetHealth({ TargetGroupArn });
+    return reply.TargetHealthDescriptions ?? [];
   }
 
-  private async pages<Page extends { NextMarker?: string | undefined }>(
-    ask: (marker: string | undefined) => Promise<Page>,
-  ): Promise<readonly Page[]> {
-    const pages: Page[] = [];
-    do {
-      this.tokens--;
-      pages.push(await ask(pages.at(-1)?.NextMarker));
-    } while (pages.at(-1)?.NextMarker);
-    return pages;
+  async pages<Page extends { NextMarker?: string | undefined }, Item>(
+    ask: (client: Elbv2Client, marker: string | undefined) => Promise<Page>,
+    itemsOf: (page: Page) => readonly Item[],
+  ): Promise<Dated<readonly Item[]>> {
+    const at = await this.spend();
+    let page = await ask(this.access.client, undefined);
+    const value = [...itemsOf(page)];
+    while (page.NextMarker) {
+      await this.spend();
+      page = await ask(this.access.client, page.NextMarker);
+      value.push(...itemsOf(page));
+    }
+    return { at, value };
+  }
+
+  /** Any worker's answer that is fresh enough, or else one of its own, which it leaves for others. */
+  async shared<Value>(
+    key: string,
+    { since, withinMs }: Freshness,
+    read: () => Promise<Dated<Value>>,
+    isWorthKeeping: (value: Value) => boolean = () => true,
+  ): Promise<Dated<Value>> {
+    const { board } = this.access;
+    const note = await board.look(key);
+    const known = note.value as Dated<Value> | undefined;
+    if (known && known.at >= Math.max(since, note.now - withinMs) && known.at <= note.now)
+      return known;
+    const answer = await read();
+    if (isWorthKeeping(answer.value)) await board.post(key, note, answer);
+    return answer;
+  }
+
+  /** Resolves, to the log's time, when a call may be made. */
+  private async spend(): Promise<number> {
+    if (!this.first)
+      return (this.first = this.waitFor((budget, now) => takeTurn(budget, this.asker, now)));
+    await this.first;
+    return this.waitFor(book);
+  }
+
+  private async waitFor(ask: (budget: Budget, now: number) => Turn): Promise<number> {
+    const { turn, now } = await this.amend(ask);
+    if ('backAt' in turn) throw new NotYet(turn.backAt - now);
+    if (turn.callAt > now) await this.access.sleep(turn.callAt - now);
+    return turn.callAt;
+  }
+
+  /** An attempt fails only when another has succeeded. */
+  private async amend(
+    change: (budget: Budget, now: number) => Turn,
+  ): Promise<{ turn: Turn; now: number }> {
+    for (const { board } = this.access; ;) {
+      const note = await board.look(BUDGET);
+      const { now, value = UNSPENT } = note;
+      const turn = change(asOf(value as Budget, now), now);
+      if (await board.post(BUDGET, note, turn.budget)) return { turn, now };
+    }
   }
 }

@@ -1,10 +1,22 @@
-import type * as aws from '@aws-sdk/client-elastic-load-balancing-v2';
 import { LANES, markedWeights } from '@sluice/domain';
 import type { Lane, RuleSeen, RulesReading, Split, Weights } from '@sluice/domain';
-import type { Elbv2Reader } from './reader';
+import {
+  balancersOf,
+  DISCOVERY,
+  listenersOf,
+  rulesOn,
+  type Listener,
+  type Rule,
+} from './listeners';
+import type { Elbv2Reader, Freshness } from './reader';
+
+const YES_KEPT_MS = 10_000;
+const NO_KEPT_MS = 200;
 
 export interface Expectation {
   readonly split: Split;
+  /** The log's time before which no reading counts. */
+  readonly since: number;
   /** The ARNs of each lane's target groups. */
   readonly groups: Readonly<Record<Lane, readonly string[]>>;
   /** How many routes split between them. Each has a pair of target groups of its own. */
@@ -18,58 +30,86 @@ export function headerWeights({ headers }: Split): Weights {
   return headers?.lane === 'a' ? { a: 100, b: 0 } : { a: 0, b: 100 };
 }
 
-/** Whether every rule that names a lane, on every listener, shows the split. */
+/**
+ * Whether every rule that names a lane, on every listener, shows the split. Rollouts on one listener
+ * share their readings: a yes may be a few seconds old, and a no is asked again sooner.
+ */
 export async function readRules(reader: Elbv2Reader, expected: Expectation): Promise<RulesReading> {
-  const groups = LANES.flatMap((lane) => expected.groups[lane]);
-  const rules: RuleSeen[] = [];
+  const balancers = await balancersOf(
+    reader,
+    LANES.flatMap((lane) => expected.groups[lane]),
+  );
+  const known = await scan(reader, balancers, expected, YES_KEPT_MS);
+  return known.applied ? known : scan(reader, balancers, expected, NO_KEPT_MS);
+}
+
+async function scan(
+  reader: Elbv2Reader,
+  balancers: ReadonlySet<string>,
+  expected: Expectation,
+  withinMs: number,
+): Promise<RulesReading> {
+  const seen: RuleSeen[] = [];
   const pairs = new Set<string>();
-  for (const balancer of await reader.balancersOf(groups)) {
-    for (const listener of await reader.listeners(balancer)) {
-      const { Port: port = 0 } = listener;
-      for (const rule of await reader.rules(listener)) {
-        const { lanes, weights, pair } = forwardOf(rule, expected);
-        if (lanes.length < 2 && lanes.every((lane) => expected.reached.includes(lane))) continue;
-        const isWeighted = lanes.length === 2 && isSame(weights, markedWeights(expected.split));
-        if (isWeighted) pairs.add(pair);
-        else if (!isHeaderRule(rule, weights, expected.split)) {
-          return { applied: false, where: `listener ${port}`, shows: weights };
-        }
-        rules.push({ arn: rule.RuleArn ?? '', listener: port, weights });
+  for (const balancer of balancers) {
+    for await (const [{ port }, rule] of rulesOf(reader, balancer, {
+      since: expected.since,
+      withinMs,
+    })) {
+      const { lanes, weights, pair } = forwardOf(rule, expected);
+      if (lanes.length < 2 && lanes.every((lane) => expected.reached.includes(lane))) continue;
+      const isWeighted = lanes.length === 2 && isSame(weights, markedWeights(expected.split));
+      if (isWeighted) pairs.add(pair);
+      else if (!isHeaderRule(rule, weights, expected.split)) {
+        return { applied: false, where: `listener ${port}`, shows: weights };
       }
+      seen.push({ arn: rule.arn, listener: port, weights });
     }
   }
   if (pairs.size >= expected.routes)
-    return { applied: true, evidence: [{ kind: 'elbv2-rules', rules }] };
-  reader.forget(groups);
+    return { applied: true, evidence: [{ kind: 'elbv2-rules', rules: seen }] };
   return { applied: false, where: 'the load balancer', shows: 'has no rule for both lanes yet' };
 }
 
+/** It ends only on a list of listeners that is as new as their rules, so that none is overlooked. */
+async function* rulesOf(
+  reader: Elbv2Reader,
+  balancer: string,
+  freshness: Freshness,
+): AsyncGenerator<[Listener, Rule]> {
+  const read = new Set<string>();
+  let { since } = freshness;
+  let unread = await listenersOf(reader, balancer, DISCOVERY);
+  do {
+    for (const listener of unread) {
+      const { at, value } = await rulesOn(reader, listener, freshness);
+      for (const rule of value) yield [listener, rule];
+      read.add(listener.arn);
+      since = Math.max(since, at);
+    }
+    const listed = await listenersOf(reader, balancer, { ...freshness, since });
+    unread = listed.filter(({ arn }) => !read.has(arn));
+  } while (unread.length > 0);
+}
+
 function forwardOf(
-  rule: aws.Rule,
+  { forward }: Rule,
   { groups }: Expectation,
 ): { lanes: Lane[]; weights: Weights; pair: string } {
-  // Authentication may come first.
-  const forward = rule.Actions?.find(({ Type }) => Type === 'forward');
-  const all = forward?.ForwardConfig?.TargetGroups ?? [{ TargetGroupArn: forward?.TargetGroupArn }];
-  const on = (lane: Lane): aws.TargetGroupTuple[] =>
-    all.filter(({ TargetGroupArn = '' }) => groups[lane].includes(TargetGroupArn));
-  const weightOf = (lane: Lane): number =>
-    on(lane).reduce((sum, { Weight = 1 }) => sum + Weight, 0);
+  const on = (lane: Lane): Rule['forward'] =>
+    forward.filter(({ group }) => groups[lane].includes(group));
+  const weightOf = (lane: Lane): number => on(lane).reduce((sum, { weight }) => sum + weight, 0);
   return {
     lanes: LANES.filter((lane) => on(lane).length > 0),
     weights: { a: weightOf('a'), b: weightOf('b') },
-    pair: LANES.map((lane) => on(lane)[0]?.TargetGroupArn).join(),
+    pair: LANES.map((lane) => on(lane)[0]?.group).join(),
   };
 }
 
-function isHeaderRule({ Conditions = [] }: aws.Rule, weights: Weights, split: Split): boolean {
-  const { headers } = split;
+function isHeaderRule(rule: Rule, weights: Weights, { headers }: Split): boolean {
   if (!headers || LANES.some((lane) => (lane === headers.lane) !== weights[lane] > 0)) return false;
-  const names = Conditions.map((condition) =>
-    condition.HttpHeaderConfig?.HttpHeaderName?.toLowerCase(),
-  );
   return headers.routes.some(({ matches }) =>
-    matches.every(({ header }) => names.includes(header.toLowerCase())),
+    matches.every(({ header }) => rule.headers.includes(header.toLowerCase())),
   );
 }
 

@@ -1,0 +1,46 @@
+import { setImmediate as turn } from 'node:timers/promises';
+import { expect, it, vi } from 'vitest';
+import { Waker } from './waker';
+
+function setUp() {
+  const agenda = { wake: vi.fn(async (streams) => streams.filter((s) => s !== 'n/unknown')) };
+  const [jobs, sleepers] = [[], []];
+  const { wake } = new Waker({
+    agenda,
+    addJobs: async (streams) => jobs.push(streams),
+    sleep: () => new Promise((resolve) => sleepers.push(resolve)),
+    onError() {},
+  });
+  const pass = async (sleeps) => {
+    for (await turn(); sleeps-- > 0; await turn()) sleepers.shift()?.();
+  };
+  return { agenda, jobs, wake, pass };
+}
+
+it('wakes at once, then once more for a whole burst', async () => {
+  const { jobs, wake, pass } = setUp();
+  for (let n = 0; n < 100; n++) wake('n/a');
+  wake('n/b');
+  wake('n/unknown');
+  await pass(3);
+  expect(jobs).toEqual([['n/a'], ['n/a', 'n/b']]);
+});
+
+it('keeps a wake until the database is back', async () => {
+  const { agenda, jobs, wake, pass } = setUp();
+  agenda.wake.mockRejectedValueOnce(new Error('away'));
+  wake('n/a');
+  await pass(3);
+  expect(jobs).toEqual([['n/a']]);
+});
+
+it('lets a flood through slowly and whole, and a later change ahead of it', async () => {
+  const { jobs, wake, pass } = setUp();
+  for (let n = 0; n < 300; n++) wake(`n/${n}`);
+  await pass(1);
+  wake('n/299');
+  await pass(1);
+  expect(jobs.at(-1)).toEqual(['n/299', 'n/4', 'n/5', 'n/6']);
+  await pass(100);
+  expect([jobs.flat().length, new Set(jobs.flat()).size]).toEqual([300, 300]);
+});

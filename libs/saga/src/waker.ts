@@ -1,0 +1,65 @@
+import type { Agenda } from '@sluice/event-store';
+
+const QUIET_MS = 50;
+const RETRY_MS = 1000;
+/** More than this at one moment is a watch that has listed everything, as after a restart. */
+const FLOOD = 200;
+const BACKLOG_PER_ROUND = 3;
+
+export interface WakerPorts {
+  readonly agenda: Pick<Agenda, 'wake'>;
+  addJobs(streams: readonly string[]): Promise<unknown>;
+  sleep(ms: number): Promise<void>;
+  onError(error: unknown): void;
+}
+
+/**
+ * Turns changes into jobs: the first at once, and those that follow in rounds. A flood is let
+ * through a little at a time, so that it never stands ahead of a release.
+ */
+export class Waker {
+  private readonly fresh = new Set<string>();
+  private readonly backlog = new Set<string>();
+  private isBusy = false;
+
+  constructor(private readonly ports: WakerPorts) {}
+
+  readonly wake = (stream: string): void => {
+    this.fresh.add(stream);
+    if (!this.isBusy) void this.deliver();
+  };
+
+  private async deliver(): Promise<void> {
+    const { agenda, addJobs, sleep, onError } = this.ports;
+    this.isBusy = true;
+    while (this.fresh.size + this.backlog.size > 0) {
+      const round = this.nextRound();
+      try {
+        const idle = await agenda.wake(round);
+        if (idle.length > 0) await addJobs(idle);
+      } catch (error) {
+        // A watch will not report these changes again, so keep them until the database is back.
+        onError(error);
+        for (const stream of round) this.fresh.add(stream);
+        await sleep(RETRY_MS);
+      }
+      await sleep(QUIET_MS);
+    }
+    this.isBusy = false;
+  }
+
+  private nextRound(): readonly string[] {
+    const { fresh, backlog } = this;
+    const round = fresh.size > FLOOD ? [] : [...fresh];
+    for (const stream of fresh) backlog.add(stream);
+    fresh.clear();
+    for (const stream of round) backlog.delete(stream);
+    const most = round.length + BACKLOG_PER_ROUND;
+    for (const stream of backlog) {
+      if (round.length === most) break;
+      round.push(stream);
+      backlog.delete(stream);
+    }
+    return round;
+  }
+}

@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { registerApply } from './commands/apply';
 import { registerAudit } from './commands/audit';
+import { registerBench } from './commands/bench';
 import { registerCompletion } from './commands/completion';
 import { registerDemo } from './commands/demo';
 import { registerDirect } from './commands/direct';
@@ -44,6 +45,7 @@ registerReplay(program);
 registerTokens(program);
 registerRehearse(program);
 registerSimulate(program);
+registerBench(program);
 registerCompletion(program);
 registerDemo(program);
 

@@ -4,7 +4,7 @@ import type { Work } from './plan/plan';
 import type { Rollout } from './rollout';
 import type { Report, Wait } from './status';
 
-const SOONEST_MS = 500;
+const SOONEST_MS = 250;
 const LATEST_MS = 15_000;
 const RESYNC_MS = 300_000;
 const RESYNC_GAP_MS = 2000;

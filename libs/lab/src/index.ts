@@ -6,3 +6,5 @@ export { rehearse, type Verdict } from './scenario/rehearse';
 export { simulate } from './simulation/simulate';
 export { entryTo, type Entry } from './demo/entry';
 export { playDemo, type DemoResult, type Frame } from './demo/demo';
+export { BENCHMARKS } from './bench/bench';
+export type { Figure } from './bench/measure';

@@ -70,7 +70,11 @@ export function* replacePods(s: Situation): Moves {
     yield { wakeAt: restartAt + CREATION_TIME_STEP_MS };
   for (const revision of [s.goal.stable, s.goal.candidate ?? []].flat()) {
     const doomed = doomedPods(s, revision);
-    const pod = doomed.find((each) => !each.containersReady) ?? doomed[0];
+    // One that is being evicted covers for no other, so it has to go before them.
+    const pod =
+      doomed.find((each) => !each.containersReady) ??
+      doomed.find(({ name }) => name === s.state.intent.replacing) ??
+      doomed[0];
     const cause = pod && causeOf(s, pod);
     // A revision that is above its size is being kept for the sake of others. Let it shrink first.
     const size = sizeOf(s.state, revision);

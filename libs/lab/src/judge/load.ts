@@ -17,6 +17,8 @@ export interface Counts {
 const CLIENTS = 100;
 const CLIENT_STAGGER_MS = 100;
 const TICK_MS = 10;
+/** A fleet has hundreds of these, each with a few requests a second. */
+const [SLOW_RATE, SLOW_TICK_MS] = [2, 250];
 const DROPS = [RESET, 502, 503, 504];
 
 /** Open-loop requests from clients that keep their cookies. Each host's go to its entrances in turn. */
@@ -46,7 +48,10 @@ export class Load {
       tickedAt = now;
       const clients = Math.min(CLIENTS, 1 + Math.floor((now - startedAt) / CLIENT_STAGGER_MS));
       for (; owed >= 1; owed--) this.sendToEachHost(send, clients);
-      this.cancel = clock.after(TICK_MS, tick);
+      this.cancel = clock.after(
+        this.world.settings.rate > SLOW_RATE ? TICK_MS : SLOW_TICK_MS,
+        tick,
+      );
     };
     tick();
   }

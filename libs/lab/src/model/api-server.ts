@@ -36,12 +36,16 @@ interface Patch {
 const DEFAULT_GRACE_SECONDS = 30;
 const WITHOUT_GENERATION: readonly KindName[] = ['Service', 'Namespace', 'Node'];
 
-const keyOf = (kind: KindName, namespace: string | undefined, name: string): string =>
-  KINDS[kind].namespaced ? `${namespace}/${name}` : name;
+const EVERYWHERE = '';
 
-const inScope = (kind: KindName, { metadata }: KubeObject, scope: WatchScope): boolean =>
-  (!scope.namespace || !KINDS[kind].namespaced || metadata.namespace === scope.namespace) &&
-  (!scope.withLabel || metadata.labels?.[scope.withLabel] !== undefined);
+/** The objects of one kind in one namespace, and those who watch just these. */
+interface Shelf {
+  readonly objects: Map<string, KubeObject>;
+  readonly watchers: Set<Watcher>;
+}
+
+const inScope = ({ metadata }: KubeObject, { withLabel }: WatchScope): boolean =>
+  !withLabel || metadata.labels?.[withLabel] !== undefined;
 
 /** What kube-apiserver does with objects, at once and in memory. Stored objects never change. */
 export class ApiServer {
@@ -50,24 +54,24 @@ export class ApiServer {
   /** Told of each patch that changed nothing, which no watch shows. */
   onIdleWrite: (kind: KindName, name: string) => void = () => undefined;
 
-  private readonly objects = new Map<KindName, Map<string, KubeObject>>();
-  private readonly watchers = new Map<KindName, Set<Watcher>>();
+  private readonly shelves = new Map<KindName, Map<string, Shelf>>();
   private readonly undelivered: Change[] = [];
-  private version = 0;
+  /** The last resourceVersion. */
+  version = 0;
 
   constructor(private readonly clock: Clock) {}
 
   get<K extends KindName>(kind: K, namespace: string, name: string): ObjectOf<K> | undefined {
-    return this.table(kind).get(keyOf(kind, namespace, name)) as ObjectOf<K> | undefined;
+    return this.shelf(kind, namespace).objects.get(name) as ObjectOf<K> | undefined;
   }
 
-  list<K extends KindName>(kind: K, namespace: string, labels?: Labels): ObjectOf<K>[] {
-    const scope = { namespace };
+  /** With no namespace, those of all. */
+  list<K extends KindName>(kind: K, namespace = EVERYWHERE, labels?: Labels): ObjectOf<K>[] {
+    const shelves = namespace ? [this.shelf(kind, namespace)] : this.shelves.get(kind)?.values();
     const found: KubeObject[] = [];
-    for (const object of this.table(kind).values()) {
-      if (inScope(kind, object, scope) && hasLabels(object.metadata.labels, labels)) {
-        found.push(object);
-      }
+    for (const { objects } of shelves ?? []) {
+      for (const object of objects.values())
+        if (hasLabels(object.metadata.labels, labels)) found.push(object);
     }
     return found as ObjectOf<K>[];
   }
@@ -136,10 +140,10 @@ export class ApiServer {
 
   watch<K extends KindName>(kind: K, scope: WatchScope, listener: WatchListener<K>): () => void {
     const watcher = { scope, listener } as Watcher;
-    const watchers = entry(this.watchers, kind, () => new Set());
+    const { watchers } = this.shelf(kind, scope.namespace);
     watchers.add(watcher);
-    for (const object of [...this.table(kind).values()]) {
-      if (inScope(kind, object, scope)) watcher.listener('upserted', object);
+    for (const object of this.list(kind, scope.namespace)) {
+      if (inScope(object, scope)) watcher.listener('upserted', object);
     }
     return () => watchers.delete(watcher);
   }
@@ -163,8 +167,10 @@ export class ApiServer {
     return object;
   }
 
-  private table(kind: KindName): Map<string, KubeObject> {
-    return this.objects.get(kind) ?? entry(this.objects, kind, () => new Map<string, KubeObject>());
+  private shelf(kind: KindName, namespace = EVERYWHERE): Shelf {
+    const shelves = entry(this.shelves, kind, () => new Map<string, Shelf>());
+    const key = KINDS[kind].namespaced ? namespace : EVERYWHERE;
+    return entry(shelves, key, () => ({ objects: new Map(), watchers: new Set() }));
   }
 
   private update<K extends KindName>(
@@ -181,9 +187,9 @@ export class ApiServer {
 
   private store(change: Change): void {
     const { kind, now, before } = change;
-    if (now) this.table(kind).set(keyOf(kind, now.metadata.namespace, now.metadata.name), now);
-    else if (before)
-      this.table(kind).delete(keyOf(kind, before.metadata.namespace, before.metadata.name));
+    const { objects } = this.shelf(kind, (now ?? before)?.metadata.namespace);
+    if (now) objects.set(now.metadata.name, now);
+    else if (before) objects.delete(before.metadata.name);
     // A listener may write. Its change waits here, so that every watcher sees the same order.
     if (this.undelivered.push(change) > 1) return;
     try {
@@ -194,9 +200,12 @@ export class ApiServer {
   }
 
   private deliver({ kind, now, before }: Change): void {
-    for (const { scope, listener } of this.watchers.get(kind) ?? []) {
-      if (now && inScope(kind, now, scope)) listener('upserted', now);
-      else if (before && inScope(kind, before, scope)) listener('deleted', before);
+    const [own, all] = [this.shelf(kind, (now ?? before)?.metadata.namespace), this.shelf(kind)];
+    for (const { watchers } of own === all ? [all] : [own, all]) {
+      for (const { scope, listener } of watchers) {
+        if (now && inScope(now, scope)) listener('upserted', now);
+        else if (before && inScope(before, scope)) listener('deleted', before);
+      }
     }
   }
 }

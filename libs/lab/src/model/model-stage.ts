@@ -27,9 +27,14 @@ export function buildModel(): Model {
   const api = new ApiServer(clock);
   const world = new World(memoryKube(api), clock, NAMESPACE);
   api.admitPod = (pod) => world.admit(pod);
-  for (const run of [runReplicaSets, runDeployments, runEndpointSlices, runJobs])
-    run(api, world.clock, NAMESPACE);
+  runControllers(api, world);
   return { clock, api, world };
+}
+
+/** Kubernetes' own, for a world's namespace. */
+export function runControllers(api: ApiServer, { clock, namespace }: World): void {
+  for (const run of [runReplicaSets, runDeployments, runEndpointSlices, runJobs])
+    run(api, clock, namespace);
 }
 
 export const openModelStage: OpenStage = async ({ controller, via }) => {

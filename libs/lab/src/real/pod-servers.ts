@@ -15,10 +15,12 @@ export class PodServers {
   private readonly byAddress = new Map<string, { server: Server; port: Promise<number> }>();
 
   constructor(private readonly world: World) {
-    world.kubelet.onProcess((pod) => {
+    const follow = (pod: PodProcess): void => {
       const { server } = entry(this.byAddress, pod.address, () => this.start(pod));
       if (pod.state !== 'answering') server.closeAllConnections();
-    });
+    };
+    world.kubelet.everRan().forEach(follow);
+    world.kubelet.onProcess(follow);
   }
 
   /** Undefined if no pod has ever had this address. */

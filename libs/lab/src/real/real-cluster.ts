@@ -1,3 +1,4 @@
+import type { Account } from '../stand-ins/alb/account';
 import { NODE_NAME } from '../stand-ins/kubelet';
 import { World } from '../stand-ins/world';
 import { wallClock } from '../support/clock';
@@ -41,10 +42,10 @@ export class RealCluster {
   }
 
   /** A fresh namespace, with its stand-ins running on the wall clock. */
-  async openWorld(): Promise<World> {
+  async openWorld(kube = this.plane.kube, account?: Account): Promise<World> {
     const name = `lab-${++this.namespaces}`;
     await this.plane.kube.create('Namespace', { metadata: { name } });
-    const world = new World(this.plane.kube, wallClock, name);
+    const world = new World(kube, wallClock, name, account);
     this.worlds.set(name, world);
     return world;
   }

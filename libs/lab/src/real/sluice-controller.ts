@@ -1,29 +1,23 @@
-import { ApiError, ServerUnreachable, SluiceClient } from '@sluice/client';
-import type { RolloutId, RolloutStatus } from '@sluice/domain';
-import { formatFinding } from '@sluice/manifest';
-import type { Controller, Direction } from '../scenario/stage';
+import { SluiceClient } from '@sluice/client';
+import type { RolloutId } from '@sluice/domain';
+import type { Controller } from '../scenario/stage';
 import type { Happening } from '../stand-ins/world';
-import type { JsonObject } from '../support/json';
+import { ApiHandle } from './api-handle';
 import type { LabDatabase } from './databases';
 import { ADMIN_TOKEN, SluiceServer, type ServerSettings } from './sluice-server';
 
 /** Sluice on the real stage: its own processes and database, handled through the REST API. */
-export class SluiceController implements Controller {
+export class SluiceController extends ApiHandle implements Controller {
   /** The process that commands go to. */
   server: SluiceServer;
   private readonly started: SluiceServer[] = [];
-  private applied: RolloutId | undefined;
 
   constructor(
     readonly settings: ServerSettings,
     readonly postgres: LabDatabase,
   ) {
+    super(async () => new SluiceClient({ server: await this.server.url, token: ADMIN_TOKEN }));
     this.server = this.startServer();
-  }
-
-  get id(): RolloutId {
-    if (!this.applied) throw new Error('no Rollout has been applied yet');
-    return this.applied;
   }
 
   /** One more process on the same database. It ends with the stage. */
@@ -31,43 +25,6 @@ export class SluiceController implements Controller {
     const server = new SluiceServer({ ...this.settings, ...changes });
     this.started.push(server);
     return server;
-  }
-
-  async client(): Promise<SluiceClient> {
-    return new SluiceClient({ server: await this.server.url, token: ADMIN_TOKEN });
-  }
-
-  async apply(rollout: JsonObject): Promise<void> {
-    const manifests = [{ file: 'rollout.json', text: JSON.stringify(rollout) }];
-    try {
-      const [reply] = (await (await this.client()).apply({ manifests })).rollouts;
-      this.applied ??= reply && { namespace: reply.namespace, name: reply.name };
-    } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      if (error.problem.code === 'conflict') return;
-      const findings = (error.problem.findings ?? []).map(formatFinding);
-      throw new Error([error.message, ...findings].join('\n'), { cause: error });
-    }
-  }
-
-  async direct(direction: Direction): Promise<void> {
-    try {
-      await send(await this.client(), this.id, direction);
-    } catch (error) {
-      const refused =
-        error instanceof ApiError && ['conflict', 'invalid'].includes(error.problem.code);
-      if (!refused) throw error;
-    }
-  }
-
-  async status(): Promise<RolloutStatus | undefined> {
-    try {
-      return await (await this.client()).status(this.id);
-    } catch (error) {
-      const unavailable = error instanceof ApiError && error.problem.code === 'unavailable';
-      if (unavailable || error instanceof ServerUnreachable) return undefined;
-      throw error;
-    }
   }
 
   async crash(): Promise<void> {
@@ -98,24 +55,5 @@ export class SluiceController implements Controller {
   async stop(): Promise<void> {
     await Promise.all(this.started.map((server) => server.stop()));
     await this.postgres.stop();
-  }
-}
-
-function send(client: SluiceClient, id: RolloutId, direction: Direction): Promise<unknown> {
-  switch (direction.type) {
-    case 'setImage': {
-      const { container, image } = direction;
-      return client.command(id, 'set-image', { container, image });
-    }
-    case 'scale':
-      return client.command(id, 'scale', { replicas: direction.replicas });
-    case 'promoteFull':
-      return client.command(id, 'promote', { full: true });
-    case 'undo':
-      return client.command(id, 'undo', { toRevision: direction.toRevision });
-    case 'restart':
-      return client.command(id, 'restart', { delayMs: direction.delayMs });
-    default:
-      return client.command(id, direction.type, {});
   }
 }

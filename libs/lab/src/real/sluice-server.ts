@@ -13,6 +13,7 @@ export interface ServerSettings {
   readonly ARGO_ROLLOUTS_PROMETHEUS_ADDRESS?: string;
   readonly SLUICE_NAMESPACES?: string;
   readonly SLUICE_ROLES?: string;
+  readonly SLUICE_RATE_LIMIT?: string;
 }
 
 /** With these, the AWS client reads no profile and never asks for an instance's role. */

@@ -37,14 +37,18 @@ export interface Status extends Pick<RolloutStatus, 'phase' | 'message'> {
   readonly revisions: readonly Pick<RevisionStatus, 'images' | 'role'>[];
 }
 
-/** A rollout controller, as its user and its operator can handle it. It has one rollout. */
-export interface Controller {
+/** One rollout, as its user can handle it. */
+export interface Handle {
   /** `rollout` is a whole Rollout object that names the world's namespace. Rejects if invalid. */
   apply(rollout: JsonObject): Promise<void>;
   /** Resolves once the controller has answered, even with a refusal. */
   direct(direction: Direction): Promise<void>;
   /** Undefined while the controller cannot say, as when its database is down. */
   status(): Promise<Status | undefined>;
+}
+
+/** A rollout controller with one rollout, as its user and its operator can handle it. */
+export interface Controller extends Handle {
   /** Kills the controller with no warning, and resolves when another has started. */
   crash(): Promise<void>;
   setDatabase(state: 'up' | 'down'): Promise<void>;

@@ -27,7 +27,7 @@ const PATIENCE_WRITES = 2000;
 
 /** Promotes each pause, until nothing has been written for a long time. */
 export async function awaitRest(cast: Cast): Promise<Finding | undefined> {
-  const { clock, world, sluice, network, operator } = cast;
+  const { clock, world, network, operator } = cast;
   const start = clock.now();
   const mostWrites = network.writes + PATIENCE_WRITES;
   for (
@@ -35,9 +35,7 @@ export async function awaitRest(cast: Cast): Promise<Finding | undefined> {
     now < start + PATIENCE_MS && network.writes < mostWrites;
     now = clock.now()
   ) {
-    const status = await sluice.status();
-    const isPaused = status && (status.paused || status.phase === 'Paused');
-    if (isPaused && !operator.removed) await operator.make({ do: 'promote' });
+    if (!operator.removed && (await operator.seesPause())) await operator.make({ do: 'promote' });
     operator.reviewDemand();
     const quietFor = now - Math.max(start, network.lastWrite.at);
     if (quietFor >= QUIET_MS && world.settled) return undefined;

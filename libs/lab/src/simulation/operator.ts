@@ -49,6 +49,14 @@ export class Operator {
     this.reviewDemand();
   }
 
+  /** The plugin's promote skips a step unless the object shows a pause, so its user goes by that. */
+  async seesPause(): Promise<boolean> {
+    const status = await this.sluice.status();
+    if (!status || !(status.paused || status.phase === 'Paused')) return false;
+    const object = await this.kubectl?.get();
+    return !object || !!object.spec.paused || !!object.status?.pauseConditions?.length;
+  }
+
   /** Fewer replicas hold at once. More do when the world is quiet and has them. */
   reviewDemand(): void {
     const { starvation } = this.judge;

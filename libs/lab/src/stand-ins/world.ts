@@ -2,6 +2,7 @@ import type { KubeClient, Pod } from '@sluice/kubernetes';
 import { batched, Timers, type Cancel, type Clock } from '../support/clock';
 import { mergePatch, sameJson } from '../support/json';
 import { isReady, isTerminating, versionOf } from '../support/objects';
+import { Account } from './alb/account';
 import { AlbController } from './alb/controller';
 import { Elbv2StandIn } from './alb/elbv2';
 import { ProxyEndpoints } from './endpoints';
@@ -37,6 +38,8 @@ export class World implements Surroundings {
     readonly kube: KubeClient,
     clock: Clock,
     readonly namespace: string,
+    /** Worlds that share one must name their load balancers alike only to share those. */
+    account = new Account(),
   ) {
     this.clock = new Timers(clock);
     this.notify = batched(this.clock, 0, () => this.observers.forEach((observe) => observe()));
@@ -44,8 +47,8 @@ export class World implements Surroundings {
     this.narrate();
     this.kubelet = new Kubelet(this);
     const endpoints = new ProxyEndpoints(this);
-    this.alb = new AlbController(this, this.kubelet, endpoints);
-    this.elbv2 = new Elbv2StandIn(this, this.alb.aws);
+    this.alb = new AlbController(this, this.kubelet, endpoints, account);
+    this.elbv2 = new Elbv2StandIn(this, account);
     const proxies = [Nginx, Istio, GatewayProxy].map((StandIn) => new StandIn(this, endpoints));
     this.routers = [this.alb, ...proxies];
     acceptRoutes(this);

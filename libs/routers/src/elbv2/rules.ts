@@ -12,6 +12,7 @@ import type { Elbv2Reader, Freshness } from './reader';
 
 const YES_KEPT_MS = 10_000;
 const NO_KEPT_MS = 200;
+const EVERY = '*';
 
 export interface Expectation {
   readonly split: Split;
@@ -39,55 +40,70 @@ export async function readRules(reader: Elbv2Reader, expected: Expectation): Pro
     reader,
     LANES.flatMap((lane) => expected.groups[lane]),
   );
-  const known = await scan(reader, balancers, expected, YES_KEPT_MS);
-  return known.applied ? known : scan(reader, balancers, expected, NO_KEPT_MS);
+  const doubted = new Set<string>();
+  const freshness = (listener: string): Freshness => ({
+    since: expected.since,
+    withinMs: doubted.has(listener) || doubted.has(EVERY) ? NO_KEPT_MS : YES_KEPT_MS,
+  });
+  for (;;) {
+    const { reading, doubt } = await scan(reader, balancers, expected, freshness);
+    if (doubt === undefined || doubted.has(doubt)) return reading;
+    doubted.add(doubt);
+  }
+}
+
+interface Scan {
+  readonly reading: RulesReading;
+  /** The listener that a no rests on. */
+  readonly doubt?: string;
 }
 
 async function scan(
   reader: Elbv2Reader,
   balancers: ReadonlySet<string>,
   expected: Expectation,
-  withinMs: number,
-): Promise<RulesReading> {
+  freshness: (listener: string) => Freshness,
+): Promise<Scan> {
   const seen: RuleSeen[] = [];
   const pairs = new Set<string>();
   for (const balancer of balancers) {
-    for await (const [{ port }, rule] of rulesOf(reader, balancer, {
-      since: expected.since,
-      withinMs,
-    })) {
+    for await (const [{ arn, port }, rule] of rulesOf(reader, balancer, freshness)) {
       const { lanes, weights, pair } = forwardOf(rule, expected);
       if (lanes.length < 2 && lanes.every((lane) => expected.reached.includes(lane))) continue;
       const isWeighted = lanes.length === 2 && isSame(weights, markedWeights(expected.split));
       if (isWeighted) pairs.add(pair);
       else if (!isHeaderRule(rule, weights, expected.split)) {
-        return { applied: false, where: `listener ${port}`, shows: weights };
+        return {
+          reading: { applied: false, where: `listener ${port}`, shows: weights },
+          doubt: arn,
+        };
       }
       seen.push({ arn: rule.arn, listener: port, weights });
     }
   }
   if (pairs.size >= expected.routes)
-    return { applied: true, evidence: [{ kind: 'elbv2-rules', rules: seen }] };
-  return { applied: false, where: 'the load balancer', shows: 'has no rule for both lanes yet' };
+    return { reading: { applied: true, evidence: [{ kind: 'elbv2-rules', rules: seen }] } };
+  const shows = 'has no rule for both lanes yet';
+  return { reading: { applied: false, where: 'the load balancer', shows }, doubt: EVERY };
 }
 
 /** It ends only on a list of listeners that is as new as their rules, so that none is overlooked. */
 async function* rulesOf(
   reader: Elbv2Reader,
   balancer: string,
-  freshness: Freshness,
+  freshness: (listener: string) => Freshness,
 ): AsyncGenerator<[Listener, Rule]> {
   const read = new Set<string>();
-  let { since } = freshness;
+  let since = 0;
   let unread = await listenersOf(reader, balancer, DISCOVERY);
   do {
     for (const listener of unread) {
-      const { at, value } = await rulesOn(reader, listener, freshness);
+      const { at, value } = await rulesOn(reader, listener, freshness(listener.arn));
       for (const rule of value) yield [listener, rule];
       read.add(listener.arn);
       since = Math.max(since, at);
     }
-    const listed = await listenersOf(reader, balancer, { ...freshness, since });
+    const listed = await listenersOf(reader, balancer, { ...freshness(EVERY), since });
     unread = listed.filter(({ arn }) => !read.has(arn));
   } while (unread.length > 0);
 }

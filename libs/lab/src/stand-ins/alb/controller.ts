@@ -6,7 +6,8 @@ import { ALB_GATEWAY_CONTROLLER, controllerOf, onGatewayChange } from '../gatewa
 import { isForAlb } from '../ingress';
 import type { Kubelet } from '../kubelet';
 import { describeRoutes, type Leg, type Listener, type Pool, type Router } from '../router';
-import { reconciler, type Surroundings } from '../surroundings';
+import type { Surroundings } from '../surroundings';
+import type { Account, Tenant } from './account';
 import { publishAddresses } from './addresses';
 import { Bindings } from './bindings';
 import type { Blueprint, GroupPlan } from './blueprint';
@@ -24,7 +25,7 @@ function groupsOf({ listeners }: Blueprint): Map<string, GroupPlan> {
 }
 
 /** The AWS Load Balancer Controller, and the ALBs that it keeps. */
-export class AlbController implements Router {
+export class AlbController implements Router, Tenant {
   readonly aws: LoadBalancers;
   readonly bindings: Bindings;
   /** By load balancer: the last blueprint that could be built, and the last that was deployed. */
@@ -33,18 +34,17 @@ export class AlbController implements Router {
   private readonly broken = new Set<string>();
   private writtenListeners: readonly Listener[] = [];
   private readonly publish: () => void;
-  private readonly reconcile: (balancer: string) => void;
 
   constructor(
     private readonly world: Surroundings,
     private readonly kubelet: Kubelet,
     private readonly endpoints: ProxyEndpoints,
+    private readonly account: Account,
   ) {
     const { mirror } = world;
     this.aws = new LoadBalancers(world);
     this.bindings = new Bindings(world);
     this.publish = publishAddresses(world, this.aws);
-    this.reconcile = reconciler(world, (balancer) => this.begin(balancer));
     mirror.on('Ingress', (now, before) => {
       if (!redeclared(now, before)) return;
       const touched = [now, before].flatMap((each) =>
@@ -108,11 +108,11 @@ export class AlbController implements Router {
       const routes = blueprint.listeners.at(-1)?.routes ?? [];
       this.world.changed(() => `ALB ${balancer} is asked for ${describeRoutes(routes)}`);
     }
-    this.reconcile(balancer);
+    this.account.reconcile(balancer, this);
   }
 
   /** A reconcile carries what was written when it began. Edits made meanwhile merge into the next. */
-  private begin(balancer: string): Promise<void> | undefined {
+  begin(balancer: string): Promise<void> | undefined {
     const blueprint = this.wanted.get(balancer) ?? NOTHING;
     const old = this.deployed.get(balancer) ?? NOTHING;
     if (this.broken.has(balancer) || sameJson(blueprint, old)) return undefined;

@@ -1,9 +1,9 @@
 import type * as aws from '@aws-sdk/client-elastic-load-balancing-v2';
 import { Elbv2Error, type Elbv2Client } from '@sluice/routers';
 import type { Surroundings } from '../surroundings';
+import type { Account } from './account';
 import { tagsOf } from './blueprint';
-import type { Balancer, DeployedListener, LoadBalancers } from './load-balancers';
-import { rulesOf } from './rules';
+import type { Balancer, DeployedListener } from './load-balancers';
 import type { TargetGroup, TargetState } from './target-group';
 
 /** The calls that Sluice makes, and those with which Argo Rollouts finds an Ingress's groups. */
@@ -14,8 +14,6 @@ export interface Elbv2Api extends Elbv2Client {
   describeTags(input: aws.DescribeTagsInput): Promise<aws.DescribeTagsOutput>;
 }
 
-const BUCKET_SIZE = 40;
-const REFILL_PER_MS = 10 / 1000;
 const MAX_ARNS = 20;
 const MAX_PAGE_SIZE = 400;
 const DEFAULT_PAGE_SIZE = 10;
@@ -58,21 +56,21 @@ function each<T>(
 
 /** The read calls of the ELBv2 API, behind the account's token bucket. */
 export class Elbv2StandIn implements Elbv2Api {
-  /** How many calls have come, the throttled ones too. */
-  calls = 0;
-  private tokens = BUCKET_SIZE;
-  private filledAt = 0;
-
   constructor(
     private readonly world: Surroundings,
-    private readonly account: LoadBalancers,
+    private readonly account: Account,
   ) {}
+
+  /** How many calls have come, the throttled ones too. */
+  get calls(): number {
+    return this.account.calls.length;
+  }
 
   async describeLoadBalancers(
     input: aws.DescribeLoadBalancersInput,
   ): Promise<aws.DescribeLoadBalancersOutput> {
     this.admit();
-    const all = [...this.account.balancers.values()];
+    const all = this.account.balancers();
     const keys = input.LoadBalancerArns ?? input.Names;
     const find = (key: string): Balancer | undefined =>
       all.find(({ arn, name }) => key === arn || key === name);
@@ -88,9 +86,7 @@ export class Elbv2StandIn implements Elbv2Api {
   /** Only target groups have tags here. */
   async describeTags(input: aws.DescribeTagsInput): Promise<aws.DescribeTagsOutput> {
     this.admit();
-    const groups = each(input.ResourceArns ?? [], 'TargetGroup', (arn) =>
-      this.account.groups.get(arn),
-    );
+    const groups = each(input.ResourceArns ?? [], 'TargetGroup', (arn) => this.account.group(arn));
     const TagDescriptions = groups.map(({ id, plan }) => ({
       ResourceArn: id,
       Tags: Object.entries(tagsOf(plan)).map(([Key, Value]) => ({ Key, Value })),
@@ -126,7 +122,7 @@ export class Elbv2StandIn implements Elbv2Api {
       LoadBalancerArn: deployed.balancerArn,
       Port: deployed.listener.port,
       Protocol: deployed.listener.protocol,
-      DefaultActions: rulesOf(deployed).at(-1)?.Actions,
+      DefaultActions: this.account.rules(deployed.arn).at(-1)?.Actions,
     }));
     return { Listeners, NextMarker };
   }
@@ -134,10 +130,13 @@ export class Elbv2StandIn implements Elbv2Api {
   async describeRules(input: aws.DescribeRulesInput): Promise<aws.DescribeRulesOutput> {
     this.admit();
     const byArn = (arn: string): aws.Rule | undefined =>
-      [...this.account.listeners.values()].flatMap(rulesOf).find((rule) => rule.RuleArn === arn);
+      this.account
+        .listeners()
+        .flatMap((each) => this.account.rules(each.arn))
+        .find((rule) => rule.RuleArn === arn);
     const found = input.RuleArns?.length
       ? each(input.RuleArns, 'Rule', byArn)
-      : rulesOf(this.listener(input.ListenerArn) ?? notFound('Listener'));
+      : this.account.rules((this.listener(input.ListenerArn) ?? notFound('Listener')).arn);
     const [Rules, NextMarker] = page(found, input);
     return { Rules, NextMarker };
   }
@@ -146,7 +145,7 @@ export class Elbv2StandIn implements Elbv2Api {
     input: aws.DescribeTargetHealthInput,
   ): Promise<aws.DescribeTargetHealthOutput> {
     this.admit();
-    const group = this.account.groups.get(input.TargetGroupArn ?? '') ?? notFound('TargetGroup');
+    const group = this.account.group(input.TargetGroupArn ?? '') ?? notFound('TargetGroup');
     const listed = group.listed();
     const asked = input.Targets?.length
       ? input.Targets.map(
@@ -163,14 +162,9 @@ export class Elbv2StandIn implements Elbv2Api {
   }
 
   private admit(): void {
-    this.calls++;
-    const now = this.world.clock.now();
-    this.tokens = Math.min(BUCKET_SIZE, this.tokens + (now - this.filledAt) * REFILL_PER_MS);
-    this.filledAt = now;
-    if (this.world.settings.awsThrottled || this.tokens < 1) {
+    const { clock, settings } = this.world;
+    if (!this.account.admit(clock.now(), settings.awsThrottled))
       throw new Elbv2Error('Throttling', 'Rate exceeded');
-    }
-    this.tokens--;
   }
 
   private groupsFor({
@@ -180,8 +174,8 @@ export class Elbv2StandIn implements Elbv2Api {
   }: aws.DescribeTargetGroupsInput): TargetGroup[] {
     const { account } = this;
     if (TargetGroupArns?.length)
-      return each(TargetGroupArns, 'TargetGroup', (arn) => account.groups.get(arn));
-    const all = [...account.groups.values()];
+      return each(TargetGroupArns, 'TargetGroup', (arn) => account.group(arn));
+    const all = account.groups();
     if (Names?.length)
       return each(Names, 'TargetGroup', (name) => all.find(({ plan }) => plan.name === name));
     if (!LoadBalancerArn) return all;
@@ -190,11 +184,11 @@ export class Elbv2StandIn implements Elbv2Api {
   }
 
   private listener(arn: string | undefined): DeployedListener | undefined {
-    return [...this.account.listeners.values()].find((listener) => listener.arn === arn);
+    return this.account.listeners().find((listener) => listener.arn === arn);
   }
 
   private listenersOf(balancer: string | undefined): DeployedListener[] {
-    const found = [...this.account.listeners.values()].filter((l) => l.balancerArn === balancer);
+    const found = this.account.listeners().filter((l) => l.balancerArn === balancer);
     return found.length > 0 ? found : notFound('LoadBalancer');
   }
 }

@@ -18,7 +18,7 @@ export interface Balancer {
   readonly hostname: string;
 }
 
-/** An AWS account: what the ELBv2 API shows, and the rules that requests follow some time later. */
+/** A namespace's load balancers: what the ELBv2 API shows, and the rules that requests follow some time later. */
 export class LoadBalancers {
   /** By the name of the Ingress, its group or the Gateway. */
   readonly balancers = new Map<string, Balancer>();
@@ -32,9 +32,8 @@ export class LoadBalancers {
   constructor(private readonly world: Surroundings) {}
 
   putListener(balancer: string, listener: AlbListener): void {
-    const { namespace } = this.world;
-    const hash = shortHash(`${namespace}/${balancer}`);
-    const name = `k8s-${abbreviated(namespace)}-${abbreviated(balancer)}-${hash}`;
+    const hash = shortHash(balancer);
+    const name = `k8s-${abbreviated(balancer)}-${hash}`;
     const path = `app/${name}/${hash}`;
     const balancerArn = `${ARN_PREFIX}:loadbalancer/${path}`;
     this.balancers.set(balancer, { arn: balancerArn, name, hostname: `${name}.elb.example` });

@@ -1,7 +1,5 @@
 import type * as aws from '@aws-sdk/client-elastic-load-balancing-v2';
-import { memoized } from '../../support/json';
 import type { AlbRoute } from './blueprint';
-import type { DeployedListener } from './load-balancers';
 
 function actionOf({ legs, stickyMs, status = 503 }: Partial<AlbRoute>): aws.Action {
   if (!legs?.length) {
@@ -22,7 +20,7 @@ function actionOf({ legs, stickyMs, status = 503 }: Partial<AlbRoute>): aws.Acti
 }
 
 /** A rule's ARN goes with its priority, so it can come to mean another route. */
-export const rulesOf = memoized(({ arn, listener }: DeployedListener): aws.Rule[] => {
+export function rulesOf(arn: string, routes: readonly AlbRoute[]): aws.Rule[] {
   const rule = (Priority: string, route: Partial<AlbRoute>): aws.Rule => ({
     RuleArn: `${arn.replace(':listener/', ':listener-rule/')}/${Priority}`,
     Priority,
@@ -30,10 +28,10 @@ export const rulesOf = memoized(({ arn, listener }: DeployedListener): aws.Rule[
     Conditions: [...(route.conditions ?? [])],
     Actions: [actionOf(route)],
   });
-  const numbered = listener.routes.filter(({ conditions }) => conditions.length > 0);
-  const fallback = listener.routes.find(({ conditions }) => conditions.length === 0);
+  const numbered = routes.filter(({ conditions }) => conditions.length > 0);
+  const fallback = routes.find(({ conditions }) => conditions.length === 0);
   return [
     ...numbered.map((route, index) => rule(String(index + 1), route)),
     rule('default', fallback ?? { status: 404 }),
   ];
-});
+}

@@ -1,0 +1,23 @@
+import { commands } from './cases/commands';
+import { fleet, fleetModel } from './cases/fleet';
+import { history } from './cases/history';
+import { idle } from './cases/idle';
+import { react } from './cases/react';
+import { release } from './cases/release';
+import { soak } from './cases/soak';
+import type { Figure } from './measure';
+import type { BenchOptions } from './rig';
+
+export const BENCHMARKS: ReadonlyMap<string, (options: BenchOptions) => Promise<Figure[]>> =
+  new Map(
+    Object.entries({
+      release,
+      react,
+      fleet,
+      'fleet-model': fleetModel,
+      idle,
+      commands,
+      history,
+      soak,
+    }),
+  );

@@ -1,0 +1,158 @@
+import type { AuditFilter } from '@sluice/client';
+import { modelGround } from '../ground';
+import {
+  atLeast,
+  atMost,
+  figure,
+  medianMs,
+  range,
+  residentMb,
+  timed,
+  type Figure,
+} from '../measure';
+import { Rig, scaled, type BenchOptions, type Installed } from '../rig';
+import { INSTANT, weights } from '../shop';
+
+const EVENTS = 'SELECT count(*) FROM sluice.events';
+const VERSION = 'SELECT version FROM sluice.streams WHERE name = $1';
+
+/** Appends the events of stream $1 from version $2 to $3 to each stream of $4, as Sluice would. */
+const COPY = `
+  SELECT count(*) FROM unnest($4::text[]) target, LATERAL sluice.append(
+    target, coalesce((SELECT version FROM sluice.streams WHERE name = target), 0),
+    ARRAY(
+      SELECT replace(body, '"' || split_part($1, '/', 1) || '"', '"' || split_part(target, '/', 1) || '"')
+      FROM generate_series(1, $5::integer) round, sluice.events
+      WHERE stream = $1 AND version BETWEEN $2 AND $3 ORDER BY round, version
+    ), NULL, NULL)`;
+
+const SEARCHES: Record<string, AuditFilter> = {
+  'the newest events': {},
+  'one namespace': { namespace: 'copy-1' },
+  'one type': { type: 'ReleasePromoted' },
+  'a rare actor': { actor: 'nobody' },
+  'a rare image': { image: 'shop:v9' },
+};
+
+/** The log is filled with copies of one real rollout's events, and served by the api role alone. */
+export function history(options: BenchOptions): Promise<Figure[]> {
+  return Rig.on(modelGround, async (rig) => {
+    const sluice = await rig.sluice();
+    const [shop] = await rig.shops(sluice, 1, () => ({
+      replicas: 4,
+      steps: weights(20, 50),
+      world: INSTANT,
+    }));
+    if (!shop) throw new Error('a shop was asked for');
+    const source = `${shop.world.namespace}/shop`;
+    const versions = [];
+    await shop.release();
+    // There and back again, so that these events can follow themselves.
+    for (const tag of ['v1', 'v2', 'v1', 'v2']) {
+      await shop.handle.direct({ type: 'undo' });
+      await shop.replacedBy(tag);
+      await sluice.rests();
+      versions.push(await sluice.number(VERSION, [source]));
+    }
+    const [, start = 0, , end = 0] = versions;
+    await sluice.server.stop('SIGTERM');
+    sluice.server = sluice.startServer({ SLUICE_ROLES: 'api' });
+
+    let copies = 0;
+    const searchAt = async (events: number): Promise<number[]> => {
+      for (let have = await sluice.number(EVENTS); have < events;) {
+        const targets = range(Math.min(100, Math.ceil((events - have) / end))).map(
+          () => `copy-${++copies}/shop`,
+        );
+        have += await sluice.number(COPY, [source, 1, end, targets, 1]);
+      }
+      options.progress(`${events} events are in the log`);
+      return timeSearches(sluice);
+    };
+    const [few, many] = [scaled(100_000, options), scaled(1_000_000, options)];
+    const [small, large] = [await searchAt(few), await searchAt(many)];
+    const figures = [
+      ...Object.keys(SEARCHES).map((name, n) => {
+        const [before = NaN, after = NaN] = [small[n], large[n]];
+        return atMost(
+          2,
+          `search for ${name}, ${after.toFixed(1)} ms, against ${few} events`,
+          after / before,
+          'x',
+        );
+      }),
+      ...(await timeWholeLog(sluice)),
+    ];
+    await sluice.number(COPY, [source, 1, end, ['long/shop'], 1]);
+    await sluice.number(COPY, [
+      source,
+      start + 1,
+      end,
+      ['long/shop'],
+      Math.ceil(few / (end - start)),
+    ]);
+    return [...figures, ...(await timeCommands(sluice))];
+  });
+}
+
+async function timeSearches(sluice: Installed): Promise<number[]> {
+  const client = await sluice.client();
+  // This waits, with no limit, for the projection to catch up.
+  await (await client.exportAudit({ format: 'jsonl', actor: 'nobody' })).text();
+  await sluice.number('VACUUM ANALYZE');
+  const times = [];
+  for (const filter of Object.values(SEARCHES))
+    times.push(await medianMs(31, () => client.audit({ ...filter, limit: 100 })));
+  return times;
+}
+
+async function timeWholeLog(sluice: Installed): Promise<Figure[]> {
+  const client = await sluice.client();
+  const events = await sluice.number(EVENTS);
+  await sluice.number('TRUNCATE sluice.audit');
+  const rebuildMs = await timed(() => client.rebuildAudit());
+  await sluice.server.stop();
+  sluice.server = sluice.startServer({ SLUICE_ROLES: 'api' });
+  const { body } = await (await sluice.client()).exportAudit({ format: 'jsonl' });
+  const memory: number[] = [];
+  const sampler = setInterval(() => memory.push(residentMb(sluice.pid)), 20);
+  await body?.pipeTo(new WritableStream()).finally(() => clearInterval(sampler));
+  const [early, whole] = [
+    Math.max(...memory.slice(0, Math.ceil(memory.length / 4))),
+    Math.max(...memory),
+  ];
+  return [
+    atLeast(
+      20_000,
+      'projection rebuilt from nothing',
+      (1000 * events) / rebuildMs,
+      'events a second',
+    ),
+    atMost(
+      1.2,
+      `export's peak memory, ${Math.round(whole)} MiB, against its first quarter`,
+      whole / early,
+      'x',
+    ),
+  ];
+}
+
+async function timeCommands(sluice: Installed): Promise<Figure[]> {
+  const client = await sluice.client();
+  let sent = 0;
+  const scale = (namespace: string) => (): Promise<unknown> =>
+    client.command({ namespace, name: 'shop' }, 'scale', { replicas: 5 + (sent++ % 2) });
+  const events = await sluice.number(VERSION, ['long/shop']);
+  const first = await timed(scale('long'));
+  await medianMs(200, scale('copy-2'));
+  const [long, fresh] = [await medianMs(200, scale('long')), await medianMs(200, scale('copy-1'))];
+  return [
+    atMost(
+      2,
+      `command on ${events} events, ${long.toFixed(1)} ms, against a short stream`,
+      long / fresh,
+      'x',
+    ),
+    figure('the first such command after a start', first, 'ms'),
+  ];
+}

@@ -1,0 +1,100 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+export interface Figure {
+  readonly name: string;
+  readonly value: number;
+  readonly unit: string;
+  /** Both are absent if it is given only for comparison. */
+  readonly target?: string;
+  readonly met?: boolean;
+}
+
+export function figure(name: string, value: number, unit = ''): Figure {
+  return {
+    name,
+    value: Math.abs(value) >= 100 ? Math.round(value) : Number(value.toPrecision(3)),
+    unit,
+  };
+}
+
+export function atMost(limit: number, name: string, value: number, unit = ''): Figure {
+  return { ...figure(name, value, unit), target: `at most ${limit}`, met: value <= limit };
+}
+
+export function atLeast(limit: number, name: string, value: number, unit = ''): Figure {
+  return { ...figure(name, value, unit), target: `at least ${limit}`, met: value >= limit };
+}
+
+/** By nearest rank. */
+export function percentile(samples: readonly number[], percent: number): number {
+  const rank = Math.ceil((samples.length * percent) / 100);
+  return samples.toSorted((a, b) => a - b)[rank - 1] ?? NaN;
+}
+
+export async function timed(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+export async function medianMs(times: number, work: () => Promise<unknown>): Promise<number> {
+  const samples = [];
+  while (samples.length < times) samples.push(await timed(work));
+  return percentile(samples, 50);
+}
+
+export const range = (count: number): number[] => Array.from({ length: count }, (_, n) => n);
+
+/** Calls `work` for each item, `width` at a time. */
+export async function inLanes<Item>(
+  width: number,
+  items: readonly Item[],
+  work: (item: Item) => Promise<unknown>,
+): Promise<void> {
+  const left = items.values();
+  await Promise.all(
+    range(width).map(async () => {
+      for (const item of left) await work(item);
+    }),
+  );
+}
+
+export async function until(
+  what: string,
+  holds: () => Promise<boolean>,
+  withinMs = 1_800_000,
+): Promise<void> {
+  for (const deadline = Date.now() + withinMs; !(await holds()); await sleep(200))
+    if (Date.now() > deadline)
+      throw new Error(`after ${withinMs / 1000} s, it is not so that ${what}`);
+}
+
+// Processes are measured through Linux's /proc.
+
+const TICK_MS = 10;
+
+function statOf(pid: number | string): number[] {
+  try {
+    return readFileSync(`/proc/${pid}/stat`, 'utf8')
+      .replace(/^.*\) /s, '')
+      .split(' ')
+      .map(Number);
+  } catch {
+    // It has ended since it was listed, and its parent has been charged for it.
+    return [];
+  }
+}
+
+/** The processor time of a process and its children, past and present. */
+export function cpuMs(pid: number): number {
+  const children = readdirSync('/proc').filter(
+    (name) => /^\d+$/.test(name) && statOf(name)[1] === pid,
+  );
+  const ticks = [pid, ...children].flatMap((each) => statOf(each).slice(11, 15));
+  return TICK_MS * ticks.reduce((sum, each) => sum + each, 0);
+}
+
+export function residentMb(pid: number): number {
+  return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
+}

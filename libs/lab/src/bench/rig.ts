@@ -1,0 +1,151 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import pg from 'pg';
+import { ApiHandle } from '../real/api-handle';
+import { CommandController, ControllerCommand } from '../real/command-controller';
+import { Databases } from '../real/databases';
+import { serveElbv2 } from '../real/elbv2-endpoint';
+import { SluiceController } from '../real/sluice-controller';
+import type { ServerSettings } from '../real/sluice-server';
+import type { Handle } from '../scenario/stage';
+import { Account } from '../stand-ins/alb/account';
+import type { World } from '../stand-ins/world';
+import type { Ground } from './ground';
+import { cpuMs, inLanes, range, until } from './measure';
+import { Shop, type ShopPlan } from './shop';
+
+export interface BenchOptions {
+  /** Every count and duration is multiplied by this. The targets are for 1. */
+  readonly scale: number;
+  /** A shell command that runs the controller to compare with. */
+  readonly controller?: string | undefined;
+  progress(what: string): void;
+}
+
+export const scaled = (count: number, { scale }: BenchOptions): number =>
+  Math.max(1, Math.round(count * scale));
+
+/** A cluster, an AWS account, and whatever is started on them. All of it ends together. */
+export class Rig {
+  readonly account = new Account();
+  private readonly endings: (() => unknown)[] = [];
+
+  private constructor(readonly ground: Ground) {}
+
+  static async on<Result>(
+    open: () => Promise<Ground>,
+    use: (rig: Rig) => Promise<Result>,
+  ): Promise<Result> {
+    const rig = new Rig(await open());
+    try {
+      return await use(rig);
+    } finally {
+      for (const end of rig.endings) await end();
+      await rig.ground.close();
+    }
+  }
+
+  defer(end: () => unknown): void {
+    this.endings.unshift(end);
+  }
+
+  /** The built server, with sign-in on, on a Postgres that has its default durability. */
+  async sluice(changes: Partial<ServerSettings> = {}): Promise<Installed> {
+    const databases = new Databases();
+    this.defer(() => databases.remove());
+    await databases.prepare({});
+    const postgres = await databases.start();
+    const settings = {
+      ...(await this.addresses()),
+      DATABASE_URL: postgres.url,
+      SLUICE_RATE_LIMIT: '1000000',
+    };
+    const sluice = new Installed({ ...settings, ...changes }, postgres);
+    this.defer(() => sluice.stop());
+    await sluice.server.url;
+    return sluice;
+  }
+
+  async peer(command: string): Promise<Peer> {
+    const peer = new Peer(command, await this.addresses());
+    this.defer(() => peer.process.stop());
+    return peer;
+  }
+
+  /** Resolves when all of them serve their first image. */
+  async shops(keeper: Keeper, count: number, planOf: (n: number) => ShopPlan): Promise<Shop[]> {
+    const shops: Shop[] = [];
+    await inLanes(100, range(count), async (n) => {
+      const world = await this.ground.openWorld(this.account);
+      const shop = (shops[n] = new Shop(world, keeper.handleFor(world), planOf(n)));
+      await shop.open();
+    });
+    return shops;
+  }
+
+  private async addresses(): Promise<{ KUBECONFIG: string; AWS_ENDPOINT_URL: string }> {
+    const { elbv2 } = await this.ground.openWorld(this.account);
+    const endpoint = await serveElbv2(elbv2);
+    this.defer(() => endpoint.close());
+    return { KUBECONFIG: this.ground.kubeconfig, AWS_ENDPOINT_URL: endpoint.url };
+  }
+}
+
+/** A controller that keeps many rollouts. */
+export interface Keeper {
+  readonly pid: number;
+  handleFor(world: World): Handle;
+  /** Resolves when it has no work left from setting up. */
+  rests(): Promise<void>;
+}
+
+class Peer extends ControllerCommand implements Keeper {
+  get pid(): number {
+    return this.process.pid ?? NaN;
+  }
+
+  handleFor(world: World): Handle {
+    return new CommandController(world, this);
+  }
+
+  /** Another controller's queue cannot be seen, so it is at rest when its processor is. */
+  rests(): Promise<void> {
+    let [at, spent] = [Date.now(), cpuMs(this.pid)];
+    return until('the controller rests', async () => {
+      if (Date.now() - at < 5000) return false;
+      const before = spent;
+      [at, spent] = [Date.now(), cpuMs(this.pid)];
+      return spent - before < 100;
+    });
+  }
+}
+
+export class Installed extends SluiceController implements Keeper {
+  get pid(): number {
+    return this.server.pid ?? NaN;
+  }
+
+  get postgresPid(): number {
+    return parseInt(readFileSync(join(this.postgres.dataDir, 'postmaster.pid'), 'utf8'), 10);
+  }
+
+  handleFor(): Handle {
+    return new ApiHandle(this.client);
+  }
+
+  rests(): Promise<void> {
+    // One that is paused is looked at every 15 s.
+    const busy = 'SELECT count(*) FROM sluice.streams WHERE due_at < sluice.now_ms() + 5000';
+    return until('Sluice rests', async () => (await this.number(busy)) === 0);
+  }
+
+  /** The first column of the first row. */
+  async number(sql: string, values: unknown[] = []): Promise<number> {
+    const client = new pg.Client(this.postgres.url);
+    await client.connect();
+    const { rows } = await client
+      .query<unknown[]>({ text: sql, values, rowMode: 'array' })
+      .finally(() => client.end());
+    return Number(rows[0]?.[0]);
+  }
+}

@@ -126,7 +126,10 @@ export class Installed extends SluiceController implements Keeper {
   }
 
   get postgresPid(): number {
-    return parseInt(readFileSync(join(this.postgres.dataDir, 'postmaster.pid'), 'utf8'), 10);
+    return parseInt(
+      readFileSync(join(this.postgres.dataDir, 'postgres', 'postmaster.pid'), 'utf8'),
+      10,
+    );
   }
 
   handleFor(): Handle {

@@ -14,6 +14,7 @@ export interface LiveRollout extends KubeObject {
   readonly status?: {
     readonly phase?: Status['phase'];
     readonly message?: string;
+    readonly abort?: boolean;
     readonly observedGeneration?: string;
     readonly workloadObservedGeneration?: string;
     readonly controllerPause?: boolean;

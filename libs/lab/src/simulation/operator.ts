@@ -57,6 +57,14 @@ export class Operator {
     return !object || !!object.spec.paused || !!object.status?.pauseConditions?.length;
   }
 
+  async isObjectUnread(): Promise<boolean> {
+    const object = this.removed ? undefined : await this.kubectl?.get();
+    if (!object) return false;
+    if (object.status?.observedGeneration !== String(object.metadata.generation)) return true;
+    if (!object.status.abort) return false;
+    return !(await this.sluice.status())?.revisions.some(({ role }) => role === 'aborted');
+  }
+
   /** Fewer replicas hold at once. More do when the world is quiet and has them. */
   reviewDemand(): void {
     const { starvation } = this.judge;

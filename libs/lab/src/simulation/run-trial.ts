@@ -25,6 +25,7 @@ export interface Result {
   transcript(): Promise<string[]>;
 }
 
+const LONGEST_STALL_S = 660;
 const SET_UP_WITHIN_MS = 3_600_000;
 const QUICK = { podStart: 0, listenerSkew: 0, targetLag: 0, healthCheck: 0 };
 const WORLD_FAULTS = ['crash', 'evict', 'database', 'world', 'breakPods', 'resync'];
@@ -117,7 +118,7 @@ async function setUp(
     const status = await sluice.status();
     if (status?.phase === 'Healthy' && !status.wait && serves()) break;
     if (clock.now() > deadline)
-      return ['stuck', `the first release never ends: ${status?.message}`];
+      return ['no first release', `the first release never ends: ${status?.message}`];
   }
   if (!servedBefore) judge.begin();
   if (operator.rollout.spec.workloadRef?.scaleDown === 'never') {
@@ -141,7 +142,7 @@ async function suffer({ clock, world, network, operator }: Cast, trial: Trial): 
 }
 
 async function recover(cast: Cast, trial: Trial): Promise<Finding | undefined> {
-  const { world, operator } = cast;
+  const { clock, world, operator } = cast;
   const ruleLag = Math.min(world.settings.ruleLag, DEFAULT_SETTINGS.ruleLag);
   await operator.make({ do: 'world', change: { awsThrottled: false, ruleLag } });
   await operator.make({ do: 'database', up: true });
@@ -153,6 +154,9 @@ async function recover(cast: Cast, trial: Trial): Promise<Finding | undefined> {
     // No policy or deadline may stand in the way of the last image, so that it has to get through.
     const metadata = { annotations: { 'sluice/on-new-revision': null } };
     await operator.make({ do: 'edit', patch: { metadata, spec: { progressDeadlineAbort: null } } });
+    // The API would overtake what a stalled worker has still to read from the object.
+    for (let s = 0; s < LONGEST_STALL_S && (await operator.isObjectUnread()); s++)
+      await sleep(clock, 1000);
     await operator.make({ do: 'deploy', version: 'last' });
   }
   const unfit = mustHeedAnalysis(trial) ? SICK_IMAGE : undefined;

@@ -23,7 +23,7 @@ const BREAKS = [
   {
     rule: '3. Unknown is not yes',
     by: 'a throttled check of the rules passes',
-    edits: [[`${PLAN}/verify.ts`, 'if (isAttested(s)) return', 'return']],
+    edits: [[`${PLAN}/verify.ts`, 'if (isAttested(s, rules)) return', 'return']],
   },
   {
     rule: '4. A newer revision waits for the drain',

@@ -1,4 +1,5 @@
 import type { Database, EventLog, EventRow } from '@sluice/event-store';
+import { setImmediate } from 'node:timers/promises';
 import { decodeAnyhow, factsOf } from './entries';
 import { Narrator } from './narrator';
 
@@ -68,24 +69,42 @@ export class Projector {
     this.reached = (await this.project(checkpoint, this.narrator)).position;
   }
 
+  /** Postgres writes one page, and reads the next, while another is being folded here. */
   private async project(
     from: number,
     narrator: Narrator,
   ): Promise<{ position: number; events: number }> {
-    for (let [position, events] = [from, 0]; ;) {
-      const page = await this.database.query<EventRow>(
-        'SELECT * FROM sluice.events WHERE position > $1 ORDER BY position LIMIT $2',
-        [position, PAGE],
-      );
-      const rows = [];
-      for (const row of page) rows.push(await rowFor(row, narrator));
-      const end = Number(page.at(-1)?.position ?? position);
-      if (rows.length > 0)
-        await this.database.query(REPLACE, [JSON.stringify(rows), position, end]);
-      [position, events] = [end, events + rows.length];
-      if (page.length < PAGE) return { position, events };
+    let [position, events] = [from, 0];
+    let page = await this.pageAfter(from);
+    let written: Promise<unknown> = Promise.resolve();
+    while (page.length > 0) {
+      const end = Number(page.at(-1)?.position);
+      const [next, rows] = await Promise.all([
+        page.length < PAGE ? [] : this.pageAfter(end),
+        rowsFor(page, narrator),
+        written,
+      ]);
+      written = this.database.query(REPLACE, [JSON.stringify(rows), position, end]);
+      [page, position, events] = [next, end, events + rows.length];
     }
+    await written;
+    return { position, events };
   }
+
+  private pageAfter(position: number): Promise<EventRow[]> {
+    return this.database.query(
+      'SELECT * FROM sluice.events WHERE position > $1 ORDER BY position LIMIT $2',
+      [position, PAGE],
+    );
+  }
+}
+
+async function rowsFor(page: readonly EventRow[], narrator: Narrator): Promise<object[]> {
+  // The queries that have just been made go out only once this lets them.
+  await setImmediate();
+  const rows = [];
+  for (const row of page) rows.push(await rowFor(row, narrator));
+  return rows;
 }
 
 async function rowFor(row: EventRow, narrator: Narrator): Promise<object> {

@@ -112,7 +112,7 @@ function takeSpec(
   if ('invalid' in spec) {
     const message = spec.invalid;
     sitting.record({ type: 'CommandRefused', command: 'apply', code: 'invalid', message });
-    return { fields: known, invalid: message };
+    return { fields: takeControls(sitting, spec, known), invalid: message };
   }
   const fields = sharedFieldsOf(spec, known);
   const isFirst = known.paused === undefined || state.standing === 'held';
@@ -134,10 +134,28 @@ function takeSpec(
     },
   });
   if (outcome.result !== 'unchanged') sitting.record(...events);
-  if (outcome.result === 'refused') return { fields: known, invalid: outcome.message };
+  if (outcome.result === 'refused')
+    return { fields: takeControls(sitting, spec, known), invalid: outcome.message };
   if (!isKept('paused') && fields.paused !== state.paused)
     sitting.record({ type: fields.paused ? 'RolloutPaused' : 'RolloutResumed' });
   return { fields };
+}
+
+/** One bad commit must not take away the pause button, or stop an autoscaler from adding pods. */
+function takeControls(
+  sitting: Sitting,
+  { replicas, paused = false }: Pick<RolloutSpec, 'replicas' | 'paused'>,
+  known: SharedFields,
+): SharedFields {
+  const rises =
+    replicas !== undefined &&
+    replicas !== known.replicas &&
+    replicas > (sitting.state?.replicas ?? 0);
+  if (rises) sitting.obey({ type: 'scale', replicas });
+  if (paused !== known.paused && paused !== sitting.state?.paused)
+    sitting.record({ type: paused ? 'RolloutPaused' : 'RolloutResumed' });
+  // Until a valid spec has been taken, nothing is known of the object.
+  return known.paused === undefined ? known : { ...known, ...(rises && { replicas }), paused };
 }
 
 function sharedFieldsOf(spec: RolloutSpec, known: SharedFields): SharedFields {

@@ -52,7 +52,8 @@ export interface Signals {
 /** One version of the object. */
 export interface ObjectReading
   extends OwnerId, Pick<Taken, 'resourceVersion' | 'digest' | 'locked' | 'mark' | 'signals'> {
-  readonly spec: RolloutSpec | { readonly invalid: string };
+  readonly spec:
+    RolloutSpec | ({ readonly invalid: string } & Pick<RolloutSpec, 'replicas' | 'paused'>);
   /** The last change to its spec was Sluice's own, and tells the log nothing. */
   readonly isEcho: boolean;
   /** The signals as Sluice wrote them, unless someone else wrote this status. */

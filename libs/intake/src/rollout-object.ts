@@ -26,6 +26,8 @@ const statusSchema = z.looseObject({
   ...{ observedGeneration: text, phase: text },
 });
 
+const controls = z.object({ replicas: lenient(z.int32().min(0)), paused: lenient(z.boolean()) });
+
 export type ObjectStatus = z.output<typeof statusSchema>;
 
 export function statusIn(object: RolloutObject): ObjectStatus {
@@ -68,7 +70,7 @@ function specOf(object: RolloutObject): Pick<ObjectReading, 'spec' | 'digest'> {
   });
   const errors = findings.filter(({ severity }) => severity === 'error').slice(0, 3);
   const invalid = errors.map(({ field, message }) => `${field}: ${message}`).join('; ');
-  const read = rollout?.spec ?? { invalid };
+  const read = rollout?.spec ?? { invalid, ...controls.catch({}).parse(spec) };
   return {
     spec: read,
     digest: fingerprint([

@@ -81,6 +81,22 @@ describe('what an object shows', () => {
     ));
 });
 
+describe('an invalid spec', () => {
+  it('can still be paused and scaled', () =>
+    story(async ({ edit, sluice, wait, pods }) => {
+      edit({ spec: { strategy: { canary: { steps: [{ setWeight: 150 }] } } } });
+      await wait();
+      edit({ spec: { paused: true, replicas: 6 } });
+      await wait();
+      expect(await sluice.status()).toMatchObject({ paused: true, phase: 'Degraded' });
+      expect(pods()).toHaveLength(6);
+      edit({ spec: { paused: false, strategy: { canary: { steps: [] } } } });
+      await wait();
+      expect(await sluice.status()).toMatchObject({ paused: false, phase: 'Healthy' });
+      expect(pods()).toHaveLength(6);
+    }));
+});
+
 describe('patches of the status', () => {
   it('count once, whoever reads them and however often', () =>
     story(async ({ kubectl, sluice, release, wait, object, recorded }) => {

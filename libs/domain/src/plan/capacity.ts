@@ -142,7 +142,7 @@ export function* targetsOf(view: View, backend: Backend): Moves<Reading<Targets>
   yield { probe: { kind: 'targets', backend } };
   const reading = view.seen.targets[backend];
   if (!reading) return { known: false, reason: 'AWS has not been asked yet' };
-  if (!reading.known) return isAttested(view) ? without('attestation') : reading;
+  if (!reading.known) return isAttested(view, reading) ? without('attestation') : reading;
   const groups = reading.value.map(({ arn, healthy }) => ({ arn, healthy: healthy.size }));
   return {
     known: true,
@@ -151,6 +151,10 @@ export function* targetsOf(view: View, backend: Backend): Moves<Reading<Targets>
 }
 
 /** Rule 3: the one way past an unknown. It lapses with the next change of intent. */
-export function isAttested({ state: { intent } }: View): boolean {
-  return intent.attestedEpoch === intent.epoch;
+export function isAttested(
+  { state: { intent } }: View,
+  unknown: { readonly retryInMs?: number },
+): boolean {
+  // One that only waits for its turn may yet be a plain no.
+  return intent.attestedEpoch === intent.epoch && unknown.retryInMs === undefined;
 }

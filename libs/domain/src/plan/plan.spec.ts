@@ -135,6 +135,9 @@ describe('a wait that cannot end', () => {
     expect(desk.run(600).pods).toEqual({ v1: 3, v2: 4 });
     expect(desk.status).toMatchObject({ phase: 'Degraded', wait: { reason: 'AWS is throttling' } });
     desk.command({ type: 'attest', wait: 'draining v1', waitingFor: 'draining v1' });
+    desk.rules = 'queue';
+    expect(desk.run(600).pods).toEqual({ v1: 3, v2: 4 });
+    desk.rules = 'throttle';
     expect(desk.run(600).pods).toEqual({ v2: 4 });
     expect(desk.transcript.join()).toMatch('attestation');
   });

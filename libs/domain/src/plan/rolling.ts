@@ -5,7 +5,7 @@ import { nameOf } from '../words';
 import { capacityOf } from './capacity';
 import type { Situation } from './goal';
 import { wait, type Moves } from './moves';
-import { isOrphaned, surgeFor } from './replace-pods';
+import { doomedPods, isOrphaned, surgeFor } from './replace-pods';
 import { failedPods, isSteady, livePods, readyPods, type View } from './view';
 
 interface Budget {
@@ -27,6 +27,20 @@ function budgetOf({ state }: View): Budget {
 }
 
 export function roomToGrow(s: Situation, revision: Hash): number {
+  return Math.max(0, roomFor(s, revision));
+}
+
+/** When the replicas fall, so does the surge, and a candidate gives up pods that do not serve yet. */
+export function withinSurge(s: Situation, revision: Hash, target: number): number {
+  const size = s.state.intent.sizes[revision];
+  if (revision !== s.goal.candidate || !size || size.of <= s.state.replicas) return target;
+  if (doomedPods(s, revision).length > 0) return target;
+  const serving = livePods(s, revision).filter((pod) => pod.containersReady).length;
+  return Math.min(target, Math.max(1, serving, size.replicas + roomFor(s, revision)));
+}
+
+/** Below 0 if there are more pods than the surge allows. */
+function roomFor(s: Situation, revision: Hash): number {
   const { state, goal } = s;
   let used = 0;
   for (const [other, { replicas }] of Object.entries(state.intent.sizes)) {
@@ -42,7 +56,7 @@ export function roomToGrow(s: Situation, revision: Hash): number {
     const spared = isPassing ? Math.max(hopeless.size, Number(lastForService)) : 0;
     used += replicas - spared - surgeFor(s, other);
   }
-  return Math.max(0, budgetOf(s).mostPods - used);
+  return budgetOf(s).mostPods - used;
 }
 
 /** How far a revision can shrink toward `target` while enough pods that have settled remain. */

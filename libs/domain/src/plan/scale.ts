@@ -6,7 +6,7 @@ import type { Situation } from './goal';
 import { record, wait, type Move, type Moves } from './moves';
 import { leastSize, sizeWithSurge } from './replace-pods';
 import { retainedUntil } from './retention';
-import { roomToGrow, smallestSafeSize } from './rolling';
+import { roomToGrow, smallestSafeSize, withinSurge } from './rolling';
 import { isSelectorWritten, livePods, membersOf, readyPods, selectsOf, type View } from './view';
 
 /** Oldest first, with the stable and then the candidate revision last. */
@@ -60,7 +60,8 @@ export function* scaleDown(s: Situation): Moves {
   const isBasic = wiringOf(s.state).kind === 'basic';
   for (const revision of revisionsInPlay(s)) {
     const size = sizeOf(s.state, revision);
-    const target = leastSize(s, revision);
+    const least = leastSize(s, revision);
+    const target = isBasic ? withinSurge(s, revision, least) : least;
     const next = isBasic && size > target ? yield* smallestSafeSize(s, revision, target) : target;
     if (next < size) yield resize(s, revision, next);
     const until = retainedUntil(s, revision);

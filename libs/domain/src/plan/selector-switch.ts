@@ -28,15 +28,11 @@ export function* noticeSelectorDrift(s: Situation): Moves {
     const { backend } = member;
     const fact = s.seen.selectors[backend];
     const { selects, previous, epoch } = selectionOf(s.state.intent, backend);
-    if (
-      !fact ||
-      selects === 'all' ||
-      selects.every((revision) => includes(fact.selects, revision))
-    ) {
-      if (!fact || !wouldStrand(s, member, fact.selects)) continue;
-    } else if (fact.epoch < epoch && sameSelects(fact.selects, previous)) {
-      continue;
-    }
+    if (!fact) continue;
+    const isCovered =
+      selects === 'all' || selects.every((revision) => includes(fact.selects, revision));
+    const isUnwritten = fact.epoch < epoch && sameSelects(fact.selects, previous);
+    if ((isCovered || isUnwritten) && !wouldStrand(s, member, fact.selects)) continue;
     const found = knownSelects(s, fact.selects);
     yield record({
       type: 'SelectorDrifted',
@@ -49,14 +45,11 @@ export function* noticeSelectorDrift(s: Situation): Moves {
 
 /** Whether writing the intent now would drop the only pods that serve. */
 function wouldStrand(s: Situation, member: Member, found: Selects): boolean {
-  const selects = selectsOf(s, member);
-  return s.state.replicas > 0 && isExposed(s, member) && serves(s, found) && !serves(s, selects);
-}
-
-function serves({ seen }: View, selects: Selects): boolean {
-  return seen.pods.some(
-    (pod) => pod.containersReady && !pod.terminating && includes(selects, pod.revision),
+  const serving = s.seen.pods.filter(
+    (pod) => pod.containersReady && !pod.terminating && includes(found, pod.revision),
   );
+  const dropsAll = serving.every(({ revision }) => !includes(selectsOf(s, member), revision));
+  return s.state.replicas > 0 && isExposed(s, member) && serving.length > 0 && dropsAll;
 }
 
 /** A hash that is not ours is let go of, so that its pods keep serving beside ours. */

@@ -77,7 +77,7 @@ function* readRules(
   const { rules } = s.seen;
   if (!rules || rules.since < since) return undefined;
   if (!rules.known) {
-    if (isAttested(s)) return [{ kind: 'attestation' }, ...timed];
+    if (isAttested(s, rules)) return [{ kind: 'attestation' }, ...timed];
     yield wait('verify', activityOf(s, traffic), rules.reason);
     return undefined;
   }

@@ -32,7 +32,7 @@ const ID = { namespace: 'shop', name: 'shop' };
 export class Desk {
   now = 0;
   /** What the load balancer does with a write. */
-  rules: 'follow' | 'lag' | 'throttle' = 'follow';
+  rules: 'follow' | 'lag' | 'throttle' | 'queue' = 'follow';
   /** Every event since it was last emptied, in words. */
   transcript: string[] = [];
   private current: Rollout | undefined;
@@ -151,6 +151,7 @@ export class Desk {
   private readRules(): Reading<RulesReading> {
     const { shown, route } = this;
     if (this.rules === 'throttle') return { known: false, reason: 'AWS is throttling' };
+    if (this.rules === 'queue') return { known: false, reason: 'it waits its turn', retryInMs: 1 };
     if (!shown || shown === route.split) {
       const rules = shown ? [{ arn: 'rule', listener: 443, weights: shown.weights }] : [];
       return { known: true, value: { applied: true, evidence: [{ kind: 'elbv2-rules', rules }] } };

@@ -12,7 +12,7 @@ const INCARNATION = `SELECT extract(epoch FROM pg_postmaster_start_time()) || '/
 
 const WAKE = 'UPDATE sluice.streams SET woken = true, due_at = least(due_at, sluice.now_ms())';
 
-/** It need not wait for the disk: if Postgres crashes, every stream is woken anyway. */
+/** A claim or a finish that a crash loses leaves its stream due, so neither waits for the disk. */
 const UNFLUSHED = `FROM set_config('synchronous_commit', 'off', true)`;
 
 export class PostgresAgenda implements Agenda {
@@ -23,7 +23,7 @@ export class PostgresAgenda implements Agenda {
   async wake(streams: readonly string[]): Promise<readonly string[]> {
     // Rows are locked in one order, since every worker hears of the same changes.
     const rows = await this.database.query<{ name: string; idle: boolean }>(
-      `${WAKE} ${UNFLUSHED} WHERE name IN (
+      `${WAKE} WHERE name IN (
          SELECT name FROM sluice.streams WHERE name = ANY ($1) AND NOT woken ORDER BY name FOR UPDATE
        ) RETURNING name, leased_until IS NULL AS idle`,
       [streams],

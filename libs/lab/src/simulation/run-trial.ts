@@ -157,7 +157,12 @@ async function recover(cast: Cast, trial: Trial): Promise<Finding | undefined> {
     // The API would overtake what a stalled worker has still to read from the object.
     for (let s = 0; s < LONGEST_STALL_S && (await operator.isObjectUnread()); s++)
       await sleep(clock, 1000);
-    await operator.make({ do: 'deploy', version: 'last' });
+    for (let s = 0; s < LONGEST_STALL_S; s += 10) {
+      await operator.make({ do: 'deploy', version: 'last' });
+      // An annotation's edit shows in no generation, so the old policy may still have refused it.
+      if (operator.version === 'last' || !trial.viaObject) break;
+      await sleep(clock, 10_000);
+    }
   }
   const unfit = mustHeedAnalysis(trial) ? SICK_IMAGE : undefined;
   return (

@@ -46,6 +46,12 @@ it('lets an abort or a drain past a long line', () => {
   expect(served.find(({ urgent }) => urgent).at).toBeLessThanOrEqual(3000 + 1100);
 });
 
+it('serves a release even while drains ask for more than there is', () => {
+  const drains = Array.from({ length: 600 }, (_, n) => ({ at: n * 200, calls: 2, urgent: true }));
+  const { served } = play([...drains, ...crowd(1, { at: 20_000 })]);
+  expect(served.find(({ urgent }) => !urgent).at).toBeLessThan(60_000);
+});
+
 it('keeps a place in line from those who come later', () => {
   const later = Array.from({ length: 200 }, (_, n) => ({ at: n * 200, calls: 1, urgent: false }));
   const { served } = play([...crowd(50), ...later]);

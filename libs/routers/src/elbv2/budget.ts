@@ -8,6 +8,8 @@ const GAP_MS = WINDOW_MS / CALLS;
 /** One that is due back within this is waited for. Others keep their place, and hold nobody up. */
 const PUNCTUAL_MS = 500;
 const GIVEN_UP_MS = 30_000;
+/** Drains that cannot end must not stop every release, so one that has been passed this often goes first. */
+const MOST_PASSED = 4;
 
 export interface Asker {
   readonly stream: string;
@@ -17,6 +19,7 @@ export interface Asker {
 
 interface Ticket extends Asker {
   readonly backAt: number;
+  readonly passed?: number;
 }
 
 export interface Budget {
@@ -40,10 +43,18 @@ export function takeTurn({ calls, line }: Budget, asker: Asker, now: number): Tu
   const ahead = others.slice(0, place);
   const rivals = ahead.filter(({ backAt }) => Math.abs(backAt - now) <= PUNCTUAL_MS);
   const spent = calls.filter((at) => at > now - WINDOW_MS);
-  if (spent.length + rivals.length < CALLS) return book({ calls, line: others }, now);
+  if (spent.length + rivals.length < CALLS)
+    return book({ calls, line: asker.urgent ? passing(others) : others }, now);
   const backAt = Math.max(nextFree(calls, now), now + GAP_MS / 2) + place * GAP_MS;
   return {
-    budget: { calls, line: [...ahead, { ...asker, backAt }, ...others.slice(place)] },
+    budget: {
+      calls,
+      line: [
+        ...ahead,
+        { ...present.find(({ stream }) => stream === asker.stream), ...asker, backAt },
+        ...others.slice(place),
+      ],
+    },
     backAt,
   };
 }
@@ -74,6 +85,15 @@ function placeOf(asker: Asker, line: readonly Ticket[]): number {
     ({ stream, urgent }) => stream === asker.stream && urgent === asker.urgent,
   );
   if (kept >= 0) return kept;
-  return line.filter(({ stream, urgent }) => stream !== asker.stream && (urgent || !asker.urgent))
-    .length;
+  const others = line.filter(({ stream }) => stream !== asker.stream);
+  return asker.urgent ? others.findLastIndex(({ urgent }) => urgent) + 1 : others.length;
+}
+
+function passing(line: readonly Ticket[]): readonly Ticket[] {
+  const first = line.find(({ urgent, passed = 0 }) => !urgent && passed < MOST_PASSED);
+  if (!first) return line;
+  const next = { ...first, passed: (first.passed ?? 0) + 1 };
+  return next.passed < MOST_PASSED
+    ? line.map((ticket) => (ticket === first ? next : ticket))
+    : [next, ...line.filter((ticket) => ticket !== first)];
 }

@@ -166,6 +166,22 @@ describe('rules that another rollout has read', () => {
     expect(await applied()).toBe(false);
   });
 
+  it('do not leave it asking for a load balancer that has been replaced', async () => {
+    const listeners = { 80: [quarter] };
+    const { client, applied } = await afterOneReading(listeners);
+    delete listeners[80];
+    listeners[81] = [zero];
+    const { describeListeners } = client;
+    client.describeListeners = async ({ LoadBalancerArn }) => {
+      if (LoadBalancerArn === 'alb') throw new Elbv2Error('LoadBalancerNotFound', 'replaced');
+      return describeListeners();
+    };
+    const TargetGroups = ['a', 'b'].map(() => ({ LoadBalancerArns: ['new'] }));
+    client.describeTargetGroups.mockResolvedValue({ TargetGroups });
+    await expect(applied()).rejects.toThrow('replaced');
+    expect(await applied()).toBe(true);
+  });
+
   it('do not leave it asking for a listener that has gone', async () => {
     const listeners = { 80: [quarter], 443: [zero] };
     const { applied } = await afterOneReading(listeners);

@@ -9,7 +9,7 @@ const MAX_ARNS = 20;
 
 /** Enough to know where to look. Nothing is confirmed on the strength of it. */
 export const DISCOVERY: Freshness = { since: 0, withinMs: 600_000 };
-const ANEW: Freshness = { since: Infinity, withinMs: 0 };
+export const ANEW: Freshness = { since: Infinity, withinMs: 0 };
 
 export interface Listener {
   readonly arn: string;
@@ -27,6 +27,7 @@ export interface Rule {
 export async function balancersOf(
   reader: Elbv2Reader,
   groups: readonly string[],
+  freshness: Freshness,
 ): Promise<ReadonlySet<string>> {
   const balancers: string[] = [];
   for (let start = 0; start < groups.length; start += MAX_ARNS) {
@@ -39,7 +40,7 @@ export async function balancersOf(
     const key = `elbv2 balancers ${fingerprint(TargetGroupArns)}`;
     const allAttached = ({ length }: readonly string[]): boolean =>
       length === TargetGroupArns.length;
-    balancers.push(...(await reader.shared(key, DISCOVERY, read, allAttached)).value);
+    balancers.push(...(await reader.shared(key, freshness, read, allAttached)).value);
   }
   return new Set(balancers);
 }

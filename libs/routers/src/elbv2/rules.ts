@@ -1,6 +1,8 @@
 import { LANES, markedWeights } from '@sluice/domain';
 import type { Lane, RuleSeen, RulesReading, Split, Weights } from '@sluice/domain';
+import { Elbv2Error } from './client';
 import {
+  ANEW,
   balancersOf,
   DISCOVERY,
   listenersOf,
@@ -36,17 +38,25 @@ export function headerWeights({ headers }: Split): Weights {
  * share their readings: a yes may be a few seconds old, and a no is asked again sooner.
  */
 export async function readRules(reader: Elbv2Reader, expected: Expectation): Promise<RulesReading> {
-  const balancers = await balancersOf(
-    reader,
-    LANES.flatMap((lane) => expected.groups[lane]),
-  );
+  const groups = LANES.flatMap((lane) => expected.groups[lane]);
   const doubted = new Set<string>();
   const freshness = (listener: string): Freshness => ({
     since: expected.since,
     withinMs: doubted.has(listener) || doubted.has(EVERY) ? NO_KEPT_MS : YES_KEPT_MS,
   });
   for (;;) {
-    const { reading, doubt } = await scan(reader, balancers, expected, freshness);
+    const balancers = await balancersOf(
+      reader,
+      groups,
+      doubted.has(EVERY) ? freshness(EVERY) : DISCOVERY,
+    );
+    const { reading, doubt } = await scan(reader, balancers, expected, freshness).catch(
+      async (error: unknown) => {
+        if (error instanceof Elbv2Error && error.code === 'LoadBalancerNotFound')
+          await balancersOf(reader, groups, ANEW);
+        throw error;
+      },
+    );
     if (doubt === undefined || doubted.has(doubt)) return reading;
     doubted.add(doubt);
   }

@@ -44,7 +44,9 @@ export class Starvation {
 
   hazard(demand = this.demand): string | undefined {
     const [alone] = this.live.size === 1 ? this.live.keys() : [];
-    if (alone && (this.ready.get(alone) ?? 0) >= this.demand.replicas) this.veteran = alone;
+    const isFull =
+      alone && alone !== this.veteran && (this.ready.get(alone) ?? 0) >= this.demand.replicas;
+    if (isFull && !this.isAnotherWanted(alone)) this.veteran = alone;
     for (const version of this.evicted.keys()) {
       if ((this.ready.get(version) ?? 0) >= this.wanted(version)) this.evicted.delete(version);
     }
@@ -87,6 +89,12 @@ export class Starvation {
       if (version && !versions.includes(version)) versions.push(version);
     }
     return versions;
+  }
+
+  private isAnotherWanted(version: string): boolean {
+    return this.world.mirror
+      .all('ReplicaSet')
+      .some(({ spec }) => spec.replicas !== 0 && versionOf(spec.template.spec) !== version);
   }
 
   private wanted(version: string): number {

@@ -35,7 +35,7 @@ export async function timeAbort(shop: Shop, tag: string): Promise<number> {
     shop.world.mirror.get('Ingress', 'alb')?.metadata.annotations?.[ACTION];
   await shop.serves(tag, 25);
   await shop.is('Paused');
-  const isTakenBack = (): boolean => /"Weight":0\b/.test(action() ?? '');
+  const isTakenBack = (): boolean => /"weight":0\b/.test(action() ?? '');
   const written = (): Promise<void> => shop.sees('the canary has no weight', isTakenBack);
   const ms = await timed(() => Promise.all([shop.handle.direct({ type: 'abort' }), written()]));
   await shop.serves('v1', 100);

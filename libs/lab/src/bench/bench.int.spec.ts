@@ -1,0 +1,12 @@
+// At a tiny scale, and with no claim on speed: only that the harness runs and counts what it says.
+import { expect, it } from 'vitest';
+import { BENCHMARKS } from './bench';
+
+const run = (name, scale) => BENCHMARKS.get(name)({ scale, progress() {} });
+
+it('a fleet at rest makes no write and no AWS call, and serves again after a kill', async () => {
+  const figures = await run('idle', 0.001);
+  const zeros = figures.filter(({ target }) => target === 'at most 0');
+  expect(zeros.map(({ value }) => value)).toEqual([0, 0]);
+  expect(figures.filter(({ value }) => !Number.isFinite(value))).toEqual([]);
+});

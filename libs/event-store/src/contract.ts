@@ -58,6 +58,29 @@ export const storeContract: Readonly<Record<string, (store: StoreUnderTest) => P
     assert.equal((await log.read('a', 0)).events.length, 2);
   },
 
+  async 'answers each of many appends at once for itself alone'({ log }) {
+    const streams = ['e', 'd', 'c', 'b', 'a'];
+    for (const wrong of [undefined, 'c']) {
+      const version = (stream: string): number => (!wrong || stream === wrong ? 0 : 2);
+      const results = await Promise.allSettled(
+        streams.map((stream) => log.append(append(stream, version(stream), stream, 'more'))),
+      );
+      assert.deepEqual(
+        results.map((each) =>
+          each.status === 'fulfilled'
+            ? each.value.map(({ data }) => data)
+            : each.reason instanceof VersionConflict,
+        ),
+        streams.map((stream) => stream === wrong || [stream, 'more']),
+      );
+    }
+    const slices = await Promise.all([...streams, ...streams].map((stream) => log.read(stream, 1)));
+    assert.deepEqual(
+      slices.map(({ events }) => events.length),
+      [3, 3, 1, 3, 3, 3, 3, 1, 3, 3],
+    );
+  },
+
   async 'keeps a receipt with its events or not at all, once per scope and key'({ log }) {
     const receipt = { scope: 'ada', key: 'k', fingerprint: 'f', result: { ok: true } };
     await assert.rejects(log.append({ ...append('a', 1, 1), receipt }), VersionConflict);

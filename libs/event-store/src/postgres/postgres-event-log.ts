@@ -1,6 +1,7 @@
 import pg from 'pg';
 import { CorruptStream, DuplicateReceipt, VersionConflict } from '../errors';
 import type { Append, EventLog, Read, Receipt, Slice, StoredEvent } from '../event-log';
+import { Batcher } from './batcher';
 import type { Database } from './database';
 import { decodeRow, encodeBody, verifyChain, type EventRow } from './event-row';
 
@@ -16,18 +17,29 @@ const READ = `
   ) event ON true
   ORDER BY asked.place, event.version`;
 
+/** In order of name, which is how the agenda locks streams too. */
+const APPEND = `
+  SELECT place, event.* FROM (
+    SELECT * FROM json_to_recordset($1) AS asked (
+      place integer, name text, expected integer, bodies text[], key text, receipt text
+    ) ORDER BY name COLLATE "C", place
+  ) asked, LATERAL sluice.append(name, expected, bodies, key, receipt) event`;
+
 type ReadRow = { place: number; now: string; headVersion: number; headHash: string } & (
   EventRow | { hash: null }
 );
 
 export class PostgresEventLog implements EventLog {
+  private readonly reads = new Batcher<Read, Slice>(4, (reads) => this.readMany(reads));
+  /** Appends take turns at one lock until they commit, so those that wait share one flush. */
+  private readonly appends = new Batcher<Append, readonly StoredEvent[]>(1, (appends) =>
+    this.appendAll(appends),
+  );
+
   constructor(private readonly database: Database) {}
 
-  async read(stream: string, afterVersion: number): Promise<Slice> {
-    return sliceOf(
-      { stream, afterVersion },
-      await this.database.query<ReadRow>(READ, [[stream], [afterVersion]]),
-    );
+  read(stream: string, afterVersion: number): Promise<Slice> {
+    return this.reads.call({ stream, afterVersion });
   }
 
   async readMany(reads: readonly Read[]): Promise<readonly (Slice | CorruptStream)[]> {
@@ -48,26 +60,24 @@ export class PostgresEventLog implements EventLog {
     });
   }
 
-  async append(append: Append): Promise<readonly StoredEvent[]> {
-    const { stream, expectedVersion, events, origin, receipt } = append;
+  append(append: Append): Promise<readonly StoredEvent[]> {
+    return this.appends.call(append);
+  }
+
+  /** In one transaction. If Postgres refuses any, none is stored, and each is tried alone. */
+  private async appendAll(appends: readonly Append[]): Promise<(readonly StoredEvent[] | Error)[]> {
     try {
-      const rows = await this.database.query<EventRow>(
-        'SELECT * FROM sluice.append($1, $2, $3, $4, $5)',
-        [
-          stream,
-          expectedVersion,
-          events.map((event) => encodeBody(event, origin)),
-          receipt && receiptKey(receipt.scope, receipt.key),
-          receipt && JSON.stringify(receipt),
-        ],
-      );
-      return rows.map(decodeRow);
+      const rows = await this.database.query<EventRow & { place: number }>(APPEND, [
+        JSON.stringify(appends.map(argumentsOf)),
+      ]);
+      return appends.map((_, index) => rows.filter(({ place }) => place === index).map(decodeRow));
     } catch (error) {
-      const constraint = error instanceof pg.DatabaseError ? error.constraint : undefined;
-      if (constraint === 'one_event_per_version')
-        throw new VersionConflict(stream, expectedVersion);
-      if (constraint === 'receipts_pkey') throw new DuplicateReceipt();
-      throw error;
+      if (!(error instanceof pg.DatabaseError)) throw error;
+      const [only, ...others] = appends;
+      if (only && others.length === 0) return [refusalOf(only, error)];
+      return (
+        await Promise.all(appends.map((each) => this.appendAll([each]).catch(asResult)))
+      ).flat();
     }
   }
 
@@ -102,6 +112,26 @@ export class PostgresEventLog implements EventLog {
     return rows.map(({ name }) => name);
   }
 }
+
+function argumentsOf(
+  { stream, expectedVersion, events, origin, receipt }: Append,
+  place: number,
+): object {
+  return {
+    ...{ place, name: stream, expected: expectedVersion },
+    bodies: events.map((event) => encodeBody(event, origin)),
+    key: receipt && receiptKey(receipt.scope, receipt.key),
+    receipt: receipt && JSON.stringify(receipt),
+  };
+}
+
+function refusalOf({ stream, expectedVersion }: Append, error: pg.DatabaseError): Error {
+  if (error.constraint === 'one_event_per_version')
+    return new VersionConflict(stream, expectedVersion);
+  return error.constraint === 'receipts_pkey' ? new DuplicateReceipt() : error;
+}
+
+const asResult = (error: Error): [Error] => [error];
 
 function sliceOf({ stream, afterVersion }: Read, rows: readonly ReadRow[]): Slice {
   const [first] = rows;

@@ -76,7 +76,7 @@ describe('a pass', () => {
 
   it('says that the cluster cannot be read, and tries again soon', async () => {
     const store = await logWith();
-    expect(await sagaOn(store).saga.work('lab/shop')).toBe(500);
+    expect(await sagaOn(store).saga.work('lab/shop')).toBe(250);
     expect(await store.report('lab/shop')).toMatchObject({ wait: { reason: 'no answer' } });
   });
 });

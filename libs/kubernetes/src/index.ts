@@ -2,6 +2,7 @@ export { connectKubernetes, type KubeOptions } from './api-client';
 export * from './client';
 export * from './kinds';
 export type * from './objects';
+export * from './permissions';
 export { KubeCluster } from './cluster/kube-cluster';
 export { HASH_LABEL, pinned, readSelector, unmatchedLabel, unpinned } from './selectors';
 export { epochOf, stamp } from './stamps';

@@ -1,0 +1,72 @@
+import { type KindName, KINDS } from './kinds';
+
+export type Verb = 'get' | 'list' | 'watch' | 'create' | 'patch' | 'update' | 'delete';
+
+/** One RBAC rule that the server needs. */
+export interface Permission {
+  /** `namespace`: needed only in the namespaces that Sluice may touch. */
+  readonly scope: 'cluster' | 'namespace';
+  /** Empty for the core group. */
+  readonly group: string;
+  readonly resource: string;
+  readonly subresource?: string;
+  readonly verbs: readonly Verb[];
+  /** Completes "Sluice needs this to ...". */
+  readonly purpose: string;
+}
+
+type Target = KindName | `${KindName}/${string}`;
+
+const rule =
+  (scope: Permission['scope']) =>
+  (target: Target, verbs: readonly Verb[], purpose: string): Permission => {
+    const [kind, subresource] = target.split('/') as [KindName, string?];
+    const { apiVersion, plural: resource } = KINDS[kind];
+    const group = apiVersion.replace(/\/?[^/]+$/, '');
+    return { scope, group, resource, ...(subresource && { subresource }), verbs, purpose };
+  };
+const everywhere = rule('cluster');
+const whereListed = rule('namespace');
+
+/** A watch spans all namespaces, and starts with a list. */
+const WATCH = ['list', 'watch'] as const;
+const EDIT = ['get', 'patch'] as const;
+
+/** All that the server asks of Kubernetes. The Helm chart grants this and no more. */
+export const PERMISSIONS: readonly Permission[] = [
+  everywhere('Rollout', WATCH, 'notice edits of Rollout objects'),
+  everywhere('ReplicaSet', WATCH, 'follow revisions'),
+  everywhere('Pod', WATCH, 'follow the health of pods'),
+  everywhere('Job', WATCH, 'follow analysis Jobs'),
+  everywhere('Service', WATCH, 'notice changes to Services'),
+  everywhere('Deployment', WATCH, 'notice edits of a workloadRef'),
+  everywhere('PodTemplate', WATCH, 'notice edits of a workloadRef'),
+  everywhere('Ingress', WATCH, 'notice changes to routes'),
+  everywhere('VirtualService', WATCH, 'notice changes to routes'),
+  everywhere('DestinationRule', WATCH, 'notice changes to subsets'),
+  everywhere('HTTPRoute', WATCH, 'notice changes to routes'),
+  everywhere('Gateway', ['get'], "find a route's parent, which may be in any namespace"),
+  everywhere('GatewayClass', ['get'], 'tell whether a Gateway is an ALB'),
+  everywhere('ClusterAnalysisTemplate', ['get'], 'read analysis templates'),
+
+  whereListed('Rollout', EDIT, 'read, hand over and edit Rollout objects'),
+  whereListed('Rollout/status', ['patch'], 'report on a Rollout object'),
+  whereListed('Event', ['create'], 'report on a Rollout object'),
+  whereListed('ReplicaSet', [...EDIT, 'create', 'delete'], 'run and scale revisions'),
+  whereListed('Pod', ['patch'], 'label pods'),
+  whereListed('Pod/eviction', ['create'], 'restart pods'),
+  whereListed('Service', EDIT, 'switch selectors'),
+  whereListed('Deployment', EDIT, 'read and scale down a workloadRef'),
+  whereListed('PodTemplate', EDIT, 'read and edit a workloadRef'),
+  whereListed('Ingress', [...EDIT, 'create'], 'shift traffic on an ALB or nginx'),
+  whereListed('VirtualService', EDIT, 'shift traffic on Istio'),
+  whereListed('DestinationRule', EDIT, 'switch Istio subsets'),
+  whereListed('HTTPRoute', EDIT, 'shift traffic on a gateway'),
+  whereListed('TargetGroupBinding', ['list'], "find a Service's target groups"),
+  whereListed('AnalysisTemplate', ['get'], 'read analysis templates'),
+  whereListed('Secret', ['get'], 'read the credentials that an analysis names'),
+  whereListed('Job', ['create', 'delete'], 'run analysis Jobs'),
+  // No call uses these. OwnerReferencesPermissionEnforcement asks them of whoever sets an owner.
+  whereListed('Rollout/finalizers', ['update'], 'make a Rollout object an owner'),
+  whereListed('Ingress', ['delete'], "give nginx's canary Ingress an owner"),
+];

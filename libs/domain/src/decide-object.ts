@@ -49,17 +49,19 @@ export function readObject(
   if (owner?.uid !== object.uid || object.resourceVersion < (taken?.resourceVersion ?? 0))
     return [];
 
-  const { resourceVersion, digest, locked, mark, signals } = object;
+  const { resourceVersion, generation, digest, locked, mark, signals } = object;
   const known = knownSignals(taken, object);
   // A promotion was meant for what the status showed. An abort is safest on the newest revision.
   promote(sitting, object, known);
   // After a restore the log is behind, and the object is not.
   const isNews = !taken || taken.digest !== digest || (standing === 'held' && !taken.invalid);
-  const { fields, invalid } = isNews ? takeSpec(sitting, object, taken?.fields ?? {}) : taken;
+  const { fields, invalid } = isNews
+    ? takeSpec(sitting, object, knownFields(taken, object))
+    : taken;
   if (signals.abort !== known.abort) sitting.obey({ type: signals.abort ? 'abort' : 'retry' });
 
   if (isNews || sitting.events.length > 0) {
-    const reading = { resourceVersion, digest, locked, mark, signals, fields, invalid };
+    const reading = { resourceVersion, generation, digest, locked, mark, signals, fields, invalid };
     sitting.record({ type: 'ObjectRead', ...reading });
   }
   return sitting.events;
@@ -89,6 +91,13 @@ function knownSignals(
   return { ...taken.signals, step: taken.signals.step ?? written?.step };
 }
 
+/** A watch may skip the version with Sluice's own edit. What that wrote is still no news. */
+function knownFields(taken: Taken | undefined, { ownEdit }: ObjectReading): SharedFields {
+  if (!taken) return {};
+  const isUnread = ownEdit && ownEdit.generation > taken.generation;
+  return isUnread ? { ...taken.fields, ...ownEdit.fields } : taken.fields;
+}
+
 function promote(sitting: Sitting, { signals, revision }: ObjectReading, known: Signals): void {
   const { release, revisions = {} } = sitting.state ?? {};
   const approved = revisions[revision ?? '']?.number;
@@ -104,7 +113,7 @@ function promote(sitting: Sitting, { signals, revision }: ObjectReading, known: 
 
 function takeSpec(
   sitting: Sitting,
-  { spec, isEcho }: ObjectReading,
+  { spec, generation, ownEdit }: ObjectReading,
   known: SharedFields,
 ): Pick<Taken, 'fields' | 'invalid'> {
   const { state } = sitting;
@@ -116,6 +125,7 @@ function takeSpec(
   }
   const fields = sharedFieldsOf(spec, known);
   const isFirst = known.paused === undefined || state.standing === 'held';
+  const isEcho = ownEdit?.generation === generation;
   // The log may be ahead of the object, by what the API has changed and is about to write there.
   const isKept = (field: keyof SharedFields): boolean =>
     !isFirst && (isEcho || fields[field] === known[field]);

@@ -19,6 +19,7 @@ export interface Owner extends OwnerId {
 
 export interface Taken {
   readonly resourceVersion: number;
+  readonly generation: number;
   /** Of all that a spec is read from. */
   readonly digest: string;
   /** Why that spec is not in force. */
@@ -50,12 +51,11 @@ export interface Signals {
 }
 
 /** One version of the object. */
-export interface ObjectReading
-  extends OwnerId, Pick<Taken, 'resourceVersion' | 'digest' | 'locked' | 'mark' | 'signals'> {
+export interface ObjectReading extends OwnerId, Omit<Taken, 'invalid' | 'fields'> {
   readonly spec:
     RolloutSpec | ({ readonly invalid: string } & Pick<RolloutSpec, 'replicas' | 'paused'>);
-  /** The last change to its spec was Sluice's own, and tells the log nothing. */
-  readonly isEcho: boolean;
+  /** Sluice's own last change to its spec, which tells the log nothing. */
+  readonly ownEdit?: { readonly generation: number; readonly fields: SharedFields } | undefined;
   /** The signals as Sluice wrote them, unless someone else wrote this status. */
   readonly written?: Signals | undefined;
   /** The revision that the status is about. */

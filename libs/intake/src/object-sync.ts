@@ -4,8 +4,8 @@ import { editsFor, formatRolloutId, same, statusOf } from '@sluice/domain';
 import type { ObjectEdits, ObjectReading, Report } from '@sluice/domain';
 import { CorruptStream, type Agenda, type EventLog, type Origin } from '@sluice/event-store';
 import { KubeError, replacing, whyDisowned, type KubeClient } from '@sluice/kubernetes';
-import { LAST_EDIT } from '@sluice/manifest';
 import type { Journal } from '@sluice/saga';
+import { editMark } from './edit-mark';
 import { findRunning } from './found';
 import { kubeEventsFor } from './kube-events';
 import { faultStatus, objectStatus } from './object-status';
@@ -79,10 +79,10 @@ export class ObjectSync {
   }
 
   private writeSpec(object: RolloutObject, edits: ObjectEdits): Promise<RolloutObject> {
-    const { namespace = '', name, uid, resourceVersion, generation = 0 } = object.metadata;
+    const { namespace = '', name, resourceVersion } = object.metadata;
     const { template, restartAt, ...others } = edits;
     return this.ports.kube.patch('Rollout', namespace, name, {
-      metadata: { resourceVersion, annotations: { [LAST_EDIT]: `${uid}/${generation + 1}` } },
+      metadata: { resourceVersion, annotations: editMark(object, edits) },
       spec: {
         ...others,
         ...(template && { template: replacing(object.spec?.template, template) }),

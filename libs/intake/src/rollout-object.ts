@@ -2,8 +2,9 @@
 import { fingerprint } from '@sluice/domain';
 import type { ObjectReading, PodTemplate, RolloutId, Signals } from '@sluice/domain';
 import { isDressed, undressed, type KubeObject } from '@sluice/kubernetes';
-import { ALLOW_API_EDITS, INSTANCE_LABEL, LAST_EDIT, readRollout } from '@sluice/manifest';
+import { ALLOW_API_EDITS, INSTANCE_LABEL, readRollout } from '@sluice/manifest';
 import { z } from 'zod';
+import { readEditMark } from './edit-mark';
 
 export interface RolloutObject extends KubeObject {
   readonly spec?: { readonly template?: PodTemplate };
@@ -39,16 +40,17 @@ export function idOf({ metadata: { namespace = '', name } }: KubeObject): Rollou
 }
 
 export function readingOf(object: RolloutObject): ObjectReading {
-  const { uid, resourceVersion, generation, labels = {}, annotations = {} } = object.metadata;
+  const { uid, resourceVersion, generation = 0, labels = {}, annotations = {} } = object.metadata;
   const status = statusIn(object);
   const mark = status.currentStepHash ?? '';
   return {
     uid,
     instance: labels[INSTANCE_LABEL] ?? '',
     resourceVersion: Number(resourceVersion),
+    generation,
     ...specOf(object),
     locked: isTrackedByArgoCd(object) && annotations[ALLOW_API_EDITS] !== 'true',
-    isEcho: annotations[LAST_EDIT] === `${uid}/${generation}`,
+    ownEdit: readEditMark(object),
     mark,
     written: readMark(mark)?.signals,
     revision: status.currentPodHash,

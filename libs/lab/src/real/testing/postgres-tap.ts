@@ -9,7 +9,7 @@ export interface PostgresTap {
   close(): void;
 }
 
-const APPEND = 'FROM sluice.append(';
+const APPEND = ' sluice.append(';
 
 /**
  * Stands between a server and its lab database. `onAppend` is called when Postgres has answered an

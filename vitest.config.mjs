@@ -20,6 +20,8 @@ export default defineConfig({
   resolve: { alias },
   oxc: { decorator: { legacy: true } },
   test: {
+    // The real world mostly waits, and more than two of it at once would starve a small machine.
+    maxWorkers: 2,
     projects: [
       tier('unit', {
         include: ['{apps,libs}/**/*.spec.ts'],
@@ -38,7 +40,6 @@ export default defineConfig({
         testTimeout: 600_000,
         hookTimeout: 600_000,
         globalSetup,
-        fileParallelism: false,
         sequence: { groupOrder: 2 },
       }),
     ],

@@ -15,18 +15,16 @@ const examples = ['bad', 'good'].map((which) => `../examples/prometheus/${which}
 const loaded = await Promise.all(
   [...examples, ...files].map((name) => loadScenario(join(folder, name))),
 );
+// The model runs every scenario. These have each router, strategy and kind of fault, longest first.
+const VIA_API = `promote-without-ping-pong last-step-with-dynamic-scale abort-before-shift-lands
+  supersede-during-analysis good-version bad-version supersede-late-rule abort-with-preview-ingress
+  no-router-supersede throttled-at-last-step supersede-burst gateway-supersede fix-for-broken-stable
+  subsets-supersede restart-in-mid-release blue-green-on-alb`;
 // Between them they edit the spec, patch the status, read ReplicaSets and lose the database.
-const VIA_OBJECT = [
-  'crash-during-drain',
-  'blue-green-abort-and-retry',
-  'undo-with-shrunken-stable',
-];
-const scenarios = [
-  ...loaded
-    .filter(({ name }) => VIA_OBJECT.includes(name))
-    .map((each) => ({ ...each, via: 'object' })),
-  ...loaded.filter(({ slow }) => !slow).map((each) => ({ ...each, via: 'api' })),
-];
+const VIA_OBJECT = 'crash-during-drain undo-with-shrunken-stable blue-green-abort-and-retry';
+const named = (names, via) =>
+  names.split(/\s+/).map((name) => ({ ...loaded.find((each) => each.name === name), name, via }));
+const scenarios = [...named(VIA_OBJECT, 'object'), ...named(VIA_API, 'api')];
 
 let cluster;
 beforeAll(async () => void (cluster = await RealCluster.start()));

@@ -30,6 +30,8 @@ type Found = SealedRow & {
 };
 
 const PAGE = 1000;
+/** Text that is in more lists of images than this is common enough to find by reading back. */
+const FEW_LISTS = 100;
 const DAY_MS = 86_400_000;
 
 /**
@@ -140,11 +142,22 @@ export class AuditTrail {
     const rows = await this.database.query<Found>(
       `SELECT event.*, namespace, name, images, description FROM (
          SELECT * FROM sluice.audit WHERE ${MATCHES} AND position ${order === 'ASC' ? '>' : '<'} $10
+         AND ($12::integer[] IS NULL OR hashtext(images) = ANY ($12))
          ORDER BY position ${order} LIMIT $11
        ) found JOIN sluice.events event USING (position) ORDER BY position ${order}`,
-      [...valuesOf(scope, search), from, limit],
+      [...valuesOf(scope, search), from, limit, await this.listsWith(search.image)],
     );
     return rows.map(entryOf);
+  }
+
+  /** The hashes of the lists of images that have this text, if they are few. */
+  private async listsWith(image: string | undefined): Promise<number[] | undefined> {
+    if (!image) return undefined;
+    const lists = await this.database.query<{ hash: number }>(
+      'SELECT hashtext(images) AS hash FROM sluice.audit_images WHERE strpos(images, $1) > 0 LIMIT $2',
+      [escaped(image), FEW_LISTS + 1],
+    );
+    return lists.length > FEW_LISTS ? undefined : lists.map(({ hash }) => hash);
   }
 }
 

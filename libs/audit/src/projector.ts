@@ -16,6 +16,10 @@ const REPLACE = `
   strays AS (
     DELETE FROM sluice.audit WHERE position > $2 AND position <= $3
     AND position NOT IN (SELECT position FROM fresh)
+  ),
+  listed AS (
+    INSERT INTO sluice.audit_images SELECT sha256(convert_to(images, 'UTF8')), images FROM fresh
+    GROUP BY images ORDER BY 1 ON CONFLICT DO NOTHING
   )
   INSERT INTO sluice.audit AS kept SELECT * FROM fresh ORDER BY position
   ON CONFLICT (position) DO UPDATE

@@ -16,12 +16,15 @@ import { INSTANT, weights } from '../shop';
 const EVENTS = 'SELECT count(*) FROM sluice.events';
 const VERSION = 'SELECT version FROM sluice.streams WHERE name = $1';
 
-/** Appends the events of stream $1 from version $2 to $3 to each stream of $4, as Sluice would. */
+/** Appends the events of stream $1 from version $2 to $3 to each stream of $4, with images of its own. */
 const COPY = `
   SELECT count(*) FROM unnest($4::text[]) target, LATERAL sluice.append(
     target, coalesce((SELECT version FROM sluice.streams WHERE name = target), 0),
     ARRAY(
-      SELECT replace(body, '"' || split_part($1, '/', 1) || '"', '"' || split_part(target, '/', 1) || '"')
+      SELECT replace(
+        replace(body, '"' || split_part($1, '/', 1) || '"', '"' || split_part(target, '/', 1) || '"'),
+        '"shop:v', '"' || target || ':v'
+      )
       FROM generate_series(1, $5::integer) round, sluice.events
       WHERE stream = $1 AND version BETWEEN $2 AND $3 ORDER BY round, version
     ), NULL, NULL)`;
@@ -31,7 +34,7 @@ const SEARCHES: Record<string, AuditFilter> = {
   'one namespace': { namespace: 'copy-1' },
   'one type': { type: 'ReleasePromoted' },
   'a rare actor': { actor: 'nobody' },
-  'a rare image': { image: 'shop:v9' },
+  'a rare image': { image: 'copy-1/shop:v2' },
 };
 
 /** The log is filled with copies of one real rollout's events, and served by the api role alone. */

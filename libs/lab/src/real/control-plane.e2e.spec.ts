@@ -33,7 +33,7 @@ function record(kind: 'PodTemplate' | 'Gateway', withLabel?: string) {
 function clientAs(user: object) {
   const config = JSON.parse(readFileSync(plane.kubeconfig, 'utf8'));
   const file = join(dirname(plane.kubeconfig), 'other');
-  writeFileSync(file, JSON.stringify({ ...config, users: [{ name: 'admin', user }] }));
+  writeFileSync(file, JSON.stringify({ ...config, users: [{ name: 'lab', user }] }));
   return connectKubernetes(file);
 }
 

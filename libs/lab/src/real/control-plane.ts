@@ -25,12 +25,16 @@ export interface ControlPlane {
   readonly kubeconfig: string;
   /** The path of another, whose context has this namespace. */
   kubeconfigFor(namespace: string): string;
+  /** The path of one that signs in with a user's token. */
+  kubeconfigAs(user: string, token: string): string;
+  /** What RBAC has denied a user so far, in the API server's words. */
+  denialsOf(user: string): readonly string[];
   readonly kube: KubeClient;
   /** Kills the API server, and resolves when a new one is ready at the same address. */
   restartApiServer(): Promise<void>;
   installKinds(kinds: readonly CustomKind[]): Promise<void>;
-  /** A GET, or a POST of `body`, to a path that `KubeClient` has no call for. */
-  call(path: string, body?: object): Promise<void>;
+  /** A GET, or a POST of `body`, to a path that `KubeClient` has no call for. Resolves to the reply. */
+  call(path: string, body?: object): Promise<string>;
   /** The API server's own certificate, with its issuer. It is good for any loopback port. */
   loopbackTls(): { readonly cert: string; readonly key: string };
   stop(): Promise<void>;
@@ -46,6 +50,7 @@ type Program = (typeof CONTROL_PLANE.programs)[number];
 const CONTROLLERS =
   'replicaset,endpoint,endpointslice,garbagecollector,namespace,deployment,job,disruption';
 const ATTEMPTS = 3;
+const DENIAL = /RBAC: no rules authorize user "([^"]+)" with groups \[.*?\] to (.*)/;
 
 /** Rejects with `BinariesUnavailable` if this machine cannot run one. */
 export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
@@ -67,6 +72,7 @@ class LocalControlPlane implements ControlPlane {
   private readonly folder = makeTempFolder('sluice-cluster');
   private readonly token = randomBytes(24).toString('hex');
   private readonly running = new Map<Program, LabProcess>();
+  private readonly denials: { user: string; what: string }[] = [];
   private readonly certificate = this.file('certs/apiserver.crt');
   private readonly etcd: string;
   readonly server: string;
@@ -112,24 +118,33 @@ class LocalControlPlane implements ControlPlane {
   }
 
   kubeconfigFor(namespace: string): string {
-    return this.writeKubeconfig(this.file(`kubeconfig-${namespace}`), namespace);
+    return this.writeKubeconfig(this.file(`kubeconfig-${namespace}`), this.token, namespace);
+  }
+
+  kubeconfigAs(user: string, token: string): string {
+    // A colon would divide KUBECONFIG into two paths.
+    return this.writeKubeconfig(this.file(`user-${user.replaceAll(':', '-')}`), token);
+  }
+
+  denialsOf(user: string): readonly string[] {
+    return this.denials.filter((denial) => denial.user === user).map(({ what }) => what);
   }
 
   private writeCredentials(): void {
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
     writeFileSync(this.file('accounts.key'), privateKey.export({ type: 'sec1', format: 'pem' }));
     writeFileSync(this.file('tokens.csv'), `${this.token},admin,admin,system:masters\n`);
-    this.writeKubeconfig(this.kubeconfig);
+    this.writeKubeconfig(this.kubeconfig, this.token);
   }
 
-  private writeKubeconfig(path: string, namespace?: string): string {
+  private writeKubeconfig(path: string, token: string, namespace?: string): string {
     const cluster = { server: this.server, 'certificate-authority': this.certificate };
     const kubeconfig = {
       apiVersion: 'v1',
       kind: 'Config',
       clusters: [{ name: 'lab', cluster }],
-      users: [{ name: 'admin', user: { token: this.token } }],
-      contexts: [{ name: 'lab', context: { cluster: 'lab', user: 'admin', namespace } }],
+      users: [{ name: 'lab', user: { token } }],
+      contexts: [{ name: 'lab', context: { cluster: 'lab', user: 'lab', namespace } }],
       'current-context': 'lab',
     };
     writeFileSync(path, JSON.stringify(kubeconfig, null, 2), { mode: 0o600 });
@@ -165,6 +180,8 @@ class LocalControlPlane implements ControlPlane {
       'cert-dir': this.file('certs'),
       'token-auth-file': this.file('tokens.csv'),
       'authorization-mode': 'RBAC',
+      // Logs each denial, and nothing else.
+      vmodule: 'rbac=5',
       'service-account-key-file': this.file('accounts.key'),
       'service-account-signing-key-file': this.file('accounts.key'),
       'service-account-issuer': this.server,
@@ -174,6 +191,11 @@ class LocalControlPlane implements ControlPlane {
       'disable-admission-plugins': 'ServiceAccount',
     });
     await apiServer.ready(() => this.serves(['/readyz', '/api/v1/namespaces/default']));
+    // Only from here on: until it has read the roles, it denies everything.
+    apiServer.onErrorLine((line) => {
+      const [, user, what] = DENIAL.exec(line) ?? [];
+      if (user && what) this.denials.push({ user, what });
+    });
   }
 
   /** The controllers are ready when they have seen a ReplicaSet. */
@@ -219,7 +241,7 @@ class LocalControlPlane implements ControlPlane {
     return { cert: readFileSync(this.certificate, 'utf8'), key };
   }
 
-  async call(path: string, body?: object): Promise<void> {
+  async call(path: string, body?: object): Promise<string> {
     const sent = request(this.server + path, {
       method: body ? 'POST' : 'GET',
       ca: readFileSync(this.certificate),
@@ -233,6 +255,7 @@ class LocalControlPlane implements ControlPlane {
     sent.on('error', () => undefined);
     const answer = await text(reply);
     if ((reply.statusCode ?? 0) >= 300) throw new Error(`${path}: ${answer}`);
+    return answer;
   }
 
   private file(name: string): string {

@@ -5,6 +5,8 @@ import type { Server as HttpServer } from 'node:http';
 import { type AddressInfo, createServer, type Server, Socket } from 'node:net';
 import { constants, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -85,6 +87,7 @@ export class LabProcess {
   /** Resolves once it is gone: with its exit code, or undefined if it had none. */
   readonly exited: Promise<number | undefined>;
   readonly pid: number | undefined;
+  private readonly stderr: Readable;
   private log = '';
   private ending?: string;
 
@@ -101,6 +104,7 @@ export class LabProcess {
       stdio: ['ignore', 'pipe', 'pipe'],
     });
     this.pid = child.pid;
+    this.stderr = child.stderr;
     for (const output of [child.stdout, child.stderr]) {
       output.setEncoding('utf8').on('data', (chunk: string) => {
         this.log = (this.log + chunk).slice(-LOG_KEPT);
@@ -125,6 +129,11 @@ export class LabProcess {
 
   logTail(lines = 15): string {
     return this.log.trimEnd().split('\n').slice(-lines).join('\n');
+  }
+
+  /** Tells of each line that it writes to standard error from now on. */
+  onErrorLine(listener: (line: string) => void): void {
+    createInterface(this.stderr).on('line', listener);
   }
 
   /** Throws, with the log's tail, if it has ended. */

@@ -8,6 +8,7 @@ import { DataPlane } from './data-plane';
 import { serveElbv2 } from './elbv2-endpoint';
 import { startPrometheus } from './prometheus';
 import { RealCluster } from './real-cluster';
+import { openServiceAccount } from './service-account';
 import { SluiceController } from './sluice-controller';
 import type { ServerSettings } from './sluice-server';
 
@@ -26,7 +27,13 @@ export async function openStageOn(cluster: RealCluster, options: RealStageOption
   const endings: (() => unknown)[] = [];
   const defer: Defer = (end) => void endings.unshift(end);
   const close = async (): Promise<void> => {
-    for (const end of endings.splice(0)) await end();
+    const end = endings.shift();
+    if (!end) return;
+    try {
+      await end();
+    } finally {
+      await close();
+    }
   };
   try {
     const world = await cluster.openWorld();
@@ -62,6 +69,11 @@ async function startSluice(
   { settings, via }: RealStageOptions,
   defer: Defer,
 ): Promise<Controller> {
+  // Stages share a control plane, and each has a Sluice of its own.
+  const namespaces = settings?.SLUICE_NAMESPACES ?? world.namespace;
+  const account = await openServiceAccount(plane, world.namespace, namespaces.split(','));
+  // The server outlives a denied watch or Event, so a scenario's own checks would not show one.
+  defer(() => account.assertNothingDenied());
   const elbv2 = await serveElbv2(world.elbv2);
   defer(() => elbv2.close());
   const postgres = await databases.start();
@@ -69,10 +81,9 @@ async function startSluice(
   const sluice = new SluiceController(
     {
       DATABASE_URL: postgres.url,
-      KUBECONFIG: plane.kubeconfig,
+      KUBECONFIG: account.kubeconfig,
       AWS_ENDPOINT_URL: elbv2.url,
-      // Stages share a control plane, and each has a Sluice of its own.
-      SLUICE_NAMESPACES: world.namespace,
+      SLUICE_NAMESPACES: namespaces,
       ...settings,
     },
     postgres,

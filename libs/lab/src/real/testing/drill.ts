@@ -60,7 +60,10 @@ export class Drill {
     onWrite: (write: Write, worker: SluiceServer) => Promise<void>,
     settings: Partial<ServerSettings> = {},
   ): Promise<SluiceServer> {
-    const tap = await tapKubernetes(this.cluster.plane, (write) => onWrite(write, worker));
+    const { KUBECONFIG } = this.sluice.settings;
+    const tap = await tapKubernetes(this.cluster.plane, KUBECONFIG, (write) =>
+      onWrite(write, worker),
+    );
     this.defer(() => tap.close());
     const tapped = { ...settings, SLUICE_ROLES: 'worker', KUBECONFIG: tap.kubeconfig };
     const worker: SluiceServer = this.sluice.startServer(tapped);

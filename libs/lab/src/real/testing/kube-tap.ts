@@ -24,10 +24,11 @@ export interface KubeTap {
 
 /**
  * Stands between one server and the lab's API server, so that a test can strike at an exact write.
- * The sender gets no reply until `onWrite` has resolved.
+ * The sender gets no reply until `onWrite` has resolved. `direct` is its usual kubeconfig.
  */
 export async function tapKubernetes(
   plane: ControlPlane,
+  direct: string,
   onWrite: (write: Write) => Promise<void>,
 ): Promise<KubeTap> {
   const tls = plane.loopbackTls();
@@ -58,7 +59,7 @@ export async function tapKubernetes(
   const address = `https://127.0.0.1:${await listenOnLoopback(server)}`;
   const folder = makeTempFolder('sluice-tap');
   const kubeconfig = join(folder.path, 'kubeconfig');
-  writeFileSync(kubeconfig, readFileSync(plane.kubeconfig, 'utf8').replace(plane.server, address));
+  writeFileSync(kubeconfig, readFileSync(direct, 'utf8').replace(plane.server, address));
   return {
     kubeconfig,
     async close() {

@@ -45,6 +45,12 @@ export const PROMETHEUS = {
   packages: ['prometheus'],
 } as const;
 
+export const HELM = {
+  name: 'helm',
+  programs: ['helm'],
+  packages: ['kubernetes-helm'],
+} as const;
+
 export interface BinariesOptions {
   /** Called before an installation, which can take minutes, with a sentence for the user. */
   readonly onInstall?: (message: string) => void;

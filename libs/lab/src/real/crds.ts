@@ -61,7 +61,7 @@ export function definitionOf(kind: CustomKind): Definition {
 
 /** The Rollout kinds, as a user with no Argo installs them. */
 export function shippedDefinitions(): Definition[] {
-  const text = readFileSync(packageFile('deploy/crds.yaml'), 'utf8');
+  const text = readFileSync(packageFile('deploy/helm/sluice/files/crds.yaml'), 'utf8');
   return parseAllDocuments(text).map((document) => document.toJS() as Definition);
 }
 

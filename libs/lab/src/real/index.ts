@@ -1,4 +1,5 @@
-export { BinariesUnavailable } from './binaries';
+export { BinariesUnavailable, findBinaries, HELM } from './binaries';
+export { startControlPlane } from './control-plane';
 export { freePort, LabProcess, makeTempFolder } from './processes';
 export { RealCluster } from './real-cluster';
 export { openRealStage, type RealStageOptions } from './real-stage';

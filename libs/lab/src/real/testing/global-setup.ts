@@ -1,6 +1,6 @@
 // Runs once before the tests, so that none of them spends its time limit on an installation.
 import { delimiter } from 'node:path';
-import { CONTROL_PLANE, findBinaries, VALKEY } from '../binaries';
+import { CONTROL_PLANE, findBinaries, HELM, VALKEY } from '../binaries';
 import { Databases } from '../databases';
 
 const options = { onInstall: (message: string): void => console.error(message) };
@@ -10,5 +10,7 @@ export async function setup({ name }: { readonly name: string }): Promise<void> 
   const binDir = await databases.prepare(options).finally(() => databases.remove());
   process.env.PATH = [process.env.PATH, binDir].join(delimiter);
   await findBinaries(VALKEY, options);
-  if (name === 'e2e') await findBinaries(CONTROL_PLANE, options);
+  if (name !== 'e2e') return;
+  await findBinaries(CONTROL_PLANE, options);
+  await findBinaries(HELM, options);
 }

@@ -1,0 +1,19 @@
+{{- define "sluice.name" -}}
+{{ contains "sluice" .Release.Name | ternary .Release.Name (printf "%s-sluice" .Release.Name) }}
+{{- end }}
+
+{{- define "sluice.selector" -}}
+app.kubernetes.io/name: sluice
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "sluice.labels" -}}
+{{ include "sluice.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}
+
+{{- /* Roles are not in a namespace, and two releases in different ones may have the same name. */}}
+{{- define "sluice.role" -}}
+{{ .Release.Namespace }}:{{ include "sluice.name" . }}
+{{- end }}

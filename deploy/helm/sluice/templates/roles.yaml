@@ -1,0 +1,39 @@
+{{- /* A test holds these equal to libs/kubernetes/src/permissions.ts, which says what each is for. */}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "sluice.role" . }}:cluster
+  labels: {{- include "sluice.labels" . | nindent 4 }}
+rules:
+  - { apiGroups: [''], resources: [pods, podtemplates, services], verbs: [list, watch] }
+  - { apiGroups: [apps], resources: [deployments, replicasets], verbs: [list, watch] }
+  - { apiGroups: [batch], resources: [jobs], verbs: [list, watch] }
+  - { apiGroups: [argoproj.io], resources: [rollouts], verbs: [list, watch] }
+  - { apiGroups: [argoproj.io], resources: [clusteranalysistemplates], verbs: [get] }
+  - { apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list, watch] }
+  - { apiGroups: [networking.istio.io], resources: [destinationrules, virtualservices], verbs: [list, watch] }
+  - { apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [list, watch] }
+  - { apiGroups: [gateway.networking.k8s.io], resources: [gatewayclasses, gateways], verbs: [get] }
+---
+# Bound only in the namespaces that Sluice may touch.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "sluice.role" . }}:namespace
+  labels: {{- include "sluice.labels" . | nindent 4 }}
+rules:
+  - { apiGroups: [''], resources: [events, pods/eviction], verbs: [create] }
+  - { apiGroups: [''], resources: [pods], verbs: [patch] }
+  - { apiGroups: [''], resources: [podtemplates, services], verbs: [get, patch] }
+  - { apiGroups: [''], resources: [secrets], verbs: [get] }
+  - { apiGroups: [apps], resources: [deployments], verbs: [get, patch] }
+  - { apiGroups: [apps], resources: [replicasets], verbs: [get, patch, create, delete] }
+  - { apiGroups: [batch], resources: [jobs], verbs: [create, delete] }
+  - { apiGroups: [argoproj.io], resources: [analysistemplates], verbs: [get] }
+  - { apiGroups: [argoproj.io], resources: [rollouts], verbs: [get, patch] }
+  - { apiGroups: [argoproj.io], resources: [rollouts/status], verbs: [patch] }
+  - { apiGroups: [argoproj.io], resources: [rollouts/finalizers], verbs: [update] }
+  - { apiGroups: [elbv2.k8s.aws], resources: [targetgroupbindings], verbs: [list] }
+  - { apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get, patch, create, delete] }
+  - { apiGroups: [networking.istio.io], resources: [destinationrules, virtualservices], verbs: [get, patch] }
+  - { apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [get, patch] }

@@ -1,0 +1,52 @@
+image:
+  # Required. Where you pushed the image that the Dockerfile builds.
+  repository: ''
+  # Default: the chart's appVersion.
+  tag: ''
+  pullSecrets: []
+
+# Required. Sluice may write, and read Secrets, only in these. They must exist. ['*'] means all.
+namespaces: []
+
+# Each of these names an existing Secret in the release's namespace, and a key in it.
+# Required. A postgres:// URL.
+database: { secret: '', key: url }
+# A redis:// URL, to keep the jobs in Redis or Valkey.
+redis: { secret: '', key: url }
+# For issuing the first tokens. Take it out afterwards.
+adminToken: { secret: '', key: token }
+
+aws:
+  region: ''
+  # For IRSA: a role with deploy/iam-policy.json. With EKS Pod Identity, leave it empty.
+  roleArn: ''
+
+# The file that SLUICE_CONFIG names: `oidc` and `notifications`.
+config: {}
+
+# Added to both Deployments as they are: further settings, webhook secrets, a database's CA.
+env: []
+envFrom: []
+volumes: []
+volumeMounts: []
+nodeSelector: {}
+tolerations: []
+
+api:
+  replicas: 2
+  resources:
+    requests: { cpu: 100m, memory: 256Mi }
+    limits: { memory: 1Gi }
+
+worker:
+  replicas: 2
+  resources:
+    requests: { cpu: 250m, memory: 384Mi }
+    limits: { memory: 1Gi }
+
+# The Rollout kinds, for a cluster without Argo Rollouts. They outlive the release.
+crds: { enabled: false }
+
+# For the Prometheus Operator. `labels` are those that your Prometheus selects by.
+podMonitor: { enabled: false, labels: {} }
+prometheusRule: { enabled: false, labels: {} }

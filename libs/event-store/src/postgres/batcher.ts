@@ -16,7 +16,9 @@ export class Batcher<Item, Result> {
   /** `run` resolves to one result or error for each item, in order. If it rejects, they all do. */
   constructor(
     private readonly width: number,
-    private readonly run: (items: readonly Item[]) => Promise<readonly (Result | Error)[]>,
+    private readonly run: (
+      items: readonly Item[],
+    ) => Promise<readonly (Result | Error | undefined)[]>,
   ) {}
 
   call(item: Item): Promise<Result> {

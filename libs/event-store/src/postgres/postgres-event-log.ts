@@ -30,7 +30,7 @@ type ReadRow = { place: number; now: string; headVersion: number; headHash: stri
 );
 
 export class PostgresEventLog implements EventLog {
-  private readonly reads = new Batcher<Read, Slice>(4, (reads) => this.readMany(reads));
+  private readonly reads = new Batcher<Read, Slice>(2, (reads) => this.readEachOnce(reads));
   /** Appends take turns at one lock until they commit, so those that wait share one flush. */
   private readonly appends = new Batcher<Append, readonly StoredEvent[]>(1, (appends) =>
     this.appendAll(appends),
@@ -40,6 +40,17 @@ export class PostgresEventLog implements EventLog {
 
   read(stream: string, afterVersion: number): Promise<Slice> {
     return this.reads.call({ stream, afterVersion });
+  }
+
+  /** The requests of one caller all ask for the same token. */
+  private async readEachOnce(
+    reads: readonly Read[],
+  ): Promise<(Slice | CorruptStream | undefined)[]> {
+    const keyOf = ({ stream, afterVersion }: Read): string => `${afterVersion}/${stream}`;
+    const distinct = [...new Map(reads.map((read) => [keyOf(read), read])).values()];
+    const slices = await this.readMany(distinct);
+    const byKey = new Map(distinct.map((read, index) => [keyOf(read), slices[index]]));
+    return reads.map((read) => byKey.get(keyOf(read)));
   }
 
   async readMany(reads: readonly Read[]): Promise<readonly (Slice | CorruptStream)[]> {

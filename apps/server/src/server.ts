@@ -1,7 +1,7 @@
 import { Module, type INestApplication } from '@nestjs/common';
 import { Egress } from '@sluice/analysis';
 import { ApiModule, createHttpServer, Door, serveConsole, serveOpenApi } from '@sluice/api';
-import { ApplicationModule, Notifier, Oidc, SignIn, type Ports } from '@sluice/application';
+import { ApplicationModule, Notifier, Oidc, SignIn } from '@sluice/application';
 import type { AuditTrail } from '@sluice/audit';
 import { Database, SchemaTooNew } from '@sluice/event-store';
 import { PostgresAgenda, PostgresCursors, PostgresEventLog } from '@sluice/event-store';
@@ -9,15 +9,17 @@ import { Waker } from '@sluice/saga';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { assemble } from './assemble';
+import { assemble, type Core } from './assemble';
 import { HealthController } from './health-controller';
 import { BullQueue } from './job-queue';
 import { nestLogger, Outage } from './logging';
+import { MetricsController } from './metrics/metrics-controller';
+import { Scraper } from './metrics/scraper';
 import { Passes } from './passes';
 import { postgresBackend, redisBackend } from './queue-backends';
 import type { Settings } from './settings';
 
-@Module({ controllers: [HealthController] })
+@Module({ controllers: [HealthController, MetricsController] })
 class ServerModule {}
 
 /** Wires everything together and starts it. Resolves to the function that stops it. */
@@ -74,10 +76,10 @@ export async function startServer(
   };
 }
 
-/** A worker alone answers only its probes. */
+/** A worker alone answers only its probes and its metrics. */
 async function createApp(
   settings: Settings,
-  ports: Ports,
+  ports: Core,
   database: Database,
   logger: Logger,
 ): Promise<INestApplication> {
@@ -90,7 +92,10 @@ async function createApp(
   const root = {
     module: ServerModule,
     imports: isApi ? [ApplicationModule.on(ports), ApiModule.behind(door)] : [],
-    providers: [{ provide: Database, useValue: database }],
+    providers: [
+      { provide: Database, useValue: database },
+      { provide: Scraper, useValue: new Scraper(ports.meters.registry, database) },
+    ],
   };
   const app = await createHttpServer(root, door, nestLogger(logger));
   if (isApi) {

@@ -8,7 +8,14 @@ import type { Door } from './door';
 import { BODY_LIMIT_BYTES, problemOf, ProblemError, ProblemFilter, sendProblem } from './problems';
 
 /** Any other route needs a token. A webhook has its sender's own way to sign in. */
-const OPEN_ROUTES = ['/healthz', '/readyz', '/openapi.json', '/webhook', ...CONSOLE_ROUTES];
+const OPEN_ROUTES = [
+  '/healthz',
+  '/readyz',
+  '/metrics',
+  '/openapi.json',
+  '/webhook',
+  ...CONSOLE_ROUTES,
+];
 
 const principals = new WeakMap<FastifyRequest, Principal>();
 

@@ -40,6 +40,7 @@ export {
   LANES,
   markedWeights,
   otherLane,
+  reaches,
   shareOf,
   type Lane,
   type Split,

@@ -12,6 +12,8 @@ export interface Report {
   readonly version: number;
   readonly phase: Phase;
   readonly wait?: Wait;
+  /** The wait is for a timer or a person, so its length is no sign of trouble. */
+  readonly isTimed?: boolean | undefined;
   /** By revision hash. */
   readonly pods: Readonly<Record<string, { readonly current: number; readonly ready: number }>>;
   /** Until when each measurement that is under way is left to the worker that has begun it. */

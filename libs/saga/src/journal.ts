@@ -13,6 +13,14 @@ export interface Loaded {
   readonly now: number;
 }
 
+/** An event that this process has just appended. */
+export interface Recorded {
+  readonly stored: StoredEvent;
+  readonly event: RolloutEvent;
+  readonly before: Rollout | undefined;
+  readonly after: Rollout;
+}
+
 interface Folded {
   readonly state: Rollout;
   /** Of the last event in it. */
@@ -25,13 +33,22 @@ export class Journal {
 
   readonly freezes: NamespaceFreezes;
 
-  constructor(private readonly log: EventLog) {
+  /** `onRecord` is for logs and metrics. It must not throw. */
+  constructor(
+    private readonly log: EventLog,
+    private readonly onRecord?: (recorded: Recorded) => void,
+  ) {
     this.freezes = new NamespaceFreezes(log);
   }
 
   /** How many rollouts it has met. */
   get size(): number {
     return this.folded.size;
+  }
+
+  /** The state as it was last loaded, for a line in a log. Nothing may be decided on it. */
+  lastSeen(stream: string): Rollout | undefined {
+    return this.folded.get(stream)?.state;
   }
 
   async load(id: RolloutId): Promise<Loaded> {
@@ -90,12 +107,23 @@ export class Journal {
       receipt,
     });
     const state = this.fold(loaded.state, stored);
+    this.tell(loaded.state, stored);
     return { state, version: loaded.version + stored.length, now: stored.at(-1)?.at ?? loaded.now };
   }
 
   /** The log's clock, for when a rollout's own stream cannot be read. */
   async now(): Promise<number> {
     return (await this.log.read('', 0)).now;
+  }
+
+  private tell(from: Rollout | undefined, events: readonly StoredEvent[]): void {
+    if (!this.onRecord) return;
+    let before = from;
+    for (const stored of events) {
+      const after = foldOne(before, stored);
+      this.onRecord({ stored, event: decodeEvent(stored), before, after });
+      before = after;
+    }
   }
 
   private fold(from: Rollout | undefined, events: readonly StoredEvent[]): Rollout | undefined {

@@ -7,13 +7,13 @@ import {
   resyncMs,
   waitSince,
 } from '@sluice/domain';
-import type { Errand, Report, RolloutId, RolloutSpec } from '@sluice/domain';
+import type { Errand, Observation, Report, Rollout, RolloutId, RolloutSpec } from '@sluice/domain';
 import { LogUnavailable, type Agenda, type FinishedPass } from '@sluice/event-store';
 import { claimErrands, runErrand } from './errands';
 import type { Journal } from './journal';
 import { Pass, type Outcome } from './pass';
 import type { Wake } from './ports';
-import { scopeOfSpec, Survey, type World } from './survey';
+import { scopeOf, scopeOfSpec, Survey, type World } from './survey';
 
 /** Longer than a pass that runs into a timeout; as long as a killed worker holds a rollout up. */
 const LEASE_MS = 15_000;
@@ -27,8 +27,8 @@ export interface SagaOptions extends World {
   readonly namespaces?: readonly string[] | undefined;
   /** Told when a rollout is halted by a corrupt stream or a bug. */
   onError(rollout: string, error: unknown): void;
-  /** Told when a pass has stored its report. */
-  onReport?(rollout: string): void;
+  /** Told when a pass has stored its report, with the one that it replaces. */
+  onReport?(rollout: string, report: Report | undefined, previous: Report | undefined): void;
 }
 
 /** What a worker does with a job. It has no timer or clock, and needs nothing from an earlier pass. */
@@ -62,7 +62,7 @@ export class Saga {
     const dueIn = await agenda.finish(lease, finished);
     if (dueIn === undefined) return undefined;
     finished.errands?.forEach((errand) => this.send(stream, errand));
-    this.options.onReport?.(stream);
+    this.options.onReport?.(stream, finished.report ?? undefined, previous);
     return dueIn;
   }
 
@@ -85,9 +85,15 @@ export class Saga {
   async checkWiring(id: RolloutId, spec: RolloutSpec): Promise<readonly string[]> {
     return (await Survey.take(this.options, scopeOfSpec(id, spec))).problems;
   }
+
+  /** What a pass would see in the cluster. It writes nothing. Rejects with `Unavailable`. */
+  async observe(state: Rollout): Promise<Observation> {
+    return (await Survey.take(this.options, scopeOf(state))).observation(state);
+  }
 }
 
 interface Conclusion extends FinishedPass {
+  readonly report: Report | null;
   readonly errands?: readonly Errand[];
 }
 
@@ -100,7 +106,8 @@ function conclude(outcome: Outcome, previous: Report | undefined, restMs: number
         : work.waits[0];
       const wait = first && waitSince(first, previous, now);
       const { errands, claims } = claimErrands(work.errands, previous?.errands, now);
-      const report = { ...reportOf(state, seen, work, wait), errands: claims };
+      const isTimed = (!refusal && work.waits[0]?.until !== undefined) || undefined;
+      const report = { ...reportOf(state, seen, work, wait), isTimed, errands: claims };
       return {
         version: state.version,
         report,
@@ -135,9 +142,9 @@ function conclude(outcome: Outcome, previous: Report | undefined, restMs: number
 const BLOCKED = { step: 'blocked' } as const;
 
 /** A halted rollout is left exactly as it is, and tried again now and then. */
-function halt(error: unknown, previous: Report | undefined, now: number): FinishedPass {
+function halt(error: unknown, previous: Report | undefined, now: number): Conclusion {
   const reason = error instanceof Error ? error.message : String(error);
   const wait = waitSince({ step: 'halted', activity: 'halted', reason }, previous, now);
   const report: Report = { version: 0, pods: {}, ...previous, phase: 'Degraded', wait };
-  return { report, dueInMs: HALTED_RETRY_MS };
+  return { report: { ...report, isTimed: undefined }, dueInMs: HALTED_RETRY_MS };
 }

@@ -37,7 +37,7 @@ export type Turn = { readonly budget: Budget } & (
 
 /** For the first call of a reading, which waits in line. */
 export function takeTurn({ calls, line }: Budget, asker: Asker, now: number): Turn {
-  const present = line.filter(({ backAt }) => backAt > now - GIVEN_UP_MS);
+  const present = stillWaiting(line, now);
   const others = present.filter(({ stream }) => stream !== asker.stream);
   const place = placeOf(asker, present);
   const ahead = others.slice(0, place);
@@ -57,6 +57,10 @@ export function takeTurn({ calls, line }: Budget, asker: Asker, now: number): Tu
     },
     backAt,
   };
+}
+
+export function stillWaiting(line: Budget['line'], now: number): Budget['line'] {
+  return line.filter(({ backAt }) => backAt > now - GIVEN_UP_MS);
 }
 
 /** For the further calls of a reading, which must be able to end. */

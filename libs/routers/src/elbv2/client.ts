@@ -12,6 +12,14 @@ export interface Elbv2Client {
   ): Promise<aws.DescribeTargetHealthOutput>;
 }
 
+export const ELBV2_ACTIONS = [
+  'DescribeTargetGroups',
+  'DescribeListeners',
+  'DescribeRules',
+  'DescribeTargetHealth',
+] as const;
+export type Elbv2Action = (typeof ELBV2_ACTIONS)[number];
+
 export class Elbv2Error extends Error {
   /** `code` is AWS's, such as `Throttling`, or `Unreachable` if no reply came. */
   constructor(
@@ -19,5 +27,9 @@ export class Elbv2Error extends Error {
     message: string,
   ) {
     super(message);
+  }
+
+  get isThrottle(): boolean {
+    return this.code.startsWith('Throttling');
   }
 }

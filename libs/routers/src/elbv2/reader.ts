@@ -1,7 +1,7 @@
 import type * as aws from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { Reading } from '@sluice/domain';
 import type { Board } from '@sluice/event-store';
-import { asOf, book, exhaust, takeTurn, UNSPENT } from './budget';
+import { asOf, book, exhaust, stillWaiting, takeTurn, UNSPENT } from './budget';
 import type { Asker, Budget, Turn } from './budget';
 import { Elbv2Error, type Elbv2Client } from './client';
 
@@ -24,6 +24,12 @@ export interface Dated<Value> {
 export interface Freshness {
   readonly since: number;
   readonly withinMs: number;
+}
+
+/** How many rollouts, of all workers, wait in line for a call. */
+export async function countWaiting(board: Board): Promise<number> {
+  const { now, value = UNSPENT } = await board.look(BUDGET);
+  return stillWaiting((value as Budget).line, now).length;
 }
 
 class NotYet extends Error {
@@ -49,7 +55,7 @@ export class Elbv2Reader {
       if (error instanceof NotYet)
         return { known: false, reason: error.message, retryInMs: error.retryInMs };
       if (!(error instanceof Elbv2Error)) throw error;
-      if (!error.code.startsWith('Throttling')) return { known: false, reason: error.message };
+      if (!error.isThrottle) return { known: false, reason: error.message };
       await this.amend(exhaust);
       return { known: false, reason: 'AWS is throttling, so nothing can be confirmed' };
     }

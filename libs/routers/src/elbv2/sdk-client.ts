@@ -1,6 +1,6 @@
 import type * as aws from '@aws-sdk/client-elastic-load-balancing-v2';
 import { z } from 'zod';
-import { type Elbv2Client, Elbv2Error } from './client';
+import { type Elbv2Action, type Elbv2Client, Elbv2Error } from './client';
 
 /** What is left out comes from the SDK's usual sources: AWS_REGION, a pod's role and so on. */
 export interface Elbv2Options {
@@ -9,12 +9,18 @@ export interface Elbv2Options {
   readonly credentials?: { readonly accessKeyId: string; readonly secretAccessKey: string };
   /** For one call, its credentials included. Default 5 s. */
   readonly timeoutMs?: number;
+  /** Told as each call ends. */
+  readonly onCall?: (action: Elbv2Action, failure?: Elbv2Error) => void;
 }
 
 type Sdk = aws.ElasticLoadBalancingV2;
 
 /** Loads the SDK on the first call, so that a cluster with no ALB needs nothing of AWS. */
-export function connectElbv2({ timeoutMs = 5000, ...config }: Elbv2Options = {}): Elbv2Client {
+export function connectElbv2({
+  timeoutMs = 5000,
+  onCall,
+  ...config
+}: Elbv2Options = {}): Elbv2Client {
   let loading: Promise<Sdk> | undefined;
   const load = async (): Promise<Sdk> => {
     const { ElasticLoadBalancingV2 } = await import('@aws-sdk/client-elastic-load-balancing-v2');
@@ -23,22 +29,26 @@ export function connectElbv2({ timeoutMs = 5000, ...config }: Elbv2Options = {})
   };
 
   async function call<Output extends object>(
-    action: string,
+    action: Elbv2Action,
     send: (sdk: Sdk, options: { abortSignal: AbortSignal }) => Promise<Output>,
   ): Promise<Output> {
     const sdk = await (loading ??= load());
     const abortSignal = AbortSignal.timeout(timeoutMs);
     try {
       // The signal ends the request, but not the search for credentials before it.
-      return await new Promise<Output>((resolve, reject) => {
+      const output = await new Promise<Output>((resolve, reject) => {
         abortSignal.addEventListener('abort', reject);
         send(sdk, { abortSignal }).then(resolve, reject);
       });
+      onCall?.(action);
+      return output;
     } catch (error) {
       const [code, cause] = abortSignal.aborted
         ? ['Unreachable', `no reply in ${timeoutMs} ms`]
         : classify(error);
-      throw new Elbv2Error(code, `ELBv2 ${action} failed (${code}): ${cause}`);
+      const failure = new Elbv2Error(code, `ELBv2 ${action} failed (${code}): ${cause}`);
+      onCall?.(action, failure);
+      throw failure;
     }
   }
 

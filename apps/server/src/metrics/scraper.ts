@@ -1,0 +1,77 @@
+import type { Wait } from '@sluice/domain';
+import type { Database } from '@sluice/event-store';
+import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
+import { within } from '../within';
+import { takeCensus, type Census } from './census';
+
+/** Well within Prometheus's 10 s, so that it hears of a database that hangs. */
+const PATIENCE_MS = 3000;
+
+const STEPS = Object.keys({
+  'scale-up': true,
+  'selector-switch': true,
+  'traffic-shift': true,
+  verify: true,
+  drain: true,
+  analysis: true,
+  'scale-down': true,
+  pause: true,
+  freeze: true,
+  blocked: true,
+  halted: true,
+} satisfies Record<Wait['step'], true>);
+
+/** Answers scrapes. Between them it does nothing. */
+export class Scraper {
+  private readonly process = processMetrics();
+  private census: Promise<Census> | undefined;
+
+  constructor(
+    private readonly meters: Registry,
+    private readonly database: Database,
+  ) {}
+
+  async scrape(): Promise<string> {
+    // Anyone may ask, so those who ask at once share one census.
+    this.census ??= takeCensus(this.database).finally(() => (this.census = undefined));
+    const census = await within(PATIENCE_MS, this.census).catch(() => undefined);
+    return Registry.merge([gaugesOf(census), this.meters, this.process]).metrics();
+  }
+}
+
+/** With no census its gauges are absent: a 0 would say that nothing is stuck. */
+function gaugesOf(census: Census | undefined): Registry {
+  const registry = new Registry();
+  const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
+    new Gauge({ name, help, labelNames, registers: [registry] });
+  gauge('sluice_database_up', 'Whether the database answered this scrape.').set(census ? 1 : 0);
+  if (!census) return registry;
+
+  const { queue, waits, awsWaiting } = census;
+  gauge('sluice_queue_depth', 'Streams that are due, and that no worker has.').set(queue.depth);
+  gauge('sluice_queue_delay_seconds', 'How long the first of those has been due.').set(
+    queue.delayMs / 1000,
+  );
+  gauge('sluice_aws_waiting', 'Rollouts in line for a call to ELBv2.').set(awsWaiting);
+  const waiting = gauge('sluice_rollouts_waiting', 'Rollouts by what they wait for.', 'step');
+  const stuck = gauge(
+    'sluice_rollouts_stuck',
+    'Those that have waited over 10 minutes, and not for a timer, a person or an analysis.',
+    'step',
+  );
+  for (const step of STEPS) {
+    const counts = waits.find((each) => each.step === step);
+    waiting.set({ step }, counts?.waiting ?? 0);
+    stuck.set({ step }, counts?.stuck ?? 0);
+  }
+  return registry;
+}
+
+/** The event loop's percentiles are left out: their timer would wake an idle server 100 times a second. */
+function processMetrics(): Registry {
+  const register = new Registry();
+  collectDefaultMetrics({ register, eventLoopMonitoringPrecision: 3_600_000 });
+  for (const figure of ['min', 'max', 'mean', 'stddev', 'p50', 'p90', 'p99'])
+    register.removeSingleMetric(`nodejs_eventloop_lag_${figure}_seconds`);
+  return register;
+}

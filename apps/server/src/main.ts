@@ -5,6 +5,8 @@ import { startServer } from './server';
 import { readSettings } from './settings';
 import { within } from './within';
 
+export { doctor } from './doctor/doctor';
+
 /** Under the 30 s that Kubernetes allows. A pass that is cut short is safe, and is taken up again. */
 const SHUTDOWN_MS = 25_000;
 

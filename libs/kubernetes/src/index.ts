@@ -1,3 +1,4 @@
+export { connectAccessReview, type MayI } from './access-review';
 export { connectKubernetes, type KubeOptions } from './api-client';
 export * from './client';
 export * from './kinds';

@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 
 /** A socket's path may have 103 bytes on macOS, and the names inside the folder need some. */
 const LONGEST_PATH_BYTES = 75;
+const LOCK = 'owner.sock';
 
 /** A folder that only its owner can enter, and that only one process uses at a time. */
 export class DataFolder {
@@ -17,10 +18,14 @@ export class DataFolder {
     this.shortPath = Buffer.byteLength(path) <= LONGEST_PATH_BYTES ? path : shortLinkTo(path);
   }
 
+  isLocked(): Promise<boolean> {
+    return answers(join(this.shortPath, LOCK));
+  }
+
   /** The lock is a listening socket, so the system lifts it however this process ends. */
   async lock(): Promise<() => Promise<void>> {
-    const socketPath = join(this.shortPath, 'owner.sock');
-    if (await answers(socketPath)) throw new Error(`${this.path} is in use by another process`);
+    const socketPath = join(this.shortPath, LOCK);
+    if (await this.isLocked()) throw new Error(`${this.path} is in use by another process`);
     rmSync(socketPath, { force: true });
     const server = createServer((socket) => socket.destroy());
     await once(server.listen(socketPath), 'listening');

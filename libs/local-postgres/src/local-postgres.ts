@@ -34,7 +34,6 @@ export class NoPostgres extends Error {}
 export async function startLocalPostgres(options: LocalPostgresOptions): Promise<LocalPostgres> {
   const folder = new DataFolder(resolve(options.dataDir));
   const engine = await chooseEngine(folder, options);
-  const host = encodeURIComponent(join(folder.shortPath, engine.name));
   let shutDown: (() => Promise<void>) | undefined;
 
   const start = async (): Promise<void> => {
@@ -56,7 +55,7 @@ export async function startLocalPostgres(options: LocalPostgresOptions): Promise
 
   await start();
   return {
-    url: `postgresql://postgres@localhost:${PORT}/postgres?host=${host}&sslmode=disable`,
+    url: urlOf(folder, engine.name),
     engine: engine.name,
     description: engine.description,
     binDir: engine.binDir,
@@ -65,11 +64,29 @@ export async function startLocalPostgres(options: LocalPostgresOptions): Promise
   };
 }
 
+/** The database in `dataDir`, if there is one. It is started only if no other process runs it. */
+export async function visitLocalPostgres(
+  dataDir: string,
+): Promise<Pick<LocalPostgres, 'url' | 'stop'> | undefined> {
+  const engine = engineIn(dataDir);
+  if (!engine) return undefined;
+  const folder = new DataFolder(resolve(dataDir));
+  if (!(await folder.isLocked())) return startLocalPostgres({ dataDir });
+  return { url: urlOf(folder, engine), stop: () => Promise.resolve() };
+}
+
+function urlOf(folder: DataFolder, engine: Engine['name']): string {
+  const host = encodeURIComponent(join(folder.shortPath, engine));
+  return `postgresql://postgres@localhost:${PORT}/postgres?host=${host}&sslmode=disable`;
+}
+
+function engineIn(path: string): Engine['name'] | undefined {
+  return (['postgres', 'pglite'] as const).find((name) => existsSync(join(path, name)));
+}
+
 /** Data stays with the engine that made it: any other would start empty and look like a loss. */
 async function chooseEngine(folder: DataFolder, options: LocalPostgresOptions): Promise<Engine> {
-  const existing = (['postgres', 'pglite'] as const).find((name) =>
-    existsSync(join(folder.path, name)),
-  );
+  const existing = engineIn(folder.path);
   const wanted = options.engine ?? (options.binDir === undefined ? existing : 'postgres');
   if (existing && wanted !== existing) {
     throw new Error(`${folder.path} holds data of ${existing}, which ${wanted} cannot open`);

@@ -4,7 +4,7 @@ import type { Report } from './findings';
 import { IMAGE_ANNOTATIONS, readImagePolicy } from './image-policy';
 
 export const SLUICE_PREFIX = 'sluice/';
-const SETTLE = 'sluice/settle';
+export const SETTLE = 'sluice/settle';
 const ON_NEW_REVISION = 'sluice/on-new-revision';
 export const ALLOW_API_EDITS = 'sluice/allow-api-edits';
 /** Sluice's own note on a Rollout object, which comes along when that is exported. */

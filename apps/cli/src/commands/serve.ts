@@ -1,37 +1,22 @@
 import type { LocalPostgres } from '@sluice/local-postgres';
 import type { Command } from 'commander';
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
 import { ensureLocalToken, localTokenFile } from '../local-token';
+import { loadServer, privateFolder, serverVerb, type ServerFlags } from '../server-side';
 import { printError } from '../terminal';
 
-interface ServeFlags {
+interface ServeFlags extends ServerFlags {
   readonly port?: string;
-  readonly kubeconfig?: string;
-  readonly dataDir?: string;
-}
-
-/** What apps/server exports. It is a bundle of its own, beside this one. */
-interface Server {
-  serve(env: NodeJS.ProcessEnv): Promise<void>;
 }
 
 export function registerServe(program: Command): void {
-  program
-    .command('serve')
-    .description('run the server; on loopback, unless SLUICE_HOST says otherwise')
+  serverVerb(program, 'serve', 'run the server; on loopback, unless SLUICE_HOST says otherwise')
     .option('--port <number>', 'overrides SLUICE_PORT')
-    .option('--kubeconfig <file>', 'overrides KUBECONFIG')
-    .option(
-      '--data-dir <folder>',
-      'for the private database, used without DATABASE_URL (default: ~/.local/share/sluice)',
-    )
     .action(async (flags: ServeFlags) => {
       const { env } = process;
       const adminToken = chooseAdminToken();
       const database = await chooseDatabase(flags);
       try {
-        const server = (await import(new URL('./server.js', import.meta.url).href)) as Server;
+        const server = await loadServer();
         await server.serve({
           ...env,
           DATABASE_URL: database?.url ?? env.DATABASE_URL,
@@ -61,8 +46,7 @@ async function chooseDatabase({ dataDir }: ServeFlags): Promise<LocalPostgres | 
     printError(`Using the database in DATABASE_URL${dataDir ? ', not --data-dir' : ''}.`);
     return undefined;
   }
-  const dataHome = process.env.XDG_DATA_HOME || join(homedir(), '.local', 'share');
-  const folder = resolve(dataDir ?? join(dataHome, 'sluice'));
+  const folder = privateFolder(dataDir);
   const { startLocalPostgres } = await import('@sluice/local-postgres');
   const database = await startLocalPostgres({ dataDir: folder });
   printError(

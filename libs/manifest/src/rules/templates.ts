@@ -10,7 +10,7 @@ import type { Sound } from './neighbours';
 export function analysesOf({
   steps,
   analyses,
-}: RolloutSpec): { analysis: Analysis; endless: boolean }[] {
+}: Pick<RolloutSpec, 'steps' | 'analyses'>): { analysis: Analysis; endless: boolean }[] {
   const finite = [
     ...steps.filter((step) => step.kind === 'analysis'),
     ...[analyses?.postPromotion ?? []].flat(),

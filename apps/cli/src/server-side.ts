@@ -1,0 +1,36 @@
+// What `serve` and `doctor` share: the server's code, and the flags that override its settings.
+import type { Check } from '@sluice/client';
+import type { Command } from 'commander';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+
+export interface ServerFlags {
+  readonly kubeconfig?: string;
+  readonly dataDir?: string;
+}
+
+/** What apps/server exports. It is a bundle of its own, beside this one. */
+interface Server {
+  serve(env: NodeJS.ProcessEnv): Promise<void>;
+  doctor(env: NodeJS.ProcessEnv, namespace?: string): AsyncIterable<Check>;
+}
+
+export function serverVerb(program: Command, name: string, description: string): Command {
+  return program
+    .command(name)
+    .description(description)
+    .option('--kubeconfig <file>', 'overrides KUBECONFIG')
+    .option(
+      '--data-dir <folder>',
+      'for the private database, used without DATABASE_URL (default: ~/.local/share/sluice)',
+    );
+}
+
+export async function loadServer(): Promise<Server> {
+  return (await import(new URL('./server.js', import.meta.url).href)) as Server;
+}
+
+export function privateFolder(dataDir: string | undefined): string {
+  const dataHome = process.env.XDG_DATA_HOME || join(homedir(), '.local', 'share');
+  return resolve(dataDir ?? join(dataHome, 'sluice'));
+}

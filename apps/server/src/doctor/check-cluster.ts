@@ -1,0 +1,47 @@
+import { connectAccessReview, KubeError, PERMISSIONS } from '@sluice/kubernetes';
+import type { MayI, Permission } from '@sluice/kubernetes';
+import type { Settings } from '../settings';
+import { failure, ok, type Finding } from './findings';
+
+export interface ClusterCheckup {
+  readonly findings: readonly Finding[];
+  readonly isReachable: boolean;
+}
+
+export async function checkCluster({ KUBECONFIG, namespaces }: Settings): Promise<ClusterCheckup> {
+  const mayI = connectAccessReview(KUBECONFIG);
+  const findings: Finding[] = [];
+  try {
+    for (const permission of PERMISSIONS) {
+      const places = (permission.scope === 'namespace' && namespaces) || [undefined];
+      for (const place of places) findings.push(...(await checkRule(mayI, permission, place)));
+    }
+  } catch (error) {
+    if (!(error instanceof KubeError)) throw error;
+    const mend = 'point KUBECONFIG at a context that works with kubectl, or run this in the pod';
+    return { findings: [...findings, failure(error.message, mend)], isReachable: false };
+  }
+  if (findings.length === 0) findings.push(ok('Sluice has every permission that it needs'));
+  return { findings, isReachable: true };
+}
+
+async function checkRule(
+  mayI: MayI,
+  permission: Permission,
+  namespace: string | undefined,
+): Promise<readonly Finding[]> {
+  const { group, resource, subresource, verbs, purpose } = permission;
+  const allowed = await Promise.all(verbs.map((verb) => mayI(verb, permission, namespace)));
+  const denied = verbs.filter((_, index) => !allowed[index]).join(', ');
+  if (!denied) return [];
+  const target = subresource ? `${resource}/${subresource}` : resource;
+  const [where, role] = namespace
+    ? [`namespace ${namespace}`, 'Role there']
+    : ['all namespaces', 'ClusterRole'];
+  return [
+    failure(
+      `Sluice may not ${denied} ${target} in ${where}, which it needs to ${purpose}`,
+      `add to its ${role}: {apiGroups: ["${group}"], resources: [${target}], verbs: [${denied}]}`,
+    ),
+  ];
+}

@@ -1,0 +1,126 @@
+import { formatRolloutId, isService, layoutOf, statusOf, wiringOf } from '@sluice/domain';
+import type { Observation, Rollout } from '@sluice/domain';
+import { unavailable } from '@sluice/kubernetes';
+import { analysesOf, checkAgainst, checkAssumptions, InvalidAnalysis } from '@sluice/manifest';
+import { Unavailable } from '@sluice/saga';
+import type { Core } from '../assemble';
+import { failure, ok, warning, type Finding } from './findings';
+
+/** What the rollouts that have been checked need of AWS. */
+export interface AwsNeeds {
+  elbv2: boolean;
+  cloudWatch: boolean;
+  /** The rollout of each target group, by ARN. */
+  readonly groups: Map<string, string>;
+}
+
+/** Looks at rollouts as a pass and `lint` would. */
+export class RolloutChecker {
+  readonly needs: AwsNeeds = { elbv2: false, cloudWatch: false, groups: new Map() };
+
+  constructor(private readonly core: Pick<Core, 'saga' | 'kube' | 'templates'>) {}
+
+  /** What can be told with no cluster. */
+  checkLog(state: Rollout): readonly Finding[] {
+    const { revisions, requested = '', config } = state;
+    const wiring = wiringOf(state);
+    this.needs.elbv2 ||= wiring.kind === 'routed' && wiring.routers.some((r) => r.kind === 'alb');
+    const owner = config.workloadRef
+      ? `the Rollout or its ${config.workloadRef.source}`
+      : 'the Rollout';
+    const findings = checkAssumptions(revisions[requested]?.template, config.settings.settleMs).map(
+      ({ field, message }) => warning(message, `set ${field} in ${owner}, and apply it`),
+    );
+    const invalid = state.owner?.taken?.invalid;
+    if (invalid) findings.push(failure(invalid, 'correct the Rollout object'));
+    if (state.standing === 'held') {
+      const message = 'it is held as it was found, since the cluster was ahead of the log';
+      findings.push(warning(message, 'apply its current manifest'));
+    }
+    return findings;
+  }
+
+  async checkCluster(state: Rollout, now: number): Promise<readonly Finding[]> {
+    try {
+      const seen = await this.core.saga.observe(state);
+      const findings = [
+        ...seen.problems.map((problem) =>
+          failure(problem, "restore that object with kubectl, or correct the Rollout's strategy"),
+        ),
+        ...checkDrift(state, seen),
+        ...(await this.checkBindings(state, seen)),
+        ...(await this.checkAnalyses(state)),
+      ];
+      const isSound = findings.every(({ result }) => result !== 'failure');
+      return isSound ? [ok(describeWiring(state, now)), ...findings] : findings;
+    } catch (error) {
+      if (!(error instanceof Unavailable)) throw error;
+      return [failure(error.message, "mend Sluice's access to the cluster, and run this again")];
+    }
+  }
+
+  private async checkBindings(state: Rollout, seen: Observation): Promise<readonly Finding[]> {
+    const balanced = layoutOf(wiringOf(state))
+      .members.map(({ backend }) => backend)
+      .filter((backend) => isService(backend) && seen.balanced.includes(backend));
+    if (balanced.length === 0) return [];
+    this.needs.elbv2 = true;
+    const { id, intent } = state;
+    const all = await this.core.kube.list('TargetGroupBinding', id.namespace).catch(unavailable);
+    const bindings = all.filter(({ spec }) => balanced.includes(spec.serviceRef.name));
+    for (const { spec } of bindings)
+      this.needs.groups.set(spec.targetGroupARN, formatRolloutId(id));
+    // The controller makes them once a route names the Services, which Sluice's first write does.
+    if (!intent.traffic) return [];
+    return balanced
+      .filter((service) => !bindings.some(({ spec }) => spec.serviceRef.name === service))
+      .map((service) =>
+        failure(
+          `Service ${service} has no TargetGroupBinding`,
+          "see that the AWS Load Balancer Controller runs and serves the route; the route's events say why not",
+        ),
+      );
+  }
+
+  private async checkAnalyses({ id, config }: Rollout): Promise<readonly Finding[]> {
+    const faults = new Set<string>();
+    for (const { analysis, endless } of analysesOf(config)) {
+      try {
+        const specs = await this.core.templates.gather(id.namespace, analysis.templates);
+        const metrics = specs.flatMap(({ metrics = [] }) => metrics);
+        this.needs.cloudWatch ||= metrics.some(({ provider }) => provider.cloudWatch);
+        checkAgainst(analysis, specs, endless);
+      } catch (error) {
+        if (!(error instanceof InvalidAnalysis)) throw error;
+        faults.add(error.message);
+      }
+    }
+    return [...faults].map((fault) =>
+      failure(fault, "apply the template, or correct it or the Rollout's analysis"),
+    );
+  }
+}
+
+/** Until a shift has been written, its route is expected to differ. */
+function checkDrift({ intent }: Rollout, { routes }: Observation): readonly Finding[] {
+  if (!intent.traffic || intent.traffic.stage.name === 'intended') return [];
+  return routes
+    .filter(({ matches }) => !matches)
+    .map(({ name }) =>
+      warning(
+        `${name} has been changed by someone else, and a worker will change it back`,
+        'stop whatever writes its weights; if you moved traffic off a canary, abort before a worker starts',
+      ),
+    );
+}
+
+/** With the server down, this is where an operator learns which side to send traffic to. */
+function describeWiring(state: Rollout, now: number): string {
+  const stable = statusOf(state, undefined, now).revisions.find(({ role }) => role === 'stable');
+  if (!stable) return 'wired; no revision is stable yet';
+  const homes = Object.entries(state.intent.selections)
+    .filter(([, { selects }]) => selects !== 'all' && selects.join() === stable.hash)
+    .map(([backend]) => backend);
+  const where = homes.length > 0 ? `, behind ${homes.join(' and ')}` : '';
+  return `wired; ${stable.images[0]} is stable, with hash ${stable.hash}${where}`;
+}

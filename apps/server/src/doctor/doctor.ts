@@ -1,0 +1,109 @@
+import type { Check } from '@sluice/client';
+import { formatRolloutId, isRolloutStream, parseRolloutId, type RolloutId } from '@sluice/domain';
+import { CorruptStream, PostgresAgenda } from '@sluice/event-store';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { assemble, type Core } from '../assemble';
+import { createLogger } from '../logging';
+import { readSettings, type Settings } from '../settings';
+import { checkCloudWatch, checkElbv2 } from './check-aws';
+import { checkCluster } from './check-cluster';
+import { checkDatabase } from './check-database';
+import { RolloutChecker, type AwsNeeds } from './check-rollout';
+import { failure, ok, warning, type Finding } from './findings';
+import { ReadOnlyDatabase } from './read-only-database';
+
+/** How many rollouts are looked at together. */
+const BATCH = 8;
+/** Stands in until `serve` has made the private database. Nothing connects to it. */
+const NO_DATABASE = 'postgres://none.invalid/';
+
+/** Checks what a server with these settings would rely on. It needs none to run, and changes nothing. */
+export async function* doctor(env: NodeJS.ProcessEnv, namespace?: string): AsyncGenerator<Check> {
+  const settings = readSettings({ ...env, DATABASE_URL: env['DATABASE_URL'] || NO_DATABASE });
+  const database = new ReadOnlyDatabase(settings.DATABASE_URL);
+  const idle = (): void => undefined;
+  const core = assemble(settings, {
+    database,
+    agenda: new PostgresAgenda(database),
+    wake: idle,
+    hurry: idle,
+    logger: createLogger('silent'),
+  });
+  try {
+    const { findings, hasLog } = env['DATABASE_URL']
+      ? await checkDatabase(database, knownSchema())
+      : NOT_MADE;
+    yield* about('database', findings);
+    const cluster = await checkCluster(settings);
+    yield* about('cluster', cluster.findings);
+
+    const checker = new RolloutChecker(core);
+    const check = async (id: RolloutId): Promise<readonly Check[]> => {
+      const found = await checkRollout(id, { core, checker, settings, ...cluster });
+      return about(formatRolloutId(id), found);
+    };
+    const streams = hasLog ? await core.log.streams(namespace ? `${namespace}/` : '') : [];
+    const ids = streams.filter(isRolloutStream).map(parseRolloutId);
+    while (ids.length > 0) yield* (await Promise.all(ids.splice(0, BATCH).map(check))).flat();
+
+    for await (const finding of checkAws(core, settings, checker.needs))
+      yield* about('aws', [finding]);
+  } finally {
+    await database.close();
+  }
+}
+
+const NOT_MADE = {
+  hasLog: false,
+  findings: [
+    warning(
+      'DATABASE_URL is not set, and there is no private database yet',
+      'set DATABASE_URL, or let sluice serve make one',
+    ),
+  ],
+};
+
+function knownSchema(): number {
+  // This runs from dist.
+  const files = readdirSync(join(import.meta.dirname, '..', 'migrations'));
+  return Math.max(...files.map((file) => Number.parseInt(file, 10) || 0));
+}
+
+function about(subject: string, findings: readonly Finding[]): readonly Check[] {
+  return findings.map((finding) => ({ subject, ...finding }));
+}
+
+interface Context {
+  readonly core: Core;
+  readonly checker: RolloutChecker;
+  readonly settings: Settings;
+  /** Whether the cluster answers. If not, asking about each rollout would only take long. */
+  readonly isReachable: boolean;
+}
+
+async function checkRollout(
+  id: RolloutId,
+  { core, checker, settings, isReachable }: Context,
+): Promise<readonly Finding[]> {
+  try {
+    const { state, now } = await core.journal.load(id);
+    if (!state || state.standing === 'removed') return [];
+    if (settings.namespaces?.includes(id.namespace) === false)
+      return [failure('its namespace is not in SLUICE_NAMESPACES', 'add it there')];
+    const wiring = isReachable
+      ? await checker.checkCluster(state, now)
+      : [warning('its wiring was not checked', 'give Sluice a cluster that answers')];
+    return [...wiring, ...checker.checkLog(state)];
+  } catch (error) {
+    if (!(error instanceof CorruptStream)) throw error;
+    return [failure(error.message, 'upgrade Sluice if it says so, or else restore a backup')];
+  }
+}
+
+async function* checkAws(core: Core, settings: Settings, needs: AwsNeeds): AsyncGenerator<Finding> {
+  if (needs.elbv2 || settings.AWS_REGION || settings.AWS_ENDPOINT_URL)
+    yield* checkElbv2(core.elbv2, needs.groups);
+  else if (!needs.cloudWatch) yield ok('not tried: no rollout needs it, and AWS_REGION is not set');
+  if (needs.cloudWatch) yield await checkCloudWatch(core.cloudWatch);
+}

@@ -278,10 +278,16 @@ describe('CloudWatch, through the SDK', () => {
   it('passes only on whole data', async () => {
     const verdicts = [];
     const throttled = { status: 400, body: { __type: 'Throttling', message: 'Rate exceeded' } };
-    for (const reply of [answer([1]), answer([]), answer([1], { NextToken: 'more' }), throttled]) {
+    const partial = [{ NextToken: 'more' }, { Messages: [{ Code: 'MaxMetricsExceeded' }] }];
+    for (const reply of [
+      answer([1]),
+      answer([]),
+      ...partial.map((more) => answer([1], more)),
+      throttled,
+    ]) {
       verdicts.push((await measure(fields, reply)).verdict);
     }
-    expect(verdicts).toEqual(['Successful', 'Inconclusive', 'Error', 'Error']);
+    expect(verdicts).toEqual(['Successful', 'Inconclusive', 'Error', 'Error', 'Error']);
   });
 });
 

@@ -27,6 +27,7 @@ export const KINDS = {
   EndpointSlice: kind('discovery.k8s.io/v1', 'endpointslices'),
   Ingress: kind('networking.k8s.io/v1', 'ingresses'),
   TargetGroupBinding: kind('elbv2.k8s.aws/v1beta1', 'targetgroupbindings'),
+  ListenerRuleConfiguration: kind('gateway.k8s.aws/v1beta1', 'listenerruleconfigurations'),
   VirtualService: kind('networking.istio.io/v1beta1', 'virtualservices'),
   DestinationRule: kind('networking.istio.io/v1beta1', 'destinationrules'),
   HTTPRoute: kind('gateway.networking.k8s.io/v1', 'httproutes'),

@@ -63,6 +63,11 @@ export const PERMISSIONS: readonly Permission[] = [
   whereListed('DestinationRule', EDIT, 'switch Istio subsets'),
   whereListed('HTTPRoute', EDIT, 'shift traffic on a gateway'),
   whereListed('TargetGroupBinding', ['list'], "find a Service's target groups"),
+  whereListed(
+    'ListenerRuleConfiguration',
+    ['get'],
+    'tell how long clients stick on an ALB gateway',
+  ),
   whereListed('AnalysisTemplate', ['get'], 'read analysis templates'),
   whereListed('Secret', ['get'], 'read the credentials that an analysis names'),
   whereListed('Job', ['create', 'delete'], 'run analysis Jobs'),

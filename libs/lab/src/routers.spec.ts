@@ -134,3 +134,40 @@ describe.each(ROUTERS.filter(({ router }) => router !== 'nginx'))('$router', ({ 
     expect(canaryShares(true)).toEqual([]);
   });
 });
+
+describe('an HTTPRoute', () => {
+  it('with a parent that may be an ALB is not taken for a proxy', async () => {
+    const { api, observe } = await bench('gateway-alb');
+    const parentRefs = [{ kind: 'ListenerSet', name: 'shop' }];
+    api.patch('HTTPRoute', 'lab', 'edge', { spec: { parentRefs } });
+    const { problems } = (await observe()).factsFor(undefined);
+    expect(problems).toEqual([expect.stringContaining('cannot tell what serves ListenerSet shop')]);
+  });
+
+  it("is as sticky as its ALB's ListenerRuleConfiguration", async () => {
+    const { api, factFor } = await bench('gateway-alb');
+    const [kind, name] = ['ListenerRuleConfiguration', 'sticky'];
+    const actions = [{ forwardConfig: { targetGroupStickinessConfig: { enabled: true } } }];
+    api.create(kind, { metadata: { namespace: 'lab', name }, spec: { actions } });
+    expect((await factFor(split(0))).stickyMs).toBe(0);
+    const filters = [{ type: 'ExtensionRef', extensionRef: { kind, name } }];
+    const rules = api
+      .get('HTTPRoute', 'lab', 'edge')
+      .spec.rules.map((rule) => ({ ...rule, filters }));
+    api.patch('HTTPRoute', 'lab', 'edge', { spec: { rules } });
+    expect((await factFor(split(0))).stickyMs).toBe(3_600_000);
+  });
+});
+
+it("an ALB's header route has the rewrites of the weighted path", async () => {
+  const { api, write } = await bench('alb');
+  const key = (name) => `alb.ingress.kubernetes.io/transforms.${name}`;
+  const copied = () => api.get('Ingress', 'lab', 'alb').metadata.annotations[key(HEADER_ROUTE)];
+  const rewrite = '[{"type":"url-rewrite"}]';
+  const annotations = { [key('root')]: rewrite };
+  api.patch('Ingress', 'lab', 'alb', { metadata: { annotations } });
+  await write(withHeader, 2);
+  expect(copied()).toBe(rewrite);
+  await write(split(0), 3);
+  expect(copied()).toBeUndefined();
+});

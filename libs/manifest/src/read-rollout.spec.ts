@@ -208,6 +208,22 @@ describe('errors', () => {
     ['canaryService: "stable" is used twice', routed({ canaryService: 'stable' })],
     ['rootService: is required', routed({ pingPong: { pingService: 'a', pongService: 'b' } })],
     ['maxTrafficWeight: needs an nginx', routed({}, { alb, maxTrafficWeight: 500 })],
+    [
+      'must be at most 100 with an ALB',
+      routed({}, { alb, nginx: { stableIngress: 'n' }, maxTrafficWeight: 800 }),
+    ],
+    [
+      'keeps clients with a cookie on the stable pods',
+      routed(
+        { dynamicStableScale: true },
+        {
+          nginx: {
+            stableIngress: 'n',
+            additionalIngressAnnotations: { 'affinity-canary-behavior': 'legacy' },
+          },
+        },
+      ),
+    ],
     ['is not in trafficRouting.managedRoutes', routed(header({ exact: 'a' }))],
     ['must be exact with an alb', routed(header({ prefix: 'a' }), { alb, managedRoutes })],
     [

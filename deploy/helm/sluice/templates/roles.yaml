@@ -34,6 +34,7 @@ rules:
   - { apiGroups: [argoproj.io], resources: [rollouts/status], verbs: [patch] }
   - { apiGroups: [argoproj.io], resources: [rollouts/finalizers], verbs: [update] }
   - { apiGroups: [elbv2.k8s.aws], resources: [targetgroupbindings], verbs: [list] }
+  - { apiGroups: [gateway.k8s.aws], resources: [listenerruleconfigurations], verbs: [get] }
   - { apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get, patch, create, delete] }
   - { apiGroups: [networking.istio.io], resources: [destinationrules, virtualservices], verbs: [get, patch] }
   - { apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [get, patch] }

@@ -19,10 +19,15 @@ export async function queryCloudWatch(
     MaxDatapoints: MOST_POINTS,
     MetricDataQueries: fields.metricDataQueries.map(toQuery),
   };
-  const { MetricDataResults = [], NextToken } = await call.aws.getMetricData(input, call.signal);
+  const {
+    MetricDataResults = [],
+    NextToken,
+    Messages: [message] = [],
+  } = await call.aws.getMetricData(input, call.signal);
   // Rule 3: a condition that holds for a part of the data says nothing of the rest.
   if (NextToken)
     throw new RequestFailed(`the query has over ${MOST_POINTS} points: use a longer period`);
+  if (message) throw new RequestFailed(`CloudWatch reports ${message.Code}: ${message.Value}`);
   const partial = MetricDataResults.find(
     ({ StatusCode = 'Complete' }) => StatusCode !== 'Complete',
   );

@@ -32,5 +32,6 @@ export function pushed(repository: string, { tag, digest, at }: Push): Announced
     throw new ProblemError('bad-request', 'the payload names no valid image');
   // A number is in seconds. No push is in the future, and one that claimed so would block all others.
   const pushedAt = Math.min(Date.now(), typeof at === 'number' ? at * 1000 : Date.parse(at ?? ''));
-  return { ...image, pushedAt: pushedAt || undefined };
+  // GitHub sends the year 1 for a time that it does not know.
+  return { ...image, pushedAt: pushedAt > 0 ? pushedAt : undefined };
 }

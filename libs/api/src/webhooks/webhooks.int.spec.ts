@@ -252,5 +252,7 @@ describe('an image policy', () => {
       'released',
     ]);
     expect(await requested(id)).toBe(`r.example/c:main@${digest(3)}`);
+    const unknownTime = { digest: digest(4), at: '0001-01-01T00:00:00Z' };
+    expect(await push('c', 'main', unknownTime)).toBe('released');
   });
 });

@@ -8,7 +8,8 @@ import { checkDistinct, type Named } from './distinct';
 export const CANARY = ['spec', 'strategy', 'canary'];
 export const ROUTING = [...CANARY, 'trafficRouting'];
 
-const LARGEST_ALB_WEIGHT = 999;
+/** An ALB takes up to 999, and a repeated weight is written as a multiple. */
+const LARGEST_ALB_WEIGHT = 100;
 const ONCE = 'list it once';
 
 type Routing = Draft<RoutingFields>;
@@ -43,7 +44,7 @@ export function checkRouting(
   if (maxTrafficWeight !== undefined && !nginx && !gateway) {
     report.error([...ROUTING, 'maxTrafficWeight'], 'needs an nginx or Gateway API router');
   } else if (alb && (maxTrafficWeight ?? 0) > LARGEST_ALB_WEIGHT) {
-    const message = `must be at most ${LARGEST_ALB_WEIGHT}, the largest weight of an ALB`;
+    const message = `must be at most ${LARGEST_ALB_WEIGHT} with an ALB`;
     report.error([...ROUTING, 'maxTrafficWeight'], message);
   }
   const routes = (routing.managedRoutes ?? []).flatMap((route, index): Named[] => [
@@ -57,7 +58,7 @@ export function checkRouting(
       report.error([...ROUTING, 'alb', 'rootService'], 'is required with pingPong');
     }
   }
-  checkNginx(routing, report);
+  checkNginx(routing, canary.dynamicStableScale === true, report);
   checkIstio(routing, namespace, report);
   checkGateway(routing, namespace, report);
 }
@@ -76,7 +77,7 @@ function checkTargets(
   checkDistinct(listed, ONCE, report);
 }
 
-function checkNginx({ nginx }: Routing, report: Report): void {
+function checkNginx({ nginx }: Routing, shrinksStable: boolean, report: Report): void {
   if (!nginx) return;
   const { stableIngress, stableIngresses } = nginx;
   checkTargets(
@@ -87,7 +88,7 @@ function checkNginx({ nginx }: Routing, report: Report): void {
   );
   const prefix = `${nginx.annotationPrefix || DEFAULTS.nginxPrefix}/`;
   for (const field of ['additionalIngressAnnotations', 'canaryIngressAnnotations'] as const) {
-    for (const key of Object.keys(nginx[field] ?? {})) {
+    for (const [key, value] of Object.entries(nginx[field] ?? {})) {
       const path = [...ROUTING, 'nginx', field, key];
       const name = key.startsWith(prefix) ? key.slice(prefix.length) : key;
       if (field === 'canaryIngressAnnotations' && name === key) continue;
@@ -95,6 +96,11 @@ function checkNginx({ nginx }: Routing, report: Report): void {
         report.error(path, 'has a prefix of its own: move it to canaryIngressAnnotations');
       } else if (['canary', 'canary-weight', 'canary-weight-total'].includes(name)) {
         report.warn(path, 'has no effect: Sluice sets this annotation');
+      } else if (name === 'affinity-canary-behavior' && value === 'legacy' && shrinksStable) {
+        report.error(
+          path,
+          'keeps clients with a cookie on the stable pods, which dynamicStableScale removes',
+        );
       }
     }
   }

@@ -7,6 +7,9 @@ import { formatForward, parseForward, type Forward } from './action';
 import { withoutArgoClaims } from './argo-claims';
 import { actionOf, withHeaderPaths, withoutActions } from './paths';
 
+/** Of the annotations that the controller looks up by a backend's name. */
+type Family = 'actions' | 'conditions' | 'transforms';
+
 /** An Ingress of the AWS Load Balancer Controller, whose weights are in an action annotation. */
 export const alb: Adapter<AlbRouter> = {
   kinds: ['Ingress'],
@@ -95,6 +98,8 @@ class AlbRoute implements Route {
       const route = split.headers?.routes.find((each) => each.name === name);
       annotations[this.key('actions', name)] = route ? headerAction : null;
       annotations[this.key('conditions', name)] = route ? this.conditionsFor(route) : null;
+      annotations[this.key('transforms', name)] =
+        (route && this.annotation('transforms', action)) ?? null;
     }
     return annotations;
   }
@@ -149,11 +154,11 @@ class AlbRoute implements Route {
     return lane && { lane, routes: [] };
   }
 
-  private key(family: 'actions' | 'conditions', name: string): string {
+  private key(family: Family, name: string): string {
     return `${this.router.annotationPrefix}/${family}.${name}`;
   }
 
-  private annotation(family: 'actions' | 'conditions', name: string): string | undefined {
+  private annotation(family: Family, name: string): string | undefined {
     return this.ingress.metadata.annotations?.[this.key(family, name)];
   }
 }

@@ -1,7 +1,6 @@
 import { fingerprint, LANES, markedWeights, same } from '@sluice/domain';
 import type { GatewayRouter, RulesReading, Split } from '@sluice/domain';
 import { epochOf, patchAsSeen, stamp, type KubeObject } from '@sluice/kubernetes';
-import { parseDuration } from '@sluice/manifest';
 import { getCustom } from '../custom-object';
 import { Destinations } from '../destinations';
 import { headerWeights } from '../elbv2/rules';
@@ -9,6 +8,7 @@ import { Unfit, type Adapter, type Context, type Route } from '../route';
 import { headerMatches } from './header-matches';
 import { httpRoute, type BackendRef, type HttpRoute, type Rule } from './objects';
 import { isAlb, statusOf } from './parents';
+import { stickyMsOf } from './stickiness';
 
 /** The most for which `markedWeights` stays within an ALB's 999. */
 const ALB_MAX_WEIGHT = 100;
@@ -29,14 +29,15 @@ export const gateway: Adapter<GatewayRouter> = {
         `an ALB serves ${name}, so maxTrafficWeight may be ${ALB_MAX_WEIGHT} at most`,
       );
     }
-    return new GatewayRoute(name, onAlb, router, context, object);
+    const route = new GatewayRoute(name, onAlb, router, context, object);
+    return Object.assign(route, { stickyMs: await stickyMsOf(route.weighted, name, context) });
   },
 };
 
-class GatewayRoute implements Route {
+class GatewayRoute implements Omit<Route, 'stickyMs'> {
   readonly epoch: number;
   readonly seen: Split | undefined;
-  readonly stickyMs: number;
+  readonly weighted: readonly Rule[];
   readonly status: RulesReading;
   private readonly destinations: Destinations<BackendRef>;
   /** Older CRDs drop a rule's name, so this annotation lists the header rules by their matches. */
@@ -66,12 +67,11 @@ class GatewayRoute implements Route {
     this.listed = object.metadata.annotations?.[this.listKey];
     const byHeader = object.spec.rules.filter((rule) => this.isHeaderRule(rule));
     this.rules = object.spec.rules.filter((rule) => !byHeader.includes(rule));
-    const weighted = this.rules.filter((rule) => this.splits(rule));
-    if (weighted.length === 0) {
+    this.weighted = this.rules.filter((rule) => this.splits(rule));
+    if (this.weighted.length === 0) {
       throw new Unfit(`${name} has no rule with both ${lanes.a} and ${lanes.b} in its backendRefs`);
     }
-    this.seen = this.destinations.seen(weighted.map(refsOf), byHeader.flatMap(refsOf));
-    this.stickyMs = Math.max(...weighted.map((rule) => this.persistenceMs(rule)));
+    this.seen = this.destinations.seen(this.weighted.map(refsOf), byHeader.flatMap(refsOf));
   }
 
   get unmanaged(): KubeObject & HttpRoute {
@@ -124,14 +124,6 @@ class GatewayRoute implements Route {
 
   private splits(rule: Rule): boolean {
     return this.destinations.split(rule.backendRefs);
-  }
-
-  private persistenceMs({ sessionPersistence }: Rule): number {
-    const ms = sessionPersistence ? parseDuration(sessionPersistence.absoluteTimeout ?? '') : 0;
-    if (ms !== undefined) return ms;
-    throw new Unfit(
-      `${this.name} needs an absoluteTimeout in its sessionPersistence, or no drain could finish`,
-    );
   }
 }
 

@@ -20,6 +20,7 @@ const rule = z.looseObject({
   name: z.string().optional(),
   matches: z.array(match).optional(),
   backendRefs: z.array(backendRef).optional(),
+  filters: z.array(z.looseObject({ extensionRef: reference.optional() })).optional(),
   sessionPersistence: z.looseObject({ absoluteTimeout: z.string().optional() }).optional(),
 });
 
@@ -42,6 +43,16 @@ export const httpRoute = z.object({
 
 export const gatewayObject = z.object({ spec: z.object({ gatewayClassName: z.string() }) });
 export const gatewayClass = z.object({ spec: z.object({ controllerName: z.string() }) });
+
+const stickiness = z.object({
+  enabled: z.boolean().default(false),
+  durationSeconds: z.int().default(3600),
+});
+const forwardConfig = z.object({ targetGroupStickinessConfig: stickiness.optional() });
+const action = z.object({ forwardConfig: forwardConfig.optional() });
+export const ruleConfiguration = z.object({
+  spec: z.object({ actions: z.array(action).default([]) }).optional(),
+});
 
 export type ParentRef = z.infer<typeof parentRef>;
 export type BackendRef = z.infer<typeof backendRef>;

@@ -1,6 +1,6 @@
 import type { RulesReading } from '@sluice/domain';
 import type { KubeObject } from '@sluice/kubernetes';
-import { missing, type Context } from '../route';
+import { missing, Unfit, type Context } from '../route';
 import { gatewayClass, gatewayObject } from './objects';
 import type { Condition, HttpRoute, ParentRef } from './objects';
 
@@ -10,7 +10,13 @@ const REQUIRED = ['Accepted', 'ResolvedRefs'];
 /** Rule 3: a parent that cannot be found is not taken for a proxy, whose status would be enough. */
 export async function isAlb(parent: ParentRef, { kube, id }: Context): Promise<boolean> {
   const { kind = 'Gateway', namespace = id.namespace, name } = parent;
-  if (kind !== 'Gateway') return false;
+  // As in a mesh.
+  if (kind === 'Service') return false;
+  if (kind !== 'Gateway') {
+    throw new Unfit(
+      `Sluice cannot tell what serves ${kind} ${name}: attach the HTTPRoute to a Gateway or a Service`,
+    );
+  }
   const gateway = gatewayObject.safeParse(await kube.get('Gateway', namespace, name)).data;
   if (!gateway) throw missing('Gateway', name, { ...id, namespace });
   const found = await kube.get('GatewayClass', '', gateway.spec.gatewayClassName);

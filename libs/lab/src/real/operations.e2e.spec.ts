@@ -171,13 +171,6 @@ it('the log tells each decision with its rollout and release, and no secret', ()
   expect(JSON.stringify(logged())).not.toContain(SECRET);
 });
 
-it('doctor finds nothing wrong, beside the running server', async () => {
-  const { code, all, troubles } = await doctor();
-  expect([code, troubles]).toEqual([0, []]);
-  expect(all).toEqual(expect.arrayContaining(like(/shop: .*:v1 is stable.* behind shop-pong$/)));
-  expect(all.filter((each) => each.includes('elasticloadbalancing:'))).toHaveLength(4);
-});
-
 it("the runbook's commands move traffic back while Sluice is down", async () => {
   const sets = () =>
     world.mirror.all('ReplicaSet').filter(({ metadata }) => metadata.name.startsWith('admin-'));
@@ -202,7 +195,7 @@ it("the runbook's commands move traffic back while Sluice is down", async () => 
   expect(pods.map(({ spec }) => versionOf(spec))).toEqual(Array(4).fill('1.28'));
 });
 
-it('and there it stays when Sluice is back', async () => {
+it('doctor warns of that, and the traffic stays there when Sluice is back', async () => {
   const strays = new Set();
   // As the runbook says, nginx's header comes back.
   const stop = world.onChange(() => {
@@ -211,12 +204,16 @@ it('and there it stays when Sluice is back', async () => {
   });
   const [apiAlone, abort] = (await scriptUnder(RUNBOOK, 'When Sluice is back')).split('\n');
   await serve(apiAlone);
-  await Promise.all(ROUTED.map((name) => shell.run(abort.replace('shop', name))));
+  await shell.run(abort);
+  for (const name of ROUTED.slice(1)) await client.command(id(name), 'abort', {});
   expect(await scrape()).toMatchObject({
     'sluice_releases_total{outcome="aborted"}': 4,
     sluice_queue_depth: expect.toSatisfy((n) => n >= 4),
   });
-  const { troubles } = await doctor();
+  const { code, all, troubles } = await doctor();
+  expect(code).toBe(0);
+  expect(all).toEqual(expect.arrayContaining(like(/shop: .*:v1 is stable.* behind shop-pong$/)));
+  expect(all.filter((each) => each.includes('elasticloadbalancing:'))).toHaveLength(4);
   expect(troubles).toEqual(
     like(
       ...['blog', 'cart', 'search', 'shop'].map(

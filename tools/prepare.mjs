@@ -19,8 +19,13 @@ function newestSource() {
 
 function install() {
   console.error('Installing dependencies...');
-  const args = ['ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error'];
-  execFileSync('npm', args, { cwd: root, stdio: ['ignore', 2, 2] });
+  // No dependency needs its script, and this package's own would run this file again.
+  const args = ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'];
+  // `npm install --global .` hands that flag down.
+  execFileSync('npm', [...args, '--global=false', '--loglevel=error'], {
+    cwd: root,
+    stdio: ['ignore', 2, 2],
+  });
 }
 
 /** Only on request: a command that is running may still load a chunk of an earlier build. */
@@ -67,5 +72,10 @@ async function bundle() {
   if (force) removeAllBut(new Set(outputFiles.map(({ path }) => basename(path))));
 }
 
+// npm would link the command to its temporary clone, delete the clone, and report success.
+if (process.env.npm_config_global === 'true' && process.env._PACOTE_NO_PREPARE_) {
+  console.error('For a global install from git, run `npm pack URL` and install that tarball.');
+  process.exit(1);
+}
 if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')) install();
 if (force || changedAt('dist/cli.js') < newestSource()) await bundle();

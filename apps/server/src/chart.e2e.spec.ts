@@ -89,6 +89,18 @@ describe('the chart', () => {
     expect(await helm('lint --strict --kube-version 1.30.0', MOST)).toContain('0 chart(s) failed');
   });
 
+  it("takes the manual's values, and makes the objects that it names", async () => {
+    const page = readFileSync(join(CHART, '../../../docs/install.md'), 'utf8');
+    const values = parse(/```yaml\n(.*?) *```/s.exec(page)[1]);
+    const objects = await render(values);
+    const names = objects.map(({ kind, metadata }) => `${kind}/${metadata.name}`);
+    expect(names).toEqual(expect.arrayContaining(['Deployment/sluice-worker', 'Service/sluice']));
+    expect(objects.find(({ kind }) => kind === 'ServiceAccount').metadata).toMatchObject({
+      name: 'sluice',
+      annotations: { 'eks.amazonaws.com/role-arn': values.aws.roleArn },
+    });
+  });
+
   it("has the package's version", () => {
     const { version } = JSON.parse(readFileSync(join(CHART, '../../../package.json'), 'utf8'));
     const chart = parse(readFileSync(join(CHART, 'Chart.yaml'), 'utf8'));

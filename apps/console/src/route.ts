@@ -12,7 +12,7 @@ export interface Route {
 /** Browsers refuse to rewrite the address as often as a slider moves. */
 const ADDRESS_DELAY_MS = 150;
 
-export function parseRoute(fragment: string): Route {
+function parseRoute(fragment: string): Route {
   const [, path = '', query] = /^#?(\/[^?]*)?\??(.*)$/s.exec(fragment) ?? [];
   return { path: path || '/', params: Object.fromEntries(new URLSearchParams(query)) };
 }

@@ -62,7 +62,9 @@ export class RolloutLog {
     if (now) {
       const level = now.step === 'blocked' || now.step === 'halted' ? 'warn' : 'debug';
       const fields = { ...this.about(rollout), step: now.step };
-      this.logger[level](fields, oneLine(`wait began: ${now.activity}: ${now.reason}`));
+      // A freeze's reason is a user's own text, which only the audit keeps.
+      const reason = now.step === 'freeze' ? 'there is a freeze' : now.reason;
+      this.logger[level](fields, oneLine(`wait began: ${now.activity}: ${reason}`));
     }
   }
 

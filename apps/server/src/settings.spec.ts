@@ -21,6 +21,7 @@ it("takes libpq's URL for a Unix socket", () => {
 it.each([
   ['DATABASE_URL', ''],
   ['DATABASE_URL', 'mysql://ada:hunter2@db/sluice'],
+  ['DATABASE_URL', 'postgres://ada:12/hunter2@db/sluice'],
   ['REDIS_URL', 'http://:hunter2@cache'],
   ['SLUICE_PORT', '70000'],
   ['SLUICE_PORT', 'hunter2'],

@@ -5,7 +5,7 @@ import { readConfig, type Config } from './config';
 
 const ROLES = 'must be api, worker or api,worker';
 const PORT = 'must be a port number, from 0 to 65535';
-const POSTGRES_URL = 'must be a postgres:// URL';
+const POSTGRES_URL = 'must be a postgres:// URL, with its password percent-encoded';
 const HOSTS = 'must list host names, addresses or *.domains, with commas and no ports';
 const NAMESPACES = 'must list namespaces with commas, or be *';
 const LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'silent'] as const;
@@ -102,5 +102,9 @@ export function readSettings(given: NodeJS.ProcessEnv): Settings {
 
 /** With a Unix socket the host may be empty, which libpq allows and the URL standard does not. */
 function isPostgresUrl(text: string): boolean {
-  return /^postgres(ql)?:\/\//.test(text) && URL.canParse(text.replace('@/', '@localhost/'));
+  const url = text.replace('@/', '@localhost/');
+  if (!/^postgres(ql)?:\/\//.test(text) || !URL.canParse(url)) return false;
+  // The tail of a password with a slash in it would be logged as the database's name.
+  const { pathname, hash } = new URL(url);
+  return !(pathname + hash).includes('@');
 }

@@ -4,7 +4,7 @@ import type { Lane } from './split';
 /** Something whose selector Sluice moves: a Service's name, or `destinationRule/subset`. */
 export type Backend = string;
 
-export function subsetBackend(destinationRule: string, subset: string): Backend {
+function subsetBackend(destinationRule: string, subset: string): Backend {
   return `${destinationRule}/${subset}`;
 }
 

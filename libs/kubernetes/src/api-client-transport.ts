@@ -21,11 +21,15 @@ export interface ApiRequest {
 interface Access {
   readonly server: URL;
   readonly options: https.RequestOptions;
+  readonly watchAgent: https.RequestOptions['agent'];
   readonly headers: http.OutgoingHttpHeaders;
 }
 
 // Spares a file read or a credential plugin's run for each call. A 401 renews them sooner.
 const CREDENTIALS_KEPT_MS = 30_000;
+
+/** Unbounded, a burst of calls would be a burst of handshakes, which stalls the API server. */
+const POOL = { keepAlive: true, maxSockets: 48 };
 
 const failure = z.object({ kind: z.literal('Status'), message: z.string().default('') });
 
@@ -34,10 +38,7 @@ export class Transport {
   /** Kept once loaded: a later `kubectl config use-context` must not move Sluice elsewhere. */
   private config?: KubeConfig;
   private access?: { readonly pending: Promise<Access>; readonly until: number };
-  private readonly agents = {
-    http: new http.Agent({ keepAlive: true }),
-    https: new https.Agent({ keepAlive: true }),
-  };
+  private readonly agents = { http: new http.Agent(POOL), https: new https.Agent(POOL) };
 
   constructor(private readonly kubeconfigPath: string | undefined) {}
 
@@ -118,8 +119,9 @@ export class Transport {
     if (headers.Authorization) headers.Authorization = headers.Authorization.trim();
     const server = new URL(cluster?.server ?? '');
     // The library's agent is new each time, and so keeps no connection. Only a proxy needs it.
+    const watchAgent = options.agent;
     if (!cluster?.proxyUrl) options.agent = this.agents[isPlain(server) ? 'http' : 'https'];
-    return { server, options, headers };
+    return { server, options, watchAgent, headers };
   }
 
   private refusal({ method, path }: ApiRequest, status: number, body: string): KubeError {
@@ -158,7 +160,9 @@ function exchange(
   };
   return new Promise((resolve, reject) => {
     const protocol = isPlain(server) ? http : https;
-    const sent = protocol.request(url, { ...options, method, headers, signal }, resolve);
+    // A watch would keep one of the pool's connections for minutes.
+    const agent = query['watch'] ? access.watchAgent : options.agent;
+    const sent = protocol.request(url, { ...options, agent, method, headers, signal }, resolve);
     let answered = false;
     sent.once('response', () => (answered = true));
     sent.on('error', (error: NodeJS.ErrnoException) => {

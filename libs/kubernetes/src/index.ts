@@ -5,7 +5,7 @@ export * from './kinds';
 export type * from './objects';
 export * from './permissions';
 export { KubeCluster } from './cluster/kube-cluster';
-export { HASH_LABEL, pinned, readSelector, unmatchedLabel, unpinned } from './selectors';
+export { HASH_LABEL, pinned, readSelector, unpinned } from './selectors';
 export { epochOf, stamp } from './stamps';
 export { WakeUps } from './wake-ups';
 export * from './writes';

@@ -13,11 +13,9 @@ export {
   type Severity,
 } from './findings';
 export { INSTANCE_LABEL } from './labels';
-export { LIMITS } from './limits';
 export {
   type Manifest,
   type ManifestFile,
-  readManifest,
   readManifests,
   type SkippedObject,
 } from './read-manifest';
@@ -27,7 +25,6 @@ export {
   readRollout,
   type RolloutReading,
 } from './read-rollout';
-export { decodeText } from './text';
 export { compileJsonPath } from './analysis/json-path';
 export * from './analysis/merge';
 export { type ManifestTemplate, readTemplate } from './analysis/read-template';

@@ -4,7 +4,9 @@ import { describe, expect, it } from 'vitest';
 import { loadManifestFiles } from './files';
 import { formatFinding } from './findings';
 import { LIMITS } from './limits';
-import { readManifest, readManifests } from './read-manifest';
+import { readManifests } from './read-manifest';
+
+const readManifest = (text, file, options?) => readManifests([{ file, text }], options);
 
 const root = join(import.meta.dirname, '../../..');
 const example = (name: string) => readFileSync(join(root, 'examples', `${name}.yaml`), 'utf8');

@@ -28,10 +28,6 @@ export interface Manifest {
   readonly findings: readonly Finding[];
 }
 
-export function readManifest(text: string, file: string, options?: ReadOptions): Manifest {
-  return readManifests([{ file, text }], options);
-}
-
 /** Reads files as one input: a Rollout in one is checked against a Service in another. */
 export function readManifests(files: readonly ManifestFile[], options: ReadOptions = {}): Manifest {
   const read = files.map(({ file, text }) => readDocuments(text, file));

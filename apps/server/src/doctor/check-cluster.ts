@@ -41,7 +41,7 @@ async function checkRule(
   return [
     failure(
       `Sluice may not ${denied} ${target} in ${where}, which it needs to ${purpose}`,
-      `add to its ${role}: {apiGroups: ["${group}"], resources: [${target}], verbs: [${denied}]}`,
+      `add to its ${role}: {apiGroups: ["${group}"], resources: [${target}], verbs: [${denied}]}${namespace ? '; with the chart, list the namespace in its values' : ''}`,
     ),
   ];
 }

@@ -1,8 +1,6 @@
 import type { Check } from '@sluice/client';
 import { formatRolloutId, isRolloutStream, parseRolloutId, type RolloutId } from '@sluice/domain';
-import { CorruptStream, PostgresAgenda } from '@sluice/event-store';
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { knownSchema, CorruptStream, PostgresAgenda } from '@sluice/event-store';
 import { assemble, type Core } from '../assemble';
 import { createLogger } from '../logging';
 import { readSettings, type Settings } from '../settings';
@@ -63,12 +61,6 @@ const NOT_MADE = {
     ),
   ],
 };
-
-function knownSchema(): number {
-  // This runs from dist.
-  const files = readdirSync(join(import.meta.dirname, '..', 'migrations'));
-  return Math.max(...files.map((file) => Number.parseInt(file, 10) || 0));
-}
 
 function about(subject: string, findings: readonly Finding[]): readonly Check[] {
   return findings.map((finding) => ({ subject, ...finding }));

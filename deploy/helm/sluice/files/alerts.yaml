@@ -15,7 +15,7 @@ groups:
         for: 2m
         labels: { severity: critical }
         annotations:
-          summary: Sluice cannot reach its database. Nothing moves without it, not even an abort.
+          summary: A Sluice process cannot reach the database. If none can, nothing moves, not even an abort.
 
       - alert: SluiceQueueBehind
         expr: max by (namespace) (sluice_queue_delay_seconds) > 60

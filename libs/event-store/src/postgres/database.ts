@@ -4,6 +4,17 @@ import { migrate } from './migrate';
 
 /** SQLSTATE classes 22 and 23: the database is fine, and refuses these values. */
 const REFUSED_VALUES = /^2[23]/;
+/** For one statement of a migration, which may index a large table. */
+const MIGRATION_MS = 240_000;
+
+/** A broken connection is dropped and its query rejects. Unheard, the event would be a crash. */
+const ignore = (): void => undefined;
+
+/** The server's own timeout cannot reach us if it is frozen or cut off. */
+const limitedTo = (ms: number): pg.ClientConfig => ({
+  statement_timeout: ms,
+  query_timeout: ms * 1.2,
+});
 
 /**
  * A pool that connects and migrates at first use, and again after each failure, so that it can be
@@ -13,28 +24,27 @@ export class Database {
   /** Host, port and database name. It holds no credentials. */
   readonly address: string;
   private readonly pool: pg.Pool;
-  private migrated: Promise<void> | undefined;
+  private readonly connection: pg.ClientConfig;
+  private migrating: Promise<void> | undefined;
+  private isMigrated = false;
 
-  constructor(url: string, timeoutMs = 5000) {
-    const { host, port, database } = new pg.Client(url);
-    this.address = host.startsWith('/') ? host : `${host}:${port}/${database}`;
-    this.pool = new pg.Pool({
+  constructor(
+    url: string,
+    private readonly timeoutMs = 5000,
+  ) {
+    this.address = addressOf(url);
+    this.connection = {
       connectionString: url,
       application_name: 'sluice',
-      max: 8,
       keepAlive: true,
       connectionTimeoutMillis: timeoutMs,
-      statement_timeout: timeoutMs,
-      // The server's own timeout cannot reach us if it is frozen or cut off.
-      query_timeout: timeoutMs * 1.2,
-    });
-    // A broken connection is dropped and its query rejects. Unheard, the event would be a crash.
-    const ignore = (): void => undefined;
+    };
+    this.pool = new pg.Pool({ ...this.connection, ...limitedTo(timeoutMs), max: 8 });
     this.pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
   }
 
   async query<Row extends object>(sql: string, values: unknown[] = []): Promise<Row[]> {
-    await (this.migrated ??= this.migrate());
+    if (!this.isMigrated) await this.awaitSchema();
     try {
       return (await this.pool.query<Row>(sql, values)).rows;
     } catch (error) {
@@ -52,18 +62,46 @@ export class Database {
     return this.pool.end();
   }
 
+  /** A long migration goes on while the calls that wait for it give up. */
+  private async awaitSchema(): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise<never>((_, reject) => {
+      const giveUp = (): void => reject(this.unavailable('its schema is still being migrated'));
+      timer = setTimeout(giveUp, this.timeoutMs * 1.2);
+    });
+    await Promise.race([(this.migrating ??= this.migrate()), late]).finally(() =>
+      clearTimeout(timer),
+    );
+  }
+
   private async migrate(): Promise<void> {
+    const client = new pg.Client({ ...this.connection, ...limitedTo(MIGRATION_MS) }).on(
+      'error',
+      ignore,
+    );
     try {
-      const client = await this.pool.connect();
-      await migrate(client).finally(() => client.release(true));
+      await client.connect();
+      await migrate(client);
+      this.isMigrated = true;
     } catch (error) {
-      this.migrated = undefined;
+      this.migrating = undefined;
       throw error instanceof LogUnavailable ? error : this.unavailable(error);
+    } finally {
+      void client.end().catch(ignore);
     }
   }
 
   private unavailable(error: unknown): LogUnavailable {
     return new LogUnavailable(`the database at ${this.address} is unavailable: ${causeOf(error)}`);
+  }
+}
+
+function addressOf(url: string): string {
+  try {
+    const { host, port, database } = new pg.Client(url);
+    return host.startsWith('/') ? host : `${host}:${port}/${database}`;
+  } catch (cause) {
+    throw new Error(`DATABASE_URL cannot be used: ${causeOf(cause)}`, { cause });
   }
 }
 

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { ClientBase } from 'pg';
 import { LogUnavailable } from '../errors';
@@ -25,10 +25,15 @@ export async function migrate(client: ClientBase): Promise<void> {
     SET LOCAL idle_in_transaction_session_timeout = '30s';
     SELECT pg_advisory_xact_lock(x'736c7569'::integer, 0)`);
   const found = await postgrator.getDatabaseVersion();
-  const known = await postgrator.getMaxVersion();
+  const known = knownSchema();
   if (found > known) throw new SchemaTooNew(found, known);
   await postgrator.migrate();
   await client.query('COMMIT');
+}
+
+/** The version of the newest migration. */
+export function knownSchema(): number {
+  return Math.max(...readdirSync(migrationsFolder()).map((file) => Number.parseInt(file, 10) || 0));
 }
 
 /** It is at the package's root, however deep this file is in the sources or the bundle. */

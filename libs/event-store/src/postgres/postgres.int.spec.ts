@@ -72,6 +72,17 @@ describe('migrations', () => {
     expect(await sql('SELECT FROM sluice.schema_version WHERE version = 1')).toHaveLength(1);
   });
 
+  it('may take longer than a call', async () => {
+    const other = new pg.Client(postgres.url);
+    await other.connect();
+    await other.query(`SELECT pg_advisory_lock(x'736c7569'::integer, 0)`);
+    await expect(open(postgres.url, 1000).check()).rejects.toThrow('still being migrated');
+    await other.end();
+    await expect
+      .poll(() => sql('TABLE sluice.streams').catch(String), { timeout: 30_000 })
+      .toEqual([]);
+  });
+
   it('refuse a schema newer than the code', async () => {
     await database.check();
     await sql('INSERT INTO sluice.schema_version (version) VALUES (999)');

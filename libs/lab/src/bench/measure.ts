@@ -65,7 +65,11 @@ export async function until(
   holds: () => Promise<boolean>,
   withinMs = 1_800_000,
 ): Promise<void> {
-  for (const deadline = Date.now() + withinMs; !(await holds()); await sleep(200))
+  for (
+    const deadline = Date.now() + withinMs;
+    !(await holds());
+    await sleep(200, undefined, { ref: false })
+  )
     if (Date.now() > deadline)
       throw new Error(`after ${withinMs / 1000} s, it is not so that ${what}`);
 }

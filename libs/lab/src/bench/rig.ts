@@ -75,7 +75,7 @@ export class Rig {
   /** Resolves when all of them serve their first image. */
   async shops(keeper: Keeper, count: number, planOf: (n: number) => ShopPlan): Promise<Shop[]> {
     const shops: Shop[] = [];
-    await inLanes(100, range(count), async (n) => {
+    await inLanes(40, range(count), async (n) => {
       const world = await this.ground.openWorld(this.account);
       const shop = (shops[n] = new Shop(world, keeper.handleFor(world), planOf(n)));
       await shop.open();

@@ -109,13 +109,13 @@ export class Shop {
   }
 
   sees(what: string, holds: () => boolean): Promise<void> {
-    const { clock, namespace } = this.world;
+    const { namespace } = this.world;
     return new Promise((resolve, reject) => {
-      const look = (): unknown => holds() && (cancel(), stop(), resolve());
+      const look = (): unknown => holds() && (clearTimeout(timer), stop(), resolve());
       const stop = this.world.onChange(look);
-      const cancel = clock.after(PATIENCE_MS, () =>
-        reject(new Error(`in ${namespace}, it is not so that ${what}`)),
-      );
+      const fail = (): void => reject(new Error(`in ${namespace}, it is not so that ${what}`));
+      // After another's failure, this must not keep the process alive.
+      const timer = setTimeout(fail, PATIENCE_MS).unref();
       look();
     });
   }

@@ -113,19 +113,19 @@ function reached(isCounted = () => true) {
       .flatMap(({ lane }) => podsOn(world, lane));
   return Object.fromEntries(ROUTED.map((name) => [name, versionsOf(podsOf(name))]));
 }
-const ON_STABLE = { shop: ['v1'], blog: ['1.28'], search: ['1.28'], cart: ['1.28'] };
+const ON_STABLE = { shop: ['1.28'], blog: ['1.28'], search: ['1.28'], cart: ['1.28'] };
 
 async function releaseExample([name, [file, strategy]]) {
   const [rollout, ...others] = objectsIn(`examples/${file}.yaml`);
   await createObjects(world, others);
   await apply(mergePatch(rollout, { ...QUICKLY, spec: { strategy } }));
   await until(name, 'Healthy');
-  await client.command(id(name), 'set-image', { container: 'web', image: 'nginx:v2' });
+  await client.command(id(name), 'set-image', { container: 'web', image: 'nginx:1.29' });
   await until(name, name === 'admin' ? 'Healthy' : 'Paused');
 }
 
 it("the README's first release works", async () => {
-  const [rollout, ...others] = objectsIn('scenarios/manifests/alb-ping-pong.yaml');
+  const [rollout, ...others] = objectsIn('examples/alb.yaml');
   rollout.spec.template.spec.containers[0].env = [{ name: 'PASSWORD', value: SECRET }];
   const write = (name, value) => writeFileSync(join(shell.home.path, name), JSON.stringify(value));
   write('rollout.yaml', mergePatch(rollout, QUICKLY));
@@ -146,7 +146,6 @@ it("the README's first release works", async () => {
       await watch.ready(async () => watch.logTail(100).includes('Paused'));
       await watch.stop();
     } else await shell.run(line);
-    if (line.includes('sluice apply')) await until('shop', 'Healthy');
   }
   await examples;
   await expect
@@ -161,8 +160,8 @@ it('the log tells each decision with its rollout and release, and no secret', ()
   const lines = logged().filter(({ rollout }) => rollout === `${world.namespace}/shop`);
   expect(lines.map(({ release, msg }) => `${release}: ${msg}`)).toEqual(
     expect.arrayContaining([
-      '1: v1 promoted to stable',
-      '2: release of v2 started, with 4 steps',
+      '1: 1.28 promoted to stable',
+      '2: release of 1.29 started, with 4 steps',
       '2: step 1 (setWeight 25) done',
       expect.stringMatching(/^2: wait ended: /),
     ]),
@@ -177,7 +176,7 @@ it("the runbook's commands move traffic back while Sluice is down", async () => 
   const old = () => sets().find(({ spec }) => versionOf(spec.template.spec) === '1.28');
   await expect.poll(() => old().spec.replicas, patience).toBe(0);
   await server.stop('SIGTERM');
-  for (const name of ROUTED) expect(reached()[name]).toContain('v2');
+  for (const name of ROUTED) expect(reached()[name]).toContain('1.29');
 
   const STABLE = old().metadata.labels['rollouts-pod-template-hash'];
   for (const heading of [
@@ -200,7 +199,7 @@ it('doctor warns of that, and the traffic stays there when Sluice is back', asyn
   // As the runbook says, nginx's header comes back.
   const stop = world.onChange(() => {
     const versions = reached(({ plain, call }) => plain || !call.host.startsWith('blog'));
-    for (const name of ROUTED) if (versions[name].includes('v2')) strays.add(name);
+    for (const name of ROUTED) if (versions[name].includes('1.29')) strays.add(name);
   });
   const [apiAlone, abort] = (await scriptUnder(RUNBOOK, 'When Sluice is back')).split('\n');
   await serve(apiAlone);
@@ -212,7 +211,7 @@ it('doctor warns of that, and the traffic stays there when Sluice is back', asyn
   });
   const { code, all, troubles } = await doctor();
   expect(code).toBe(0);
-  expect(all).toEqual(expect.arrayContaining(like(/shop: .*:v1 is stable.* behind shop-pong$/)));
+  expect(all).toEqual(expect.arrayContaining(like(/shop: .*:1.28 is stable.* behind shop-pong$/)));
   expect(all.filter((each) => each.includes('elasticloadbalancing:'))).toHaveLength(4);
   expect(troubles).toEqual(
     like(

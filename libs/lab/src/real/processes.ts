@@ -10,7 +10,7 @@ import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-const LOG_KEPT = 16_384;
+const LOG_KEPT = 65_536;
 const STOP_GRACE_MS = 10_000;
 
 const cleanups = new Set<() => void>();

@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { readManifest } from '../read-manifest';
+import { readManifests } from '../read-manifest';
 import { readTemplate } from './read-template';
+
+const readManifest = (text, file, options?) => readManifests([{ file, text }], options);
 
 const example = readFileSync('examples/prometheus/shop.yaml', 'utf8');
 const read = (before: string | RegExp, after: string) => {

@@ -8,7 +8,7 @@ import { includedBy } from './merge';
 import { checkShared } from './read-template';
 
 /** Each analysis that a Rollout asks for, and where. */
-export function analysesIn<Spec extends Draft<SpecFields>>({
+function analysesIn<Spec extends Draft<SpecFields>>({
   strategy,
 }: Spec): [Path, Draft<AnalysisFields>][] {
   const { canary, blueGreen } = strategy ?? {};

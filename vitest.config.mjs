@@ -15,12 +15,19 @@ alias.push({ find: /^graphql$/, replacement: createRequire(import.meta.url).reso
 // The suffix says what a test needs: .int.spec.ts Postgres, .e2e.spec.ts the real world.
 const tier = (name, test) => ({ extends: true, test: { name, ...test } });
 const globalSetup = 'libs/lab/src/real/testing/global-setup.ts';
+const real = {
+  include: ['{apps,libs}/**/*.e2e.spec.ts'],
+  testTimeout: 600_000,
+  hookTimeout: 600_000,
+  globalSetup,
+};
+// Each runs several worlds at once. Beside another, it would starve the stand-ins on two cores.
+const CROWDED = ['{apps,libs}/**/{cli,clients,processes,scenarios}.e2e.spec.ts'];
 
 export default defineConfig({
   resolve: { alias },
   oxc: { decorator: { legacy: true } },
   test: {
-    // The real world mostly waits, and more than two of it at once would starve a small machine.
     maxWorkers: 2,
     projects: [
       tier('unit', {
@@ -35,12 +42,12 @@ export default defineConfig({
         globalSetup,
         sequence: { groupOrder: 1 },
       }),
-      tier('e2e', {
-        include: ['{apps,libs}/**/*.e2e.spec.ts'],
-        testTimeout: 600_000,
-        hookTimeout: 600_000,
-        globalSetup,
-        sequence: { groupOrder: 2 },
+      tier('e2e', { ...real, exclude: CROWDED, sequence: { groupOrder: 2 } }),
+      tier('e2e-alone', {
+        ...real,
+        include: CROWDED,
+        fileParallelism: false,
+        sequence: { groupOrder: 3 },
       }),
     ],
   },

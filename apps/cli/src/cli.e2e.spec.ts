@@ -9,7 +9,10 @@ import {
 } from '@sluice/lab';
 import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
-import { describe, it } from 'vitest';
+import { describe, it, vi } from 'vitest';
+
+// Each test starts a control plane of its own.
+vi.setConfig({ maxConcurrency: 3 });
 
 const patience = { timeout: 60_000, interval: 200 };
 const sluice = (args, env = {}) =>

@@ -34,6 +34,7 @@ describe('the package', () => {
   it('bundles every dependency, from a lock file that names no registry', () => {
     const { packages } = JSON.parse(readFileSync(join(root, 'package-lock.json'), 'utf8'));
     const isLoose = (name) => !packages[`node_modules/${name}`].inBundle;
+    // npm itself rewrites `true` as a list, which a later dependency would be missing from.
     expect(manifest.bundleDependencies).toBe(true);
     expect(Object.keys(manifest.dependencies).filter(isLoose)).toEqual([]);
     expect(Object.keys(packages).filter((path) => packages[path].resolved)).toEqual([]);

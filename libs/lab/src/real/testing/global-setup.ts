@@ -10,7 +10,7 @@ export async function setup({ name }: { readonly name: string }): Promise<void> 
   const binDir = await databases.prepare(options).finally(() => databases.remove());
   process.env.PATH = [process.env.PATH, binDir].join(delimiter);
   await findBinaries(VALKEY, options);
-  if (name !== 'e2e') return;
+  if (!name.startsWith('e2e')) return;
   await findBinaries(CONTROL_PLANE, options);
   await findBinaries(HELM, options);
 }

@@ -1,3 +1,4 @@
+import { within } from '@sluice/event-store';
 import type { Outage } from './logging';
 import {
   JOB,
@@ -7,7 +8,6 @@ import {
   type Ends,
   type Handler,
 } from './queue-backends';
-import { within } from './within';
 
 /** A job is a stream's name and means "look now". Each call resolves to whether it was queued. */
 export interface JobQueue {

@@ -1,9 +1,9 @@
 import 'reflect-metadata';
+import { within } from '@sluice/event-store';
 import { realpathSync } from 'node:fs';
 import { createLogger, messageOf } from './logging';
 import { startServer } from './server';
 import { readSettings } from './settings';
-import { within } from './within';
 
 export { doctor } from './doctor/doctor';
 

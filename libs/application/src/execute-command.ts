@@ -18,8 +18,12 @@ export interface Conditions {
   readonly ifVersion?: number | undefined;
 }
 
-/** An attempt fails only when another writer has succeeded, so this many can race and all land. */
+/** An attempt fails only when a pass or another process has got in first. */
 const MAX_ATTEMPTS = 100;
+/** For one rollout, in one process. */
+const MAX_WAITING = 1000;
+
+type Wanted = Command | ((state: Rollout | undefined) => Command);
 
 const ASKS_FOR_A_REVISION: readonly Command['type'][] = [
   'apply',
@@ -36,9 +40,21 @@ const ASKS_FOR_A_REVISION: readonly Command['type'][] = [
 export async function executeCommand(
   journal: Journal,
   id: RolloutId,
-  wanted: Command | ((state: Rollout | undefined) => Command),
+  wanted: Wanted,
   origin: Origin,
-  { idempotency, ifVersion }: Conditions = {},
+  conditions: Conditions = {},
+): Promise<Executed> {
+  const stream = formatRolloutId(id);
+  if (journal.turns.waitingAt(stream) >= MAX_WAITING) throw new Contended(stream);
+  return journal.turns.take(stream, () => record(journal, id, wanted, origin, conditions));
+}
+
+async function record(
+  journal: Journal,
+  id: RolloutId,
+  wanted: Wanted,
+  origin: Origin,
+  { idempotency, ifVersion }: Conditions,
 ): Promise<Executed> {
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const earlier = await idempotency?.recall();

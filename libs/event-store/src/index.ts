@@ -15,3 +15,4 @@ export { PostgresDocuments } from './postgres/postgres-documents';
 export { PostgresCursors } from './postgres/postgres-cursors';
 export { decodeRow, encodeBody, type EventRow, type Link } from './postgres/event-row';
 export * from './verifier';
+export { within } from './within';

@@ -118,8 +118,8 @@ export class Transport {
     // A token file usually ends in a newline.
     if (headers.Authorization) headers.Authorization = headers.Authorization.trim();
     const server = new URL(cluster?.server ?? '');
-    // The library's agent is new each time, and so keeps no connection. Only a proxy needs it.
     const watchAgent = options.agent;
+    // The library's agent is new each time, and so keeps no connection. Only a proxy needs it.
     if (!cluster?.proxyUrl) options.agent = this.agents[isPlain(server) ? 'http' : 'https'];
     return { server, options, watchAgent, headers };
   }

@@ -4,6 +4,7 @@ import { CorruptStream } from '@sluice/event-store';
 import type { EventLog, Origin, Receipt, Slice, StoredEvent } from '@sluice/event-store';
 import { decodeEvent, encodeEvent } from './event-codec';
 import { NamespaceFreezes } from './freezes';
+import { Turns } from './turns';
 
 export interface Loaded {
   /** Undefined if the stream is empty. */
@@ -32,6 +33,7 @@ export class Journal {
   private readonly folded = new Map<string, Folded>();
 
   readonly freezes: NamespaceFreezes;
+  readonly turns = new Turns();
 
   /** `onRecord` is for logs and metrics. It must not throw. */
   constructor(

@@ -32,12 +32,19 @@ export function registerBench(program: Command): void {
       );
     for (const [name, run] of BENCHMARKS) {
       if (names.length > 0 && !names.includes(name)) continue;
-      const figures = await run({ ...flags, progress: (what) => printError(`${name}: ${what}`) });
+      const progress = (what: string): void => printError(`${name}: ${what}`);
+      const figures = await run({ ...flags, progress }).catch(giveUp);
       if (flags.json) print(JSON.stringify({ case: name, scale: flags.scale, figures }));
       else print(name, ...figures.map(describe));
       if (figures.some(({ met }) => met === false)) process.exitCode = 1;
     }
   });
+}
+
+/** A case that fails leaves its load running, which would keep the process alive. */
+function giveUp(error: unknown): never {
+  printError(`error: ${error instanceof Error ? error.message : String(error)}`);
+  process.exit(1);
 }
 
 function describe({ name, value, unit, target, met }: Figure): string {

@@ -1,7 +1,6 @@
 import type { Wait } from '@sluice/domain';
-import type { Database } from '@sluice/event-store';
+import { within, type Database } from '@sluice/event-store';
 import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
-import { within } from '../within';
 import { takeCensus, type Census } from './census';
 
 /** Well within Prometheus's 10 s, so that it hears of a database that hangs. */

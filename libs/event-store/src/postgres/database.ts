@@ -1,5 +1,7 @@
 import pg from 'pg';
 import { LogUnavailable } from '../errors';
+import { within } from '../within';
+import { Batcher, type Batching } from './batcher';
 import { migrate } from './migrate';
 
 /** SQLSTATE classes 22 and 23: the database is fine, and refuses these values. */
@@ -53,6 +55,12 @@ export class Database {
     }
   }
 
+  batcher<Item, Result>(width: number, run: Batching<Item, Result>['run']): Batcher<Item, Result> {
+    const tooLate = (): Error =>
+      this.unavailable(`a call waited ${this.timeoutMs} ms behind others`);
+    return new Batcher({ width, run, tooLate, patienceMs: this.timeoutMs });
+  }
+
   /** Rejects with `LogUnavailable` unless the database answers and has the right schema. */
   async check(): Promise<void> {
     await this.query('SELECT FROM sluice.streams LIMIT 0');
@@ -63,14 +71,9 @@ export class Database {
   }
 
   /** A long migration goes on while the calls that wait for it give up. */
-  private async awaitSchema(): Promise<void> {
-    let timer: NodeJS.Timeout | undefined;
-    const late = new Promise<never>((_, reject) => {
-      const giveUp = (): void => reject(this.unavailable('its schema is still being migrated'));
-      timer = setTimeout(giveUp, this.timeoutMs * 1.2);
-    });
-    await Promise.race([(this.migrating ??= this.migrate()), late]).finally(() =>
-      clearTimeout(timer),
+  private awaitSchema(): Promise<void> {
+    return within(this.timeoutMs * 1.2, (this.migrating ??= this.migrate()), () =>
+      this.unavailable('its schema is still being migrated'),
     );
   }
 

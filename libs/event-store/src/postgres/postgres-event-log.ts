@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { CorruptStream, DuplicateReceipt, VersionConflict } from '../errors';
 import type { Append, EventLog, Read, Receipt, Slice, StoredEvent } from '../event-log';
-import { Batcher } from './batcher';
+import type { Batcher } from './batcher';
 import type { Database } from './database';
 import { decodeRow, encodeBody, verifyChain, type EventRow } from './event-row';
 
@@ -17,53 +17,52 @@ const READ = `
   ) event ON true
   ORDER BY asked.place, event.version`;
 
-/** In order of name, which is how the agenda locks streams too. */
+/**
+ * In order of name, which is how the agenda locks streams too. An append that has plainly lost its
+ * race gives no row, since `sluice.append` would refuse it and with it the whole batch.
+ */
 const APPEND = `
   SELECT place, event.* FROM (
-    SELECT * FROM json_to_recordset($1) AS asked (
+    SELECT DISTINCT ON (name COLLATE "C") * FROM json_to_recordset($1) AS asked (
       place integer, name text, expected integer, bodies text[], key text, receipt text
-    ) ORDER BY name COLLATE "C", place
+    )
+    WHERE expected = coalesce((SELECT version FROM sluice.streams WHERE name = asked.name), 0)
+    ORDER BY name COLLATE "C", place
   ) asked, LATERAL sluice.append(name, expected, bodies, key, receipt) event`;
+
+type Appended = readonly StoredEvent[];
 
 type ReadRow = { place: number; now: string; headVersion: number; headHash: string } & (
   EventRow | { hash: null }
 );
 
 export class PostgresEventLog implements EventLog {
-  private readonly reads = new Batcher<Read, Slice>(2, (reads) => this.readEachOnce(reads));
-  /** Appends take turns at one lock until they commit, so those that wait share one flush. */
-  private readonly appends = new Batcher<Append, readonly StoredEvent[]>(1, (appends) =>
-    this.appendAll(appends),
-  );
+  private readonly reads: Batcher<Read, Slice>;
+  private readonly appends: Batcher<Append, Appended>;
 
-  constructor(private readonly database: Database) {}
+  constructor(private readonly database: Database) {
+    this.reads = database.batcher(2, (reads) => this.readMany(reads));
+    // Appends take turns at one lock until they commit, so those that wait share one flush.
+    this.appends = database.batcher(1, (appends) => this.appendAll(appends));
+  }
 
   read(stream: string, afterVersion: number): Promise<Slice> {
     return this.reads.call({ stream, afterVersion });
   }
 
-  /** The requests of one caller all ask for the same token. */
-  private async readEachOnce(
-    reads: readonly Read[],
-  ): Promise<(Slice | CorruptStream | undefined)[]> {
-    const keyOf = ({ stream, afterVersion }: Read): string => `${afterVersion}/${stream}`;
-    const distinct = [...new Map(reads.map((read) => [keyOf(read), read])).values()];
-    const slices = await this.readMany(distinct);
-    const byKey = new Map(distinct.map((read, index) => [keyOf(read), slices[index]]));
-    return reads.map((read) => byKey.get(keyOf(read)));
-  }
-
+  /** Equal reads are made once: the requests of one caller all ask for the same token. */
   async readMany(reads: readonly Read[]): Promise<readonly (Slice | CorruptStream)[]> {
-    const asked = [
-      reads.map(({ stream }) => stream),
-      reads.map(({ afterVersion }) => afterVersion),
+    const found = new Map(reads.map((read) => [keyOf(read), { read, rows: [] as ReadRow[] }]));
+    const asked = [...found.values()];
+    const values = [
+      asked.map(({ read }) => read.stream),
+      asked.map(({ read }) => read.afterVersion),
     ];
-    const groups = reads.map((): ReadRow[] => []);
-    for (const row of await this.database.query<ReadRow>(READ, asked))
-      groups[row.place - 1]?.push(row);
-    return reads.map((read, index) => {
+    for (const row of await this.database.query<ReadRow>(READ, values))
+      asked[row.place - 1]?.rows.push(row);
+    return reads.map((read) => {
       try {
-        return sliceOf(read, groups[index] ?? []);
+        return sliceOf(read, found.get(keyOf(read))?.rows ?? []);
       } catch (error) {
         if (error instanceof CorruptStream) return error;
         throw error;
@@ -71,24 +70,29 @@ export class PostgresEventLog implements EventLog {
     });
   }
 
-  append(append: Append): Promise<readonly StoredEvent[]> {
+  append(append: Append): Promise<Appended> {
     return this.appends.call(append);
   }
 
-  /** In one transaction. If Postgres refuses any, none is stored, and each is tried alone. */
-  private async appendAll(appends: readonly Append[]): Promise<(readonly StoredEvent[] | Error)[]> {
+  /** In one transaction. If Postgres refuses any, none is stored, and each half is tried alone. */
+  private async appendAll(appends: readonly Append[]): Promise<(Appended | Error)[]> {
     try {
       const rows = await this.database.query<EventRow & { place: number }>(APPEND, [
         JSON.stringify(appends.map(argumentsOf)),
       ]);
-      return appends.map((_, index) => rows.filter(({ place }) => place === index).map(decodeRow));
+      return appends.map(({ stream, expectedVersion }, index) => {
+        const stored = rows.filter(({ place }) => place === index).map(decodeRow);
+        return stored.length > 0 ? stored : new VersionConflict(stream, expectedVersion);
+      });
     } catch (error) {
       if (!(error instanceof pg.DatabaseError)) throw error;
       const [only, ...others] = appends;
       if (only && others.length === 0) return [refusalOf(only, error)];
-      return (
-        await Promise.all(appends.map((each) => this.appendAll([each]).catch(asResult)))
-      ).flat();
+      const middle = Math.ceil(appends.length / 2);
+      const halves = [appends.slice(0, middle), appends.slice(middle)].map((half) =>
+        this.appendAll(half).catch((cause: Error) => half.map(() => cause)),
+      );
+      return (await Promise.all(halves)).flat();
     }
   }
 
@@ -142,7 +146,7 @@ function refusalOf({ stream, expectedVersion }: Append, error: pg.DatabaseError)
   return error.constraint === 'receipts_pkey' ? new DuplicateReceipt() : error;
 }
 
-const asResult = (error: Error): [Error] => [error];
+const keyOf = ({ stream, afterVersion }: Read): string => `${afterVersion}/${stream}`;
 
 function sliceOf({ stream, afterVersion }: Read, rows: readonly ReadRow[]): Slice {
   const [first] = rows;

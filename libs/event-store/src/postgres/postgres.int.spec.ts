@@ -10,7 +10,7 @@ import { inspect } from 'node:util';
 import pg from 'pg';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { storeContract } from '../contract';
-import { CorruptStream, LogUnavailable } from '../errors';
+import { CorruptStream, DuplicateReceipt, LogUnavailable, VersionConflict } from '../errors';
 import { Database } from './database';
 import { SchemaTooNew } from './migrate';
 import { PostgresAgenda } from './postgres-agenda';
@@ -120,6 +120,32 @@ describe('the log', () => {
     await sql(`ALTER TABLE sluice.events DISABLE TRIGGER append_only; ${tampering}`);
     await expect(log.read('a', 0)).rejects.toThrow(CorruptStream);
     await expect(log.read('a', 0)).rejects.toThrow(`corrupt at version ${version}`);
+  });
+
+  it('commits a batch as one, without the appends that have lost their race', async () => {
+    await note('stale', 0);
+    const streams = ['first', 'a', 'stale', 'twice', 'twice', 'b'];
+    const results = await Promise.allSettled(streams.map((stream) => note(stream, 0)));
+    const lost = results.flatMap(({ reason }, n) => (reason instanceof VersionConflict ? n : []));
+    expect(lost).toEqual([2, 4]);
+    const commits = await sql(`
+      SELECT array_agg(stream ORDER BY stream) AS streams FROM sluice.events
+      GROUP BY xmin::text ORDER BY min(position)`);
+    expect(commits.map(({ streams }) => streams)).toEqual([
+      ['stale'],
+      ['first'],
+      ['a', 'b', 'twice'],
+    ]);
+  });
+
+  it('stores the rest of a batch when Postgres refuses one of it', async () => {
+    const receipt = { scope: 'ada', key: 'k', fingerprint: '', result: null };
+    const keyed = { append: (append) => log.append({ ...append, receipt }) };
+    const results = await Promise.allSettled(
+      [...'abcde'].map((stream) => note(stream, 0, 'ac'.includes(stream) ? keyed : log)),
+    );
+    expect(results[2].reason).toBeInstanceOf(DuplicateReceipt);
+    expect(await log.streams('')).toEqual([...'abde']);
   });
 
   it('feeds a reader every event of concurrent appenders, in order', async () => {

@@ -46,13 +46,15 @@ export async function medianMs(times: number, work: () => Promise<unknown>): Pro
 
 export const range = (count: number): number[] => Array.from({ length: count }, (_, n) => n);
 
-/** Calls `work` for each item, `width` at a time. */
+/** Calls `work` for each item, `width` at a time. After a failure it begins no more. */
 export async function inLanes<Item>(
   width: number,
   items: readonly Item[],
   work: (item: Item) => Promise<unknown>,
 ): Promise<void> {
-  const left = items.values();
+  const left = (function* (): Generator<Item> {
+    yield* items;
+  })();
   await Promise.all(
     range(width).map(async () => {
       for (const item of left) await work(item);

@@ -1,7 +1,0 @@
-/** Stops waiting for `work` after `ms`. The work itself goes on. */
-export function within<T>(ms: number, work: Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error(`no answer within ${ms} ms`)), ms);
-    void work.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
-}

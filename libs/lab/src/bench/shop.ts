@@ -95,10 +95,13 @@ export class Shop {
   }
 
   serves(tag: string, least: number): Promise<void> {
-    return this.sees(`${tag} has ${least}% of the traffic`, () => {
-      const routes = trafficOf(this.world);
-      return routes.length > 0 && routes.every((shares) => percent(shares.get(tag) ?? 0) >= least);
-    });
+    return this.sees(`${tag} has ${least}% of the traffic`, () => this.shareOf(tag) >= least);
+  }
+
+  /** In percent, on the route that gives it least. */
+  shareOf(tag: string): number {
+    const routes = trafficOf(this.world).map((shares) => percent(shares.get(tag) ?? 0));
+    return routes.length > 0 ? Math.min(...routes) : 0;
   }
 
   is(phase: string): Promise<void> {

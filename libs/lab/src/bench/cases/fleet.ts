@@ -9,7 +9,7 @@ import { PROBE, timeAbort } from './react';
 const STEPS = weights(20, 40, 60, 80);
 const ALBS = 10;
 const WORKER_LOST_AT_MS = 60_000;
-/** A peer that is throttled may never finish. What it has spent by then is a lower bound. */
+/** A peer that is throttled may never finish, so it is credited with each part of a release. */
 const PEER_PATIENCE_MS = 600_000;
 
 /** Every third is superseded once it has traffic. */
@@ -48,7 +48,7 @@ export async function fleet(options: BenchOptions): Promise<Figure[]> {
     atMost(0, 'rollouts in which a request could have failed', run.unsafe),
     atMost(0, 'throttled calls', run.throttled),
     atMost(5, 'AWS calls in the busiest second', run.busiest),
-    figure('AWS calls for each release', run.calls / count),
+    figure('AWS calls for each release', callsForEach(run)),
     atMost(1000, `slowest of ${aborts.length} aborts`, percentile(aborts, 100), 'ms'),
   ];
   if (!controller) return figures;
@@ -60,14 +60,26 @@ export async function fleet(options: BenchOptions): Promise<Figure[]> {
     figure(`the peer: releases finished in ${Math.round(peer.ms / 1000)} s`, peer.finished),
     figure(`the peer: dropped, of ${peer.requests} requests`, peer.dropped),
     figure(`the peer: throttled, of ${peer.calls} calls`, peer.throttled),
-    atMost(0.1, "AWS calls, against the peer's", run.calls / peer.calls, 'x'),
+    figure("the peer: releases' worth of traffic moved", peer.moved),
+    figure('the peer: AWS calls for each release', callsForEach(peer)),
+    atMost(0.1, "AWS calls, against the peer's", callsForEach(run) / callsForEach(peer), 'x'),
   ];
 }
 
 type Run = Record<
-  'ms' | 'finished' | 'requests' | 'dropped' | 'unsafe' | 'calls' | 'throttled' | 'busiest',
+  | 'ms'
+  | 'finished'
+  | 'moved'
+  | 'requests'
+  | 'dropped'
+  | 'unsafe'
+  | 'calls'
+  | 'throttled'
+  | 'busiest',
   number
 >;
+
+const callsForEach = ({ calls, moved }: Run): number => calls / moved;
 
 async function runFleet(
   rig: Rig,
@@ -105,6 +117,7 @@ async function runFleet(
     judges.reduce((total, { load }) => total + load.counts[field], 0);
   return {
     ...{ ms, finished, requests: sum('requests'), dropped: sum('dropped'), calls: calls.length },
+    moved: shops.reduce((total, shop) => total + 1 - shop.shareOf('v1') / 100, 0),
     unsafe: judges.filter(({ violations }) => violations.length > 0).length,
     throttled: account.throttled - throttledBefore,
     busiest: busiestSecond(calls),

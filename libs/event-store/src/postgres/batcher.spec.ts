@@ -14,12 +14,12 @@ function batcherOf(answer) {
   return { batches, call: (item) => batcher.call(item).catch(String) };
 }
 
-it('sends the first call alone and those behind it together, each with its own answer', async () => {
+it('sends calls that come at once together, each with its own answer', async () => {
   const { batches, call } = batcherOf(async (items) =>
     items.map((n) => (n === 2 ? new Error('refused') : -n)),
   );
   expect(await Promise.all([1, 2, 3].map(call))).toEqual([-1, 'Error: refused', -3]);
-  expect(batches).toEqual([[1], [2, 3]]);
+  expect(batches).toEqual([[1, 2, 3]]);
 });
 
 it('does not let a backlog wait out one timeout after another', async () => {
@@ -30,8 +30,11 @@ it('does not let a backlog wait out one timeout after another', async () => {
   const backlog = Promise.all(Array.from({ length: 500 }, (_, n) => call(n)));
   await vi.advanceTimersByTimeAsync(1100);
   const recent = call('recent');
-  await vi.advanceTimersByTimeAsync(1300);
-  expect(await backlog).toEqual(['Error: timed out', ...Array(499).fill('Error: too late')]);
+  await vi.advanceTimersByTimeAsync(1400);
+  expect(await backlog).toEqual([
+    ...Array(100).fill('Error: timed out'),
+    ...Array(400).fill('Error: too late'),
+  ]);
   expect(await recent).toBe('Error: timed out');
-  expect(batches).toEqual([[0], ['recent']]);
+  expect(batches.map(({ length }) => length)).toEqual([100, 1]);
 });

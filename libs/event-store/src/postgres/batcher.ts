@@ -19,30 +19,39 @@ interface Waiting<Item, Result> {
 }
 
 /**
- * Makes calls that would have queued share a round trip. A call goes at once if there is room, and
- * never joins a batch that has begun, so its answer is no older than it is.
+ * Makes calls share a round trip: those of one turn of the event loop, and those that would have
+ * queued. A call never joins a batch that has begun, so its answer is no older than it is.
  */
 export class Batcher<Item, Result> {
   private readonly waiting: Waiting<Item, Result>[] = [];
   private underWay = 0;
+  private sending: NodeJS.Immediate | undefined;
 
   constructor(private readonly batching: Batching<Item, Result>) {}
 
   call(item: Item): Promise<Result> {
     return new Promise((resolve) => {
       this.waiting.push({ item, since: performance.now(), resolve });
-      if (this.underWay < this.batching.width) void this.drain();
+      this.sendSoon();
     });
   }
 
-  private async drain(): Promise<void> {
+  private sendSoon(): void {
+    if (this.waiting.length > 0 && this.underWay < this.batching.width)
+      this.sending ??= setImmediate(() => void this.send());
+  }
+
+  private async send(): Promise<void> {
+    this.sending = undefined;
+    const batch = this.nextBatch();
+    if (batch.length === 0) return;
     this.underWay++;
-    for (let batch = this.nextBatch(); batch.length > 0; batch = this.nextBatch()) {
-      const results = this.batching.run(batch.map(({ item }) => item));
-      batch.forEach(({ resolve }, index) => resolve(results.then((all) => unwrap(all[index]))));
-      await results.catch(() => undefined);
-    }
+    const results = this.batching.run(batch.map(({ item }) => item));
+    batch.forEach(({ resolve }, index) => resolve(results.then((all) => unwrap(all[index]))));
+    this.sendSoon();
+    await results.catch(() => undefined);
     this.underWay--;
+    this.sendSoon();
   }
 
   private nextBatch(): readonly Waiting<Item, Result>[] {

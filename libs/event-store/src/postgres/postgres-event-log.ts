@@ -89,10 +89,8 @@ export class PostgresEventLog implements EventLog {
       const [only, ...others] = appends;
       if (only && others.length === 0) return [refusalOf(only, error)];
       const middle = Math.ceil(appends.length / 2);
-      const halves = [appends.slice(0, middle), appends.slice(middle)].map((half) =>
-        this.appendAll(half).catch((cause: Error) => half.map(() => cause)),
-      );
-      return (await Promise.all(halves)).flat();
+      const first = await this.appendAll(appends.slice(0, middle));
+      return [...first, ...(await this.appendAll(appends.slice(middle)))];
     }
   }
 

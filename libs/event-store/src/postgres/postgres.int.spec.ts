@@ -124,18 +124,14 @@ describe('the log', () => {
 
   it('commits a batch as one, without the appends that have lost their race', async () => {
     await note('stale', 0);
-    const streams = ['first', 'a', 'stale', 'twice', 'twice', 'b'];
+    const streams = ['a', 'stale', 'twice', 'twice', 'b'];
     const results = await Promise.allSettled(streams.map((stream) => note(stream, 0)));
     const lost = results.flatMap(({ reason }, n) => (reason instanceof VersionConflict ? n : []));
-    expect(lost).toEqual([2, 4]);
+    expect(lost).toEqual([1, 3]);
     const commits = await sql(`
       SELECT array_agg(stream ORDER BY stream) AS streams FROM sluice.events
       GROUP BY xmin::text ORDER BY min(position)`);
-    expect(commits.map(({ streams }) => streams)).toEqual([
-      ['stale'],
-      ['first'],
-      ['a', 'b', 'twice'],
-    ]);
+    expect(commits.map(({ streams }) => streams)).toEqual([['stale'], ['a', 'b', 'twice']]);
   });
 
   it('stores the rest of a batch when Postgres refuses one of it', async () => {

@@ -11,7 +11,7 @@ import type { Handle } from '../scenario/stage';
 import { Account } from '../stand-ins/alb/account';
 import type { World } from '../stand-ins/world';
 import type { Ground } from './ground';
-import { cpuMs, inLanes, range, until } from './measure';
+import { cpuMs, inLanes, range, until, type Figure } from './measure';
 import { Shop, type ShopPlan } from './shop';
 
 export interface BenchOptions {
@@ -24,6 +24,11 @@ export interface BenchOptions {
 
 export const scaled = (count: number, { scale }: BenchOptions): number =>
   Math.max(1, Math.round(count * scale));
+
+/** Before a peer's long run, which may fail, so that Sluice's figures are not lost with it. */
+export function tellSoFar(figures: readonly Figure[], { progress }: BenchOptions): void {
+  for (const { name, value, unit } of figures) progress(`${name}: ${value} ${unit}`.trim());
+}
 
 /** A cluster, an AWS account, and whatever is started on them. All of it ends together. */
 export class Rig {
@@ -69,6 +74,7 @@ export class Rig {
   async peer(command: string): Promise<Peer> {
     const peer = new Peer(command, await this.addresses());
     this.defer(() => peer.process.stop());
+    await peer.rests();
     return peer;
   }
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { DataPlane } from '../../real/data-plane';
 import { modelGround, realGround } from '../ground';
 import { atMost, cpuMs, figure, inLanes, percentile, timed, type Figure } from '../measure';
-import { Rig, scaled, type BenchOptions, type Keeper } from '../rig';
+import { Rig, scaled, tellSoFar, type BenchOptions, type Keeper } from '../rig';
 import { weights, type Shop, type ShopPlan } from '../shop';
 import { PROBE, timeAbort } from './react';
 
@@ -52,6 +52,7 @@ export async function fleet(options: BenchOptions): Promise<Figure[]> {
     atMost(1000, `slowest of ${aborts.length} aborts`, percentile(aborts, 100), 'ms'),
   ];
   if (!controller) return figures;
+  tellSoFar(figures, options);
   const peer = await Rig.on(realGround, async (rig) =>
     runFleet(rig, await rig.peer(controller), count, options, undefined, PEER_PATIENCE_MS),
   );

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { modelGround, realGround } from '../ground';
 import { atMost, cpuMs, figure, residentMb, timed, type Figure } from '../measure';
-import { Rig, scaled, type BenchOptions, type Keeper } from '../rig';
+import { Rig, scaled, tellSoFar, type BenchOptions, type Keeper } from '../rig';
 import { INSTANT, type ShopPlan } from '../shop';
 
 const EVENTS = 'SELECT count(*) FROM sluice.events';
@@ -54,6 +54,7 @@ export async function idle(options: BenchOptions): Promise<Figure[]> {
     ];
   });
   if (!controller) return figures;
+  tellSoFar(figures, options);
   const few = scaled(1000, options);
   const memoryOf = (start: (rig: Rig) => Promise<Keeper>): Promise<number> =>
     Rig.on(realGround, async (rig) => {

@@ -1,8 +1,9 @@
+import type { Probe } from './effects';
 import type { Observation } from './observation';
 import type { PlannedWait } from './plan/moves';
 import type { Work } from './plan/plan';
 import type { Rollout } from './rollout';
-import type { Report, Wait } from './status';
+import type { Poll, Report, Wait } from './status';
 
 const SOONEST_MS = 250;
 const LATEST_MS = 15_000;
@@ -24,6 +25,28 @@ export function waitSince(
   };
 }
 
+/** One wait asks several things in turn. Slow pods must not make the next answer late as well. */
+export function pollSince(
+  { probes }: Pick<Work, 'probes'>,
+  previous: Pick<Report, 'poll'> | undefined,
+  now: number,
+): Poll | undefined {
+  if (probes.length === 0) return undefined;
+  const question = [...new Set(probes.map(questionOf))].sort().join(', ');
+  return previous?.poll?.question === question ? previous.poll : { question, since: now };
+}
+
+function questionOf(probe: Probe): string {
+  switch (probe.kind) {
+    case 'rules':
+      return `rules since ${probe.since}`;
+    case 'targets':
+      return `targets of ${probe.backend}`;
+    case 'templates':
+      return `templates for ${probe.slot}`;
+  }
+}
+
 export function reportOf(
   state: Rollout,
   seen: Observation,
@@ -40,7 +63,7 @@ export function reportOf(
   return { version: state.version, phase, wait, pods };
 }
 
-/** Polls slow down as a wait ages, so that noticing its end adds an eighth to it at most. */
+/** Polls slow down as a question ages, so that noticing its answer adds an eighth to it at most. */
 export function pollDelayMs(since: number, now: number): number {
   return Math.min(LATEST_MS, Math.max(SOONEST_MS, Math.round((now - since) / 8)));
 }

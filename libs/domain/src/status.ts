@@ -14,10 +14,17 @@ export interface Report {
   readonly wait?: Wait;
   /** The wait is for a timer or a person, so its length is no sign of trouble. */
   readonly isTimed?: boolean | undefined;
+  readonly poll?: Poll | undefined;
   /** By revision hash. */
   readonly pods: Readonly<Record<string, { readonly current: number; readonly ready: number }>>;
   /** Until when each measurement that is under way is left to the worker that has begun it. */
   readonly errands?: Readonly<Record<string, number>>;
+}
+
+/** What pass after pass has been asking, because no watch would report the answer. */
+export interface Poll {
+  readonly question: string;
+  readonly since: number;
 }
 
 export interface Wait {

@@ -3,6 +3,7 @@ import {
   isRolloutStream,
   parseRolloutId,
   pollDelayMs,
+  pollSince,
   reportOf,
   resyncMs,
   waitSince,
@@ -107,12 +108,14 @@ function conclude(outcome: Outcome, previous: Report | undefined, restMs: number
       const wait = first && waitSince(first, previous, now);
       const { errands, claims } = claimErrands(work.errands, previous?.errands, now);
       const isTimed = (!refusal && work.waits[0]?.until !== undefined) || undefined;
-      const report = { ...reportOf(state, seen, work, wait), isTimed, errands: claims };
+      const poll = pollSince(work, previous, now);
+      const report = { ...reportOf(state, seen, work, wait), isTimed, poll, errands: claims };
+      const askedSince = Math.max(wait?.since ?? now, poll?.since ?? 0);
       return {
         version: state.version,
         report,
         errands,
-        dueInMs: Math.min(restMs, dueInMs(work, seen, wait?.since ?? now, now)),
+        dueInMs: Math.min(restMs, dueInMs(work, seen, askedSince, now)),
       };
     }
     case 'unreachable': {

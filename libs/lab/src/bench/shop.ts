@@ -73,9 +73,14 @@ export class Shop {
     return judge;
   }
 
+  get nextTag(): string {
+    return `v${this.version + 1}`;
+  }
+
   /** Asks for the next version, and resolves to its tag. */
   async deploy(): Promise<string> {
-    const tag = `v${++this.version}`;
+    const tag = this.nextTag;
+    this.version++;
     await this.handle.direct({ type: 'setImage', container: 'shop', image: `shop:${tag}` });
     return tag;
   }

@@ -1,23 +1,30 @@
 import { DEFAULT_SETTINGS } from '../../stand-ins/settings';
 import { realGround } from '../ground';
 import { atMost, figure, timed, type Figure } from '../measure';
+import { timePodStarts } from '../pod-starts';
 import { Rig, type BenchOptions, type Keeper } from '../rig';
-import { weights } from '../shop';
+import { weights, type Shop } from '../shop';
 
 const SETTLE_MS = 2000;
 const STEPS = [20, 40, 60, 80];
 
-// The floor: what the world takes, and the settle times that the rules ask for, one after another.
 const { podStart, targetLag, healthCheck, ruleLag, listenerSkew, weightPropagation } =
   DEFAULT_SETTINGS;
-const PODS_MS = podStart + targetLag + healthCheck;
+const POD_START_MS = podStart + targetLag + healthCheck;
 const RULES_MS = ruleLag + listenerSkew;
-const FLOORS = {
-  release: SETTLE_MS + (STEPS.length + 1) * (PODS_MS + RULES_MS) + weightPropagation,
-  supersession: RULES_MS + SETTLE_MS + PODS_MS + SETTLE_MS + RULES_MS + weightPropagation,
+
+/** The floor is the pod starts and these: the world's lags and the settle times, one after another. */
+const PATHS = {
+  release: {
+    podStarts: STEPS.length + 1,
+    restMs: SETTLE_MS + (STEPS.length + 1) * RULES_MS + weightPropagation,
+  },
+  supersession: { podStarts: 1, restMs: 2 * (RULES_MS + SETTLE_MS) + weightPropagation },
 };
 
-type Times = Record<keyof typeof FLOORS, number>;
+type Times = Record<keyof typeof PATHS, { readonly ms: number; readonly podStartsMs: number }>;
+
+const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 
 /** From the command until the new version has its traffic on every listener. */
 export async function release({ controller }: BenchOptions): Promise<Figure[]> {
@@ -25,25 +32,19 @@ export async function release({ controller }: BenchOptions): Promise<Figure[]> {
   const peer =
     controller &&
     (await Rig.on(realGround, async (rig) => timesOf(rig, await rig.peer(controller))));
-  return (['release', 'supersession'] as const).flatMap((what) => [
-    figure(what, own[what] / 1000, 's'),
-    atMost(
-      1.1,
-      `${what}, against its floor of ${FLOORS[what] / 1000} s`,
-      own[what] / FLOORS[what],
-      'x',
-    ),
-    ...(peer
-      ? [
-          atMost(
-            1,
-            `${what}, against the peer's ${(peer[what] / 1000).toFixed(1)} s`,
-            own[what] / peer[what],
-            'x',
-          ),
-        ]
-      : []),
-  ]);
+  return (['release', 'supersession'] as const).flatMap((what) => {
+    const [{ ms, podStartsMs }, { podStarts, restMs }] = [own[what], PATHS[what]];
+    const [floor, ideal] = [restMs + podStartsMs, restMs + podStarts * POD_START_MS];
+    const rivals = peer ? [peer[what].ms] : [];
+    return [
+      figure(what, ms / 1000, 's'),
+      atMost(1.1, `${what}, against its floor of ${seconds(floor)}`, ms / floor, 'x'),
+      figure(`${what}, against ${seconds(ideal)} if Kubernetes took no time`, ms / ideal, 'x'),
+      ...rivals.map((rival) =>
+        atMost(1, `${what}, against the peer's ${seconds(rival)}`, ms / rival, 'x'),
+      ),
+    ];
+  });
 }
 
 async function timesOf(rig: Rig, keeper: Keeper): Promise<Times> {
@@ -56,11 +57,14 @@ async function timesOf(rig: Rig, keeper: Keeper): Promise<Times> {
   await paused.serves(await paused.deploy(), 20);
   await paused.is('Paused');
   await keeper.rests();
-  const supersession = await timed(async () => paused.serves(await paused.deploy(), 20));
+  const supersession = await timeUntil(paused, 20);
   await paused.is('Paused');
   await keeper.rests();
-  return {
-    supersession,
-    release: await timed(async () => plain.serves(await plain.deploy(), 100)),
-  };
+  return { supersession, release: await timeUntil(plain, 100) };
+}
+
+async function timeUntil(shop: Shop, percent: number): Promise<Times['release']> {
+  const podStarts = timePodStarts(shop.world, shop.nextTag);
+  const ms = await timed(async () => shop.serves(await shop.deploy(), percent));
+  return { ms, podStartsMs: podStarts() };
 }

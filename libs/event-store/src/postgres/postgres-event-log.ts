@@ -74,7 +74,10 @@ export class PostgresEventLog implements EventLog {
     return this.appends.call(append);
   }
 
-  /** In one transaction. If Postgres refuses any, none is stored, and each half is tried alone. */
+  /**
+   * In one transaction. If Postgres refuses any, none is stored, and each half is tried alone.
+   * It never rejects, so that the failure of one half cannot hide the other's commit.
+   */
   private async appendAll(appends: readonly Append[]): Promise<(Appended | Error)[]> {
     try {
       const rows = await this.database.query<EventRow & { place: number }>(APPEND, [
@@ -85,7 +88,7 @@ export class PostgresEventLog implements EventLog {
         return stored.length > 0 ? stored : new VersionConflict(stream, expectedVersion);
       });
     } catch (error) {
-      if (!(error instanceof pg.DatabaseError)) throw error;
+      if (!(error instanceof pg.DatabaseError)) return appends.map(() => error as Error);
       const [only, ...others] = appends;
       if (only && others.length === 0) return [refusalOf(only, error)];
       const middle = Math.ceil(appends.length / 2);

@@ -144,6 +144,21 @@ describe('the log', () => {
     expect(await log.streams('')).toEqual([...'abde']);
   });
 
+  it('reports the half of a refused batch that was stored, when the other half is cut off', async () => {
+    await database.check();
+    await sql(`
+      CREATE FUNCTION sluice.spoil() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        IF NEW.stream = 'b' THEN RAISE check_violation; END IF;
+        IF NEW.stream = 'c' THEN PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(1); END IF;
+        RETURN NEW;
+      END $$;
+      CREATE TRIGGER spoil BEFORE INSERT ON sluice.events FOR EACH ROW EXECUTE FUNCTION sluice.spoil()`);
+    const [, a, b, c] = await Promise.allSettled(['first', ...'abc'].map((name) => note(name, 0)));
+    expect([a.status, b.reason.code]).toEqual(['fulfilled', '23514']);
+    expect(c.reason).toBeInstanceOf(LogUnavailable);
+    expect(await log.streams('')).toEqual(['a', 'first']);
+  });
+
   it('feeds a reader every event of concurrent appenders, in order', async () => {
     await database.check();
     // Uneven delays before commit are what would let a later position be seen first.

@@ -22,6 +22,8 @@ export interface Conditions {
 const MAX_ATTEMPTS = 100;
 /** For one rollout, in one process. */
 const MAX_WAITING = 1000;
+/** Well within a client's patience, so that a command does not land after its sender has given up. */
+const MAX_WAIT_MS = 10_000;
 
 type Wanted = Command | ((state: Rollout | undefined) => Command);
 
@@ -45,8 +47,15 @@ export async function executeCommand(
   conditions: Conditions = {},
 ): Promise<Executed> {
   const stream = formatRolloutId(id);
-  if (journal.turns.waitingAt(stream) >= MAX_WAITING) throw new Contended(stream);
-  return journal.turns.take(stream, () => record(journal, id, wanted, origin, conditions));
+  // An abort is never turned away. It keeps its place, since it may be meant for a command ahead.
+  const mayRefuse = typeof wanted === 'function' || wanted.type !== 'abort';
+  const [ahead, since] = [journal.turns.waitingAt(stream), performance.now()];
+  if (mayRefuse && ahead >= MAX_WAITING) throw new Contended(stream);
+  return journal.turns.take(stream, async () => {
+    if (mayRefuse && ahead > 0 && performance.now() - since > MAX_WAIT_MS)
+      throw new Contended(stream);
+    return record(journal, id, wanted, origin, conditions);
+  });
 }
 
 async function record(

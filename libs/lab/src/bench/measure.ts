@@ -80,7 +80,7 @@ export async function until(
 
 const TICK_MS = 10;
 
-function statOf(pid: number | string): number[] {
+function statOf(pid: number): number[] {
   try {
     return readFileSync(`/proc/${pid}/stat`, 'utf8')
       .replace(/^.*\) /s, '')
@@ -92,15 +92,24 @@ function statOf(pid: number | string): number[] {
   }
 }
 
-/** The processor time of a process and its children, past and present. */
+/** A process and its descendants: Postgres forks, and a peer may be the child of a shell. */
+function familyOf(pid: number): number[] {
+  const all = readdirSync('/proc').map(Number).filter(Number.isInteger);
+  const parents = new Map(all.map((each) => [each, statOf(each)[1]]));
+  const family = [pid];
+  for (const member of family) family.push(...all.filter((each) => parents.get(each) === member));
+  return family;
+}
+
+const sum = (values: readonly number[]): number => values.reduce((a, b) => a + b, 0);
+
+/** The processor time of a process and its descendants, past and present. */
 export function cpuMs(pid: number): number {
-  const children = readdirSync('/proc').filter(
-    (name) => /^\d+$/.test(name) && statOf(name)[1] === pid,
-  );
-  const ticks = [pid, ...children].flatMap((each) => statOf(each).slice(11, 15));
-  return TICK_MS * ticks.reduce((sum, each) => sum + each, 0);
+  return TICK_MS * sum(familyOf(pid).flatMap((each) => statOf(each).slice(11, 15)));
 }
 
 export function residentMb(pid: number): number {
   return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
 }
+
+export const familyMb = (pid: number): number => sum(familyOf(pid).map(residentMb));

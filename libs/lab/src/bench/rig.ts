@@ -118,6 +118,7 @@ class Peer extends ControllerCommand implements Keeper {
   rests(): Promise<void> {
     let [at, spent] = [Date.now(), cpuMs(this.pid)];
     return until('the controller rests', async () => {
+      this.process.assertRunning();
       if (Date.now() - at < 5000) return false;
       const before = spent;
       [at, spent] = [Date.now(), cpuMs(this.pid)];

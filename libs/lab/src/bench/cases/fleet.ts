@@ -9,6 +9,7 @@ import { PROBE, timeAbort } from './react';
 const STEPS = weights(20, 40, 60, 80);
 const ALBS = 10;
 const WORKER_LOST_AT_MS = 60_000;
+const BETWEEN_ABORTS_MS = 10_000;
 /** A peer that is throttled may never finish, so it is credited with each part of a release. */
 const PEER_PATIENCE_MS = 600_000;
 
@@ -35,7 +36,7 @@ export async function fleet(options: BenchOptions): Promise<Figure[]> {
     const meddle = async (): Promise<void> => {
       const loss = sleep(scaled(WORKER_LOST_AT_MS, options)).then(() => doomed?.stop('SIGKILL'));
       for (const [n, probe] of probes.entries()) {
-        await sleep(10_000);
+        await sleep(scaled(BETWEEN_ABORTS_MS, options));
         samples.push(await timeAbort(probe, tags[n] ?? ''));
       }
       await loss;
@@ -53,9 +54,11 @@ export async function fleet(options: BenchOptions): Promise<Figure[]> {
   ];
   if (!controller) return figures;
   tellSoFar(figures, options);
+  const patienceMs = scaled(PEER_PATIENCE_MS, options);
   const peer = await Rig.on(realGround, async (rig) =>
-    runFleet(rig, await rig.peer(controller), count, options, undefined, PEER_PATIENCE_MS),
+    runFleet(rig, await rig.peer(controller), count, options, undefined, patienceMs),
   );
+  if (peer.moved === 0) throw new Error('the peer moved no traffic, so it cannot be compared');
   return [
     ...figures,
     figure(`the peer: releases finished in ${Math.round(peer.ms / 1000)} s`, peer.finished),
@@ -108,10 +111,11 @@ async function runFleet(
   let finished = 0;
   const all = shops.map((shop, n) => releaseOne(shop, n).then(() => finished++));
   const patience = patienceMs ? [sleep(patienceMs, undefined, { ref: false })] : [];
-  const [ms] = await Promise.all([
+  const [ms, meddledMs] = await Promise.all([
     timed(() => Promise.race([Promise.all(all), ...patience])),
-    meddle?.(),
+    meddle ? timed(meddle) : 0,
   ]);
+  if (meddledMs > ms) throw new Error('the releases ended before the last abort or the kill');
   await Promise.all(judges.map(({ load }) => load.stop()));
   const calls = account.calls.slice(callsBefore);
   const sum = (field: 'requests' | 'dropped'): number =>

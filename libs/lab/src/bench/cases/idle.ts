@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { modelGround, realGround } from '../ground';
-import { atMost, cpuMs, figure, residentMb, timed, type Figure } from '../measure';
+import { atMost, cpuMs, figure, familyMb, timed, type Figure } from '../measure';
 import { Rig, scaled, tellSoFar, type BenchOptions, type Keeper } from '../rig';
 import { INSTANT, type ShopPlan } from '../shop';
 
@@ -45,7 +45,7 @@ export async function idle(options: BenchOptions): Promise<Figure[]> {
       (now, n) => now - (before[n] ?? NaN),
     );
     return [
-      atMost(1024, `memory with ${count} rollouts`, residentMb(sluice.pid), 'MiB'),
+      atMost(1024, `memory with ${count} rollouts`, familyMb(sluice.pid), 'MiB'),
       atMost(2, 'processor', (100 * server) / windowMs, '% of a core'),
       figure("Postgres's processor", (100 * postgres) / windowMs, '% of a core'),
       atMost(0, 'events, and writes to the cluster', writes),
@@ -61,7 +61,7 @@ export async function idle(options: BenchOptions): Promise<Figure[]> {
       const keeper = await start(rig);
       await rig.shops(keeper, few, planOf);
       await sleep(scaled(30_000, options));
-      return residentMb(keeper.pid);
+      return familyMb(keeper.pid);
     });
   return [
     ...figures,

@@ -86,6 +86,18 @@ export function* smallestSafeSize(s: Situation, revision: Hash, target: number):
   return next;
 }
 
+/** The size to go back to, if a scale-down is not written yet and the pods that it relied on have failed. */
+export function sizeToKeep(s: Situation, revision: Hash): number | undefined {
+  const [size, fact] = [s.state.intent.sizes[revision], s.seen.replicaSets[revision]];
+  if (!size || !fact || fact.epoch >= size.epoch || size.replicas >= s.state.replicas) return;
+  const losesPods = Math.min(fact.replicas, readyPods(s, revision).length) > size.replicas;
+  if (!losesPods || livePods(s, revision).length > fact.replicas) return;
+  const left = Object.entries(s.state.intent.sizes)
+    .map(([each, { replicas }]) => Math.min(replicas, readyPods(s, each).length))
+    .reduce((sum, pods) => sum + pods);
+  return left < budgetOf(s).fewestAvailable ? fact.replicas : undefined;
+}
+
 function* availablePods(s: Situation, revision: Hash): Moves<number> {
   let available = isSteady(s, revision) ? readyPods(s, revision).length : 0;
   const pods = available;

@@ -6,7 +6,7 @@ import type { Situation } from './goal';
 import { record, wait, type Move, type Moves } from './moves';
 import { leastSize, sizeWithSurge } from './replace-pods';
 import { retainedUntil } from './retention';
-import { roomToGrow, smallestSafeSize, withinSurge } from './rolling';
+import { roomToGrow, sizeToKeep, smallestSafeSize, withinSurge } from './rolling';
 import { isSelectorWritten, livePods, membersOf, readyPods, selectsOf, type View } from './view';
 
 /** Oldest first, with the stable and then the candidate revision last. */
@@ -20,6 +20,7 @@ function revisionsInPlay({ state, goal }: Situation): readonly Hash[] {
 
 export function* scaleUp(s: Situation): Moves {
   const isBasic = wiringOf(s.state).kind === 'basic';
+  if (isBasic) yield* recallScaleDowns(s);
   for (const revision of revisionsInPlay(s)) {
     const size = sizeOf(s.state, revision);
     const target = sizeWithSurge(s, revision);
@@ -35,6 +36,14 @@ export function* scaleUp(s: Situation): Moves {
       const reason = describeReadiness(s, revision, ready, Math.min(size, target));
       yield wait('scale-up', `scaling up ${nameOf(s.state, revision)}`, reason);
     }
+  }
+}
+
+/** A worker may die between a decision and its write, and the next one finds another world. */
+function* recallScaleDowns(s: Situation): Moves {
+  for (const revision of Object.keys(s.state.intent.sizes)) {
+    const size = sizeToKeep(s, revision);
+    if (size !== undefined) yield resize(s, revision, size);
   }
 }
 

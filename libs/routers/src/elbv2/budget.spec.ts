@@ -1,21 +1,27 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { asOf, book, exhaust, takeTurn, UNSPENT } from './budget';
+import { asOf, end, exhaust, followOn, takeTurn, UNSPENT } from './budget';
 
-/** Each asks when it arrives, and again when it is told to, until its reading has been made. */
+/**
+ * Each asks when it arrives, and again when it is told to, until its reading has been made. Its
+ * calls take `delay` to reach AWS, and `calls` has the times at which they did.
+ */
 function play(askers) {
   let budget = UNSPENT;
   const [calls, served] = [[], []];
-  const waiting = askers.map((asker, n) => ({ stream: `n/${n}`, ...asker }));
+  const waiting = askers.map((asker, n) => ({ stream: `n/${n}`, made: 0, delay: 0, ...asker }));
   while (waiting.length > 0) {
-    const next = waiting.sort((a, b) => a.at - b.at).shift();
-    let turn = takeTurn(budget, { stream: next.stream, urgent: next.urgent }, next.at);
-    if ('backAt' in turn) waiting.push({ ...next, at: turn.backAt });
-    else {
-      served.push(next);
-      calls.push(turn.callAt);
-      for (let n = 1; n < next.calls; n++) calls.push((turn = book(turn.budget, next.at)).callAt);
+    const { callAt, ...next } = waiting.sort((a, b) => a.at - b.at).shift();
+    const { stream, urgent, at, made } = next;
+    if (callAt !== undefined) {
+      ({ budget } = end(budget, callAt, at));
+      calls.push(at);
+      if (made + 1 < next.calls) waiting.push({ ...next, made: made + 1 });
+      else served.push(next);
+      continue;
     }
+    const turn = (made ? followOn : takeTurn)(budget, { stream, urgent }, at);
+    waiting.push({ ...next, at: turn.backAt ?? at + next.delay, callAt: turn.callAt });
     ({ budget } = turn);
   }
   return { calls, served };
@@ -23,11 +29,12 @@ function play(askers) {
 
 const crowd = (size, asker) => Array(size).fill({ at: 0, calls: 1, urgent: false, ...asker });
 
-it('serves everyone, and never makes more than five calls in a second', () => {
+it('serves everyone, and AWS never sees more than five calls in a second, however they are delayed', () => {
   const asker = fc.record({
     at: fc.nat(5000),
     calls: fc.integer({ min: 1, max: 7 }),
     urgent: fc.boolean(),
+    delay: fc.nat(5000),
   });
   const property = fc.property(fc.array(asker, { maxLength: 60, size: 'max' }), (askers) => {
     const { calls, served } = play(askers);
@@ -58,9 +65,20 @@ it('keeps a place in line from those who come later', () => {
   expect(served.findIndex(({ stream }) => stream === 'n/49')).toBeLessThan(65);
 });
 
+it('lets a reading that has begun end before a long line', () => {
+  const { served } = play([...crowd(1, { calls: 6, delay: 50 }), ...crowd(200)]);
+  expect(served.find(({ calls }) => calls === 6).at).toBeLessThan(7000);
+});
+
+it('gets over workers that die in the middle of their calls', () => {
+  const ask = (budget, at) => takeTurn(budget, { stream: 'n/a', urgent: false }, at);
+  const budget = crowd(5).reduce((before) => ask(before, 0).budget, UNSPENT);
+  expect([ask(budget, 7000).callAt, ask(budget, 7010).callAt]).toEqual([undefined, 7010]);
+});
+
 it('rests when AWS throttles, but not for as long as a clock has been set back', () => {
   const asker = { stream: 'n/a', urgent: true };
   const { budget } = exhaust(UNSPENT, 3_600_000);
-  expect(takeTurn(budget, asker, 3_600_500)).toMatchObject({ backAt: 3_601_100 });
+  expect(takeTurn(budget, asker, 3_600_500)).toMatchObject({ backAt: 3_601_010 });
   expect(takeTurn(asOf(budget, 0), asker, 0)).toMatchObject({ callAt: 0 });
 });

@@ -2,8 +2,10 @@
 
 /** Half of the account's rate. The rest is for the controller whose changes are being awaited. */
 const CALLS = 5;
-/** A little over a second, so that calls which are delayed on the way are still five a second. */
-const WINDOW_MS = 1100;
+/** A call counts until this long after its reply, so no delay on the way can bunch six in a second. */
+const WINDOW_MS = 1010;
+/** One whose worker never reports its end is taken to have timed out by then. */
+const LONGEST_CALL_MS = 6000;
 const GAP_MS = WINDOW_MS / CALLS;
 /** One that is due back within this is waited for. Others keep their place, and hold nobody up. */
 const PUNCTUAL_MS = 500;
@@ -23,7 +25,7 @@ interface Ticket extends Asker {
 }
 
 export interface Budget {
-  /** When the last few calls were made, or will be, in order. */
+  /** When the last few calls ended, or will have at the latest. */
   readonly calls: readonly number[];
   readonly line: readonly Ticket[];
 }
@@ -42,9 +44,8 @@ export function takeTurn({ calls, line }: Budget, asker: Asker, now: number): Tu
   const place = placeOf(asker, present);
   const ahead = others.slice(0, place);
   const rivals = ahead.filter(({ backAt }) => Math.abs(backAt - now) <= PUNCTUAL_MS);
-  const spent = calls.filter((at) => at > now - WINDOW_MS);
-  if (spent.length + rivals.length < CALLS)
-    return book({ calls, line: asker.urgent ? passing(others) : others }, now);
+  if (stillCounted(calls, now).length + rivals.length < CALLS)
+    return begin({ calls, line: asker.urgent ? passing(others) : others }, now);
   const backAt = Math.max(nextFree(calls, now), now + GAP_MS / 2) + place * GAP_MS;
   return {
     budget: {
@@ -63,16 +64,30 @@ export function stillWaiting(line: Budget['line'], now: number): Budget['line'] 
   return line.filter(({ backAt }) => backAt > now - GIVEN_UP_MS);
 }
 
-/** For the further calls of a reading, which must be able to end. */
-export function book({ calls, line }: Budget, now: number): Turn {
-  const callAt = nextFree(calls, now);
-  return { budget: { calls: [...calls, callAt].slice(-CALLS), line }, callAt };
+/** For the further calls of a reading, which must be able to end, and so wait at the head of the line. */
+export function followOn({ calls, line }: Budget, { stream }: Asker, now: number): Turn {
+  const others = line.filter((ticket) => ticket.stream !== stream);
+  if (stillCounted(calls, now).length < CALLS) return begin({ calls, line: others }, now);
+  const backAt = nextFree(calls, now);
+  return { budget: { calls, line: [{ stream, urgent: true, backAt }, ...others] }, backAt };
+}
+
+function begin({ calls, line }: Budget, now: number): Turn {
+  const budget = { calls: [...stillCounted(calls, now), now + LONGEST_CALL_MS], line };
+  return { budget, callAt: now };
+}
+
+/** The call that was begun at `callAt` has had its reply, or has failed. */
+export function end({ calls, line }: Budget, callAt: number, now: number): Turn {
+  const own = calls.indexOf(callAt + LONGEST_CALL_MS);
+  return { budget: { calls: [...calls.filter((_, n) => n !== own), now], line }, callAt };
 }
 
 /** AWS is throttling, so nobody asks for a while. */
 export function exhaust({ calls, line }: Budget, now: number): Turn {
-  const spent = Array.from({ length: CALLS }, (_, n) => Math.max(now, calls[n] ?? now));
-  return { budget: { calls: spent.sort((a, b) => a - b), line }, backAt: now + WINDOW_MS };
+  const underWay = calls.filter((at) => at > now);
+  const spent = Array.from({ length: CALLS }, (_, n) => underWay[n] ?? now);
+  return { budget: { calls: spent, line }, backAt: now + WINDOW_MS };
 }
 
 /** A clock that has been set back must not stop all calls until it has caught up. */
@@ -80,8 +95,14 @@ export function asOf(budget: Budget, now: number): Budget {
   return budget.calls.some((at) => at > now + GIVEN_UP_MS) ? UNSPENT : budget;
 }
 
+function stillCounted(calls: readonly number[], now: number): readonly number[] {
+  return calls.filter((at) => at > now - WINDOW_MS);
+}
+
+/** At the soonest, since a call that is under way may end at any moment. */
 function nextFree(calls: readonly number[], now: number): number {
-  return Math.max(now, (calls.at(-CALLS) ?? -Infinity) + WINDOW_MS);
+  const fifthLast = [...calls].sort((a, b) => a - b).at(-CALLS) ?? -Infinity;
+  return Math.max(now, Math.min(fifthLast, now) + WINDOW_MS);
 }
 
 function placeOf(asker: Asker, line: readonly Ticket[]): number {

@@ -1,7 +1,7 @@
 import type * as aws from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { Reading } from '@sluice/domain';
 import type { Board } from '@sluice/event-store';
-import { asOf, book, exhaust, stillWaiting, takeTurn, UNSPENT } from './budget';
+import { asOf, end, exhaust, followOn, stillWaiting, takeTurn, UNSPENT } from './budget';
 import type { Asker, Budget, Turn } from './budget';
 import { Elbv2Error, type Elbv2Client } from './client';
 
@@ -62,24 +62,22 @@ export class Elbv2Reader {
   }
 
   async health(TargetGroupArn: string): Promise<readonly aws.TargetHealthDescription[]> {
-    await this.spend();
-    const reply = await this.access.client.describeTargetHealth({ TargetGroupArn });
-    return reply.TargetHealthDescriptions ?? [];
+    const { value } = await this.call((client) => client.describeTargetHealth({ TargetGroupArn }));
+    return value.TargetHealthDescriptions ?? [];
   }
 
   async pages<Page extends { NextMarker?: string | undefined }, Item>(
     ask: (client: Elbv2Client, marker: string | undefined) => Promise<Page>,
     itemsOf: (page: Page) => readonly Item[],
   ): Promise<Dated<readonly Item[]>> {
-    const at = await this.spend();
-    let page = await ask(this.access.client, undefined);
-    const value = [...itemsOf(page)];
-    while (page.NextMarker) {
-      await this.spend();
-      page = await ask(this.access.client, page.NextMarker);
+    const first = await this.call((client) => ask(client, undefined));
+    const value = [...itemsOf(first.value)];
+    for (let marker = first.value.NextMarker; marker;) {
+      const { value: page } = await this.call((client) => ask(client, marker));
       value.push(...itemsOf(page));
+      marker = page.NextMarker;
     }
-    return { at, value };
+    return { at: first.at, value };
   }
 
   /** Any worker's answer that is fresh enough, or else one of its own, which it leaves for others. */
@@ -99,19 +97,30 @@ export class Elbv2Reader {
     return answer;
   }
 
-  /** Resolves, to the log's time, when a call may be made. */
-  private async spend(): Promise<number> {
-    if (!this.first)
-      return (this.first = this.waitFor((budget, now) => takeTurn(budget, this.asker, now)));
-    await this.first;
-    return this.waitFor(book);
+  private async call<Reply>(ask: (client: Elbv2Client) => Promise<Reply>): Promise<Dated<Reply>> {
+    const at = await (this.first
+      ? this.first.then(() => this.follow())
+      : (this.first = this.lead()));
+    try {
+      return { at, value: await ask(this.access.client) };
+    } finally {
+      await this.amend((budget, now) => end(budget, at, now));
+    }
   }
 
-  private async waitFor(ask: (budget: Budget, now: number) => Turn): Promise<number> {
-    const { turn, now } = await this.amend(ask);
+  /** Resolves to the log's time if it is this rollout's turn. No worker is kept waiting for that. */
+  private async lead(): Promise<number> {
+    const { turn, now } = await this.amend((budget, at) => takeTurn(budget, this.asker, at));
     if ('backAt' in turn) throw new NotYet(turn.backAt - now);
-    if (turn.callAt > now) await this.access.sleep(turn.callAt - now);
     return turn.callAt;
+  }
+
+  private async follow(): Promise<number> {
+    for (;;) {
+      const { turn, now } = await this.amend((budget, at) => followOn(budget, this.asker, at));
+      if ('callAt' in turn) return turn.callAt;
+      await this.access.sleep(turn.backAt - now);
+    }
   }
 
   /** An attempt fails only when another has succeeded. */

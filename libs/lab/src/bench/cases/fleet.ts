@@ -40,6 +40,7 @@ export async function fleet(options: BenchOptions): Promise<Figure[]> {
         samples.push(await timeAbort(probe, tags[n] ?? ''));
       }
       await loss;
+      options.progress(`aborts took ${samples.map(Math.round).join(', ')} ms`);
     };
     return { run: await runFleet(rig, sluice, count, options, meddle), aborts: samples };
   });

@@ -156,3 +156,24 @@ describe('at rest', () => {
     expect(desk.run(100).pods).toEqual({ v1: 8 });
   });
 });
+
+describe('with no router, a scale-down that is not written yet', () => {
+  function abortUnheard() {
+    const desk = midCanary({ wiring: { kind: 'basic' }, replicas: 1 });
+    desk.isDeaf = true;
+    desk.command({ type: 'abort' });
+    expect(desk.run(1).pods).toEqual({ v1: 1 });
+    return desk;
+  }
+
+  it('stands while the other pods serve', () => {
+    expect(abortUnheard().run(60).pods).toEqual({ v1: 1 });
+  });
+
+  it('is recalled if they fail, and made again when they recover', () => {
+    const desk = Object.assign(abortUnheard(), { broken: 'v1', isDeaf: false });
+    expect(desk.run(60).pods).toEqual({ v1: 1, v2: 1 });
+    desk.broken = undefined;
+    expect(desk.run(60).pods).toEqual({ v1: 1 });
+  });
+});

@@ -33,6 +33,10 @@ export class Desk {
   now = 0;
   /** What the load balancer does with a write. */
   rules: 'follow' | 'lag' | 'throttle' | 'queue' = 'follow';
+  /** The cluster takes no write, as if each worker died before it could make one. */
+  isDeaf = false;
+  /** The name of a revision whose pods have failed. */
+  broken: string | undefined;
   /** Every event since it was last emptied, in words. */
   transcript: string[] = [];
   private current: Rollout | undefined;
@@ -81,7 +85,7 @@ export class Desk {
     for (let turn = 0; turn < 100; turn++) {
       const next = plan(this.state, this.observe(), this.now);
       if ('record' in next) this.record(next.record);
-      else if (next.effects.length === 0) return next;
+      else if (next.effects.length === 0 || this.isDeaf) return next;
       else next.effects.forEach((effect) => this.obey(effect));
     }
     throw new Error('the planner does not come to rest');
@@ -160,12 +164,13 @@ export class Desk {
   }
 
   private podsOf({ revision: { hash }, replicas }: ReplicaSetFact): PodFact[] {
+    const serves = nameOf(this.state, hash) !== this.broken;
     return Array.from({ length: replicas }, (_, index) => ({
       ...{ name: `${hash}-${index}`, revision: hash, pairs: this.pairs[hash] ?? [], role: '' },
       ...{
         createdAt: 0,
-        readySince: 0,
-        containersReady: true,
+        readySince: serves ? 0 : undefined,
+        containersReady: serves,
         terminating: false,
         pendingGates: [],
       },

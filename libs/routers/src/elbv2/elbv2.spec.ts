@@ -136,7 +136,7 @@ describe('rules that another rollout has read', () => {
     await readRules(reader(), ZERO);
     clock.now += 2000;
     const applied = async (since = 0) => (await readRules(reader(), { ...ZERO, since })).applied;
-    return { client, clock, applied };
+    return { client, clock, reader, applied };
   }
 
   it('cost no call', async () => {
@@ -156,6 +156,19 @@ describe('rules that another rollout has read', () => {
       listeners[80] = [quarter];
       clock.now += laterMs;
       expect(await applied(clock.now + sinceMs)).toBe(false);
+    }
+  });
+
+  it('last for 30 s if the split empties no lane', async () => {
+    const { client, clock, reader } = await afterOneReading({ 80: [quarter] });
+    const split = { weights: { a: 75, b: 25 }, mark: 0 };
+    for (const [laterMs, calls] of [
+      [28_000, 1],
+      [1, 2],
+    ]) {
+      clock.now += laterMs;
+      expect((await readRules(reader(), { ...ZERO, split })).applied).toBe(true);
+      expect(client.describeRules).toHaveBeenCalledTimes(calls);
     }
   });
 

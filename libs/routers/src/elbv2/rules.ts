@@ -12,7 +12,10 @@ import {
 } from './listeners';
 import type { Elbv2Reader, Freshness } from './reader';
 
-const YES_KEPT_MS = 10_000;
+/** Long enough to be of use to a rollout that comes back from waiting in line. */
+const YES_KEPT_MS = 30_000;
+/** For a split that empties a lane, since all its pods go on the strength of that. */
+const DRAINED_KEPT_MS = 10_000;
 const NO_KEPT_MS = 200;
 const EVERY = '*';
 
@@ -35,14 +38,16 @@ export function headerWeights({ headers }: Split): Weights {
 
 /**
  * Whether every rule that names a lane, on every listener, shows the split. Rollouts on one listener
- * share their readings: a yes may be a few seconds old, and a no is asked again sooner.
+ * share their readings: a yes may be some seconds old, and a no is asked again sooner.
  */
 export async function readRules(reader: Elbv2Reader, expected: Expectation): Promise<RulesReading> {
   const groups = LANES.flatMap((lane) => expected.groups[lane]);
+  const isDrain = LANES.some((lane) => expected.split.weights[lane] === 0);
+  const yesKeptMs = isDrain ? DRAINED_KEPT_MS : YES_KEPT_MS;
   const doubted = new Set<string>();
   const freshness = (listener: string): Freshness => ({
     since: expected.since,
-    withinMs: doubted.has(listener) || doubted.has(EVERY) ? NO_KEPT_MS : YES_KEPT_MS,
+    withinMs: doubted.has(listener) || doubted.has(EVERY) ? NO_KEPT_MS : yesKeptMs,
   });
   for (;;) {
     const balancers = await balancersOf(

@@ -171,7 +171,10 @@ export function* writeSelectors(s: Situation): Moves {
 /** Labels and selectors travel apart, so the pods that serve get theirs a while before it is asked for. */
 function* isLabelled(s: Situation, backend: Backend, pair: readonly [Hash, Hash]): Moves<boolean> {
   const { epoch, labelledAt } = selectionOf(s.state.intent, backend);
-  if (!isDressed(s, pair[0], pairOf(pair, epoch))) return false;
+  const found = s.seen.selectors[backend]?.selects ?? 'all';
+  // After drift the second may be selected already, under another label.
+  const serving = includes(found, pair[1]) ? pair : [pair[0]];
+  if (!serving.every((revision) => isDressed(s, revision, pairOf(pair, epoch)))) return false;
   if (labelledAt === undefined) yield record({ type: 'PairLabelled', backend });
   const lag = isService(backend) ? Math.min(settleMs(s), CONTROLLER_LAG_MS) : settleMs(s);
   const until = (labelledAt ?? s.now) + lag;

@@ -57,6 +57,14 @@ export type ReleaseEvent =
   | Event<'RevisionPruned', { revision: Hash }>
   | Event<'ClusterFoundAhead', Recovery>;
 
+interface Replacement {
+  readonly pod: string;
+  readonly revision: Hash;
+  readonly cause: 'restart' | 'orphaned';
+  /** Pods that were to be evicted before it, and are still there. */
+  readonly pending?: readonly string[];
+}
+
 /** The saga's steps: an intent, recorded before its effect, or the evidence for the next one. */
 export type StepEvent =
   | Event<'WiringAdopted', Adoption>
@@ -73,7 +81,7 @@ export type StepEvent =
   | Event<'TrafficSettled', { drained: readonly Lane[]; evidence: readonly Evidence[] }>
   | Event<'PodsLeft', OnBackend & { evidence: Evidence }>
   | Event<'RevisionDrained', OnBackend>
-  | Event<'PodReplaced', { pod: string; revision: Hash; cause: 'restart' | 'orphaned' }>
+  | Event<'PodReplaced', Replacement>
   | Event<'WorkloadScaledDown', { replicas: number }>;
 
 export type AnalysisEvent =

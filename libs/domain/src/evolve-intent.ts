@@ -52,7 +52,7 @@ export function evolveIntent(state: Rollout, event: RolloutEvent, at: number): I
         return { leaving, formerPairs: leaving.length > 0 ? selection.formerPairs : [] };
       });
     case 'PodReplaced':
-      return { ...intent, replacing: event.pod };
+      return { ...intent, replacing: [...(event.pending ?? []), event.pod] };
     case 'WorkloadScaledDown':
       return { ...intent, workloadReplicas: event.replicas };
     case 'TrafficShifted': {

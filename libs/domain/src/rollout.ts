@@ -131,8 +131,8 @@ export interface Intent {
   readonly traffic?: Traffic | undefined;
   /** When each pod was first seen able to serve, by backend, revision and pod. */
   readonly proofs: Readonly<Record<Backend, Readonly<Record<Hash, Proofs>>>>;
-  /** The pod that is to be evicted next. */
-  readonly replacing?: string | undefined;
+  /** The pods whose evictions may have been sent, and so may land at any time. */
+  readonly replacing?: readonly string[] | undefined;
   /** The size of the `workloadRef` Deployment, once Sluice has begun to take over from it. */
   readonly workloadReplicas?: number | undefined;
   /** The epoch at which an admin vouched for what AWS would not say. */

@@ -5,6 +5,7 @@ import type { Hash } from '../rollout';
 import { count, duration, nameOf } from '../words';
 import { record, type Moves } from './moves';
 import {
+  isEvicting,
   isSelectorWritten,
   isSteady,
   livePods,
@@ -43,8 +44,7 @@ export function* capacityOf(view: View, demand: Demand): Moves<Capacity> {
   if (!isSteady(view, revision))
     return { pods: 0, reason: `the ReplicaSet of ${name} is catching up` };
   const selected = readyPods(view, revision).filter((pod) => isSelected(view, backend, pod));
-  // An eviction that has been sent may land at any time.
-  const ready = selected.filter((pod) => among(pod) && pod.name !== view.state.intent.replacing);
+  const ready = selected.filter((pod) => among(pod) && !isEvicting(view, pod));
   const notReady = describeReadiness(view, revision, ready.length, demand.pods);
   if (ready.length === 0 || (ready.length < demand.pods && !returning))
     return { pods: 0, reason: notReady };

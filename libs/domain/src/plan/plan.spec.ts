@@ -177,3 +177,17 @@ describe('with no router, a scale-down that is not written yet', () => {
     expect(desk.run(60).pods).toEqual({ v1: 1 });
   });
 });
+
+describe('an eviction that has yet to land', () => {
+  it('is not forgotten when a pod of another revision is evicted', () => {
+    const desk = midCanary({ replicas: 3 });
+    desk.command({ type: 'restart', delayMs: 0 });
+    // Only the stable revision grows. Until it has settled, it is the canary's turn.
+    desk.run(30).command({ type: 'scale', replicas: 4 });
+    expect(desk.run(30).pods).toEqual({ v1: 5, v2: 2 });
+    desk.rules = 'lag';
+    desk.command({ type: 'abort' });
+    expect(desk.run(30).pods).toEqual({ v1: 5, v2: 2 });
+    expect(desk.transcript.filter((line) => line.includes('replaced'))).toHaveLength(2);
+  });
+});

@@ -7,6 +7,7 @@ import type { Situation } from './goal';
 import { record, wait, type Moves } from './moves';
 import { targetSize } from './sizing';
 import {
+  isEvicting,
   isExposed,
   isSelectorWritten,
   isSteady,
@@ -21,11 +22,11 @@ import type { View } from './view';
 const CREATION_TIME_STEP_MS = 1000;
 
 function causeOf(view: View, pod: PodFact): 'restart' | 'orphaned' | undefined {
-  const { restartAt = -Infinity, standing, intent } = view.state;
-  const isCalledOff = standing === 'removing' && intent.replacing !== pod.name;
+  const { restartAt = -Infinity, standing } = view.state;
+  const isCalledOff = standing === 'removing' && !isEvicting(view, pod);
   const isDue = view.now >= restartAt + CREATION_TIME_STEP_MS && !isCalledOff;
   if (isDue && pod.createdAt <= restartAt) return 'restart';
-  return isOrphaned(view, pod) || intent.replacing === pod.name ? 'orphaned' : undefined;
+  return isOrphaned(view, pod) || isEvicting(view, pod) ? 'orphaned' : undefined;
 }
 
 /** A gate never passes once its Service has stopped selecting the pod. */
@@ -49,7 +50,8 @@ export function doomedPods(s: Situation, revision: Hash): readonly PodFact[] {
 export function surgeFor(s: Situation, revision: Hash): number {
   const batch = amountOf(s.state.config.settings.maxUnavailable, s.state.replicas, 'down');
   const serving = doomedPods(s, revision).filter((pod) => pod.containersReady);
-  return Math.min(serving.length, Math.max(1, batch));
+  const evicting = serving.filter((pod) => isEvicting(s, pod));
+  return Math.min(serving.length, Math.max(1, batch, evicting.length));
 }
 
 export function sizeWithSurge(s: Situation, revision: Hash): number {
@@ -59,9 +61,9 @@ export function sizeWithSurge(s: Situation, revision: Hash): number {
 
 /** Rule 8: an eviction that has been sent may still land, and no stamp on a ReplicaSet stops it. */
 export function leastSize(s: Situation, revision: Hash): number {
-  const isEvicting = livePods(s, revision).some(({ name }) => name === s.state.intent.replacing);
+  const evicting = livePods(s, revision).filter((pod) => isEvicting(s, pod)).length;
   const needed = targetSize(s, revision);
-  return Math.max(sizeWithSurge(s, revision), isEvicting && needed > 0 ? needed + 1 : 0);
+  return Math.max(sizeWithSurge(s, revision), evicting > 0 && needed > 0 ? needed + evicting : 0);
 }
 
 export function* replacePods(s: Situation): Moves {
@@ -73,7 +75,7 @@ export function* replacePods(s: Situation): Moves {
     // One that is being evicted covers for no other, so it has to go before them.
     const pod =
       doomed.find((each) => !each.containersReady) ??
-      doomed.find(({ name }) => name === s.state.intent.replacing) ??
+      doomed.find((each) => isEvicting(s, each)) ??
       doomed[0];
     const cause = pod && causeOf(s, pod);
     // A revision that is above its size is being kept for the sake of others. Let it shrink first.
@@ -81,13 +83,19 @@ export function* replacePods(s: Situation): Moves {
     if (!pod || !cause || size === 0 || size > leastSize(s, revision)) continue;
     const activity = `replacing the pods of ${nameOf(s.state, revision)}`;
     if (pod.containersReady && !(yield* isCovered(s, revision, pod, activity))) continue;
-    if (s.state.intent.replacing !== pod.name)
-      yield record({ type: 'PodReplaced', pod: pod.name, revision, cause });
+    if (!isEvicting(s, pod))
+      yield record({ type: 'PodReplaced', pod: pod.name, revision, cause, ...pendingOf(s) });
     yield { effect: { kind: 'evictPod', pod: pod.name } };
     yield wait('scale-down', activity, `${count(doomed.length, 'pod')} to go`);
     // One at a time, across both revisions.
     return;
   }
+}
+
+/** Only the event can tell the fold which earlier evictions have yet to land. */
+function pendingOf(view: View): { pending?: readonly string[] } {
+  const pods = view.seen.pods.filter((pod) => !pod.terminating && isEvicting(view, pod));
+  return pods.length > 0 ? { pending: pods.map(({ name }) => name) } : {};
 }
 
 /** Rule 1: the pods that take over from this one have settled behind everything that reaches it. */

@@ -102,6 +102,11 @@ export function readyPods(view: View, revision: Hash): readonly PodFact[] {
   return livePods(view, revision).filter(isReady);
 }
 
+/** An eviction that has been sent may land at any time. */
+export function isEvicting({ state }: View, pod: PodFact): boolean {
+  return state.intent.replacing?.includes(pod.name) ?? false;
+}
+
 export function hasServingPod(view: View, revision: Hash): boolean {
   return livePods(view, revision).some((pod) => pod.containersReady);
 }

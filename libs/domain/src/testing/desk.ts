@@ -25,6 +25,9 @@ import { nameOf } from '../words';
 
 const ID = { namespace: 'shop', name: 'shop' };
 
+/** None ever lands here, so each stays under way. */
+const isEviction = ({ kind }: Effect): boolean => kind === 'evictPod';
+
 /**
  * For tests of the domain alone: a world that obeys at once, whose pods are born ready, and whose
  * one route shows a write only when a test lets it. The lab has the worlds that fight back.
@@ -85,8 +88,8 @@ export class Desk {
     for (let turn = 0; turn < 100; turn++) {
       const next = plan(this.state, this.observe(), this.now);
       if ('record' in next) this.record(next.record);
-      else if (next.effects.length === 0 || this.isDeaf) return next;
-      else next.effects.forEach((effect) => this.obey(effect));
+      else if (next.effects.every(isEviction) || this.isDeaf) return next;
+      else next.effects.forEach((effect) => isEviction(effect) || this.obey(effect));
     }
     throw new Error('the planner does not come to rest');
   }

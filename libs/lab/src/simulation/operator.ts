@@ -20,6 +20,8 @@ export class Operator {
   replicas: number;
   removed = false;
   private mostReplicas: number;
+  /** The version that the `workloadRef` had at the last undo. */
+  private undoneFrom: string | undefined;
   private readonly deployed = new Set(['v1']);
   private readonly applied: RolloutObject[] = [];
 
@@ -128,6 +130,8 @@ export class Operator {
     const { workloadRef } = this.rollout.spec;
     // An edit back to an earlier image could be no change to a Deployment that lags behind an undo.
     if (this.deployed.has(version) && (await this.isWorkloadBehind())) return;
+    // Nor is an edit there and back, if Sluice has read neither.
+    if (version === this.undoneFrom && (await this.requested()) !== this.version) return;
     this.deployed.add(version);
     if (workloadRef) await tagWorkload(this.world, workloadRef, version);
     else {
@@ -138,14 +142,21 @@ export class Operator {
   }
 
   private async isWorkloadBehind(): Promise<boolean> {
+    const version = await this.workloadVersion();
+    return version !== undefined && version !== this.version;
+  }
+
+  private async workloadVersion(): Promise<string | undefined> {
     const source = await this.world.kube.get('Deployment', this.world.namespace, 'shop');
-    return source !== undefined && versionOf(source.spec.template.spec) !== this.version;
+    return source && versionOf(source.spec.template.spec);
   }
 
   private async undo(): Promise<void> {
     // Between a Deployment's edit and a command that race, either may come last.
     if (this.rollout.spec.workloadRef && (await this.requested()) !== this.version) return;
+    const from = await this.workloadVersion();
     if (isRefused(await this.sluice.execute({ type: 'undo' }))) return;
+    this.undoneFrom = from;
     this.version = await this.requested();
   }
 

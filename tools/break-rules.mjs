@@ -28,7 +28,7 @@ const BREAKS = [
   {
     rule: '4. A newer revision waits for the drain',
     by: 'it starts at once',
-    edits: [[`${PLAN}/release.ts`, 'laneIsFree = isDrained(s, spare)', 'laneIsFree = true']],
+    edits: [[`${PLAN}/start-release.ts`, 'laneIsFree = isDrained(s, spare)', 'laneIsFree = true']],
   },
   {
     rule: '5. One desired value per field',

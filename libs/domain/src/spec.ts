@@ -30,6 +30,8 @@ export interface Settings {
   readonly settleMs: number;
   readonly onNewRevision: 'supersede' | 'queue' | 'reject';
   readonly imagePolicy?: ImagePolicy | undefined;
+  /** Absent: pods that lack a `preStop` hook or a readiness probe are given one. */
+  readonly podDefaults?: false | undefined;
   readonly minReadySeconds: number;
   readonly progressDeadlineMs: number;
   readonly progressDeadlineAbort: boolean;

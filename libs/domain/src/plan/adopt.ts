@@ -5,7 +5,7 @@ import { anchorOf, isRewiring, sizeOf, wiringOf, type Hash, type Selects } from 
 import { LANES, otherLane, shareOf, weightsFor, type Lane, type Split } from '../split';
 import type { Situation } from './goal';
 import { record, type Moves } from './moves';
-import { isRoutedAsWanted } from './release';
+import { isRoutedAsWanted } from './in-place';
 import { knownSelects } from './selector-switch';
 import {
   isChangingWiring,

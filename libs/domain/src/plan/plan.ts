@@ -7,13 +7,9 @@ import { runAnalyses } from './analyse';
 import { dressPods } from './dress';
 import { goalOf, type Situation } from './goal';
 import { record, wait, type Moves, type PlannedWait } from './moves';
-import {
-  advanceRelease,
-  heedFreeze,
-  isRoutedAsWanted,
-  proveFallback,
-  startRelease,
-} from './release';
+import { isRoutedAsWanted, proveFallback } from './in-place';
+import { advanceRelease } from './release';
+import { heedFreeze, startRelease } from './start-release';
 import { doomedPods, replacePods } from './replace-pods';
 import { pruneRevisions, resize, scaleDown, scaleUp, writeReplicaSets } from './scale';
 import {

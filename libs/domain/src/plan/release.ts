@@ -1,98 +1,13 @@
 import { inconclusiveRun } from '../analysis';
 import { layoutOf } from '../layout';
-import { amountOf } from '../replicas';
-import { isGate, isHeld, isOnly, revisionOf, sizeOf, wiringOf, revisionOn } from '../rollout';
-import type { Hash, Release, Rollout, Waiting } from '../rollout';
-import { LANES, otherLane, reaches } from '../split';
+import { isGate, isHeld, sizeOf, wiringOf, type Release, type Rollout } from '../rollout';
+import { otherLane } from '../split';
 import { duration, nameOf } from '../words';
 import { endBackground, isClearedByAnalysis, startAnalyses } from './analyse';
-import { capacityOf } from './capacity';
 import { isPromoting, type Situation } from './goal';
+import { hasItsPods, isRoutedAsWanted } from './in-place';
 import { record, wait, type Moves } from './moves';
-import { retainedUntil } from './retention';
-import { targetSize } from './sizing';
-import { sameSplit } from './traffic-shift';
-import { hasServingPod, isDead, isDrained, isSelectorWritten, isSteady, laneHolds } from './view';
-import {
-  freezeOnWaiting,
-  isChangingWiring,
-  membersOf,
-  readyPods,
-  selectsOf,
-  settleMs,
-  type View,
-} from './view';
-
-/** A revision that came during a freeze takes over when it ends, as it would have done at once. */
-export function* heedFreeze(view: View, waiting: Waiting): Moves {
-  const { state } = view;
-  const freeze = freezeOnWaiting(view);
-  if (freeze) {
-    const activity = `holding ${nameOf(state, waiting.revision)}`;
-    yield wait('freeze', activity, `there is a freeze: ${freeze.reason}`, freeze.until ?? Infinity);
-  } else if (state.release && state.config.settings.onNewRevision === 'supersede') {
-    yield record({ type: 'ReleaseSuperseded', revision: state.release.revision });
-  }
-}
-
-/** Rule 4: a waiting revision starts when the lane that it will use has drained. */
-export function* startRelease(s: Situation, waiting: Waiting): Moves {
-  const { state, goal } = s;
-  const activity = `holding ${nameOf(state, waiting.revision)}`;
-  if (isChangingWiring(s) || freezeOnWaiting(s)) return;
-  if (state.paused) {
-    yield wait('pause', activity, 'the rollout is paused until it is promoted', Infinity);
-    return;
-  }
-  const { home } = state.intent;
-  const spare = otherLane(home);
-  const laneIsFree = isDrained(s, spare) || laneHolds(s, spare, waiting.revision);
-  if (!goal.split || (laneHolds(s, home, goal.stable) && laneIsFree)) {
-    const { steps, analyses = {} } = state.config;
-    const course =
-      waiting.full || isWayBack(s, waiting.revision) ? { steps: [] } : { steps, analyses };
-    yield record({ type: 'ReleaseStarted', revision: waiting.revision, ...course });
-  }
-  yield* replaceDeadFallback(s, waiting);
-}
-
-/** A return within `rollbackWindow`, or to a blue-green revision that is still warm, has no steps. */
-function isWayBack(s: Situation, revision: Hash): boolean {
-  const { state } = s;
-  const { firstNumber, retired } = revisionOf(state, revision);
-  // One that was never stable has earned no short cut.
-  if (retired?.as !== 'replaced') return false;
-  const isWarm = retainedUntil(s, revision) > s.now;
-  if (isWarm && wiringOf(state).kind === 'blueGreen') return true;
-  const stableNumber = revisionOf(state, s.goal.stable).firstNumber;
-  const between = Object.values(state.revisions).filter(
-    (other) => other.firstNumber > firstNumber && other.firstNumber < stableNumber,
-  );
-  return firstNumber < stableNumber && between.length < state.config.settings.rollbackWindow;
-}
-
-/** Rule 7: when only the other lane can serve, it becomes the fallback and the dead one is reused. */
-function* replaceDeadFallback(s: Situation, waiting: Waiting): Moves {
-  const { state, goal } = s;
-  if (!isDead(s, goal.stable)) return;
-  const splits = [state.intent.traffic?.split, ...s.seen.routes.map(({ seen }) => seen)];
-  const lane = LANES.find((each) => {
-    const revision = revisionOn(s.state, each);
-    const isNeeded =
-      each === state.intent.home || splits.some((split) => split && reaches(split, each));
-    return isNeeded && revision && revision !== goal.stable && hasServingPod(s, revision);
-  });
-  const revision = lane && revisionOn(s.state, lane);
-  if (!lane || !revision) return;
-  const sureAt = waiting.since + settleMs(s);
-  if (s.now < sureAt) yield { wakeAt: sureAt };
-  else
-    yield record({
-      type: 'FallbackReplaced',
-      revision,
-      home: layoutOf(wiringOf(state)).swaps ? lane : 'a',
-    });
-}
+import { readyPods, settleMs } from './view';
 
 export function* advanceRelease(s: Situation, release: Release): Moves {
   const { state } = s;
@@ -151,47 +66,6 @@ function* isInForce(s: Situation, release: Release): Moves<boolean> {
   return false;
 }
 
-/** The weights are verified, and each Service that the goal needs selects what it should. */
-export function isRoutedAsWanted(s: Situation): boolean {
-  const { state, goal } = s;
-  const { traffic, home } = state.intent;
-  if (goal.split && !(traffic?.stage.name === 'verified' && sameSplit(traffic.split, goal.split)))
-    return false;
-  return membersOf(s).every((member) => {
-    const wanted = goal.selects[member.backend];
-    // A dead stable cannot be pointed at, and its fix does not wait for that.
-    const matters = goal.candidate
-      ? wanted === goal.candidate
-      : member.place === home || member.place === 'active';
-    if (!matters && (state.stable || wanted === undefined)) return true;
-    return (
-      wanted !== undefined &&
-      isOnly(selectsOf(s, member), wanted) &&
-      isSelectorWritten(s, member.backend)
-    );
-  });
-}
-
-function hasItsPods(s: Situation, revision: Hash): boolean {
-  const { state, goal } = s;
-  const size = goal.candidate ? goal.counts.canary : goal.counts.stable;
-  const threshold = state.config.settings.replicaProgressThreshold;
-  const needed = threshold ? Math.min(size, amountOf(threshold, size, 'up')) : size;
-  if (
-    sizeOf(state, revision) < size ||
-    !isSteady(s, revision) ||
-    readyPods(s, revision).length < needed
-  )
-    return false;
-  const { kind } = wiringOf(state);
-  if (kind === 'blueGreen' && state.release && isPromoting(state.release)) {
-    return membersOf(s, 'active').every((member) => isOnly(selectsOf(s, member), revision));
-  }
-  return (
-    kind !== 'basic' || needed < size || sizeOf(state, goal.stable) <= targetSize(s, goal.stable)
-  );
-}
-
 /** Rule 3: a deadline raises the alarm, or starts the way back. It never hurries a step. */
 function* watchDeadline(s: Situation, release: Release): Moves {
   const { state, now } = s;
@@ -209,17 +83,4 @@ function* watchDeadline(s: Situation, release: Release): Moves {
 
 export function describeOverdue({ config }: Rollout): string {
   return `it made no progress for ${duration(config.settings.progressDeadlineMs)}`;
-}
-
-/** Proves the fallback's pods while AWS answers, so that the way back does not depend on it. */
-export function* proveFallback(s: Situation): Moves {
-  const { state, goal } = s;
-  const revision = goal.stable;
-  const pods = readyPods(s, revision).length;
-  if (pods < sizeOf(state, revision)) return;
-  for (const member of [...membersOf(s, state.intent.home), ...membersOf(s, 'active')]) {
-    const { backend } = member;
-    if (!isSelectorWritten(s, backend) || selectsOf(s, member)[0] !== revision) continue;
-    yield* capacityOf(s, { backend, revision, pods, live: true, returning: true });
-  }
 }

@@ -1,0 +1,88 @@
+import { layoutOf } from '../layout';
+import { revisionOf, revisionOn, wiringOf, type Hash, type Waiting } from '../rollout';
+import { LANES, otherLane, reaches } from '../split';
+import { nameOf } from '../words';
+import type { Situation } from './goal';
+import { record, wait, type Moves } from './moves';
+import { retainedUntil } from './retention';
+import {
+  freezeOnWaiting,
+  hasServingPod,
+  isChangingWiring,
+  isDead,
+  isDrained,
+  laneHolds,
+  settleMs,
+  type View,
+} from './view';
+
+/** A revision that came during a freeze takes over when it ends, as it would have done at once. */
+export function* heedFreeze(view: View, waiting: Waiting): Moves {
+  const { state } = view;
+  const freeze = freezeOnWaiting(view);
+  if (freeze) {
+    const activity = `holding ${nameOf(state, waiting.revision)}`;
+    yield wait('freeze', activity, `there is a freeze: ${freeze.reason}`, freeze.until ?? Infinity);
+  } else if (state.release && state.config.settings.onNewRevision === 'supersede') {
+    yield record({ type: 'ReleaseSuperseded', revision: state.release.revision });
+  }
+}
+
+/** Rule 4: a waiting revision starts when the lane that it will use has drained. */
+export function* startRelease(s: Situation, waiting: Waiting): Moves {
+  const { state, goal } = s;
+  const activity = `holding ${nameOf(state, waiting.revision)}`;
+  if (isChangingWiring(s) || freezeOnWaiting(s)) return;
+  if (state.paused) {
+    yield wait('pause', activity, 'the rollout is paused until it is promoted', Infinity);
+    return;
+  }
+  const { home } = state.intent;
+  const spare = otherLane(home);
+  const laneIsFree = isDrained(s, spare) || laneHolds(s, spare, waiting.revision);
+  if (!goal.split || (laneHolds(s, home, goal.stable) && laneIsFree)) {
+    const { steps, analyses = {} } = state.config;
+    const course =
+      waiting.full || isWayBack(s, waiting.revision) ? { steps: [] } : { steps, analyses };
+    yield record({ type: 'ReleaseStarted', revision: waiting.revision, ...course });
+  }
+  yield* replaceDeadFallback(s, waiting);
+}
+
+/** A return within `rollbackWindow`, or to a blue-green revision that is still warm, has no steps. */
+function isWayBack(s: Situation, revision: Hash): boolean {
+  const { state } = s;
+  const { firstNumber, retired } = revisionOf(state, revision);
+  // One that was never stable has earned no short cut.
+  if (retired?.as !== 'replaced') return false;
+  const isWarm = retainedUntil(s, revision) > s.now;
+  if (isWarm && wiringOf(state).kind === 'blueGreen') return true;
+  const stableNumber = revisionOf(state, s.goal.stable).firstNumber;
+  const between = Object.values(state.revisions).filter(
+    (other) => other.firstNumber > firstNumber && other.firstNumber < stableNumber,
+  );
+  return firstNumber < stableNumber && between.length < state.config.settings.rollbackWindow;
+}
+
+/** Rule 7: when only the other lane can serve, it becomes the fallback and the dead one is reused. */
+function* replaceDeadFallback(s: Situation, waiting: Waiting): Moves {
+  const { state, goal } = s;
+  if (!isDead(s, goal.stable)) return;
+  const splits = [state.intent.traffic?.split, ...s.seen.routes.map(({ seen }) => seen)];
+  const lane = LANES.find((each) => {
+    const revision = revisionOn(s.state, each);
+    const isNeeded =
+      each === state.intent.home || splits.some((split) => split && reaches(split, each));
+    return isNeeded && revision && revision !== goal.stable && hasServingPod(s, revision);
+  });
+  const revision = lane && revisionOn(s.state, lane);
+  if (!lane || !revision) return;
+  const sureAt = waiting.since + settleMs(s);
+  if (s.now < sureAt) yield { wakeAt: sureAt };
+  else
+    yield record({
+      type: 'FallbackReplaced',
+      revision,
+      home: layoutOf(wiringOf(state)).swaps ? lane : 'a',
+    });
+}

@@ -21,6 +21,7 @@ export { duration } from './words';
 export { dressFingerprint, roleFingerprint } from './plan/dress';
 export { plan, type Plan, type Work } from './plan/plan';
 export * from './owner';
+export * from './pod-defaults';
 export * from './records';
 export * from './report';
 export {

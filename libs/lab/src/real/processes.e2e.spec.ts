@@ -299,7 +299,14 @@ function plainRollout(name) {
     spec: {
       replicas: 1,
       selector: { matchLabels: labels },
-      template: { metadata: { labels }, spec: { containers: [{ name, image: `${name}:v1` }] } },
+      template: {
+        metadata: { labels },
+        spec: {
+          containers: [
+            { name, image: `${name}:v1`, readinessProbe: { tcpSocket: { port: 8080 } } },
+          ],
+        },
+      },
       strategy: { canary: {} },
     },
   };

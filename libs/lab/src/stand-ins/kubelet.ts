@@ -1,12 +1,12 @@
-import type { Container } from '@sluice/domain';
 import type { Condition, Pod } from '@sluice/kubernetes';
 import { timestamp } from '../support/clock';
 import { conditionOf, holds, isJobPod, isTerminating, versionOf } from '../support/objects';
+import { behaviourOf, type Behaviour } from './containers';
 import { reconciler, type Surroundings } from './surroundings';
 
 export const NODE_NAME = 'lab-node';
 
-/** A pod's containers. The address is a name only: nothing ever connects to it. */
+/** A pod's serving container. The address is a name only: nothing ever connects to it. */
 export interface PodProcess {
   readonly name: string;
   readonly address: string;
@@ -16,21 +16,16 @@ export interface PodProcess {
 
 interface Running extends PodProcess {
   state: PodProcess['state'];
+  /** Its containers have started. Unless it has no probe, that shows only once it listens. */
+  started: boolean;
   stopping: boolean;
+  /** Every container has ended, and not only the one that serves. */
+  stopped: boolean;
+  readonly behaviour: Behaviour;
 }
 
-interface Lifecycle {
-  readonly preStop?: {
-    readonly sleep?: { readonly seconds?: number };
-    readonly exec?: { readonly command?: readonly unknown[] };
-  };
-}
-
-function preStopSeconds(container: Container | undefined): number {
-  const { preStop } = (container?.lifecycle ?? {}) as Lifecycle;
-  const command = preStop?.exec?.command?.join(' ') ?? '';
-  return preStop?.sleep?.seconds ?? Number(/\bsleep\s+(\d+)/.exec(command)?.[1] ?? 0);
-}
+/** The part of `podStart` that passes before a container runs. The rest is its process starting. */
+const CONTAINER_START = 0.1;
 
 /** Starts and stops pods, and reports their status. */
 export class Kubelet {
@@ -74,17 +69,29 @@ export class Kubelet {
 
   private follow(pod: Pod): void {
     const process = this.byUid.get(pod.metadata.uid) ?? this.start(pod);
-    if (isTerminating(pod) && !process.stopping) {
-      process.stopping = true;
-      const grace = pod.metadata.deletionGracePeriodSeconds ?? 0;
-      const seconds = Math.min(preStopSeconds(pod.spec.containers[0]), grace);
-      if (process.state === 'starting') this.become(process, 'ended');
-      else this.world.clock.after(seconds * 1000, () => this.become(process, 'ended'));
-    }
+    if (isTerminating(pod) && !process.stopping)
+      this.stop(process, pod.metadata.deletionGracePeriodSeconds ?? 0);
     this.report(pod.metadata.name);
   }
 
-  private start({ metadata, spec }: Pod): Running {
+  private stop(process: Running, graceSeconds: number): void {
+    const { answersSeconds, lastsSeconds } = process.behaviour;
+    const answers = Math.min(answersSeconds, graceSeconds) * 1000;
+    const lasts = Math.min(lastsSeconds, graceSeconds) * 1000;
+    const finish = (): void => {
+      process.stopped = true;
+      if (process.state === 'ended') this.report(process.name);
+      else this.become(process, 'ended');
+    };
+    process.stopping = true;
+    if (!process.started) return finish();
+    if (answers < lasts) this.world.clock.after(answers, () => this.become(process, 'ended'));
+    this.world.clock.after(lasts, finish);
+  }
+
+  private start(pod: Pod): Running {
+    const { metadata, spec } = pod;
+    const { clock, mirror, settings } = this.world;
     const serial = this.byAddress.size + 1;
     const process: Running = {
       name: metadata.name,
@@ -92,18 +99,36 @@ export class Kubelet {
       address: `198.18.${serial >> 8}.${serial & 255}`,
       version: versionOf(spec),
       state: 'starting',
+      started: false,
       stopping: false,
+      stopped: false,
+      behaviour: behaviourOf(pod, mirror.all('Service')),
     };
     this.byUid.set(metadata.uid, process);
     this.byAddress.set(process.address, process);
     this.announce(process);
-    this.world.clock.after(this.world.settings.podStart, () => {
-      const { version } = process;
-      const fails =
-        this.brokenVersions.has(version) || this.world.settings.images[version]?.neverReady;
-      this.become(process, fails ? 'failing' : 'answering');
+    if (process.behaviour.ready === 'once started') {
+      clock.after(Math.floor(settings.podStart * CONTAINER_START), () => {
+        process.started = true;
+        this.report(process.name);
+      });
+    }
+    clock.after(settings.podStart, () => {
+      process.started = true;
+      this.become(process, this.isFaulty(process) ? 'failing' : 'answering');
     });
     return process;
+  }
+
+  private isFaulty({ version }: PodProcess): boolean {
+    return (
+      this.brokenVersions.has(version) || this.world.settings.images[version]?.neverReady === true
+    );
+  }
+
+  private passesProbes(process: Running): boolean {
+    if (process.state === 'starting') return !this.isFaulty(process);
+    return process.state === 'answering' && process.behaviour.ready !== 'never';
   }
 
   private become(process: Running | undefined, state: PodProcess['state']): void {
@@ -125,21 +150,22 @@ export class Kubelet {
     const { kube, mirror, namespace, clock } = this.world;
     const pod = mirror.get('Pod', name);
     const process = pod && this.byUid.get(pod.metadata.uid);
-    if (!pod || !process || process.state === 'starting') return undefined;
+    if (!pod || !process) return undefined;
     const { uid, resourceVersion } = pod.metadata;
-    if (process.state === 'ended') {
+    if (process.stopped) {
       return kube.delete('Pod', namespace, name, { gracePeriodSeconds: 0, preconditions: { uid } });
     }
-    const answering = process.state === 'answering';
+    if (!process.started) return undefined;
+    const passes = this.passesProbes(process);
     const gates = pod.spec.readinessGates ?? [];
-    const ready = answering && gates.every((gate) => holds(pod, gate.conditionType));
-    const reported = holds(pod, 'ContainersReady') === answering && holds(pod, 'Ready') === ready;
+    const ready = passes && gates.every((gate) => holds(pod, gate.conditionType));
+    const reported = holds(pod, 'ContainersReady') === passes && holds(pod, 'Ready') === ready;
     if (reported && pod.status?.podIP) return undefined;
     const status = {
       phase: 'Running',
       podIP: process.address,
       podIPs: [{ ip: process.address }],
-      conditions: withConditions(pod, { ContainersReady: answering, Ready: ready }, clock.now()),
+      conditions: withConditions(pod, { ContainersReady: passes, Ready: ready }, clock.now()),
     };
     return kube.patch('Pod', namespace, name, { metadata: { resourceVersion }, status }, 'status');
   }

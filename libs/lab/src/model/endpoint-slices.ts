@@ -1,6 +1,6 @@
-import type { EndpointSlice, Pod } from '@sluice/kubernetes';
+import type { EndpointSlice, Pod, Service } from '@sluice/kubernetes';
 import { batched, type Clock } from '../support/clock';
-import { memoized } from '../support/json';
+import { entry, memoized, sameJson } from '../support/json';
 import { holds, isTerminating, selects } from '../support/objects';
 import { SERVICE_NAME_LABEL } from '../stand-ins/endpoints';
 import type { ApiServer } from './api-server';
@@ -18,15 +18,35 @@ const endpointOf = memoized((pod: Pod): Endpoint => {
   };
 });
 
-/** The EndpointSlice controller: one slice for each Service. */
+interface Followed {
+  service: Service;
+  /** Whether the slice has shown its present selector. */
+  shown: boolean;
+  /** What the selectors chose that were replaced before they were shown. */
+  readonly overtaken: Endpoint[][];
+}
+
+/**
+ * The EndpointSlice controller: one slice for each Service. Each selector shows for a moment, however
+ * soon it is replaced, since the real controller can be quicker than whoever writes the next.
+ */
 export function runEndpointSlices(api: ApiServer, clock: Clock, namespace: string): void {
   const sliceName = (service: string): string => `${service}-pods`;
 
-  const wake = batched(clock, CONTROLLER_LAG_MS, () => {
-    const pods = api.list('Pod', namespace).filter((pod) => pod.status?.podIP);
-    for (const service of api.list('Service', namespace)) {
+  const followed = new Map<string, Followed>();
+  const addressed = (): Pod[] => api.list('Pod', namespace).filter((pod) => pod.status?.podIP);
+  const chosen = (service: Service, pods: readonly Pod[]): Endpoint[] =>
+    pods.filter((pod) => selects(service, pod.metadata.labels)).map(endpointOf);
+
+  const wake: () => void = batched(clock, CONTROLLER_LAG_MS, () => {
+    const pods = addressed();
+    for (const each of followed.values()) {
+      const { service } = each;
+      const earlier = each.overtaken.shift();
+      if (earlier) wake();
+      else each.shown = true;
       const name = sliceName(service.metadata.name);
-      const endpoints = pods.filter((pod) => selects(service, pod.metadata.labels)).map(endpointOf);
+      const endpoints = earlier ?? chosen(service, pods);
       if (api.get('EndpointSlice', namespace, name)) {
         api.patch('EndpointSlice', namespace, name, { endpoints });
       } else {
@@ -40,10 +60,20 @@ export function runEndpointSlices(api: ApiServer, clock: Clock, namespace: strin
   api.watch('Pod', { namespace }, (_change, pod) => {
     if (pod.status?.podIP) wake();
   });
-  api.watch('Service', { namespace }, (change, { metadata }) => {
-    const name = sliceName(metadata.name);
-    if (change === 'upserted') wake();
-    else if (api.get('EndpointSlice', namespace, name))
-      api.delete('EndpointSlice', namespace, name);
+  api.watch('Service', { namespace }, (change, service) => {
+    const { name } = service.metadata;
+    if (change === 'deleted') {
+      followed.delete(name);
+      if (api.get('EndpointSlice', namespace, sliceName(name)))
+        api.delete('EndpointSlice', namespace, sliceName(name));
+      return;
+    }
+    const known = entry(followed, name, (): Followed => ({ service, shown: false, overtaken: [] }));
+    if (!sameJson(known.service.spec.selector, service.spec.selector)) {
+      if (!known.shown) known.overtaken.push(chosen(known.service, addressed()));
+      known.shown = false;
+    }
+    known.service = service;
+    wake();
   });
 }

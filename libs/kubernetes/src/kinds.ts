@@ -18,6 +18,7 @@ export const KINDS = {
   Node: kind('v1', 'nodes', false),
   Pod: kind('v1', 'pods'),
   PodTemplate: kind('v1', 'podtemplates'),
+  ResourceQuota: kind('v1', 'resourcequotas'),
   Secret: kind('v1', 'secrets'),
   Service: kind('v1', 'services'),
   Deployment: kind('apps/v1', 'deployments'),

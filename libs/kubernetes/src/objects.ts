@@ -139,6 +139,14 @@ export interface Job extends KubeObject {
   readonly status?: { readonly conditions?: readonly Condition[] };
 }
 
+export interface ResourceQuota extends KubeObject {
+  readonly spec: {
+    readonly hard?: Readonly<Record<string, string | number>>;
+    readonly scopes?: readonly string[];
+    readonly scopeSelector?: object;
+  };
+}
+
 /** Kinds that are missing here read as a bare `KubeObject`, for their adapter to validate. */
 export interface Typed {
   Pod: Pod;
@@ -146,6 +154,7 @@ export interface Typed {
   /** The values are in base64. */
   Secret: KubeObject & { readonly data?: Labels };
   Job: Job;
+  ResourceQuota: ResourceQuota;
   Service: Service;
   Deployment: Workload;
   ReplicaSet: Workload;

@@ -15,6 +15,7 @@ import { timestamp, type Clock } from '../support/clock';
 import { entry, mergePatch } from '../support/json';
 import { hasLabels, isTerminating, specOf } from '../support/objects';
 import { shortHash } from '../support/random';
+import { guardQuota } from './quotas';
 import { validate } from './validation';
 
 interface Watcher {
@@ -98,6 +99,9 @@ export class ApiServer {
     };
     const object = kind === 'Pod' ? this.admitPod(drafted as Pod) : drafted;
     validate(kind, object, undefined);
+    const { namespace } = object.metadata;
+    for (const quota of kind === 'Pod' ? this.list('ResourceQuota', namespace) : [])
+      guardQuota(quota, object as Pod, this.list('Pod', namespace));
     this.store({ kind, now: object, before: undefined });
     return object as ObjectOf<K>;
   }

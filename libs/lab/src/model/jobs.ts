@@ -1,13 +1,16 @@
 import type { Job } from '@sluice/kubernetes';
 import { batched, type Clock } from '../support/clock';
 import type { ApiServer } from './api-server';
+import { refusalOf } from './quotas';
 import { CONTROLLER_LAG_MS, ownerOf } from './replica-sets';
 
 const DEFAULT_BACKOFF_LIMIT = 6;
 
 /** The Job controller for one pod at a time, and the garbage collector for its pods. */
 export function runJobs(api: ApiServer, clock: Clock, namespace: string): void {
+  let isRefused = false;
   const wake = batched(clock, CONTROLLER_LAG_MS, () => {
+    isRefused = false;
     const jobs = api.list('Job', namespace);
     for (const pod of api.list('Pod', namespace)) {
       const owner = ownerOf(pod);
@@ -38,11 +41,13 @@ export function runJobs(api: ApiServer, clock: Clock, namespace: string): void {
       generateName: `${name}-`,
       ownerReferences,
     };
-    api.create('Pod', { metadata, spec: spec.template.spec });
+    if (refusalOf(() => api.create('Pod', { metadata, spec: spec.template.spec })))
+      isRefused = true;
   }
 
   api.watch('Job', { namespace }, wake);
-  api.watch('Pod', { namespace }, (_change, pod) => {
-    if (ownerOf(pod)?.kind === 'Job') wake();
+  api.watch('ResourceQuota', { namespace }, wake);
+  api.watch('Pod', { namespace }, (change, pod) => {
+    if (ownerOf(pod)?.kind === 'Job' || (isRefused && change === 'deleted')) wake();
   });
 }

@@ -1,8 +1,9 @@
-import type { KubeObject, OwnerReference, Pod, Workload } from '@sluice/kubernetes';
-import { batched, type Clock } from '../support/clock';
+import type { Condition, KubeObject, OwnerReference, Pod, Workload } from '@sluice/kubernetes';
+import { batched, timestamp, type Clock } from '../support/clock';
 import { entry } from '../support/json';
-import { conditionOf, isReady, isTerminating, matchesSelector } from '../support/objects';
+import { conditionOf, isJobPod, isReady, isTerminating, matchesSelector } from '../support/objects';
 import type { ApiServer } from './api-server';
+import { refusalOf } from './quotas';
 
 /** How long kube-controller-manager takes to notice a change. */
 export const CONTROLLER_LAG_MS = 10;
@@ -34,23 +35,29 @@ function scaleDownOrder(a: Pod, b: Pod): number {
 /** The ReplicaSet controller, and the garbage collector as far as pods go. */
 export function runReplicaSets(api: ApiServer, clock: Clock, namespace: string): void {
   const wakers = new Map<string, () => void>();
+  /** Those that a quota has refused a pod. They try again when room may have come. */
+  const refused = new Set<string>();
   const wake = (name: string): void =>
     entry(wakers, name, () => batched(clock, CONTROLLER_LAG_MS, () => sync(name)))();
 
   function sync(name: string): void {
     const set = api.get('ReplicaSet', namespace, name);
     const pods = claim(name, set);
+    refused.delete(name);
     if (!set) return;
     const { replicas = 1, template } = set.spec;
     const surplus = Math.max(0, pods.length - replicas);
     if (surplus > 0) pods.sort(scaleDownOrder);
     for (const pod of pods.slice(0, surplus)) api.delete('Pod', namespace, pod.metadata.name);
-    for (let count = pods.length; count < replicas; count++) {
+    let refusal: string | undefined;
+    for (let count = pods.length; count < replicas && !refusal; count++) {
       const identity = { namespace, generateName: `${name}-`, ownerReferences: ownedBy(set) };
-      api.create('Pod', { metadata: { ...template.metadata, ...identity }, spec: template.spec });
+      const pod = { metadata: { ...template.metadata, ...identity }, spec: template.spec };
+      refusal = refusalOf(() => api.create('Pod', pod));
     }
+    if (refusal) refused.add(name);
     // As in Kubernetes, the status counts the pods from before this pass, and the next corrects it.
-    report(set, pods);
+    report(set, pods, refusal);
   }
 
   /** The set's live pods, after it has adopted those that match and let go of those that do not. */
@@ -72,7 +79,15 @@ export function runReplicaSets(api: ApiServer, clock: Clock, namespace: string):
     });
   }
 
-  function report({ metadata, spec }: Workload, pods: readonly Pod[]): void {
+  /** As in Kubernetes, the condition keeps its first message and time for as long as it lasts. */
+  function failureOf({ status }: Workload, message: string): readonly Condition[] {
+    const lastTransitionTime = timestamp(clock.now());
+    const failure = { type: 'ReplicaFailure', status: 'True', reason: 'FailedCreate' };
+    return status?.conditions ?? [{ ...failure, message, lastTransitionTime }];
+  }
+
+  function report(set: Workload, pods: readonly Pod[], refusal: string | undefined): void {
+    const { metadata, spec } = set;
     const ready = pods.filter(isReady);
     const minReadyMs = (spec.minReadySeconds ?? 0) * 1000;
     const waits = minReadyMs
@@ -84,6 +99,7 @@ export function runReplicaSets(api: ApiServer, clock: Clock, namespace: string):
       replicas: pods.length,
       readyReplicas: ready.length || null,
       availableReplicas: ready.length - waits.length || null,
+      conditions: refusal ? failureOf(set, refusal) : null,
     };
     api.patch('ReplicaSet', namespace, metadata.name, { status }, 'status');
   }
@@ -92,7 +108,9 @@ export function runReplicaSets(api: ApiServer, clock: Clock, namespace: string):
     const behind = status?.observedGeneration !== metadata.generation;
     if (change === 'deleted' || behind) wake(metadata.name);
   });
-  api.watch('Pod', { namespace }, (_change, pod) => {
+  api.watch('ResourceQuota', { namespace }, () => refused.forEach(wake));
+  api.watch('Pod', { namespace }, (change, pod) => {
+    if (change === 'deleted' || isJobPod(pod)) refused.forEach(wake);
     const owner = ownerOf(pod);
     if (owner?.kind === 'ReplicaSet') wake(owner.name);
     else if (!owner) for (const set of api.list('ReplicaSet', namespace)) wake(set.metadata.name);

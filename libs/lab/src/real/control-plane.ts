@@ -48,7 +48,7 @@ export interface ControlPlaneOptions extends BinariesOptions {
 type Program = (typeof CONTROL_PLANE.programs)[number];
 
 const CONTROLLERS =
-  'replicaset,endpoint,endpointslice,garbagecollector,namespace,deployment,job,disruption';
+  'replicaset,endpoint,endpointslice,garbagecollector,namespace,deployment,job,disruption,resourcequota';
 const ATTEMPTS = 3;
 const DENIAL = /RBAC: no rules authorize user "([^"]+)" with groups \[.*?\] to (.*)/;
 

@@ -21,6 +21,7 @@ const PERMISSIONS: Record<Direction['type'], Permission> = {
   restart: 'deploy',
   pause: 'stop',
   abort: 'stop',
+  resume: 'approve',
   promote: 'approve',
   promoteFull: 'approve',
   freeze: 'approve',

@@ -24,6 +24,8 @@ export type Command =
   /** With a revision's number, it is refused unless that is the one being released. */
   | { readonly type: 'promote' | 'promoteFull'; readonly revision?: number | undefined }
   | { readonly type: 'pause' }
+  /** Lifts a `pause`, and approves nothing. */
+  | { readonly type: 'resume' }
   | { readonly type: 'abort' }
   | { readonly type: 'retry' }
   | { readonly type: 'undo'; readonly toRevision?: number }

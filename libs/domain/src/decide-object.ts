@@ -181,6 +181,7 @@ const EDITS: readonly Command['type'][] = [
   'scale',
   'restart',
   'pause',
+  'resume',
 ];
 
 /** Why the API may not give a command to a rollout that an object owns. */

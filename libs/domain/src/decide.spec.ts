@@ -26,6 +26,7 @@ describe('every command has a result in every state, and leaves an event', () =>
     [{ type: 'promote' }, [same, same, yes, same, no, no]],
     [{ type: 'promoteFull' }, [yes, same, yes, yes, yes, no]],
     [{ type: 'pause' }, [yes, yes, yes, yes, yes, no]],
+    [{ type: 'resume' }, [same, same, same, same, same, no]],
     [{ type: 'abort' }, [no, same, yes, yes, same, no]],
     [{ type: 'retry' }, [same, same, same, same, yes, no]],
     [{ type: 'undo' }, [no, no, yes, yes, yes, no]],

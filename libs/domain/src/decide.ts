@@ -86,6 +86,8 @@ function direct(
       return state.paused
         ? ignore('it is already paused')
         : accept('paused', [{ type: 'RolloutPaused' }]);
+    case 'resume':
+      return resume(state);
     case 'abort':
       return abort(state);
     case 'retry':
@@ -126,6 +128,17 @@ function mistaken(state: Rollout, approved: number | undefined): Decision | unde
     ? `${nameOf(state, hash)} is, as revision ${revisionOf(state, hash).number}`
     : 'none is';
   return refuse('conflict', `revision ${approved} is not the one to promote: ${current}`);
+}
+
+function resume(state: Rollout): Decision {
+  const step = currentStep(state);
+  const needsApproval =
+    inconclusiveRun(state.runs) !== undefined ||
+    (step?.kind === 'pause' && step.durationMs === undefined);
+  const rest = needsApproval ? '; the release still waits for a promotion' : '';
+  return state.paused
+    ? accept(`resumed${rest}`, [{ type: 'RolloutResumed' }])
+    : ignore(`nobody has paused it${rest}`);
 }
 
 function promote(state: Rollout): Decision {

@@ -1,6 +1,7 @@
 import type { AnalysisEvent, Recovery, ReleaseEvent, RequestEvent, RolloutEvent } from './events';
 import { evolveIntent } from './evolve-intent';
 import { evolveAnalysis, runsAfter } from './evolve-runs';
+import { rollbackTargets } from './history';
 import { without } from './records';
 import { isRewiring, revisionOf } from './rollout';
 import type { Hash, Retirement, Revision, Rollout } from './rollout';
@@ -178,7 +179,7 @@ function evolveRelease(state: Rollout, event: ReleaseEvent, at: number): Change 
           steps: event.steps,
           analyses: event.analyses,
           requestedAt: state.waiting?.since ?? at,
-          isRollback: isRollback(state, revisionOf(state, event.revision)),
+          isRollback: rollbackTargets(state).some(({ hash }) => hash === event.revision),
           precedesWiring: release?.precedesWiring ?? isRewiring(state),
           step: 0,
           ...now,
@@ -196,7 +197,7 @@ function evolveRelease(state: Rollout, event: ReleaseEvent, at: number): Change 
       return { release: release && { ...release, overdue: true } };
     case 'ReleasePromoted':
     case 'FallbackReplaced': {
-      const revisions = retire(state, state.stable, { as: 'replaced', at });
+      const revisions = retire(endStable(state), state.stable, { as: 'replaced', at });
       return {
         stable: event.revision,
         release: undefined,
@@ -226,9 +227,12 @@ function evolveRelease(state: Rollout, event: ReleaseEvent, at: number): Change 
   }
 }
 
-function isRollback({ revisions, stable = '' }: Rollout, revision: Revision): boolean {
-  const isOlder = revision.firstNumber < (revisions[stable]?.firstNumber ?? 0);
-  return isOlder && revision.retired?.as === 'replaced';
+/** `retired` tells only of a revision's last try, so that it has been stable is kept apart. */
+function endStable(state: Rollout): Rollout {
+  const { stable, revisions, version } = state;
+  if (stable === undefined) return state;
+  const ended = { ...revisionOf(state, stable), stableUntil: version };
+  return { ...state, revisions: { ...revisions, [stable]: ended } };
 }
 
 function withdraw(state: Rollout, revision: Hash, as: Retirement, at: number): Partial<Rollout> {
@@ -246,14 +250,15 @@ function retire(
 
 function recover(state: Rollout, found: Recovery, at: number): Partial<Rollout> {
   const { epoch, stable } = found;
+  const logged = (stable === state.stable ? state : endStable(state)).revisions;
   const stableNumber = found.revisions.find(({ hash }) => hash === stable)?.number ?? 0;
   const revisions = found.revisions.map(({ hash, number, template }): [Hash, Revision] => {
-    const as: Retirement = number < stableNumber ? 'replaced' : 'superseded';
+    const known = logged[hash];
+    // The cluster does not say how a revision ended. The log does, unless it was asked for again.
+    const ended = known?.number === number ? known.retired?.as : undefined;
+    const as: Retirement = ended ?? (number < stableNumber ? 'replaced' : 'superseded');
     const retired = hash === stable ? undefined : { as, at };
-    return [
-      hash,
-      { template, firstNumber: number, ...state.revisions[hash], hash, number, retired },
-    ];
+    return [hash, { template, firstNumber: number, ...known, hash, number, retired }];
   });
   const sizes = found.revisions.map(
     ({ hash, replicas }) => [hash, { replicas, of: found.replicas, epoch }] as const,

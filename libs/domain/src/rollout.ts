@@ -86,6 +86,8 @@ export interface RevisionIdentity {
 
 export interface Revision extends RevisionIdentity {
   readonly firstNumber: number;
+  /** The last version at which it was stable, if the log has seen it replaced. */
+  readonly stableUntil?: number | undefined;
   readonly retired?: { readonly as: Retirement; readonly at: number } | undefined;
 }
 

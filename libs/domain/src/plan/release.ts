@@ -28,7 +28,12 @@ export function* advanceRelease(s: Situation, release: Release): Moves {
   if (doubt) {
     yield wait('pause', activity, `${doubt}; promote or abort it`, Infinity);
   } else if (state.paused && state.stable) {
-    yield wait('pause', activity, 'the rollout is paused until it is promoted', Infinity);
+    yield wait(
+      'pause',
+      activity,
+      'the rollout is paused until it is resumed or promoted',
+      Infinity,
+    );
   } else if (step?.kind === 'pause' && s.now < release.stepAt + (step.durationMs ?? Infinity)) {
     const { durationMs } = step;
     const reason =

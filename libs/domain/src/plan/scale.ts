@@ -1,3 +1,4 @@
+import { historyOf } from '../history';
 import { revisionOf, sizeOf, wiringOf, type Hash } from '../rollout';
 import { duration, nameOf } from '../words';
 import { describeReadiness } from './capacity';
@@ -120,10 +121,7 @@ export function* writeReplicaSets(view: View): Moves {
 /** Forgets the oldest empty revisions past `revisionHistoryLimit`, then deletes their ReplicaSets. */
 export function* pruneRevisions(s: Situation): Moves {
   const { state, seen } = s;
-  const old = Object.values(state.revisions)
-    .filter(({ hash, retired }) => retired && hash !== state.requested)
-    .sort((a, b) => b.number - a.number);
-  for (const { hash } of old.slice(state.config.settings.revisionHistoryLimit)) {
+  for (const { hash } of historyOf(state).slice(state.config.settings.revisionHistoryLimit)) {
     const mentioned = Object.values(state.intent.selections).some(
       ({ selects, leaving }) =>
         selects.includes(hash) || leaving.some(({ revision }) => revision === hash),

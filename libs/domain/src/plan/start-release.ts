@@ -1,10 +1,10 @@
 import { layoutOf } from '../layout';
-import { revisionOf, revisionOn, wiringOf, type Hash, type Waiting } from '../rollout';
+import { revisionOn, wiringOf, type Waiting } from '../rollout';
 import { LANES, otherLane, reaches } from '../split';
 import { nameOf } from '../words';
 import type { Situation } from './goal';
 import { record, wait, type Moves } from './moves';
-import { retainedUntil } from './retention';
+import { isWayBack } from './rollback-window';
 import {
   freezeOnWaiting,
   hasServingPod,
@@ -34,7 +34,12 @@ export function* startRelease(s: Situation, waiting: Waiting): Moves {
   const activity = `holding ${nameOf(state, waiting.revision)}`;
   if (isChangingWiring(s) || freezeOnWaiting(s)) return;
   if (state.paused) {
-    yield wait('pause', activity, 'the rollout is paused until it is promoted', Infinity);
+    yield wait(
+      'pause',
+      activity,
+      'the rollout is paused until it is resumed or promoted',
+      Infinity,
+    );
     return;
   }
   const { home } = state.intent;
@@ -47,21 +52,6 @@ export function* startRelease(s: Situation, waiting: Waiting): Moves {
     yield record({ type: 'ReleaseStarted', revision: waiting.revision, ...course });
   }
   yield* replaceDeadFallback(s, waiting);
-}
-
-/** A return within `rollbackWindow`, or to a blue-green revision that is still warm, has no steps. */
-function isWayBack(s: Situation, revision: Hash): boolean {
-  const { state } = s;
-  const { firstNumber, retired } = revisionOf(state, revision);
-  // One that was never stable has earned no short cut.
-  if (retired?.as !== 'replaced') return false;
-  const isWarm = retainedUntil(s, revision) > s.now;
-  if (isWarm && wiringOf(state).kind === 'blueGreen') return true;
-  const stableNumber = revisionOf(state, s.goal.stable).firstNumber;
-  const between = Object.values(state.revisions).filter(
-    (other) => other.firstNumber > firstNumber && other.firstNumber < stableNumber,
-  );
-  return firstNumber < stableNumber && between.length < state.config.settings.rollbackWindow;
 }
 
 /** Rule 7: when only the other lane can serve, it becomes the fallback and the dead one is reused. */

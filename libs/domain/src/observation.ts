@@ -92,6 +92,8 @@ export interface JobFact {
   readonly name: string;
   /** Absent while it runs. */
   readonly measurement?: Measurement | undefined;
+  /** It has not ended, and yet none of its containers runs. */
+  readonly idle?: { readonly since: number; readonly reason: string } | undefined;
 }
 
 export interface SelectorFact extends Stamped {

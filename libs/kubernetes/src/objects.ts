@@ -51,13 +51,17 @@ export interface Pod extends KubeObject {
     readonly phase?: string;
     readonly podIP?: string;
     readonly conditions?: readonly Condition[];
-    readonly containerStatuses?: readonly {
-      readonly restartCount?: number;
-      readonly state?: {
-        readonly waiting?: { readonly reason?: string };
-        readonly running?: { readonly startedAt?: string };
-      };
-    }[];
+    readonly initContainerStatuses?: readonly ContainerStatus[];
+    readonly containerStatuses?: readonly ContainerStatus[];
+  };
+}
+
+export interface ContainerStatus {
+  readonly restartCount?: number;
+  readonly state?: {
+    readonly waiting?: { readonly reason?: string; readonly message?: string };
+    readonly running?: { readonly startedAt?: string };
+    readonly terminated?: { readonly finishedAt?: string };
   };
 }
 
@@ -136,7 +140,12 @@ export interface TargetGroupBinding extends KubeObject {
 
 export interface Job extends KubeObject {
   readonly spec: { readonly backoffLimit?: number; readonly template: PodTemplate };
-  readonly status?: { readonly conditions?: readonly Condition[] };
+  readonly status?: {
+    readonly active?: number;
+    readonly failed?: number;
+    readonly succeeded?: number;
+    readonly conditions?: readonly Condition[];
+  };
 }
 
 export interface ResourceQuota extends KubeObject {

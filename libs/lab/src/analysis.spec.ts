@@ -7,6 +7,7 @@ import { analysisObjects } from './simulation/metrics';
 import { objectsOf } from './simulation/site-objects';
 import { rolloutOf } from './simulation/site-rollout';
 import { sleep } from './support/clock';
+import { isJobPod } from './support/objects';
 
 const args = [{ name: 'hash', valueFrom: { podTemplateHashValue: 'Latest' } }];
 const using = (templateName: string, more = {}) => ({
@@ -15,6 +16,16 @@ const using = (templateName: string, more = {}) => ({
   ...more,
 });
 const site = { strategy: 'routed', routers: ['alb'], pingPong: true } as const;
+
+function jobTemplate(more: object) {
+  const pod = {
+    restartPolicy: 'Never',
+    containers: [{ name: 'check', image: 'check:1' }],
+    ...more,
+  };
+  const metrics = [{ name: 'check', provider: { job: { spec: { template: { spec: pod } } } } }];
+  return { metadata: { namespace: 'lab', name: 'check' }, spec: { metrics } };
+}
 
 async function releasing(canary: object, world = {}) {
   const model = buildModel();
@@ -118,6 +129,38 @@ describe('an analysis', () => {
     await run(1);
     expect(world.mirror.all('Job')).toEqual([]);
     expect(events('AnalysisEnded')).toMatchObject([{ data: { verdict: 'Cancelled' } }]);
+  });
+
+  it.each([
+    ['container', {}, '1'],
+    ['init container', { initContainers: [{ name: 'seed', image: 'seed:2' }] }, '2'],
+  ])("is inconclusive if the image of its Job's %s cannot be pulled", async (_what, more, tag) => {
+    const { run, api, world } = await releasing(
+      { steps: [{ setWeight: 25 }, { analysis: using('check') }] },
+      { images: { [tag]: { unpullable: true } } },
+    );
+    api.create('AnalysisTemplate', jobTemplate(more));
+    expect(await run(100)).toMatchObject({
+      phase: 'Paused',
+      message: expect.stringMatching('its Job cannot start: ImagePullBackOff'),
+    });
+    expect([world.mirror.all('Job'), world.mirror.all('Pod').filter(isJobPod)]).toEqual([[], []]);
+  });
+
+  it('is inconclusive at the progress deadline if its Job is refused a pod', async () => {
+    const { run, api, world } = await releasing({
+      steps: [{ setWeight: 25 }, { analysis: using('check') }],
+    });
+    await run(60);
+    const metadata = { namespace: 'lab', name: 'team' };
+    api.create('ResourceQuota', { metadata, spec: { hard: { pods: 0 } } });
+    api.create('AnalysisTemplate', jobTemplate({}));
+    expect((await run(100)).message).toMatch('no pod has been created for it');
+    expect(await run(3600)).toMatchObject({
+      phase: 'Paused',
+      message: expect.stringMatching('its Job has not started in'),
+    });
+    expect(world.mirror.all('Job')).toEqual([]);
   });
 
   it('waits for a template that is missing, and is skipped by a full promotion', async () => {

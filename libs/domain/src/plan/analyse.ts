@@ -1,9 +1,19 @@
 import { dueAt, hasEvidence, jobName, nextNumber, SLOTS, tallyOf, verdictOn } from '../analysis';
-import type { Analysis, Argument, Metric, Run, Slot, Tally, Verdict } from '../analysis';
+import type {
+  Analysis,
+  Argument,
+  Measurement,
+  Metric,
+  Run,
+  Slot,
+  Tally,
+  Verdict,
+} from '../analysis';
 import type { RolloutEvent } from '../events';
 import { fingerprint } from '../fingerprint';
+import type { JobFact } from '../observation';
 import { revisionOf, type Release, type Rollout } from '../rollout';
-import { count, nameOf } from '../words';
+import { count, duration, nameOf } from '../words';
 import { isPromoting, type Situation } from './goal';
 import { record, wait, type Moves } from './moves';
 import type { View } from './view';
@@ -60,8 +70,8 @@ function* measure({ state, seen, now }: View, run: Run, metric: Metric): Moves {
   const number = nextNumber(tallyOf(run, metric));
   const name = jobName(state.id.name, run, metric, number);
   const job = seen.jobs.find((each) => each.name === name);
-  if (job?.measurement) {
-    const { measurement } = job;
+  const measurement = job && measurementOf(job, state.config.settings.progressDeadlineMs, now);
+  if (measurement) {
     yield record({
       type: 'MeasurementTaken',
       run: run.run,
@@ -74,11 +84,20 @@ function* measure({ state, seen, now }: View, run: Run, metric: Metric): Moves {
   const until = dueAt(run, metric);
   const subject = `measurement ${number} of ${metric.name}`;
   if (now < until) yield wait('analysis', activity, `${subject} is not due yet`, until);
+  else if (job?.idle) yield wait('analysis', activity, `Job ${name} waits: ${job.idle.reason}`);
   else if (job) yield wait('analysis', activity, `Job ${name} is running`);
   else {
     yield { errand: { id: state.id, run, metric, number, jobName: name } };
     yield wait('analysis', activity, `${subject} is being taken`);
   }
+}
+
+/** A Job whose pod is refused or never scheduled does not fail by itself. */
+function measurementOf(job: JobFact, deadlineMs: number, now: number): Measurement | undefined {
+  const { measurement, idle } = job;
+  if (measurement || !idle || now < idle.since + deadlineMs) return measurement;
+  const message = `its Job has not started in ${duration(deadlineMs)}: ${idle.reason}`;
+  return { verdict: 'Inconclusive', message };
 }
 
 function* deleteJobs({ state, seen }: View): Moves {

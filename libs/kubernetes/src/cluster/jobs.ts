@@ -1,11 +1,20 @@
 import type { JobFact, Measurement, PodMetadata, RolloutId } from '@sluice/domain';
 import type { KubeClient, NewObject } from '../client';
-import type { Job, Pod } from '../objects';
+import type { ContainerStatus, Job, Pod } from '../objects';
 import { ROLLOUT_LABEL } from '../selectors';
 
 /** On a Job's pods, which must not be taken for the rollout's own. */
 const JOB_LABEL = 'sluice/job';
-const NEVER_STARTS = ['ErrImagePull', 'ImagePullBackOff', 'InvalidImageName'];
+/** The kubelet tries these again for ever, and the Job never counts them as failures. */
+const NEVER_STARTS = [
+  'ErrImagePull',
+  'ImagePullBackOff',
+  'ErrImageNeverPull',
+  'InvalidImageName',
+  'CreateContainerConfigError',
+];
+/** The longest that the Job controller waits before it replaces a pod that has failed. */
+const MAX_BACKOFF_MS = 360_000;
 
 export interface JobTemplate {
   readonly metadata?: PodMetadata;
@@ -33,9 +42,11 @@ export async function readJobs(
   const jobs = await kube.list('Job', namespace, { [ROLLOUT_LABEL]: name });
   return Promise.all(
     jobs.map(async (job) => {
-      const own = { [JOB_LABEL]: job.metadata.name };
-      const measurement = resultOf(job) ?? obstacleTo(await kube.list('Pod', namespace, own));
-      return { name: job.metadata.name, measurement };
+      const { name } = job.metadata;
+      const result = resultOf(job);
+      if (result) return { name, measurement: result };
+      const pods = await kube.list('Pod', namespace, { [JOB_LABEL]: name });
+      return { name, measurement: obstacleTo(pods), idle: idlenessOf(job, pods) };
     }),
   );
 }
@@ -53,12 +64,54 @@ function resultOf({ metadata, status }: Job): Measurement | undefined {
   };
 }
 
+function containersOf({ status }: Pod): ContainerStatus[] {
+  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+}
+
+function hasEnded({ status }: Pod): boolean {
+  return status?.phase === 'Failed' || status?.phase === 'Succeeded';
+}
+
 function obstacleTo(pods: readonly Pod[]): Measurement | undefined {
-  const reason = pods
-    .flatMap(({ status }) => status?.containerStatuses ?? [])
-    .map(({ state }) => state?.waiting?.reason ?? '')
-    .find((each) => NEVER_STARTS.includes(each));
-  return reason
-    ? { verdict: 'Inconclusive', message: `its Job cannot start: ${reason}` }
-    : undefined;
+  const waiting = pods
+    .filter((pod) => !hasEnded(pod))
+    .flatMap(containersOf)
+    .map(({ state }) => state?.waiting)
+    .find((each) => NEVER_STARTS.includes(each?.reason ?? ''));
+  if (!waiting) return undefined;
+  const why = [waiting.reason, waiting.message].filter(Boolean).join(': ');
+  return { verdict: 'Inconclusive', message: `its Job cannot start: ${why}` };
+}
+
+function idlenessOf({ metadata, status }: Job, pods: readonly Pod[]): JobFact['idle'] {
+  const live = pods.filter((pod) => !hasEnded(pod));
+  const isRunning = (pod: Pod): boolean =>
+    pod.status?.phase === 'Running' || containersOf(pod).some(({ state }) => state?.running);
+  if (live.some(isRunning)) return undefined;
+  const [pending] = live;
+  if (pending) return { since: lastChangeOf(pods), reason: whyPending(pending) };
+  const reason = 'no pod has been created for it';
+  if (pods.length > 0) return { since: lastChangeOf(pods) + MAX_BACKOFF_MS, reason };
+  // A pod that has been deleted leaves nothing to tell how long ago it ran.
+  const hasHadPods = status?.active ?? status?.failed ?? status?.succeeded;
+  return hasHadPods ? undefined : { since: Date.parse(metadata.creationTimestamp), reason };
+}
+
+function lastChangeOf(pods: readonly Pod[]): number {
+  const times = pods.flatMap((pod) => [
+    pod.metadata.creationTimestamp,
+    ...containersOf(pod).flatMap(({ state }) => state?.terminated?.finishedAt ?? []),
+  ]);
+  return Math.max(...times.map((time) => Date.parse(time)));
+}
+
+function whyPending(pod: Pod): string {
+  const unscheduled = pod.status?.conditions?.find(
+    ({ type, status }) => type === 'PodScheduled' && status === 'False',
+  );
+  if (unscheduled) return `its pod is not scheduled: ${unscheduled.message ?? unscheduled.reason}`;
+  const [reason = 'Pending'] = containersOf(pod).flatMap(
+    ({ state }) => state?.waiting?.reason ?? [],
+  );
+  return `its pod is in ${reason}`;
 }

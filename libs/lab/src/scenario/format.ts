@@ -21,7 +21,11 @@ const byName = <T extends z.ZodType>(value: T): z.ZodType<Record<string, z.outpu
   z.record(z.string(), value).refine((all) => Object.keys(all).length > 0, 'must not be empty');
 
 const image = z
-  .strictObject({ neverReady: z.boolean(), errorRate: z.number().min(0).max(1) })
+  .strictObject({
+    neverReady: z.boolean(),
+    unpullable: z.boolean(),
+    errorRate: z.number().min(0).max(1),
+  })
   .partial();
 
 const world = z

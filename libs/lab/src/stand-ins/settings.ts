@@ -16,6 +16,8 @@ export interface WorldSettings {
 
 export interface ImageSettings {
   readonly neverReady?: boolean;
+  /** Only for the pods of Jobs. */
+  readonly unpullable?: boolean;
   readonly errorRate?: number;
 }
 

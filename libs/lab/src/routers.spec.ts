@@ -6,12 +6,14 @@ import { Outdated } from '@sluice/saga';
 import { describe, expect, it } from 'vitest';
 import { laneShares } from './judge/traffic';
 import { MemoryStore } from './model/memory-store';
+import { ModelSluice } from './model/model-sluice';
 import { buildModel } from './model/model-stage';
 import { createObjects } from './scenario/cluster';
 import { objectsOf } from './simulation/site-objects';
 import { HEADER_ROUTE, rolloutOf } from './simulation/site-rollout';
 import type { RouterKind } from './simulation/trial';
 import { sleep } from './support/clock';
+import { versionOf } from './support/objects';
 
 const ROUTERS = [
   { router: 'alb', kind: 'Ingress', name: 'alb', readBack: true },
@@ -61,7 +63,7 @@ async function bench(router: RouterKind, withObjects = true) {
     for (const epoch of [1, 1]) await write(split(0), epoch);
     await settle();
   }
-  return { clock, api, observe, factFor, settle, write, canaryShares };
+  return { clock, api, world, observe, factFor, settle, write, canaryShares };
 }
 
 describe.each(ROUTERS)('$router', ({ router, kind, name, readBack }) => {
@@ -132,6 +134,105 @@ describe.each(ROUTERS.filter(({ router }) => router !== 'nginx'))('$router', ({ 
     await write(split(0), 3);
     await settle();
     expect(canaryShares(true)).toEqual([]);
+  });
+});
+
+describe.each(ROUTERS.filter(({ router }) => router !== 'nginx'))(
+  'a third backend on $router',
+  ({ router, kind, name }) => {
+    const ACTION = 'alb.ingress.kubernetes.io/actions.root';
+
+    /** Gives the stable lane and a Service called legacy these weights. */
+    async function sharing(stable: number, legacy: number) {
+      const all = await bench(router);
+      const { api, world } = all;
+      const { spec: ports } = api.get('Service', 'lab', 'shop-stable');
+      api.create('Service', { metadata: { namespace: 'lab', name: 'legacy' }, spec: ports });
+      const { metadata, spec } = structuredClone(api.get(kind, 'lab', name));
+      const action = JSON.parse(metadata.annotations[ACTION] ?? 'null');
+      const [entries, third] = {
+        Ingress: [action?.forwardConfig.targetGroups, { serviceName: 'legacy', servicePort: '80' }],
+        VirtualService: [spec.http?.[0].route, { destination: { host: 'legacy' } }],
+        HTTPRoute: [spec.rules?.[0].backendRefs, { name: 'legacy', port: 80 }],
+      }[kind];
+      entries[0].weight = stable;
+      entries.push({ ...third, weight: legacy });
+      const annotations = action ? { [ACTION]: JSON.stringify(action) } : {};
+      api.patch(kind, 'lab', name, { metadata: { annotations }, spec });
+      const legacyShares = (byHeader: boolean) =>
+        new Set(
+          world.routers
+            .flatMap((each) => each.inForce().flatMap(({ routes }) => routes))
+            .filter(({ headers }) => headers.length > 0 === byHeader)
+            .map((route) => laneShares(route).get('legacy') ?? 0),
+        );
+      return { ...all, legacyShares };
+    }
+
+    it('keeps its share, of which a header route gives it nothing', async () => {
+      const { clock, observe, factFor, write, settle, canaryShares, legacyShares } = await sharing(
+        80,
+        20,
+      );
+      const marked = { ...withHeader, weights: split(25).weights, mark: 2 };
+      await write(marked, 2);
+      await settle();
+      expect([legacyShares(false), legacyShares(true)]).toEqual([new Set([0.2]), new Set([0])]);
+      expect(new Set(canaryShares(false))).toEqual(new Set([0.2]));
+      expect((await factFor(marked)).matches).toBe(true);
+      const reading = await clock.run((await observe()).readRules(marked, 0));
+      expect(reading).toMatchObject({ value: { applied: true } });
+    });
+
+    it('is turned down when the lanes take over from it', async () => {
+      const { write, settle, legacyShares } = await sharing(0, 100);
+      await write({ weights: { a: 0, b: 0 }, mark: 0 }, 2);
+      await settle();
+      expect(legacyShares(false)).toEqual(new Set([1]));
+      await write(split(0), 3);
+      await settle();
+      expect(legacyShares(false)).toEqual(new Set([0]));
+    });
+  },
+);
+
+describe.each([
+  { routers: ['alb'] },
+  { routers: ['alb'], pingPong: true },
+  { routers: ['gateway-alb'] },
+] as const)("with the canary's Service deleted on %o", (wiring) => {
+  it('an abort takes its weight away, and a retry works once it is back', async () => {
+    const site = { strategy: 'routed', ...wiring } as const;
+    const { clock, api, world } = buildModel();
+    const sluice = new ModelSluice(world, clock);
+    const settled = async () => {
+      await clock.run(sleep(clock, 120_000));
+      const routes = world.routers.flatMap((each) => each.inForce().flatMap((on) => on.routes));
+      return Object.fromEntries(routes.flatMap((route) => [...laneShares(route)]));
+    };
+    const canary = { steps: [{ setWeight: 25 }, { pause: {} }] };
+    await createObjects(world, objectsOf(site));
+    await sluice.apply(rolloutOf({ site, world: {}, rollout: { spec: { strategy: { canary } } } }));
+    await settled();
+    await sluice.execute({ type: 'setImage', container: '*', image: 'shop:v2' });
+    const paused = await settled();
+    const [home, spare] = Object.keys(paused).sort((a, b) => paused[b] - paused[a]);
+    expect(paused[spare]).toBe(0.25);
+
+    api.delete('Service', 'lab', spare);
+    await settled();
+    await sluice.execute({ type: 'abort' });
+    expect(await settled()).toEqual({ [home]: 1 });
+    expect((await sluice.status()).revisions[0].traffic.written).toBe(0);
+
+    await createObjects(
+      world,
+      objectsOf(site).filter(({ metadata }) => metadata.name === spare),
+    );
+    await settled();
+    expect(world.mirror.all('Pod').filter((pod) => versionOf(pod.spec) === 'v2')).toEqual([]);
+    await sluice.execute({ type: 'retry' });
+    expect(await settled()).toEqual(paused);
   });
 });
 

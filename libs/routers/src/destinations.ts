@@ -1,5 +1,6 @@
 // What a VirtualService and an HTTPRoute have in common: rules with weighted lists of destinations.
 import { LANES, type Lane, type Split, type Weights } from '@sluice/domain';
+import type { Proportion } from './other-backends';
 
 export interface Weighted {
   readonly weight?: number | undefined;
@@ -33,14 +34,22 @@ export class Destinations<Entry extends Weighted> {
     };
   }
 
-  /** Other destinations are turned down but kept. With weights of 0 and 0, they keep their share. */
-  reweighted(entries: readonly Entry[], weights: Weights): Entry[] {
-    const yields = weights.a + weights.b === 0;
-    if (yields && this.total(this.on(undefined, entries)) === 0) return [...entries];
+  proportionIn(entries: readonly Entry[] = []): Proportion {
+    const others = this.on(undefined, entries);
+    return {
+      lanes: this.total(entries) - this.total(others),
+      others: others.map((entry) => this.total([entry])),
+    };
+  }
+
+  /** `others` has the weights of the destinations that are no lane, in order. It defaults to 0s. */
+  reweighted(entries: readonly Entry[], weights: Weights, others: readonly number[] = []): Entry[] {
+    if (weights.a + weights.b === 0 && !others.some(Boolean)) return [...entries];
+    const rest = [...others];
     return entries.map((entry) => {
       const lane = this.laneOf(entry);
-      if (!lane && yields) return entry;
-      const weight = lane && entry === this.to(lane, entries) ? weights[lane] : 0;
+      const own = lane && entry === this.to(lane, entries) ? weights[lane] : 0;
+      const weight = lane ? own : (rest.shift() ?? 0);
       return weight === this.total([entry]) ? entry : { ...entry, weight };
     });
   }

@@ -2,8 +2,9 @@ import { filterRecord, LANES, markedWeights, same } from '@sluice/domain';
 import type { AlbRouter, HeaderRoute, Lane, Split, Weights } from '@sluice/domain';
 import { epochOf, patchAsSeen, stamp, type Ingress, type IngressRule } from '@sluice/kubernetes';
 import { headerWeights } from '../elbv2/rules';
+import { MAX_WEIGHT, OtherBackends } from '../other-backends';
 import { missing, Unfit, type Adapter, type Context, type Route } from '../route';
-import { formatForward, parseForward, type Forward } from './action';
+import { formatForward, parseForward, type Forward, type Target } from './action';
 import { withoutArgoClaims } from './argo-claims';
 import { actionOf, withHeaderPaths, withoutActions } from './paths';
 
@@ -26,9 +27,23 @@ export const alb: Adapter<AlbRouter> = {
         `Ingress ${router.ingress} has no backend ${router.action} with the port name use-annotation`,
       );
     }
-    return new AlbRoute(router, context, ingress);
+    const forward = parseForward(
+      ingress.metadata.annotations?.[`${router.annotationPrefix}/actions.${router.action}`],
+    );
+    return new AlbRoute(router, context, ingress, forward, await absentServices(context, forward));
   },
 };
+
+/** Those of the lanes' Services and the action's that do not exist. */
+async function absentServices(
+  { kube, id, lanes }: Context,
+  forward: Forward | undefined,
+): Promise<readonly string[]> {
+  const named = forward?.targets.flatMap(({ serviceName }) => serviceName ?? []) ?? [];
+  const names = [...new Set([lanes.a, lanes.b, ...named])];
+  const found = await Promise.all(names.map((name) => kube.get('Service', id.namespace, name)));
+  return names.filter((_name, index) => !found[index]);
+}
 
 class AlbRoute implements Route {
   readonly onAlb = true;
@@ -36,22 +51,31 @@ class AlbRoute implements Route {
   readonly epoch: number;
   readonly seen: Split | undefined;
   readonly stickyMs: number;
-  private readonly forward: Forward | undefined;
+  /** The action's entries that are no lane. */
+  private readonly otherTargets: readonly Target[];
+  private readonly others: OtherBackends;
 
   constructor(
     private readonly router: AlbRouter,
     private readonly context: Context,
     private readonly ingress: Ingress,
+    forward: Forward | undefined,
+    private readonly absent: readonly string[],
   ) {
     this.name = `Ingress ${router.ingress}`;
     this.epoch = epochOf(ingress, context.id);
-    this.forward = parseForward(this.annotation('actions', router.action));
-    this.seen = this.forward && {
-      weights: this.weightsIn(this.forward),
+    this.seen = forward && {
+      weights: this.weightsIn(forward),
       headers: this.seenHeaders(),
       mark: 0,
     };
-    this.stickyMs = Math.max(router.stickinessSeconds, this.forward?.stickySeconds ?? 0) * 1000;
+    this.stickyMs = Math.max(router.stickinessSeconds, forward?.stickySeconds ?? 0) * 1000;
+    this.otherTargets = (forward?.targets ?? []).filter(
+      ({ serviceName }) => !LANES.some((lane) => context.lanes[lane] === serviceName),
+    );
+    const { a = 0, b = 0 } = this.seen?.weights ?? {};
+    const found = { lanes: a + b, others: this.otherTargets.map(({ weight }) => weight) };
+    this.others = new OtherBackends(ingress, context.id, [found], MAX_WEIGHT.alb);
   }
 
   get unmanaged(): Ingress {
@@ -73,7 +97,12 @@ class AlbRoute implements Route {
   write(split: Split, epoch: number): Promise<void> {
     const { id } = this.context;
     const claims = withoutArgoClaims(this.ingress.metadata.annotations, id.name);
-    const annotations = { ...this.annotationsFor(split), ...claims, ...stamp(id, epoch) };
+    const annotations = {
+      ...this.annotationsFor(split),
+      ...claims,
+      ...this.others.annotation,
+      ...stamp(id, epoch),
+    };
     const rules = this.changedRules(split);
     const patch = { metadata: { annotations }, ...(rules && { spec: { rules } }) };
     return patchAsSeen(this.context.kube, 'Ingress', this.ingress, patch);
@@ -81,17 +110,16 @@ class AlbRoute implements Route {
 
   private annotationsFor(split: Split): Record<string, string | null> {
     const { action, stickinessSeconds: stickySeconds } = this.router;
-    const { a, b } = split.weights;
-    // An entry that is taken out loses its target group at once, so another's is only turned down.
-    const others = (this.forward?.targets ?? [])
-      .filter(({ serviceName }) => !LANES.some((lane) => this.context.lanes[lane] === serviceName))
-      .map((target) => (a + b > 0 ? { ...target, weight: 0 } : target));
-    const targets = [...this.targetsFor(markedWeights(split)), ...others];
+    const weights = markedWeights(split);
+    // An entry that is taken out loses its target group at once, so another's stays even at 0.
+    const shares = this.others.beside(weights.a + weights.b, 0);
+    const others = this.otherTargets.map((each, at) => ({ ...each, weight: shares[at] ?? 0 }));
+    const targets = this.deployable([...this.targetsFor(weights), ...others]);
     const annotations: Record<string, string | null> = {
       [this.key('actions', action)]: formatForward({ targets, stickySeconds }),
     };
     const headerAction = formatForward({
-      targets: this.targetsFor(headerWeights(split)),
+      targets: this.deployable(this.targetsFor(headerWeights(split))),
       stickySeconds: 0,
     });
     for (const name of this.context.wiring.managedRoutes) {
@@ -104,10 +132,22 @@ class AlbRoute implements Route {
     return annotations;
   }
 
-  /** Both lanes are always named, so that each keeps its target group and its registered pods. */
+  /**
+   * The controller deploys nothing while an action names a Service that is missing, so not even the
+   * abort that would take its weight away.
+   */
+  private deployable(targets: readonly Target[]): readonly Target[] {
+    const kept = targets.filter(
+      ({ serviceName = '', weight }) => weight > 0 || !this.absent.includes(serviceName),
+    );
+    return kept.length > 0 ? kept : targets;
+  }
+
+  /** Both lanes are named, so that each keeps its target group and its registered pods. */
   private targetsFor(weights: Weights): Forward['targets'] {
     const servicePort = String(this.router.servicePort);
     return LANES.map((lane) => ({
+      serviceName: this.context.lanes[lane],
       weight: weights[lane],
       entry: { serviceName: this.context.lanes[lane], servicePort },
     }));

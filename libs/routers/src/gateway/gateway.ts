@@ -4,6 +4,7 @@ import { epochOf, patchAsSeen, stamp, type KubeObject } from '@sluice/kubernetes
 import { getCustom } from '../custom-object';
 import { Destinations } from '../destinations';
 import { headerWeights } from '../elbv2/rules';
+import { MAX_WEIGHT, OtherBackends } from '../other-backends';
 import { Unfit, type Adapter, type Context, type Route } from '../route';
 import { headerMatches } from './header-matches';
 import { httpRoute, type BackendRef, type HttpRoute, type Rule } from './objects';
@@ -40,6 +41,7 @@ class GatewayRoute implements Omit<Route, 'stickyMs'> {
   readonly weighted: readonly Rule[];
   readonly status: RulesReading;
   private readonly destinations: Destinations<BackendRef>;
+  private readonly others: OtherBackends;
   /** Older CRDs drop a rule's name, so this annotation lists the header rules by their matches. */
   private readonly listKey: string;
   private readonly listed: string | undefined;
@@ -72,6 +74,8 @@ class GatewayRoute implements Omit<Route, 'stickyMs'> {
       throw new Unfit(`${name} has no rule with both ${lanes.a} and ${lanes.b} in its backendRefs`);
     }
     this.seen = this.destinations.seen(this.weighted.map(refsOf), byHeader.flatMap(refsOf));
+    const found = this.weighted.map((rule) => this.destinations.proportionIn(rule.backendRefs));
+    this.others = new OtherBackends(object, id, found, MAX_WEIGHT[onAlb ? 'alb' : 'gateway']);
   }
 
   get unmanaged(): KubeObject & HttpRoute {
@@ -87,7 +91,7 @@ class GatewayRoute implements Omit<Route, 'stickyMs'> {
   write(split: Split, epoch: number): Promise<void> {
     const { kube, id } = this.context;
     const { rules, listed } = this.rulesFor(split);
-    const annotations = { [this.listKey]: listed, ...stamp(id, epoch) };
+    const annotations = { [this.listKey]: listed, ...this.others.annotation, ...stamp(id, epoch) };
     return patchAsSeen(kube, 'HTTPRoute', this.object, {
       metadata: { annotations },
       spec: { rules },
@@ -96,11 +100,11 @@ class GatewayRoute implements Omit<Route, 'stickyMs'> {
 
   private rulesFor(split: Split): { rules: Rule[]; listed: string | null } {
     const weights = this.onAlb ? markedWeights(split) : split.weights;
-    const own = this.rules.map((rule) =>
-      this.splits(rule)
-        ? { ...rule, backendRefs: this.destinations.reweighted(refsOf(rule), weights) }
-        : rule,
-    );
+    const own = this.rules.map((rule) => {
+      if (!this.splits(rule)) return rule;
+      const others = this.others.beside(weights.a + weights.b, this.weighted.indexOf(rule));
+      return { ...rule, backendRefs: this.destinations.reweighted(refsOf(rule), weights, others) };
+    });
     // Last, so that the user's rules keep their indexes. The headers give them precedence.
     const byHeader = own.flatMap((rule) =>
       this.splits(rule) ? this.headerRules(rule, split) : [],

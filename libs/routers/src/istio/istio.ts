@@ -2,6 +2,7 @@ import { LANES, same, type IstioRouter, type Split } from '@sluice/domain';
 import { epochOf, patchAsSeen, stamp, type KubeObject } from '@sluice/kubernetes';
 import { getCustom } from '../custom-object';
 import { Destinations } from '../destinations';
+import { MAX_WEIGHT, OtherBackends } from '../other-backends';
 import type { Adapter, Context, Route } from '../route';
 import { virtualService, type Entry, type Rule, type VirtualService } from './objects';
 import { byHost, bySubset, type Addressing } from './subsets';
@@ -26,6 +27,7 @@ class IstioRoute implements Route {
   readonly seen: Split | undefined;
   readonly subsets: Route['subsets'];
   private readonly destinations: Destinations<Entry>;
+  private readonly others: OtherBackends;
   /** Without the header routes. */
   private readonly rules: Rules;
   private readonly weighted: readonly Rule[];
@@ -46,6 +48,8 @@ class IstioRoute implements Route {
     this.weighted = weightedRules(router, this.rules, ({ route }) =>
       this.destinations.split(route),
     );
+    const found = this.weighted.map(({ route }) => this.destinations.proportionIn(route));
+    this.others = new OtherBackends(object, context.id, found, MAX_WEIGHT.istio);
     this.seen = this.destinations.seen(
       this.weighted.map(({ route = [] }) => route),
       // A lone destination takes everything, whatever its weight.
@@ -66,14 +70,17 @@ class IstioRoute implements Route {
 
   write(split: Split, epoch: number): Promise<void> {
     const { kube, id } = this.context;
-    const patch = { metadata: { annotations: stamp(id, epoch) }, spec: this.rulesFor(split) };
+    const annotations = { ...this.others.annotation, ...stamp(id, epoch) };
+    const patch = { metadata: { annotations }, spec: this.rulesFor(split) };
     return patchAsSeen(kube, 'VirtualService', this.object, patch);
   }
 
   private rulesFor(split: Split): Partial<Record<Protocol, Rule[]>> {
     return this.mapRules((rule, protocol) => {
       if (!this.weighted.includes(rule)) return [rule];
-      const route = this.destinations.reweighted(rule.route ?? [], split.weights);
+      const { weights } = split;
+      const others = this.others.beside(weights.a + weights.b, this.weighted.indexOf(rule));
+      const route = this.destinations.reweighted(rule.route ?? [], weights, others);
       return [...(protocol === 'http' ? this.headerRules(rule, split) : []), { ...rule, route }];
     });
   }

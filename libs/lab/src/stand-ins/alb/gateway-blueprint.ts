@@ -21,8 +21,10 @@ export function gatewayBlueprint(balancer: string, gateway: KubeObject, mirror: 
   };
 
   function ruleOf({ backends, ...route }: GatewayRoute): AlbRoute {
+    // Unlike in an Ingress, a Service that is missing is only left out.
+    const present = backends.filter((each) => mirror.get('Service', each.name));
     const legs = forwardTo(
-      backends.map(({ name: service, port = 80, weight }) => ({ service, port, weight })),
+      present.map(({ name: service, port = 80, weight }) => ({ service, port, weight })),
       {
         id: `${balancer} ${route.source}`,
         targetType: 'ip',

@@ -18,7 +18,15 @@ export type Argument = { readonly name: string } & (
   | { readonly from: 'stableHash' | 'latestHash' | 'namespace' }
   /** A field of the released pod template, which `set image` may have changed since the spec. */
   | { readonly templatePath: readonly string[] }
+  | { readonly alb: AlbField }
 );
+
+/** A field of Argo's `status.alb`. */
+export interface AlbField {
+  readonly ingress: string;
+  readonly resource: 'loadBalancer' | 'stableTargetGroup' | 'canaryTargetGroup';
+  readonly field: 'name' | 'arn' | 'fullName';
+}
 
 /** The analyses of a release that are not among its steps. */
 export interface Analyses {

@@ -19,6 +19,7 @@ export { isAtRest, isQuiet, pastStatusOf, selectorsOf } from './moment';
 export * from './observation';
 export { duration } from './words';
 export { dressFingerprint, roleFingerprint } from './plan/dress';
+export { scalarAt } from './plan/analysis-args';
 export { plan, type Plan, type Work } from './plan/plan';
 export * from './owner';
 export * from './pod-defaults';

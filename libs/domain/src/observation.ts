@@ -4,7 +4,7 @@ import type { Freeze } from './freeze';
 import type { Backend } from './layout';
 import type { Hash, RevisionIdentity, Selects } from './rollout';
 import type { LabelSelector, PodTemplate } from './spec';
-import type { Split, Weights } from './split';
+import type { Lane, Split, Weights } from './split';
 
 /** The revision under which the pods of a `workloadRef` Deployment are observed. */
 export const WORKLOAD: Hash = 'workload';
@@ -15,6 +15,8 @@ export interface Observation extends ClusterFacts, RoutingFacts {
   /** None of it was read before `since`. */
   readonly rules?: Reading<RulesReading> & { readonly since: number };
   readonly targets: Readonly<Record<Backend, Reading<readonly TargetGroupReading[]>>>;
+  /** By Ingress. */
+  readonly albResources?: Readonly<Record<string, Reading<AlbResources>>> | undefined;
   /** Read only for a rollout that may have a release to start. */
   readonly namespaceFreeze?: Freeze | undefined;
   readonly definitions: Readonly<Partial<Record<Slot, Reading<Definition>>>>;
@@ -132,6 +134,12 @@ export type RulesReading =
   | { readonly applied: true; readonly evidence: readonly Evidence[] }
   /** `where` is such as "listener 443"; `shows` is its weights, or what is wrong with it. */
   | { readonly applied: false; readonly where: string; readonly shows: Weights | string };
+
+/** The ARNs behind an Ingress. */
+export interface AlbResources {
+  readonly balancer: string;
+  readonly groups: Readonly<Record<Lane, string>>;
+}
 
 export interface TargetGroupReading {
   readonly arn: string;

@@ -42,6 +42,8 @@ function questionOf(probe: Probe): string {
       return `rules since ${probe.since}`;
     case 'targets':
       return `targets of ${probe.backend}`;
+    case 'albResources':
+      return `resources of ${probe.ingress}`;
     case 'templates':
       return `templates for ${probe.slot}`;
   }
@@ -75,8 +77,9 @@ export function resyncMs(rollouts: number): number {
 
 /** Infinity for a rollout at rest. */
 export function dueInMs(work: Work, seen: Observation, since: number, now: number): number {
-  const turns = [seen.rules, ...Object.values(seen.targets)].flatMap((reading) =>
-    reading?.known === false ? (reading.retryInMs ?? []) : [],
+  const { rules, targets, albResources = {} } = seen;
+  const turns = [rules, ...Object.values(targets), ...Object.values(albResources)].flatMap(
+    (reading) => (reading?.known === false ? (reading.retryInMs ?? []) : []),
   );
   const polls = work.effects.length > 0 || (work.probes.length > 0 && turns.length === 0);
   const next = Math.min(

@@ -163,6 +163,39 @@ describe('an analysis', () => {
     expect(world.mirror.all('Job')).toEqual([]);
   });
 
+  it('is given the target groups of the lanes as they are in each release, and the load balancer', async () => {
+    const fields = [
+      'canaryTargetGroup.arn',
+      'stableTargetGroup.name',
+      'canaryTargetGroup.fullName',
+      'loadBalancer.fullName',
+    ];
+    const fromAlb = fields.map((name) => ({
+      name,
+      valueFrom: { fieldRef: { fieldPath: `status.alb.${name}` } },
+    }));
+    const { run, deploy, events, world } = await releasing({
+      steps: [{ setWeight: 25 }, { analysis: using('once', { args: [...args, ...fromAlb] }) }],
+    });
+    await run(200);
+    await deploy('v3');
+    await run(200);
+    const { LoadBalancers } = await world.elbv2.describeLoadBalancers({});
+    const [ping, pong] = ['shop-ping', 'shop-pong'].map((name) =>
+      world.mirror.all('TargetGroupBinding').find(({ spec }) => spec.serviceRef.name === name),
+    );
+    const given = (canary: typeof ping, stable: typeof ping) => ({
+      'canaryTargetGroup.arn': canary.spec.targetGroupARN,
+      'stableTargetGroup.name': stable.metadata.name,
+      'canaryTargetGroup.fullName': canary.spec.targetGroupARN.split(':targetgroup/')[1],
+      'loadBalancer.fullName': LoadBalancers[0].LoadBalancerArn.split(':loadbalancer/app/')[1],
+    });
+    expect(events('AnalysisStarted').map(({ data }) => data.args)).toMatchObject([
+      given(ping, pong),
+      given(pong, ping),
+    ]);
+  });
+
   it('waits for a template that is missing, and is skipped by a full promotion', async () => {
     const { run, sluice } = await releasing({ steps: [{ analysis: using('nowhere') }] });
     expect((await run(100)).message).toMatch(

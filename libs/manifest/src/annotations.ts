@@ -7,12 +7,22 @@ export const SLUICE_PREFIX = 'sluice/';
 export const SETTLE = 'sluice/settle';
 const ON_NEW_REVISION = 'sluice/on-new-revision';
 export const ALLOW_API_EDITS = 'sluice/allow-api-edits';
+export const POD_DEFAULTS = 'sluice/pod-defaults';
 /** Sluice's own note on a Rollout object, which comes along when that is exported. */
 export const LAST_EDIT = 'sluice/last-edit';
-const KNOWN = [SETTLE, ON_NEW_REVISION, ALLOW_API_EDITS, ...Object.values(IMAGE_ANNOTATIONS)];
+const KNOWN = [
+  SETTLE,
+  ON_NEW_REVISION,
+  ALLOW_API_EDITS,
+  POD_DEFAULTS,
+  ...Object.values(IMAGE_ANNOTATIONS),
+];
 const POLICIES = ['supersede', 'queue', 'reject'] as const;
 
-export type Annotated = Pick<Settings, 'settleMs' | 'onNewRevision' | 'imagePolicy'>;
+export type Annotated = Pick<
+  Settings,
+  'settleMs' | 'onNewRevision' | 'imagePolicy' | 'podDefaults'
+>;
 
 /** Sluice's own settings, which are annotations so that the manifest stays valid for Argo. */
 export function readAnnotations(
@@ -34,8 +44,17 @@ export function readAnnotations(
 
   const policy = POLICIES.find((name) => name === (annotations[ON_NEW_REVISION] ?? 'supersede'));
   if (!policy) report.error(at(ON_NEW_REVISION), `must be ${POLICIES.join(' or ')}`);
-  if (!['true', 'false'].includes(annotations[ALLOW_API_EDITS] ?? 'false'))
-    report.error(at(ALLOW_API_EDITS), 'must be "true" or "false"');
+  for (const key of [ALLOW_API_EDITS, POD_DEFAULTS]) {
+    if (!['true', 'false'].includes(annotations[key] ?? 'false'))
+      report.error(at(key), 'must be "true" or "false"');
+  }
+  // Absent unless it is off, so that a config which was stored without it stays equal.
+  const podDefaults = annotations[POD_DEFAULTS] === 'false' ? false : undefined;
   const imagePolicy = readImagePolicy(annotations, report);
-  return { settleMs: settleMs ?? 0, onNewRevision: policy ?? 'supersede', imagePolicy };
+  return {
+    settleMs: settleMs ?? 0,
+    onNewRevision: policy ?? 'supersede',
+    imagePolicy,
+    podDefaults,
+  };
 }

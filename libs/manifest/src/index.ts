@@ -1,6 +1,6 @@
 export { type Documents, type ManifestDocument, readDocuments } from './documents';
-export { ALLOW_API_EDITS, LAST_EDIT } from './annotations';
-export { checkAssumptions } from './assumptions';
+export { ALLOW_API_EDITS, LAST_EDIT, POD_DEFAULTS } from './annotations';
+export { checkAssumptions, checkProbe } from './assumptions';
 export { parseDuration } from './duration';
 export { loadManifestFiles } from './files';
 export {

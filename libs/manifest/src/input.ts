@@ -11,6 +11,7 @@ export interface Neighbour<Kind extends NeighbourKind> {
 export class Input {
   readonly reports = new Map<ManifestDocument, Report>();
   private readonly byKey: ReadonlyMap<string, ManifestDocument>;
+  private readonly servicesIn = new Map<string, readonly NeighbourSpec<'Service'>[]>();
 
   constructor(
     readonly documents: readonly ManifestDocument[],
@@ -33,6 +34,19 @@ export class Input {
 
   find(kind: string, name: string, beside: ManifestDocument): ManifestDocument | undefined {
     return this.byKey.get(this.key(kind, name, beside));
+  }
+
+  /** Every Service in the namespace of `beside`. */
+  services(beside: ManifestDocument): readonly NeighbourSpec<'Service'>[] {
+    const namespaceOf = ({ namespace }: ManifestDocument): string => namespace ?? this.namespace;
+    const namespace = namespaceOf(beside);
+    const services =
+      this.servicesIn.get(namespace) ??
+      [...this.byKey.values()]
+        .filter((each) => each.kind === 'Service' && namespaceOf(each) === namespace)
+        .flatMap(({ object }) => NEIGHBOURS.Service.safeParse(object).data?.spec ?? []);
+    this.servicesIn.set(namespace, services);
+    return services;
   }
 
   read<Kind extends NeighbourKind>(

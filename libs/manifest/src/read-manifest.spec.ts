@@ -107,15 +107,49 @@ spec: {workloadRef: {kind: Deployment, name: web}, strategy: {canary: {}}}
     expect(said(borrower + autoscaler(kind))).toEqual(findings);
   });
 
-  it('include the Deployment that lends its template, with the same warnings', () => {
-    const lender = `---
+  const lender = `---
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web}
-spec: {template: {spec: {containers: [{name: web, image: web}]}}}`;
-    expect(said(borrower + lender)).toEqual([
-      expect.stringMatching(/^f:10:.*no preStop/),
-      expect.stringMatching(/^f:10:.*no readinessProbe/),
-    ]);
+spec: {template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: web}]}}}
+`;
+  const service = (ports: string, selector = 'app: web') => `---
+apiVersion: v1
+kind: Service
+metadata: {name: web}
+spec: {selector: {${selector}}, ports: [${ports}]}
+`;
+
+  it.each([
+    ['', 0],
+    [service('{port: 80}'), 0],
+    [service('{port: 80}, {name: metrics, port: 9090}, {port: 53, protocol: UDP}'), 0],
+    [service('{port: 80}, {port: 81}', 'app: other'), 0],
+    [service('{port: 80}, {port: 81}'), 1],
+    [service('{port: 80, targetPort: undeclared}'), 1],
+  ])('make a missing probe a warning only if the port is unclear: %j', (beside, warnings) => {
+    const warning = expect.stringMatching(/^f:10:.*warning.*no readinessProbe.*cannot add one/);
+    expect(said(borrower + lender + beside)).toEqual(Array(warnings).fill(warning));
+  });
+
+  it.each([
+    ['stable', []],
+    ['other', [expect.stringContaining('does not match the label')]],
+  ])('may select by a label of the role metadata: role=%s', (role, findings) => {
+    const canary = 'canary: {stableService: web, stableMetadata: {labels: {role: stable}}}';
+    const selecting = service('{port: 80}', `app: web, role: ${role}`);
+    expect(said(borrower.replace('canary: {}', canary) + lender + selecting)).toEqual(findings);
+  });
+
+  it.each([
+    ['app', []],
+    ['tier', [expect.stringMatching(/error: .*in the workloadRef's template/)]],
+  ])('must have the field that an argument takes from a workloadRef: %s', (label, findings) => {
+    const fieldPath = `spec.template.metadata.labels['${label}']`;
+    const args = [{ name: 'x', valueFrom: { fieldRef: { fieldPath } } }];
+    const canary = JSON.stringify({ analysis: { templates: [{ templateName: 'soak' }], args } });
+    const text = borrower.replace('canary: {}', `canary: ${canary}`);
+    expect(said(text)).toEqual([]);
+    expect(said(text + lender)).toEqual(findings);
   });
 });

@@ -277,8 +277,7 @@ describe('warnings', () => {
   const sleeps = { lifecycle: { preStop: { exec: { command: ['sh', '-c', 'sleep 45'] } } } };
 
   it.each([
-    ['there is no preStop hook', pod({ lifecycle: undefined })],
-    ['there is no readinessProbe', pod({ readinessProbe: undefined })],
+    ['maxSurge: has no effect with trafficRouting', routed({ maxSurge: 1, maxUnavailable: 0 })],
     ['is too short for a preStop of 45 s', pod(sleeps)],
     ['is too short for a preStop of 5 s', pod({}, { terminationGracePeriodSeconds: 5 })],
     ['has no effect without trafficRouting', canary({ minPodsPerReplicaSet: 2 })],
@@ -286,4 +285,41 @@ describe('warnings', () => {
     expect(said(spec)).toEqual([expect.stringMatching(`^warning: .*${message}`)]);
     expect(readRollout(rollout(spec)).rollout).toBeDefined();
   });
+});
+
+describe('sluice/pod-defaults', () => {
+  const set = (value: string) => ({ annotations: { 'sluice/pod-defaults': value } });
+  const bare = pod({ lifecycle: undefined, readinessProbe: undefined });
+
+  it('is in the settings only when it is off', () => {
+    expect(specOf(bare).settings).not.toHaveProperty('podDefaults');
+    expect(specOf(bare, set('true'))).toStrictEqual(specOf(bare));
+    expect(specOf({}, set('false')).settings.podDefaults).toBe(false);
+    expect(said({}, set('no'))).toEqual([expect.stringContaining('must be "true" or "false"')]);
+  });
+
+  it('when off, makes a missing hook or probe worth a warning', () => {
+    expect(said(bare, set('false'))).toEqual([
+      expect.stringMatching('^warning: .*there is no preStop hook'),
+      expect.stringMatching('^warning: .*there is no readinessProbe'),
+    ]);
+  });
+});
+
+it.each([
+  [
+    'alb.canaryTargetGroup.fullName',
+    { alb: { ingress: 'a', resource: 'canaryTargetGroup', field: 'fullName' } },
+  ],
+  ['albs[1].loadBalancer.arn', { alb: { ingress: 'b', resource: 'loadBalancer', field: 'arn' } }],
+  ['albs[1].ingress', { value: 'b' }],
+  ['albs[2].ingress', undefined],
+  ['alb.loadBalancer', undefined],
+  ['alb.loadBalancer.name.first', undefined],
+])('reads the argument status.%s as %j', (path, source) => {
+  const args = [{ name: 'x', valueFrom: { fieldRef: { fieldPath: `status.${path}` } } }];
+  const analysis = { templates: [{ templateName: 'soak' }], args };
+  const spec = routed({ analysis }, { alb: { ingresses: ['a', 'b'], servicePort: 80 } });
+  const read = readRollout(rollout(spec)).rollout?.spec.analyses?.background?.args;
+  expect(read).toEqual(source && [{ name: 'x', ...source }]);
 });

@@ -49,7 +49,7 @@ export function checkRollout(
     checkReservedKeys(draft.spec, report);
     checkStrategy(draft.spec, namespace ?? options.namespace, report);
     checkAnalyses(draft, report);
-    checkServing(draft.spec.template ?? {}, ['spec', 'template'], report);
+    checkServing(draft.spec.template ?? {}, annotated, ['spec', 'template'], report);
   }
   if (!whole || report.failed) return undefined;
   return defined({ name: whole.metadata.name, namespace, spec: toSpec(whole, annotated) });

@@ -1,9 +1,10 @@
 import { LANES } from '@sluice/domain';
 import type { Backend, Evidence, Lane, Reading, RoutingEffect, RoutingFacts } from '@sluice/domain';
-import type { RulesReading, Split, TargetGroupReading } from '@sluice/domain';
+import type { AlbResources, RulesReading, Split, TargetGroupReading } from '@sluice/domain';
 import { refused, type TargetGroupBinding } from '@sluice/kubernetes';
 import type { RoutingView } from '@sluice/saga';
 import type { Elbv2Reader } from './elbv2/reader';
+import { readResources } from './elbv2/resources';
 import { readRules } from './elbv2/rules';
 import { readTargets } from './elbv2/targets';
 import type { Route, Subset } from './route';
@@ -99,6 +100,18 @@ export class RoutesView implements RoutingView {
       const groups = await readTargets(this.reader, this.bindingsOf(backend));
       if (groups.length >= this.routesTo(backend)) return { known: true, value: groups };
       return { known: false, reason: `the load balancer has no target group for ${backend} yet` };
+    });
+  }
+
+  readAlbResources(ingress: string): Promise<Reading<AlbResources>> {
+    return this.reader.reading(async () => {
+      const { route, lanes } =
+        this.onAlb.find((each) => each.route.name === `Ingress ${ingress}`) ?? {};
+      const bindings = lanes && { a: this.bindingsOf(lanes.a), b: this.bindingsOf(lanes.b) };
+      const value =
+        route && bindings && (await readResources(this.reader, route.unmanaged, bindings));
+      if (value) return { known: true, value };
+      return { known: false, reason: `no load balancer has a rule for Ingress ${ingress} yet` };
     });
   }
 

@@ -1,4 +1,5 @@
 import type {
+  AlbResources,
   Backend,
   ClusterEffect,
   ClusterFacts,
@@ -57,6 +58,7 @@ export interface RoutingView {
   /** No reading from before `since`, on the log's clock, is used. */
   readRules(intended: Split, since: number): Promise<Reading<RulesReading>>;
   readTargets(backend: Backend): Promise<Reading<readonly TargetGroupReading[]>>;
+  readAlbResources(ingress: string): Promise<Reading<AlbResources>>;
 }
 
 export interface Analyst {

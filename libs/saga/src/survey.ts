@@ -10,7 +10,7 @@ export interface World {
 
 /** One look at a rollout's world, and the means to write to what it saw. */
 export class Survey {
-  private readings: Pick<Observation, 'rules' | 'targets'> = { targets: {} };
+  private readings: Pick<Observation, 'rules' | 'targets' | 'albResources'> = { targets: {} };
 
   /** A slot means another analysis once the state has moved on. */
   private defined: (Pick<Observation, 'definitions'> & { version: number }) | undefined;
@@ -66,7 +66,22 @@ export class Survey {
 
   /** Takes the readings that it does not have yet, and says whether there were any. */
   async read(state: Rollout, probes: readonly Probe[]): Promise<boolean> {
-    return (await this.readTemplates(state, probes)) || this.readAws(state, probes);
+    return (
+      (await this.readAlbResources(probes)) ||
+      (await this.readTemplates(state, probes)) ||
+      this.readAws(state, probes)
+    );
+  }
+
+  private async readAlbResources(probes: readonly Probe[]): Promise<boolean> {
+    const { albResources: known } = this.readings;
+    const [ingress] = probes
+      .flatMap((probe) => (probe.kind === 'albResources' ? probe.ingress : []))
+      .filter((each) => !known?.[each]);
+    if (ingress === undefined) return false;
+    const albResources = { ...known, [ingress]: await this.routing.readAlbResources(ingress) };
+    this.readings = { ...this.readings, albResources };
+    return true;
   }
 
   private async readTemplates(
@@ -102,7 +117,11 @@ export class Survey {
         : before.rules,
       ...unread.map(async (backend) => [backend, await this.routing.readTargets(backend)] as const),
     ]);
-    this.readings = { rules, targets: { ...before.targets, ...Object.fromEntries(targets) } };
+    this.readings = {
+      ...before,
+      rules,
+      targets: { ...before.targets, ...Object.fromEntries(targets) },
+    };
     return true;
   }
 }

@@ -1,7 +1,14 @@
 import { formatRolloutId, isService, layoutOf, statusOf, wiringOf } from '@sluice/domain';
 import type { Observation, Rollout } from '@sluice/domain';
 import { unavailable } from '@sluice/kubernetes';
-import { analysesOf, checkAgainst, checkAssumptions, InvalidAnalysis } from '@sluice/manifest';
+import {
+  analysesOf,
+  checkAgainst,
+  checkAssumptions,
+  checkProbe,
+  InvalidAnalysis,
+  type Problem,
+} from '@sluice/manifest';
 import { Unavailable } from '@sluice/saga';
 import type { Core } from '../assemble';
 import { failure, ok, warning, type Finding } from './findings';
@@ -25,11 +32,9 @@ export class RolloutChecker {
     const { revisions, requested = '', config } = state;
     const wiring = wiringOf(state);
     this.needs.elbv2 ||= wiring.kind === 'routed' && wiring.routers.some((r) => r.kind === 'alb');
-    const owner = config.workloadRef
-      ? `the Rollout or its ${config.workloadRef.source}`
-      : 'the Rollout';
-    const findings = checkAssumptions(revisions[requested]?.template, config.settings.settleMs).map(
-      ({ field, message }) => warning(message, `set ${field} in ${owner}, and apply it`),
+    const findings = advice(
+      state,
+      checkAssumptions(revisions[requested]?.template, config.settings),
     );
     const invalid = state.owner?.taken?.invalid;
     if (invalid) findings.push(failure(invalid, 'correct the Rollout object'));
@@ -48,6 +53,7 @@ export class RolloutChecker {
           failure(problem, "restore that object with kubectl, or correct the Rollout's strategy"),
         ),
         ...checkDrift(state, seen),
+        ...(await this.checkServingPort(state)),
         ...(await this.checkBindings(state, seen)),
         ...(await this.checkAnalyses(state)),
       ];
@@ -57,6 +63,13 @@ export class RolloutChecker {
       if (!(error instanceof Unavailable)) throw error;
       return [failure(error.message, "mend Sluice's access to the cluster, and run this again")];
     }
+  }
+
+  private async checkServingPort(state: Rollout): Promise<readonly Finding[]> {
+    const { id, revisions, requested = '', config } = state;
+    const services = await this.core.kube.list('Service', id.namespace).catch(unavailable);
+    const specs = services.map(({ spec }) => spec);
+    return advice(state, checkProbe(revisions[requested]?.template, config.settings, specs));
   }
 
   private async checkBindings(state: Rollout, seen: Observation): Promise<readonly Finding[]> {
@@ -99,6 +112,13 @@ export class RolloutChecker {
       failure(fault, "apply the template, or correct it or the Rollout's analysis"),
     );
   }
+}
+
+function advice({ config: { workloadRef } }: Rollout, problems: readonly Problem[]): Finding[] {
+  const owner = workloadRef ? `the Rollout or its ${workloadRef.source}` : 'the Rollout';
+  return problems.map(({ field, message }) =>
+    warning(message, `set ${field} in ${owner}, and apply it`),
+  );
 }
 
 /** Until a shift has been written, its route is expected to differ. */

@@ -1,19 +1,11 @@
 import { dueAt, hasEvidence, jobName, nextNumber, SLOTS, tallyOf, verdictOn } from '../analysis';
-import type {
-  Analysis,
-  Argument,
-  Measurement,
-  Metric,
-  Run,
-  Slot,
-  Tally,
-  Verdict,
-} from '../analysis';
+import type { Analysis, Measurement, Metric, Run, Slot, Tally, Verdict } from '../analysis';
 import type { RolloutEvent } from '../events';
 import { fingerprint } from '../fingerprint';
 import type { JobFact } from '../observation';
-import { revisionOf, type Release, type Rollout } from '../rollout';
+import type { Release, Rollout } from '../rollout';
 import { count, duration, nameOf } from '../words';
+import { resolveArgs } from './analysis-args';
 import { isPromoting, type Situation } from './goal';
 import { record, wait, type Moves } from './moves';
 import type { View } from './view';
@@ -144,9 +136,11 @@ export function* startAnalyses(s: Situation, release: Release, isInPlace: boolea
     if (!analysis || state.runs[slot]?.abandoned === false) continue;
     allStarted = false;
     if (!isInPlace) continue;
-    const args = Object.fromEntries(
-      analysis.args.map((arg) => [arg.name, valueOf(state, release, arg)]),
-    );
+    const activity = `analysing ${nameOf(state, release.revision)}`;
+    const resolved = yield* resolveArgs(s, release, analysis.args);
+    if (resolved?.known === false) yield wait('analysis', activity, resolved.reason);
+    if (!resolved?.known) continue;
+    const args = resolved.value;
     const request = { analysis, args, endless: slot === 'background' };
     yield { probe: { kind: 'templates', slot, request } };
     const reading = seen.definitions[slot];
@@ -161,25 +155,10 @@ export function* startAnalyses(s: Situation, release: Release, isInPlace: boolea
         ...reading.value,
       });
     } else if (reading) {
-      yield wait('blocked', `analysing ${nameOf(state, release.revision)}`, reading.reason);
+      yield wait('blocked', activity, reading.reason);
     }
   }
   return allStarted;
-}
-
-function valueOf(state: Rollout, { revision }: Release, arg: Argument): string {
-  if ('value' in arg) return arg.value;
-  if ('from' in arg) {
-    return { stableHash: state.stable ?? '', latestHash: revision, namespace: state.id.namespace }[
-      arg.from
-    ];
-  }
-  const found = arg.templatePath.reduce<unknown>(
-    (parent, key) =>
-      parent instanceof Object && Object.hasOwn(parent, key) ? Reflect.get(parent, key) : undefined,
-    revisionOf(state, revision).template,
-  );
-  return typeof found === 'object' || found === undefined ? '' : String(found);
 }
 
 /** Passing needs evidence, so a release cannot outrun its background analysis. */

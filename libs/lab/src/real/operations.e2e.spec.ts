@@ -280,11 +280,15 @@ it('the metrics agree with the history and with AWS, and have all that the alert
   expect(new Set(exposed)).toEqual(new Set(documented));
 });
 
-/** A rollout with no preStop hook, on an Ingress that no controller serves, with two analyses. */
+/** A rollout that does without a preStop hook, on an Ingress that no controller serves, with two analyses. */
 async function applyRash() {
   const text = readFileSync('examples/alb.yaml', 'utf8').replaceAll('shop', 'rash');
   const [rollout, ...others] = parseAllDocuments(text).map((each) => each.toJS());
   delete rollout.spec.template.spec.containers[0].lifecycle;
+  rollout.metadata.annotations = {
+    ...rollout.metadata.annotations,
+    'sluice/pod-defaults': 'false',
+  };
   others.at(-1).spec.ingressClassName = 'another';
   const provider = {
     cloudWatch: { metricDataQueries: [{ id: 'one', expression: 'TIME_SERIES(1)' }] },

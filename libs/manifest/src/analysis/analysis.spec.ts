@@ -63,7 +63,7 @@ describe('analysis in manifests', () => {
     ],
     [
       ARGUMENT,
-      'valueFrom: {fieldRef: {fieldPath: status.alb.canaryTargetGroup.name}}',
+      'valueFrom: {fieldRef: {fieldPath: status.readyReplicas}}',
       64,
       /does not implement/,
     ],

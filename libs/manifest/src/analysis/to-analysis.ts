@@ -1,11 +1,14 @@
-import type { Analysis, Argument } from '@sluice/domain';
+import { scalarAt, type Analysis, type Argument } from '@sluice/domain';
 import type { Path, Report } from '../findings';
-import { isList, isObject } from '../json';
 import type { AnalysisFields } from '../schema/analysis';
 import type { SpecFields } from '../schema/rollout';
 import type { Draft } from '../schema/validate';
 import { includedBy } from './merge';
 import { checkShared } from './read-template';
+
+interface RolloutDraft {
+  readonly spec?: Draft<SpecFields>;
+}
 
 /** Each analysis that a Rollout asks for, and where. */
 function analysesIn<Spec extends Draft<SpecFields>>({
@@ -26,7 +29,7 @@ function analysesIn<Spec extends Draft<SpecFields>>({
   );
 }
 
-export function checkAnalyses(rollout: { spec?: Draft<SpecFields> }, report: Report): void {
+export function checkAnalyses(rollout: RolloutDraft, report: Report): void {
   const { spec = {} } = rollout;
   const noRuns = 'has no effect: runs are kept in the history, and not as AnalysisRun objects';
   if (spec.analysis) report.warn(['spec', 'analysis'], noRuns);
@@ -37,14 +40,14 @@ export function checkAnalyses(rollout: { spec?: Draft<SpecFields> }, report: Rep
       const path = arg?.valueFrom?.fieldRef?.fieldPath;
       if (path === undefined || fieldAt(rollout, path)) return;
       const message = path.startsWith('status')
-        ? 'Sluice does not implement fields of the status other than stableRS and currentPodHash'
+        ? 'Sluice does not implement fields of the status other than stableRS, currentPodHash and, for the Ingresses in trafficRouting.alb, those of alb and albs'
         : 'must lead to a string, number or boolean in this Rollout';
       report.error([...at, 'args', index, 'valueFrom', 'fieldRef', 'fieldPath'], message);
     });
   }
 }
 
-export function toAnalysis(fields: AnalysisFields, rollout: object): Analysis {
+export function toAnalysis(fields: AnalysisFields, rollout: RolloutDraft): Analysis {
   const args = (fields.args ?? []).map(({ name, value = '', valueFrom }): Argument => {
     const { podTemplateHashValue: hash, fieldRef } = valueFrom ?? {};
     if (hash) return { name, from: hash === 'Stable' ? 'stableHash' : 'latestHash' };
@@ -66,22 +69,38 @@ const KNOWN_LATER = new Map<string, Source>([
   ['status.currentPodHash', { from: 'latestHash' }],
 ]);
 
-function fieldAt(rollout: object, path: string): Source | undefined {
+const ALB_RESOURCES = ['loadBalancer', 'stableTargetGroup', 'canaryTargetGroup'] as const;
+const ALB_FIELDS = ['name', 'arn', 'fullName'] as const;
+
+function fieldAt(rollout: RolloutDraft, path: string): Source | undefined {
   const keys = [...path.matchAll(/\[['"]([^'"]*)['"]\]|[^.[\]]+/g)].map(
     ([key, quoted]) => quoted ?? key,
   );
-  if (keys[0] === 'status' || KNOWN_LATER.has(path)) return KNOWN_LATER.get(path);
-  const found = keys.reduce<unknown>(
-    (parent, key) =>
-      (isObject(parent) || isList(parent)) && Object.hasOwn(parent, key)
-        ? Reflect.get(parent, key)
-        : undefined,
-    rollout,
-  );
+  if (KNOWN_LATER.has(path)) return KNOWN_LATER.get(path);
+  if (keys[0] === 'status') return albFieldAt(rollout, keys.slice(1));
+  const value = scalarAt(rollout, keys);
+  if (path.startsWith('spec.template.')) {
+    // The template of a `workloadRef` is not known until it is read from the cluster.
+    const mayExist = value !== undefined || rollout.spec?.workloadRef;
+    return mayExist ? { templatePath: keys.slice(2) } : undefined;
+  }
   // As in the downward API, a label or an annotation that is not there is empty.
-  if (found === undefined && /^metadata\.(labels|annotations)\[/.test(path)) return { value: '' };
-  if (found === undefined || typeof found === 'object') return undefined;
-  return path.startsWith('spec.template.')
-    ? { templatePath: keys.slice(2) }
-    : { value: String(found) };
+  if (/^metadata\.(labels|annotations)\[/.test(path)) return { value: value ?? '' };
+  return value === undefined ? undefined : { value };
+}
+
+/** `alb` is the first Ingress's, and `albs` has an entry for each. */
+function albFieldAt(
+  { spec }: RolloutDraft,
+  [top, ...below]: readonly string[],
+): Source | undefined {
+  if (top !== 'alb' && top !== 'albs') return undefined;
+  const [index, ...keys] = top === 'alb' ? ['0', ...below] : below;
+  const alb = spec?.strategy?.canary?.trafficRouting?.alb;
+  const ingress = (alb?.ingress ? [alb.ingress] : alb?.ingresses)?.[Number(index)];
+  if (!ingress || keys.length > 2) return undefined;
+  if (keys.join() === 'ingress') return { value: ingress };
+  const resource = ALB_RESOURCES.find((each) => each === keys[0]);
+  const field = ALB_FIELDS.find((each) => each === keys[1]);
+  return resource && field && { alb: { ingress, resource, field } };
 }

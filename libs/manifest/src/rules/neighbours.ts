@@ -1,14 +1,15 @@
-import { isService, type Labels, layoutOf, type RolloutSpec, type Workload } from '@sluice/domain';
+import { isService, layoutOf, scalarAt, type PodTemplate, type RolloutSpec } from '@sluice/domain';
 import type { ManifestDocument } from '../documents';
 import { quote, Report } from '../findings';
 import type { Input } from '../input';
 import { isObject } from '../json';
-import { INSTANCE_LABEL, withoutHash } from '../labels';
+import { INSTANCE_LABEL } from '../labels';
 import { autoscaler } from '../schema/neighbours';
 import { podTemplate } from '../schema/pod';
 import { validate } from '../schema/validate';
 import { checkRouteObjects } from './route-objects';
-import { checkServing } from './serving';
+import { checkServing, checkServingPort, unmatchedKeys } from './serving';
+import { analysesOf } from './templates';
 
 /** A Rollout with no error of its own. */
 export interface Sound {
@@ -22,8 +23,8 @@ export function checkNeighbours(rollouts: readonly Sound[], input: Input): void 
   checkClaims(rollouts, input);
   checkAutoscalers(rollouts, input);
   for (const rollout of rollouts) {
-    const labels = checkPods(rollout.spec.workload, rollout.document, input);
-    checkServices(rollout, labels, input);
+    const template = checkPods(rollout, input);
+    if (template) checkServices(rollout, template, input);
     checkRouteObjects(rollout, input);
   }
 }
@@ -80,24 +81,39 @@ function checkAutoscalers(rollouts: readonly Sound[], input: Input): void {
   }
 }
 
-/** The labels of the Rollout's pods, if known. Warns about a borrowed template as about its own. */
-function checkPods(workload: Workload, beside: ManifestDocument, input: Input): Labels | undefined {
-  if (workload.kind === 'inline') return workload.template.metadata.labels;
-  const source = input.find(workload.source, workload.name, beside);
+/** The Rollout's pod template, if known. Warns about a borrowed one as about its own. */
+function checkPods(rollout: Sound, input: Input): PodTemplate | undefined {
+  const { document, spec } = rollout;
+  const { workload, settings } = spec;
+  const isBorrowed = workload.kind === 'reference';
+  const source = isBorrowed ? input.find(workload.source, workload.name, document) : document;
   if (!source) return undefined;
-  const at = workload.source === 'PodTemplate' ? ['template'] : ['spec', 'template'];
+  const at = source.kind === 'PodTemplate' ? ['template'] : ['spec', 'template'];
   const written = at.reduce<unknown>((each, key) => isObject(each) && each[key], source.object);
   const { whole } = validate(podTemplate, written, new Report());
-  if (whole) checkServing(whole, at, input.reportOn(source));
-  return whole?.metadata?.labels;
+  if (!whole) return undefined;
+  const template = { ...whole, metadata: whole.metadata ?? {} };
+  checkServingPort(whole, settings, input.services(document), at, input.reportOn(source));
+  if (isBorrowed) {
+    checkServing(whole, settings, at, input.reportOn(source));
+    checkTemplateFields(rollout, template, input);
+  }
+  return template;
 }
 
-function checkServices(rollout: Sound, labels: Labels | undefined, input: Input): void {
+function checkTemplateFields({ document, spec }: Sound, template: PodTemplate, input: Input): void {
+  for (const arg of analysesOf(spec).flatMap(({ analysis }) => analysis.args)) {
+    if (!('templatePath' in arg) || scalarAt(template, arg.templatePath) !== undefined) continue;
+    const message = `the fieldRef of the argument ${quote(arg.name)} must lead to a string, number or boolean in the workloadRef's template`;
+    input.reportOn(document).error(['spec', 'strategy'], message);
+  }
+}
+
+function checkServices(rollout: Sound, template: PodTemplate, input: Input): void {
   for (const name of servicesOf(rollout.spec)) {
     const service = input.read('Service', name, rollout.document);
-    if (!service || !labels) continue;
-    for (const [key, value] of Object.entries(withoutHash(service.spec.selector ?? {}))) {
-      if (labels[key] === value) continue;
+    if (!service) continue;
+    for (const key of unmatchedKeys(service.spec.selector ?? {}, template, rollout.spec.settings)) {
       const message = `does not match the label ${quote(key)} of Rollout ${rollout.name}'s pods`;
       service.report.error(['spec', 'selector', key], message);
     }

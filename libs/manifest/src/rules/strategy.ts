@@ -43,6 +43,12 @@ function checkCanary(canary: Draft<CanaryFields>, report: Report): void {
   }
 
   if (canary.trafficRouting) {
+    if (canary.maxSurge !== undefined) {
+      report.warn(
+        at('maxSurge'),
+        'has no effect with trafficRouting: the canary gets its pods on top of the stable ones',
+      );
+    }
     if (canary.dynamicStableScale && canary.scaleDownDelaySeconds !== undefined) {
       report.error(at('scaleDownDelaySeconds'), 'cannot be used with dynamicStableScale');
     }

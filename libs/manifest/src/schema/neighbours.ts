@@ -22,8 +22,15 @@ const backend = z
 
 const paths = z.object({ paths: listOf(z.object({ backend })) }).nullish();
 
+const port = z.object({
+  name: text,
+  protocol: text,
+  port: z.number(),
+  targetPort: z.union([z.number(), z.string()]).optional().catch(undefined),
+});
+
 export const NEIGHBOURS = {
-  Service: withSpec({ selector: z.record(z.string(), z.string()).nullish() }),
+  Service: withSpec({ selector: z.record(z.string(), z.string()).nullish(), ports: listOf(port) }),
   Ingress: withSpec({ defaultBackend: backend, rules: listOf(z.object({ http: paths })) }),
   VirtualService: withSpec({ http: listOf(z.object({ name: text })) }),
   DestinationRule: withSpec({ subsets: listOf(z.object({ name: text })) }),

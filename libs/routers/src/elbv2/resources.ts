@@ -1,0 +1,46 @@
+import type { AlbResources, Lane } from '@sluice/domain';
+import type { KubeObject, TargetGroupBinding } from '@sluice/kubernetes';
+import { balancersOf, DISCOVERY, listenersOf, rulesOn } from './listeners';
+import type { Elbv2Reader, Freshness } from './reader';
+
+const STACK = 'ingress.k8s.aws/stack';
+const RECENT: Freshness = { since: 0, withinMs: 30_000 };
+
+/**
+ * The load balancer and the target groups of an Ingress. Another Ingress of its group may have a
+ * target group for the same Service, so the pair is taken from the rule that names both lanes.
+ */
+export async function readResources(
+  reader: Elbv2Reader,
+  ingress: KubeObject,
+  bindings: Readonly<Record<Lane, readonly TargetGroupBinding[]>>,
+): Promise<AlbResources | undefined> {
+  const arnsOf = (lane: Lane): string[] =>
+    boundFor(ingress, bindings[lane]).map(({ spec }) => spec.targetGroupARN);
+  const groups = { a: arnsOf('a'), b: arnsOf('b') };
+  for (const balancer of await balancersOf(reader, [...groups.a, ...groups.b], DISCOVERY)) {
+    for (const listener of await listenersOf(reader, balancer, RECENT)) {
+      for (const { forward } of (await rulesOn(reader, listener, RECENT)).value) {
+        const on = (lane: Lane): string | undefined =>
+          forward.find(({ group }) => groups[lane].includes(group))?.group;
+        const [a, b] = [on('a'), on('b')];
+        if (a && b) return { balancer, groups: { a, b } };
+      }
+    }
+  }
+  return undefined;
+}
+
+/** The controller labels a binding with its Ingress, or else with that Ingress's group. */
+function boundFor(
+  { metadata: { name, annotations = {} } }: KubeObject,
+  bindings: readonly TargetGroupBinding[],
+): readonly TargetGroupBinding[] {
+  const own = bindings.filter(({ metadata }) => metadata.labels?.[`${STACK}-name`] === name);
+  if (own.length > 0) return own;
+  const [, group] = Object.entries(annotations).find(([key]) => key.endsWith('/group.name')) ?? [];
+  const grouped = bindings.filter(({ metadata }) => metadata.labels?.[STACK] !== undefined);
+  const named = grouped.filter(({ metadata }) => metadata.labels?.[STACK] === group);
+  // An IngressClass can set the group too, and overrides the annotation.
+  return named.length > 0 ? named : grouped;
+}

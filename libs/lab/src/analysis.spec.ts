@@ -51,6 +51,28 @@ async function releasing(canary: object, world = {}) {
   return { ...model, sluice, service, run, deploy, events };
 }
 
+it("an argument takes a field of a workloadRef's template as it is in the release", async () => {
+  const { api, clock, world } = buildModel();
+  const sluice = new ModelSluice(world, clock);
+  const fieldPath = "spec.template.metadata.labels['version']";
+  const version = { name: 'version', valueFrom: { fieldRef: { fieldPath } } };
+  const canary = { steps: [{ analysis: using('once', { args: [...args, version] }) }] };
+  const rollout = rolloutOf({ site, world: {}, rollout: { spec: { strategy: { canary } } } });
+  const { template, ...spec } = rollout.spec;
+  const metadata = { namespace: 'lab', name: 'shop' };
+  await createObjects(world, [...objectsOf(site), ...analysisObjects()]);
+  api.create('PodTemplate', { metadata, template });
+  const workloadRef = { apiVersion: 'v1', kind: 'PodTemplate', name: 'shop' };
+  await sluice.apply({ ...rollout, spec: { ...spec, workloadRef } });
+  await clock.run(sleep(clock, 60_000));
+  api.patch('PodTemplate', 'lab', 'shop', {
+    template: { metadata: { labels: { version: '2.0' } } },
+  });
+  await clock.run(sleep(clock, 60_000));
+  const started = sluice.store.events.filter(({ type }) => type === 'AnalysisStarted');
+  expect(started).toMatchObject([{ data: { args: { version: '2.0' } } }]);
+});
+
 describe('an analysis', () => {
   it('starts only once its traffic has been verified, and a failure says why it aborts', async () => {
     const { run, service } = await releasing(

@@ -7,6 +7,7 @@ import { seededRandom, type Random } from '../support/random';
 import { ApiServer } from './api-server';
 import { runDeployments } from './deployments';
 import { runEndpointSlices } from './endpoint-slices';
+import { runGarbageCollector } from './garbage-collector';
 import { runJobs } from './jobs';
 import { memoryKube } from './memory-kube';
 import { ModelSluice } from './model-sluice';
@@ -33,7 +34,13 @@ export function buildModel(): Model {
 
 /** Kubernetes' own, for a world's namespace. */
 export function runControllers(api: ApiServer, { clock, namespace }: World): void {
-  for (const run of [runReplicaSets, runDeployments, runEndpointSlices, runJobs])
+  for (const run of [
+    runReplicaSets,
+    runDeployments,
+    runEndpointSlices,
+    runJobs,
+    runGarbageCollector,
+  ])
     run(api, clock, namespace);
 }
 

@@ -25,7 +25,14 @@ export function drawTrial(seed: number): Trial {
     script: [],
     lastImage: dice.chance(0.3),
   };
-  return { ...trial, script: drawScript(dice, trial), viaObject: dice.chance(0.15) };
+  const script = drawScript(dice, trial);
+  const viaObject = dice.chance(0.15);
+  const losesObject = viaObject && dice.chance(0.5);
+  return {
+    ...trial,
+    script: losesObject ? withLossOfObject(dice, trial, script) : script,
+    viaObject,
+  };
 }
 
 function drawWorld(dice: Dice): Partial<WorldSettings> {
@@ -50,9 +57,25 @@ function drawRuleLag(dice: Dice): number {
   ]);
 }
 
+function paceOf({ world: { ruleLag = 0, podStart = 1000 } }: Trial): number {
+  return 20_000 + 3 * (ruleLag + podStart);
+}
+
+/** A disowned object may be deleted later, which must not take the API's ReplicaSets with it. */
+function withLossOfObject(dice: Dice, trial: Trial, script: readonly Move[]): Move[] {
+  const after = (): number => dice.magnitude(100, 3 * paceOf(trial));
+  const loss = dice.pick(['disown', 'deleteObject', 'orphan'] as const);
+  const via = dice.pick(['api', 'object'] as const);
+  const moves: Move[] = [
+    { after: after(), do: loss },
+    { after: after(), do: 'takeBack', via },
+  ];
+  if (loss === 'disown' && via === 'api') moves.push({ after: after(), do: 'deleteObject' });
+  return script.toSpliced(dice.between(0, script.length), 0, ...moves);
+}
+
 function drawScript(dice: Dice, trial: Trial): Move[] {
-  const { ruleLag = 0, podStart = 1000 } = trial.world;
-  const pace = 20_000 + 3 * (ruleLag + podStart);
+  const pace = paceOf(trial);
   const script: Move[] = [{ after: 0, do: 'deploy', version: 'v2' }];
   const pouncing = trial.faults.stall || trial.faults.lateWrite ? 0.5 : 0;
   const actions = actionsFor(dice, trial);
@@ -84,7 +107,8 @@ function actionsFor(dice: Dice, trial: Trial): (readonly [number, () => Action])
     [8, () => ({ do: 'abort' })],
     [3, () => ({ do: 'retry' })],
     [3, () => ({ do: 'undo' })],
-    [2, () => ({ do: 'pause' })],
+    [3, () => ({ do: 'pause' })],
+    [2, () => ({ do: 'resume' })],
     [3, () => ({ do: 'restart' })],
     [6, () => ({ do: 'scale', replicas: dice.between(1, 8) })],
     [

@@ -55,6 +55,9 @@ export async function checkEnd(
   if (status && status.phase !== 'Healthy' && !(aborted && status.wait?.step !== 'halted')) {
     return ['stuck', `it ends ${status.phase}: ${status.message}`];
   }
+  const [dependent] = operator.ownership.kubectl ? [] : await operator.ownership.dependents();
+  if (status && dependent)
+    return ['wrong end', `${dependent.metadata.name} would be deleted with a former object`];
   const own = world.mirror
     .all('Pod')
     .filter(({ metadata }) => !metadata.labels?.['pod-template-hash']);

@@ -1,6 +1,5 @@
 import type { Outcome } from '@sluice/domain';
 import { LogUnavailable } from '@sluice/event-store';
-import type { Judge } from '../judge/judge';
 import type { ModelSluice } from '../model/model-sluice';
 import { resyncRoutes, tagWorkload } from '../scenario/cluster';
 import type { Kubectl } from '../scenario/kubectl';
@@ -9,9 +8,11 @@ import type { ClusterObject } from '../scenario/load';
 import { smallestCanary, tagged, type RolloutObject } from '../scenario/rollout-object';
 import type { World } from '../stand-ins/world';
 import { mergePatch, type JsonObject } from '../support/json';
-import { isJobPod, isTerminating, tagOf, versionOf } from '../support/objects';
+import { isJobPod, isReady, isTerminating, tagOf, versionOf } from '../support/objects';
 import type { FaultyNetwork } from './faulty-network';
-import type { Action } from './trial';
+import type { Ownership } from './ownership';
+import { WORLD_FAULTS, type Action } from './trial';
+import type { TrialJudge } from './trial-judge';
 
 /** Makes a trial's moves, and remembers what has been asked for, as its user would. */
 export class Operator {
@@ -23,19 +24,23 @@ export class Operator {
   /** The version that the `workloadRef` had at the last undo. */
   private undoneFrom: string | undefined;
   private readonly deployed = new Set(['v1']);
+  private readonly deletedPods = new Set<string>();
   private readonly applied: RolloutObject[] = [];
 
   constructor(
     private readonly world: World,
     private readonly sluice: ModelSluice,
-    private readonly judge: Judge,
+    private readonly judge: TrialJudge,
     private readonly network: FaultyNetwork,
     private readonly objects: readonly ClusterObject[],
     public rollout: RolloutObject,
-    /** Given if an object owns the spec. */
-    private readonly kubectl?: Kubectl,
+    readonly ownership: Ownership,
   ) {
     this.replicas = this.mostReplicas = rollout.spec.replicas ?? 1;
+  }
+
+  private get kubectl(): Kubectl | undefined {
+    return this.ownership.kubectl;
   }
 
   /** A command that meets the database away is not tried again. */
@@ -79,11 +84,27 @@ export class Operator {
     starvation.demand = demandFor(
       met ? this.replicas : Math.min(this.replicas, starvation.demand.replicas),
     );
+    if (this.judge.isOutage && met && this.isRestored) this.judge.isOutage = false;
+  }
+
+  /** The pods of a deleted object serve for a moment more, which is not the end of its outage. */
+  private get isRestored(): boolean {
+    const pods = this.world.mirror.all('Pod').filter((pod) => !isJobPod(pod));
+    const areNew = pods.every((pod) => !this.deletedPods.has(pod.metadata.uid));
+    return areNew && pods.filter(isReady).length >= this.replicas && !this.judge.whyNotServing();
   }
 
   private async act(action: Action): Promise<unknown> {
     const { world, sluice, judge } = this;
+    const needsOwner = action.do !== 'takeBack' && !WORLD_FAULTS.includes(action.do);
+    if (this.ownership.isVacant && needsOwner) return;
     switch (action.do) {
+      case 'disown':
+      case 'deleteObject':
+      case 'orphan':
+        return this.loseObject(action.do);
+      case 'takeBack':
+        return this.takeBack(action.via);
       case 'deploy':
         return this.deploy(action.version);
       case 'scale':
@@ -124,6 +145,37 @@ export class Operator {
       default:
         return sluice.execute({ type: action.do });
     }
+  }
+
+  private async loseObject(how: 'disown' | 'deleteObject' | 'orphan'): Promise<void> {
+    const { ownership, judge, world } = this;
+    // An undo that has yet to be written to the Deployment would be lost with the object.
+    if (await this.isWorkloadBehind()) return;
+    if (how === 'disown') return ownership.disown();
+    const lost = how === 'deleteObject' ? await ownership.dependents() : [];
+    const sets = new Set(lost.map(({ metadata }) => metadata.uid));
+    for (const { metadata } of world.mirror.all('Pod'))
+      if (metadata.ownerReferences?.some(({ uid }) => sets.has(uid)))
+        this.deletedPods.add(metadata.uid);
+    if (lost.some(({ spec }) => spec.replicas !== 0)) judge.isOutage = true;
+    await ownership.delete(how === 'orphan');
+  }
+
+  /** The API refuses until a worker has seen that the object is gone. */
+  private async takeBack(via: 'api' | 'object'): Promise<void> {
+    const { ownership, replicas } = this;
+    if (!ownership.isVacant) return;
+    const rollout = mergePatch(this.current, { spec: { replicas } });
+    if (via === 'object') await ownership.giveBack(rollout);
+    else ownership.isVacant = isRefused(await this.sluice.submit(rollout));
+  }
+
+  /** The manifest, with the version that was asked for last. */
+  private get current(): RolloutObject {
+    const { template } = this.rollout.spec;
+    return mergePatch(this.rollout, {
+      spec: { template: template && tagged(template, this.version) },
+    });
   }
 
   private async deploy(version: string): Promise<void> {
@@ -188,9 +240,7 @@ export class Operator {
   }
 
   private async apply(patch: JsonObject): Promise<void> {
-    const { template } = this.rollout.spec;
-    const current = { spec: { template: template && tagged(template, this.version) } };
-    const rollout = mergePatch(mergePatch(this.rollout, current), patch);
+    const rollout = mergePatch(this.current, patch);
     // Steps that were drawn for a canary do not fit a rollout that has turned blue-green since.
     if (rollout.spec.strategy.canary && rollout.spec.strategy.blueGreen) return;
     if (this.kubectl) await this.editObject(this.kubectl, rollout, patch);

@@ -1,9 +1,8 @@
-import { Judge, type Violation } from '../judge/judge';
+import type { Judge, Violation } from '../judge/judge';
 import { mixedLane } from '../judge/mixing';
 import { ModelSluice } from '../model/model-sluice';
 import { buildModel } from '../model/model-stage';
 import { createObjects } from '../scenario/cluster';
-import { Kubectl } from '../scenario/kubectl';
 import { interleave } from '../scenario/transcript';
 import { DEFAULT_SETTINGS } from '../stand-ins/settings';
 import { sleep } from '../support/clock';
@@ -12,9 +11,11 @@ import { awaitRest, checkEnd, type Cast, type Finding } from './ending';
 import { FaultyNetwork } from './faulty-network';
 import { analysisObjects, checkAnalyses, metricService, SICK_IMAGE } from './metrics';
 import { Operator } from './operator';
+import { Ownership } from './ownership';
 import { objectsOf } from './site-objects';
 import { deploymentOf, rolloutOf } from './site-rollout';
-import { BAD_IMAGE, type Trial } from './trial';
+import { BAD_IMAGE, WORLD_FAULTS, type Trial } from './trial';
+import { TrialJudge } from './trial-judge';
 
 export interface Result {
   /** The first rule that was broken. */
@@ -28,14 +29,13 @@ export interface Result {
 const LONGEST_STALL_S = 660;
 const SET_UP_WITHIN_MS = 3_600_000;
 const QUICK = { podStart: 0, listenerSkew: 0, targetLag: 0, healthCheck: 0 };
-const WORLD_FAULTS = ['crash', 'evict', 'database', 'world', 'breakPods', 'resync'];
 
 /** The same trial always has the same result. */
 export async function runTrial(trial: Trial): Promise<Result> {
   const { clock, world } = buildModel();
   const network = new FaultyNetwork(trial, clock, world);
   const sluice = new ModelSluice(world, clock, network, trial.workers);
-  const judge = new Judge(world);
+  const judge = new TrialJudge(world);
   const objects = [
     ...objectsOf(trial.site),
     ...analysisObjects(),
@@ -48,7 +48,7 @@ export async function runTrial(trial: Trial): Promise<Result> {
     network,
     objects,
     rolloutOf(trial),
-    trial.viaObject ? new Kubectl(world, 'shop') : undefined,
+    new Ownership(world, trial.viaObject ?? false),
   );
   const cast = { clock, world, sluice, network, operator };
   sluice.fleet.onError = (error) => judge.report('halted', messageOf(error));
@@ -72,7 +72,8 @@ export async function runTrial(trial: Trial): Promise<Result> {
       world.mirror.on('DestinationRule', look);
     }
     await suffer(cast, trial);
-    return recover(cast, trial);
+    const finding = await recover(cast, trial);
+    return finding ?? (judge.isOutage ? ['wrong end', 'it never serves again'] : undefined);
   }
 
   const broken = new Promise<undefined>(
@@ -146,6 +147,12 @@ async function recover(cast: Cast, trial: Trial): Promise<Finding | undefined> {
   const ruleLag = Math.min(world.settings.ruleLag, DEFAULT_SETTINGS.ruleLag);
   await operator.make({ do: 'world', change: { awsThrottled: false, ruleLag } });
   await operator.make({ do: 'database', up: true });
+  for (let s = 0; s < LONGEST_STALL_S && operator.ownership.isVacant; s += 10) {
+    await sleep(clock, 10_000);
+    await operator.make({ do: 'takeBack', via: 'api' });
+  }
+  if (operator.ownership.isVacant)
+    return ['stuck', 'it cannot be applied after its object has gone'];
   await operator.make({ do: 'unfreeze' });
   const needsFix = trial.script.some(
     (move) => move.do === 'breakPods' || (move.do === 'deploy' && move.version === BAD_IMAGE),
@@ -160,7 +167,7 @@ async function recover(cast: Cast, trial: Trial): Promise<Finding | undefined> {
     for (let s = 0; s < LONGEST_STALL_S; s += 10) {
       await operator.make({ do: 'deploy', version: 'last' });
       // An annotation's edit shows in no generation, so the old policy may still have refused it.
-      if (operator.version === 'last' || !trial.viaObject) break;
+      if (operator.version === 'last' || !operator.ownership.kubectl) break;
       await sleep(clock, 10_000);
     }
   }

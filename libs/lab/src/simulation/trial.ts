@@ -64,6 +64,11 @@ export type Move = Action & {
 export type Action =
   | { readonly do: 'promote' | 'promoteFull' | 'pause' | 'abort' | 'retry' | 'undo' | 'restart' }
   | { readonly do: 'crash' | 'resync' | 'remove' | 'reapply' | 'freeze' | 'unfreeze' | 'override' }
+  | { readonly do: 'resume' }
+  /** The object loses its label, or is deleted with or without its ReplicaSets. */
+  | { readonly do: 'disown' | 'deleteObject' | 'orphan' }
+  /** After one of those, the API or an object is given the spec again. */
+  | { readonly do: 'takeBack'; readonly via: 'api' | 'object' }
   | { readonly do: 'deploy' | 'breakPods'; readonly version: string }
   | { readonly do: 'scale'; readonly replicas: number }
   | { readonly do: 'edit'; readonly patch: JsonObject }
@@ -74,3 +79,13 @@ export type Action =
 
 /** An image that is never ready. */
 export const BAD_IMAGE = 'bad';
+
+/** The moves that are no user's doing. */
+export const WORLD_FAULTS: readonly Action['do'][] = [
+  'crash',
+  'evict',
+  'database',
+  'world',
+  'breakPods',
+  'resync',
+];

@@ -1,0 +1,11 @@
+import { Judge } from '../judge/judge';
+
+/** A judge for a user who may delete every pod, after which no controller could serve a request. */
+export class TrialJudge extends Judge {
+  /** From that deletion until the rollout serves again. Other findings are reported throughout. */
+  isOutage = false;
+
+  override reportIf(kind: string, message: string | undefined): void {
+    if (!this.isOutage) super.reportIf(kind, message);
+  }
+}

@@ -56,6 +56,7 @@ describe('every route and resolver', () => {
     restart: ['deploy admin', shop],
     pause: ['deploy approve admin', shop],
     abort: ['deploy approve admin', shop],
+    resume: ['approve admin', shop],
     promote: ['approve admin', shop],
     freeze: ['approve admin', { ...shop, reason }],
     unfreeze: ['approve admin', shop],

@@ -113,6 +113,7 @@ describe('commands', () => {
 
   it.each([
     ['promote', {}, 'promote'],
+    ['resume', {}, 'resume'],
     ['abort', {}, 'abort'],
     ['retry', {}, 'retry'],
     ['undo', { toRevision: 9 }, 'undo'],

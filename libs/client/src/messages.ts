@@ -6,6 +6,7 @@ export interface CommandBodies {
   scale: { readonly replicas: number };
   promote: { readonly full?: boolean; readonly revision?: number };
   pause: object;
+  resume: object;
   abort: object;
   retry: object;
   undo: { readonly toRevision?: number };

@@ -25,10 +25,13 @@ export function apply(before: Rollout | undefined, spec: RolloutSpec, context: C
   if (requested === 'rejected') return rejected(state);
   const events: RolloutEvent[] = [];
   if (before?.standing !== 'managed' || !same(before.config, config)) events.push(applied);
+  const isNew = !before || before.standing === 'removed';
+  // Its object left it at any moment, and another controller may have moved the traffic since.
+  if (isNew && state.isDisowned && state.intent.wiring) events.push({ type: 'WiringReleased' });
   if (spec.replicas !== undefined && spec.replicas !== state.replicas) {
     events.push({ type: 'ReplicasSet', replicas: spec.replicas });
   }
-  const paused = spec.paused ?? (before?.config.pauses ? false : state.paused);
+  const paused = spec.paused ?? (isNew || before.config.pauses ? false : state.paused);
   if (paused !== state.paused) {
     events.push({ type: paused ? 'RolloutPaused' : 'RolloutResumed' });
   }
@@ -38,7 +41,7 @@ export function apply(before: Rollout | undefined, spec: RolloutSpec, context: C
   events.push(...requested);
   if (before && requested.length === 0) events.push(...startOver(before, config));
   if (events.length === 0) return ignore('unchanged');
-  return accept(before && before.standing !== 'removed' ? 'configured' : 'created', events);
+  return accept(isNew ? 'created' : 'configured', events);
 }
 
 export function configOf({

@@ -2,6 +2,7 @@
 import type { Command } from './commands';
 import { accept, ignore, refuse, type Decision } from './decision';
 import type { RolloutEvent } from './events';
+import { undoTarget } from './history';
 import { hashOf, requestRevision } from './request-revision';
 import { revisionOf, type Rollout } from './rollout';
 import type { Container, PodTemplate, Settings } from './spec';
@@ -67,12 +68,26 @@ export function undo(state: Rollout, toRevision: number | undefined, policy: Pol
   const newestFirst = Object.values(state.revisions).sort((a, b) => b.number - a.number);
   const target = toRevision
     ? newestFirst.find(({ number }) => number === toRevision)
-    : newestFirst[1];
-  if (target) return request(state, target.template, policy);
-  const known = newestFirst.map(({ number }) => number).join(', ');
-  return toRevision
-    ? refuse('invalid', `there is no revision ${toRevision}; it has ${known}`)
-    : refuse('conflict', 'there is no earlier revision to go back to');
+    : undoTarget(state);
+  if (target) {
+    const decision = request(state, target.template, policy);
+    const message = `going back to ${tagOf(target.template)}, which was revision ${target.number}`;
+    return decision.outcome.result === 'accepted' ? accept(message, decision.events) : decision;
+  }
+  if (toRevision) {
+    const known = newestFirst.map(({ number }) => number).join(', ');
+    return refuse('invalid', `there is no revision ${toRevision}; it has ${known}`);
+  }
+  // ReplicaSets that were found in the cluster do not say whether they were promoted or aborted.
+  const others = newestFirst
+    .filter(({ hash }) => hash !== state.requested)
+    .map(({ number, template }) => `${number} (${tagOf(template)})`);
+  return refuse(
+    'conflict',
+    others.length > 0
+      ? `no earlier revision is known to have been stable; name one of ${others.join(', ')}`
+      : 'there is no earlier revision to go back to',
+  );
 }
 
 export function override(state: Rollout): Decision {

@@ -90,3 +90,11 @@ it('applying a spec without replicas keeps what an autoscaler set', () => {
   );
   expect(desk.state.replicas).toBe(9);
 });
+
+it('resume lifts a manual pause, and leaves a pause step to be promoted', () => {
+  const desk = after(midCanary(), { type: 'pause' });
+  expect(desk.command({ type: 'resume' }).message).toBe(
+    'resumed; the release still waits for a promotion',
+  );
+  expect(desk.run(30).status).toMatchObject({ paused: false, phase: 'Paused', currentStep: 1 });
+});

@@ -2,6 +2,7 @@ import type { AnalysisEvent, Recovery, ReleaseEvent, RequestEvent, RolloutEvent 
 import { evolveIntent } from './evolve-intent';
 import { evolveAnalysis, runsAfter } from './evolve-runs';
 import { rollbackTargets } from './history';
+import { restartDeadline } from './plan/deadline';
 import { without } from './records';
 import { isRewiring, revisionOf } from './rollout';
 import type { Hash, Retirement, Revision, Rollout } from './rollout';
@@ -25,10 +26,10 @@ export function evolve(state: Rollout | undefined, event: RolloutEvent, at: numb
     evolveRelease(before, event as ReleaseEvent, at);
   if (changed) {
     const after = { ...before, ...changed, version, goalVersion: version };
-    return { ...after, runs: runsAfter(before, after, event) };
+    return restartDeadline(before, { ...after, runs: runsAfter(before, after, event) }, at);
   }
   const analysed = evolveAnalysis(before, event as AnalysisEvent, at);
-  if (analysed) return { ...before, ...analysed, version };
+  if (analysed) return restartDeadline(before, { ...before, ...analysed, version }, at);
   const { release } = before;
   const progressed = release && isProgress(event, release.revision);
   const intent = evolveIntent(before, event, at);
@@ -64,6 +65,7 @@ function create(event: RolloutEvent): Rollout {
     compensating: false,
     runs: {},
     hasJobs: false,
+    isDisowned: false,
     intent: { epoch: 0, home: 'a', sizes: {}, selections: {}, proofs: {} },
   };
 }
@@ -75,6 +77,8 @@ function evolveRequest(state: Rollout, event: RequestEvent, at: number): Change 
   switch (event.type) {
     case 'SpecApplied':
       return {
+        // What was asked for when its object went is asked for still, so `apply` records no revision.
+        ...(state.standing === 'removed' && state.requested && request(state, state.requested, at)),
         config: event.config,
         standing: 'managed',
         followed: event.config.workloadRef && !isLeaving(state) ? state.followed : undefined,
@@ -84,7 +88,7 @@ function evolveRequest(state: Rollout, event: RequestEvent, at: number): Change 
     case 'RolloutPaused':
       return { paused: true };
     case 'RolloutResumed':
-      return { paused: false, release: release && { ...release, progressAt: at } };
+      return { paused: false };
     case 'RestartRequested':
       return { restartAt: event.restartAt };
     case 'WorkloadFollowed': {
@@ -114,6 +118,7 @@ function evolveRequest(state: Rollout, event: RequestEvent, at: number): Change 
               analyses: undefined,
               stepAt: at,
               progressAt: at,
+              overdue: false,
             },
           }
         : { waiting: waiting && { ...waiting, full: true } };
@@ -136,18 +141,26 @@ function evolveRequest(state: Rollout, event: RequestEvent, at: number): Change 
       return {
         ...(found && { ...recover(state, found, at), ...afresh }),
         owner,
+        isDisowned: false,
         standing: 'managed',
       };
     }
-    case 'ObjectDisowned': {
-      const ended = { release: undefined, waiting: undefined, aborted: undefined };
-      return { ...ended, standing: 'removed', owner: undefined, freeze: undefined };
-    }
+    case 'ObjectDisowned':
+      return {
+        ...(release && withdraw(state, release.revision, 'superseded', at)),
+        waiting: undefined,
+        aborted: undefined,
+        standing: 'removed',
+        owner: undefined,
+        isDisowned: true,
+        freeze: undefined,
+      };
     case 'HoldLifted':
       return { standing: 'managed' };
     case 'RemovalRequested':
       return {
         standing: 'removing',
+        waiting: undefined,
         aborted: undefined,
         requested: state.stable ?? state.requested,
       };

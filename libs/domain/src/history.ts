@@ -2,10 +2,17 @@
 import type { Revision, Rollout } from './rollout';
 
 /** The revision that was stable before the present one, or the last such that is still kept. */
-export function previousStable({ revisions, stable }: Rollout): Revision | undefined {
+function previousStable({ revisions, stable }: Rollout): Revision | undefined {
   return Object.values(revisions)
     .filter(({ hash, stableUntil }) => hash !== stable && stableUntil !== undefined)
     .sort((a, b) => (b.stableUntil ?? 0) - (a.stableUntil ?? 0))[0];
+}
+
+/** Where `undo` goes by default: the last revision that was stable, unless that is asked for now. */
+export function undoTarget(state: Rollout): Revision | undefined {
+  const { stable, requested, revisions } = state;
+  if (stable === undefined) return undefined;
+  return requested === stable ? previousStable(state) : revisions[stable];
 }
 
 /**

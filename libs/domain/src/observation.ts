@@ -63,7 +63,7 @@ export interface ReplicaSetFact extends Stamped {
   readonly current: boolean;
   /** The fingerprint of the `Dress` on its template. */
   readonly dress: string;
-  /** It lacks the reference to the Rollout object that owns it. */
+  /** It lacks the reference to the Rollout object that owns it, or is still marked as a former one's. */
   readonly isUnclaimed?: boolean;
   /** Why it cannot create pods. */
   readonly trouble?: string;

@@ -26,6 +26,8 @@ export interface Rollout {
   readonly standing: 'managed' | 'held' | 'removing' | 'removed';
   /** The Rollout object that owns the spec. Absent: the API does. */
   readonly owner?: Owner | undefined;
+  /** An object has owned it and none does now, so its ReplicaSets may still be marked as that one's. */
+  readonly isDisowned: boolean;
   /** The `workloadRef` object as it was when last followed. */
   readonly followed?: Followed | undefined;
 

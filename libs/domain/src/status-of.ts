@@ -1,7 +1,8 @@
 import { tallyOf, type Run } from './analysis';
 import { freezeInForce, type Freeze } from './freeze';
+import { undoTarget } from './history';
 import { layoutOf } from './layout';
-import { describeOverdue } from './plan/release';
+import { describeOverdue } from './plan/deadline';
 import {
   anchorOf,
   currentStep,
@@ -45,6 +46,7 @@ export function statusOf(
     revisions: Object.values(state.revisions)
       .sort((a, b) => b.number - a.number)
       .map((revision) => revisionStatus(state, revision, lastReport)),
+    undoTo: undoTarget(state)?.number,
     analyses: Object.values(state.runs).map(analysisStatus),
   };
 }

@@ -59,6 +59,8 @@ export interface RolloutStatus {
   readonly currentStep?: number;
   /** Newest first. */
   readonly revisions: readonly RevisionStatus[];
+  /** The number of the revision that `undo` goes to by default. */
+  readonly undoTo?: number | undefined;
   /** The latest run of each kind. */
   readonly analyses: readonly AnalysisStatus[];
 }

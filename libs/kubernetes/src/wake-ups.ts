@@ -9,6 +9,9 @@ import { stampedBy } from './stamps';
 export class WakeUps {
   /** Kept beside the stamps, because an object that is replaced loses them. */
   private readonly streams = new Map<string, Set<string>>();
+  private readonly followedKinds = new Set<KindName>();
+  /** Starts the watch of a kind that nothing had followed. */
+  private onNewKind: ((kind: KindName) => void) | undefined;
 
   constructor(private readonly kube: KubeClient) {}
 
@@ -16,6 +19,24 @@ export class WakeUps {
   follow(id: RolloutId, kind: KindName, name: string): void {
     const key = `${kind}/${id.namespace}/${name}`;
     this.streams.set(key, (this.streams.get(key) ?? new Set<string>()).add(formatRolloutId(id)));
+    if (this.followedKinds.has(kind)) return;
+    this.followedKinds.add(kind);
+    this.onNewKind?.(kind);
+  }
+
+  /**
+   * For a kind that has many objects and is seldom followed, which is watched only once it is. A
+   * watch begins by telling of every object, so an edit that comes before it is not lost.
+   */
+  watchOnDemand(kind: KindName, wake: Wake): () => void {
+    let stop = this.followedKinds.has(kind) ? this.watch([kind], wake) : undefined;
+    this.onNewKind = (followed) => {
+      if (followed === kind) stop = this.watch([kind], wake);
+    };
+    return () => {
+      this.onNewKind = undefined;
+      stop?.();
+    };
   }
 
   watch(kinds: readonly KindName[], wake: Wake): () => void {

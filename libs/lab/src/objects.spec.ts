@@ -344,3 +344,81 @@ it('a deleted object does not get its ReplicaSet back', () =>
     await wait();
     expect([api.list('ReplicaSet', 'lab'), recorded('ObjectDisowned').length]).toEqual([[], 1]);
   }));
+
+describe('apply, once the object has gone', () => {
+  const withImage = (manifest, tag) =>
+    JSON.parse(JSON.stringify(manifest).replace(':v1', `:${tag}`));
+  const roles = async (sluice) =>
+    (await sluice.status()).revisions.map(
+      ({ images, role, pods }) => `${images[0].split(':')[1]} ${role} ${pods.ready}`,
+    );
+
+  it('keeps the pods of one that was disowned, even when that is deleted afterwards', () =>
+    story(async ({ api, edit, sluice, manifest, wait, pods }) => {
+      const before = pods();
+      edit(NO_LABEL);
+      await wait();
+      await sluice.apply(manifest);
+      await wait();
+      expect(await sluice.status()).toMatchObject({ phase: 'Healthy', owner: 'api' });
+      // With the template's labels, a Deployment would adopt it.
+      expect(api.list('ReplicaSet', 'lab', { app: 'shop' })).toEqual([]);
+      api.delete('Rollout', 'lab', 'shop');
+      await wait();
+      expect(pods()).toEqual(before);
+      await sluice.execute(image('v2'));
+      await sluice.execute({ type: 'promoteFull' });
+      await wait(120);
+      expect(await roles(sluice)).toEqual(['v2 stable 4', 'v1 old 0']);
+    }));
+
+  it('releases the revision that was under way when its ReplicaSets were deleted', () =>
+    story(async ({ api, judge, sluice, manifest, release, wait, pods }) => {
+      await release('v2');
+      judge.excuseAll();
+      judge.starvation.demand = { replicas: 0, smallestCanary: 0 };
+      api.delete('Rollout', 'lab', 'shop');
+      await wait();
+      expect(pods()).toEqual([]);
+      await sluice.apply(withImage(manifest, 'v2'));
+      await wait(180);
+      expect(await roles(sluice)).toEqual(['v2 canary 1', 'v1 stable 4']);
+    }));
+
+  it('does not go back to its own stable revision if another controller has moved on', () =>
+    story(async ({ api, edit, sluice, manifest, wait, pods }) => {
+      edit(NO_LABEL);
+      await wait();
+      const [old] = api.list('ReplicaSet', 'lab');
+      const labels = { app: 'shop', [HASH]: '8c5c9b4f' };
+      const { ownerReferences } = old.metadata;
+      const annotations = {
+        'rollout.argoproj.io/revision': '2',
+        'rollout.argoproj.io/desired-replicas': '4',
+      };
+      const { spec } = withImage(manifest, 'v2').spec.template;
+      api.create('ReplicaSet', {
+        metadata: { namespace: 'lab', name: 'shop-8c5c9b4f', labels, annotations, ownerReferences },
+        spec: {
+          replicas: 4,
+          selector: { matchLabels: labels },
+          template: { metadata: { labels }, spec },
+        },
+      });
+      await wait();
+      for (const selector of [{ [HASH]: null }, labels]) {
+        for (const { metadata } of api.list('Service', 'lab'))
+          api.patch('Service', 'lab', metadata.name, { spec: { selector } });
+        await wait();
+      }
+      api.patch('ReplicaSet', 'lab', old.metadata.name, { spec: { replicas: 0 } });
+      await wait();
+      const before = pods();
+      await sluice.apply(withImage(manifest, 'v2'));
+      await wait();
+      expect((await sluice.status()).message).toContain('held as it was found');
+      await sluice.apply(withImage(manifest, 'v2'));
+      await wait();
+      expect([pods(), await roles(sluice)]).toEqual([before, ['v2 stable 4', 'v1 old 0']]);
+    }));
+});

@@ -25,6 +25,8 @@ import type {
 export interface Scope {
   readonly id: RolloutId;
   readonly owner?: OwnerId | undefined;
+  /** The API has it now, after an object. */
+  readonly isDisowned?: boolean;
   readonly selector?: LabelSelector | undefined;
   readonly wiring: Wiring;
   readonly workloadRef?: WorkloadRef | undefined;

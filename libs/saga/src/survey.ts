@@ -133,6 +133,7 @@ export function scopeOf(state: Rollout): Scope {
   return {
     id: state.id,
     owner: state.owner,
+    isDisowned: state.isDisowned,
     selector: state.config.selector ?? state.followed?.selector,
     wiring: wiringOf(state),
     workloadRef: state.config.workloadRef,

@@ -6,7 +6,8 @@ import { print, printData } from '../terminal';
 import { durationMs } from '../times';
 
 const PLAIN_VERBS = [
-  ['pause', 'paused', 'hold a release where it is; promote resumes it'],
+  ['pause', 'paused', 'hold a release where it is, until resume or promote'],
+  ['resume', 'resumed', 'lift a manual pause, and approve no step'],
   ['abort', 'aborted', 'return all traffic to the stable revision'],
   ['retry', 'retried', 'start an aborted release again'],
   ['remove', 'is being removed', 'stop managing a rollout; its pods keep serving'],
@@ -40,10 +41,14 @@ export function registerDirect(program: Command): void {
   onRollout<ChangeFlags & { toRevision?: number }>(
     changeVerb(program, 'undo', 'release an earlier revision').option(
       '--to-revision <number>',
-      'which; 0 is the one before',
+      'which; 0 is the last that was stable',
       wholeNumber,
     ),
-    (id, flags) => send(id, 'undo', { toRevision: flags.toRevision || undefined }, flags, 'undo'),
+    async (id, flags) => {
+      const body = { reason: flags.reason, toRevision: flags.toRevision || undefined };
+      const reply = await connect(flags).command(id, 'undo', body, flags);
+      await report(reply, flags, `'${id.name}' undo\n${reply.message}`);
+    },
   );
 
   onRollout<ChangeFlags & { in?: string }>(

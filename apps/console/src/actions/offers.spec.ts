@@ -8,6 +8,7 @@ const rollout = (...roles) => ({
   version: 40,
   steps: ['setWeight 25', 'pause'],
   currentStep: roles.includes('canary') ? 1 : undefined,
+  undoTo: roles.indexOf('stable') > 0 ? 1 : undefined,
   revisions: roles.map((role, index) => ({ role, number: roles.length - index, images: ['a:b'] })),
 });
 
@@ -44,6 +45,12 @@ describe('the actions on offer', () => {
       offersFor({ ...rollout('stable'), ...freezes }, holding('approve')).map(({ verb }) => verb);
     expect(verbsUnder({ freeze })).toEqual(['freeze']);
     expect(verbsUnder({ freeze, ownFreeze: freeze })).toEqual(['unfreeze']);
+  });
+
+  it('undo to the revision that the server names, past one that was only tried', () => {
+    const offers = offersFor({ ...rollout('stable', 'old', 'old'), undoTo: 1 }, holding('deploy'));
+    expect(offers).toMatchObject([{ verb: 'undo', body: { toRevision: 1 } }]);
+    expect(offersFor(rollout('stable', 'old'), holding('deploy'))).toEqual([]);
   });
 
   it('approve the canary, and not the revision that waits behind it', () => {

@@ -90,13 +90,14 @@ function retry(status: Status): Offer | undefined {
   };
 }
 
-function undo({ revisions: [, earlier] }: Status): Offer | undefined {
+function undo({ revisions, undoTo }: Status): Offer | undefined {
+  const earlier = revisions.find(({ number }) => number === undoTo);
   if (!earlier) return undefined;
   return {
     verb: 'undo',
     label: 'Undo',
     question: `Go back to ${tagOf(earlier)}?`,
-    effect: `Revision ${earlier.number} (${earlier.images.join(', ')}) is asked for again.`,
+    effect: `Revision ${earlier.number} (${earlier.images.join(', ')}), the last that was stable, is asked for again.`,
     body: { toRevision: earlier.number },
   };
 }

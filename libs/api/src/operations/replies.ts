@@ -114,6 +114,7 @@ export const rolloutStatus = named('RolloutStatus', {
   steps: z.array(text),
   currentStep: count.optional(),
   revisions: z.array(revision).describe('Newest first.'),
+  undoTo: count.optional().describe('The number of the revision that `undo` goes to by default.'),
   analyses: z.array(analysis).describe('The latest run of each kind.'),
 }) satisfies Shaped<Client.Status>;
 

@@ -124,12 +124,17 @@ export const ROLLOUT_COMMANDS: readonly Operation[] = [
     ({ full, revision }) => ({ type: full ? 'promoteFull' : 'promote', revision }),
   ),
   verb('pause', 'Hold the release where it is', {}, () => ({ type: 'pause' })),
+  verb('resume', 'Lift a manual pause, and approve no step', {}, () => ({ type: 'resume' })),
   verb('abort', 'Return all traffic to the stable revision', {}, () => ({ type: 'abort' })),
   verb('retry', 'Start an aborted release again', {}, () => ({ type: 'retry' })),
   verb(
     'undo',
     'Release an earlier revision',
-    { toRevision: ordinal.optional().describe('By default, the one before.') },
+    {
+      toRevision: ordinal
+        .optional()
+        .describe('By default the last that was stable: `undoTo` in the status.'),
+    },
     ({ toRevision }) => ({ type: 'undo', toRevision }),
   ),
   verb(

@@ -116,7 +116,7 @@ export function* noticeClusterAhead(view: View): Moves {
     0,
     ...[...replicaSets, ...Object.values(seen.selectors), ...seen.routes].map((each) => each.epoch),
   );
-  if (epoch <= state.intent.epoch) return;
+  if (epoch <= state.intent.epoch && !hasMovedOn(view)) return;
   const stable = servingMost(view, replicaSets);
   const latest = replicaSets.toSorted((a, b) => b.epoch - a.epoch)[0];
   const revisions: Recovery['revisions'] = replicaSets.map(({ revision, replicas }) => ({
@@ -125,10 +125,20 @@ export function* noticeClusterAhead(view: View): Moves {
   }));
   yield record({
     type: 'ClusterFoundAhead',
-    epoch,
+    epoch: Math.max(epoch, state.intent.epoch),
     replicas: latest?.of ?? state.replicas,
     stable,
     revisions,
+  });
+}
+
+/** Another controller has run a disowned rollout, so the log's stable revision may be long gone. */
+function hasMovedOn({ state, seen }: View): boolean {
+  const { isDisowned, intent } = state;
+  if (!isDisowned || intent.wiring) return false;
+  return Object.entries(seen.replicaSets).some(([hash, { isUnclaimed, replicas, epoch }]) => {
+    const size = intent.sizes[hash] ?? { replicas: 0, epoch: 0 };
+    return isUnclaimed && epoch >= size.epoch && replicas !== size.replicas;
   });
 }
 

@@ -1,13 +1,14 @@
 import { inconclusiveRun } from '../analysis';
 import { layoutOf } from '../layout';
-import { isGate, isHeld, sizeOf, wiringOf, type Release, type Rollout } from '../rollout';
+import { isGate, isHeld, wiringOf, type Release } from '../rollout';
 import { otherLane } from '../split';
 import { duration, nameOf } from '../words';
 import { endBackground, isClearedByAnalysis, startAnalyses } from './analyse';
+import { watchDeadline } from './deadline';
 import { isPromoting, type Situation } from './goal';
 import { hasItsPods, isRoutedAsWanted } from './in-place';
 import { record, wait, type Moves } from './moves';
-import { readyPods, settleMs } from './view';
+import { settleMs } from './view';
 
 export function* advanceRelease(s: Situation, release: Release): Moves {
   const { state } = s;
@@ -45,8 +46,7 @@ export function* advanceRelease(s: Situation, release: Release): Moves {
       release.stepAt + (durationMs ?? Infinity),
     );
   } else if (!isStarted || (!isInPlace && step?.kind !== 'pause')) {
-    // Time spent on an analysis is no lack of progress.
-    if (!isStarted || step?.kind !== 'analysis') yield* watchDeadline(s, release);
+    yield* watchDeadline(s, release);
   } else if (isCleared && isPromoting(release)) {
     const { home } = state.intent;
     const swaps = state.stable && layoutOf(wiringOf(state)).swaps;
@@ -69,23 +69,4 @@ function* isInForce(s: Situation, release: Release): Moves<boolean> {
   if (!isJudged || until <= s.now) return true;
   yield { wakeAt: until };
   return false;
-}
-
-/** Rule 3: a deadline raises the alarm, or starts the way back. It never hurries a step. */
-function* watchDeadline(s: Situation, release: Release): Moves {
-  const { state, now } = s;
-  const { progressDeadlineMs, progressDeadlineAbort } = state.config.settings;
-  const { revision } = release;
-  // Once the pods are there, part of any wait is Sluice's own, and no fault of the release.
-  const arePodsThere = readyPods(s, revision).length >= sizeOf(state, revision);
-  const deadline = release.progressAt + progressDeadlineMs + (arePodsThere ? settleMs(s) : 0);
-  if (now < deadline) yield { wakeAt: deadline };
-  else if (!release.overdue) yield record({ type: 'DeadlineExceeded', revision });
-  else if (progressDeadlineAbort && state.stable) {
-    yield record({ type: 'ReleaseAborted', revision, reason: describeOverdue(state) });
-  }
-}
-
-export function describeOverdue({ config }: Rollout): string {
-  return `it made no progress for ${duration(config.settings.progressDeadlineMs)}`;
 }

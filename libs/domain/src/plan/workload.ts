@@ -33,16 +33,29 @@ export function* followWorkload(view: View, fact: WorkloadFact): Moves {
   yield { effect: { kind: 'writeWorkload', ...write } };
 }
 
-/** The first revision takes over from the Deployment's own pods, which go once it can do without. */
+/**
+ * The stable revision takes over from the Deployment's own pods, which go once it can do without.
+ * The size is worked out anew before each write: one that was recorded earlier may rest on pods that
+ * have died since, as when someone scales the Deployment up again to stand in for them.
+ */
 export function* retireWorkload(s: Situation, ref: WorkloadRef, workload: WorkloadFact): Moves {
-  const { state, goal } = s;
-  const isFirst = !state.stable || revisionOf(state, state.stable).firstNumber === 1;
-  if (ref.scaleDown === 'never' || workload.replicas === 0 || !isFirst) return;
-  const { workloadReplicas = Infinity, selections } = state.intent;
-  if (workloadReplicas < workload.replicas)
-    yield { effect: { kind: 'writeWorkload', replicas: workloadReplicas } };
+  const { state } = s;
+  if (ref.scaleDown === 'never' || workload.replicas === 0) return;
   if (ref.scaleDown === 'onsuccess' && !state.stable) return;
+  const replicas = Math.min(workload.replicas, yield* podsStillNeeded(s));
+  if (replicas !== Math.min(workload.replicas, state.intent.workloadReplicas ?? Infinity))
+    yield record({ type: 'WorkloadScaledDown', replicas });
+  if (replicas < workload.replicas) yield { effect: { kind: 'writeWorkload', replicas } };
+  yield wait(
+    'scale-down',
+    `taking over from ${ref.source} ${ref.name}`,
+    'its pods are still needed',
+  );
+}
 
+/** Rule 1: only pods that have settled behind everything which reaches them take a pod's place. */
+function* podsStillNeeded(s: Situation): Moves<number> {
+  const { state, goal } = s;
   const members = membersOf(s).filter((member) => includes(selectsOf(s, member), goal.stable));
   const backends = [...members.map(({ backend }) => backend), ...s.seen.shared];
   let settled = readyPods(s, goal.stable).length;
@@ -56,19 +69,12 @@ export function* retireWorkload(s: Situation, ref: WorkloadRef, workload: Worklo
     });
     settled = Math.min(settled, capacity.pods);
   }
-  const isReached = Object.entries(selections).some(
+  const isReached = Object.entries(state.intent.selections).some(
     ([backend, { selects, leaving }]) =>
       selects === 'all' ||
       !isSelectorWritten(s, backend) ||
       leaving.some(({ revision }) => revision === WORKLOAD),
   );
-  const replicas = Math.max(state.replicas - settled, isReached || !state.stable ? 1 : 0);
-  if (replicas < Math.min(workloadReplicas, workload.replicas) && settled > 0) {
-    yield record({ type: 'WorkloadScaledDown', replicas });
-  }
-  yield wait(
-    'scale-down',
-    `taking over from ${ref.source} ${ref.name}`,
-    'its pods are still needed',
-  );
+  if (settled === 0) return Infinity;
+  return Math.max(state.replicas - settled, isReached || !state.stable ? 1 : 0);
 }

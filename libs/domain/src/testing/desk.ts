@@ -94,7 +94,8 @@ export class Desk {
     throw new Error('the planner does not come to rest');
   }
 
-  private record(events: readonly RolloutEvent[]): void {
+  /** Appends events that no command and no plan of this build would. */
+  record(events: readonly RolloutEvent[]): void {
     for (const event of events) {
       const { summary } = describeEvent(event, this.current);
       this.transcript.push(`${String(this.now / 1000).padStart(3)} s  ${summary}`);
@@ -125,6 +126,8 @@ export class Desk {
       const pair = selects !== 'all' && selects.length === 2 ? pairOf(selects, epoch) : undefined;
       this.selectors[backend] = { selects, epoch, pair };
     } else if (effect.kind === 'writeRoute') this.route = effect;
+    else if (effect.kind === 'deleteReplicaSet')
+      Reflect.deleteProperty(this.replicaSets, effect.revision);
     else if (effect.kind !== 'dressPod') throw new Error(`the desk cannot ${effect.kind}`);
   }
 

@@ -42,8 +42,11 @@ export class KubeCluster implements Cluster {
         );
       }),
     );
-    // The template of a ReplicaSet that a `workloadRef` names is too rarely edited to watch them all.
-    stops.push(this.wakeUps.watch(['Service', 'Deployment', 'PodTemplate'], wake));
+    stops.push(
+      this.wakeUps.watch(['Service', 'Deployment', 'PodTemplate'], wake),
+      // One that a `workloadRef` names has none of the marks above.
+      this.wakeUps.watchOnDemand('ReplicaSet', wake),
+    );
     return () => stops.forEach((stop) => stop());
   }
 }

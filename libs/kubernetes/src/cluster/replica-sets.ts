@@ -23,24 +23,25 @@ export function hashOn({ metadata }: KubeObject): Hash {
   return metadata.labels?.[HASH_LABEL] ?? '';
 }
 
-type Subject = Pick<Scope, 'id' | 'owner' | 'selector'>;
+type Subject = Pick<Scope, 'id' | 'owner' | 'isDisowned' | 'selector'>;
 
 /** An object's are found as Argo finds them, since Argo may have made them. */
 export async function listReplicaSets(
   kube: KubeClient,
-  { id, owner, selector }: Subject,
+  { id, owner, isDisowned, selector }: Subject,
 ): Promise<readonly Workload[]> {
   const labelled = kube.list('ReplicaSet', id.namespace, { [ROLLOUT_LABEL]: id.name });
-  if (!owner) return labelled;
+  if (!owner && !isDisowned) return labelled;
   const lists = await Promise.all([
     labelled,
     kube.list('ReplicaSet', id.namespace, selector?.matchLabels),
   ]);
-  const isOurs = (each: Workload): boolean =>
-    hashOn(each) !== '' &&
-    (argo.controllerOf(each)
-      ? argo.controllerOf(each)?.uid === owner.uid
-      : each.metadata.name === `${id.name}-${hashOn(each)}`);
+  const isOurs = (each: Workload): boolean => {
+    const controller = argo.controllerOf(each);
+    if (hashOn(each) === '') return false;
+    if (owner && controller) return controller.uid === owner.uid;
+    return each.metadata.name === `${id.name}-${hashOn(each)}`;
+  };
   return [
     ...new Map(
       lists
@@ -56,7 +57,7 @@ export function hasOwnHash({ owner }: Subject, replicaSet: Workload | undefined)
   return replicaSet ? OWN_HASH_LABEL in (replicaSet.spec.selector.matchLabels ?? {}) : !owner;
 }
 
-export function replicaSetFact({ id, owner }: Subject, replicaSet: Workload): ReplicaSetFact {
+export function replicaSetFact(subject: Subject, replicaSet: Workload): ReplicaSetFact {
   const { metadata, spec, status } = replicaSet;
   const { annotations = {}, generation = 0 } = metadata;
   const failure = status?.conditions?.find(
@@ -70,12 +71,26 @@ export function replicaSetFact({ id, owner }: Subject, replicaSet: Workload): Re
     },
     replicas: spec.replicas ?? 1,
     of: wholeNumber(annotations[argo.DESIRED_REPLICAS]),
-    epoch: epochOf(replicaSet, id),
+    epoch: epochOf(replicaSet, subject.id),
     current: (status?.observedGeneration ?? 0) >= generation,
     dress: annotations[DRESS] ?? '',
-    isUnclaimed: owner !== undefined && !argo.controllerOf(replicaSet),
+    isUnclaimed: isUnclaimed(subject, replicaSet),
     trouble: failure && (failure.message ?? failure.reason ?? 'it cannot create pods'),
   };
+}
+
+/** Left as a former object's, it would be deleted with that, or adopted by a Deployment. */
+function isUnclaimed({ owner, isDisowned }: Subject, replicaSet: Workload): boolean {
+  const isControlled = argo.controllerOf(replicaSet) !== undefined;
+  if (owner) return !isControlled;
+  return !!isDisowned && (isControlled || templateLabelsOn(replicaSet).length > 0);
+}
+
+function templateLabelsOn(replicaSet: Workload): readonly string[] {
+  const { labels = {} } = replicaSet.metadata;
+  return Object.keys(declaredTemplate(replicaSet).metadata.labels ?? {}).filter(
+    (key) => key in labels,
+  );
 }
 
 function declaredTemplate(replicaSet: Workload): PodTemplate {
@@ -92,6 +107,11 @@ function declaredTemplate(replicaSet: Workload): PodTemplate {
  */
 function marksOf(subject: Subject, { hash, template }: RevisionIdentity, seen?: Workload): object {
   const own = { [ROLLOUT_LABEL]: subject.id.name, [HASH_LABEL]: hash };
+  if (subject.isDisowned && seen) {
+    const removals = Object.fromEntries(templateLabelsOn(seen).map((key) => [key, null]));
+    const ownerReferences = seen.metadata.ownerReferences?.filter(({ controller }) => !controller);
+    return { labels: { ...removals, ...own }, ownerReferences };
+  }
   const labels = subject.owner ? { ...template.metadata.labels, ...own } : own;
   return { labels, ...argo.ownedBy(subject, seen) };
 }

@@ -58,7 +58,9 @@ async function listPods(
   { id, owner, selector }: Scope,
   replicaSets: readonly Workload[],
 ): Promise<readonly Pod[]> {
-  if (!owner) return kube.list('Pod', id.namespace, { [ROLLOUT_LABEL]: id.name });
+  // A ReplicaSet that was made for an object keeps its selector, so its pods never get the label.
+  const areLabelled = replicaSets.every(({ spec }) => spec.selector.matchLabels?.[ROLLOUT_LABEL]);
+  if (!owner && areLabelled) return kube.list('Pod', id.namespace, { [ROLLOUT_LABEL]: id.name });
   const uids = new Set(replicaSets.map(({ metadata }) => metadata.uid));
   const pods = await kube.list('Pod', id.namespace, selector?.matchLabels);
   return pods.filter((pod) => uids.has(controllerOf(pod)?.uid ?? ''));

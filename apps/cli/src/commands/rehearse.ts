@@ -3,11 +3,21 @@ import type { Command } from 'commander';
 import { print, printError } from '../terminal';
 
 interface RehearseFlags {
+  readonly filename?: readonly string[];
+  readonly namespace?: string;
   readonly cluster: 'model' | 'real';
   readonly via: 'api' | 'object';
   readonly controller?: string;
   readonly json?: boolean;
   readonly transcript?: boolean;
+}
+
+type Verdict = Lab.Verdict & Partial<Lab.RolloutVerdict>;
+
+/** A scenario file, or a Rollout of some manifests. */
+interface Playable {
+  readonly scenario: Lab.Scenario;
+  play(open: Lab.OpenStage, options: Pick<RehearseFlags, 'via' | 'transcript'>): Promise<Verdict>;
 }
 
 const BAD_INPUT = 2;
@@ -18,9 +28,15 @@ export function registerRehearse(program: Command): void {
   const verb = program
     .command('rehearse')
     .description(
-      'play scenarios against your manifests while requests flow, on a throwaway cluster',
+      'play releases or scenarios against your manifests while requests flow, on a throwaway cluster',
     )
-    .argument('<file...>', 'scenario files');
+    .argument('[file...]', 'scenario files')
+    .option(
+      '-f, --filename <path>',
+      'manifests, to rehearse with no scenario: a file, a folder, or - for standard input; may be repeated',
+      (path: string, earlier: readonly string[] = []) => [...earlier, path],
+    )
+    .option('-n, --namespace <name>', 'with -f, the namespace of objects that name none');
   verb
     .addOption(
       verb
@@ -39,21 +55,25 @@ export function registerRehearse(program: Command): void {
         .createOption('--controller <command>', 'run this shell command in place of Sluice')
         .implies({ cluster: 'real', via: 'object' }),
     )
-    .option('--json', 'print one line of JSON for each scenario')
+    .option('--json', 'print one line of JSON for each scenario or Rollout')
     .option('--transcript', "show Sluice's events and the world's changes in order of time")
     .exitOverride(({ exitCode }) => process.exit(exitCode && BAD_INPUT));
 
-  verb.action(async (files: readonly string[], flags: RehearseFlags) => {
+  verb.action(async (files: readonly string[]) => {
+    const flags = verb.optsWithGlobals<RehearseFlags>();
+    if (files.length > 0 === (flags.filename !== undefined)) {
+      verb.error('error: give either scenario files, or manifests with a -f before each path');
+    }
     if (flags.controller !== undefined && (flags.cluster !== 'real' || flags.via !== 'object')) {
       verb.error('error: --controller runs only with --cluster real and --via object');
     }
     const lab = await import('@sluice/lab');
-    const scenarios = await loadAll(lab, files);
-    if (!scenarios) {
+    const playables = await loadAll(lab, files, flags);
+    if (!playables) {
       process.exitCode = BAD_INPUT;
       return;
     }
-    for (const pending of rehearseAll(lab, scenarios, flags)) {
+    for (const pending of rehearseAll(lab, playables, flags)) {
       const verdict = await pending;
       print(...(flags.json ? [JSON.stringify(verdict)] : describe(verdict)));
       if (!verdict.passed) process.exitCode = 1;
@@ -65,32 +85,48 @@ export function registerRehearse(program: Command): void {
 async function loadAll(
   lab: typeof Lab,
   files: readonly string[],
-): Promise<Lab.Scenario[] | undefined> {
-  const scenarios = [];
-  for (const file of files) {
-    try {
-      scenarios.push(await lab.loadScenario(file));
-    } catch (error) {
-      if (!(error instanceof lab.InvalidScenario)) throw error;
-      error.problems.forEach(printError);
-    }
+  { filename, namespace }: RehearseFlags,
+): Promise<Playable[] | undefined> {
+  const fromScenario = async (file: string): Promise<Playable[]> => {
+    const scenario = await lab.loadScenario(file);
+    return [{ scenario, play: (open, options) => lab.rehearse(scenario, open, options) }];
+  };
+  const fromManifests = async (paths: readonly string[]): Promise<Playable[]> =>
+    (await lab.loadRehearsals(paths, namespace)).map((rehearsal) => ({
+      scenario: rehearsal.scenario,
+      play: (open, options) => lab.rehearseRollout(rehearsal, open, options),
+    }));
+  const loads = filename ? [fromManifests(filename)] : files.map(fromScenario);
+  const playables: Playable[] = [];
+  let isSound = true;
+  for (const load of await Promise.allSettled(loads)) {
+    if (load.status === 'fulfilled') playables.push(...load.value);
+    else if (load.reason instanceof lab.InvalidScenario) {
+      load.reason.problems.forEach(printError);
+      isSound = false;
+    } else throw load.reason;
   }
-  return scenarios.length === files.length ? scenarios : undefined;
+  return isSound ? playables : undefined;
 }
 
 /** In the order of the files. If a stage cannot be opened, those queued behind it are not tried. */
 function rehearseAll(
   lab: typeof Lab,
-  scenarios: readonly Lab.Scenario[],
+  playables: readonly Playable[],
   { cluster, via, controller, transcript }: RehearseFlags,
-): Promise<Lab.Verdict>[] {
+): Promise<Verdict>[] {
   const openReal: Lab.OpenStage = (options) =>
     lab.openRealStage({ ...options, command: controller, onInstall: printError });
-  const [open, atOnce] = cluster === 'real' ? [openReal, REAL_AT_ONCE] : [lab.openModelStage, 1];
-  const verdicts: Promise<Lab.Verdict>[] = [];
-  for (const scenario of scenarios) {
+  const open = cluster === 'real' ? openReal : lab.openModelStage;
+  // A cluster has one ClusterAnalysisTemplate of a name, and each stage points it at its own metrics.
+  const takeTurns = playables.some(({ scenario }) =>
+    scenario.objects.some(({ kind }) => kind === 'ClusterAnalysisTemplate'),
+  );
+  const atOnce = cluster === 'real' && !takeTurns ? REAL_AT_ONCE : 1;
+  const verdicts: Promise<Verdict>[] = [];
+  for (const playable of playables) {
     const verdict = Promise.resolve(verdicts.at(-atOnce)).then(() =>
-      lab.rehearse(scenario, open, { via, transcript }),
+      playable.play(open, { via, transcript }),
     );
     // The caller reports the first rejection, and may never come to this one.
     verdict.catch(() => undefined);
@@ -99,7 +135,7 @@ function rehearseAll(
   return verdicts;
 }
 
-function describe(verdict: Lab.Verdict): string[] {
+function describe(verdict: Verdict): string[] {
   const {
     scenario,
     passed,
@@ -110,6 +146,9 @@ function describe(verdict: Lab.Verdict): string[] {
     awsCalls,
     failures,
     transcript = [],
+    madeUp = [],
+    changed = [],
+    acts = [],
   } = verdict;
   const counts = [
     `${requests} requests`,
@@ -120,6 +159,20 @@ function describe(verdict: Lab.Verdict): string[] {
   return [
     ...transcript,
     `${passed ? 'PASS' : 'FAIL'}  ${scenario}: ${counts.join(', ')} in ${seconds.toFixed(1)} s`,
-    ...failures.map((failure) => `      ${failure}`),
+    ...[
+      ...failures,
+      ...acts.map(describeAct),
+      ...madeUp.map((what) => `made up: ${what}`),
+      ...changed.map((what) => `changed: ${what}`),
+    ].map((line) => `      ${line}`),
   ];
+}
+
+function describeAct({
+  act,
+  dropped,
+  seconds,
+  outcome,
+}: Lab.RolloutVerdict['acts'][number]): string {
+  return `${act.padEnd(12)} ${dropped} dropped in ${seconds.toFixed(1).padStart(5)} s: ${outcome}`;
 }

@@ -1,5 +1,5 @@
 import { sluiceViaObject } from '../scenario/object-controller';
-import type { Controller, OpenStage } from '../scenario/stage';
+import type { Controller, MetricService, OpenStage } from '../scenario/stage';
 import { podStatus, routeCall, type Answer, type Call } from '../stand-ins/calls';
 import { World } from '../stand-ins/world';
 import { sleep } from '../support/clock';
@@ -13,8 +13,10 @@ import { memoryKube } from './memory-kube';
 import { ModelSluice } from './model-sluice';
 import { runReplicaSets } from './replica-sets';
 import { VirtualClock } from './virtual-clock';
+import { offline } from './worker';
 
 const NAMESPACE = 'lab';
+const METRICS_URL = 'http://metrics.lab.example';
 
 export interface Model {
   readonly clock: VirtualClock;
@@ -47,14 +49,21 @@ export function runControllers(api: ApiServer, { clock, namespace }: World): voi
 export const openModelStage: OpenStage = async ({ controller, via }) => {
   const { clock, api, world } = buildModel();
   const random = seededRandom(2);
+  let metrics: MetricService = offline;
   const startSluice = (): Controller => {
     const sluice = new ModelSluice(world, clock);
+    sluice.fleet.metrics = ({ url }) =>
+      url.origin === METRICS_URL ? metrics(url.pathname) : offline();
     return via === 'object' ? sluiceViaObject(world, sluice) : sluice;
   };
   return {
     world,
     controller: controller?.(world) ?? startSluice(),
     send: (call) => carry(world, call, random),
+    async serveMetrics(answer) {
+      metrics = answer;
+      return METRICS_URL;
+    },
     onIdleWrite: (listener) => {
       api.onIdleWrite = (kind, name) => listener(kind, name);
     },

@@ -6,6 +6,7 @@ import type { BinariesOptions } from './binaries';
 import { CommandController, ControllerCommand } from './command-controller';
 import { DataPlane } from './data-plane';
 import { serveElbv2 } from './elbv2-endpoint';
+import { serveMetrics } from './metrics-endpoint';
 import { startPrometheus } from './prometheus';
 import { RealCluster } from './real-cluster';
 import { openServiceAccount } from './service-account';
@@ -53,6 +54,11 @@ export async function openStageOn(cluster: RealCluster, options: RealStageOption
         const answer = await dataPlane.send(call);
         prometheus?.count(answer);
         return answer;
+      },
+      async serveMetrics(answer) {
+        const endpoint = await serveMetrics(answer);
+        defer(() => endpoint.close());
+        return endpoint.url;
       },
       run: (story) => story,
       close,

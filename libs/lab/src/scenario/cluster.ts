@@ -33,6 +33,10 @@ export async function createObjects(
     } catch (error) {
       const isShared = !KINDS[object.kind].namespaced;
       if (!(isShared && error instanceof KubeError && error.status === 409)) throw error;
+      if (object.kind !== 'ClusterAnalysisTemplate') continue;
+      // That of an earlier scenario asks a metric service that has gone.
+      await world.kube.delete(object.kind, '', object.metadata.name);
+      await world.kube.create(object.kind, declared(world, object));
     }
   }
 }

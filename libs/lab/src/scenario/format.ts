@@ -45,6 +45,15 @@ const world = z
   })
   .partial();
 
+const outcome = z.enum(['pass', 'fail', 'inconclusive', 'error']);
+const metrics = z.record(
+  z.string(),
+  z.union(
+    [outcome, z.record(z.string(), outcome)],
+    `must be ${outcome.options.join(', ')}, or one of those for each version, as in { v2: fail }`,
+  ),
+);
+
 const checks = z
   .strictObject({
     phase: z.enum(['Progressing', 'Paused', 'Healthy', 'Degraded']),
@@ -82,6 +91,7 @@ const action = z
     patch,
     scale: count,
     world,
+    metrics,
     breakPods: version,
     database: z.enum(['down', 'up']),
     until: checks.extend({ within: duration.optional() }).refine(checksSomething, NO_CHECK),
@@ -114,10 +124,13 @@ export const scenarioFile = z.strictObject({
   manifests: z.array(z.string()).min(1),
   rollout: patch.optional(),
   world: world.optional(),
+  metrics: metrics.optional(),
   slow: z.boolean().optional(),
   script: z.array(step).min(1),
 });
 
 export type Checks = z.output<typeof checks>;
+export type MetricOutcome = z.output<typeof outcome>;
+export type MetricScript = z.output<typeof metrics>;
 export type Step = z.output<typeof step>;
 export type WorldChanges = z.output<typeof world>;

@@ -11,7 +11,8 @@ import type { ManifestDocument, Position } from '@sluice/manifest';
 import { isNode, LineCounter, parseDocument } from 'yaml';
 import type { z } from 'zod';
 import { mergePatch, messageOf, type JsonObject } from '../support/json';
-import { scenarioFile, type Step, type WorldChanges } from './format';
+import { scenarioFile, type MetricScript, type Step, type WorldChanges } from './format';
+import { ANY, metricsOf } from './metrics';
 import type { RolloutObject } from './rollout-object';
 
 export interface Scenario {
@@ -22,6 +23,7 @@ export interface Scenario {
   /** The other objects, of the kinds that the lab has a use for. */
   readonly objects: readonly ClusterObject[];
   readonly world: WorldChanges;
+  readonly metrics?: MetricScript;
   readonly script: readonly { readonly step: Step; readonly line: number }[];
 }
 
@@ -60,14 +62,15 @@ export async function loadScenario(file: string): Promise<Scenario> {
   }
   const rollout = theRollout(source, documents, data.rollout);
   checkScript(source, rollout, data.script);
+  const objects = documents.filter(isForCluster).map(named);
+  checkMetrics(source, objects, data);
   return {
     name: basename(file).replace(/\.(ya?ml|json)$/, ''),
     slow: data.slow ?? false,
     rollout,
-    objects: documents
-      .filter(({ kind }) => Object.hasOwn(KINDS, kind) && !['Namespace', 'Rollout'].includes(kind))
-      .map(named),
+    objects,
     world: data.world ?? {},
+    metrics: data.metrics,
     script: data.script.map((step, index) => ({
       step,
       line: source.locate(['script', index]).line,
@@ -125,6 +128,10 @@ function explain(source: Source, issue: z.core.$ZodIssue): string[] {
   return issue.keys.map((key) => problem(source, [...issue.path, key], 'unknown field'));
 }
 
+function isForCluster({ kind }: ManifestDocument): boolean {
+  return Object.hasOwn(KINDS, kind) && !['Namespace', 'Rollout'].includes(kind);
+}
+
 function named({ object, name, locate }: ManifestDocument): ClusterObject {
   if (name) return object as ClusterObject;
   const finding = { severity: 'error', field: 'metadata.name', message: 'is required' } as const;
@@ -165,6 +172,27 @@ function theRollout(
   );
   if (problems.length > 0) throw new InvalidScenario(problems);
   return rollout as RolloutObject;
+}
+
+/** A misspelt name would leave its metric passing. */
+function checkMetrics(
+  source: Source,
+  objects: readonly ClusterObject[],
+  { metrics, script }: z.output<typeof scenarioFile>,
+): void {
+  const known = objects.flatMap(metricsOf).map(({ name }) => name);
+  const message = `is no metric of the manifests, which have ${known.join(', ') || 'none'}`;
+  const unknown = (scripted: MetricScript | undefined, at: Path): string[] =>
+    Object.keys(scripted ?? {})
+      .filter((name) => name !== ANY && !known.includes(name))
+      .map((name) => problem(source, [...at, 'metrics', name], message));
+  const problems = [
+    ...unknown(metrics, []),
+    ...script.flatMap((step, index) =>
+      typeof step === 'string' ? [] : unknown(step.metrics, ['script', index]),
+    ),
+  ];
+  if (problems.length > 0) throw new InvalidScenario(problems);
 }
 
 function checkScript(source: Source, first: RolloutObject, script: readonly Step[]): void {

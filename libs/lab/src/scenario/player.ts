@@ -7,10 +7,11 @@ import { firstAmiss, type Sight } from './checks';
 import { createObjects, resyncRoutes, tagWorkload } from './cluster';
 import type { Checks, Step, VERBS } from './format';
 import type { Scenario } from './load';
+import { ScriptedMetrics } from './metrics';
 import { smallestCanary, tagged, type RolloutObject } from './rollout-object';
 import type { Controller, Stage, Status } from './stage';
 
-const POLL_MS = 100;
+export const POLL_MS = 100;
 const DEFAULT_WITHIN_MS = 120_000;
 /** How long a controller may take to notice that it has to start pods. */
 const REACTION_MS = 5000;
@@ -24,6 +25,7 @@ export class Player implements Sight {
   readonly selectorChanges = new Map<string, number>();
   restarted = new Set<string>();
   private readonly controller: Controller;
+  private readonly metrics: ScriptedMetrics;
   private replicas = 1;
   private mostReplicas = 1;
   /** While the database is down: the edits that are still to be sent. */
@@ -32,9 +34,11 @@ export class Player implements Sight {
 
   constructor(
     private readonly scenario: Scenario,
-    { world, controller }: Stage,
+    private readonly stage: Stage,
     readonly judge: Judge,
   ) {
+    const { world, controller } = stage;
+    this.metrics = new ScriptedMetrics(scenario, controller);
     this.world = world;
     this.controller = controller;
     this.rollout = mergePatch(scenario.rollout, { metadata: { namespace: world.namespace } });
@@ -48,7 +52,8 @@ export class Player implements Sight {
   async setUp(): Promise<void> {
     const { world, judge, scenario } = this;
     world.configure(scenario.world);
-    await createObjects(world, scenario.objects);
+    const url = await this.stage.serveMetrics((path) => this.metrics.answer(path));
+    await createObjects(world, this.metrics.redirect(url));
     await this.apply();
     const { podStart, ruleLag, healthCheck } = world.settings;
     await this.waitFor(DEFAULT_WITHIN_MS + 5 * (podStart + ruleLag + healthCheck), () => {
@@ -73,6 +78,7 @@ export class Player implements Sight {
     this.selectorChanges.clear();
     if (typeof step === 'string') await this.obey(step);
     else if (step.world) this.world.configure(step.world);
+    else if (step.metrics) this.metrics.change(step.metrics);
     else if (step.breakPods) this.judge.breakPods(step.breakPods);
     else if (step.database) await this.setDatabase(step.database);
     else if (step.scale !== undefined) await this.scale(step.scale);
@@ -171,7 +177,7 @@ export class Player implements Sight {
     this.judge.starvation.demand = { replicas, smallestCanary: Math.min(...sizes) };
   }
 
-  private async askStatus(): Promise<void> {
+  async askStatus(): Promise<void> {
     this.status = await this.controller.status();
     this.lastKnownStatus = this.status ?? this.lastKnownStatus;
   }
@@ -205,7 +211,7 @@ export class Player implements Sight {
     if (found) throw this.failure(found);
   }
 
-  private failure(what: string): Error {
+  failure(what: string): Error {
     return new Error(this.status ? `${what} (the status is "${this.status.message}")` : what);
   }
 }

@@ -4,6 +4,7 @@ import { sleep } from '../support/clock';
 import { messageOf } from '../support/json';
 import type { Step } from './format';
 import type { Scenario } from './load';
+import { needsPrometheus } from './metrics';
 import { Player } from './player';
 import type { OpenStage, Stage, StageOptions } from './stage';
 import { interleave, secondsSince } from './transcript';
@@ -28,6 +29,9 @@ export interface RehearsalOptions extends StageOptions {
   onStart?(running: { readonly stage: Stage; readonly judge: Judge }): void;
 }
 
+/** What is done once requests flow. Resolves to the failure that ended it, if one did. */
+export type Story = (player: Player) => Promise<string | undefined>;
+
 const REST_WITHIN_MS = 60_000;
 const REST_MS = 5000;
 
@@ -36,12 +40,11 @@ export async function rehearse(
   scenario: Scenario,
   open: OpenStage,
   options: RehearsalOptions = {},
+  story: Story = (player) => playScript(scenario, player),
 ): Promise<Verdict> {
-  const templates = scenario.objects.filter(({ kind }) => kind.endsWith('AnalysisTemplate'));
-  const prometheus = JSON.stringify(templates).includes('"prometheus":');
-  const stage = await open({ ...options, prometheus });
+  const stage = await open({ ...options, prometheus: needsPrometheus(scenario) });
   try {
-    return await stage.run(perform(scenario, stage, options));
+    return await stage.run(perform(scenario, story, stage, options));
   } finally {
     await stage.close();
   }
@@ -49,6 +52,7 @@ export async function rehearse(
 
 async function perform(
   scenario: Scenario,
+  story: Story,
   stage: Stage,
   options: RehearsalOptions,
 ): Promise<Verdict> {
@@ -62,7 +66,7 @@ async function perform(
     judge.begin();
     judge.load.start((call) => stage.send(call));
     options.onStart?.({ stage, judge });
-    failure = await playScript(scenario, player);
+    failure = await story(player);
     if (failure) await awaitConsequences(world, judge);
     failure ??= await awaitRest(world, judge);
     // One that has died is at rest too.
@@ -84,7 +88,7 @@ async function perform(
   };
 }
 
-function attempt(what: string, work: Promise<unknown>): Promise<string | undefined> {
+export function attempt(what: string, work: Promise<unknown>): Promise<string | undefined> {
   return work.then(
     () => undefined,
     (error: unknown) => `${what}: ${messageOf(error)}`,

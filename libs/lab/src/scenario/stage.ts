@@ -11,6 +11,8 @@ export interface Stage {
   readonly controller: Controller;
   /** Carries one request through a router's data plane to a pod. It never rejects. */
   send(call: Call): Promise<Answer>;
+  /** Starts a metric service that the controller can reach, and resolves to its URL. */
+  serveMetrics(answer: MetricService): Promise<string>;
   /** Tells of each write that changed nothing, where the stage can see those. No watch does. */
   onIdleWrite?(listener: (kind: KindName, name: string) => void): void;
   /** Lets the world's time pass until `story` settles. */
@@ -18,6 +20,9 @@ export interface Stage {
   /** Ends all that the stage has started. */
   close(): Promise<void>;
 }
+
+/** Answers a GET of a path. */
+export type MetricService = (path: string) => Promise<{ status: number; body: string }>;
 
 type Verb =
   | 'setImage'

@@ -208,6 +208,24 @@ function describeStepEvent(
       return ['drain', `${nameOf(state, event.revision)} has left ${event.backend}`];
     case 'PodReplaced':
       return ['scale-down', `pod ${event.pod} replaced (${event.cause})`];
+    case 'PodDrainStarted':
+      return [
+        'drain',
+        `${event.pods.join(', ')} to leave ${event.services.join(', ') || 'every Service'}`,
+      ];
+    case 'ServingPodsLabelled':
+      return ['drain', 'the pods that stay are labelled, for the Services to select only those'];
+    case 'PodsLeftServices':
+      return [
+        'drain',
+        `no Service selects ${event.pods.join(', ')} (${describeEvidence([event.evidence])})`,
+      ];
+    case 'PodsDrained':
+      return ['drain', `${event.pods.join(', ')} drained (${describeEvidence([event.evidence])})`];
+    case 'PodDrainRecalled':
+      return ['drain', `${event.pods.join(', ')} to stay after all, as other pods have failed`];
+    case 'PodDrainEnded':
+      return ['drain', `the drain of ${event.pods.join(', ')} is over`];
     case 'WorkloadScaledDown':
       return ['scale-down', `the Deployment scaled to ${count(event.replicas, 'pod')}`];
   }

@@ -1,5 +1,6 @@
 import type { Analysis, Metric, Run, Slot } from './analysis';
 import type { Backend } from './layout';
+import type { PodDefaults } from './pod-defaults';
 import { isPair, type Hash, type RevisionIdentity, type Selection, type Selects } from './rollout';
 import type { RolloutId } from './rollout-id';
 import type { LabelSelector, PodMetadata, PodTemplate, Settings } from './spec';
@@ -27,7 +28,12 @@ export type ClusterEffect =
       readonly dress: Dress;
     }
   | { readonly kind: 'deleteJob'; readonly job: string }
-  | { readonly kind: 'evictPod'; readonly pod: string }
+  | { readonly kind: 'evictPod' | 'deletePod'; readonly pod: string }
+  /** These put the serving label on a pod and take it off, and the same for a Service's selector. */
+  | { readonly kind: 'keepPod'; readonly pod: string; readonly epoch?: number }
+  | { readonly kind: 'drainPod'; readonly pod: string; readonly epoch: number }
+  | { readonly kind: 'narrowService'; readonly service: string; readonly epoch: number }
+  | { readonly kind: 'widenService'; readonly service: string }
   | ({ readonly kind: 'writeWorkload' } & WorkloadWrite)
   | ({ readonly kind: 'writeService' } & SelectorWrite);
 
@@ -55,10 +61,14 @@ export interface SelectorWrite {
   readonly backend: Backend;
   readonly selects: Selects;
   readonly epoch: number;
+  /** Labels that a pinned selector does without, since they change while it is in use. */
+  readonly roleKeys: readonly string[];
 }
 
 /** What a revision's pods carry for the time being, beyond their template. It restarts none. */
-export interface Dress {
+export interface Dress extends PodDefaults {
+  /** The rollout's name, once its pods need the label that keeps them in a narrowed Service. */
+  readonly serving?: string | undefined;
   readonly role?: PodMetadata | undefined;
   readonly pairs: readonly string[];
   readonly minReadySeconds: number;

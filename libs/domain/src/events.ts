@@ -67,6 +67,7 @@ interface Replacement {
 
 /** The saga's steps: an intent, recorded before its effect, or the evidence for the next one. */
 export type StepEvent =
+  | PodDrainEvent
   | Event<'WiringAdopted', Adoption>
   | Event<'WiringReleased'>
   | Event<'ScaledUp' | 'ScaledDown', Undoing<{ revision: Hash; replicas: number }>>
@@ -83,6 +84,19 @@ export type StepEvent =
   | Event<'RevisionDrained', OnBackend>
   | Event<'PodReplaced', Replacement>
   | Event<'WorkloadScaledDown', { replicas: number }>;
+
+/** Pods that leave their Services before they go. */
+export type PodDrainEvent =
+  | Event<'PodDrainStarted', OnPods & { services: readonly Backend[]; serving: number }>
+  | Event<'ServingPodsLabelled'>
+  | Event<'PodsLeftServices' | 'PodsDrained', OnPods & { evidence: Evidence }>
+  | Event<'PodDrainRecalled', OnPods>
+  | Event<'PodDrainEnded', { pods: readonly string[] }>;
+
+interface OnPods {
+  readonly revision: Hash;
+  readonly pods: readonly string[];
+}
 
 export type AnalysisEvent =
   | Event<'AnalysisStarted', RunStart>

@@ -1,7 +1,8 @@
 import { pairsOf } from './effects';
 import type { Adoption, RolloutEvent } from './events';
 import type { Backend } from './layout';
-import { filterRecord } from './records';
+import { evolvePodDrain } from './pod-drain';
+import { filterRecord, mapRecord } from './records';
 import {
   includes,
   selectionOf,
@@ -20,8 +21,10 @@ export function evolveIntent(state: Rollout, event: RolloutEvent, at: number): I
   switch (event.type) {
     case 'WiringAdopted':
       return adopt(intent, event, epoch);
-    case 'WiringReleased':
-      return { epoch: intent.epoch, home: 'a', sizes: intent.sizes, selections: {}, proofs: {} };
+    case 'WiringReleased': {
+      const { sizes, podDrain } = intent;
+      return { epoch: intent.epoch, home: 'a', sizes, podDrain, selections: {}, proofs: {} };
+    }
     case 'ScaledUp':
     case 'ScaledDown': {
       const size = { replicas: event.replicas, of: state.replicas, epoch };
@@ -53,6 +56,13 @@ export function evolveIntent(state: Rollout, event: RolloutEvent, at: number): I
       });
     case 'PodReplaced':
       return { ...intent, replacing: [...(event.pending ?? []), event.pod] };
+    case 'PodDrainStarted':
+    case 'ServingPodsLabelled':
+    case 'PodsLeftServices':
+    case 'PodsDrained':
+    case 'PodDrainRecalled':
+    case 'PodDrainEnded':
+      return evolvePodDrain(intent, event, at);
     case 'WorkloadScaledDown':
       return { ...intent, workloadReplicas: event.replicas };
     case 'TrafficShifted': {
@@ -143,12 +153,7 @@ function advance(
 
 function withoutEmptied(proofs: Intent['proofs'], sizes: Intent['sizes']): Intent['proofs'] {
   const hasPods = (revision: string): boolean => (sizes[revision]?.replicas ?? 0) > 0;
-  return Object.fromEntries(
-    Object.entries(proofs).map(([backend, byRevision]) => [
-      backend,
-      filterRecord(byRevision, hasPods),
-    ]),
-  );
+  return mapRecord(proofs, (byRevision) => filterRecord(byRevision, hasPods));
 }
 
 function changeSelection(

@@ -21,13 +21,16 @@ export { duration } from './words';
 export { dressFingerprint, roleFingerprint } from './plan/dress';
 export { scalarAt } from './plan/analysis-args';
 export { plan, type Plan, type Work } from './plan/plan';
+export { unmatchedLabel } from './plan/reach';
 export * from './owner';
 export * from './pod-defaults';
+export { isDrainingPods } from './pod-drain';
 export * from './records';
 export * from './report';
 export {
   anchorOf,
   revisionOn,
+  roleKeysOf,
   wiringOf,
   type Hash,
   type Offer,

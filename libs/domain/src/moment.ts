@@ -1,5 +1,6 @@
 // What the log alone can tell of a rollout, with no worker's report beside it.
 import { layoutOf } from './layout';
+import { isDrainingPods } from './pod-drain';
 import { includes, sizeOf, wiringOf, type Hash, type Rollout } from './rollout';
 import type { RolloutStatus } from './status';
 import { statusOf, trafficOf } from './status-of';
@@ -57,6 +58,7 @@ function moveOf(state: Rollout): string | undefined {
   const { traffic, selections } = state.intent;
   if (traffic && traffic.stage.name !== 'verified') return 'a traffic shift is not verified yet';
   if (traffic && traffic.earlier.length > 0) return 'the earlier weights are draining';
+  if (isDrainingPods(state.intent)) return 'pods are leaving their Services';
   const [leaver] = Object.values(selections).flatMap(({ leaving }) => leaving);
   return leaver && `${nameOf(state, leaver.revision)} is draining`;
 }

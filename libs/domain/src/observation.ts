@@ -2,8 +2,9 @@ import type { Definition, Measurement, Slot } from './analysis';
 import type { Evidence } from './events';
 import type { Freeze } from './freeze';
 import type { Backend } from './layout';
+import type { ServicePort } from './pod-defaults';
 import type { Hash, RevisionIdentity, Selects } from './rollout';
-import type { LabelSelector, PodTemplate } from './spec';
+import type { Labels, LabelSelector, PodMetadata, PodTemplate } from './spec';
 import type { Lane, Split, Weights } from './split';
 
 /** The revision under which the pods of a `workloadRef` Deployment are observed. */
@@ -27,8 +28,12 @@ export interface ClusterFacts {
   /** Read after the ReplicaSets, so that a scale-down which they report is visible here. */
   readonly pods: readonly PodFact[];
   readonly selectors: Readonly<Record<Backend, SelectorFact>>;
-  /** Services that select the pods of every revision, for a canary with no router. */
-  readonly shared: readonly Backend[];
+  /** The Services that may select the pods, and that the Rollout does not name. */
+  readonly unnamed: Readonly<Record<Backend, UnnamedFact>>;
+  /** Those and the named ones. */
+  readonly services: Readonly<Record<Backend, ServiceFact>>;
+  /** While pods drain: other workloads' pods behind the same Services that lack the serving label. */
+  readonly otherPods: readonly { readonly name: string }[];
   readonly workload?: WorkloadFact;
   readonly jobs: readonly JobFact[];
   /** Why the Rollout object that owned the rollout no longer does. */
@@ -40,7 +45,9 @@ export interface ClusterFacts {
 export interface RoutingFacts {
   readonly routes: readonly RouteFact[];
   readonly selectors: Readonly<Record<Backend, SelectorFact>>;
-  /** Services that something other than the managed routes sends requests to. */
+  /** The subsets that some route sends requests to, and that the Rollout does not name. */
+  readonly unnamed: Readonly<Record<Backend, UnnamedFact>>;
+  /** What something other than the managed routes sends requests to. */
   readonly reached: readonly Backend[];
   /** Services behind an ALB, whose pods count only once they are seen healthy there. */
   readonly balanced: readonly Backend[];
@@ -63,10 +70,13 @@ export interface ReplicaSetFact extends Stamped {
   readonly current: boolean;
   /** The fingerprint of the `Dress` on its template. */
   readonly dress: string;
+  /** The role metadata on its template. */
+  readonly role?: PodMetadata | undefined;
   /** It lacks the reference to the Rollout object that owns it, or is still marked as a former one's. */
   readonly isUnclaimed?: boolean;
   /** Why it cannot create pods. */
   readonly trouble?: string;
+  readonly troubleSince?: number | undefined;
 }
 
 export interface PodFact {
@@ -81,7 +91,18 @@ export interface PodFact {
   readonly isUnscheduled?: boolean;
   /** Absent unless it is Ready. */
   readonly readySince?: number;
+  /** Absent while it is Ready. */
+  readonly unreadySince?: number | undefined;
   readonly pendingGates: readonly string[];
+  readonly labels: Labels;
+  /** How long it goes on serving after it is deleted. */
+  readonly sleepMs: number;
+  readonly hasAddedSleep: boolean;
+  readonly deletionCost: number;
+  /** Whether it stays in a Service that is narrowed for a drain. */
+  readonly hasServingLabel: boolean;
+  /** The epoch of the last drain, or recall from one, that was written to it. */
+  readonly drainEpoch?: number | undefined;
   /** The pair labels that it carries. */
   readonly pairs: readonly string[];
   /** The fingerprint of the role metadata that it carries, empty for none. */
@@ -102,6 +123,21 @@ export interface SelectorFact extends Stamped {
   readonly selects: Selects;
   /** The pair label that it selects by, while it selects two revisions. */
   readonly pair?: string;
+  /** The rest of the selector, which is its author's. */
+  readonly labels: Labels;
+}
+
+export interface UnnamedFact extends Omit<SelectorFact, 'epoch'> {
+  /** For a subset: the Service that it is part of. */
+  readonly service?: string;
+}
+
+export interface ServiceFact {
+  readonly ports: readonly ServicePort[];
+  /** Its type lets requests in from outside the cluster. */
+  readonly isExternal: boolean;
+  /** Present while it selects only the pods with the serving label. */
+  readonly drainEpoch?: number | undefined;
 }
 
 export interface WorkloadFact {

@@ -11,3 +11,10 @@ export function without<Value>(
 ): Record<string, Value> {
   return filterRecord(record, (other) => other !== key);
 }
+
+export function mapRecord<Value, Mapped>(
+  record: Readonly<Record<string, Value>>,
+  map: (value: Value, key: string) => Mapped,
+): Record<string, Mapped> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
+}

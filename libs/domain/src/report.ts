@@ -61,7 +61,8 @@ export function reportOf(
     counts.current++;
     if (pod.readySince !== undefined) counts.ready++;
   }
-  const phase = seen.problems.length > 0 ? 'Degraded' : work.healthy ? 'Healthy' : 'Progressing';
+  const isDegraded = work.waits.some(({ degrades }) => degrades);
+  const phase = isDegraded ? 'Degraded' : work.healthy ? 'Healthy' : 'Progressing';
   return { version: state.version, phase, wait, pods };
 }
 

@@ -3,6 +3,7 @@ import { fingerprint } from './fingerprint';
 import type { Freeze } from './freeze';
 import { layoutOf, type Backend, type Member } from './layout';
 import type { Owner } from './owner';
+import type { PodDrain } from './pod-drain';
 import type { RolloutId } from './rollout-id';
 import type { LabelSelector, PodTemplate, Settings, Step, Wiring, WorkloadRef } from './spec';
 import { LANES, reaches, type Lane, type Split } from './split';
@@ -137,6 +138,8 @@ export interface Intent {
   readonly proofs: Readonly<Record<Backend, Readonly<Record<Hash, Proofs>>>>;
   /** The pods whose evictions may have been sent, and so may land at any time. */
   readonly replacing?: readonly string[] | undefined;
+  /** Absent until a pod has first had to leave its Services before it went. */
+  readonly podDrain?: PodDrain | undefined;
   /** The size of the `workloadRef` Deployment, once Sluice has begun to take over from it. */
   readonly workloadReplicas?: number | undefined;
   /** The epoch at which an admin vouched for what AWS would not say. */
@@ -188,6 +191,11 @@ export function wiringOf(state: Rollout): Wiring {
 export function isRewiring({ intent, config, standing }: Rollout): boolean {
   if (standing === 'removing' || !intent.wiring) return false;
   return fingerprint(intent.wiring) !== fingerprint(config.wiring);
+}
+
+/** The keys of the pod labels that change when a revision's role does. */
+export function roleKeysOf({ stableMetadata, canaryMetadata }: Settings): readonly string[] {
+  return Object.keys({ ...stableMetadata?.labels, ...canaryMetadata?.labels });
 }
 
 export function sizeOf(state: Rollout, revision: Hash): number {

@@ -32,7 +32,7 @@ export function percentOf(weights: Weights, lane: Lane): number {
   return Math.round(shareOf(weights, lane) * 1000) / 10;
 }
 
-export function reaches(split: Split, lane: Lane): boolean {
+export function reaches(split: Omit<Split, 'mark'>, lane: Lane): boolean {
   return split.weights[lane] > 0 || split.headers?.lane === lane;
 }
 

@@ -11,5 +11,6 @@ export { WakeUps } from './wake-ups';
 export * from './writes';
 export { newJob, type JobTemplate } from './cluster/jobs';
 export { ownedBy, whyDisowned } from './argo';
+export { ADDED } from './cluster/pod-defaults';
 export { isDressed, undressed } from './cluster/dress';
 export { listReplicaSets, replicaSetFact } from './cluster/replica-sets';

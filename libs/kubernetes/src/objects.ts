@@ -88,6 +88,7 @@ export interface Service extends KubeObject {
     readonly selector?: Labels;
     readonly ports?: readonly {
       readonly name?: string;
+      readonly protocol?: string;
       readonly port: number;
       readonly targetPort?: number | string;
     }[];

@@ -53,7 +53,7 @@ export const PERMISSIONS: readonly Permission[] = [
   whereListed('Rollout/status', ['patch'], 'report on a Rollout object'),
   whereListed('Event', ['create'], 'report on a Rollout object'),
   whereListed('ReplicaSet', [...EDIT, 'create', 'delete'], 'run and scale revisions'),
-  whereListed('Pod', ['patch'], 'label pods'),
+  whereListed('Pod', ['patch', 'delete'], 'label pods, and remove those that have drained'),
   whereListed('Pod/eviction', ['create'], 'restart pods'),
   whereListed('Service', EDIT, 'switch selectors'),
   whereListed('Deployment', EDIT, 'read and scale down a workloadRef'),

@@ -3,7 +3,7 @@ import { unavailable, WakeUps, type KubeClient } from '@sluice/kubernetes';
 import type { Routing, RoutingView, Scope, Wake } from '@sluice/saga';
 import { openRoute, ROUTE_KINDS } from './adapters';
 import { Elbv2Reader, type Elbv2Access } from './elbv2/reader';
-import { listRouting, reachedAmong } from './reach';
+import { findReach, NO_REACH } from './reach';
 import { Unfit } from './route';
 import { RoutesView, type Found, type Opened } from './routing-view';
 
@@ -33,17 +33,12 @@ export class KubeRouting implements Routing {
     const problems = results.flatMap((result) => (result instanceof Unfit ? result.message : []));
     const opened = results.flatMap((result) => (result instanceof Unfit ? [] : result));
     const routes = opened.map(({ route }) => route);
-    // Stable and canary Services always count as reached, so only these have a use for the answer.
     const matters =
-      (wiring.kind === 'routed' && wiring.pingPong) || routes.some(({ onAlb }) => onAlb);
-    const objects = matters ? await listRouting(this.kube, id.namespace) : [];
-    const services = opened.flatMap(({ lanes }) => [lanes.a, lanes.b]);
-    return {
-      opened,
-      bindings,
-      problems,
-      reached: reachedAmong(services, objects, routes, bindings),
-    };
+      scope.needsAllRoutes ||
+      (wiring.kind === 'routed' && wiring.pingPong) ||
+      routes.some(({ onAlb }) => onAlb);
+    const reach = matters ? await findReach(this.kube, scope, routes, bindings) : NO_REACH;
+    return { opened, bindings, problems, ...reach };
   }
 
   private open({ id, owner }: Scope, wiring: RoutedWiring): Promise<(Opened | Unfit)[]> {

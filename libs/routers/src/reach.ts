@@ -1,40 +1,96 @@
-// Which Services something other than the managed routes sends requests to. A wrong yes only makes
-// a selector move the slow way, so any mention counts.
-import type { KubeClient, KubeObject, TargetGroupBinding } from '@sluice/kubernetes';
+// What something other than the managed routes sends requests to: Services, and Istio's subsets.
+import { layoutOf, type Backend, type RoutingFacts, type UnnamedFact } from '@sluice/domain';
+import {
+  readSelector,
+  type KubeClient,
+  type KubeObject,
+  type TargetGroupBinding,
+} from '@sluice/kubernetes';
+import type { Scope } from '@sluice/saga';
+import { parseForward } from './alb/action';
+import { destinationRule, serviceAt } from './istio/objects';
 import type { Route } from './route';
 
-export async function listRouting(
-  kube: KubeClient,
-  namespace: string,
-): Promise<readonly KubeObject[]> {
-  const kinds = ['Ingress', 'VirtualService', 'HTTPRoute'] as const;
-  return (await Promise.all(kinds.map((kind) => kube.list(kind, namespace)))).flat();
+export type Reach = Pick<RoutingFacts, 'reached' | 'unnamed'>;
+export const NO_REACH: Reach = { reached: [], unnamed: {} };
+
+interface Destination {
+  readonly service: string;
+  readonly subset?: string | undefined;
 }
 
-export function reachedAmong(
-  services: readonly string[],
-  objects: readonly KubeObject[],
+export async function findReach(
+  kube: KubeClient,
+  scope: Scope,
   routes: readonly Route[],
   bindings: readonly TargetGroupBinding[],
-): readonly string[] {
+): Promise<Reach> {
+  const { namespace } = scope.id;
+  const kinds = ['Ingress', 'VirtualService', 'HTTPRoute'] as const;
+  const objects = (await Promise.all(kinds.map((kind) => kube.list(kind, namespace)))).flat();
   const managed = new Map(routes.map(({ unmanaged }) => [unmanaged.metadata.uid, unmanaged]));
-  const text = objects
-    .map((object) => routingText(managed.get(object.metadata.uid) ?? object))
-    .join();
-  const handBound = bindings.filter(isHandMade).map(({ spec }) => spec.serviceRef.name);
-  return services.filter(
-    (name) => handBound.includes(name) || text.includes(`"${name}"`) || text.includes(`"${name}.`),
+  const destinations = objects.flatMap((object) =>
+    destinationsOf(managed.get(object.metadata.uid) ?? object, namespace),
   );
+  const rules = destinations.some(({ subset }) => subset)
+    ? await kube.list('DestinationRule', namespace)
+    : [];
+  const subsets = rules.flatMap((rule) => subsetsInUse(rule, destinations, namespace));
+  const named = layoutOf(scope.wiring).members.map(({ backend }) => backend);
+  return {
+    reached: [
+      ...destinations.filter(({ subset }) => !subset).map(({ service }) => service),
+      ...subsets.map(([backend]) => backend),
+      ...bindings.filter(isHandMade).map(({ spec }) => spec.serviceRef.name),
+    ],
+    unnamed: Object.fromEntries(subsets.filter(([backend]) => !named.includes(backend))),
+  };
 }
 
-function routingText(object: KubeObject): string {
-  const actions = Object.entries(object.metadata.annotations ?? {}).filter(([key]) =>
-    key.includes('/actions.'),
+function subsetsInUse(
+  rule: KubeObject,
+  destinations: readonly Destination[],
+  namespace: string,
+): (readonly [Backend, UnnamedFact])[] {
+  const { host = '', subsets = [] } = destinationRule.safeParse(rule).data?.spec ?? {};
+  const service = serviceAt(host, namespace);
+  return subsets
+    .filter(({ name }) =>
+      destinations.some((each) => each.service === service && each.subset === name),
+    )
+    .map(({ name, labels }) => [
+      `${rule.metadata.name}/${name}`,
+      { ...readSelector(labels, 0), service },
+    ]);
+}
+
+function destinationsOf(object: KubeObject, namespace: string): Destination[] {
+  const forwarded = Object.entries(object.metadata.annotations ?? {})
+    .filter(([key]) => key.includes('/actions.'))
+    .flatMap(([, action]) => parseForward(action)?.targets ?? [])
+    .flatMap(({ serviceName }) => (serviceName ? { service: serviceName } : []));
+  return [...forwarded, ...referencesIn('spec' in object ? object.spec : {}, 'spec', namespace)];
+}
+
+/** Walks a whole spec, so that default backends, mirrors and every protocol's routes count alike. */
+function referencesIn(value: unknown, key: string, namespace: string): Destination[] {
+  if (Array.isArray(value)) return value.flatMap((item) => referencesIn(item, key, namespace));
+  if (typeof value !== 'object' || value === null) return [];
+  const { name, host, subset, port } = value as Readonly<Record<string, unknown>>;
+  if (['destination', 'mirror'].includes(key) && typeof host === 'string')
+    return [
+      {
+        service: serviceAt(host, namespace),
+        subset: typeof subset === 'string' ? subset : undefined,
+      },
+    ];
+  const inner = Object.entries(value).flatMap(([field, each]) =>
+    referencesIn(each, field, namespace),
   );
-  return (
-    JSON.stringify('spec' in object ? object.spec : null) +
-    actions.map(([, action]) => action).join()
-  );
+  // An ALB's backend with this port names an action, and no Service.
+  const isAction = JSON.stringify(port) === '{"name":"use-annotation"}';
+  const isReference = ['service', 'backendRef', 'backendRefs'].includes(key) && !isAction;
+  return isReference && typeof name === 'string' ? [{ service: name }, ...inner] : inner;
 }
 
 /** The controller labels the bindings that it makes for an Ingress or a Gateway with their stack. */

@@ -1,7 +1,7 @@
 // The port behind which each router is one folder. An adapter reads and writes objects; what to
 // write, and when, is the planner's business.
 import type { Backend, Lane, RolloutId, RoutedWiring, Router, RulesReading } from '@sluice/domain';
-import type { OwnerId, SelectorFact, Selects, Split } from '@sluice/domain';
+import type { OwnerId, SelectorFact, SelectorWrite, Split } from '@sluice/domain';
 import type { KindName, KubeClient, KubeObject } from '@sluice/kubernetes';
 
 export interface Adapter<Config extends Router> {
@@ -43,7 +43,7 @@ export interface Route {
 
 export interface Subset {
   readonly fact: SelectorFact;
-  write(selects: Selects, epoch: number): Promise<void>;
+  write(write: SelectorWrite): Promise<void>;
 }
 
 /** Its message is a sentence that tells the user what to mend. */

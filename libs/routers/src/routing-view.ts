@@ -7,6 +7,7 @@ import type { Elbv2Reader } from './elbv2/reader';
 import { readResources } from './elbv2/resources';
 import { readRules } from './elbv2/rules';
 import { readTargets } from './elbv2/targets';
+import type { Reach } from './reach';
 import type { Route, Subset } from './route';
 
 const GATE_PREFIX = 'target-health.elbv2.k8s.aws/';
@@ -16,10 +17,9 @@ export interface Opened {
   readonly lanes: Readonly<Record<Lane, Backend>>;
 }
 
-export interface Found {
+export interface Found extends Reach {
   readonly opened: readonly Opened[];
   readonly bindings: readonly TargetGroupBinding[];
-  readonly reached: readonly Backend[];
   readonly problems: readonly string[];
 }
 
@@ -34,7 +34,7 @@ export class RoutesView implements RoutingView {
     private readonly reader: Elbv2Reader,
     private readonly found: Found,
   ) {
-    const { opened, bindings, reached, problems } = found;
+    const { opened, bindings, reached, unnamed, problems } = found;
     this.routes = opened.map(({ route }) => route);
     this.onAlb = opened.filter(({ route }) => route.onAlb);
     this.subsets = new Map(this.routes.flatMap(({ subsets = {} }) => Object.entries(subsets)));
@@ -46,6 +46,7 @@ export class RoutesView implements RoutingView {
         [...this.subsets].map(([backend, { fact }]) => [backend, fact]),
       ),
       reached,
+      unnamed,
       balanced: [
         ...gates.map(([, service]) => service),
         ...this.onAlb.flatMap(({ lanes }) => [lanes.a, lanes.b]),
@@ -75,7 +76,7 @@ export class RoutesView implements RoutingView {
     const writing =
       effect.kind === 'writeRoute'
         ? this.routes.find(({ name }) => name === effect.route)?.write(effect.split, effect.epoch)
-        : this.subsets.get(effect.backend)?.write(effect.selects, effect.epoch);
+        : this.subsets.get(effect.backend)?.write(effect);
     if (!writing) throw new Error('the plan writes to a route that was not observed');
     await writing.catch(refused);
   }

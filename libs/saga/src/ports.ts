@@ -32,6 +32,11 @@ export interface Scope {
   readonly workloadRef?: WorkloadRef | undefined;
   /** The labels of the newest pod template, once there is one. */
   readonly podLabels?: Labels | undefined;
+  /** The keys of the pod labels that change with a revision's role. */
+  readonly roleKeys?: readonly string[];
+  /** Whether a size or a label depends on routes that the Rollout does not name. */
+  readonly needsAllRoutes?: boolean;
+  readonly isDrainingPods?: boolean;
   readonly hasJobs?: boolean;
   /** It goes first where rollouts wait in line. */
   readonly urgent?: boolean;

@@ -1,5 +1,14 @@
-import { isUrgent, same, wiringOf } from '@sluice/domain';
-import type { Effect, Observation, Probe, Rollout, RolloutId, RolloutSpec } from '@sluice/domain';
+import { isDrainingPods, isUrgent, roleKeysOf, same, wiringOf } from '@sluice/domain';
+import type {
+  Effect,
+  Hash,
+  Labels,
+  Observation,
+  Probe,
+  Rollout,
+  RolloutId,
+  RolloutSpec,
+} from '@sluice/domain';
 import type { Analyst, Cluster, ClusterView, Routing, RoutingView, Scope } from './ports';
 
 export interface World {
@@ -33,14 +42,17 @@ export class Survey {
 
   /** Whether it looked at the objects that `state` is about. */
   covers(state: Rollout): boolean {
-    const { wiring, podLabels, hasJobs, owner, selector } = scopeOf(state);
+    const { wiring, podLabels, hasJobs, owner, selector, roleKeys, ...needs } = scopeOf(state);
     const { scope } = this;
     return (
       owner?.uid === scope.owner?.uid &&
       same(selector, scope.selector) &&
+      same(roleKeys, scope.roleKeys) &&
       wiring === scope.wiring &&
       podLabels === scope.podLabels &&
-      hasJobs === scope.hasJobs
+      hasJobs === scope.hasJobs &&
+      (scope.needsAllRoutes === true || !needs.needsAllRoutes) &&
+      (scope.isDrainingPods === true || !needs.isDrainingPods)
     );
   }
 
@@ -54,6 +66,7 @@ export class Survey {
       definitions:
         this.defined?.version === state?.version ? (this.defined?.definitions ?? {}) : {},
       selectors: { ...cluster.selectors, ...routing.selectors },
+      unnamed: { ...cluster.unnamed, ...routing.unnamed },
       problems: [...cluster.problems, ...routing.problems],
     };
   }
@@ -127,24 +140,34 @@ export class Survey {
 }
 
 export function scopeOf(state: Rollout): Scope {
-  const newest = (state.release ?? state.waiting)?.revision ?? state.stable;
-  const podLabels =
-    newest === undefined ? undefined : state.revisions[newest]?.template.metadata.labels;
+  const labelsOf = (hash: Hash | undefined): Labels | undefined =>
+    hash === undefined ? undefined : state.revisions[hash]?.template.metadata.labels;
+  const podLabels = labelsOf((state.release ?? state.waiting)?.revision ?? state.stable);
+  const { settings } = state.config;
+  const wiring = wiringOf(state);
+  const roleKeys = roleKeysOf(settings);
+  const mayThinStable =
+    settings.dynamicStableScale || (wiring.kind === 'basic' && wiring.stableService !== undefined);
   return {
     id: state.id,
     owner: state.owner,
     isDisowned: state.isDisowned,
     selector: state.config.selector ?? state.followed?.selector,
-    wiring: wiringOf(state),
+    wiring,
     workloadRef: state.config.workloadRef,
     podLabels,
+    roleKeys,
+    needsAllRoutes:
+      mayThinStable || roleKeys.length > 0 || !same(podLabels, labelsOf(state.stable)),
+    isDrainingPods: isDrainingPods(state.intent),
     hasJobs: state.hasJobs,
     urgent: isUrgent(state),
   };
 }
 
-export function scopeOfSpec(id: RolloutId, { wiring, workload }: RolloutSpec): Scope {
+export function scopeOfSpec(id: RolloutId, { wiring, workload, settings }: RolloutSpec): Scope {
+  const scope = { id, wiring, roleKeys: roleKeysOf(settings) };
   return workload.kind === 'inline'
-    ? { id, wiring, podLabels: workload.template.metadata.labels }
-    : { id, wiring, workloadRef: workload };
+    ? { ...scope, podLabels: workload.template.metadata.labels }
+    : { ...scope, workloadRef: workload };
 }

@@ -23,7 +23,7 @@ metadata:
   labels: {{- include "sluice.labels" . | nindent 4 }}
 rules:
   - { apiGroups: [''], resources: [events, pods/eviction], verbs: [create] }
-  - { apiGroups: [''], resources: [pods], verbs: [patch] }
+  - { apiGroups: [''], resources: [pods], verbs: [patch, delete] }
   - { apiGroups: [''], resources: [podtemplates, services], verbs: [get, patch] }
   - { apiGroups: [''], resources: [secrets], verbs: [get] }
   - { apiGroups: [apps], resources: [deployments], verbs: [get, patch] }

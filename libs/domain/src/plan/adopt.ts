@@ -10,6 +10,7 @@ import { knownSelects } from './selector-switch';
 import {
   isChangingWiring,
   isDrained,
+  isNarrowed,
   isSelectorWritten,
   isSteady,
   livePods,
@@ -102,7 +103,7 @@ export function isAtRest(s: Situation): boolean {
         isSteady(s, revision) &&
         livePods(s, revision).length === 0),
   );
-  return routed && pointed && alone;
+  return routed && pointed && alone && s.draining.length === 0 && !isNarrowed(s);
 }
 
 /**

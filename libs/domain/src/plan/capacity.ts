@@ -4,6 +4,7 @@ import type { PodFact, Reading, TargetGroupReading } from '../observation';
 import type { Hash } from '../rollout';
 import { count, duration, nameOf } from '../words';
 import { record, type Moves } from './moves';
+import { isBehind } from './reach';
 import {
   isEvicting,
   isSelectorWritten,
@@ -43,7 +44,7 @@ export function* capacityOf(view: View, demand: Demand): Moves<Capacity> {
     return { pods: 0, reason: `the selector of ${backend} is not written yet` };
   if (!isSteady(view, revision))
     return { pods: 0, reason: `the ReplicaSet of ${name} is catching up` };
-  const selected = readyPods(view, revision).filter((pod) => isSelected(view, backend, pod));
+  const selected = readyPods(view, revision).filter((pod) => isBehind(view, backend, pod));
   const ready = selected.filter((pod) => among(pod) && !isEvicting(view, pod));
   const notReady = describeReadiness(view, revision, ready.length, demand.pods);
   if (ready.length === 0 || (ready.length < demand.pods && !returning))
@@ -87,17 +88,19 @@ export function* capacityOf(view: View, demand: Demand): Moves<Capacity> {
   }
 
   const times = settledAt(usable);
-  const settledPods = times.filter((time) => time <= view.now).length;
-  const pods = live && settledPods > 0 ? usable.length : settledPods;
+  const settledNow = times.filter((time) => time <= view.now).length;
+  const pods = live && settledNow > 0 ? usable.length : settledNow;
   const until = times[mustSettle - 1] ?? Infinity;
   if (usable.length < wanted || until <= view.now || until === Infinity) return { pods, reason };
   return { pods, reason: `the pods of ${name} settle for ${duration(settleMs(view))}`, until };
 }
 
-/** While a selector picks two revisions, a pod that lacks their label is not behind it yet. */
-function isSelected({ seen }: View, backend: Backend, pod: PodFact): boolean {
-  const pair = seen.selectors[backend]?.pair;
-  return pair === undefined || pod.pairs.includes(pair);
+/** The pods that the log already knows to have settled behind a backend. It asks AWS nothing. */
+export function settledPods(view: View, backend: Backend, revision: Hash): number {
+  const proofs = view.state.intent.proofs[backend]?.[revision] ?? {};
+  return readyPods(view, revision).filter(
+    (pod) => (proofs[proofKey(pod)] ?? Infinity) + settleMs(view) <= view.now,
+  ).length;
 }
 
 export function describeReadiness(
@@ -157,4 +160,9 @@ export function isAttested(
 ): boolean {
   // One that only waits for its turn may yet be a plain no.
   return intent.attestedEpoch === intent.epoch && unknown.retryInMs === undefined;
+}
+
+/** That a pod is Ready says nothing of whether requests have stopped coming to it. */
+export function timed(evidence: Evidence): Evidence {
+  return evidence.kind === 'pod-readiness' ? { kind: 'time' } : evidence;
 }

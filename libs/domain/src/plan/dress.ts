@@ -1,21 +1,48 @@
 import { pairsOf, revisionsOfPair, type Dress } from '../effects';
-import { fingerprint } from '../fingerprint';
+import { fingerprint, same } from '../fingerprint';
+import { podDefaultsFor } from '../pod-defaults';
 import { revisionOf, sizeOf, type Hash } from '../rollout';
 import type { PodMetadata } from '../spec';
 import type { Moves } from './moves';
-import { livePods, type View } from './view';
+import { namedSelectors, selectsAs, servicesFor, unnamedSelectors, type Selector } from './reach';
+import { backendsRestingOn } from './take-over';
+import { isNarrowed, livePods, type View } from './view';
 
 export function dressOf(view: View, revision: Hash): Dress {
-  const { stable, release, aborted, config } = view.state;
-  const { stableMetadata, canaryMetadata, antiAffinity, minReadySeconds } = config.settings;
+  const { state, seen } = view;
+  const { stable, release, aborted } = state;
+  const { settings } = state.config;
+  const { stableMetadata, canaryMetadata, antiAffinity, minReadySeconds } = settings;
   const isStable = revision === (stable ?? release?.revision);
   const isCanary = !isStable && revision === (release ?? aborted)?.revision;
+  const role = isStable ? stableMetadata : isCanary ? canaryMetadata : undefined;
+  const ports = servicesFor(view, revision).flatMap((name) => seen.services[name]?.ports ?? []);
+  // An empty ReplicaSet keeps the template as it was written, for whoever goes back to it.
+  const hasPods = sizeOf(state, revision) > 0;
   return {
-    role: isStable ? stableMetadata : isCanary ? canaryMetadata : undefined,
+    ...(hasPods && podDefaultsFor(revisionOf(state, revision).template, ports, settings)),
+    role: mustKeepRole(view, revision, role) ? seen.replicaSets[revision]?.role : role,
     pairs: pairsWornBy(view, revision),
+    serving: state.intent.podDrain || isNarrowed(view) ? state.id.name : undefined,
     minReadySeconds,
     ...(isCanary && stable && antiAffinity && { avoid: { revision: stable, how: antiAffinity } }),
   };
+}
+
+/** Rule 6: a role's labels stay on for as long as a selector has nothing else to rest on. */
+function mustKeepRole(view: View, revision: Hash, next: PodMetadata | undefined): boolean {
+  const { stable, config } = view.state;
+  const worn = view.seen.replicaSets[revision]?.role;
+  if (!worn?.labels || same(worn.labels, next?.labels)) return false;
+  const wouldLose = (selector: Selector): boolean =>
+    selectsAs(view, selector, revision, worn) && !selectsAs(view, selector, revision, next);
+  if (namedSelectors(view).some((each) => each.selects !== 'all' && wouldLose(each))) return true;
+  const losing = unnamedSelectors(view).filter(wouldLose);
+  // One that selects canaries is meant to be empty between releases.
+  if (revision === stable)
+    return losing.length > 0 && !same(worn.labels, config.settings.canaryMetadata?.labels);
+  const resting = backendsRestingOn(view, revision);
+  return losing.some(({ backend }) => resting.includes(backend));
 }
 
 /** A pair's label goes on before a selector asks for it, and stays until none can. */
@@ -31,21 +58,37 @@ export function roleFingerprint(role: PodMetadata | undefined): string {
   return role ? fingerprint(role) : '';
 }
 
-export function dressFingerprint({ role, pairs, minReadySeconds, avoid }: Dress): string {
+export function dressFingerprint(dress: Dress): string {
+  const { role, pairs, minReadySeconds, avoid, sleepSeconds, probe, serving } = dress;
   const affinity = avoid
     ? `${avoid.revision}/${avoid.how === 'required' ? avoid.how : avoid.how.weight}`
     : '';
-  return [roleFingerprint(role), pairs.join('+'), minReadySeconds, affinity].join(';');
+  const additions = [
+    sleepSeconds && `sleep=${sleepSeconds}`,
+    probe && `probe=${probe.port}`,
+    serving && 'serving',
+  ].filter(Boolean);
+  return [roleFingerprint(role), pairs.join('+'), minReadySeconds, affinity, ...additions].join(
+    ';',
+  );
+}
+
+/** Whether the pods that a revision's ReplicaSet makes from now on are as they should be. */
+export function isTemplateDressed(view: View, revision: Hash): boolean {
+  const replicaSet = view.seen.replicaSets[revision];
+  return (
+    !replicaSet ||
+    replicaSet.replicas <= 0 ||
+    replicaSet.dress === dressFingerprint(dressOf(view, revision))
+  );
 }
 
 /** Whether a revision's pods, present and future, carry a pair's label. */
 export function isDressed(view: View, revision: Hash, pair: string): boolean {
-  const replicaSet = view.seen.replicaSets[revision];
-  const future =
-    !replicaSet ||
-    replicaSet.replicas === 0 ||
-    replicaSet.dress === dressFingerprint(dressOf(view, revision));
-  return future && livePods(view, revision).every((pod) => pod.pairs.includes(pair));
+  return (
+    isTemplateDressed(view, revision) &&
+    livePods(view, revision).every((pod) => pod.pairs.includes(pair))
+  );
 }
 
 export function* dressPods(view: View): Moves {

@@ -1,12 +1,25 @@
-import { layoutOf, type Backend, type Member } from '../layout';
+import { isService, layoutOf, type Backend, type Member } from '../layout';
 import { amountOf, basicCounts, podsFor, routedCounts, type Counts } from '../replicas';
 import { anchorOf, includes, isGate, isHeld, isOnly, sizeOf, wiringOf } from '../rollout';
 import type { Hash, Release, Rollout } from '../rollout';
 import type { CanaryScale, HeaderRoute, RoutedWiring } from '../spec';
 import { otherLane, shareOf, weightsFor, type Split } from '../split';
+import { isRolling, servesStableAlone } from './reach';
 import { retainedUntil } from './retention';
-import { isDead, isDrained, isExposed, laneHolds, membersOf, readyPods, selectsOf } from './view';
-import { freezeOnWaiting, isChangingWiring, type View } from './view';
+import { acceptedShortfall } from './shortfall';
+import {
+  freezeOnWaiting,
+  hasServingPod,
+  isChangingWiring,
+  isDead,
+  isDrained,
+  isExposed,
+  laneHolds,
+  membersOf,
+  readyPods,
+  selectsOf,
+  type View,
+} from './view';
 
 /**
  * Where the rollout should be now, with no thought for how to get there safely. An abort, a newer
@@ -94,21 +107,26 @@ function routedGoal(
   const spare = otherLane(home);
   const position = positionOf(release, maxWeight);
   const current = traffic ? Math.round(shareOf(traffic.split.weights, spare) * maxWeight) : 0;
-  const asked = isHeld(state) ? Math.min(position.weight, current) : position.weight;
+  const isLost = release !== undefined && hasLostItsLane(view, stable, release.revision);
+  const allowed = isHeld(state) ? Math.min(position.weight, current) : position.weight;
+  const asked = isLost ? 0 : allowed;
   // Rule 7: a step that lowers the weight is not allowed to wait on a dead stable for ever.
   const weight = release && isDead(view, stable) ? Math.max(asked, current) : asked;
+  const routes = managedRoutes.flatMap((name) =>
+    position.headers.filter((route) => route.name === name),
+  );
   const countsAt = (at: number): Counts =>
     routedCounts({
       replicas: state.replicas,
       share: at / maxWeight,
       canaryPods: scaledPods(state, position.scale, maxWeight),
       minPods,
-      dynamicStableScale,
+      dynamicStableScale: dynamicStableScale && !servesStableAlone(view),
     });
-  const counts = { canary: countsAt(weight).canary, stable: countsAt(asked).stable };
-  const routes = managedRoutes.flatMap((name) =>
-    position.headers.filter((route) => route.name === name),
-  );
+  // Requests with a routed header need a pod, whatever the weight and the scale are.
+  const fewest = routes.length > 0 ? Math.min(1, state.replicas) : 0;
+  const canary = Math.max(fewest, countsAt(Math.max(allowed, weight)).canary);
+  const counts = { canary, stable: countsAt(asked).stable };
   const handover =
     state.stable !== undefined &&
     !release &&
@@ -116,12 +134,27 @@ function routedGoal(
     laneHolds(view, spare, stable);
   const split = {
     weights: weightsFor(spare, handover ? maxWeight : weight, maxWeight),
-    ...(routes.length > 0 && counts.canary > 0 && { headers: { lane: spare, routes } }),
+    ...(fewest > 0 && !isLost && { headers: { lane: spare, routes } }),
   };
   return { stable, candidate: release?.revision, counts, split, handover };
 }
 
-function plainGoal({ state }: View, stable: Hash, release: Release | undefined): Draft {
+/**
+ * Rule 7: a canary with no pod to serve it, or no Service, gives its requests back. Once its
+ * lane has drained, the step's weight is the goal again, and waits for the pods under rule 1.
+ */
+function hasLostItsLane(view: View, stable: Hash, candidate: Hash): boolean {
+  const { state, seen } = view;
+  const spare = otherLane(state.intent.home);
+  if (isDrained(view, spare) || state.replicas === 0) return false;
+  const isMissing = membersOf(view, spare).some(
+    ({ backend }) => isService(backend) && !seen.selectors[backend],
+  );
+  return (isMissing || !hasServingPod(view, candidate)) && !isDead(view, stable);
+}
+
+function plainGoal(view: View, stable: Hash, release: Release | undefined): Draft {
+  const { state } = view;
   const { replicas } = state;
   const position = positionOf(release, 100);
   const draft = { stable, candidate: release?.revision, handover: false };
@@ -134,6 +167,8 @@ function plainGoal({ state }: View, stable: Hash, release: Release | undefined):
   const reached = size?.of ? Math.round((100 * size.replicas) / size.of) : 0;
   const frozen = isHeld(state) && !isGate(release.steps[release.step]);
   const percent = frozen ? Math.min(position.weight, reached) : position.weight;
+  if (!isRolling(view))
+    return { ...draft, counts: { stable: replicas, canary: podsFor(replicas, percent / 100) } };
   const maySurge = amountOf(state.config.settings.maxSurge, replicas, 'up') > 0;
   return { ...draft, counts: basicCounts(replicas, percent, maySurge) };
 }
@@ -162,15 +197,18 @@ function selectGoal(view: View, goal: Draft, member: Member): Hash | 'all' | und
 }
 
 /** Blue-green's switch: it begins once every new pod is ready. */
-function isActivating(view: View, { candidate }: Draft, member: Member): boolean {
+function isActivating(view: View, { stable, candidate }: Draft, member: Member): boolean {
   const { state } = view;
   if (wiringOf(state).kind !== 'blueGreen' || !candidate || !state.release) return false;
   if (!isPromoting(state.release)) return false;
   const selects = selectsOf(view, member);
-  if (selects !== 'all' && selects.includes(candidate)) return true;
+  // Rule 7: it is taken back if the new pods all fail while the old ones are still there.
+  if (selects !== 'all' && selects.includes(candidate))
+    return hasServingPod(view, candidate) || !hasServingPod(view, stable);
   const full =
     sizeOf(state, candidate) >= state.replicas &&
-    readyPods(view, candidate).length >= state.replicas;
+    readyPods(view, candidate).length >=
+      state.replicas - acceptedShortfall(view, candidate, state.replicas);
   return full && !state.paused;
 }
 

@@ -16,6 +16,8 @@ export type Moves<Result = void> = Generator<Move, Result, undefined>;
 export interface PlannedWait extends Omit<Wait, 'since'> {
   /** When time alone ends the wait. `Infinity`: only a command does. Absent: the world does. */
   readonly until?: number | undefined;
+  /** The rollout is Degraded for as long as it lasts. */
+  readonly degrades?: true;
 }
 
 export function record(...events: RolloutEvent[]): Move {
@@ -24,4 +26,9 @@ export function record(...events: RolloutEvent[]): Move {
 
 export function wait(step: Wait['step'], activity: string, reason: string, until?: number): Move {
   return { wait: { step, activity, reason, until } };
+}
+
+/** A wait that is not likely to end until someone mends something. */
+export function degraded(activity: string, reason: string): Move {
+  return { wait: { step: 'blocked', activity, reason, degrades: true } };
 }

@@ -2,13 +2,17 @@ import type { Effect, Errand, Probe } from '../effects';
 import type { RolloutEvent } from '../events';
 import type { Observation } from '../observation';
 import { isRewiring, sizeOf, wiringOf, type Rollout } from '../rollout';
+import { otherLane, reaches } from '../split';
 import { adoptWiring, changeWiring, isAtRest, noticeClusterAhead } from './adopt';
 import { runAnalyses } from './analyse';
+import { drainPods, widenServices } from './drain-pods';
 import { dressPods } from './dress';
 import { goalOf, type Situation } from './goal';
-import { record, wait, type Moves, type PlannedWait } from './moves';
+import { degraded, record, type Moves, type PlannedWait } from './moves';
 import { isRoutedAsWanted, proveFallback } from './in-place';
+import { whyUnselected } from './reach';
 import { advanceRelease } from './release';
+import { watchCanary, watchStable } from './shortfall';
 import { heedFreeze, startRelease } from './start-release';
 import { doomedPods, replacePods } from './replace-pods';
 import { pruneRevisions, resize, scaleDown, scaleUp, writeReplicaSets } from './scale';
@@ -18,9 +22,18 @@ import {
   switchSelectors,
   writeSelectors,
 } from './selector-switch';
+import { takeOverUnnamed } from './take-over';
 import { noticeRouteDrift, shiftTraffic, writeRoutes } from './traffic-shift';
 import { verifyTraffic } from './verify';
-import { freezeOnWaiting, isSteady, livePods, readyPods, type View } from './view';
+import {
+  freezeOnWaiting,
+  isNarrowed,
+  isSteady,
+  livePods,
+  readyPods,
+  viewOf,
+  type View,
+} from './view';
 import { followWorkload, retireWorkload } from './workload';
 
 /** Events to append before planning again, or what there is to do when nothing is left to decide. */
@@ -59,7 +72,7 @@ export function plan(state: Rollout, seen: Observation, now: number): Plan {
   const errands: Errand[] = [];
   const waits: PlannedWait[] = [];
   let wakeAt = Infinity;
-  const moves = movesOf({ state, seen, now });
+  const moves = movesOf(withLabelProblems(viewOf(state, seen, now)));
   for (let next = moves.next(); ; next = moves.next()) {
     if (next.done) {
       waits.sort((a, b) => WAIT_ORDER.indexOf(a.step) - WAIT_ORDER.indexOf(b.step));
@@ -75,13 +88,21 @@ export function plan(state: Rollout, seen: Observation, now: number): Plan {
   }
 }
 
+/** A selector that is edited in mid-release can come to leave the new revision out. */
+function withLabelProblems(view: View): View {
+  const { state, seen } = view;
+  const problem = state.release && whyUnselected(view, state.release.revision);
+  return problem ? { ...view, seen: { ...seen, problems: [...seen.problems, problem] } } : view;
+}
+
 function* movesOf(view: View): Moves<boolean> {
   const { state, seen } = view;
   // Another controller may have it by now, so nothing is brought to rest first.
-  if (seen.disowned) yield record({ type: 'ObjectDisowned', why: seen.disowned });
+  if (seen.disowned) return yield* letGo(view, seen.disowned);
   yield* noticeClusterAhead(view);
-  for (const problem of seen.problems) yield wait('blocked', 'blocked', problem);
+  for (const problem of seen.problems) yield degraded('blocked', problem);
   yield* runAnalyses(view);
+  yield* drainPods(view);
   if (state.standing === 'held') return yield* keepServing(view);
   if (seen.workload && state.standing === 'managed') yield* followWorkload(view, seen.workload);
   if (state.standing === 'removing' && (!state.stable || seen.problems.length > 0)) {
@@ -111,7 +132,8 @@ function* constructiveSteps(s: Situation): Moves {
   yield* noticeSelectorDrift(s);
   if (traffic) yield* noticeRouteDrift(s, traffic);
   yield* changeWiring(s);
-  const mayShift = s.seen.problems.length === 0 || !s.state.release;
+  const isGoingHome = s.goal.split && !reaches(s.goal.split, otherLane(s.state.intent.home));
+  const mayShift = s.seen.problems.length === 0 || !s.state.release || isGoingHome;
   if (traffic && s.goal.split && mayShift) yield* shiftTraffic(s, traffic, s.goal.split);
   if (s.seen.problems.length === 0) yield* switchSelectors(s);
   yield* scaleUp(s);
@@ -122,15 +144,21 @@ function* stepsThatNeedEvidence(s: Situation): Moves {
   const { release, waiting, intent, config } = state;
   if (intent.traffic) yield* verifyTraffic(s, intent.traffic);
   yield* drainServices(s);
+  yield* takeOverUnnamed(s, s.goal.stable);
   yield* scaleDown(s);
   yield* replacePods(s);
   if (config.workloadRef && seen.workload)
     yield* retireWorkload(s, config.workloadRef, seen.workload);
   if (release) {
-    if (state.stable) yield* proveFallback(s);
+    if (state.stable) {
+      yield* proveFallback(s);
+      yield* watchCanary(s, release.revision);
+    }
     yield* advanceRelease(s, release);
   } else if (waiting) {
     yield* startRelease(s, waiting);
+  } else {
+    yield* watchStable(s);
   }
   yield* pruneRevisions(s);
   const isSized = sizeOf(state, s.goal.stable) === state.replicas && isSteady(s, s.goal.stable);
@@ -152,12 +180,14 @@ function* keepServing(view: View): Moves<boolean> {
   const { state } = view;
   if (state.stable && sizeOf(state, state.stable) < state.replicas)
     yield resize(view, state.stable, state.replicas);
-  for (const move of writeReplicaSets(view)) {
-    const write =
-      'effect' in move && move.effect.kind === 'writeReplicaSet' ? move.effect : undefined;
-    const found = write && view.seen.replicaSets[write.revision.hash];
-    if (!write || !found || write.replicas > found.replicas) yield move;
-  }
+  yield* writeReplicaSets(view, 'up');
+  return false;
+}
+
+/** A Service that was narrowed for a drain would never select the next controller's pods. */
+function* letGo(view: View, why: string): Moves<boolean> {
+  if (!isNarrowed(view)) yield record({ type: 'ObjectDisowned', why });
+  yield* widenServices(view);
   return false;
 }
 
@@ -176,6 +206,7 @@ function isHealthy(s: Situation): boolean {
   return (
     readyPods(s, goal.stable).length >= state.replicas &&
     !replacing &&
+    !s.draining.some(({ name }) => state.intent.podDrain?.pods[name]?.stage.name === 'leaving') &&
     !(oldPodsMatter && hasOldPods)
   );
 }

@@ -3,8 +3,11 @@ import { amountOf } from '../replicas';
 import { includes, sizeOf, type Hash } from '../rollout';
 import { count, nameOf } from '../words';
 import { capacityOf } from './capacity';
+import { drainStarted, needsDrain } from './drain-pods';
 import type { Situation } from './goal';
 import { record, wait, type Moves } from './moves';
+import { unnamedBackendsOf } from './reach';
+import { cannotCreatePods } from './shortfall';
 import { targetSize } from './sizing';
 import {
   isEvicting,
@@ -85,6 +88,7 @@ export function* replacePods(s: Situation): Moves {
     if (pod.containersReady && !(yield* isCovered(s, revision, pod, activity))) continue;
     if (!isEvicting(s, pod))
       yield record({ type: 'PodReplaced', pod: pod.name, revision, cause, ...pendingOf(s) });
+    if (pod.containersReady && needsDrain(s, pod)) yield record(drainStarted(s, revision, [pod]));
     yield { effect: { kind: 'evictPod', pod: pod.name } };
     yield wait('scale-down', activity, `${count(doomed.length, 'pod')} to go`);
     // One at a time, across both revisions.
@@ -98,19 +102,36 @@ function pendingOf(view: View): { pending?: readonly string[] } {
   return pods.length > 0 ? { pending: pods.map(({ name }) => name) } : {};
 }
 
+/** Rule 7: with no room for a replacement, as under a full quota, a pod goes first. Never the last. */
+function podsToKeep(s: Situation, revision: Hash): number {
+  const size = targetSize(s, revision);
+  if (!cannotCreatePods(s, revision)) return size;
+  const { replicas, config } = s.state;
+  const unavailable = Math.max(1, amountOf(config.settings.maxUnavailable, replicas, 'down'));
+  return Math.max(1, size - unavailable);
+}
+
 /** Rule 1: the pods that take over from this one have settled behind everything that reaches it. */
 function* isCovered(s: Situation, revision: Hash, pod: PodFact, activity: string): Moves<boolean> {
-  const pods = targetSize(s, revision);
+  const pods = podsToKeep(s, revision);
   const among = (other: PodFact): boolean => other !== pod;
   if (!isSteady(s, revision) || readyPods(s, revision).filter(among).length < pods) {
-    yield wait('scale-up', activity, 'a replacement is not ready yet');
+    const refusal = s.seen.replicaSets[revision]?.trouble;
+    const reason = refusal
+      ? `a replacement cannot be made (${refusal})`
+      : 'a replacement is not ready yet';
+    yield wait('scale-up', activity, reason);
     return false;
   }
   const members = membersOf(s).filter(
     (member) => isExposed(s, member) && includes(selectsOf(s, member), revision),
   );
   let covered = true;
-  for (const backend of [...members.map((member) => member.backend), ...s.seen.shared]) {
+  // Behind any other, a pod has been Ready for as long as behind its own lane.
+  const unnamed = unnamedBackendsOf(s, revision).filter(
+    (backend) => members.length === 0 || s.seen.balanced.includes(backend),
+  );
+  for (const backend of [...members.map((member) => member.backend), ...unnamed]) {
     const capacity = yield* capacityOf(s, {
       backend,
       revision,

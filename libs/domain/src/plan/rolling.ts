@@ -5,7 +5,9 @@ import { nameOf } from '../words';
 import { capacityOf } from './capacity';
 import type { Situation } from './goal';
 import { wait, type Moves } from './moves';
+import { unnamedBackendsOf } from './reach';
 import { doomedPods, isOrphaned, surgeFor } from './replace-pods';
+import { unnamedFloor } from './sizing';
 import { failedPods, isSteady, livePods, readyPods, type View } from './view';
 
 interface Budget {
@@ -47,7 +49,8 @@ function roomFor(s: Situation, revision: Hash): number {
     // Rule 7: pods that will never be Ready, or stay only for a Service's sake, take no room from a fix.
     const lastForService =
       replicas === 1 &&
-      Object.values(state.intent.selections).some(({ selects }) => selects[0] === other);
+      (unnamedFloor(s, other) > 0 ||
+        Object.values(state.intent.selections).some(({ selects }) => selects[0] === other));
     const isPassing = other !== revision && other !== goal.candidate;
     const hopeless = new Set([
       ...failedPods(s, other),
@@ -98,10 +101,14 @@ export function sizeToKeep(s: Situation, revision: Hash): number | undefined {
   return left < budgetOf(s).fewestAvailable ? fact.replicas : undefined;
 }
 
+/** Where pods are proven that no Service selects, since clients may find them some other way. */
+const ANY_CLIENT = 'its clients';
+
 function* availablePods(s: Situation, revision: Hash): Moves<number> {
   let available = isSteady(s, revision) ? readyPods(s, revision).length : 0;
   const pods = available;
-  for (const backend of s.seen.shared) {
+  const backends = unnamedBackendsOf(s, revision);
+  for (const backend of backends.length > 0 ? backends : [ANY_CLIENT]) {
     const capacity = yield* capacityOf(s, {
       backend,
       revision,

@@ -1,14 +1,24 @@
 import { historyOf } from '../history';
-import { revisionOf, sizeOf, wiringOf, type Hash } from '../rollout';
+import { revisionOf, sizeOf, type Hash } from '../rollout';
 import { duration, nameOf } from '../words';
 import { describeReadiness } from './capacity';
-import { dressFingerprint, dressOf } from './dress';
+import { drainSurplus } from './drain-pods';
+import { dressOf, isTemplateDressed } from './dress';
 import type { Situation } from './goal';
 import { record, wait, type Move, type Moves } from './moves';
+import { isRolling } from './reach';
 import { leastSize, sizeWithSurge } from './replace-pods';
 import { retainedUntil } from './retention';
 import { roomToGrow, sizeToKeep, smallestSafeSize, withinSurge } from './rolling';
-import { isSelectorWritten, livePods, membersOf, readyPods, selectsOf, type View } from './view';
+import {
+  heldPods,
+  isSelectorWritten,
+  livePods,
+  membersOf,
+  readyPods,
+  selectsOf,
+  type View,
+} from './view';
 
 /** Oldest first, with the stable and then the candidate revision last. */
 function revisionsInPlay({ state, goal }: Situation): readonly Hash[] {
@@ -20,13 +30,12 @@ function revisionsInPlay({ state, goal }: Situation): readonly Hash[] {
 }
 
 export function* scaleUp(s: Situation): Moves {
-  const isBasic = wiringOf(s.state).kind === 'basic';
-  if (isBasic) yield* recallScaleDowns(s);
+  const rolls = isRolling(s);
+  if (rolls) yield* recallScaleDowns(s);
   for (const revision of revisionsInPlay(s)) {
     const size = sizeOf(s.state, revision);
     const target = sizeWithSurge(s, revision);
-    const next =
-      isBasic && size < target ? Math.min(target, size + roomToGrow(s, revision)) : target;
+    const next = rolls && size < target ? Math.min(target, size + roomToGrow(s, revision)) : target;
     if (next > size && !awaitsSelector(s, revision)) yield resize(s, revision, next);
     yield* awaitMinReady(s, revision);
     const ready = readyPods(s, revision).length;
@@ -67,12 +76,12 @@ function awaitsSelector(s: Situation, revision: Hash): boolean {
 }
 
 export function* scaleDown(s: Situation): Moves {
-  const isBasic = wiringOf(s.state).kind === 'basic';
+  const rolls = isRolling(s);
   for (const revision of revisionsInPlay(s)) {
     const size = sizeOf(s.state, revision);
     const least = leastSize(s, revision);
-    const target = isBasic ? withinSurge(s, revision, least) : least;
-    const next = isBasic && size > target ? yield* smallestSafeSize(s, revision, target) : target;
+    const target = rolls ? withinSurge(s, revision, least) : least;
+    const next = rolls && size > target ? yield* smallestSafeSize(s, revision, target) : target;
     if (next < size) yield resize(s, revision, next);
     const until = retainedUntil(s, revision);
     if (until > s.now) {
@@ -95,7 +104,8 @@ export function resize({ state }: View, revision: Hash, replicas: number): Move 
   return record({ type, revision, replicas, compensation });
 }
 
-export function* writeReplicaSets(view: View): Moves {
+/** With `only: 'up'`, a ReplicaSet is left alone unless it is to grow. */
+export function* writeReplicaSets(view: View, only?: 'up'): Moves {
   const { state, seen } = view;
   for (const [hash, { replicas, of, epoch }] of Object.entries(state.intent.sizes)) {
     const revision = revisionOf(state, hash);
@@ -105,15 +115,19 @@ export function* writeReplicaSets(view: View): Moves {
       if (replicas > 0) yield { effect: { kind: 'createReplicaSet', revision, selector } };
       continue;
     }
-    const dress = dressOf(view, hash);
+    if (only === 'up' && replicas <= fact.replicas) continue;
+    yield* drainSurplus(view, hash, replicas, fact.replicas);
     if (
       fact.replicas !== replicas ||
       fact.epoch < epoch ||
       fact.isUnclaimed ||
       fact.revision.number !== revision.number ||
-      (replicas > 0 && fact.dress !== dressFingerprint(dress))
+      !isTemplateDressed(view, hash)
     ) {
-      yield { effect: { kind: 'writeReplicaSet', revision, replicas, of, epoch, dress } };
+      const write = { revision, of, epoch, dress: dressOf(view, hash) };
+      yield {
+        effect: { kind: 'writeReplicaSet', ...write, replicas: replicas + heldPods(view, hash) },
+      };
     }
   }
 }
@@ -129,7 +143,8 @@ export function* pruneRevisions(s: Situation): Moves {
     const empty =
       sizeOf(state, hash) === 0 &&
       !seen.replicaSets[hash]?.replicas &&
-      livePods(s, hash).length === 0;
+      livePods(s, hash).length === 0 &&
+      !s.draining.some((pod) => pod.revision === hash);
     if (empty && !mentioned) yield record({ type: 'RevisionPruned', revision: hash });
   }
   for (const [revision, fact] of Object.entries(seen.replicaSets)) {

@@ -5,6 +5,7 @@ import {
   includes,
   isOnly,
   isPair,
+  roleKeysOf,
   selectionOf,
   sizeOf,
   type Hash,
@@ -12,15 +13,25 @@ import {
   type Selects,
 } from '../rollout';
 import { duration, nameOf } from '../words';
-import { capacityOf, targetsOf } from './capacity';
+import { capacityOf, targetsOf, timed } from './capacity';
 import { isDressed } from './dress';
 import type { Situation } from './goal';
 import { record, wait, type Move, type Moves } from './moves';
-import { hasServingPod, isExposed, isSelectorWritten, livePods, membersOf } from './view';
-import { isStarting, sameSelects, selectsOf, settleMs, type View } from './view';
-
-/** A Service's selector is read by kube-controller-manager alone, and a subset's by every proxy. */
-const CONTROLLER_LAG_MS = 1000;
+import { isBehind, namedSelectors, selectsAs } from './reach';
+import { acceptedShortfall, cannotFill, missingPods } from './shortfall';
+import {
+  CONTROLLER_LAG_MS,
+  hasServingPod,
+  isExposed,
+  isSelectorWritten,
+  isStarting,
+  livePods,
+  membersOf,
+  sameSelects,
+  selectsOf,
+  settleMs,
+  type View,
+} from './view';
 
 /** A selector that someone else has moved is taken as found, and moved back by the usual rules. */
 export function* noticeSelectorDrift(s: Situation): Moves {
@@ -67,14 +78,37 @@ export function* switchSelectors(s: Situation): Moves {
       if (selects !== 'all') yield switchTo(s, member, 'all');
     } else if (isOnly(selects, wanted)) continue;
     else if (!isExposed(s, member)) yield* moveAway(s, member, [wanted]);
+    else if (selects === 'all' && !wouldMatch(s, member, wanted))
+      yield* pinAsFound(s, member, wanted);
     else if (selects === 'all' || selects.includes(wanted)) yield* narrow(s, member, wanted);
     else if (selects.length === 1) yield* moveAway(s, member, [selects[0], wanted]);
     else {
       // A selector holds two revisions at most, so one of these has to go first.
-      const serving = selects.find((revision) => hasServingPod(s, revision));
+      const [serving] = selects
+        .filter((revision) => hasServingPod(s, revision))
+        .sort((a, b) => Number(cannotFill(s, a)) - Number(cannotFill(s, b)));
       yield* serving ? narrow(s, member, serving) : moveAway(s, member, [selects[0], wanted]);
     }
   }
+}
+
+/** A selector that is not pinned yet still has its role labels. */
+function wouldMatch(s: Situation, { backend }: Member, revision: Hash): boolean {
+  const { stable, config } = s.state;
+  const { stableMetadata, canaryMetadata } = config.settings;
+  const role = revision === (stable ?? s.goal.stable) ? stableMetadata : canaryMetadata;
+  return namedSelectors(s).every(
+    (selector) => selector.backend !== backend || selectsAs(s, selector, revision, role),
+  );
+}
+
+/** It is pinned to the pods that serve behind it, so that it can go on without its role labels. */
+function* pinAsFound(s: Situation, member: Member, wanted: Hash): Moves {
+  const behind = s.seen.pods.filter(
+    (pod) => pod.containersReady && !pod.terminating && isBehind(s, member.backend, pod),
+  );
+  const serving = behind.find(({ revision }) => revision in s.state.revisions);
+  yield* moveAway(s, member, [serving?.revision ?? wanted]);
 }
 
 function* narrow(s: Situation, member: Member, revision: Hash): Moves {
@@ -86,6 +120,9 @@ function* narrow(s: Situation, member: Member, revision: Hash): Moves {
     (pod) => pod.containersReady && pod.revision !== revision && includes(selects, pod.revision),
   );
   let pods = Math.min(state.replicas, carriesAll ? Math.max(1, sizeOf(state, revision)) : 1);
+  // In a hand-back the other lane has the very same pods, so there are no more to be had.
+  const short = s.goal.handover ? missingPods(s, revision) : acceptedShortfall(s, revision, pods);
+  pods = Math.max(Math.min(1, pods), pods - short);
   // Rule 7: where nothing serves, nothing can be lost, and a waiting fix must not be held up.
   if (state.waiting && !othersServe && !hasServingPod(s, revision)) pods = 0;
   if (goingBack && !othersServe) pods = 0;
@@ -163,6 +200,7 @@ export function* writeSelectors(s: Situation): Moves {
         backend,
         selects,
         epoch,
+        roleKeys: roleKeysOf(s.state.config.settings),
       },
     };
   }
@@ -226,10 +264,6 @@ function* drainService(
       type: 'PodsLeft',
       backend,
       revision,
-      evidence: groups.length ? evidence : timed(evidence),
+      evidence: timed(evidence),
     });
-}
-
-function timed<Kind extends { kind: string }>(evidence: Kind): Kind | { kind: 'time' } {
-  return evidence.kind === 'pod-readiness' ? { kind: 'time' } : evidence;
 }

@@ -2,14 +2,17 @@ import type { Member } from '../layout';
 import { amountOf, fewestPodsFor, podsFor } from '../replicas';
 import { anchorOf, includes, selectionOf, sizeOf, wiringOf, type Hash } from '../rollout';
 import type { Situation } from './goal';
+import { leavesOutCanary, servesStableAlone, stableSelectors } from './reach';
 import { retainedUntil } from './retention';
+import { acceptedShortfall } from './shortfall';
+import { backendsRestingOn } from './take-over';
 import { isExposed, membersOf, peakShare } from './view';
 
 /** Rule 5: the one place that says how many pods a revision should have, a restart's surge aside. */
 export function targetSize(s: Situation, revision: Hash): number {
   if (s.state.replicas === 0) return 0;
   const floors = membersOf(s).map((member) => floorFor(s, member, revision));
-  return Math.max(goalSize(s, revision), ...floors);
+  return Math.max(goalSize(s, revision), unnamedFloor(s, revision), ...floors);
 }
 
 function goalSize(s: Situation, revision: Hash): number {
@@ -37,9 +40,22 @@ function floorFor(s: Situation, member: Member, revision: Hash): number {
       goal.split && share <= goalShare(s, member) ? 0 : Math.min(forShare, inProportion);
     return Math.max(belowGoal, Math.min(size.replicas, 1));
   }
-  const shrinks = state.config.settings.dynamicStableScale || wiringOf(state).kind === 'basic';
-  const kept = Math.min(size.replicas, shrinks ? 1 : state.replicas);
-  return Math.max(Math.min(forShare, inProportion), kept);
+  return Math.max(Math.min(forShare, inProportion), keptSize(s, revision));
+}
+
+/** What a revision keeps while it is on its way out of a Service. */
+function keptSize(s: Situation, revision: Hash): number {
+  const { state } = s;
+  const mayShrink = state.config.settings.dynamicStableScale || wiringOf(state).kind === 'basic';
+  return Math.min(sizeOf(state, revision), mayShrink && !servesStableAlone(s) ? 1 : state.replicas);
+}
+
+/** Rule 6: the same for the Services and subsets that the Rollout does not name. */
+export function unnamedFloor(s: Situation, revision: Hash): number {
+  if (revision !== s.goal.stable)
+    return backendsRestingOn(s, revision).length > 0 ? keptSize(s, revision) : 0;
+  const isNeeded = stableSelectors(s, revision).some((each) => leavesOutCanary(s, each, revision));
+  return isNeeded ? Math.min(1, sizeOf(s.state, revision)) : 0;
 }
 
 function shareThrough(s: Situation, { place }: Member): number {
@@ -53,13 +69,13 @@ function goalShare({ goal: { split } }: Situation, { place }: Member): number {
 }
 
 /** The candidate's pods that must be there before it is given `share`, or a step is complete. */
-export function podsToProceed({ state, goal }: Situation, share: number): number {
+export function podsToProceed(s: Situation, candidate: Hash, share: number): number {
+  const { state, goal } = s;
   const all = Math.min(goal.counts.canary, podsFor(state.replicas, share));
   const threshold = state.config.settings.replicaProgressThreshold;
   if (!threshold) return all;
-  // The threshold spares a release from waiting for stragglers. It cannot starve a share.
-  return Math.min(
-    all,
-    Math.max(amountOf(threshold, all, 'up'), fewestPodsFor(state.replicas, share)),
-  );
+  // The threshold spares a release from waiting for stragglers. It lets a share go short only of
+  // pods that have had their time.
+  const unhurried = Math.max(amountOf(threshold, all, 'up'), fewestPodsFor(state.replicas, share));
+  return Math.min(unhurried, all - acceptedShortfall(s, candidate, all));
 }

@@ -1,10 +1,12 @@
 import { layoutOf } from '../layout';
-import { revisionOn, wiringOf, type Waiting } from '../rollout';
+import { revisionOf, revisionOn, wiringOf, type Hash, type Waiting } from '../rollout';
 import { LANES, otherLane, reaches } from '../split';
 import { nameOf } from '../words';
 import type { Situation } from './goal';
-import { record, wait, type Moves } from './moves';
+import { degraded, record, wait, type Moves } from './moves';
+import { whyUnselected } from './reach';
 import { isWayBack } from './rollback-window';
+import { cannotFill, missingPods } from './shortfall';
 import {
   freezeOnWaiting,
   hasServingPod,
@@ -42,6 +44,8 @@ export function* startRelease(s: Situation, waiting: Waiting): Moves {
     );
     return;
   }
+  const problem = whyUnselected(s, waiting.revision);
+  if (problem) return yield degraded(activity, problem);
   const { home } = state.intent;
   const spare = otherLane(home);
   const laneIsFree = isDrained(s, spare) || laneHolds(s, spare, waiting.revision);
@@ -54,16 +58,26 @@ export function* startRelease(s: Situation, waiting: Waiting): Moves {
   yield* replaceDeadFallback(s, waiting);
 }
 
-/** Rule 7: when only the other lane can serve, it becomes the fallback and the dead one is reused. */
+/** Rule 7: when only the other lane can serve, or grow, it becomes the fallback. */
 function* replaceDeadFallback(s: Situation, waiting: Waiting): Moves {
   const { state, goal } = s;
-  if (!isDead(s, goal.stable)) return;
+  const isLost = isDead(s, goal.stable);
+  if (!isLost && !cannotFill(s, goal.stable)) return;
+  // Two that cannot fill would take turns for ever, so a former stable is not tried again.
+  const canGrow = (revision: Hash): boolean =>
+    missingPods(s, revision) === 0 && revisionOf(state, revision).retired?.as !== 'replaced';
   const splits = [state.intent.traffic?.split, ...s.seen.routes.map(({ seen }) => seen)];
   const lane = LANES.find((each) => {
     const revision = revisionOn(s.state, each);
     const isNeeded =
       each === state.intent.home || splits.some((split) => split && reaches(split, each));
-    return isNeeded && revision && revision !== goal.stable && hasServingPod(s, revision);
+    return (
+      isNeeded &&
+      revision &&
+      revision !== goal.stable &&
+      hasServingPod(s, revision) &&
+      (isLost || canGrow(revision))
+    );
   });
   const revision = lane && revisionOn(s.state, lane);
   if (!lane || !revision) return;

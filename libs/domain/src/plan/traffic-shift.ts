@@ -17,16 +17,9 @@ import { nameOf } from '../words';
 import { capacityOf, type Capacity } from './capacity';
 import type { Situation } from './goal';
 import { record, wait, type Moves } from './moves';
+import { acceptedShortfall, missingPods } from './shortfall';
 import { podsToProceed } from './sizing';
-import {
-  failedPods,
-  hasServingPod,
-  isDead,
-  isExposed,
-  isSelectorWritten,
-  membersOf,
-  readyPods,
-} from './view';
+import { hasServingPod, isDead, isExposed, isSelectorWritten, membersOf, readyPods } from './view';
 
 type Target = Omit<Split, 'mark'>;
 
@@ -123,16 +116,19 @@ function podsNeeded(s: Situation, lane: Lane, target: Target): number {
   const revision = holderOf(s, lane);
   if (state.replicas === 0) return 0;
   const share = shareOf(target.weights, lane);
-  if (revision === goal.candidate) return Math.max(1, podsToProceed(s, share));
+  if (revision === undefined) return 1;
+  if (revision === goal.candidate) return Math.max(1, podsToProceed(s, revision, share));
+  const pods = podsFor(state.replicas, share);
   const losing = revisionOn(s.state, otherLane(lane));
-  if (revision && losing && (isDead(s, losing) || sizeOf(state, losing) === 0)) {
+  // A hand-back leaves the requests with the very same pods.
+  if (losing && (losing === revision || isDead(s, losing) || sizeOf(state, losing) === 0)) {
     // With both sides dead there is nothing to lose, and a fix needs the lane.
     if (state.waiting && isDead(s, revision)) return 0;
     // Too few pods beat none, so those that will never come are not waited for.
-    return Math.max(1, podsFor(state.replicas, share) - failedPods(s, revision).length);
+    return Math.max(1, pods - missingPods(s, revision));
   }
   const gainsWeight = s.seen.routes.some(({ seen }) => seen && share > shareOf(seen.weights, lane));
-  return gainsWeight ? Math.max(1, podsFor(state.replicas, share)) : 1;
+  return gainsWeight ? Math.max(1, pods - acceptedShortfall(s, revision, pods)) : 1;
 }
 
 function* laneCapacity(
@@ -156,16 +152,20 @@ function* laneCapacity(
     if (!revision || !isOnly(selects, revision) || !isSelectorWritten(s, backend)) {
       return { pods: 0, reason: `${backend} does not select it yet` };
     }
-    // Pods that are on their way out may still get a request, which does no harm while they serve.
-    const lingering = live
-      ? undefined
-      : leaving.find(
-          (entry) =>
-            unhurried ||
-            entry.leftAt === undefined ||
-            !isExposed(s, member) ||
-            !hasServingPod(s, entry.revision),
-        );
+    // Pods that are on their way out may still get a request, which does no harm while they serve,
+    // unless its header has asked for the other version.
+    const byHeader = target.headers?.lane === lane;
+    const lingering =
+      live && !byHeader
+        ? undefined
+        : leaving.find(
+            (entry) =>
+              unhurried ||
+              byHeader ||
+              entry.leftAt === undefined ||
+              !isExposed(s, member) ||
+              !hasServingPod(s, entry.revision),
+          );
     const capacity = yield* capacityOf(s, { backend, revision, pods, live, returning });
     if (lingering && capacity.pods >= pods) {
       return {

@@ -1,10 +1,13 @@
 import { pairOf } from '../effects';
 import { freezeInForce, type Freeze } from '../freeze';
 import { layoutOf, type Backend, type Member } from '../layout';
-import type { Observation, PodFact } from '../observation';
+import { WORKLOAD, type Observation, type PodFact } from '../observation';
+import { isHeldOver } from '../pod-drain';
+import { mapRecord } from '../records';
 import {
   isOnly,
   isRewiring,
+  roleKeysOf,
   selectionOf,
   sizeOf,
   splitsInForce,
@@ -21,6 +24,39 @@ export interface View {
   readonly state: Rollout;
   readonly seen: Observation;
   readonly now: number;
+  /** The pods that are in a drain, as they really are. */
+  readonly draining: readonly PodFact[];
+}
+
+/** A Service's selector is read by kube-controller-manager alone, and a subset's by every proxy. */
+export const CONTROLLER_LAG_MS = 1000;
+
+/** Shows a draining pod as terminating, and its ReplicaSet without the place that is held for it. */
+export function viewOf(state: Rollout, seen: Observation, now: number): View {
+  const entries = state.intent.podDrain?.pods ?? {};
+  const draining = seen.pods.filter((pod) => !pod.terminating && pod.name in entries);
+  const view = { state, seen, now, draining };
+  if (draining.length === 0) return view;
+  const pods = seen.pods.map((pod) => {
+    if (!draining.includes(pod)) return pod;
+    // A late write may still take a recalled pod out, so nothing relies on it until that is fenced.
+    const isRecalled = entries[pod.name]?.stage.name === 'recalled';
+    return isRecalled ? { ...pod, readySince: undefined } : { ...pod, terminating: true };
+  });
+  const withoutHeld = <Fact extends { replicas: number }>(fact: Fact, revision: Hash): Fact => ({
+    ...fact,
+    replicas: fact.replicas - heldPods(view, revision),
+  });
+  const replicaSets = mapRecord(seen.replicaSets, withoutHeld);
+  const workload = seen.workload && withoutHeld(seen.workload, WORKLOAD);
+  return { ...view, seen: { ...seen, pods, replicaSets, workload } };
+}
+
+/** The draining pods that a ReplicaSet must keep on top of its revision's size. */
+export function heldPods({ state, draining }: View, revision: Hash): number {
+  const entries = state.intent.podDrain?.pods ?? {};
+  return draining.filter((pod) => pod.revision === revision && isHeldOver(entries[pod.name]))
+    .length;
 }
 
 export function settleMs({ state }: View): number {
@@ -78,7 +114,9 @@ export function isSelectorWritten({ state, seen }: View, backend: Backend): bool
   const { selects, epoch } = selectionOf(state.intent, backend);
   const fact = seen.selectors[backend];
   if (!fact || fact.epoch < epoch || !sameSelects(fact.selects, selects)) return false;
-  return selects === 'all' || selects.length === 1 || fact.pair === pairOf(selects, epoch);
+  if (selects === 'all') return true;
+  if (roleKeysOf(state.config.settings).some((key) => key in fact.labels)) return false;
+  return selects.length === 1 || fact.pair === pairOf(selects, epoch);
 }
 
 /** The same for a ReplicaSet, and none of its pods is about to be removed. */
@@ -150,4 +188,9 @@ export function isDead(view: View, revision: Hash): boolean {
   const pods = livePods(view, revision);
   if (pods.length === 0) return view.seen.replicaSets[revision]?.trouble !== undefined;
   return failedPods(view, revision).length === pods.length;
+}
+
+/** Whether some Service selects only the pods with the serving label, for a drain. */
+export function isNarrowed({ seen }: View): boolean {
+  return Object.values(seen.services).some(({ drainEpoch }) => drainEpoch !== undefined);
 }

@@ -7,6 +7,7 @@ import type { WorkloadRef } from '../spec';
 import { capacityOf } from './capacity';
 import type { Situation } from './goal';
 import { record, wait, type Moves } from './moves';
+import { unnamedBackendsOf } from './reach';
 import { freezeOf, isSelectorWritten, membersOf, readyPods, selectsOf, type View } from './view';
 
 /** The `workloadRef` object and the log mirror each other: whichever changed last is followed. */
@@ -57,7 +58,7 @@ export function* retireWorkload(s: Situation, ref: WorkloadRef, workload: Worklo
 function* podsStillNeeded(s: Situation): Moves<number> {
   const { state, goal } = s;
   const members = membersOf(s).filter((member) => includes(selectsOf(s, member), goal.stable));
-  const backends = [...members.map(({ backend }) => backend), ...s.seen.shared];
+  const backends = [...members.map(({ backend }) => backend), ...unnamedBackendsOf(s, goal.stable)];
   let settled = readyPods(s, goal.stable).length;
   for (const backend of backends) {
     const capacity = yield* capacityOf(s, {

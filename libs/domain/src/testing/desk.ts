@@ -124,7 +124,7 @@ export class Desk {
     } else if (effect.kind === 'writeService') {
       const { backend, selects, epoch } = effect;
       const pair = selects !== 'all' && selects.length === 2 ? pairOf(selects, epoch) : undefined;
-      this.selectors[backend] = { selects, epoch, pair };
+      this.selectors[backend] = { selects, epoch, pair, labels: {} };
     } else if (effect.kind === 'writeRoute') this.route = effect;
     else if (effect.kind === 'deleteReplicaSet')
       Reflect.deleteProperty(this.replicaSets, effect.revision);
@@ -145,7 +145,7 @@ export class Desk {
       stickyMs: 0,
     };
     const unpinned = layoutOf(wiring).members.map(
-      ({ backend }) => [backend, { selects: 'all', epoch: 0 }] as const,
+      ({ backend }) => [backend, { selects: 'all', epoch: 0, labels: {} }] as const,
     );
     return {
       replicaSets: this.replicaSets,
@@ -153,7 +153,10 @@ export class Desk {
       selectors: { ...Object.fromEntries(unpinned), ...this.selectors },
       routes: wiring.kind === 'routed' ? [route] : [],
       rules: { ...this.readRules(), since: this.now },
-      ...{ shared: [], reached: [], balanced: [], gates: {}, targets: {}, problems: [] },
+      unnamed: {},
+      services: {},
+      otherPods: [],
+      ...{ reached: [], balanced: [], gates: {}, targets: {}, problems: [] },
       ...{ jobs: [], definitions: {} },
     };
   }
@@ -179,6 +182,11 @@ export class Desk {
         containersReady: serves,
         terminating: false,
         pendingGates: [],
+        labels: {},
+        sleepMs: Infinity,
+        hasAddedSleep: false,
+        deletionCost: 0,
+        hasServingLabel: false,
       },
     }));
   }

@@ -1,8 +1,9 @@
 import type { ClusterEffect, Hash } from '@sluice/domain';
 import type { KubeClient } from '../client';
-import type { KubeObject, Workload } from '../objects';
+import type { KubeObject, Pod, Workload } from '../objects';
 import { patchAsSeen } from '../writes';
 import { changeOfDress } from './dress';
+import { drainPatch, keepPatch, narrowPatch } from './pod-drain';
 import { hashOn, newReplicaSet, replicaSetPatch } from './replica-sets';
 import { servicePatch } from './services';
 import type { Snapshot } from './snapshot';
@@ -16,6 +17,8 @@ export async function applyEffect(
   const { id, workloadRef } = seen.scope;
   const replicaSetOf = (hash: Hash): Workload =>
     found(seen.replicaSets.find((each) => hashOn(each) === hash));
+  const podNamed = (name: string): Pod =>
+    named([...seen.pods, ...seen.sourcePods, ...seen.otherPods], name);
   switch (effect.kind) {
     case 'createReplicaSet':
       await kube.create('ReplicaSet', newReplicaSet(seen.scope, effect.revision, effect.selector));
@@ -36,7 +39,7 @@ export async function applyEffect(
       });
     }
     case 'dressPod': {
-      const pod = named(seen.pods, effect.pod);
+      const pod = podNamed(effect.pod);
       const metadata = changeOfDress(pod.metadata, effect.template, effect.dress);
       return patchAsSeen(kube, 'Pod', pod, { metadata });
     }
@@ -44,8 +47,23 @@ export async function applyEffect(
       // By default, a Job's pods would be left running.
       return kube.delete('Job', id.namespace, effect.job, { propagationPolicy: 'Background' });
     case 'evictPod': {
-      const { name, uid, resourceVersion } = named(seen.pods, effect.pod).metadata;
+      const { name, uid, resourceVersion } = podNamed(effect.pod).metadata;
       return kube.evict(id.namespace, name, { preconditions: { uid, resourceVersion } });
+    }
+    case 'deletePod': {
+      const { name, uid, resourceVersion } = podNamed(effect.pod).metadata;
+      return kube.delete('Pod', id.namespace, name, { preconditions: { uid, resourceVersion } });
+    }
+    case 'keepPod': {
+      const pod = podNamed(effect.pod);
+      return patchAsSeen(kube, 'Pod', pod, keepPatch(id, pod, effect.epoch));
+    }
+    case 'drainPod':
+      return patchAsSeen(kube, 'Pod', podNamed(effect.pod), drainPatch(id, effect.epoch));
+    case 'narrowService':
+    case 'widenService': {
+      const patch = narrowPatch(id, effect.kind === 'narrowService' ? effect.epoch : undefined);
+      return patchAsSeen(kube, 'Service', named(seen.services, effect.service), patch);
     }
     case 'writeService': {
       const service = named(seen.services, effect.backend);

@@ -1,7 +1,15 @@
 // How a `Dress` is put on a pod template or a running pod, and taken off again.
 import { filterRecord, roleFingerprint } from '@sluice/domain';
 import type { Dress, Labels, PodMetadata, PodTemplate } from '@sluice/domain';
-import { HASH_LABEL, pairLabels, pairsIn, ROLLOUT_LABEL, unpinned } from '../selectors';
+import {
+  HASH_LABEL,
+  pairLabels,
+  pairsIn,
+  ROLLOUT_LABEL,
+  servingLabel,
+  unpinned,
+} from '../selectors';
+import { ADDED, withoutDefaults } from './pod-defaults';
 
 const ROLE = 'sluice/role';
 /** The keys that the role put there, so that they can go even after the manifest has changed. */
@@ -19,27 +27,45 @@ export function roleOn({ annotations }: PodMetadata): string {
   return annotations?.[ROLE] ?? '';
 }
 
-export function garments({ role, pairs }: Dress): Required<PodMetadata> {
+/** The role metadata that Sluice has put on a template. */
+export function roleIn(metadata: PodMetadata): PodMetadata | undefined {
+  if (!roleOn(metadata)) return undefined;
+  const part = (field: keyof PodMetadata, note: string): PodMetadata => {
+    const keys = listed(metadata, note);
+    const values = filterRecord(metadata[field] ?? {}, (key) => keys.includes(key));
+    return keys.length > 0 ? { [field]: values } : {};
+  };
+  return { ...part('labels', ROLE_LABELS), ...part('annotations', ROLE_ANNOTATIONS) };
+}
+
+function listed({ annotations }: PodMetadata, note: string): string[] {
+  return annotations?.[note]?.split(',').filter(Boolean) ?? [];
+}
+
+export function garments({ role, pairs, serving }: Dress): Required<PodMetadata> {
   const notes = role && {
     [ROLE]: roleFingerprint(role),
     [ROLE_LABELS]: Object.keys(role.labels ?? {}).join(),
     [ROLE_ANNOTATIONS]: Object.keys(role.annotations ?? {}).join(),
   };
   return {
-    labels: { ...role?.labels, ...pairLabels(pairs) },
+    labels: {
+      ...role?.labels,
+      ...pairLabels(pairs),
+      ...(serving && { [servingLabel(serving)]: 'true' }),
+    },
     annotations: { ...role?.annotations, ...notes },
   };
 }
 
 /** The keys that a dress has put on. */
-function worn({
-  labels,
-  annotations = {},
-}: PodMetadata): Record<keyof PodMetadata, readonly string[]> {
-  const listed = (note: string): string[] => annotations[note]?.split(',').filter(Boolean) ?? [];
+function worn(metadata: PodMetadata): Record<keyof PodMetadata, readonly string[]> {
   return {
-    labels: [...listed(ROLE_LABELS), ...Object.keys(pairLabels(pairsIn(labels)))],
-    annotations: [...listed(ROLE_ANNOTATIONS), ROLE, ROLE_LABELS, ROLE_ANNOTATIONS],
+    labels: [
+      ...listed(metadata, ROLE_LABELS),
+      ...Object.keys(pairLabels(pairsIn(metadata.labels))),
+    ],
+    annotations: [...listed(metadata, ROLE_ANNOTATIONS), ROLE, ROLE_LABELS, ROLE_ANNOTATIONS],
   };
 }
 
@@ -57,7 +83,7 @@ export function dressedMetadata(
 
 /** A merge patch for a running pod, which leaves alone what others have put on it. */
 export function changeOfDress(pod: PodMetadata, { metadata }: PodTemplate, dress: Dress): object {
-  const [before, after] = [worn(pod), garments(dress)];
+  const [before, after] = [worn(pod), garments({ ...dress, serving: undefined })];
   const change = (field: keyof PodMetadata): object => ({
     ...Object.fromEntries(before[field].map((key) => [key, metadata[field]?.[key] ?? null])),
     ...after[field],
@@ -80,11 +106,13 @@ export function dressedAffinity({ spec }: PodTemplate, { avoid }: Dress): Affini
 }
 
 export function isDressed(template: PodTemplate): boolean {
-  return /"(pair\.)?sluice\/|rollouts-pod-template-hash/.test(JSON.stringify(template));
+  return /"(pair\.|serving\.)?sluice\/|rollouts-pod-template-hash/.test(JSON.stringify(template));
 }
 
 /** A ReplicaSet's template without what Sluice or Argo has added. */
-export function undressed({ metadata, spec }: PodTemplate): PodTemplate {
+export function undressed(template: PodTemplate): PodTemplate {
+  const { metadata } = template;
+  const spec = withoutDefaults(template);
   const keys = worn(metadata);
   const labels = filterRecord(
     unpinned(metadata.labels),
@@ -92,7 +120,7 @@ export function undressed({ metadata, spec }: PodTemplate): PodTemplate {
   );
   const annotations = filterRecord(
     metadata.annotations ?? {},
-    (key) => !keys.annotations.includes(key),
+    (key) => key !== ADDED && !keys.annotations.includes(key),
   );
   const affinity = spec['affinity'] as Affinity | undefined;
   if (!affinity?.podAntiAffinity) return { metadata: { labels, annotations }, spec };

@@ -1,16 +1,21 @@
-import type { Hash, PodFact } from '@sluice/domain';
+import type { Hash, PodFact, PodTemplate, RolloutId } from '@sluice/domain';
 import type { Condition, Pod } from '../objects';
 import { pairsIn } from '../selectors';
 import { roleOn } from './dress';
+import { hasAddedSleep, sleepMsOf } from './pod-defaults';
+import { DELETION_COST, drainEpochOf, hasServingLabel } from './pod-drain';
 
 /** Every container waits for these on its way up. */
 const USUAL_WAITS = ['ContainerCreating', 'PodInitializing'];
 
-export function podFact({ metadata, spec, status = {} }: Pod, revision: Hash): PodFact {
+/** `template` is that of the ReplicaSet or Deployment that has made it. */
+export function podFact(id: RolloutId, pod: Pod, revision: Hash, template?: PodTemplate): PodFact {
+  const { metadata, spec, status = {} } = pod;
   const { conditions = [], containerStatuses = [], phase } = status;
   const holding = (type: string): Condition | undefined =>
     conditions.find((condition) => condition.type === type && condition.status === 'True');
   const ready = holding('Ready');
+  const lastChange = conditions.find(({ type }) => type === 'Ready')?.lastTransitionTime;
   const unscheduled = conditions.find(({ reason }) => reason === 'Unschedulable');
   const waits = containerStatuses.flatMap(({ state }) => state?.waiting?.reason ?? []);
   return {
@@ -24,9 +29,16 @@ export function podFact({ metadata, spec, status = {} }: Pod, revision: Hash): P
     runningSince: phase === 'Running' ? runningSince(status) : undefined,
     isUnscheduled: unscheduled !== undefined,
     readySince: ready && Date.parse(ready.lastTransitionTime ?? metadata.creationTimestamp),
+    unreadySince: ready ? undefined : Date.parse(lastChange ?? metadata.creationTimestamp),
     pendingGates: (spec.readinessGates ?? [])
       .map((gate) => gate.conditionType)
       .filter((gate) => !holding(gate)),
+    labels: metadata.labels ?? {},
+    sleepMs: sleepMsOf(spec, template?.spec),
+    hasAddedSleep: hasAddedSleep(metadata),
+    deletionCost: Number(metadata.annotations?.[DELETION_COST]) || 0,
+    hasServingLabel: hasServingLabel(id, pod),
+    drainEpoch: drainEpochOf(id, pod),
     pairs: pairsIn(metadata.labels),
     role: roleOn(metadata),
     trouble: unscheduled?.reason ?? waits.find((reason) => !USUAL_WAITS.includes(reason)),

@@ -1,4 +1,4 @@
-import { dressFingerprint, filterRecord } from '@sluice/domain';
+import { dressFingerprint, filterRecord, type PodMetadata } from '@sluice/domain';
 import type {
   Hash,
   LabelSelector,
@@ -15,7 +15,8 @@ import type { KubeObject, Workload } from '../objects';
 import { HASH_LABEL, OWN_HASH_LABEL, ROLLOUT_LABEL } from '../selectors';
 import { epochOf, stamp, wholeNumber } from '../stamps';
 import { replacing, type Patch } from '../writes';
-import { dressedAffinity, dressedMetadata, garments, undressed } from './dress';
+import { dressedAffinity, dressedMetadata, garments, roleIn, undressed } from './dress';
+import { withDefaults, withoutDefaults } from './pod-defaults';
 
 const DRESS = 'sluice/dress';
 
@@ -74,8 +75,10 @@ export function replicaSetFact(subject: Subject, replicaSet: Workload): ReplicaS
     epoch: epochOf(replicaSet, subject.id),
     current: (status?.observedGeneration ?? 0) >= generation,
     dress: annotations[DRESS] ?? '',
+    role: roleIn(spec.template.metadata) ?? argoRole(replicaSet),
     isUnclaimed: isUnclaimed(subject, replicaSet),
     trouble: failure && (failure.message ?? failure.reason ?? 'it cannot create pods'),
+    troubleSince: failure && Date.parse(failure.lastTransitionTime ?? metadata.creationTimestamp),
   };
 }
 
@@ -91,6 +94,12 @@ function templateLabelsOn(replicaSet: Workload): readonly string[] {
   return Object.keys(declaredTemplate(replicaSet).metadata.labels ?? {}).filter(
     (key) => key in labels,
   );
+}
+
+/** Until Sluice has written to a ReplicaSet, Argo's note says what role its pods have. */
+function argoRole(replicaSet: Workload): PodMetadata | undefined {
+  const role = argo.ephemeralOn(replicaSet);
+  return role.labels && replicaSet.metadata.annotations?.[DRESS] === undefined ? role : undefined;
 }
 
 function declaredTemplate(replicaSet: Workload): PodTemplate {
@@ -145,7 +154,7 @@ export function newReplicaSet(
 export function replicaSetPatch(subject: Subject, seen: Workload, write: ReplicaSetWrite): Patch {
   const { revision, replicas, of, epoch, dress } = write;
   const before = seen.spec.template;
-  const isBare = !dress.role && dress.pairs.length === 0;
+  const isBare = !dress.role && !dress.serving && dress.pairs.length === 0;
   // With the first two, the cluster says enough to carry on after the log has been restored.
   const annotations = {
     [argo.ARGO_REVISION]: String(revision.number),
@@ -156,9 +165,15 @@ export function replicaSetPatch(subject: Subject, seen: Workload, write: Replica
     ...stamp(subject.id, epoch),
   };
   // The selector's labels go last: no role may take a pod out of its own ReplicaSet.
-  const metadata = dressedMetadata(revision.template, { ...seen.spec.selector.matchLabels }, dress);
+  const dressed = dressedMetadata(revision.template, { ...seen.spec.selector.matchLabels }, dress);
+  const added = withDefaults(withoutDefaults(before), dress);
+  const metadata = { ...dressed, annotations: { ...dressed.annotations, ...added.annotations } };
   const affinity = replacing(before.spec['affinity'], dressedAffinity(revision.template, dress));
-  const template = { metadata: replacing(before.metadata, metadata), spec: { affinity } };
+  const { containers, terminationGracePeriodSeconds } = added.spec;
+  const template = {
+    metadata: replacing(before.metadata, metadata),
+    spec: { affinity, containers, terminationGracePeriodSeconds },
+  };
   return {
     metadata: { ...marksOf(subject, revision, seen), annotations },
     spec: { replicas, minReadySeconds: dress.minReadySeconds, template },

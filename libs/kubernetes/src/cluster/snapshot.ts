@@ -5,9 +5,10 @@ import type { KubeClient } from '../client';
 import type { Pod, Service, Workload } from '../objects';
 import { ROLLOUT_LABEL } from '../selectors';
 import { readJobs } from './jobs';
+import { hasServingLabel, podsBehind } from './pod-drain';
 import { podFact } from './pods';
 import { hashOn, listReplicaSets, replicaSetFact } from './replica-sets';
-import { serviceFacts, servicesOf } from './services';
+import { isConcerned, serviceFacts } from './services';
 import { podsOf, workloadFact, type Source } from './workload';
 
 export interface Snapshot {
@@ -17,20 +18,34 @@ export interface Snapshot {
   readonly services: readonly Service[];
   readonly source: Source | undefined;
   readonly sourcePods: readonly Pod[];
+  /** While pods drain: those of other workloads behind the same Services. */
+  readonly otherPods: readonly Pod[];
   readonly jobs: readonly JobFact[];
   readonly disowned: string | undefined;
 }
 
 export async function takeSnapshot(kube: KubeClient, scope: Scope): Promise<Snapshot> {
   const { id, workloadRef, owner } = scope;
-  const [replicaSets, services, source, jobs] = await Promise.all([
+  const [replicaSets, allServices, source, jobs] = await Promise.all([
     listReplicaSets(kube, scope),
-    readServices(kube, scope),
+    // Any Service may select the pods, whether or not the Rollout names it.
+    kube.list('Service', id.namespace),
     workloadRef && kube.get(workloadRef.source, id.namespace, workloadRef.name),
     scope.hasJobs ? readJobs(kube, id) : [],
   ]);
   // Pods come second, so that those which a ReplicaSet has already let go of are seen going.
   const pods = await listPods(kube, scope, replicaSets);
+  const sourcePods = source ? await podsOf(kube, source) : [];
+  const templates = [
+    ...replicaSets.map(({ spec }) => spec.template),
+    ...(source ? [workloadFact(source).template] : []),
+  ];
+  const podLabels = [scope.podLabels, ...templates.map(({ metadata }) => metadata.labels)].filter(
+    (each) => each !== undefined,
+  );
+  const services = allServices.filter((service) => isConcerned(scope, service, podLabels));
+  const own = new Set([...pods, ...sourcePods].map(({ metadata }) => metadata.uid));
+  const behind = scope.isDrainingPods ? await podsBehind(kube, id, services) : [];
   // Last, so that ReplicaSets which have gone with their object are never seen without that.
   const object = owner && (await kube.get('Rollout', id.namespace, id.name));
   return {
@@ -41,16 +56,9 @@ export async function takeSnapshot(kube: KubeClient, scope: Scope): Promise<Snap
     source,
     jobs,
     disowned: owner && whyDisowned(object, owner),
-    sourcePods: source ? await podsOf(kube, source) : [],
+    sourcePods,
+    otherPods: behind.filter(({ metadata }) => !own.has(metadata.uid)),
   };
-}
-
-/** With no router, any Service may select the pods. Otherwise the namespace's size is no matter. */
-async function readServices(kube: KubeClient, scope: Scope): Promise<readonly Service[]> {
-  const { namespace } = scope.id;
-  if (scope.wiring.kind === 'basic') return kube.list('Service', namespace);
-  const named = servicesOf(scope).map((name) => kube.get('Service', namespace, name));
-  return (await Promise.all(named)).filter((service) => service !== undefined);
 }
 
 async function listPods(
@@ -72,6 +80,7 @@ export function factsOf(snapshot: Snapshot): ClusterFacts {
   const workload = source && workloadFact(source);
   const podLabels = scope.podLabels ?? workload?.template.metadata.labels;
   const { problems, ...facts } = serviceFacts(snapshot, podLabels);
+  const templates = new Map(replicaSets.map((each) => [hashOn(each), each.spec.template]));
   const missing = workloadRef && !source && `${workloadRef.source} ${workloadRef.name}`;
   return {
     ...facts,
@@ -79,9 +88,12 @@ export function factsOf(snapshot: Snapshot): ClusterFacts {
       replicaSets.map((each) => [hashOn(each), replicaSetFact(scope, each)]),
     ),
     pods: [
-      ...pods.map((pod) => podFact(pod, hashOn(pod))),
-      ...sourcePods.map((pod) => podFact(pod, WORKLOAD)),
+      ...pods.map((pod) => podFact(id, pod, hashOn(pod), templates.get(hashOn(pod)))),
+      ...sourcePods.map((pod) => podFact(id, pod, WORKLOAD, workload?.template)),
     ],
+    otherPods: snapshot.otherPods
+      .filter((pod) => !pod.metadata.deletionTimestamp && !hasServingLabel(id, pod))
+      .map(({ metadata }) => ({ name: metadata.name })),
     workload,
     jobs,
     disowned,

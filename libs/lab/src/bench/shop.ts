@@ -1,3 +1,4 @@
+import { plainDemand } from '../judge/demand';
 import { Judge } from '../judge/judge';
 import { livePods } from '../judge/pods';
 import { percent, trafficOf } from '../judge/traffic';
@@ -68,7 +69,7 @@ export class Shop {
   /** From now on, every change in its world is judged. */
   judge(): Judge {
     const judge = new Judge(this.world);
-    judge.starvation.demand = { replicas: this.plan.replicas, smallestCanary: Infinity };
+    judge.starvation.demand = plainDemand(this.plan.replicas);
     judge.begin();
     return judge;
   }

@@ -1,21 +1,27 @@
 import type { Pod } from '@sluice/kubernetes';
-import { findRoute, laneName, type Lane } from '../stand-ins/router';
+import { findRoute, laneName, type Lane, type Leg } from '../stand-ins/router';
 import type { World } from '../stand-ins/world';
-import { isReady } from '../support/objects';
+import { isReady, versionOf } from '../support/objects';
 import type { Entrance, Entrances } from './entrances';
 import { podsOn } from './pods';
 import { laneShares, type Shares } from './traffic';
 
 /** Weights that are only marked to be told apart differ by less than this. */
 const SMALLEST_RAISE = 0.02;
+/** To notice, and for pods that take over to settle, on top of the world's own lags. */
+const REACTION_MS = 120_000;
 
 /**
  * The lanes whose failures are the world's doing, because it took their pods away. A lane is
  * excused until it serves again, or until the controller moves requests to it from one that can.
+ * Beside a sound fallback, it is excused only for as long as moving its requests there takes.
  */
 export class Doom {
+  /** The version that the controller calls stable. Undefined while it cannot be expected to act. */
+  fallback: string | undefined;
   private readonly stricken = new Map<string, Lane>();
   private readonly excusedUntil = new Map<string, number>();
+  private readonly movableSince = new Map<string, number>();
   private readonly written = new Map<Entrance, Shares>();
   private readonly lost = new Set<string>();
   /** A pod that was on its way into a lane when it was lost arrives there all the same. */
@@ -55,6 +61,7 @@ export class Doom {
   /** Whether a request that was sent to the lane at `sentAt` had no chance. */
   excuses(lane: Lane, sentAt: number): boolean {
     const name = laneName(lane);
+    if (sentAt > (this.movableSince.get(name) ?? Infinity) + this.timeToMove()) return false;
     return this.stricken.has(name) || sentAt <= (this.excusedUntil.get(name) ?? -Infinity);
   }
 
@@ -63,11 +70,40 @@ export class Doom {
     for (const { pods, at } of this.blows) this.markLanesWith(pods, at);
     if (this.stricken.size === 0) return;
     this.noticeRaises();
+    this.noticeWaysOut();
     if (this.blows.length > 0) return;
     for (const [name, lane] of this.stricken) if (this.servesAgain(lane)) this.release(name);
   }
 
+  /** The fallback may have to grow first, and a rule that is under way has to land before the next. */
+  private timeToMove(): number {
+    const { podStart, targetLag, healthCheck, targetPropagation, ...rules } = this.world.settings;
+    const shift = 2 * (rules.ruleLag + rules.listenerSkew) + rules.weightPropagation;
+    return REACTION_MS + podStart + targetLag + healthCheck + targetPropagation + 2 * shift;
+  }
+
+  private noticeWaysOut(): void {
+    const { world, fallback } = this;
+    const { awsThrottled, images } = world.settings;
+    const isSound =
+      fallback !== undefined &&
+      !awsThrottled &&
+      !images[fallback]?.neverReady &&
+      !world.kubelet.brokenVersions.has(fallback);
+    const holdsFallback = ({ lane }: Leg): boolean =>
+      this.soundPods(lane).some(({ spec }) => versionOf(spec) === fallback);
+    for (const [name, lane] of this.stricken) {
+      const isBeside = ({ route }: Entrance): boolean =>
+        !!route?.legs.some((leg) => laneName(leg.lane) === name) && route.legs.some(holdsFallback);
+      const isDead = this.soundPods(lane).length === 0;
+      if (!isSound || !isDead || !this.entrances.all().some(isBeside))
+        this.movableSince.delete(name);
+      else if (!this.movableSince.has(name)) this.movableSince.set(name, world.clock.now());
+    }
+  }
+
   private release(lane: string): void {
+    this.movableSince.delete(lane);
     if (this.stricken.delete(lane)) this.excusedUntil.set(lane, this.world.clock.now());
   }
 

@@ -83,6 +83,13 @@ export class Judge {
     kubelet.breakVersion(version);
   }
 
+  /** Names the version that a dead lane's requests must be moved to, or none to excuse them. */
+  expectFallback(version: string | undefined): void {
+    if (version === this.doom.fallback) return;
+    this.doom.fallback = version;
+    this.doom.review();
+  }
+
   /** For a rollout that is scaled to nothing, whose requests nobody could serve. */
   excuseAll(): void {
     this.doom.strike(this.world.mirror.all('Pod'));

@@ -2,27 +2,29 @@ import type { Pod } from '@sluice/kubernetes';
 import { totalWeight, type Route, type Router } from '../stand-ins/router';
 import type { World } from '../stand-ins/world';
 import { isJobPod, isReady, isTerminating, versionOf } from '../support/objects';
+import { plainDemand, type Demand } from './demand';
 import type { Entrances } from './entrances';
+import { livePods, podsOn, versionsOf } from './pods';
 import { isWeighted, percent } from './traffic';
 
-/** What the user has asked for, as far as it bears on how many pods a share needs. */
-export interface Demand {
-  readonly replicas: number;
-  /** The fewest pods that any `setCanaryScale` has asked for. */
-  readonly smallestCanary: number;
-}
-
+/** No pod counts as one that cannot start any sooner. */
+const START_MS = 60_000;
 /** Shares are quotients, and 10 * 0.7 must not round down to 6. */
 const ROUNDING = 1e-9;
 
-/** No version may get a share of a weighted route that its ready pods are too few for. */
+/**
+ * No version may get a share that its ready pods are too few for. Rule 7 lets it go without pods that
+ * cannot start, as far as the manifest allows.
+ */
 export class Starvation {
-  demand: Demand = { replicas: 0, smallestCanary: Infinity };
+  demand = plainDemand(0);
   private readonly ready = new Map<string, number>();
   private readonly live = new Map<string, number>();
   /** By version: the evicted pods that have not been made up for yet. */
   private readonly evicted = new Map<string, number>();
   private hasEvicted = false;
+  /** Versions that have been refused a pod, as by a quota, and have not been whole since. */
+  private readonly refused = new Set<string>();
   /** A version that has served alone, at full size, and has not been replaced. It is no canary. */
   private veteran: string | undefined;
 
@@ -34,6 +36,10 @@ export class Starvation {
     world.mirror.on('Pod', (now, before) => {
       if (before) this.count(before, -1);
       if (now) this.count(now, 1);
+    });
+    world.mirror.on('ReplicaSet', (now) => {
+      const isRefused = now?.status?.conditions?.some(({ type }) => type === 'ReplicaFailure');
+      if (now && isRefused) this.refused.add(versionOf(now.spec.template.spec));
     });
   }
 
@@ -50,8 +56,14 @@ export class Starvation {
     for (const version of this.evicted.keys()) {
       if ((this.ready.get(version) ?? 0) >= this.wanted(version)) this.evicted.delete(version);
     }
+    for (const version of this.refused) {
+      if ((this.ready.get(version) ?? 0) >= this.wanted(version)) this.refused.delete(version);
+    }
     for (const { router, route, plain, name } of this.entrances.all()) {
-      const shortage = plain && route && isWeighted(route) && this.shortage(router, route, demand);
+      if (!plain || !route) continue;
+      const shortage = isWeighted(route)
+        ? this.shortage(router, route, demand)
+        : this.shortageOfWhole(route, demand);
       if (shortage) return `${shortage} of ${name}`;
     }
     return undefined;
@@ -76,10 +88,38 @@ export class Starvation {
       const cap = versions.every((v) => v === this.veteran) ? Infinity : demand.smallestCanary;
       const needed = Math.min(cap, Math.floor(share * demand.replicas + ROUNDING));
       const ready = sum(this.ready, versions);
-      if (ready + sum(this.evicted, versions) >= needed) continue;
+      if (ready >= needed || ready + this.excused(versions, demand) >= needed) continue;
       return `${versions.join(' and ')} has ${ready} of the ${needed} ready pods that it needs for ${percent(share)}%`;
     }
     return undefined;
+  }
+
+  /** A route with no weights gives its one Service the whole load. */
+  private shortageOfWhole({ legs: [leg] }: Route, demand: Demand): string | undefined {
+    if (!leg || leg.lane.subset || demand.previews.includes(leg.lane.service)) return undefined;
+    const pods = podsOn(this.world, leg.lane);
+    const needed = demand.replicas - demand.unavailable;
+    const ready = pods.filter(isReady).length;
+    // Another app's Service has none of the rollout's pods.
+    if (ready >= needed || !pods.some(isOfRollout)) return undefined;
+    const versions = versionsOf(pods);
+    if (versions.some((version) => this.world.kubelet.brokenVersions.has(version)))
+      return undefined;
+    if (ready + this.excused([...new Set([...versions, ...this.evicted.keys()])], demand) >= needed)
+      return undefined;
+    return `${versions.join(' and ')} has ${ready} of the ${needed} ready pods that it needs for 100%`;
+  }
+
+  /** The pods that the world has taken from these versions, or will not give them. */
+  private excused(versions: readonly string[], { shortfall }: Demand): number {
+    const startedBy = this.world.clock.now() - START_MS;
+    const stuck = versions
+      .flatMap((version) => livePods(this.world, version))
+      .filter((pod) => !isReady(pod) && Date.parse(pod.metadata.creationTimestamp) <= startedBy);
+    // With no room for one more, a restart has to let a pod go first.
+    const isRefused = versions.some((version) => this.refused.has(version));
+    const short = isRefused ? Math.max(1, shortfall) : Math.min(stuck.length, shortfall);
+    return sum(this.evicted, versions) + short;
   }
 
   private versionsAt(targets: readonly string[]): string[] {
@@ -110,6 +150,9 @@ export class Starvation {
     if (isReady(pod)) add(this.ready, versionOf(pod.spec), step);
   }
 }
+
+const isOfRollout = ({ metadata }: Pod): boolean =>
+  metadata.labels?.['rollouts-pod-template-hash'] !== undefined;
 
 function add(counts: Map<string, number>, key: string, step: number): void {
   const count = (counts.get(key) ?? 0) + step;

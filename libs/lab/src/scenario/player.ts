@@ -1,3 +1,4 @@
+import { demandOf } from '../judge/demand';
 import type { Judge } from '../judge/judge';
 import type { World } from '../stand-ins/world';
 import { sleep } from '../support/clock';
@@ -8,7 +9,7 @@ import { createObjects, resyncRoutes, tagWorkload } from './cluster';
 import type { Checks, Step, VERBS } from './format';
 import type { Scenario } from './load';
 import { ScriptedMetrics } from './metrics';
-import { smallestCanary, tagged, type RolloutObject } from './rollout-object';
+import { tagged, type RolloutObject } from './rollout-object';
 import type { Controller, Stage, Status } from './stage';
 
 export const POLL_MS = 100;
@@ -173,13 +174,14 @@ export class Player implements Sight {
   }
 
   private demand(replicas: number): void {
-    const sizes = this.applied.map((each) => smallestCanary(each, replicas, this.mostReplicas));
-    this.judge.starvation.demand = { replicas, smallestCanary: Math.min(...sizes) };
+    this.judge.starvation.demand = demandOf(this.applied, replicas, this.mostReplicas);
   }
 
   async askStatus(): Promise<void> {
     this.status = await this.controller.status();
     this.lastKnownStatus = this.status ?? this.lastKnownStatus;
+    const stable = this.status?.revisions.find(({ role }) => role === 'stable')?.images[0];
+    this.judge.expectFallback(stable && !this.owed ? tagOf(stable) : undefined);
   }
 
   private async waitFor(withinMs: number, amiss: () => string | undefined): Promise<void> {

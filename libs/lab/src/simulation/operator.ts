@@ -1,11 +1,12 @@
 import type { Outcome } from '@sluice/domain';
 import { LogUnavailable } from '@sluice/event-store';
+import { demandOf, type Demand } from '../judge/demand';
 import type { ModelSluice } from '../model/model-sluice';
 import { resyncRoutes, tagWorkload } from '../scenario/cluster';
 import type { Kubectl } from '../scenario/kubectl';
 import { FOR_SLUICE } from '../scenario/object-controller';
 import type { ClusterObject } from '../scenario/load';
-import { smallestCanary, tagged, type RolloutObject } from '../scenario/rollout-object';
+import { tagged, type RolloutObject } from '../scenario/rollout-object';
 import type { World } from '../stand-ins/world';
 import { mergePatch, type JsonObject } from '../support/json';
 import { isJobPod, isReady, isTerminating, tagOf, versionOf } from '../support/objects';
@@ -75,10 +76,8 @@ export class Operator {
   /** Fewer replicas hold at once. More do when the world is quiet and has them. */
   reviewDemand(): void {
     const { starvation } = this.judge;
-    const demandFor = (replicas: number): typeof starvation.demand => {
-      const sizes = this.applied.map((each) => smallestCanary(each, replicas, this.mostReplicas));
-      return { replicas, smallestCanary: Math.min(...sizes) };
-    };
+    const demandFor = (replicas: number): Demand =>
+      demandOf(this.applied, replicas, this.mostReplicas);
     const quiet = this.world.settled && !this.sluice.fleet.busy && this.sluice.isCaughtUp;
     const met = quiet && !starvation.hazard(demandFor(this.replicas));
     starvation.demand = demandFor(

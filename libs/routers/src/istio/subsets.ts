@@ -35,10 +35,11 @@ export async function bySubset(
     if (!own) throw new Unfit(`DestinationRule ${name} has no subset ${part}`);
     return {
       fact: readSelector(own.labels, epochOf(rule, id, part)),
-      write(selects, epoch) {
-        const labels = pinned(own.labels, selects, epoch);
+      write(write) {
+        const found = { selector: own.labels, annotations: rule.metadata.annotations };
+        const { selector: labels, annotations } = pinned(found, write, part);
         const subsets = rule.spec.subsets.map((each) => (each === own ? { ...own, labels } : each));
-        const metadata = { annotations: stamp(id, epoch, part) };
+        const metadata = { annotations: { ...annotations, ...stamp(id, write.epoch, part) } };
         return patchAsSeen(kube, 'DestinationRule', rule, { metadata, spec: { subsets } });
       },
     };

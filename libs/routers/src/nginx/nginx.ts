@@ -31,17 +31,22 @@ class NginxRoute implements Route {
   constructor(
     private readonly router: NginxRouter,
     private readonly context: Context,
-    readonly unmanaged: Ingress,
+    private readonly main: Ingress,
     ingresses: readonly Ingress[],
   ) {
     this.canaryName = canaryName(context.id, router.stableIngress);
     this.canary = ingresses.find(({ metadata }) => metadata.name === this.canaryName);
-    this.spec = canarySpec(unmanaged, context.lanes);
+    this.spec = canarySpec(main, context.lanes);
     this.checkPlaces(ingresses);
     this.name = `Ingress ${this.canaryName}`;
     this.epoch = this.canary ? epochOf(this.canary, context.id) : 0;
     this.seen = this.read();
     this.stickyMs = this.affinitySeconds() * 1000;
+  }
+
+  /** Its paths to the stable Service carry the weights, and nginx allows none to the canary's. */
+  get unmanaged(): Ingress {
+    return { ...this.main, spec: {} };
   }
 
   says(split: Split): boolean {
@@ -95,7 +100,7 @@ class NginxRoute implements Route {
     );
     return {
       ...Object.fromEntries(steering.map((key) => [key, null])),
-      [CLASS]: this.unmanaged.metadata.annotations?.[CLASS] ?? null,
+      [CLASS]: this.main.metadata.annotations?.[CLASS] ?? null,
       ...this.router.annotations,
       [this.key('canary')]: 'true',
       [this.key('canary-weight')]: String(weight),
@@ -112,7 +117,7 @@ class NginxRoute implements Route {
     }
     for (const other of ingresses.filter((each) => each !== this.canary && this.isCanary(each))) {
       const place = placesOf(other.spec).find((each) => places.includes(each));
-      if (!place || classOf(other) !== classOf(this.unmanaged)) continue;
+      if (!place || classOf(other) !== classOf(this.main)) continue;
       throw new Unfit(
         `${main} has another canary for ${place}: delete Ingress ${other.metadata.name}`,
       );
@@ -120,7 +125,7 @@ class NginxRoute implements Route {
   }
 
   private affinitySeconds(): number {
-    const main = this.unmanaged;
+    const { main } = this;
     if (main.metadata.annotations?.[this.key('affinity')] !== 'cookie') return 0;
     if (this.router.annotations[this.key(LEGACY)] === 'legacy') return 0;
     const seconds =

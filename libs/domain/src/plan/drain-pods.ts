@@ -1,0 +1,243 @@
+// Rule 2 for single pods. A pod whose `preStop` hook does not outlast its requests leaves every
+// Service first, is seen to have left, and only then goes.
+//
+// It leaves because the Services select by one more label for a while, which all other pods carry.
+// No label of the user's is touched, so NetworkPolicies and the like hold until the pod is gone.
+// To the rest of the planner a draining pod is terminating, just as one with a hook would be.
+import type { ClusterEffect } from '../effects';
+import type { Evidence, RolloutEvent } from '../events';
+import type { Backend } from '../layout';
+import { WORKLOAD, type PodFact } from '../observation';
+import { isHeldOver, type DrainingPod, type PodDrain } from '../pod-drain';
+import { sizeOf, type Hash } from '../rollout';
+import { count, duration, nameOf } from '../words';
+import { targetsOf, timed } from './capacity';
+import { isTemplateDressed } from './dress';
+import { record, wait, type Moves } from './moves';
+import { servicesReaching } from './reach';
+import {
+  CONTROLLER_LAG_MS,
+  failedPods,
+  isStarting,
+  isSteady,
+  livePods,
+  settleMs,
+  type View,
+} from './view';
+
+/** Whether deleting a pod outright could drop a request. */
+export function needsDrain(view: View, pod: PodFact): boolean {
+  const services = servicesReaching(view, pod.revision);
+  if (services.length === 0) return false;
+  // A sleep that Sluice added knows nothing of how late the load balancer controller may be.
+  const isGuess = pod.hasAddedSleep && services.some((each) => view.seen.balanced.includes(each));
+  return isGuess || pod.sleepMs < settleMs(view);
+}
+
+export function drainStarted(view: View, revision: Hash, pods: readonly PodFact[]): RolloutEvent {
+  return {
+    type: 'PodDrainStarted',
+    revision,
+    pods: pods.map(({ name }) => name),
+    services: servicesReaching(view, revision),
+    serving: servingPods(view).filter((pod) => !pods.includes(pod)).length,
+  };
+}
+
+/** Picks the pods that are to go, before a lower count lets Kubernetes pick and kill them. */
+export function* drainSurplus(view: View, revision: Hash, size: number, written: number): Moves {
+  const pods = livePods(view, revision);
+  if (written <= size || pods.length <= size) return;
+  const failed = failedPods(view, revision);
+  if (pods.every((pod) => failed.includes(pod) || !needsDrain(view, pod))) return;
+  const surplus = pods.toSorted(removalOrder).slice(0, pods.length - size);
+  yield record(drainStarted(view, revision, surplus));
+}
+
+/** Kubernetes' own order, except that pods with no sleep go early, so that fewer are left. */
+function removalOrder(a: PodFact, b: PodFact): number {
+  return (
+    Number(a.runningSince !== undefined) - Number(b.runningSince !== undefined) ||
+    Number(a.containersReady) - Number(b.containersReady) ||
+    b.pendingGates.length - a.pendingGates.length ||
+    a.deletionCost - b.deletionCost ||
+    a.sleepMs - b.sleepMs ||
+    b.createdAt - a.createdAt
+  );
+}
+
+function servingPods({ seen }: View): readonly PodFact[] {
+  return seen.pods.filter((pod) => pod.containersReady && !pod.terminating);
+}
+
+/** The pods of one `PodDrainStarted`, which go through each stage together. */
+interface Batch extends DrainingPod {
+  readonly pods: readonly PodFact[];
+}
+
+/** Oldest first. */
+function batchesOf(view: View, drain: PodDrain): readonly Batch[] {
+  const batches = new Map<number, Batch>();
+  for (const pod of view.draining) {
+    const entry = drain.pods[pod.name];
+    const others = batches.get(entry?.epoch ?? 0)?.pods ?? [];
+    if (entry) batches.set(entry.epoch, { ...entry, pods: [...others, pod] });
+  }
+  return [...batches.values()].sort((a, b) => a.epoch - b.epoch);
+}
+
+export function* drainPods(view: View): Moves {
+  const drain = view.state.intent.podDrain;
+  if (!drain || Object.keys(drain.pods).length === 0) return yield* widenServices(view);
+  const gone = Object.keys(drain.pods).filter(
+    (name) => !view.draining.some((pod) => pod.name === name),
+  );
+  if (gone.length > 0) yield record({ type: 'PodDrainEnded', pods: gone });
+  const batches = batchesOf(view, drain);
+  for (const batch of batches) yield* recallIfNeeded(view, drain, batch);
+  yield* narrowServices(view, drain, batches);
+  for (const batch of batches) {
+    // Kubernetes removes the older batch first, so a newer one must not be released before it.
+    const isNext = !batches.some(
+      (other) =>
+        other.revision === batch.revision && other.epoch < batch.epoch && isHeldOver(other),
+    );
+    yield* advance(view, drain, batch, isNext);
+  }
+}
+
+const namesOf = ({ pods }: Batch): string[] => pods.map(({ name }) => name);
+
+/** The pods that were to stay may fail before these have left, and then these are needed again. */
+function* recallIfNeeded(view: View, drain: PodDrain, batch: Batch): Moves {
+  const { intent } = view.state;
+  const { revision, stage, pods } = batch;
+  if (stage.name !== 'leaving' || !pods.some((pod) => pod.containersReady)) return;
+  const wanted = Object.values(intent.sizes).reduce(
+    (sum, { replicas }) => sum + replicas,
+    intent.workloadReplicas ?? 0,
+  );
+  if (servingPods(view).length >= Math.min(drain.serving, wanted)) return;
+  const regrown: RolloutEvent =
+    revision === WORKLOAD
+      ? { type: 'WorkloadScaledDown', replicas: (intent.workloadReplicas ?? 0) + pods.length }
+      : {
+          type: 'ScaledUp',
+          revision,
+          replicas: sizeOf(view.state, revision) + pods.length,
+          compensation: true,
+        };
+  yield record({ type: 'PodDrainRecalled', revision, pods: namesOf(batch) }, regrown);
+}
+
+/** Every pod that stays gets the label, and only a while later does a selector ask for it. */
+function* narrowServices(view: View, drain: PodDrain, batches: readonly Batch[]): Moves {
+  const { seen, state, now } = view;
+  const unlabelled = [
+    ...seen.pods.filter((pod) => !pod.terminating && !pod.hasServingLabel),
+    ...seen.otherPods,
+  ].filter(({ name }) => !(name in drain.pods));
+  for (const { name } of unlabelled) yield { effect: { kind: 'keepPod', pod: name } };
+  const isLabelled =
+    unlabelled.length === 0 &&
+    Object.keys(state.intent.sizes).every((revision) => isTemplateDressed(view, revision));
+  if (!isLabelled) return;
+  if (drain.labelledAt === undefined) yield record({ type: 'ServingPodsLabelled' });
+  const until = (drain.labelledAt ?? now) + CONTROLLER_LAG_MS;
+  if (now < until) return yield { wakeAt: until };
+  const leaving = batches.filter(({ stage }) => stage.name !== 'recalled');
+  for (const service of new Set(leaving.flatMap((batch) => openServices(view, drain, batch)))) {
+    yield { effect: { kind: 'narrowService', service, epoch: drain.epoch } };
+  }
+}
+
+/** Rule 8: only one that bears this drain's epoch is safe from a late write that widens it. */
+function openServices(view: View, drain: PodDrain, batch: Batch): readonly Backend[] {
+  return [...new Set([...batch.services, ...servicesReaching(view, batch.revision)])].filter(
+    (name) => name in view.seen.services && view.seen.services[name]?.drainEpoch !== drain.epoch,
+  );
+}
+
+/** The labels stay on, so that a late write which narrows a Service again takes no pod out of it. */
+export function* widenServices(view: View): Moves {
+  // The endpoints must lose the deleted pods before the selector would take them in again.
+  const until = (view.state.intent.podDrain?.endedAt ?? -Infinity) + CONTROLLER_LAG_MS;
+  for (const [service, { drainEpoch }] of Object.entries(view.seen.services)) {
+    if (drainEpoch === undefined) continue;
+    yield view.now < until ? { wakeAt: until } : { effect: { kind: 'widenService', service } };
+  }
+}
+
+function* advance(view: View, drain: PodDrain, batch: Batch, isNext: boolean): Moves {
+  const { revision, stage, epoch, pods } = batch;
+  const activity = `draining pods of ${revision === WORKLOAD ? 'the workloadRef' : nameOf(view.state, revision)}`;
+  const stays = stage.name === 'recalled';
+  const unmarked = pods.filter((pod) => pod.drainEpoch !== epoch || pod.hasServingLabel !== stays);
+  for (const { name: pod } of unmarked) {
+    const effect: ClusterEffect = { kind: stays ? 'keepPod' : 'drainPod', pod, epoch };
+    yield { effect };
+  }
+  if (stays) {
+    if (unmarked.length === 0) yield record({ type: 'PodDrainEnded', pods: namesOf(batch) });
+    return;
+  }
+  const [open] = openServices(view, drain, batch);
+  if (unmarked.length > 0 || open !== undefined) {
+    // Someone has put a selector or a label back, so requests have been coming again.
+    if (stage.name !== 'leaving') yield record(drainStarted(view, revision, pods));
+    return yield wait(
+      'drain',
+      activity,
+      `${count(pods.length, 'pod')} yet to leave ${open ?? 'every Service'}`,
+    );
+  }
+  if (stage.name === 'drained') return yield* removeDrained(view, batch);
+
+  if (stage.name === 'left') {
+    const until = stage.at + settleMs(view);
+    const reason = `requests under way are given ${duration(settleMs(view))}`;
+    if (view.now < until) return yield wait('drain', activity, reason, until);
+    // A lower count would cost a pod that is not Ready yet, in place of one of these.
+    const starting = livePods(view, revision).find(
+      (pod) => pod.readySince === undefined && isStarting(view, pod),
+    );
+    if (starting) return yield wait('scale-down', activity, `${starting.name} is still starting`);
+    if (!isNext) return;
+  }
+  const found = yield* deregistration(view, batch);
+  if ('evidence' in found) {
+    const type = stage.name === 'left' ? 'PodsDrained' : 'PodsLeftServices';
+    yield record({ type, revision, pods: namesOf(batch), evidence: found.evidence });
+  } else if (stage.name === 'left' && found.isRegistered) {
+    // A registration that was on its way has landed since.
+    yield record(drainStarted(view, revision, pods));
+  } else yield wait('drain', activity, found.reason);
+}
+
+type Deregistration =
+  { readonly evidence: Evidence } | { readonly reason: string; readonly isRegistered?: true };
+
+function* deregistration(view: View, { services, pods }: Batch): Moves<Deregistration> {
+  let evidence: Evidence = { kind: 'time' };
+  for (const service of services.filter((each) => view.seen.balanced.includes(each))) {
+    const targets = yield* targetsOf(view, service);
+    if (!targets.known) return { reason: targets.reason };
+    const { groups } = targets.value;
+    const stayer = pods.find(({ ip = '' }) => groups.some(({ registered }) => registered.has(ip)));
+    if (stayer)
+      return { reason: `${stayer.name} is still a registered target`, isRegistered: true };
+    evidence = timed(targets.value.evidence);
+  }
+  return { evidence };
+}
+
+/** Its deletion cost makes a drained pod the first Ready one to go, but any unready one goes before. */
+function* removeDrained(view: View, { revision, pods }: Batch): Moves {
+  const { state, seen } = view;
+  const isLowered =
+    revision === WORKLOAD
+      ? (seen.workload?.replicas ?? 0) <= (state.intent.workloadReplicas ?? Infinity)
+      : isSteady(view, revision);
+  if (!isLowered) return;
+  for (const { name } of pods) yield { effect: { kind: 'deletePod', pod: name } };
+}

@@ -1,0 +1,160 @@
+// Which Services and subsets reach which pods, whether or not the Rollout names them. Whatever is
+// about to change a label, a selector or a size asks here first.
+import { isService, type Backend } from '../layout';
+import { WORKLOAD, type PodFact } from '../observation';
+import { filterRecord } from '../records';
+import { includes, roleKeysOf, selectionOf, wiringOf, type Hash, type Selects } from '../rollout';
+import type { Labels, PodMetadata } from '../spec';
+import { nameOf } from '../words';
+import { isExposed, isNarrowed, membersOf, type View } from './view';
+
+/** A Service or a subset, and the labels that its author selects pods by. */
+export interface Selector {
+  readonly backend: Backend;
+  readonly selects: Selects;
+  readonly labels: Labels;
+}
+
+/** Those that the Rollout does not name. Sluice never moves them, so the pods must fit them. */
+export function unnamedSelectors({ seen }: View): readonly Selector[] {
+  return Object.entries(seen.unnamed).flatMap(([backend, { selects, labels, service }]) => {
+    if (service === undefined) return { backend, selects, labels };
+    // A subset narrows its Service.
+    const host = seen.unnamed[service];
+    return host ? { backend, selects, labels: { ...host.labels, ...labels } } : [];
+  });
+}
+
+export function namedSelectors({ seen }: View): readonly Selector[] {
+  return Object.entries(seen.selectors).map(([backend, fact]) => ({ backend, ...fact }));
+}
+
+/** The first of `wanted` that `labels` lacks, as `key=value`. */
+export function unmatchedLabel(wanted: Labels, labels: Labels): string | undefined {
+  return Object.entries(wanted)
+    .find(([key, value]) => labels[key] !== value)
+    ?.join('=');
+}
+
+function templateLabels({ state, seen }: View, revision: Hash): Labels {
+  const { template } = (revision === WORKLOAD ? seen.workload : state.revisions[revision]) ?? {};
+  return template?.metadata.labels ?? {};
+}
+
+/** Whether it selects a revision's pods while they have `role`. */
+export function selectsAs(
+  view: View,
+  { selects, labels }: Selector,
+  revision: Hash,
+  role: PodMetadata | undefined,
+): boolean {
+  const carried = { ...templateLabels(view, revision), ...role?.labels };
+  return includes(selects, revision) && !unmatchedLabel(labels, carried);
+}
+
+function withoutRoles({ state }: View, labels: Labels): Labels {
+  const roleKeys = roleKeysOf(state.config.settings);
+  return filterRecord(labels, (key) => !roleKeys.includes(key));
+}
+
+/** Whether a backend's selector matches a pod as both are now. */
+export function isBehind(view: View, backend: Backend, pod: PodFact): boolean {
+  const { selectors, unnamed, services } = view.seen;
+  const fact = selectors[backend] ?? unnamed[backend];
+  if (!fact) return true;
+  const needsLabel = isService(backend)
+    ? services[backend]?.drainEpoch !== undefined
+    : isNarrowed(view);
+  return (
+    includes(fact.selects, pod.revision) &&
+    (fact.pair === undefined || pod.pairs.includes(fact.pair)) &&
+    !unmatchedLabel(fact.labels, pod.labels) &&
+    (pod.hasServingLabel || !needsLabel)
+  );
+}
+
+/** The unnamed ones that select a revision's pods in the role that they have now. */
+export function unnamedBackendsOf(view: View, revision: Hash): readonly Backend[] {
+  const role = view.seen.replicaSets[revision]?.role;
+  return unnamedSelectors(view)
+    .filter((selector) => selectsAs(view, selector, revision, role))
+    .map(({ backend }) => backend);
+}
+
+/** Every Service that selects a revision's pods in some role, or that Sluice may point at them. */
+export function servicesFor(view: View, revision: Hash): readonly Backend[] {
+  const carried = templateLabels(view, revision);
+  const unnamed = unnamedSelectors(view).filter(
+    ({ selects, labels }) =>
+      includes(selects, revision) && !unmatchedLabel(withoutRoles(view, labels), carried),
+  );
+  return [...namedSelectors(view), ...unnamed].map(({ backend }) => backend).filter(isService);
+}
+
+/** The Services through which a request may still come to a revision's pods. */
+export function servicesReaching(view: View, revision: Hash): readonly Backend[] {
+  const { intent } = view.state;
+  return servicesFor(view, revision).filter((service) => {
+    const member = membersOf(view).find(({ backend }) => backend === service);
+    if (!member || !(service in intent.selections)) return true;
+    const { selects, leaving } = selectionOf(intent, service);
+    const isSelected =
+      includes(selects, revision) || leaving.some((entry) => entry.revision === revision);
+    return isSelected && isExposed(view, member);
+  });
+}
+
+/** The unnamed ones that select the stable revision. */
+export function stableSelectors(view: View, stable: Hash): readonly Selector[] {
+  const { stableMetadata } = view.state.config.settings;
+  return unnamedSelectors(view).filter(
+    (selector) => selector.selects === 'all' && selectsAs(view, selector, stable, stableMetadata),
+  );
+}
+
+/** Whether it goes by a role label, so that a canary's pods are never behind it. */
+export function leavesOutCanary(view: View, selector: Selector, stable: Hash): boolean {
+  return !selectsAs(view, selector, stable, view.state.config.settings.canaryMetadata);
+}
+
+/**
+ * Whether some requests can go to the stable revision only, whatever the step says. It then needs
+ * all its pods until its successor has taken over.
+ */
+export function servesStableAlone(view: View): boolean {
+  const { state, seen } = view;
+  const { stable } = state;
+  const wiring = wiringOf(state);
+  if (wiring.kind === 'blueGreen') return true;
+  const selectors = stable === undefined ? [] : stableSelectors(view, stable);
+  const byRole = selectors.filter((each) => leavesOutCanary(view, each, stable ?? ''));
+  const own = [...byRole.map(({ backend }) => backend), wiring.stableService ?? []].flat();
+  const isInUse = (backend: Backend): boolean =>
+    seen.reached.includes(backend) || seen.services[backend]?.isExternal === true;
+  if (wiring.kind === 'routed') return own.some((backend) => seen.reached.includes(backend));
+  // Clients inside the cluster cannot be seen. With no Service for both revisions, they use these.
+  return own.some(isInUse) || (own.length > 0 && byRole.length === selectors.length);
+}
+
+/** With no router and a Service for both revisions, the pods are the weights. */
+export function isRolling(view: View): boolean {
+  return wiringOf(view.state).kind === 'basic' && !servesStableAlone(view);
+}
+
+/** Why releasing a revision would leave a Service or a subset with no pod. */
+export function whyUnselected(view: View, revision: Hash): string | undefined {
+  const { stable, config } = view.state;
+  if (stable === undefined) return undefined;
+  const carried = { ...templateLabels(view, revision), ...config.settings.stableMetadata?.labels };
+  const named = namedSelectors(view).map((each) => ({
+    ...each,
+    labels: withoutRoles(view, each.labels),
+  }));
+  for (const { backend, labels } of [...named, ...stableSelectors(view, stable)]) {
+    const label = unmatchedLabel(labels, carried);
+    if (!label) continue;
+    const kind = isService(backend) ? 'Service' : 'subset';
+    return `${kind} ${backend} selects ${label}, which the pods of ${nameOf(view.state, revision)} would lack; put that label back, or take it out of the selector`;
+  }
+  return undefined;
+}

@@ -1,0 +1,78 @@
+// Rule 7: pods that will never come are not waited for, as far as the manifest allows.
+import { amountOf } from '../replicas';
+import { currentStep, isHeld, sizeOf, type Hash } from '../rollout';
+import { duration, nameOf } from '../words';
+import { describeReadiness } from './capacity';
+import { degraded, wait, type Moves } from './moves';
+import { failedPods, isDead, livePods, readyPods, type View } from './view';
+
+/** A pod that is terminating still counts against a quota, so a refusal may pass by itself. */
+const REFUSAL_GRACE_MS = 60_000;
+
+/** Whether the API server has refused its new pods for a good while, as a full quota does. */
+export function cannotCreatePods({ seen, now }: View, revision: Hash): boolean {
+  return (seen.replicaSets[revision]?.troubleSince ?? Infinity) + REFUSAL_GRACE_MS <= now;
+}
+
+/** The pods that a revision is meant to have, and that have had their time to start. */
+export function missingPods(view: View, revision: Hash): number {
+  const unborn = cannotCreatePods(view, revision)
+    ? Math.max(0, sizeOf(view.state, revision) - livePods(view, revision).length)
+    : 0;
+  return failedPods(view, revision).length + unborn;
+}
+
+/** `maxUnavailable` is for the way back. It never lets a release past its own failing pods. */
+function allowedShortfall({ state }: View, revision: Hash, pods: number): number {
+  const { maxUnavailable, replicaProgressThreshold: threshold } = state.config.settings;
+  const byThreshold = threshold ? pods - amountOf(threshold, pods, 'up') : 0;
+  const byBudget = revision === state.stable ? amountOf(maxUnavailable, state.replicas, 'down') : 0;
+  return Math.max(0, Math.min(pods - 1, Math.max(byThreshold, byBudget)));
+}
+
+/** How many of the `pods` that a move needs of a revision it goes without. */
+export function acceptedShortfall(view: View, revision: Hash, pods: number): number {
+  return Math.min(missingPods(view, revision), allowedShortfall(view, revision, pods));
+}
+
+/** It lacks more pods than is allowed, so it will never be able to take all the traffic. */
+export function cannotFill(view: View, revision: Hash): boolean {
+  return missingPods(view, revision) > allowedShortfall(view, revision, view.state.replicas);
+}
+
+/** Whoever is to promote a paused canary must know that it has failed. */
+export function* watchCanary(view: View, canary: Hash): Moves {
+  const { state } = view;
+  const isPaused = isHeld(state) || currentStep(state)?.kind === 'pause';
+  if (!isPaused || !isDead(view, canary)) return;
+  const lack = describeReadiness(view, canary, 0, sizeOf(state, canary));
+  yield wait('blocked', `paused on ${nameOf(state, canary)}`, `it gets no traffic, with ${lack}`);
+}
+
+/** Pods can fail with no release under way, and someone has to be told. */
+export function* watchStable(view: View): Moves {
+  const { state, now } = view;
+  const { stable } = state;
+  if (stable === undefined) return;
+  const at = degradedAt(view, stable);
+  if (now < at) return yield { wakeAt: at };
+  const lack = describeReadiness(view, stable, readyPods(view, stable).length, state.replicas);
+  const deadline = duration(state.config.settings.progressDeadlineMs);
+  yield degraded('ProgressDeadlineExceeded', `${lack} for over ${deadline}`);
+}
+
+/** When it will have lacked more pods than is allowed for the whole progress deadline. */
+function degradedAt(view: View, stable: Hash): number {
+  const { replicas, config } = view.state;
+  const pods = livePods(view, stable);
+  const refusedSince = view.seen.replicaSets[stable]?.troubleSince ?? Infinity;
+  const missingSince = [
+    ...pods
+      .filter((pod) => pod.readySince === undefined)
+      .map((pod) => pod.unreadySince ?? Infinity),
+    ...Array.from({ length: replicas - pods.length }, () => refusedSince),
+  ].sort((a, b) => a - b);
+  const surge = Math.max(0, pods.length - replicas);
+  const since = missingSince[surge + allowedShortfall(view, stable, replicas)] ?? Infinity;
+  return since + config.settings.progressDeadlineMs;
+}

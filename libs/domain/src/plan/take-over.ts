@@ -1,0 +1,60 @@
+// Rule 6 for the Services and subsets that the Rollout does not name. Their selectors stay as they
+// are, so after a promotion the former stable revision keeps its labels and its pods until the new
+// one has settled behind each of them.
+import type { Backend } from '../layout';
+import { sizeOf, type Hash } from '../rollout';
+import { nameOf } from '../words';
+import { capacityOf, settledPods } from './capacity';
+import { record, wait, type Moves } from './moves';
+import { isBehind, isRolling, leavesOutCanary, selectsAs, stableSelectors } from './reach';
+import { acceptedShortfall } from './shortfall';
+import { livePods, type View } from './view';
+
+/** Those that rest on a former stable revision, because the present one has yet to settle there. */
+export function backendsRestingOn(view: View, revision: Hash): readonly Backend[] {
+  const { state, seen } = view;
+  const { stable } = state;
+  const isFormer = state.revisions[revision]?.retired?.as === 'replaced';
+  if (stable === undefined || !isFormer || sizeOf(state, revision) === 0) return [];
+  const role = seen.replicaSets[revision]?.role;
+  return stableSelectors(view, stable)
+    .filter((selector) => selectsAs(view, selector, revision, role))
+    .filter(
+      // Behind any other, the new pods have been Ready for as long as behind their own lane.
+      (each) => seen.balanced.includes(each.backend) || leavesOutCanary(view, each, stable),
+    )
+    .map(({ backend }) => backend)
+    .filter((backend) => settledPods(view, backend, stable) < podsToTakeOver(view, stable));
+}
+
+function podsToTakeOver(view: View, stable: Hash): number {
+  const { replicas } = view.state;
+  // A rolling release has kept its budgets all along, and may have no room to grow further.
+  if (isRolling(view)) return Math.min(1, replicas);
+  return replicas - acceptedShortfall(view, stable, replicas);
+}
+
+export function* takeOverUnnamed(view: View, stable: Hash): Moves {
+  const { state } = view;
+  yield* forgetProofs(view);
+  const backends = Object.keys(state.intent.sizes).flatMap((each) => backendsRestingOn(view, each));
+  for (const backend of new Set(backends)) {
+    const pods = podsToTakeOver(view, stable);
+    const demand = { backend, revision: stable, pods, live: false, returning: true };
+    const { reason, until } = yield* capacityOf(view, demand);
+    const activity = `handing ${backend} over to ${nameOf(state, stable)}`;
+    yield wait('selector-switch', activity, reason, until);
+  }
+}
+
+/** Pods that get their role back, as in an undo, are registered afresh and must settle afresh. */
+function* forgetProofs(view: View): Moves {
+  for (const backend of Object.keys(view.seen.unnamed)) {
+    for (const [revision, proofs] of Object.entries(view.state.intent.proofs[backend] ?? {})) {
+      const isOut = !livePods(view, revision).some((pod) => isBehind(view, backend, pod));
+      if (!isOut || Object.keys(proofs).length === 0) continue;
+      const evidence = { kind: 'pod-readiness' } as const;
+      yield record({ type: 'CapacityVerified', backend, revision, pods: [], evidence });
+    }
+  }
+}

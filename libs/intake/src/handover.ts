@@ -1,12 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Conflict, Invalid, NotFound, Unreachable, type Handover } from '@sluice/application';
 import { formatRolloutId, isQuiet, type Rollout, type RolloutId } from '@sluice/domain';
-import { KubeError, listReplicaSets, type KubeClient } from '@sluice/kubernetes';
+import { ADDED, KubeError, listReplicaSets, type KubeClient } from '@sluice/kubernetes';
 import { INSTANCE_LABEL, POD_DEFAULTS } from '@sluice/manifest';
 import { Unavailable, type Journal, type Saga } from '@sluice/saga';
 import { idOf, readingOf, statusIn, type RolloutObject } from './rollout-object';
 
-const ADDED = 'sluice/added';
 const POLL_MS = 250;
 /** Half of what a client waits for its reply. */
 const PATIENCE_SECONDS = 30;

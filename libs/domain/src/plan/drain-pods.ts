@@ -236,7 +236,8 @@ function* removeDrained(view: View, { revision, pods }: Batch): Moves {
   const { state, seen } = view;
   const isLowered =
     revision === WORKLOAD
-      ? (seen.workload?.replicas ?? 0) <= (state.intent.workloadReplicas ?? Infinity)
+      ? state.config.workloadRef?.scaleDown === 'never' ||
+        (seen.workload?.replicas ?? 0) <= (state.intent.workloadReplicas ?? Infinity)
       : isSteady(view, revision);
   if (!isLowered) return;
   for (const { name } of pods) yield { effect: { kind: 'deletePod', pod: name } };

@@ -5,10 +5,19 @@ import { includes, revisionOf } from '../rollout';
 import { sameTemplate } from '../same-template';
 import type { WorkloadRef } from '../spec';
 import { capacityOf } from './capacity';
+import { drainSurplus } from './drain-pods';
 import type { Situation } from './goal';
 import { record, wait, type Moves } from './moves';
 import { unnamedBackendsOf } from './reach';
-import { freezeOf, isSelectorWritten, membersOf, readyPods, selectsOf, type View } from './view';
+import {
+  freezeOf,
+  heldPods,
+  isSelectorWritten,
+  membersOf,
+  readyPods,
+  selectsOf,
+  type View,
+} from './view';
 
 /** The `workloadRef` object and the log mirror each other: whichever changed last is followed. */
 export function* followWorkload(view: View, fact: WorkloadFact): Moves {
@@ -46,7 +55,10 @@ export function* retireWorkload(s: Situation, ref: WorkloadRef, workload: Worklo
   const replicas = Math.min(workload.replicas, yield* podsStillNeeded(s));
   if (replicas !== Math.min(workload.replicas, state.intent.workloadReplicas ?? Infinity))
     yield record({ type: 'WorkloadScaledDown', replicas });
-  if (replicas < workload.replicas) yield { effect: { kind: 'writeWorkload', replicas } };
+  if (replicas < workload.replicas) {
+    yield* drainSurplus(s, WORKLOAD, replicas, workload.replicas);
+    yield { effect: { kind: 'writeWorkload', replicas: replicas + heldPods(s, WORKLOAD) } };
+  }
   yield wait(
     'scale-down',
     `taking over from ${ref.source} ${ref.name}`,

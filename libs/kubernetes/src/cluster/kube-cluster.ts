@@ -23,6 +23,7 @@ export class KubeCluster implements Cluster {
     for (const name of servicesOf(scope)) this.wakeUps.follow(id, 'Service', name);
     if (workloadRef) this.wakeUps.follow(id, workloadRef.source, workloadRef.name);
     const snapshot = await takeSnapshot(this.kube, scope).catch(unavailable);
+    for (const { metadata } of snapshot.services) this.wakeUps.follow(id, 'Service', metadata.name);
     return {
       facts: factsOf(snapshot),
       apply: (effect) => applyEffect(this.kube, snapshot, effect).catch(refused),

@@ -1,6 +1,7 @@
 import type { JsonObject } from '../support/json';
 import type { Dice } from './dice';
 import { TEMPLATES } from './metrics';
+import { hasRoles, role } from './site-objects';
 import { HEADER_ROUTE } from './site-rollout';
 import type { RouterKind, Site } from './trial';
 
@@ -31,6 +32,15 @@ export function drawSite(dice: Dice): Site {
     ...dice.sometimes(0.08, { instanceTargets: true }),
     ...dice.sometimes(0.08, { workloadRef: dice.pick(['never', 'onsuccess', 'progressively']) }),
     ...dice.sometimes(0.1, { disruptionBudget: true }),
+    ...dice.sometimes(0.5, { hook: dice.pick(['none', 'no-sleep']) }),
+    ...dice.sometimes(0.3, { noProbe: true }),
+    ...dice.sometimes(0.15, { roleSelectors: true }),
+    ...dice.sometimes(0.2, {
+      unnamed: {
+        ...dice.sometimes(0.5, { selects: 'stable' } as const),
+        ...dice.sometimes(0.4, { ingress: 'nginx' } as const),
+      },
+    }),
   } as const;
   if (strategy !== 'routed') return common;
   const routers = dice.weighted(ROUTERS);
@@ -66,7 +76,8 @@ export function drawRollout(dice: Dice, site: Site): JsonObject {
 }
 
 export function drawStrategy(dice: Dice, site: Site): JsonObject {
-  const role = (name: string): object => ({ labels: { role: name } });
+  // Roles that a selector goes by are the site's, and no edit takes them away.
+  const roles = hasRoles(site) ? 0 : 0.15;
   const antiAffinity = { preferredDuringSchedulingIgnoredDuringExecution: { weight: 1 } };
   const delays = {
     ...dice.sometimes(0.6, { abortScaleDownDelaySeconds: dice.pick([0, 1, 5, 60]) }),
@@ -83,7 +94,10 @@ export function drawStrategy(dice: Dice, site: Site): JsonObject {
       ...dice.sometimes(0.3, { autoPromotionSeconds: dice.between(1, 30) }),
       ...dice.sometimes(0.2, { prePromotionAnalysis: drawAnalysis(dice) }),
       ...dice.sometimes(0.2, { postPromotionAnalysis: drawAnalysis(dice) }),
-      ...dice.sometimes(0.15, { activeMetadata: role('active'), previewMetadata: role('preview') }),
+      ...dice.sometimes(roles, {
+        activeMetadata: role('active'),
+        previewMetadata: role('preview'),
+      }),
     };
     return { blueGreen };
   }
@@ -96,7 +110,7 @@ export function drawStrategy(dice: Dice, site: Site): JsonObject {
     ...dice.sometimes(0.12, {
       analysis: { ...drawAnalysis(dice, true), startingStep: dice.between(0, 2) },
     }),
-    ...dice.sometimes(0.15, { stableMetadata: role('stable'), canaryMetadata: role('canary') }),
+    ...dice.sometimes(roles, { stableMetadata: role('stable'), canaryMetadata: role('canary') }),
     ...dice.sometimes(0.1, { replicaProgressThreshold: threshold }),
     ...dice.sometimes(0.4, dice.pick(BUDGETS)),
   };

@@ -126,6 +126,7 @@ function actionsFor(dice: Dice, trial: Trial): (readonly [number, () => Action])
     [4, () => ({ do: 'world', change: { awsThrottled: dice.chance(0.7) } })],
     [2, () => ({ do: 'world', change: { ruleLag: drawRuleLag(dice) } })],
     [breaks, () => ({ do: 'breakPods', version: known() })],
+    [breaks && 2, () => ({ do: 'stopStarting', version: dice.pick(['v1', 'v1', known()]) })],
     [resyncs, () => ({ do: 'resync' })],
   ];
 }

@@ -131,6 +131,8 @@ export class Operator {
         return resyncRoutes(world, this.objects);
       case 'breakPods':
         return this.isWriting || judge.breakPods(action.version);
+      case 'stopStarting':
+        return world.configure({ images: { [action.version]: { neverReady: true } } });
       case 'evict': {
         const pods = world.mirror.all('Pod').filter((pod) => !isTerminating(pod) && !isJobPod(pod));
         const pod = pods[action.pod % pods.length];

@@ -7,6 +7,7 @@ import { interleave } from '../scenario/transcript';
 import { DEFAULT_SETTINGS } from '../stand-ins/settings';
 import { sleep } from '../support/clock';
 import { messageOf } from '../support/json';
+import { tagOf } from '../support/objects';
 import { awaitRest, checkEnd, type Cast, type Finding } from './ending';
 import { FaultyNetwork } from './faulty-network';
 import { analysisObjects, checkAnalyses, metricService, SICK_IMAGE } from './metrics';
@@ -72,7 +73,7 @@ export async function runTrial(trial: Trial): Promise<Result> {
       world.mirror.on('DestinationRule', look);
     }
     await suffer(cast, trial);
-    const finding = await recover(cast, trial);
+    const finding = await recover(cast, judge, trial);
     return finding ?? (judge.isOutage ? ['wrong end', 'it never serves again'] : undefined);
   }
 
@@ -142,7 +143,7 @@ async function suffer({ clock, world, network, operator }: Cast, trial: Trial): 
   network.active = false;
 }
 
-async function recover(cast: Cast, trial: Trial): Promise<Finding | undefined> {
+async function recover(cast: Cast, judge: Judge, trial: Trial): Promise<Finding | undefined> {
   const { clock, world, operator } = cast;
   const ruleLag = Math.min(world.settings.ruleLag, DEFAULT_SETTINGS.ruleLag);
   await operator.make({ do: 'world', change: { awsThrottled: false, ruleLag } });
@@ -155,8 +156,12 @@ async function recover(cast: Cast, trial: Trial): Promise<Finding | undefined> {
     return ['stuck', 'it cannot be applied after its object has gone'];
   await operator.make({ do: 'unfreeze' });
   const needsFix = trial.script.some(
-    (move) => move.do === 'breakPods' || (move.do === 'deploy' && move.version === BAD_IMAGE),
+    (move) =>
+      ['breakPods', 'stopStarting'].includes(move.do) ||
+      (move.do === 'deploy' && move.version === BAD_IMAGE),
   );
+  if (world.kubelet.brokenVersions.size > 0 && trial.seed % 2 === 0)
+    await expectFallback(cast, judge);
   if (needsFix || trial.lastImage) {
     // No policy or deadline may stand in the way of the last image, so that it has to get through.
     const metadata = { annotations: { 'sluice/on-new-revision': null } };
@@ -179,9 +184,21 @@ async function recover(cast: Cast, trial: Trial): Promise<Finding | undefined> {
   );
 }
 
+/** With no fix in sight, a dead canary's requests must go back to the stable revision. */
+async function expectFallback({ clock, world, sluice }: Cast, judge: Judge): Promise<void> {
+  do await sleep(clock, LONGEST_STALL_S * 1000);
+  while (!world.settled);
+  const status = await sluice.status();
+  const image = status?.revisions.find(({ role }) => role === 'stable')?.images[0];
+  judge.expectFallback(image && tagOf(image));
+  await sleep(clock, LONGEST_STALL_S * 1000);
+  judge.look();
+  judge.expectFallback(undefined);
+}
+
 /** Whether the manifest has an analysis, and nothing in the trial is allowed to get round it. */
 function mustHeedAnalysis({ rollout, script }: Trial): boolean {
-  const overrides = ['promote', 'promoteFull', 'edit', 'breakPods'];
+  const overrides = ['promote', 'promoteFull', 'edit', 'breakPods', 'stopStarting'];
   return (
     JSON.stringify(rollout).includes('templateName') &&
     script.every((move) => !overrides.includes(move.do))
@@ -190,5 +207,8 @@ function mustHeedAnalysis({ rollout, script }: Trial): boolean {
 
 /** Other writers, broken pods and a take-over can each put two versions behind one weight. */
 function keepsLanesPure({ site, script }: Trial): boolean {
-  return !site.workloadRef && script.every((move) => !['resync', 'breakPods'].includes(move.do));
+  return (
+    !site.workloadRef &&
+    script.every((move) => !['resync', 'breakPods', 'stopStarting'].includes(move.do))
+  );
 }

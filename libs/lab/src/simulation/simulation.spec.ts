@@ -31,7 +31,8 @@ describe('the simulator', () => {
       rollbackWindow restart paused setCanaryScale setHeaderRoute dynamicStableScale
       abortScaleDownDelaySeconds minPodsPerReplicaSet replicaProgressThreshold canaryMetadata
       antiAffinity maxTrafficWeight maxSurge previewReplicaCount autoPromotionSeconds remove queue
-      analysis startingStep prePromotionAnalysis postPromotionAnalysis sick resume disown
+      analysis startingStep prePromotionAnalysis postPromotionAnalysis sick
+      hook no-sleep noProbe roleSelectors unnamed stopStarting resume disown
       deleteObject orphan takeBack`;
     const missing = [...FAULTS, ...words.split(/\s+/)].filter(
       (word) => !drawn.includes(`"${word}"`),

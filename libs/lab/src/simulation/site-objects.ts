@@ -4,8 +4,23 @@ import { ALB_GATEWAY_CONTROLLER } from '../stand-ins/gateway';
 import type { RouterKind, Site } from './trial';
 
 export const LABELS = { app: 'shop' };
-const SERVICES = ['shop', 'shop-stable', 'shop-canary', 'shop-ping', 'shop-pong'];
+const SERVICES = ['shop', 'shop-stable', 'shop-canary', 'shop-ping', 'shop-pong', 'shop-extra'];
 const NGINX = 'nginx.ingress.kubernetes.io';
+
+export function role(name: string): { labels: Record<string, string> } {
+  return { labels: { role: name } };
+}
+
+export function hasRoles({ roleSelectors, unnamed }: Site): boolean {
+  return roleSelectors === true || unnamed?.selects === 'stable';
+}
+
+/** `name` is that of a Service or a subset. */
+function selectorOf({ roleSelectors, unnamed }: Site, name: string): Record<string, string> {
+  const own =
+    name === 'shop-extra' ? unnamed?.selects : roleSelectors && /stable|canary/.exec(name)?.[0];
+  return { ...LABELS, ...(own && role(own).labels) };
+}
 
 export function objectsOf(site: Site): ClusterObject[] {
   const { strategy, routers = [], stableIngress, canaryIngress, disruptionBudget } = site;
@@ -15,6 +30,9 @@ export function objectsOf(site: Site): ClusterObject[] {
     ...(canaryIngress ? [ingress(site, canaryIngress, 'canary', direct('shop-canary'))] : []),
     ...(strategy === 'basic' && !stableIngress
       ? [ingress(site, 'alb', 'all', direct('shop'))]
+      : []),
+    ...(site.unnamed
+      ? [ingress(site, site.unnamed.ingress ?? 'alb', 'extra', direct('shop-extra'))]
       : []),
   ];
   const needed = (name: string): boolean =>
@@ -38,11 +56,11 @@ const ROUTES: Record<RouterKind, (site: Site) => ClusterObject[]> = {
     ),
   nginx: (site) => [ingress(site, 'nginx', 'nginx', direct('shop-stable'))],
   istio: (site) => [virtualService(lanes(site).map((host) => ({ host })))],
-  'istio-subsets': () => [
+  'istio-subsets': (site) => [
     virtualService(['stable', 'canary'].map((subset) => ({ host: 'shop', subset }))),
     object('DestinationRule', 'subsets', {
       host: 'shop',
-      subsets: ['stable', 'canary'].map((name) => ({ name, labels: LABELS })),
+      subsets: ['stable', 'canary'].map((name) => ({ name, labels: selectorOf(site, name) })),
     }),
   ],
   gateway: (site) => gateway(site, 'gateway.example/proxy'),
@@ -67,11 +85,11 @@ function direct(name: string): object {
   return { name, port: { number: 80 } };
 }
 
-function service({ instanceTargets }: Site, name: string): ClusterObject {
-  const type = instanceTargets ? 'NodePort' : 'ClusterIP';
+function service(site: Site, name: string): ClusterObject {
+  const type = site.instanceTargets ? 'NodePort' : 'ClusterIP';
   return object('Service', name, {
     type,
-    selector: LABELS,
+    selector: selectorOf(site, name),
     ports: [{ port: 80, targetPort: 8080 }],
   });
 }

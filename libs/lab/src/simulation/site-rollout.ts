@@ -1,14 +1,15 @@
-// A trial's Rollout. Its settle time and preStop hook are the least that its world allows, so that
+// A trial's Rollout. Its settle time and any preStop sleep are the least that its world allows, so that
 // the promise's assumptions hold however the trial is shrunk, with nothing to spare.
 import type { ClusterObject } from '../scenario/load';
 import type { RolloutObject } from '../scenario/rollout-object';
 import { DEFAULT_SETTINGS } from '../stand-ins/settings';
 import { mergePatch, type JsonObject } from '../support/json';
-import { albIngresses, LABELS } from './site-objects';
+import { albIngresses, hasRoles, LABELS, role } from './site-objects';
 import type { RouterKind, Site, Trial } from './trial';
 
 /** For kube-controller-manager to act on a change. */
 const MARGIN_MS = 100;
+const UNDECLARED_START_MS = 55_000;
 export const HEADER_ROUTE = 'by-header';
 
 type Setting = Pick<Trial, 'site' | 'rollout' | 'world'>;
@@ -41,11 +42,15 @@ function podsOf(trial: Setting): object {
     ...trial.world,
   };
   const seconds = Math.ceil((targetLag + targetPropagation + requestTime + MARGIN_MS) / 1000);
+  const { hook, noProbe } = trial.site;
+  const preStop = hook ? { exec: { command: ['shop', 'quit'] } } : { sleep: { seconds } };
+  const probe = { tcpSocket: { port: 8080 }, initialDelaySeconds: Math.floor(podStart / 1000) };
   const container = {
     name: 'shop',
     image: 'shop:v1',
-    readinessProbe: { tcpSocket: { port: 8080 }, initialDelaySeconds: Math.floor(podStart / 1000) },
-    lifecycle: { preStop: { sleep: { seconds } } },
+    // A slow start has to be declared, and only a probe can do that.
+    ...(!(noProbe && podStart < UNDECLARED_START_MS) && { readinessProbe: probe }),
+    ...(hook !== 'none' && { lifecycle: { preStop } }),
   };
   const spec = { terminationGracePeriodSeconds: seconds + 1, containers: [container] };
   return { selector: { matchLabels: LABELS }, template: { metadata: { labels: LABELS }, spec } };
@@ -53,13 +58,23 @@ function podsOf(trial: Setting): object {
 
 export function strategyOf(site: Site): JsonObject {
   const { strategy, routers = [], pingPong, stableIngress, canaryIngress } = site;
+  const [stable, canary] = hasRoles(site) ? [role('stable'), role('canary')] : [];
   const services = {
+    stableMetadata: stable,
+    canaryMetadata: canary,
     stableService: stableIngress && 'shop-stable',
     canaryService: canaryIngress && 'shop-canary',
   };
   if (strategy === 'basic') return { canary: services };
   if (strategy === 'blueGreen') {
-    return { blueGreen: { activeService: 'shop-stable', previewService: services.canaryService } };
+    return {
+      blueGreen: {
+        activeService: 'shop-stable',
+        previewService: services.canaryService,
+        activeMetadata: stable,
+        previewMetadata: canary,
+      },
+    };
   }
   const trafficRouting = routers.reduce((all, router) => mergePatch(all, ROUTING[router](site)), {
     managedRoutes: [{ name: HEADER_ROUTE }],

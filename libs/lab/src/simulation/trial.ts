@@ -33,6 +33,13 @@ export interface Site {
   /** The `scaleDown` of a Deployment that the Rollout takes over from. */
   readonly workloadRef?: 'never' | 'onsuccess' | 'progressively';
   readonly disruptionBudget?: boolean;
+  /** In place of a sleep that covers the world's lags: no hook, or one that Sluice cannot add to. */
+  readonly hook?: 'none' | 'no-sleep';
+  readonly noProbe?: boolean;
+  /** The stable and canary Services and subsets also select the label that a role puts on. */
+  readonly roleSelectors?: boolean;
+  /** A Service with an Ingress of its own, which the Rollout does not name. */
+  readonly unnamed?: { readonly selects?: 'stable'; readonly ingress?: 'nginx' };
 }
 
 export type RouterKind = 'alb' | 'nginx' | 'istio' | 'istio-subsets' | 'gateway' | 'gateway-alb';
@@ -70,6 +77,8 @@ export type Action =
   /** After one of those, the API or an object is given the spec again. */
   | { readonly do: 'takeBack'; readonly via: 'api' | 'object' }
   | { readonly do: 'deploy' | 'breakPods'; readonly version: string }
+  /** The version's pods go on serving, and no new one ever becomes ready. */
+  | { readonly do: 'stopStarting'; readonly version: string }
   | { readonly do: 'scale'; readonly replicas: number }
   | { readonly do: 'edit'; readonly patch: JsonObject }
   /** The pod at this place among those that run. */
@@ -87,5 +96,6 @@ export const WORLD_FAULTS: readonly Action['do'][] = [
   'database',
   'world',
   'breakPods',
+  'stopStarting',
   'resync',
 ];

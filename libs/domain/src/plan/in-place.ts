@@ -4,6 +4,8 @@ import { isOnly, sizeOf, wiringOf, type Hash } from '../rollout';
 import { capacityOf } from './capacity';
 import { isPromoting, type Situation } from './goal';
 import type { Moves } from './moves';
+import { isRolling } from './reach';
+import { availablePods } from './rolling';
 import { targetSize } from './sizing';
 import { sameSplit } from './traffic-shift';
 import { isSelectorWritten, isSteady, membersOf, readyPods, selectsOf } from './view';
@@ -55,6 +57,7 @@ export function* proveFallback(s: Situation): Moves {
   const revision = goal.stable;
   const pods = readyPods(s, revision).length;
   if (pods < sizeOf(state, revision)) return;
+  if (isRolling(s)) yield* availablePods(s, revision);
   for (const member of [...membersOf(s, state.intent.home), ...membersOf(s, 'active')]) {
     const { backend } = member;
     if (!isSelectorWritten(s, backend) || selectsOf(s, member)[0] !== revision) continue;

@@ -6,7 +6,8 @@ import { capacityOf } from './capacity';
 import { drainStarted, needsDrain } from './drain-pods';
 import type { Situation } from './goal';
 import { record, wait, type Moves } from './moves';
-import { unnamedBackendsOf } from './reach';
+import { isRolling, unnamedBackendsOf } from './reach';
+import { sparePods } from './rolling';
 import { cannotCreatePods } from './shortfall';
 import { targetSize } from './sizing';
 import {
@@ -121,6 +122,15 @@ function* isCovered(s: Situation, revision: Hash, pod: PodFact, activity: string
       ? `a replacement cannot be made (${refusal})`
       : 'a replacement is not ready yet';
     yield wait('scale-up', activity, reason);
+    return false;
+  }
+  // A rolling release may have counted on the surge, and given up another pod for it already.
+  const isInBudget =
+    !isRolling(s) ||
+    pods < targetSize(s, revision) ||
+    (yield* sparePods(s)) >= Number(!isEvicting(s, pod));
+  if (!isInBudget) {
+    yield wait('scale-up', activity, 'too few other pods have settled');
     return false;
   }
   const members = membersOf(s).filter(

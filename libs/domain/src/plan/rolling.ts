@@ -64,9 +64,6 @@ function roomFor(s: Situation, revision: Hash): number {
 
 /** How far a revision can shrink toward `target` while enough pods that have settled remain. */
 export function* smallestSafeSize(s: Situation, revision: Hash, target: number): Moves<number> {
-  const others = Object.keys(s.state.intent.sizes).filter(
-    (other) => other !== revision && sizeOf(s.state, other) > 0,
-  );
   const size = sizeOf(s.state, revision);
   // Kubernetes removes the failed pods first, and those cost nothing. Any other may serve by then.
   const isRefused = s.seen.replicaSets[revision]?.trouble !== undefined;
@@ -75,8 +72,7 @@ export function* smallestSafeSize(s: Situation, revision: Hash, target: number):
   if (target >= s.state.replicas || serving <= target) return target;
   if (!isSteady(s, revision)) return size;
   const own = yield* availablePods(s, revision);
-  let spare = own - budgetOf(s).fewestAvailable;
-  for (const other of others) spare += yield* availablePods(s, other);
+  const spare = yield* sparePods(s);
   // Which ready pods go is not ours to say, so each one is taken to be one that has settled.
   const next = spare >= own ? target : Math.max(target, serving - Math.max(0, spare));
   if (next >= size) {
@@ -87,6 +83,15 @@ export function* smallestSafeSize(s: Situation, revision: Hash, target: number):
     );
   }
   return next;
+}
+
+/** The settled pods, of all revisions, beyond those that `maxUnavailable` wants kept. */
+export function* sparePods(s: Situation): Moves<number> {
+  let spare = -budgetOf(s).fewestAvailable;
+  for (const revision of Object.keys(s.state.intent.sizes)) {
+    if (sizeOf(s.state, revision) > 0) spare += yield* availablePods(s, revision);
+  }
+  return spare;
 }
 
 /** The size to go back to, if a scale-down is not written yet and the pods that it relied on have failed. */
@@ -104,7 +109,7 @@ export function sizeToKeep(s: Situation, revision: Hash): number | undefined {
 /** Where pods are proven that no Service selects, since clients may find them some other way. */
 const ANY_CLIENT = 'its clients';
 
-function* availablePods(s: Situation, revision: Hash): Moves<number> {
+export function* availablePods(s: Situation, revision: Hash): Moves<number> {
   let available = isSteady(s, revision) ? readyPods(s, revision).length : 0;
   const pods = available;
   const backends = unnamedBackendsOf(s, revision);

@@ -1,6 +1,7 @@
 import type { Dress } from '@sluice/domain';
 import { expect, it } from 'vitest';
 import { changeOfDress, dressedAffinity, dressedMetadata, undressed } from './dress';
+import { withDefaults } from './pod-defaults';
 
 const template = {
   metadata: { labels: { app: 'shop', tier: 'web' }, annotations: {} },
@@ -42,4 +43,17 @@ it('recovers a template from its ReplicaSet', () => {
   expect(JSON.stringify(affinity)).toContain('"one"');
   expect(JSON.stringify(found)).not.toContain('"one"');
   expect(found.metadata).toEqual(template.metadata);
+});
+
+it('recovers a template from one with an added hook and probe, and keeps what was its own', () => {
+  const own = { name: 'proxy', image: 'proxy:1', lifecycle: { preStop: { httpGet: {} } } };
+  const app = { ...template.spec.containers[0], lifecycle: { postStart: { httpGet: {} } } };
+  const spec = { terminationGracePeriodSeconds: 10, containers: [app, own] };
+  const added = withDefaults(spec, { sleepSeconds: 30, probe: { container: 'shop', port: 80 } });
+  expect(added.spec).toMatchObject({
+    terminationGracePeriodSeconds: 40,
+    containers: [{ lifecycle: { postStart: {}, preStop: { sleep: { seconds: 30 } } } }, own],
+  });
+  const metadata = { ...template.metadata, annotations: added.annotations };
+  expect(undressed({ metadata, spec: added.spec })).toEqual({ metadata: template.metadata, spec });
 });

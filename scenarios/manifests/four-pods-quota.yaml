@@ -1,0 +1,6 @@
+apiVersion: v1
+kind: ResourceQuota
+metadata:
+  name: pods
+spec:
+  hard: { pods: '4' }

@@ -6,25 +6,35 @@ import { sizeOf, type Hash } from '../rollout';
 import { nameOf } from '../words';
 import { capacityOf, settledPods } from './capacity';
 import { record, wait, type Moves } from './moves';
-import { isBehind, isRolling, leavesOutCanary, selectsAs, stableSelectors } from './reach';
+import {
+  isBehind,
+  isRolling,
+  leavesOutCanary,
+  selectsAs,
+  stableSelectors,
+  type Selector,
+} from './reach';
 import { acceptedShortfall } from './shortfall';
-import { livePods, type View } from './view';
+import { hasServingPod, livePods, type View } from './view';
 
-/** Those that rest on a former stable revision, because the present one has yet to settle there. */
+/** Those that need another revision's pods, because the stable one has yet to settle there. */
 export function backendsRestingOn(view: View, revision: Hash): readonly Backend[] {
   const { state, seen } = view;
   const { stable } = state;
-  const isFormer = state.revisions[revision]?.retired?.as === 'replaced';
-  if (stable === undefined || !isFormer || sizeOf(state, revision) === 0) return [];
+  if (stable === undefined || revision === stable || !hasServingPod(view, revision)) return [];
+  const isStableDown = !hasServingPod(view, stable);
+  const retired = state.revisions[revision]?.retired;
+  if (!retired && !isStableDown) return [];
+  // A canary that is withdrawn has only ever had a part of the requests.
+  const needed = Math.min(podsToTakeOver(view, stable), retired?.as === 'replaced' ? Infinity : 1);
   const role = seen.replicaSets[revision]?.role;
+  // Behind any other, the stable pods have been Ready for as long as behind their own lane.
+  const needsProof = (selector: Selector): boolean =>
+    seen.balanced.includes(selector.backend) || leavesOutCanary(view, selector, stable);
   return stableSelectors(view, stable)
-    .filter((selector) => selectsAs(view, selector, revision, role))
-    .filter(
-      // Behind any other, the new pods have been Ready for as long as behind their own lane.
-      (each) => seen.balanced.includes(each.backend) || leavesOutCanary(view, each, stable),
-    )
+    .filter((each) => selectsAs(view, each, revision, role) && (isStableDown || needsProof(each)))
     .map(({ backend }) => backend)
-    .filter((backend) => settledPods(view, backend, stable) < podsToTakeOver(view, stable));
+    .filter((backend) => settledPods(view, backend, stable) < needed);
 }
 
 function podsToTakeOver(view: View, stable: Hash): number {
@@ -37,7 +47,9 @@ function podsToTakeOver(view: View, stable: Hash): number {
 export function* takeOverUnnamed(view: View, stable: Hash): Moves {
   const { state } = view;
   yield* forgetProofs(view);
-  const backends = Object.keys(state.intent.sizes).flatMap((each) => backendsRestingOn(view, each));
+  const backends = Object.keys(state.intent.sizes)
+    .filter((each) => sizeOf(state, each) > 0)
+    .flatMap((each) => backendsRestingOn(view, each));
   for (const backend of new Set(backends)) {
     const pods = podsToTakeOver(view, stable);
     const demand = { backend, revision: stable, pods, live: false, returning: true };

@@ -42,7 +42,9 @@ function podsOf(trial: Setting): object {
     ...trial.world,
   };
   const seconds = Math.ceil((targetLag + targetPropagation + requestTime + MARGIN_MS) / 1000);
-  const { hook, noProbe } = trial.site;
+  const { noProbe, workloadRef } = trial.site;
+  // With `never`, the user scales the Deployment down, and no controller has a say in how.
+  const hook = workloadRef === 'never' ? undefined : trial.site.hook;
   const preStop = hook ? { exec: { command: ['shop', 'quit'] } } : { sleep: { seconds } };
   const probe = { tcpSocket: { port: 8080 }, initialDelaySeconds: Math.floor(podStart / 1000) };
   const container = {

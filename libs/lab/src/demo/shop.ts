@@ -27,12 +27,12 @@ const ingress: ClusterObject & { readonly metadata: { readonly annotations: obje
   },
 };
 
+/** Like most that people write, it has no `preStop` hook. */
 const container = {
   name: 'shop',
   image: 'registry.example/shop:v1',
   ports: [{ containerPort: 8080 }],
   readinessProbe: { httpGet: { path: '/', port: 8080 } },
-  lifecycle: { preStop: { sleep: { seconds: 4 } } },
 };
 
 const canary = {

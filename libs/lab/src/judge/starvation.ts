@@ -22,6 +22,8 @@ export class Starvation {
   private readonly live = new Map<string, number>();
   /** By version: the evicted pods that have not been made up for yet. */
   private readonly evicted = new Map<string, number>();
+  /** By Service: the ready pods that the world has left it, until it has enough again. */
+  private readonly leftWith = new Map<string, number>();
   private hasEvicted = false;
   /** Versions that have been refused a pod, as by a quota, and have not been whole since. */
   private readonly refused = new Set<string>();
@@ -97,17 +99,24 @@ export class Starvation {
   /** A route with no weights gives its one Service the whole load. */
   private shortageOfWhole({ legs: [leg] }: Route, demand: Demand): string | undefined {
     if (!leg || leg.lane.subset || demand.previews.includes(leg.lane.service)) return undefined;
+    const { service } = leg.lane;
     const pods = podsOn(this.world, leg.lane);
     const needed = demand.replicas - demand.unavailable;
     const ready = pods.filter(isReady).length;
+    if (ready >= needed) this.leftWith.delete(service);
     // Another app's Service has none of the rollout's pods.
-    if (ready >= needed || !pods.some(isOfRollout)) return undefined;
+    if (
+      ready >= Math.min(needed, this.leftWith.get(service) ?? Infinity) ||
+      !pods.some(isOfRollout)
+    )
+      return undefined;
     const versions = versionsOf(pods);
-    if (versions.some((version) => this.world.kubelet.brokenVersions.has(version)))
-      return undefined;
-    if (ready + this.excused([...new Set([...versions, ...this.evicted.keys()])], demand) >= needed)
-      return undefined;
-    return `${versions.join(' and ')} has ${ready} of the ${needed} ready pods that it needs for 100%`;
+    const isBroken = versions.some((version) => this.world.kubelet.brokenVersions.has(version));
+    const excused = this.excused([...new Set([...versions, ...this.evicted.keys()])], demand);
+    if (!isBroken && ready + excused < needed)
+      return `${versions.join(' and ')} has ${ready} of the ${needed} ready pods that it needs for 100%`;
+    this.leftWith.set(service, ready);
+    return undefined;
   }
 
   /** The pods that the world has taken from these versions, or will not give them. */

@@ -13,16 +13,12 @@ spec:
     metadata:
       labels: { app: shop }
     spec:
-      terminationGracePeriodSeconds: 60
       containers:
         - name: web
           image: nginx:1.28
           ports: [{ name: http, containerPort: 80 }]
           readinessProbe:
             httpGet: { path: /, port: http }
-          lifecycle:
-            preStop:
-              sleep: { seconds: 30 }
   strategy:
     canary:
       pingPong: { pingService: shop-ping, pongService: shop-pong }

@@ -13,16 +13,12 @@ spec:
     metadata:
       labels: { app: search }
     spec:
-      terminationGracePeriodSeconds: 60
       containers:
         - name: web
           image: nginx:1.28
           ports: [{ name: http, containerPort: 80 }]
           readinessProbe:
             httpGet: { path: /, port: http }
-          lifecycle:
-            preStop:
-              sleep: { seconds: 30 }
   strategy:
     canary:
       stableService: search-stable

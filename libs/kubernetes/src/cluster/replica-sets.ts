@@ -16,7 +16,7 @@ import { HASH_LABEL, OWN_HASH_LABEL, ROLLOUT_LABEL } from '../selectors';
 import { epochOf, stamp, wholeNumber } from '../stamps';
 import { replacing, type Patch } from '../writes';
 import { dressedAffinity, dressedMetadata, garments, roleIn, undressed } from './dress';
-import { withDefaults, withoutDefaults } from './pod-defaults';
+import { ADDED, withDefaults } from './pod-defaults';
 
 const DRESS = 'sluice/dress';
 
@@ -166,13 +166,14 @@ export function replicaSetPatch(subject: Subject, seen: Workload, write: Replica
   };
   // The selector's labels go last: no role may take a pod out of its own ReplicaSet.
   const dressed = dressedMetadata(revision.template, { ...seen.spec.selector.matchLabels }, dress);
-  const added = withDefaults(withoutDefaults(before), dress);
+  const added = withDefaults(revision.template.spec, dress);
   const metadata = { ...dressed, annotations: { ...dressed.annotations, ...added.annotations } };
   const affinity = replacing(before.spec['affinity'], dressedAffinity(revision.template, dress));
-  const { containers, terminationGracePeriodSeconds } = added.spec;
+  const { containers, terminationGracePeriodSeconds = null } = added.spec;
+  const hasAdditions = [before.metadata, metadata].some((each) => each.annotations?.[ADDED]);
   const template = {
     metadata: replacing(before.metadata, metadata),
-    spec: { affinity, containers, terminationGracePeriodSeconds },
+    spec: { affinity, ...(hasAdditions && { containers, terminationGracePeriodSeconds }) },
   };
   return {
     metadata: { ...marksOf(subject, revision, seen), annotations },

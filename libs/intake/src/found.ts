@@ -1,18 +1,22 @@
-import type { Recovery, RolloutSpec } from '@sluice/domain';
+import type { Recovery, Rollout, RolloutSpec } from '@sluice/domain';
 import { listReplicaSets, replicaSetFact, type KubeClient } from '@sluice/kubernetes';
-import { idOf, statusIn, type RolloutObject } from './rollout-object';
+import { idOf, readMark, statusIn, type RolloutObject } from './rollout-object';
 
 /** What an object runs already, under Argo or under an earlier Sluice. */
 export async function findRunning(
   kube: KubeClient,
   object: RolloutObject,
   { workload, replicas }: RolloutSpec,
+  logged: Rollout | undefined,
 ): Promise<Recovery> {
   const { uid, generation } = object.metadata;
   const scope = { id: idOf(object), owner: { uid, instance: '' }, selector: workload.selector };
   const facts = (await listReplicaSets(kube, scope)).map((each) => replicaSetFact(scope, each));
   const { stableRS, currentPodHash, observedGeneration } = statusIn(object);
+  // A new object's status names no stable revision, and the largest ReplicaSet may be a canary's.
+  const recalled = isLogAhead(object, logged) ? logged?.stable : undefined;
   const stable =
+    facts.find(({ revision, replicas }) => revision.hash === recalled && replicas > 0) ??
     facts.find(({ revision }) => revision.hash === stableRS) ??
     // With a status but no stable in it, the first release has not ended.
     facts
@@ -33,6 +37,14 @@ export async function findRunning(
       replicas,
     })),
   };
+}
+
+/** The object has no status yet, or one that Sluice wrote from this log. */
+function isLogAhead(object: RolloutObject, logged: Rollout | undefined): boolean {
+  const { currentPodHash, currentStepHash } = statusIn(object);
+  return (
+    !currentPodHash || (readMark(currentStepHash)?.version ?? Infinity) <= (logged?.version ?? 0)
+  );
 }
 
 /** Sluice's own status names the running revision, while the spec may ask for one that waits. */

@@ -42,7 +42,7 @@ export class ObjectSync {
       // A watch may tell late of an object that has been disowned since.
       const fresh = await kube.get('Rollout', id.namespace, id.name);
       if ('invalid' in reading.spec || whyDisowned(fresh, reading)) return;
-      found = await findRunning(kube, object, reading.spec);
+      found = await findRunning(kube, object, reading.spec, state);
     }
     const command = { type: 'readObject', object: { ...reading, found } } as const;
     const executed = await executeCommand(journal, id, command, originOf(object, previous));

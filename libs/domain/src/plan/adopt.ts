@@ -137,9 +137,12 @@ export function* noticeClusterAhead(view: View): Moves {
 function hasMovedOn({ state, seen }: View): boolean {
   const { isDisowned, intent } = state;
   if (!isDisowned || intent.wiring) return false;
-  return Object.entries(seen.replicaSets).some(([hash, { isUnclaimed, replicas, epoch }]) => {
-    const size = intent.sizes[hash] ?? { replicas: 0, epoch: 0 };
-    return isUnclaimed && epoch >= size.epoch && replicas !== size.replicas;
+  return Object.entries(seen.replicaSets).some(([hash, { isUnclaimed, replicas, of, epoch }]) => {
+    const size = intent.sizes[hash];
+    if (!isUnclaimed || epoch < (size?.epoch ?? 0)) return false;
+    if (!size) return replicas > 0;
+    // Sluice itself leaves a ReplicaSet above its size while pods drain, but for the same total.
+    return replicas < size.replicas || (replicas > size.replicas && of !== size.of);
   });
 }
 

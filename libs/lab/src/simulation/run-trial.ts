@@ -199,7 +199,12 @@ async function expectFallback({ clock, world, sluice }: Cast, judge: Judge): Pro
 /** Whether the manifest has an analysis, and nothing in the trial is allowed to get round it. */
 function mustHeedAnalysis({ rollout, script }: Trial): boolean {
   const overrides = ['promote', 'promoteFull', 'edit', 'breakPods', 'stopStarting'];
+  // A new object that finds no ReplicaSet makes a first release, which has no analysis.
+  const startsAfresh =
+    script.some((move) => move.do === 'deleteObject') &&
+    script.some((move) => move.do === 'takeBack' && move.via === 'object');
   return (
+    !startsAfresh &&
     JSON.stringify(rollout).includes('templateName') &&
     script.every((move) => !overrides.includes(move.do))
   );

@@ -81,6 +81,7 @@ export const VERBS = [
   'undo',
   'restart',
   'pause',
+  'resume',
   'crash',
   'resync',
 ] as const;

@@ -49,6 +49,8 @@ export class Kubectl {
         return this.patch({ spec: { replicas: direction.replicas } });
       case 'pause':
         return this.patch({ spec: { paused: true } });
+      case 'resume':
+        return this.patch({ spec: { paused: false } });
       case 'restart': {
         const restartAt = timestamp(this.world.clock.now() + (direction.delayMs ?? 0));
         return this.patch({ spec: { restartAt } });

@@ -115,7 +115,8 @@ export class Player implements Sight {
     await controller.direct({ type: verb });
     // kubectl edits the Rollout, so that the next edit does not take these back.
     if (verb === 'undo') this.retag((await controller.status())?.revisions[0]?.images[0]);
-    if (['pause', 'promote', 'promoteFull'].includes(verb)) this.amend({ spec: { paused: null } });
+    if (['pause', 'resume', 'promote', 'promoteFull'].includes(verb))
+      this.amend({ spec: { paused: null } });
   }
 
   private retag(image: string | undefined): void {

@@ -30,6 +30,7 @@ type Verb =
   | 'promote'
   | 'promoteFull'
   | 'pause'
+  | 'resume'
   | 'abort'
   | 'retry'
   | 'undo'

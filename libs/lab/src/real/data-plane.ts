@@ -90,10 +90,9 @@ export class DataPlane {
     if (pool) response.setHeader(LANE_HEADER, encodeURIComponent(JSON.stringify(pool.lane)));
     if (routed.target === undefined) return end(routed.status);
     if (routed.cookie) response.setHeader('set-cookie', COOKIE + encodeURIComponent(routed.cookie));
-    const port = await this.pods.portOf(routed.target);
-    const reply = port === undefined ? undefined : await this.get(port, path, {});
+    const reply = await this.pods.get(routed.target, path);
     if (!reply || routed.pool.cut) return end(502);
-    response.setHeader(VERSION_HEADER, reply.headers[VERSION_HEADER] ?? '');
+    response.setHeader(VERSION_HEADER, reply.version);
     end(reply.status);
   }
 

@@ -45,7 +45,7 @@ afterEach(() => {
   process.exitCode = undefined;
 });
 
-describe('sluice rehearse -f', { timeout: 60_000 }, () => {
+describe('sluice rehearse -f', () => {
   it('prints the drops and the duration of each act, and what it made up', async () => {
     const { code, output } = await rehearse(ROLLOUT, '-f', '-');
     expect(code).toBe(0);

@@ -21,6 +21,11 @@ const BREAKS = [
     edits: [[`${PLAN}/view.ts`, '...splitsInForce(traffic).map(', '...[traffic.split].map(']],
   },
   {
+    rule: '2. Traffic leaves before pods do',
+    by: 'a pod with no sleep is deleted outright',
+    edits: [[`${PLAN}/drain-pods.ts`, 'isGuess || pod.sleepMs < settleMs(view)', 'isGuess']],
+  },
+  {
     rule: '3. Unknown is not yes',
     by: 'a throttled check of the rules passes',
     edits: [[`${PLAN}/verify.ts`, 'if (isAttested(s, rules)) return', 'return']],
@@ -47,6 +52,18 @@ const BREAKS = [
     rule: '6. A Service that can be reached never points at nothing',
     by: 'every selector is moved outright',
     edits: [[`${PLAN}/selector-switch.ts`, 'else if (!isExposed(s, member))', 'else if (true)']],
+  },
+  {
+    rule: '6. A Service that can be reached never points at nothing',
+    by: 'a role label comes off at the promotion, whatever selects it',
+    edits: [[`${PLAN}/dress.ts`, 'mustKeepRole(view, revision, role) ?', 'false ?']],
+  },
+  {
+    rule: '7. Compensation is a plan under the same rules',
+    by: 'a dead canary keeps its traffic',
+    edits: [
+      [`${PLAN}/goal.ts`, 'release !== undefined && hasLostItsLane(', 'false && hasLostItsLane('],
+    ],
   },
   {
     rule: '7. Compensation is a plan under the same rules',

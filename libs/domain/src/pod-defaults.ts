@@ -77,7 +77,7 @@ export function servingPort(
 ): number | undefined {
   const declared = spec.containers.flatMap((container) => fieldsOf(container).ports ?? []);
   const targets = ports
-    .filter(({ name = '', protocol = 'TCP' }) => protocol === 'TCP' && !name.includes('metrics'))
+    .filter((each) => (each.protocol ?? 'TCP') === 'TCP' && !isForMetrics(each))
     .flatMap(({ port, targetPort = port }) =>
       typeof targetPort === 'number'
         ? targetPort
@@ -86,6 +86,10 @@ export function servingPort(
   const known = targets.filter((port) => declared.some((each) => each.containerPort === port));
   const [port, ...others] = new Set(known.length > 0 ? known : targets);
   return others.length === 0 ? port : undefined;
+}
+
+export function isForMetrics({ name = '' }: ServicePort): boolean {
+  return name.includes('metrics');
 }
 
 const UNIT_SECONDS: Readonly<Record<string, number>> = { m: 60, h: 3600 };

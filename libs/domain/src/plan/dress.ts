@@ -6,7 +6,7 @@ import type { PodMetadata } from '../spec';
 import type { Moves } from './moves';
 import { namedSelectors, selectsAs, servicesFor, unnamedSelectors, type Selector } from './reach';
 import { backendsRestingOn } from './take-over';
-import { isNarrowed, livePods, type View } from './view';
+import { heldPods, isNarrowed, livePods, type View } from './view';
 
 export function dressOf(view: View, revision: Hash): Dress {
   const { state, seen } = view;
@@ -18,7 +18,7 @@ export function dressOf(view: View, revision: Hash): Dress {
   const role = isStable ? stableMetadata : isCanary ? canaryMetadata : undefined;
   const ports = servicesFor(view, revision).flatMap((name) => seen.services[name]?.ports ?? []);
   // An empty ReplicaSet keeps the template as it was written, for whoever goes back to it.
-  const hasPods = sizeOf(state, revision) > 0;
+  const hasPods = sizeOf(state, revision) + heldPods(view, revision) > 0;
   return {
     ...(hasPods && podDefaultsFor(revisionOf(state, revision).template, ports, settings)),
     role: mustKeepRole(view, revision, role) ? seen.replicaSets[revision]?.role : role,

@@ -2,6 +2,7 @@
 // about to change a label, a selector or a size asks here first.
 import { isService, type Backend } from '../layout';
 import { WORKLOAD, type PodFact } from '../observation';
+import { isForMetrics } from '../pod-defaults';
 import { filterRecord } from '../records';
 import { includes, roleKeysOf, selectionOf, wiringOf, type Hash, type Selects } from '../rollout';
 import type { Labels, PodMetadata } from '../spec';
@@ -132,8 +133,11 @@ export function servesStableAlone(view: View): boolean {
   const isInUse = (backend: Backend): boolean =>
     seen.reached.includes(backend) || seen.services[backend]?.isExternal === true;
   if (wiring.kind === 'routed') return own.some((backend) => seen.reached.includes(backend));
+  const takesRequests = ({ backend }: Selector): boolean =>
+    !seen.services[backend]?.ports.every(isForMetrics);
+  const hasShared = selectors.some((each) => !byRole.includes(each) && takesRequests(each));
   // Clients inside the cluster cannot be seen. With no Service for both revisions, they use these.
-  return own.some(isInUse) || (own.length > 0 && byRole.length === selectors.length);
+  return own.some(isInUse) || (own.length > 0 && !hasShared);
 }
 
 /** With no router and a Service for both revisions, the pods are the weights. */

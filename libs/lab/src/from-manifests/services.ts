@@ -73,7 +73,8 @@ function namedServices({ spec: { wiring }, given }: Draft): string[] {
 export function prepareServices(draft: Draft, pods: Pods): void {
   const { given } = draft;
   const makeUp = (name: string, why: string): void => {
-    const [port] = pods.template.spec.containers.flatMap(({ ports = [] }) => ports);
+    const declared = pods.template.spec.containers.flatMap(({ ports = [] }) => ports);
+    const port = declared.find((each) => !each.name?.includes('metrics')) ?? declared[0];
     const target = port?.containerPort ?? MADE_UP_PORT;
     draft.makeUp('Service', madeUpService(draft, name, pods.selector, target), why);
   };

@@ -366,6 +366,8 @@ describe('reading manifests', () => {
     const objects = [rollout(plain, {}, { namespace: 'eu' }), service('front')];
     expect((await load(objects))[0].services).toEqual(['front']);
     expect((await load(objects, 'us'))[0].services).toEqual(['shop']);
+    const mixed = [rollout(plain), service('far', {}, { namespace: 'eu' }), service('near')];
+    expect((await load(mixed))[0].services).toEqual(['near']);
   });
 
   it.each([

@@ -59,8 +59,9 @@ function draftOf(
   fallback: string | undefined,
 ): Draft {
   const services = documents.filter(({ kind }) => kind === 'Service');
-  const [shared, another] = new Set(services.map((service) => service.namespace));
-  const namespace = document.namespace ?? fallback ?? ((!another && shared) || 'default');
+  const [shared, ...others] = new Set(services.map((service) => service.namespace));
+  const namespace =
+    document.namespace ?? fallback ?? ((others.length === 0 && shared) || 'default');
   const beside = documents.filter(
     (each) => (each.namespace ?? fallback ?? namespace) === namespace,
   );

@@ -5,8 +5,8 @@ import { capacityOf } from './capacity';
 import { isPromoting, type Situation } from './goal';
 import type { Moves } from './moves';
 import { isRolling } from './reach';
+import { leastSize } from './replace-pods';
 import { availablePods } from './rolling';
-import { targetSize } from './sizing';
 import { sameSplit } from './traffic-shift';
 import { isSelectorWritten, isSteady, membersOf, readyPods, selectsOf } from './view';
 
@@ -47,7 +47,7 @@ export function hasItsPods(s: Situation, revision: Hash): boolean {
     return membersOf(s, 'active').every((member) => isOnly(selectsOf(s, member), revision));
   }
   return (
-    kind !== 'basic' || needed < size || sizeOf(state, goal.stable) <= targetSize(s, goal.stable)
+    kind !== 'basic' || needed < size || sizeOf(state, goal.stable) <= leastSize(s, goal.stable)
   );
 }
 

@@ -29,9 +29,9 @@ export function versionShares({ kubelet }: World, router: Router, route: Route):
 
 /**
  * The split of plain requests on each listener of each router. If no route has weights, on each
- * route but those to the `preview` Service.
+ * route but those to the `previews` Services.
  */
-export function trafficOf(world: World, preview?: string): Shares[] {
+export function trafficOf(world: World, ...previews: readonly (string | undefined)[]): Shares[] {
   const plain = world.routers.flatMap((router) =>
     router
       .inForce()
@@ -43,7 +43,7 @@ export function trafficOf(world: World, preview?: string): Shares[] {
   const routed =
     weighted.length > 0
       ? weighted
-      : plain.filter(({ route }) => route.legs[0]?.lane.service !== preview);
+      : plain.filter(({ route }) => !previews.includes(route.legs[0]?.lane.service));
   return routed.map(({ router, route }) => versionShares(world, router, route));
 }
 

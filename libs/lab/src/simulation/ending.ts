@@ -81,7 +81,8 @@ export async function checkEnd(
   if (ready.length !== operator.replicas) {
     return wrong(`${serving} has ${ready.length} ready pods, not ${operator.replicas}`);
   }
-  const astray = trafficOf(world, 'shop-canary').find(
+  // A Service for every revision reaches the aborted pods for as long as the manifest keeps them.
+  const astray = trafficOf(world, 'shop-canary', kept && 'shop-extra').find(
     (shares) => shares.size !== 1 || !shares.has(serving ?? ''),
   );
   return astray && wrong(`traffic goes to ${describeShares(astray)}, not only to ${serving}`);

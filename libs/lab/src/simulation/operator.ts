@@ -97,6 +97,9 @@ export class Operator {
     const { world, sluice, judge } = this;
     const needsOwner = action.do !== 'takeBack' && !WORLD_FAULTS.includes(action.do);
     if (this.ownership.isVacant && needsOwner) return;
+    // Until Sluice has read a new object, an edit through the API is one of the deleted object's.
+    const isEdit = ['deploy', 'scale', 'undo'].includes(action.do);
+    if (isEdit && this.kubectl && !(await this.kubectl.get())?.status) return;
     switch (action.do) {
       case 'disown':
       case 'deleteObject':

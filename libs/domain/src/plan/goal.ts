@@ -107,7 +107,7 @@ function routedGoal(
   const spare = otherLane(home);
   const position = positionOf(release, maxWeight);
   const current = traffic ? Math.round(shareOf(traffic.split.weights, spare) * maxWeight) : 0;
-  const isLost = release !== undefined && hasLostItsLane(view, stable, release.revision);
+  const isLost = release !== undefined && hasLostItsLane(view, release.revision);
   const allowed = isHeld(state) ? Math.min(position.weight, current) : position.weight;
   const asked = isLost ? 0 : allowed;
   // Rule 7: a step that lowers the weight is not allowed to wait on a dead stable for ever.
@@ -143,14 +143,14 @@ function routedGoal(
  * Rule 7: a canary with no pod to serve it, or no Service, gives its requests back. Once its
  * lane has drained, the step's weight is the goal again, and waits for the pods under rule 1.
  */
-function hasLostItsLane(view: View, stable: Hash, candidate: Hash): boolean {
+function hasLostItsLane(view: View, candidate: Hash): boolean {
   const { state, seen } = view;
   const spare = otherLane(state.intent.home);
   if (isDrained(view, spare) || state.replicas === 0) return false;
   const isMissing = membersOf(view, spare).some(
     ({ backend }) => isService(backend) && !seen.selectors[backend],
   );
-  return (isMissing || !hasServingPod(view, candidate)) && !isDead(view, stable);
+  return isMissing || !hasServingPod(view, candidate);
 }
 
 function plainGoal(view: View, stable: Hash, release: Release | undefined): Draft {

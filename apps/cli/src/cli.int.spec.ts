@@ -241,6 +241,12 @@ describe('audit and replay', () => {
     expect((await sluice('timeline shop --limit 99')).out).toContain('Revision 1 (');
   });
 
+  it('the recorded log of format version 2 verifies and folds', async () => {
+    expect(await sluice('audit verify -f formats/2/log.jsonl')).toMatchObject({ code: 0 });
+    const { out } = await sluice('replay shop -n lab-1 -f formats/2/log.jsonl');
+    expect(out).toMatch(/1 +stable +4/);
+  });
+
   it('the recorded log of format version 1 folds, and not once it is edited', async () => {
     const replay = 'replay shop -n store --at 30 -f';
     expect((await sluice(`${replay} ${RECORDED}`)).out).toMatch(/2 +old +2 +50% -> 0%/);

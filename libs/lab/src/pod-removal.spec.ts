@@ -23,7 +23,7 @@ async function play(steps, { objects = [], watch = () => undefined } = {}) {
       script: steps.map((step, line) => ({ step, line })),
     },
     openModelStage,
-    { onStart: ({ stage }) => watch((world = stage.world)) },
+    { onStart: ({ stage, judge }) => watch((world = stage.world), judge) },
   );
   expect(verdict.failures).toEqual([]);
   return world;
@@ -84,6 +84,22 @@ describe('pods that were made with no hook', () => {
       });
     await play([{ scale: 2 }, healthy(2)], { watch });
     expect(isSynced).toBe(true);
+  });
+
+  it('are put back if the pods that were to take over fail first', async () => {
+    let chosen;
+    const watch = ({ mirror }, judge) =>
+      mirror.on('Pod', (pod) => {
+        if (chosen || !pod?.metadata.annotations?.['drain.sluice/shop']) return;
+        chosen = pod.metadata.name;
+        judge.breakPods('v2');
+      });
+    const world = await play(
+      [{ patch: defaults(null), deploy: 'v2' }, { hold: { for: 40_000, minPods: { v1: 4 } } }],
+      { watch },
+    );
+    const [{ endpoints }] = world.mirror.all('EndpointSlice');
+    expect(endpoints.map(({ targetRef }) => targetRef.name)).toContain(chosen);
   });
 
   it('stay for as long as AWS does not say that they have left', async () => {

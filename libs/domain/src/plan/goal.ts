@@ -6,7 +6,7 @@ import type { CanaryScale, HeaderRoute, RoutedWiring } from '../spec';
 import { otherLane, shareOf, weightsFor, type Split } from '../split';
 import { isRolling, servesStableAlone } from './reach';
 import { retainedUntil } from './retention';
-import { acceptedShortfall } from './shortfall';
+import { acceptedShortfall, cannotCarry } from './shortfall';
 import {
   freezeOnWaiting,
   hasServingPod,
@@ -110,8 +110,10 @@ function routedGoal(
   const isLost = release !== undefined && hasLostItsLane(view, release.revision);
   const allowed = isHeld(state) ? Math.min(position.weight, current) : position.weight;
   const asked = isLost ? 0 : allowed;
-  // Rule 7: a step that lowers the weight is not allowed to wait on a dead stable for ever.
-  const weight = release && isDead(view, stable) ? Math.max(asked, current) : asked;
+  // Rule 7: a step that lowers the weight does not wait for ever on a stable that cannot take it.
+  const isStuck =
+    isDead(view, stable) || (!isLost && cannotCarry(view, stable, 1 - asked / maxWeight));
+  const weight = release && isStuck ? Math.max(asked, current) : asked;
   const routes = managedRoutes.flatMap((name) =>
     position.headers.filter((route) => route.name === name),
   );

@@ -1,5 +1,5 @@
 // Rule 7: pods that will never come are not waited for, as far as the manifest allows.
-import { amountOf } from '../replicas';
+import { amountOf, podsFor } from '../replicas';
 import { currentStep, isHeld, sizeOf, type Hash } from '../rollout';
 import { duration, nameOf } from '../words';
 import { describeReadiness } from './capacity';
@@ -38,6 +38,13 @@ export function acceptedShortfall(view: View, revision: Hash, pods: number): num
 /** It lacks more pods than is allowed, so it will never be able to take all the traffic. */
 export function cannotFill(view: View, revision: Hash): boolean {
   return missingPods(view, revision) > allowedShortfall(view, revision, view.state.replicas);
+}
+
+/** Nor, with the pods that it has, `share` of it. */
+export function cannotCarry(view: View, revision: Hash, share: number): boolean {
+  const pods = podsFor(view.state.replicas, share);
+  const needed = pods - acceptedShortfall(view, revision, pods);
+  return cannotFill(view, revision) && readyPods(view, revision).length < needed;
 }
 
 /** Whoever is to promote a paused canary must know that it has failed. */

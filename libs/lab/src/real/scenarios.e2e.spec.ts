@@ -19,7 +19,8 @@ const loaded = await Promise.all(
 const VIA_API = `promote-without-ping-pong last-step-with-dynamic-scale abort-before-shift-lands
   supersede-during-analysis good-version bad-version supersede-late-rule abort-with-preview-ingress
   no-router-supersede throttled-at-last-step supersede-burst gateway-supersede fix-for-broken-stable
-  subsets-supersede restart-in-mid-release blue-green-on-alb`;
+  subsets-supersede restart-in-mid-release no-hook-no-router hook-that-does-not-sleep
+  subsets-select-role-labels blue-green-on-alb`;
 // Between them they edit the spec, patch the status, read ReplicaSets and lose the database.
 const VIA_OBJECT = 'crash-during-drain undo-with-shrunken-stable blue-green-abort-and-retry';
 const named = (names, via) =>

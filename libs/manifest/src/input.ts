@@ -32,6 +32,13 @@ export class Input {
     return `${kind} ${beside.namespace ?? this.namespace}/${name}`;
   }
 
+  /** The Service that an Istio host names, if that is in the namespace of `beside`. */
+  serviceAt(host: string, beside: ManifestDocument): string | undefined {
+    const own = beside.namespace ?? this.namespace;
+    const [name, namespace = own] = host.split('.');
+    return namespace === own ? name : undefined;
+  }
+
   find(kind: string, name: string, beside: ManifestDocument): ManifestDocument | undefined {
     return this.byKey.get(this.key(kind, name, beside));
   }

@@ -28,8 +28,8 @@ describe('findings', () => {
       .replace('setWeight: 50', 'setWeight: 500')
       .replace(/ +image.*\n/, '');
     expect(said(text)).toEqual([
-      'f:18:11: error: spec.template.spec.containers[0].image: is required',
-      'f:33:11: error: spec.strategy.canary.steps[2].setWeight: must be from 0 to 100',
+      'f:17:11: error: spec.template.spec.containers[0].image: is required',
+      'f:29:11: error: spec.strategy.canary.steps[2].setWeight: must be from 0 to 100',
     ]);
   });
 
@@ -111,7 +111,7 @@ spec: {workloadRef: {kind: Deployment, name: web}, strategy: {canary: {}}}
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web}
-spec: {template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: web}]}}}
+spec: {replicas: 0, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: web}]}}}
 `;
   const service = (ports: string, selector = 'app: web') => `---
 apiVersion: v1
@@ -130,6 +130,65 @@ spec: {selector: {${selector}}, ports: [${ports}]}
   ])('make a missing probe a warning only if the port is unclear: %j', (beside, warnings) => {
     const warning = expect.stringMatching(/^f:10:.*warning.*no readinessProbe.*cannot add one/);
     expect(said(borrower + lender + beside)).toEqual(Array(warnings).fill(warning));
+  });
+
+  const withSidecar = lender.replace(
+    'image: web}',
+    'image: web}, {name: log, image: log, readinessProbe: {exec: {command: [x]}}}',
+  );
+
+  it("do not pass a sidecar's probe off as the serving one", () => {
+    const unaided = borrower.replace(
+      '{name: web}',
+      '{name: web, annotations: {sluice/pod-defaults: "false"}}',
+    );
+    expect(said(borrower + withSidecar + service('{port: 80}'))).toEqual([]);
+    expect(said(borrower + withSidecar + service('{port: 80}, {port: 81}'))).toEqual([
+      expect.stringContaining('cannot add one'),
+    ]);
+    expect(said(unaided + withSidecar + service('{port: 80}')).join()).toContain(
+      'containers[0].readinessProbe',
+    );
+  });
+
+  it.each([
+    ['replicas: 2,', 'never', 2],
+    ['', 'never', 2],
+    ['replicas: 0,', 'never', 0],
+    ['replicas: 2,', 'onsuccess', 0],
+  ])('may be a bare Deployment with %j and scaleDown %s', (replicas, scaleDown, warnings) => {
+    const text =
+      borrower.replace('Deployment,', `Deployment, scaleDown: ${scaleDown},`) +
+      lender.replace('replicas: 0,', replicas);
+    expect(said(text)).toEqual(
+      Array(warnings).fill(expect.stringMatching(/warning: .*Sluice cannot protect/)),
+    );
+  });
+
+  it.each([
+    ['web', 'stableMetadata', 'role: x', 'the canary pods'],
+    ['web.default.svc.cluster.local', 'canaryMetadata', 'role: x', 'the stable pods'],
+    ['web', 'canaryMetadata', 'role: from-template', 'the canary pods'],
+    ['web.other', 'stableMetadata', 'role: x', undefined],
+    ['web', 'stableMetadata', 'app: web', undefined],
+  ])('may be the subset host %s, with %s, that selects %s', (host, role, selector, missed) => {
+    const destinationRule = { name: 'web', stableSubsetName: 'a', canarySubsetName: 'b' };
+    const istio = { virtualService: { name: 'web' }, destinationRule };
+    const canary = JSON.stringify({ trafficRouting: { istio }, [role]: { labels: { role: 'x' } } });
+    const rule = `---
+apiVersion: networking.istio.io/v1
+kind: DestinationRule
+metadata: {name: web}
+spec: {host: ${host}, subsets: [{name: a}, {name: b}]}`;
+    const pods = lender.replace('app: web', 'app: web, role: from-template');
+    const text =
+      borrower.replace('canary: {}', `canary: ${canary}`) +
+      pods +
+      service('{port: 80}', selector) +
+      rule;
+    expect(said(text)).toEqual(
+      missed ? [expect.stringMatching(`error: spec.selector.role: .*${missed}`)] : [],
+    );
   });
 
   it.each([

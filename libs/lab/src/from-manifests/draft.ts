@@ -16,6 +16,8 @@ export class Draft {
   readonly changed: string[] = [];
   /** What would break the Rollout under any controller. */
   readonly faults: string[] = [];
+  /** The routes that have lost a rule, which `changed` has explained. */
+  readonly pruned = new Set<object>();
   readonly name: string;
   private readonly chosen = new Map<string, ClusterObject>();
 

@@ -239,6 +239,26 @@ const SOUND: Record<string, [object[], string[]]> = {
     ],
     ['Service shop-us, of another app', 'the subset v1'],
   ],
+  'routes of each kind to the canary role alone': [
+    [
+      rollout({ canary: { steps, canaryMetadata: { labels: { role: 'canary' } } } }),
+      service('shop'),
+      service('early', { selector: { ...labels, role: 'canary' } }),
+      ingress(['shop', 'early']),
+      object('gateway.networking.k8s.io/v1', 'HTTPRoute', 'early', {
+        rules: [{ backendRefs: [{ name: 'early', port: 80 }] }],
+      }),
+      istio('DestinationRule', {
+        host: 'shop',
+        subsets: [{ name: 'new', labels: { role: 'canary' } }],
+      }),
+      istio('VirtualService', {
+        hosts: ['shop'],
+        http: [{ route: [{ destination: { host: 'shop', subset: 'new' } }] }],
+      }),
+    ],
+    ['through Ingress web to Service early', 'through HTTPRoute early', 'to the subset new of'],
+  ],
   'a workloadRef': [
     [
       rollout(
@@ -346,6 +366,18 @@ describe('a rehearsal fails', () => {
 });
 
 describe('reading manifests', () => {
+  it('finds a role label in the host of subsets that are made up', async () => {
+    const destinationRule = { name: 'shop', stableSubsetName: 'old', canarySubsetName: 'new' };
+    const stableMetadata = { labels: { role: 'stable' } };
+    const [{ faults }] = await load([
+      rollout(
+        routed({ istio: { virtualService: { name: 'web' }, destinationRule } }, { stableMetadata }),
+      ),
+      service('shop', { selector: { ...labels, role: 'stable' } }),
+    ]);
+    expect(faults).toEqual([expect.stringMatching(/shop\.yaml:.*role label that the canary pods/)]);
+  });
+
   it("sends requests to each of a Rollout's Services that serves users, and to no other", async () => {
     const cart = { app: 'cart' };
     const rehearsals = await load([

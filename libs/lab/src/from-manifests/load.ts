@@ -6,6 +6,7 @@ import { ANY } from '../scenario/metrics';
 import type { RolloutObject } from '../scenario/rollout-object';
 import { mergePatch, messageOf } from '../support/json';
 import { prepareAnalyses } from './analyses';
+import { dropCanaryRoutes } from './canary-routes';
 import { Draft } from './draft';
 import { prepareManagedRoutes } from './managed-routes';
 import { Neighbours, withoutNulls } from './neighbours';
@@ -14,7 +15,7 @@ import { checkPorts } from './ports';
 import { dropNamespaces } from './references';
 import { prepareBackends, prepareGateways } from './route-needs';
 import { chooseTargetTypes, prepareRoutes } from './routes';
-import { prepareServices } from './services';
+import { checkSubsetHosts, prepareServices } from './services';
 import { shortenWaits } from './waits';
 
 /** One Rollout of some manifests, with all that it needs around it. */
@@ -79,7 +80,9 @@ function prepare(draft: Draft, { namespace }: ManifestDocument): Rehearsal {
   dropNamespaces(draft);
   const pods = preparePods(draft);
   prepareServices(draft, pods);
+  dropCanaryRoutes(draft, pods);
   prepareManagedRoutes(draft);
+  checkSubsetHosts(draft, pods);
   const services = prepareRoutes(draft, pods);
   prepareGateways(draft);
   prepareBackends(draft, pods);

@@ -1,5 +1,5 @@
 // The routes by which requests reach the Rollout's Services.
-import { layoutOf } from '@sluice/domain';
+import { layoutOf, leadsToMetrics } from '@sluice/domain';
 import type { Ingress } from '@sluice/kubernetes';
 import { annotation, isForAlb } from '../stand-ins/ingress';
 import { backendsOf, describeRoute, routesIn, type RouteObject } from './backends';
@@ -18,7 +18,7 @@ export function prepareRoutes(draft: Draft, pods: Pods): string[] {
     const { kind, object } = route;
     if (backendsOf(route).some(({ service }) => draft.get('Service', service)))
       draft.add(kind, object);
-    else if (!draft.get(kind, object.metadata.name))
+    else if (!draft.get(kind, object.metadata.name) && !draft.pruned.has(object))
       draft.changed.push(`${describeRoute(route)} is left out, as it leads to other apps only`);
   }
   for (const { name, apiVersion } of draft.given.unserved('Ingress'))
@@ -58,7 +58,7 @@ function servesUsers({ spec: { wiring } }: Draft, service: Shape<'Service'>, pod
   const member = layoutOf(wiring).members.find(({ backend }) => backend === metadata.name);
   if (member?.place === 'preview') return spec.type === 'LoadBalancer';
   if (member) return member.public && member.place !== 'b';
-  const isForScraping = spec.ports?.every(({ name = '' }) => name.includes('metrics')) ?? true;
+  const isForScraping = spec.ports?.every((port) => leadsToMetrics(pods.template, port)) ?? true;
   const isForPeers = spec['publishNotReadyAddresses'] === true;
   return selectsLabels(service, pods.stableLabels) && !isForScraping && !isForPeers;
 }

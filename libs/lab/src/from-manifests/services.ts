@@ -25,6 +25,34 @@ export function selectsRollout(service: Service, { stableLabels, canaryLabels }:
   return selectsLabels(service, stableLabels) || selectsLabels(service, canaryLabels);
 }
 
+/** Sluice takes role labels out of the selectors that it moves, so those do not count. */
+export function isForCanaryAlone({ spec }: Draft, service: Service, pods: Pods): boolean {
+  return (
+    !layoutOf(spec.wiring).members.some(({ backend }) => backend === service.metadata.name) &&
+    selectsLabels(service, pods.canaryLabels) &&
+    !selectsLabels(service, pods.stableLabels)
+  );
+}
+
+/** `lint` refuses this too, but cannot where the DestinationRule or the template is made up. */
+export function checkSubsetHosts(draft: Draft, pods: Pods): void {
+  const { wiring } = draft.spec;
+  const moved = layoutOf(wiring).members.map(({ backend }) => backend);
+  for (const router of wiring.kind === 'routed' ? wiring.routers : []) {
+    if (router.kind !== 'istio' || !router.destinationRule) continue;
+    const { name } = router.destinationRule;
+    const host = draft.get('DestinationRule', name)?.spec.host ?? '';
+    const service = draft.get('Service', host);
+    if (!service || moved.includes(host) || !selectsRollout(service, pods)) continue;
+    const roles = { canary: pods.canaryLabels, stable: pods.stableLabels };
+    for (const [role, labels] of Object.entries(roles)) {
+      if (selectsLabels(service, labels)) continue;
+      const message = `Service ${host} selects a role label that the ${role} pods of Rollout ${draft.name} do not match, so their subset of DestinationRule ${name} would be empty`;
+      draft.faults.push(draft.given.about(service, ['spec', 'selector'], message));
+    }
+  }
+}
+
 /** Adds a Service without the addresses and node ports that it has in another cluster. */
 export function addService(draft: Draft, service: Service): void {
   const { spec } = service;
@@ -98,7 +126,8 @@ export function prepareServices(draft: Draft, pods: Pods): void {
       else draft.changed.push(`${message}, and is left out`);
     }
   }
-  if (draft.all('Service').length === 0) makeUp(likelyName(draft), "for the Rollout's pods");
+  if (draft.all('Service').every((service) => isForCanaryAlone(draft, service, pods)))
+    makeUp(likelyName(draft), "for the Rollout's pods");
 }
 
 /**

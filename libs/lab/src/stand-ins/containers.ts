@@ -6,6 +6,7 @@ type Port = number | string;
 interface Probe {
   readonly tcpSocket?: { readonly port: Port };
   readonly httpGet?: { readonly port: Port };
+  readonly grpc?: { readonly port: Port };
 }
 
 interface ContainerSpec {
@@ -23,7 +24,7 @@ interface ContainerSpec {
 }
 
 export interface Behaviour {
-  /** With no probe of the serving container, the pod is Ready before it listens. */
+  /** With no probe of the serving container or its port, the pod is Ready before it listens. */
   readonly ready: 'once started' | 'once listening' | 'never';
   /** How long the serving container outlives the pod's deletion, given the time. */
   readonly answersSeconds: number;
@@ -35,18 +36,32 @@ export function behaviourOf(pod: Pod, services: readonly Service[]): Behaviour {
   const own = pod.spec.containers as readonly ContainerSpec[];
   const init = (pod.spec['initContainers'] ?? []) as readonly ContainerSpec[];
   const all = [...own, ...init.filter(({ restartPolicy }) => restartPolicy === 'Always')];
-  const serving = all.length > 1 ? servingAmong(all, targetPortsOf(pod, services)) : all[0];
-  const isProbed = serving !== undefined && probesOf(serving).length > 0;
+  const targets = all.length > 1 ? targetPortsOf(pod, services, all) : [];
+  const serving = servingAmong(all, targets, probedBySluice(pod));
+  const declared = targets.filter((port) => serving && declares(serving, port));
+  const served = declared.length > 0 ? declared : targets;
+  const isProbed =
+    (serving !== undefined && probesOf(serving).length > 0) ||
+    all.some((each) => probesAny(each, served));
   const ready = isProbed ? 'once listening' : 'once started';
   return {
-    ready: all.some((container) => probesClosedPort(container, all)) ? 'never' : ready,
+    ready: all.some((container) => probesClosedPort(container, all, targets)) ? 'never' : ready,
     answersSeconds: preStopSeconds(serving),
     lastsSeconds: Math.max(0, ...all.map(preStopSeconds)),
   };
 }
 
 /** A Service that is pinned to another revision now may be pinned to this one later. */
-function targetPortsOf({ metadata: { labels = {} } }: Pod, services: readonly Service[]): Port[] {
+function targetPortsOf(
+  { metadata: { labels = {} } }: Pod,
+  services: readonly Service[],
+  containers: readonly ContainerSpec[],
+): Port[] {
+  const declared = containers.flatMap(({ ports = [] }) => ports);
+  const isScraped = (port: Port): boolean => {
+    const entries = declared.filter(({ containerPort }) => containerPort === port);
+    return entries.length > 0 && entries.every(({ name }) => name?.includes('metrics'));
+  };
   const maySelect = ({ spec: { selector = {} } }: Service): boolean => {
     const known = Object.keys(selector).filter((key) => key in labels && !key.endsWith('hash'));
     return known.length > 0 && known.every((key) => labels[key] === selector[key]);
@@ -55,27 +70,50 @@ function targetPortsOf({ metadata: { labels = {} } }: Pod, services: readonly Se
     .filter(maySelect)
     .flatMap(({ spec }) => spec.ports ?? [])
     .filter(({ name = '', targetPort = '' }) => !`${name} ${targetPort}`.includes('metrics'))
-    .map(({ port, targetPort = port }) => targetPort);
+    .map(({ port, targetPort = port }) => targetPort)
+    .filter((port) => !isScraped(port))
+    .map((port) => declared.find(({ name }) => name === port)?.containerPort ?? port);
+}
+
+/** Where Sluice put its probe says nothing about which container listens. */
+function probedBySluice({ metadata: { annotations = {} } }: Pod): string | undefined {
+  return /"readinessProbe":"([^"]+)"/.exec(annotations['sluice/added'] ?? '')?.[1];
 }
 
 function servingAmong(
   containers: readonly ContainerSpec[],
   targets: readonly Port[],
+  aided: string | undefined,
 ): ContainerSpec | undefined {
   return (
     containers.find((each) => targets.some((port) => declares(each, port))) ??
-    containers.find((each) => probedPorts(each).some((port) => targets.includes(port))) ??
+    containers.find((each) => each.name !== aided && probesAny(each, targets)) ??
+    containers.find(({ ports = [] }) => targets.length > 0 && ports.length === 0) ??
     containers[0]
   );
 }
 
-/** A pod that declares no port may listen on any. A port's name holds only in its own container. */
-function probesClosedPort(container: ContainerSpec, all: readonly ContainerSpec[]): boolean {
+function probesAny(container: ContainerSpec, ports: readonly Port[]): boolean {
+  return probedPorts(container).some((port) => ports.includes(port));
+}
+
+/**
+ * A pod that declares no port may listen on any, and a container that declares none on those that
+ * Services send to. A port's name holds only in its own container.
+ */
+function probesClosedPort(
+  container: ContainerSpec,
+  all: readonly ContainerSpec[],
+  targets: readonly Port[],
+): boolean {
   const listeners = all.filter(({ ports = [] }) => ports.length > 0);
+  const undeclared = listeners.length < all.length ? targets : [];
   return probedPorts(container).some((port) =>
     typeof port === 'string'
       ? !declares(container, port)
-      : listeners.length > 0 && !listeners.some((each) => declares(each, port)),
+      : listeners.length > 0 &&
+        !undeclared.includes(port) &&
+        !listeners.some((each) => declares(each, port)),
   );
 }
 
@@ -89,7 +127,7 @@ function probesOf({ readinessProbe, startupProbe }: ContainerSpec): Probe[] {
 
 function probedPorts(container: ContainerSpec): Port[] {
   return probesOf(container).flatMap(
-    ({ tcpSocket, httpGet }) => (tcpSocket ?? httpGet)?.port ?? [],
+    ({ tcpSocket, httpGet, grpc }) => (tcpSocket ?? httpGet ?? grpc)?.port ?? [],
   );
 }
 

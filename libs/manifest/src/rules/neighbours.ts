@@ -4,11 +4,11 @@ import { quote, Report } from '../findings';
 import type { Input } from '../input';
 import { isObject } from '../json';
 import { INSTANCE_LABEL } from '../labels';
-import { autoscaler } from '../schema/neighbours';
+import { autoscaler, deployment } from '../schema/neighbours';
 import { podTemplate } from '../schema/pod';
 import { validate } from '../schema/validate';
 import { checkRouteObjects } from './route-objects';
-import { checkServing, checkServingPort, unmatchedKeys } from './serving';
+import { checkLentPods, checkServing, checkServingPort, unmatchedKeys } from './serving';
 import { analysesOf } from './templates';
 
 /** A Rollout with no error of its own. */
@@ -26,6 +26,7 @@ export function checkNeighbours(rollouts: readonly Sound[], input: Input): void 
     const template = checkPods(rollout, input);
     if (template) checkServices(rollout, template, input);
     checkRouteObjects(rollout, input);
+    checkSubsetHosts(rollout, template, input);
   }
 }
 
@@ -97,6 +98,9 @@ function checkPods(rollout: Sound, input: Input): PodTemplate | undefined {
   if (isBorrowed) {
     checkServing(whole, settings, at, input.reportOn(source));
     checkTemplateFields(rollout, template, input);
+    const replicas = deployment.safeParse(source.object).data?.spec.replicas ?? 0;
+    if (workload.source === 'Deployment' && workload.scaleDown === 'never' && replicas > 0)
+      checkLentPods(whole, settings, input.services(document), at, input.reportOn(source));
   }
   return template;
 }
@@ -116,6 +120,41 @@ function checkServices(rollout: Sound, template: PodTemplate, input: Input): voi
     for (const key of unmatchedKeys(service.spec.selector ?? {}, template, rollout.spec.settings)) {
       const message = `does not match the label ${quote(key)} of Rollout ${rollout.name}'s pods`;
       service.report.error(['spec', 'selector', key], message);
+    }
+  }
+}
+
+/** A subset only narrows its host, so a host that selects one role leaves the other's subset empty. */
+function checkSubsetHosts(
+  { document, name, spec }: Sound,
+  template: PodTemplate | undefined,
+  input: Input,
+): void {
+  const { wiring, settings } = spec;
+  const roles = {
+    canary: settings.canaryMetadata?.labels ?? {},
+    stable: settings.stableMetadata?.labels ?? {},
+  };
+  const roleKeys = Object.keys({ ...roles.canary, ...roles.stable });
+  for (const router of wiring.kind === 'routed' ? wiring.routers : []) {
+    if (router.kind !== 'istio' || !router.destinationRule) continue;
+    const rule = router.destinationRule.name;
+    const written = input.read('DestinationRule', rule, document)?.spec.host;
+    const host = written && input.serviceAt(written, document);
+    // Sluice takes role labels out of the selectors that it moves.
+    if (!host || servicesOf(spec).includes(host)) continue;
+    const service = input.read('Service', host, document);
+    for (const [key, wanted] of Object.entries(service?.spec.selector ?? {})) {
+      if (!roleKeys.includes(key)) continue;
+      // A template that is not in the input may have the label.
+      const fallback = template ? template.metadata.labels?.[key] : wanted;
+      const [missed] =
+        Object.entries(roles).find(([, labels]) => (labels[key] ?? fallback) !== wanted) ?? [];
+      if (!missed) continue;
+      service?.report.error(
+        ['spec', 'selector', key],
+        `is a role label that the ${missed} pods of Rollout ${name} do not match, so their subset of DestinationRule ${rule} would be empty: take it out of the selector`,
+      );
     }
   }
 }

@@ -1,4 +1,4 @@
-import { preStopSeconds, servingPort } from '@sluice/domain';
+import { containerToProbe, preStopSeconds, requestPorts } from '@sluice/domain';
 import type { Container, Labels, PodTemplate, ServicePort, Settings } from '@sluice/domain';
 import { POD_DEFAULTS } from '../annotations';
 import { DEFAULTS } from '../defaults';
@@ -15,6 +15,7 @@ export interface ServiceSpec {
 type Placed = Draft<ContainerFields> & { readonly path: Path };
 
 const NO_PROBE = 'there is no readinessProbe, so a pod may be sent requests before it can answer';
+const UNAIDED = `and ${POD_DEFAULTS} keeps Sluice from adding one`;
 
 /** Warns about pods that would drop requests as they start or stop, as far as their template shows. */
 export function checkServing(
@@ -27,20 +28,19 @@ export function checkServing(
   const serving = servingAmong(containers);
   const [first] = serving;
   if (first && podDefaults === false) {
-    const unaided = `and ${POD_DEFAULTS} keeps Sluice from adding one`;
     if (!serving.some(({ lifecycle }) => lifecycle?.preStop)) {
       report.warn(
         [...first.path, 'lifecycle', 'preStop'],
-        `there is no preStop hook, so a pod that is evicted may stop while it is still sent requests, ${unaided}`,
+        `there is no preStop hook, so a pod that is evicted may stop while it is still sent requests, ${UNAIDED}`,
       );
     }
     if (!serving.some(isProbed))
-      report.warn([...first.path, 'readinessProbe'], `${NO_PROBE}, ${unaided}`);
+      report.warn([...first.path, 'readinessProbe'], `${NO_PROBE}, ${UNAIDED}`);
   }
   checkGrace(template.spec ?? {}, containers, at, report);
 }
 
-/** Warns about a missing probe that Sluice cannot add. With no Service in sight, it cannot say. */
+/** Warns about a missing probe that Sluice does not add. With no Service in sight, it cannot say. */
 export function checkServingPort(
   template: Draft<PodTemplateFields>,
   settings: Settings,
@@ -48,20 +48,76 @@ export function checkServingPort(
   at: Path,
   report: Report,
 ): void {
-  const serving = servingAmong(containersIn(template, at));
-  const [first] = serving;
-  if (!first || settings.podDefaults === false || serving.some(isProbed)) return;
+  const containers = containersIn(template, at);
+  if (containers.length === 0) return;
   const whole = template as PodTemplate;
+  const ports = portsLeadingTo(whole, settings, services);
+  const targets = requestPorts(whole, ports);
+  const unprobed = unprobedAmong(containers, whole, targets);
+  if (ports.length === 0 || !unprobed) return;
+  const path = [...unprobed.path, 'readinessProbe'];
+  if (settings.podDefaults === false) {
+    // `checkServing` has warned already, unless it took a sidecar's probe for the serving one.
+    if (servingAmong(containers).some(isProbed)) report.warn(path, `${NO_PROBE}, ${UNAIDED}`);
+  } else if (targets.length !== 1) {
+    report.warn(
+      path,
+      `${NO_PROBE}, and Sluice cannot add one, since the Services do not lead to exactly one TCP port`,
+    );
+  }
+}
+
+/** Warns about the pods of a Deployment that keeps running beside the Rollout that borrows from it. */
+export function checkLentPods(
+  template: Draft<PodTemplateFields>,
+  settings: Settings,
+  services: readonly ServiceSpec[],
+  at: Path,
+  report: Report,
+): void {
+  const containers = containersIn(template, at);
+  const whole = template as PodTemplate;
+  const targets = requestPorts(whole, portsLeadingTo(whole, settings, services));
+  const declaring = containers.filter(({ ports = [] }) =>
+    ports.some((port) => targets.some((target) => target === port?.containerPort)),
+  );
+  const serving = declaring.length > 0 ? declaring : servingAmong(containers);
+  const unhooked = serving.some(({ lifecycle }) => lifecycle?.preStop) ? undefined : serving[0];
+  const unprobed = unprobedAmong(containers, whole, targets);
+  const risk =
+    "so the Deployment's own pods, which Sluice cannot protect, may drop requests when an edit rolls them: " +
+    "add one, scale the Deployment to 0, or set the workloadRef's scaleDown";
+  if (unhooked)
+    report.warn([...unhooked.path, 'lifecycle', 'preStop'], `there is no preStop hook, ${risk}`);
+  if (unprobed)
+    report.warn([...unprobed.path, 'readinessProbe'], `there is no readinessProbe, ${risk}`);
+}
+
+function portsLeadingTo(
+  template: PodTemplate,
+  settings: Settings,
+  services: readonly ServiceSpec[],
+): ServicePort[] {
   const selecting = services.filter(({ selector }) => {
     const keys = Object.keys(selector ?? {});
-    return keys.length > 0 && unmatchedKeys(selector ?? {}, whole, settings).length === 0;
+    return keys.length > 0 && unmatchedKeys(selector ?? {}, template, settings).length === 0;
   });
-  const ports = selecting.flatMap((service) => service.ports ?? []);
-  if (ports.length === 0 || servingPort(whole, ports) !== undefined) return;
-  report.warn(
-    [...first.path, 'readinessProbe'],
-    `${NO_PROBE}, and Sluice cannot add one, since the Services do not lead to exactly one TCP port`,
-  );
+  return selecting.flatMap((service) => service.ports ?? []);
+}
+
+/** The container that needs a probe, if none guards any of the ports that may be the serving one. */
+function unprobedAmong(
+  containers: readonly Placed[],
+  template: PodTemplate,
+  targets: readonly number[],
+): Placed | undefined {
+  if (targets.length === 0) {
+    const serving = servingAmong(containers);
+    return serving.some(isProbed) ? undefined : serving[0];
+  }
+  const lacking = targets.map((port) => containerToProbe(template, port));
+  if (lacking.includes(undefined)) return undefined;
+  return containers.find(({ name }) => name === lacking[0]?.name);
 }
 
 /** The keys by which a selector misses the template's pods in every role. Sluice's pins are not among them. */
@@ -86,7 +142,9 @@ function containersIn({ spec }: Draft<PodTemplateFields>, at: Path): Placed[] {
 }
 
 function servingAmong(containers: readonly Placed[]): readonly Placed[] {
-  const withPorts = containers.filter(({ ports = [] }) => ports.length > 0);
+  const withPorts = containers.filter(({ ports = [] }) =>
+    ports.some((port) => !port?.name?.includes('metrics')),
+  );
   return withPorts.length > 0 ? withPorts : containers;
 }
 

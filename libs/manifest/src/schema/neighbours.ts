@@ -33,7 +33,7 @@ export const NEIGHBOURS = {
   Service: withSpec({ selector: z.record(z.string(), z.string()).nullish(), ports: listOf(port) }),
   Ingress: withSpec({ defaultBackend: backend, rules: listOf(z.object({ http: paths })) }),
   VirtualService: withSpec({ http: listOf(z.object({ name: text })) }),
-  DestinationRule: withSpec({ subsets: listOf(z.object({ name: text })) }),
+  DestinationRule: withSpec({ host: text, subsets: listOf(z.object({ name: text })) }),
   HTTPRoute: withSpec({
     rules: listOf(z.object({ backendRefs: listOf(z.object({ name: text })) })),
   }),
@@ -41,5 +41,8 @@ export const NEIGHBOURS = {
 
 export type NeighbourKind = keyof typeof NEIGHBOURS;
 export type NeighbourSpec<Kind extends NeighbourKind> = z.infer<(typeof NEIGHBOURS)[Kind]>['spec'];
+
+/** Kubernetes gives a Deployment with no `replicas` one. */
+export const deployment = withSpec({ replicas: z.number().catch(1) });
 
 export const autoscaler = withSpec({ scaleTargetRef: z.object({ kind: text, name: z.string() }) });

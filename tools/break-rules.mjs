@@ -23,7 +23,7 @@ const BREAKS = [
   {
     rule: '2. Traffic leaves before pods do',
     by: 'a pod with no sleep is deleted outright',
-    edits: [[`${PLAN}/drain-pods.ts`, 'isGuess || pod.sleepMs < settleMs(view)', 'isGuess']],
+    edits: [[`${PLAN}/drain-pods.ts`, 'isBalanced || pod.sleepMs < settleMs(view)', 'isBalanced']],
   },
   {
     rule: '3. Unknown is not yes',

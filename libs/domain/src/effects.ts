@@ -94,6 +94,7 @@ export type Probe =
   /** Only a reading that began at `since` or later will do. */
   | { readonly kind: 'rules'; readonly since: number }
   | { readonly kind: 'targets'; readonly backend: Backend }
+  | { readonly kind: 'eviction'; readonly pod: string }
   | { readonly kind: 'albResources'; readonly ingress: string }
   | { readonly kind: 'templates'; readonly slot: Slot; readonly request: DefinitionRequest };
 

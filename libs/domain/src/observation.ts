@@ -17,6 +17,8 @@ export interface Observation extends ClusterFacts, RoutingFacts {
   readonly rules?: Reading<RulesReading> & { readonly since: number };
   readonly targets: Readonly<Record<Backend, Reading<readonly TargetGroupReading[]>>>;
   /** By Ingress. */
+  /** Whether each pod's disruption budgets would let it be evicted. */
+  readonly evictions?: Readonly<Record<string, Reading<true>>> | undefined;
   readonly albResources?: Readonly<Record<string, Reading<AlbResources>>> | undefined;
   /** Read only for a rollout that may have a release to start. */
   readonly namespaceFreeze?: Freeze | undefined;
@@ -97,7 +99,6 @@ export interface PodFact {
   readonly labels: Labels;
   /** How long it goes on serving after it is deleted. */
   readonly sleepMs: number;
-  readonly hasAddedSleep: boolean;
   readonly deletionCost: number;
   /** Whether it stays in a Service that is narrowed for a drain. */
   readonly hasServingLabel: boolean;
@@ -125,12 +126,11 @@ export interface SelectorFact extends Stamped {
   readonly pair?: string;
   /** The rest of the selector, which is its author's. */
   readonly labels: Labels;
-}
-
-export interface UnnamedFact extends Omit<SelectorFact, 'epoch'> {
   /** For a subset: the Service that it is part of. */
   readonly service?: string;
 }
+
+export type UnnamedFact = Omit<SelectorFact, 'epoch'>;
 
 export interface ServiceFact {
   readonly ports: readonly ServicePort[];

@@ -21,6 +21,7 @@ export interface PodDrain {
 export interface DrainingPod {
   readonly revision: Hash;
   readonly epoch: number;
+  readonly since: number;
   /** Those that could send it requests when it was chosen. */
   readonly services: readonly Backend[];
   readonly stage:
@@ -41,7 +42,7 @@ export function evolvePodDrain(intent: Intent, event: PodDrainEvent, at: number)
   const epoch = intent.epoch + 1;
   if (event.type === 'PodDrainStarted') {
     const { revision, services, serving } = event;
-    const entry: DrainingPod = { revision, epoch, services, stage: { name: 'leaving' } };
+    const entry: DrainingPod = { revision, epoch, since: at, services, stage: { name: 'leaving' } };
     const before = isDrainingPods(intent) ? intent.podDrain : undefined;
     const pods = { ...before?.pods, ...Object.fromEntries(event.pods.map((pod) => [pod, entry])) };
     const podDrain = { epoch, ...before, pods, serving };

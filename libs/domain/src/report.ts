@@ -42,6 +42,8 @@ function questionOf(probe: Probe): string {
       return `rules since ${probe.since}`;
     case 'targets':
       return `targets of ${probe.backend}`;
+    case 'eviction':
+      return `eviction of ${probe.pod}`;
     case 'albResources':
       return `resources of ${probe.ingress}`;
     case 'templates':

@@ -51,6 +51,7 @@ export interface DeleteOptions {
   readonly preconditions?: { readonly uid?: string; readonly resourceVersion?: string };
   readonly gracePeriodSeconds?: number;
   readonly propagationPolicy?: 'Background';
+  readonly dryRun?: readonly ['All'];
 }
 
 export interface WatchScope {

@@ -32,6 +32,7 @@ export interface Scope {
   readonly workloadRef?: WorkloadRef | undefined;
   /** The labels of the newest pod template, once there is one. */
   readonly podLabels?: Labels | undefined;
+  readonly stableLabels?: Labels | undefined;
   /** The keys of the pod labels that change with a revision's role. */
   readonly roleKeys?: readonly string[];
   /** Whether a size or a label depends on routes that the Rollout does not name. */
@@ -56,6 +57,8 @@ export interface ClusterView {
   readonly facts: ClusterFacts;
   /** Conditional on the object as this view saw it. Rejects with `Outdated` or `Unavailable`. */
   apply(effect: ClusterEffect): Promise<void>;
+  /** A dry run. A refusal, as by a disruption budget, is the reading's reason. */
+  readEviction(pod: string): Promise<Reading<true>>;
 }
 
 export interface RoutingView {

@@ -19,7 +19,9 @@ export interface World {
 
 /** One look at a rollout's world, and the means to write to what it saw. */
 export class Survey {
-  private readings: Pick<Observation, 'rules' | 'targets' | 'albResources'> = { targets: {} };
+  private readings: Pick<Observation, 'rules' | 'targets' | 'albResources' | 'evictions'> = {
+    targets: {},
+  };
 
   /** A slot means another analysis once the state has moved on. */
   private defined: (Pick<Observation, 'definitions'> & { version: number }) | undefined;
@@ -50,6 +52,7 @@ export class Survey {
       same(roleKeys, scope.roleKeys) &&
       wiring === scope.wiring &&
       podLabels === scope.podLabels &&
+      same(needs.stableLabels, scope.stableLabels) &&
       hasJobs === scope.hasJobs &&
       (scope.needsAllRoutes === true || !needs.needsAllRoutes) &&
       (scope.isDrainingPods === true || !needs.isDrainingPods)
@@ -80,10 +83,19 @@ export class Survey {
   /** Takes the readings that it does not have yet, and says whether there were any. */
   async read(state: Rollout, probes: readonly Probe[]): Promise<boolean> {
     return (
+      (await this.readEviction(probes)) ||
       (await this.readAlbResources(probes)) ||
       (await this.readTemplates(state, probes)) ||
       this.readAws(state, probes)
     );
+  }
+
+  private async readEviction(probes: readonly Probe[]): Promise<boolean> {
+    const pod = probes.find((probe) => probe.kind === 'eviction')?.pod;
+    if (pod === undefined || this.readings.evictions?.[pod]) return false;
+    const evictions = { [pod]: await this.cluster.readEviction(pod) };
+    this.readings = { ...this.readings, evictions };
+    return true;
   }
 
   private async readAlbResources(probes: readonly Probe[]): Promise<boolean> {
@@ -156,6 +168,7 @@ export function scopeOf(state: Rollout): Scope {
     wiring,
     workloadRef: state.config.workloadRef,
     podLabels,
+    stableLabels: labelsOf(state.stable),
     roleKeys,
     needsAllRoutes:
       mayThinStable || roleKeys.length > 0 || !same(podLabels, labelsOf(state.stable)),

@@ -4,17 +4,16 @@
 // It leaves because the Services select by one more label for a while, which all other pods carry.
 // No label of the user's is touched, so NetworkPolicies and the like hold until the pod is gone.
 // To the rest of the planner a draining pod is terminating, just as one with a hook would be.
-import type { ClusterEffect } from '../effects';
 import type { Evidence, RolloutEvent } from '../events';
 import type { Backend } from '../layout';
-import { WORKLOAD, type PodFact } from '../observation';
+import { WORKLOAD, type PodFact, type TargetGroupReading } from '../observation';
 import { isHeldOver, type DrainingPod, type PodDrain } from '../pod-drain';
 import { sizeOf, type Hash } from '../rollout';
 import { count, duration, nameOf } from '../words';
 import { targetsOf, timed } from './capacity';
 import { isTemplateDressed } from './dress';
 import { record, wait, type Moves } from './moves';
-import { servicesReaching } from './reach';
+import { isBehind, servicesReaching } from './reach';
 import {
   CONTROLLER_LAG_MS,
   failedPods,
@@ -25,13 +24,16 @@ import {
   type View,
 } from './view';
 
+/** How long a pod is left in its Services for a registration that may be on its way. */
+const REGISTRATION_MS = 60_000;
+
 /** Whether deleting a pod outright could drop a request. */
 export function needsDrain(view: View, pod: PodFact): boolean {
   const services = servicesReaching(view, pod.revision);
   if (services.length === 0) return false;
-  // A sleep that Sluice added knows nothing of how late the load balancer controller may be.
-  const isGuess = pod.hasAddedSleep && services.some((each) => view.seen.balanced.includes(each));
-  return isGuess || pod.sleepMs < settleMs(view);
+  // No sleep is long enough for a load balancer controller that may lag by any amount.
+  const isBalanced = services.some((each) => view.seen.balanced.includes(each));
+  return isBalanced || pod.sleepMs < settleMs(view);
 }
 
 export function drainStarted(view: View, revision: Hash, pods: readonly PodFact[]): RolloutEvent {
@@ -51,6 +53,11 @@ export function* drainSurplus(view: View, revision: Hash, size: number, written:
   const failed = failedPods(view, revision);
   if (pods.every((pod) => failed.includes(pod) || !needsDrain(view, pod))) return;
   const surplus = pods.toSorted(removalOrder).slice(0, pods.length - size);
+  // Kubernetes takes unready pods first. One that turns Ready this instant is covered by its sleep.
+  const isHarmless = (pod: PodFact): boolean =>
+    !pod.containersReady && (failed.includes(pod) || pod.sleepMs >= settleMs(view));
+  const unready = pods.filter((pod) => pod.readySince === undefined);
+  if (unready.length >= surplus.length && unready.every(isHarmless)) return;
   yield record(drainStarted(view, revision, surplus));
 }
 
@@ -97,12 +104,16 @@ export function* drainPods(view: View): Moves {
   for (const batch of batches) yield* recallIfNeeded(view, drain, batch);
   yield* narrowServices(view, drain, batches);
   for (const batch of batches) {
+    if (batch.stage.name === 'recalled') {
+      yield* putBack(batch);
+      continue;
+    }
     // Kubernetes removes the older batch first, so a newer one must not be released before it.
     const isNext = !batches.some(
       (other) =>
         other.revision === batch.revision && other.epoch < batch.epoch && isHeldOver(other),
     );
-    yield* advance(view, drain, batch, isNext);
+    if (yield* takeOut(view, drain, batch)) yield* advance(view, batch, isNext);
   }
 }
 
@@ -130,16 +141,17 @@ function* recallIfNeeded(view: View, drain: PodDrain, batch: Batch): Moves {
   yield record({ type: 'PodDrainRecalled', revision, pods: namesOf(batch) }, regrown);
 }
 
-/** Every pod that stays gets the label, and only a while later does a selector ask for it. */
+/** Every pod gets the label, and only a while later does a selector ask for it. */
 function* narrowServices(view: View, drain: PodDrain, batches: readonly Batch[]): Moves {
   const { seen, state, now } = view;
   const unlabelled = [
-    ...seen.pods.filter((pod) => !pod.terminating && !pod.hasServingLabel),
-    ...seen.otherPods,
-  ].filter(({ name }) => !(name in drain.pods));
-  for (const { name } of unlabelled) yield { effect: { kind: 'keepPod', pod: name } };
+    ...seen.pods.filter((pod) => !pod.terminating && !(pod.name in drain.pods)),
+    ...view.draining.filter((pod) => pod.drainEpoch === undefined),
+  ].filter((pod) => !pod.hasServingLabel);
+  for (const { name } of [...unlabelled, ...seen.otherPods])
+    yield { effect: { kind: 'keepPod', pod: name } };
   const isLabelled =
-    unlabelled.length === 0 &&
+    unlabelled.length + seen.otherPods.length === 0 &&
     Object.keys(state.intent.sizes).every((revision) => isTemplateDressed(view, revision));
   if (!isLabelled) return;
   if (drain.labelledAt === undefined) yield record({ type: 'ServingPodsLabelled' });
@@ -168,29 +180,51 @@ export function* widenServices(view: View): Moves {
   }
 }
 
-function* advance(view: View, drain: PodDrain, batch: Batch, isNext: boolean): Moves {
+function activityOf({ state }: View, { revision }: Batch): string {
+  return `draining pods of ${revision === WORKLOAD ? 'the workloadRef' : nameOf(state, revision)}`;
+}
+
+function* putBack(batch: Batch): Moves {
+  const { pods, epoch } = batch;
+  const unmarked = pods.filter((pod) => pod.drainEpoch !== epoch || !pod.hasServingLabel);
+  if (unmarked.length === 0) yield record({ type: 'PodDrainEnded', pods: namesOf(batch) });
+  for (const { name } of unmarked) yield { effect: { kind: 'keepPod', pod: name, epoch } };
+}
+
+/** Says whether no Service selects the pods. Taking the label off is the write that does it. */
+function* takeOut(view: View, drain: PodDrain, batch: Batch): Moves<boolean> {
   const { revision, stage, epoch, pods } = batch;
-  const activity = `draining pods of ${revision === WORKLOAD ? 'the workloadRef' : nameOf(view.state, revision)}`;
-  const stays = stage.name === 'recalled';
-  const unmarked = pods.filter((pod) => pod.drainEpoch !== epoch || pod.hasServingLabel !== stays);
-  for (const { name: pod } of unmarked) {
-    const effect: ClusterEffect = { kind: stays ? 'keepPod' : 'drainPod', pod, epoch };
-    yield { effect };
-  }
-  if (stays) {
-    if (unmarked.length === 0) yield record({ type: 'PodDrainEnded', pods: namesOf(batch) });
-    return;
-  }
+  const unmarked = pods.filter((pod) => pod.drainEpoch !== epoch || pod.hasServingLabel);
   const [open] = openServices(view, drain, batch);
-  if (unmarked.length > 0 || open !== undefined) {
-    // Someone has put a selector or a label back, so requests have been coming again.
-    if (stage.name !== 'leaving') yield record(drainStarted(view, revision, pods));
-    return yield wait(
-      'drain',
-      activity,
-      `${count(pods.length, 'pod')} yet to leave ${open ?? 'every Service'}`,
-    );
+  if (unmarked.length === 0 && open === undefined) return true;
+  // Someone has put a selector or a label back, so requests have been coming again.
+  if (stage.name !== 'leaving') yield record(drainStarted(view, revision, pods));
+  const reason = `${count(pods.length, 'pod')} yet to leave ${open ?? 'every Service'}`;
+  yield wait('drain', activityOf(view, batch), reason);
+  for (const pod of open === undefined ? unmarked : []) {
+    if (view.now < batch.since + REGISTRATION_MS && !(yield* isRegistered(view, batch, pod)))
+      continue;
+    yield { effect: { kind: 'drainPod', pod: pod.name, epoch } };
   }
+  return false;
+}
+
+/** That a pod is not a target proves nothing while its registration is still on its way. */
+function* isRegistered(view: View, { services }: Batch, pod: PodFact): Moves<boolean> {
+  for (const service of pod.containersReady ? services : []) {
+    if (!isBehind(view, service, pod)) continue;
+    const targets = yield* targetsOf(view, service);
+    const isThere = ({ type, registered }: TargetGroupReading): boolean =>
+      type !== 'ip' || registered.has(pod.ip ?? '');
+    if (!targets.known || !targets.value.groups.every(isThere)) return false;
+  }
+  return true;
+}
+
+/** A batch that has left its Services is seen gone twice, a settle time apart, and then removed. */
+function* advance(view: View, batch: Batch, isNext: boolean): Moves {
+  const { revision, stage, pods } = batch;
+  const activity = activityOf(view, batch);
   if (stage.name === 'drained') return yield* removeDrained(view, batch);
 
   if (stage.name === 'left') {
@@ -201,7 +235,8 @@ function* advance(view: View, drain: PodDrain, batch: Batch, isNext: boolean): M
     const starting = livePods(view, revision).find(
       (pod) => pod.readySince === undefined && isStarting(view, pod),
     );
-    if (starting) return yield wait('scale-down', activity, `${starting.name} is still starting`);
+    if (starting && pods.some((pod) => pod.readySince !== undefined))
+      return yield wait('scale-down', activity, `${starting.name} is still starting`);
     if (!isNext) return;
   }
   const found = yield* deregistration(view, batch);

@@ -31,7 +31,7 @@ export function dressOf(view: View, revision: Hash): Dress {
 
 /** Rule 6: a role's labels stay on for as long as a selector has nothing else to rest on. */
 function mustKeepRole(view: View, revision: Hash, next: PodMetadata | undefined): boolean {
-  const { stable, config } = view.state;
+  const { stable, release, config } = view.state;
   const worn = view.seen.replicaSets[revision]?.role;
   if (!worn?.labels || same(worn.labels, next?.labels)) return false;
   const wouldLose = (selector: Selector): boolean =>
@@ -39,7 +39,7 @@ function mustKeepRole(view: View, revision: Hash, next: PodMetadata | undefined)
   if (namedSelectors(view).some((each) => each.selects !== 'all' && wouldLose(each))) return true;
   const losing = unnamedSelectors(view).filter(wouldLose);
   // One that selects canaries is meant to be empty between releases.
-  if (revision === stable)
+  if (revision === (stable ?? release?.revision))
     return losing.length > 0 && !same(worn.labels, config.settings.canaryMetadata?.labels);
   const resting = backendsRestingOn(view, revision);
   return losing.some(({ backend }) => resting.includes(backend));

@@ -6,7 +6,7 @@ import type { CanaryScale, HeaderRoute, RoutedWiring } from '../spec';
 import { otherLane, shareOf, weightsFor, type Split } from '../split';
 import { isRolling, servesStableAlone } from './reach';
 import { retainedUntil } from './retention';
-import { acceptedShortfall, cannotCarry } from './shortfall';
+import { acceptedShortfall, cannotCarry, missingPods } from './shortfall';
 import {
   freezeOnWaiting,
   hasServingPod,
@@ -172,7 +172,10 @@ function plainGoal(view: View, stable: Hash, release: Release | undefined): Draf
   if (!isRolling(view))
     return { ...draft, counts: { stable: replicas, canary: podsFor(replicas, percent / 100) } };
   const maySurge = amountOf(state.config.settings.maxSurge, replicas, 'up') > 0;
-  return { ...draft, counts: basicCounts(replicas, percent, maySurge) };
+  const counts = basicCounts(replicas, percent, maySurge);
+  // Rule 7: the stable revision makes up for the canary's pods that have failed.
+  const restored = Math.min(replicas, counts.stable + missingPods(view, release.revision));
+  return { ...draft, counts: { ...counts, stable: Math.max(counts.stable, restored) } };
 }
 
 function selectGoal(view: View, goal: Draft, member: Member): Hash | 'all' | undefined {

@@ -1,6 +1,6 @@
 import type { Effect, Errand, Probe } from '../effects';
 import type { RolloutEvent } from '../events';
-import type { Observation } from '../observation';
+import { WORKLOAD, type Observation } from '../observation';
 import { isRewiring, sizeOf, wiringOf, type Rollout } from '../rollout';
 import { otherLane, reaches } from '../split';
 import { adoptWiring, changeWiring, isAtRest, noticeClusterAhead } from './adopt';
@@ -12,7 +12,7 @@ import { degraded, record, type Moves, type PlannedWait } from './moves';
 import { isRoutedAsWanted, proveFallback } from './in-place';
 import { whyUnselected } from './reach';
 import { advanceRelease } from './release';
-import { watchCanary, watchStable } from './shortfall';
+import { watchPause, watchStable } from './shortfall';
 import { heedFreeze, startRelease } from './start-release';
 import { doomedPods, replacePods } from './replace-pods';
 import { pruneRevisions, resize, scaleDown, scaleUp, writeReplicaSets } from './scale';
@@ -27,6 +27,7 @@ import { noticeRouteDrift, shiftTraffic, writeRoutes } from './traffic-shift';
 import { verifyTraffic } from './verify';
 import {
   freezeOnWaiting,
+  heldPods,
   isNarrowed,
   isSteady,
   livePods,
@@ -152,7 +153,7 @@ function* stepsThatNeedEvidence(s: Situation): Moves {
   if (release) {
     if (state.stable) {
       yield* proveFallback(s);
-      yield* watchCanary(s, release.revision);
+      yield* watchPause(s, state.stable, release.revision);
     }
     yield* advanceRelease(s, release);
   } else if (waiting) {
@@ -202,10 +203,15 @@ function isHealthy(s: Situation): boolean {
   const restarting =
     (state.restartAt ?? Infinity) <= s.now &&
     livePods(s, goal.stable).some((pod) => pod.createdAt <= (state.restartAt ?? 0));
+  // An edit of the Deployment would roll those pods, and Sluice has no say in how they go.
+  const isTakingOver =
+    state.config.workloadRef?.scaleDown !== 'never' &&
+    (s.seen.workload?.replicas ?? 0) + heldPods(s, WORKLOAD) > 0;
   const replacing = restarting || doomedPods(s, goal.stable).length > 0;
   return (
     readyPods(s, goal.stable).length >= state.replicas &&
     !replacing &&
+    !isTakingOver &&
     !s.draining.some(({ name }) => state.intent.podDrain?.pods[name]?.stage.name === 'leaving') &&
     !(oldPodsMatter && hasOldPods)
   );

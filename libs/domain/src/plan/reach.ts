@@ -1,7 +1,7 @@
 // Which Services and subsets reach which pods, whether or not the Rollout names them. Whatever is
 // about to change a label, a selector or a size asks here first.
 import { isService, type Backend } from '../layout';
-import { WORKLOAD, type PodFact } from '../observation';
+import { WORKLOAD, type PodFact, type UnnamedFact } from '../observation';
 import { isForMetrics } from '../pod-defaults';
 import { filterRecord } from '../records';
 import { includes, roleKeysOf, selectionOf, wiringOf, type Hash, type Selects } from '../rollout';
@@ -17,17 +17,20 @@ export interface Selector {
 }
 
 /** Those that the Rollout does not name. Sluice never moves them, so the pods must fit them. */
-export function unnamedSelectors({ seen }: View): readonly Selector[] {
-  return Object.entries(seen.unnamed).flatMap(([backend, { selects, labels, service }]) => {
-    if (service === undefined) return { backend, selects, labels };
-    // A subset narrows its Service.
-    const host = seen.unnamed[service];
-    return host ? { backend, selects, labels: { ...host.labels, ...labels } } : [];
-  });
+export function unnamedSelectors(view: View): readonly Selector[] {
+  const { unnamed } = view.seen;
+  return Object.entries(unnamed)
+    .filter(([, { service }]) => service === undefined || service in unnamed)
+    .map(([backend, fact]) => ({ backend, selects: fact.selects, labels: labelsOf(view, fact) }));
 }
 
 export function namedSelectors({ seen }: View): readonly Selector[] {
   return Object.entries(seen.selectors).map(([backend, fact]) => ({ backend, ...fact }));
+}
+
+/** A subset narrows its Service. */
+function labelsOf({ seen }: View, { labels, service }: UnnamedFact): Labels {
+  return service === undefined ? labels : { ...seen.unnamed[service]?.labels, ...labels };
 }
 
 /** The first of `wanted` that `labels` lacks, as `key=value`. */
@@ -69,7 +72,7 @@ export function isBehind(view: View, backend: Backend, pod: PodFact): boolean {
   return (
     includes(fact.selects, pod.revision) &&
     (fact.pair === undefined || pod.pairs.includes(fact.pair)) &&
-    !unmatchedLabel(fact.labels, pod.labels) &&
+    !unmatchedLabel(labelsOf(view, fact), pod.labels) &&
     (pod.hasServingLabel || !needsLabel)
   );
 }
@@ -149,13 +152,20 @@ export function isRolling(view: View): boolean {
 export function whyUnselected(view: View, revision: Hash): string | undefined {
   const { stable, config } = view.state;
   if (stable === undefined) return undefined;
-  const carried = { ...templateLabels(view, revision), ...config.settings.stableMetadata?.labels };
-  const named = namedSelectors(view).map((each) => ({
-    ...each,
-    labels: withoutRoles(view, each.labels),
+  const { stableMetadata, canaryMetadata } = config.settings;
+  const named = namedSelectors(view).map(({ backend, labels }) => ({
+    backend,
+    labels: withoutRoles(view, labels),
+    role: stableMetadata,
   }));
-  for (const { backend, labels } of [...named, ...stableSelectors(view, stable)]) {
-    const label = unmatchedLabel(labels, carried);
+  const unnamed = stableSelectors(view, stable).map((each) => ({ ...each, role: stableMetadata }));
+  // The Service behind the subsets must select a canary too.
+  const hosts = Object.values(view.seen.selectors).flatMap(({ service: backend = '' }) => {
+    const { labels } = view.seen.unnamed[backend] ?? {};
+    return labels ? { backend, labels, role: canaryMetadata } : [];
+  });
+  for (const { backend, labels, role } of [...named, ...unnamed, ...hosts]) {
+    const label = unmatchedLabel(labels, { ...templateLabels(view, revision), ...role?.labels });
     if (!label) continue;
     const kind = isService(backend) ? 'Service' : 'subset';
     return `${kind} ${backend} selects ${label}, which the pods of ${nameOf(view.state, revision)} would lack; put that label back, or take it out of the selector`;

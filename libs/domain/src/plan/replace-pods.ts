@@ -5,10 +5,10 @@ import { count, nameOf } from '../words';
 import { capacityOf } from './capacity';
 import { drainStarted, needsDrain } from './drain-pods';
 import type { Situation } from './goal';
-import { record, wait, type Moves } from './moves';
+import { degraded, record, wait, type Moves } from './moves';
 import { isRolling, unnamedBackendsOf } from './reach';
 import { sparePods } from './rolling';
-import { cannotCreatePods } from './shortfall';
+import { isOverQuota, podsToMakeRoom } from './shortfall';
 import { targetSize } from './sizing';
 import {
   isEvicting,
@@ -87,14 +87,25 @@ export function* replacePods(s: Situation): Moves {
     if (!pod || !cause || size === 0 || size > leastSize(s, revision)) continue;
     const activity = `replacing the pods of ${nameOf(s.state, revision)}`;
     if (pod.containersReady && !(yield* isCovered(s, revision, pod, activity))) continue;
+    const drains = pod.containersReady && needsDrain(s, pod);
+    if (drains && !(yield* isWithinDisruptionBudget(s, pod, activity))) return;
     if (!isEvicting(s, pod))
       yield record({ type: 'PodReplaced', pod: pod.name, revision, cause, ...pendingOf(s) });
-    if (pod.containersReady && needsDrain(s, pod)) yield record(drainStarted(s, revision, [pod]));
+    if (drains) yield record(drainStarted(s, revision, [pod]));
     yield { effect: { kind: 'evictPod', pod: pod.name } };
     yield wait('scale-down', activity, `${count(doomed.length, 'pod')} to go`);
     // One at a time, across both revisions.
     return;
   }
+}
+
+/** A pod that has drained is deleted and not evicted, so its budgets are asked before it begins to. */
+function* isWithinDisruptionBudget(view: View, pod: PodFact, activity: string): Moves<boolean> {
+  if (isEvicting(view, pod)) return true;
+  yield { probe: { kind: 'eviction', pod: pod.name } };
+  const reading = view.seen.evictions?.[pod.name];
+  if (reading?.known === false) yield wait('blocked', activity, reading.reason);
+  return reading?.known === true;
 }
 
 /** Only the event can tell the fold which earlier evictions have yet to land. */
@@ -103,13 +114,11 @@ function pendingOf(view: View): { pending?: readonly string[] } {
   return pods.length > 0 ? { pending: pods.map(({ name }) => name) } : {};
 }
 
-/** Rule 7: with no room for a replacement, as under a full quota, a pod goes first. Never the last. */
+/** Rule 7: with no room for a replacement, under a full quota, a pod goes first. Never the last. */
 function podsToKeep(s: Situation, revision: Hash): number {
   const size = targetSize(s, revision);
-  if (!cannotCreatePods(s, revision)) return size;
-  const { replicas, config } = s.state;
-  const unavailable = Math.max(1, amountOf(config.settings.maxUnavailable, replicas, 'down'));
-  return Math.max(1, size - unavailable);
+  if (!isOverQuota(s, revision)) return size;
+  return Math.max(1, size - podsToMakeRoom(s));
 }
 
 /** Rule 1: the pods that take over from this one have settled behind everything that reaches it. */
@@ -121,7 +130,10 @@ function* isCovered(s: Situation, revision: Hash, pod: PodFact, activity: string
     const reason = refusal
       ? `a replacement cannot be made (${refusal})`
       : 'a replacement is not ready yet';
-    yield wait('scale-up', activity, reason);
+    const isStuck = targetSize(s, revision) === 1 && isOverQuota(s, revision);
+    yield isStuck
+      ? degraded(activity, `${reason}; raise the quota, or delete the only pod yourself`)
+      : wait('scale-up', activity, reason);
     return false;
   }
   // A rolling release may have counted on the surge, and given up another pod for it already.

@@ -46,17 +46,17 @@ function roomFor(s: Situation, revision: Hash): number {
   const { state, goal } = s;
   let used = 0;
   for (const [other, { replicas }] of Object.entries(state.intent.sizes)) {
-    // Rule 7: pods that will never be Ready, or stay only for a Service's sake, take no room from a fix.
+    // Rule 7: pods that will never be Ready, or stay only for a Service's sake, take no room from others.
     const lastForService =
       replicas === 1 &&
       (unnamedFloor(s, other) > 0 ||
         Object.values(state.intent.selections).some(({ selects }) => selects[0] === other));
-    const isPassing = other !== revision && other !== goal.candidate;
     const hopeless = new Set([
       ...failedPods(s, other),
       ...livePods(s, other).filter((pod) => isOrphaned(s, pod)),
     ]);
-    const spared = isPassing ? Math.max(hopeless.size, Number(lastForService)) : 0;
+    const isPassing = other !== goal.candidate && lastForService;
+    const spared = other === revision ? 0 : Math.max(hopeless.size, Number(isPassing));
     used += replicas - spared - surgeFor(s, other);
   }
   return budgetOf(s).mostPods - used;

@@ -19,6 +19,7 @@ import type { Situation } from './goal';
 import { record, wait, type Move, type Moves } from './moves';
 import { isBehind, namedSelectors, selectsAs } from './reach';
 import { acceptedShortfall, cannotFill, missingPods } from './shortfall';
+import { targetSize } from './sizing';
 import {
   CONTROLLER_LAG_MS,
   hasServingPod,
@@ -119,7 +120,12 @@ function* narrow(s: Situation, member: Member, revision: Hash): Moves {
   const othersServe = s.seen.pods.some(
     (pod) => pod.containersReady && pod.revision !== revision && includes(selects, pod.revision),
   );
-  let pods = Math.min(state.replicas, carriesAll ? Math.max(1, sizeOf(state, revision)) : 1);
+  const size = Math.max(
+    1,
+    sizeOf(state, revision),
+    revision === s.goal.stable ? 0 : targetSize(s, revision),
+  );
+  let pods = Math.min(state.replicas, carriesAll ? size : 1);
   // In a hand-back the other lane has the very same pods, so there are no more to be had.
   const short = s.goal.handover ? missingPods(s, revision) : acceptedShortfall(s, revision, pods);
   pods = Math.max(Math.min(1, pods), pods - short);

@@ -10,8 +10,19 @@ import { failedPods, isDead, livePods, readyPods, type View } from './view';
 const REFUSAL_GRACE_MS = 60_000;
 
 /** Whether the API server has refused its new pods for a good while, as a full quota does. */
-export function cannotCreatePods({ seen, now }: View, revision: Hash): boolean {
+function cannotCreatePods({ seen, now }: View, revision: Hash): boolean {
   return (seen.replicaSets[revision]?.troubleSince ?? Infinity) + REFUSAL_GRACE_MS <= now;
+}
+
+/** Unlike any other refusal, this one ends when some other pod goes. */
+export function isOverQuota(view: View, revision: Hash): boolean {
+  const { trouble = '' } = view.seen.replicaSets[revision] ?? {};
+  return cannotCreatePods(view, revision) && trouble.includes('exceeded quota');
+}
+
+/** The pods that may go before their replacements have come, where a quota leaves no other way. */
+export function podsToMakeRoom({ state }: View): number {
+  return Math.max(1, amountOf(state.config.settings.maxUnavailable, state.replicas, 'down'));
 }
 
 /** The pods that a revision is meant to have, and that have had their time to start. */
@@ -23,10 +34,14 @@ export function missingPods(view: View, revision: Hash): number {
 }
 
 /** `maxUnavailable` is for the way back. It never lets a release past its own failing pods. */
-function allowedShortfall({ state }: View, revision: Hash, pods: number): number {
+function allowedShortfall(view: View, revision: Hash, pods: number): number {
+  const { state } = view;
   const { maxUnavailable, replicaProgressThreshold: threshold } = state.config.settings;
   const byThreshold = threshold ? pods - amountOf(threshold, pods, 'up') : 0;
-  const byBudget = revision === state.stable ? amountOf(maxUnavailable, state.replicas, 'down') : 0;
+  const budget = isOverQuota(view, revision)
+    ? podsToMakeRoom(view)
+    : amountOf(maxUnavailable, state.replicas, 'down');
+  const byBudget = revision === state.stable ? budget : 0;
   return Math.max(0, Math.min(pods - 1, Math.max(byThreshold, byBudget)));
 }
 
@@ -47,13 +62,21 @@ export function cannotCarry(view: View, revision: Hash, share: number): boolean 
   return cannotFill(view, revision) && readyPods(view, revision).length < needed;
 }
 
-/** Whoever is to promote a paused canary must know that it has failed. */
-export function* watchCanary(view: View, canary: Hash): Moves {
+/** Whoever is to end a pause must know that one side has failed. */
+export function* watchPause(view: View, stable: Hash, canary: Hash): Moves {
   const { state } = view;
-  const isPaused = isHeld(state) || currentStep(state)?.kind === 'pause';
-  if (!isPaused || !isDead(view, canary)) return;
-  const lack = describeReadiness(view, canary, 0, sizeOf(state, canary));
-  yield wait('blocked', `paused on ${nameOf(state, canary)}`, `it gets no traffic, with ${lack}`);
+  if (!isHeld(state) && currentStep(state)?.kind !== 'pause') return;
+  const activity = `paused on ${nameOf(state, canary)}`;
+  const lack = (revision: Hash): string =>
+    describeReadiness(view, revision, 0, sizeOf(state, revision));
+  if (isDead(view, canary))
+    yield wait('blocked', activity, `${lack(canary)}; abort it, or release a fix`);
+  if (isDead(view, stable))
+    yield wait(
+      'blocked',
+      activity,
+      `${lack(stable)}; promote --full gives the canary their requests`,
+    );
 }
 
 /** Pods can fail with no release under way, and someone has to be told. */
@@ -68,7 +91,7 @@ export function* watchStable(view: View): Moves {
   yield degraded('ProgressDeadlineExceeded', `${lack} for over ${deadline}`);
 }
 
-/** When it will have lacked more pods than is allowed for the whole progress deadline. */
+/** When it will have lacked a pod for the whole progress deadline. */
 function degradedAt(view: View, stable: Hash): number {
   const { replicas, config } = view.state;
   const pods = livePods(view, stable);
@@ -80,6 +103,6 @@ function degradedAt(view: View, stable: Hash): number {
     ...Array.from({ length: replicas - pods.length }, () => refusedSince),
   ].sort((a, b) => a - b);
   const surge = Math.max(0, pods.length - replicas);
-  const since = missingSince[surge + allowedShortfall(view, stable, replicas)] ?? Infinity;
+  const since = missingSince[surge] ?? Infinity;
   return since + config.settings.progressDeadlineMs;
 }

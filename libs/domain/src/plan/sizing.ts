@@ -2,11 +2,11 @@ import type { Member } from '../layout';
 import { amountOf, fewestPodsFor, podsFor } from '../replicas';
 import { anchorOf, includes, selectionOf, sizeOf, wiringOf, type Hash } from '../rollout';
 import type { Situation } from './goal';
-import { leavesOutCanary, servesStableAlone, stableSelectors } from './reach';
+import { isRolling, leavesOutCanary, servesStableAlone, stableSelectors } from './reach';
 import { retainedUntil } from './retention';
-import { acceptedShortfall } from './shortfall';
+import { acceptedShortfall, cannotFill, isOverQuota, podsToMakeRoom } from './shortfall';
 import { backendsRestingOn } from './take-over';
-import { isExposed, membersOf, peakShare } from './view';
+import { isExposed, membersOf, peakShare, selectsOf } from './view';
 
 /** Rule 5: the one place that says how many pods a revision should have, a restart's surge aside. */
 export function targetSize(s: Situation, revision: Hash): number {
@@ -40,7 +40,21 @@ function floorFor(s: Situation, member: Member, revision: Hash): number {
       goal.split && share <= goalShare(s, member) ? 0 : Math.min(forShare, inProportion);
     return Math.max(belowGoal, Math.min(size.replicas, 1));
   }
+  // Rule 7: it holds the very quota that the stable revision needs to take its requests back.
+  if (isOverQuota(s, goal.stable) && !state.release)
+    return Math.min(
+      size.replicas,
+      Math.max(1, fewestPodsFor(state.replicas, share) - podsToMakeRoom(s)),
+    );
+  if (standsInForStable(s, member, revision)) return state.replicas;
   return Math.max(Math.min(forShare, inProportion), keptSize(s, revision));
+}
+
+/** Rule 7: a selector holds two revisions, so beside a fix it keeps the one that can grow. */
+function standsInForStable(s: Situation, member: Member, revision: Hash): boolean {
+  const selects = selectsOf(s, member);
+  const isBeside = member.place === 'active' && selects !== 'all' && selects.includes(revision);
+  return isBeside && !!s.state.release && !isRolling(s) && cannotFill(s, s.goal.stable);
 }
 
 /** What a revision keeps while it is on its way out of a Service. */

@@ -1,6 +1,7 @@
 // Rule 6 for the Services and subsets that the Rollout does not name. Their selectors stay as they
 // are, so after a promotion the former stable revision keeps its labels and its pods until the new
 // one has settled behind each of them.
+import { same } from '../fingerprint';
 import type { Backend } from '../layout';
 import { sizeOf, type Hash } from '../rollout';
 import { nameOf } from '../words';
@@ -20,14 +21,19 @@ import { hasServingPod, livePods, type View } from './view';
 /** Those that need another revision's pods, because the stable one has yet to settle there. */
 export function backendsRestingOn(view: View, revision: Hash): readonly Backend[] {
   const { state, seen } = view;
-  const { stable } = state;
+  const stable = state.stable ?? state.release?.revision;
   if (stable === undefined || revision === stable || !hasServingPod(view, revision)) return [];
   const isStableDown = !hasServingPod(view, stable);
   const retired = state.revisions[revision]?.retired;
-  if (!retired && !isStableDown) return [];
-  // A canary that is withdrawn has only ever had a part of the requests.
-  const needed = Math.min(podsToTakeOver(view, stable), retired?.as === 'replaced' ? Infinity : 1);
   const role = seen.replicaSets[revision]?.role;
+  // It may have been asked for again since, or have been a first release that never ended.
+  const wasStable =
+    retired?.as === 'replaced' ||
+    state.stable === undefined ||
+    (role?.labels !== undefined && same(role.labels, state.config.settings.stableMetadata?.labels));
+  if (!retired && !wasStable && !isStableDown) return [];
+  // A canary has only ever had a part of the requests.
+  const needed = Math.min(podsToTakeOver(view, stable), wasStable ? Infinity : 1);
   // Behind any other, the stable pods have been Ready for as long as behind their own lane.
   const needsProof = (selector: Selector): boolean =>
     seen.balanced.includes(selector.backend) || leavesOutCanary(view, selector, stable);

@@ -17,7 +17,7 @@ import { nameOf } from '../words';
 import { capacityOf, type Capacity } from './capacity';
 import type { Situation } from './goal';
 import { record, wait, type Moves } from './moves';
-import { acceptedShortfall, missingPods } from './shortfall';
+import { acceptedShortfall, cannotFill, missingPods } from './shortfall';
 import { podsToProceed } from './sizing';
 import { hasServingPod, isDead, isExposed, isSelectorWritten, membersOf, readyPods } from './view';
 
@@ -61,7 +61,11 @@ export function* shiftTraffic(s: Situation, traffic: Traffic, goal: Target): Mov
   if (drifted) yield* shiftIfServed(s, traffic, traffic.split);
   const to = nameOf(s.state, holderOf(s, shortfall.lane) ?? s.goal.stable);
   const activity = `moving ${percentOf(goal.weights, shortfall.lane)}% of traffic to ${to}`;
-  yield wait('traffic-shift', activity, shortfall.reason, shortfall.until);
+  const isStuck = shortfall.lane === home && cannotFill(s, s.goal.stable);
+  const advice = isStuck
+    ? '; the canary keeps its share until you mend those, scale down, raise maxUnavailable or release a fix'
+    : '';
+  yield wait('traffic-shift', activity, shortfall.reason + advice, shortfall.until);
 }
 
 type Shortfall = Capacity & { readonly lane: Lane };

@@ -184,7 +184,6 @@ export class Desk {
         pendingGates: [],
         labels: {},
         sleepMs: Infinity,
-        hasAddedSleep: false,
         deletionCost: 0,
         hasServingLabel: false,
       },

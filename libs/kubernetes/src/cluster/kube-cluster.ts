@@ -1,7 +1,7 @@
-import { formatRolloutId } from '@sluice/domain';
+import { formatRolloutId, type Reading } from '@sluice/domain';
 import type { Cluster, ClusterView, Scope, Wake } from '@sluice/saga';
 import { controllerOf } from '../argo';
-import type { KubeClient } from '../client';
+import { KubeError, type KubeClient } from '../client';
 import type { KubeObject } from '../objects';
 import { HASH_LABEL, ROLLOUT_LABEL } from '../selectors';
 import { WakeUps } from '../wake-ups';
@@ -26,8 +26,19 @@ export class KubeCluster implements Cluster {
     for (const { metadata } of snapshot.services) this.wakeUps.follow(id, 'Service', metadata.name);
     return {
       facts: factsOf(snapshot),
+      readEviction: (pod) => this.tryEviction(id.namespace, pod),
       apply: (effect) => applyEffect(this.kube, snapshot, effect).catch(refused),
     };
+  }
+
+  private async tryEviction(namespace: string, pod: string): Promise<Reading<true>> {
+    try {
+      await this.kube.evict(namespace, pod, { dryRun: ['All'] });
+      return { known: true, value: true };
+    } catch (error) {
+      if (error instanceof KubeError) return { known: false, reason: error.message };
+      throw error;
+    }
   }
 
   watch(wake: Wake): () => void {

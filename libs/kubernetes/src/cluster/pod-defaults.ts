@@ -1,5 +1,5 @@
 // How a hook and a probe are added to a ReplicaSet's pod template, and taken off again.
-import { DEFAULT_GRACE_SECONDS, filterRecord, hasPreStop, preStopSeconds } from '@sluice/domain';
+import { DEFAULT_GRACE_SECONDS, filterRecord, hasPreStop } from '@sluice/domain';
 import type { Container, Labels, PodDefaults, PodMetadata, PodTemplate } from '@sluice/domain';
 import { z } from 'zod';
 
@@ -80,16 +80,20 @@ function lifecycleOf({ lifecycle }: Container): Readonly<Record<string, unknown>
   return { ...(lifecycle as object | undefined) };
 }
 
-/** How long a deleted pod goes on serving. Sidecars that a webhook has injected see to themselves. */
+/**
+ * How long a deleted pod is sure to go on serving. A script may stop the server before it sleeps, or
+ * find no shell, so only the kubelet's own sleep counts. Injected sidecars see to themselves.
+ */
 export function sleepMsOf(pod: PodSpec, template: PodSpec | undefined): number {
   const own = pod.containers.filter(
     ({ name }) => template?.containers.some((each) => each.name === name) ?? true,
   );
-  return (
-    1000 * Math.min(graceOf(pod), ...(own.length > 0 ? own : pod.containers).map(preStopSeconds))
+  const sleeps = (own.length > 0 ? own : pod.containers).map(
+    (container) => (lifecycleOf(container) as Lifecycle).preStop?.sleep?.seconds ?? 0,
   );
+  return 1000 * Math.min(graceOf(pod), ...sleeps);
 }
 
-export function hasAddedSleep(pod: PodMetadata): boolean {
-  return addedTo(pod).preStop.length > 0;
+interface Lifecycle {
+  readonly preStop?: { readonly sleep?: { readonly seconds?: number } };
 }

@@ -2,7 +2,7 @@ import type { Hash, PodFact, PodTemplate, RolloutId } from '@sluice/domain';
 import type { Condition, Pod } from '../objects';
 import { pairsIn } from '../selectors';
 import { roleOn } from './dress';
-import { hasAddedSleep, sleepMsOf } from './pod-defaults';
+import { sleepMsOf } from './pod-defaults';
 import { DELETION_COST, drainEpochOf, hasServingLabel } from './pod-drain';
 
 /** Every container waits for these on its way up. */
@@ -35,7 +35,6 @@ export function podFact(id: RolloutId, pod: Pod, revision: Hash, template?: PodT
       .filter((gate) => !holding(gate)),
     labels: metadata.labels ?? {},
     sleepMs: sleepMsOf(spec, template?.spec),
-    hasAddedSleep: hasAddedSleep(metadata),
     deletionCost: Number(metadata.annotations?.[DELETION_COST]) || 0,
     hasServingLabel: hasServingLabel(id, pod),
     drainEpoch: drainEpochOf(id, pod),

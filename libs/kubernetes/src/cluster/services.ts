@@ -90,7 +90,10 @@ function faultOf(
   if (other && readSelector(selector, 0).selects !== 'all') {
     return `belongs to the rollout ${other}; if that is gone, delete the annotation epoch.sluice/${other}`;
   }
-  const unmatched = podLabels && unmatchedLabel(fixedLabels(scope, service), podLabels);
+  const wanted = fixedLabels(scope, service);
+  // While it selects the stable pods, only the release is in trouble, and the planner holds that.
+  if (scope.stableLabels && !unmatchedLabel(wanted, scope.stableLabels)) return undefined;
+  const unmatched = podLabels && unmatchedLabel(wanted, podLabels);
   return unmatched && `selects ${unmatched}, which the pod template lacks`;
 }
 

@@ -9,16 +9,26 @@ export interface Demand {
   readonly shortfall: number;
   /** How many pods a release with no router may take away before others have come. */
   readonly unavailable: number;
+  /** With ping-pong and dynamic scale, a canary at 100% may be the only version with pods. */
+  readonly mayRunAlone: boolean;
   /** Services whose own routes are for previews, and carry no part of the load. */
   readonly previews: readonly string[];
 }
 
 /** For a judge that only has the replicas to go by. */
 export function plainDemand(replicas: number): Demand {
-  return { replicas, smallestCanary: Infinity, shortfall: 0, unavailable: 0, previews: [] };
+  return {
+    replicas,
+    smallestCanary: Infinity,
+    shortfall: 0,
+    unavailable: 0,
+    mayRunAlone: false,
+    previews: [],
+  };
 }
 
 interface Budgets {
+  readonly dynamicStableScale?: boolean;
   readonly maxSurge?: number | string;
   readonly maxUnavailable?: number | string;
   readonly replicaProgressThreshold?: { readonly type: string; readonly value: number };
@@ -43,6 +53,7 @@ export function demandOf(
     unavailable: most((each) =>
       isByPodCount(each) ? rollingBudget(budgetsOf(each), replicas) : 0,
     ),
+    mayRunAlone: applied.map(budgetsOf).some((each) => each.pingPong && each.dynamicStableScale),
     previews: applied.flatMap((each) => {
       const { pingService, pongService } = budgetsOf(each).pingPong ?? {};
       return [previewService(each), pingService, pongService].filter((name) => name !== undefined);

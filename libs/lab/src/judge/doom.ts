@@ -1,7 +1,7 @@
 import type { Pod } from '@sluice/kubernetes';
-import { findRoute, laneName, type Lane, type Leg } from '../stand-ins/router';
+import { findRoute, laneName, type Lane } from '../stand-ins/router';
 import type { World } from '../stand-ins/world';
-import { isReady, versionOf } from '../support/objects';
+import { isReady } from '../support/objects';
 import type { Entrance, Entrances } from './entrances';
 import { podsOn } from './pods';
 import { laneShares, type Shares } from './traffic';
@@ -14,11 +14,12 @@ const REACTION_MS = 120_000;
 /**
  * The lanes whose failures are the world's doing, because it took their pods away. A lane is
  * excused until it serves again, or until the controller moves requests to it from one that can.
- * Beside a sound fallback, it is excused only for as long as moving its requests there takes.
+ * With a sound fallback, it is excused only for as long as moving its requests there takes.
  */
 export class Doom {
   /** The version that the controller calls stable. Undefined while it cannot be expected to act. */
   fallback: string | undefined;
+  previews: readonly string[] = [];
   private readonly stricken = new Map<string, Lane>();
   private readonly excusedUntil = new Map<string, number>();
   private readonly movableSince = new Map<string, number>();
@@ -90,11 +91,11 @@ export class Doom {
       !awsThrottled &&
       !images[fallback]?.neverReady &&
       !world.kubelet.brokenVersions.has(fallback);
-    const holdsFallback = ({ lane }: Leg): boolean =>
-      this.soundPods(lane).some(({ spec }) => versionOf(spec) === fallback);
     for (const [name, lane] of this.stricken) {
+      // A preview has nowhere else to go. Any other Service can be given the fallback's pods.
       const isBeside = ({ route }: Entrance): boolean =>
-        !!route?.legs.some((leg) => laneName(leg.lane) === name) && route.legs.some(holdsFallback);
+        !!route?.legs.some((leg) => laneName(leg.lane) === name) &&
+        (route.legs.length > 1 || !this.previews.includes(lane.service));
       const isDead = this.soundPods(lane).length === 0;
       if (!isSound || !isDead || !this.entrances.all().some(isBeside))
         this.movableSince.delete(name);

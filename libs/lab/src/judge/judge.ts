@@ -85,8 +85,11 @@ export class Judge {
 
   /** Names the version that a dead lane's requests must be moved to, or none to excuse them. */
   expectFallback(version: string | undefined): void {
-    if (version === this.doom.fallback) return;
-    this.doom.fallback = version;
+    const { replicas, previews } = this.starvation.demand;
+    const fallback = replicas > 0 ? version : undefined;
+    if (fallback === this.doom.fallback) return;
+    this.doom.fallback = fallback;
+    this.doom.previews = previews;
     this.doom.review();
   }
 

@@ -24,9 +24,11 @@ export class Starvation {
   private readonly evicted = new Map<string, number>();
   /** By Service: the ready pods that the world has left it, until it has enough again. */
   private readonly leftWith = new Map<string, number>();
+  /** By Service or by route and versions: how things stood when the pods were last enough. */
+  private readonly lastFed = new Map<string, { share: number; ready: number }>();
   private hasEvicted = false;
-  /** Versions that have been refused a pod, as by a quota, and have not been whole since. */
-  private readonly refused = new Set<string>();
+  /** When each version was last refused a pod, as by a quota, until it has been whole for a while. */
+  private readonly refused = new Map<string, number>();
   /** A version that has served alone, at full size, and has not been replaced. It is no canary. */
   private veteran: string | undefined;
 
@@ -39,9 +41,11 @@ export class Starvation {
       if (before) this.count(before, -1);
       if (now) this.count(now, 1);
     });
-    world.mirror.on('ReplicaSet', (now) => {
-      const isRefused = now?.status?.conditions?.some(({ type }) => type === 'ReplicaFailure');
-      if (now && isRefused) this.refused.add(versionOf(now.spec.template.spec));
+    world.mirror.on('ReplicaSet', (now, before) => {
+      const isRefused = [now, before].some((each) =>
+        each?.status?.conditions?.some(({ type }) => type === 'ReplicaFailure'),
+      );
+      if (now && isRefused) this.refused.set(versionOf(now.spec.template.spec), world.clock.now());
     });
   }
 
@@ -54,12 +58,15 @@ export class Starvation {
     const [alone] = this.live.size === 1 ? this.live.keys() : [];
     const isFull =
       alone && alone !== this.veteran && (this.ready.get(alone) ?? 0) >= this.demand.replicas;
-    if (isFull && !this.isAnotherWanted(alone)) this.veteran = alone;
+    const mayBeCanary =
+      isFull && demand.mayRunAlone && alone !== this.world.kubelet.everRan()[0]?.version;
+    if (isFull && !mayBeCanary && !this.isAnotherWanted(alone)) this.veteran = alone;
     for (const version of this.evicted.keys()) {
       if ((this.ready.get(version) ?? 0) >= this.wanted(version)) this.evicted.delete(version);
     }
-    for (const version of this.refused) {
-      if ((this.ready.get(version) ?? 0) >= this.wanted(version)) this.refused.delete(version);
+    for (const [version, at] of this.refused) {
+      const isWhole = (this.ready.get(version) ?? 0) >= this.wanted(version);
+      if (isWhole && at + START_MS < this.world.clock.now()) this.refused.delete(version);
     }
     for (const { router, route, plain, name } of this.entrances.all()) {
       if (!plain || !route) continue;
@@ -90,7 +97,10 @@ export class Starvation {
       const cap = versions.every((v) => v === this.veteran) ? Infinity : demand.smallestCanary;
       const needed = Math.min(cap, Math.floor(share * demand.replicas + ROUNDING));
       const ready = sum(this.ready, versions);
-      if (ready >= needed || ready + this.excused(versions, demand) >= needed) continue;
+      const key = `${route.source} ${versions.join()}`;
+      const isFed = ready >= needed || ready + this.excused(versions, demand) >= needed;
+      if (isFed) this.lastFed.set(key, { share, ready });
+      if (isFed || this.isNoWorse(key, share, ready, versions)) continue;
       return `${versions.join(' and ')} has ${ready} of the ${needed} ready pods that it needs for ${percent(share)}%`;
     }
     return undefined;
@@ -103,7 +113,10 @@ export class Starvation {
     const pods = podsOn(this.world, leg.lane);
     const needed = demand.replicas - demand.unavailable;
     const ready = pods.filter(isReady).length;
-    if (ready >= needed) this.leftWith.delete(service);
+    if (ready >= needed) {
+      this.leftWith.delete(service);
+      this.lastFed.set(service, { share: 1, ready });
+    }
     // Another app's Service has none of the rollout's pods.
     if (
       ready >= Math.min(needed, this.leftWith.get(service) ?? Infinity) ||
@@ -113,10 +126,32 @@ export class Starvation {
     const versions = versionsOf(pods);
     const isBroken = versions.some((version) => this.world.kubelet.brokenVersions.has(version));
     const excused = this.excused([...new Set([...versions, ...this.evicted.keys()])], demand);
-    if (!isBroken && ready + excused < needed)
+    // With a router, `setCanaryScale` may have asked for fewer pods in all.
+    const isAskedFor = versions.length > 1 && ready >= demand.smallestCanary;
+    if (
+      !isBroken &&
+      !isAskedFor &&
+      ready + excused < needed &&
+      !this.isNoWorse(service, 1, ready, versions)
+    )
       return `${versions.join(' and ')} has ${ready} of the ${needed} ready pods that it needs for 100%`;
     this.leftWith.set(service, ready);
     return undefined;
+  }
+
+  /** Only the replicas have risen, and the world lets no new pod start. No move would be better. */
+  private isNoWorse(
+    key: string,
+    share: number,
+    ready: number,
+    versions: readonly string[],
+  ): boolean {
+    const last = this.lastFed.get(key);
+    const cannotStart = (version: string): boolean =>
+      this.refused.has(version) || this.world.settings.images[version]?.neverReady === true;
+    return (
+      !!last && share <= last.share + ROUNDING && ready >= last.ready && versions.some(cannotStart)
+    );
   }
 
   /** The pods that the world has taken from these versions, or will not give them. */
@@ -125,8 +160,8 @@ export class Starvation {
     const stuck = versions
       .flatMap((version) => livePods(this.world, version))
       .filter((pod) => !isReady(pod) && Date.parse(pod.metadata.creationTimestamp) <= startedBy);
-    // With no room for one more, a restart has to let a pod go first.
-    const isRefused = versions.some((version) => this.refused.has(version));
+    // With no room for one more, a restart or an abort has to let a pod go first.
+    const isRefused = this.refused.size > 0;
     const short = isRefused ? Math.max(1, shortfall) : Math.min(stuck.length, shortfall);
     return sum(this.evicted, versions) + short;
   }

@@ -23,7 +23,7 @@ export function memoryKube(api: ApiServer): KubeClient {
     delete: async (kind, namespace, name, options) => api.delete(kind, namespace, name, options),
     async evict(namespace, name, options) {
       guardBudgets(api, namespace, api.existing('Pod', namespace, name, options?.preconditions));
-      api.delete('Pod', namespace, name, options);
+      if (!options?.dryRun) api.delete('Pod', namespace, name, options);
     },
     watch: (kind, scope, listener) => api.watch(kind, scope, listener),
   };

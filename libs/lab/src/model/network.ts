@@ -65,7 +65,9 @@ export function carriedKube(kube: KubeClient, carry: Carry): Omit<KubeClient, 'w
     delete: (kind, namespace, name, options) =>
       carry(write('delete', kind, name), () => kube.delete(kind, namespace, name, options)),
     evict: (namespace, name, options) =>
-      carry(write('evict', 'Pod', name), () => kube.evict(namespace, name, options)),
+      carry((options?.dryRun ? read : write)('evict', 'Pod', name), () =>
+        kube.evict(namespace, name, options),
+      ),
   };
 }
 

@@ -34,7 +34,7 @@ export async function bySubset(
     const own = rule.spec.subsets.find((each) => each.name === part);
     if (!own) throw new Unfit(`DestinationRule ${name} has no subset ${part}`);
     return {
-      fact: readSelector(own.labels, epochOf(rule, id, part)),
+      fact: { ...readSelector(own.labels, epochOf(rule, id, part)), service },
       write(write) {
         const found = { selector: own.labels, annotations: rule.metadata.annotations };
         const { selector: labels, annotations } = pinned(found, write, part);

@@ -13,7 +13,7 @@ import { count, duration, nameOf } from '../words';
 import { targetsOf, timed } from './capacity';
 import { isTemplateDressed } from './dress';
 import { record, wait, type Moves } from './moves';
-import { isBehind, servicesReaching } from './reach';
+import { isBehind, servicesFor, servicesReaching } from './reach';
 import {
   CONTROLLER_LAG_MS,
   failedPods,
@@ -165,7 +165,7 @@ function* narrowServices(view: View, drain: PodDrain, batches: readonly Batch[])
 
 /** Rule 8: only one that bears this drain's epoch is safe from a late write that widens it. */
 function openServices(view: View, drain: PodDrain, batch: Batch): readonly Backend[] {
-  return [...new Set([...batch.services, ...servicesReaching(view, batch.revision)])].filter(
+  return [...new Set([...batch.services, ...servicesFor(view, batch.revision)])].filter(
     (name) => name in view.seen.services && view.seen.services[name]?.drainEpoch !== drain.epoch,
   );
 }
@@ -252,7 +252,9 @@ function* advance(view: View, batch: Batch, isNext: boolean): Moves {
 type Deregistration =
   { readonly evidence: Evidence } | { readonly reason: string; readonly isRegistered?: true };
 
-function* deregistration(view: View, { services, pods }: Batch): Moves<Deregistration> {
+function* deregistration(view: View, batch: Batch): Moves<Deregistration> {
+  const { pods, revision } = batch;
+  const services = [...new Set([...batch.services, ...servicesReaching(view, revision)])];
   let evidence: Evidence = { kind: 'time' };
   for (const service of services.filter((each) => view.seen.balanced.includes(each))) {
     const targets = yield* targetsOf(view, service);

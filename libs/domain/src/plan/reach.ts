@@ -4,7 +4,15 @@ import { isService, type Backend } from '../layout';
 import { WORKLOAD, type PodFact, type UnnamedFact } from '../observation';
 import { isForMetrics } from '../pod-defaults';
 import { filterRecord } from '../records';
-import { includes, roleKeysOf, selectionOf, wiringOf, type Hash, type Selects } from '../rollout';
+import {
+  includes,
+  roleKeysOf,
+  selectionOf,
+  sizeOf,
+  wiringOf,
+  type Hash,
+  type Selects,
+} from '../rollout';
 import type { Labels, PodMetadata } from '../spec';
 import { nameOf } from '../words';
 import { isExposed, isNarrowed, membersOf, type View } from './view';
@@ -104,7 +112,8 @@ export function servicesReaching(view: View, revision: Hash): readonly Backend[]
     const { selects, leaving } = selectionOf(intent, service);
     const isSelected =
       includes(selects, revision) || leaving.some((entry) => entry.revision === revision);
-    return isSelected && isExposed(view, member);
+    // An idle lane can be given traffic at any moment, unless it has to get new pods first.
+    return isSelected && (isExposed(view, member) || sizeOf(view.state, revision) > 0);
   });
 }
 

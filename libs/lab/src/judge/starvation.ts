@@ -127,7 +127,8 @@ export class Starvation {
     const isBroken = versions.some((version) => this.world.kubelet.brokenVersions.has(version));
     const excused = this.excused([...new Set([...versions, ...this.evicted.keys()])], demand);
     // With a router, `setCanaryScale` may have asked for fewer pods in all.
-    const isAskedFor = versions.length > 1 && ready >= demand.smallestCanary;
+    const isAskedFor =
+      versions.some((each) => each !== this.veteran) && ready >= demand.smallestCanary;
     if (
       !isBroken &&
       !isAskedFor &&

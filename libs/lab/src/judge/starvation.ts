@@ -7,6 +7,11 @@ import type { Entrances } from './entrances';
 import { livePods, podsOn, versionsOf } from './pods';
 import { isWeighted, percent } from './traffic';
 
+interface Load {
+  readonly share: number;
+  readonly ready: number;
+}
+
 /** No pod counts as one that cannot start any sooner. */
 const START_MS = 60_000;
 /** Shares are quotients, and 10 * 0.7 must not round down to 6. */
@@ -24,8 +29,8 @@ export class Starvation {
   private readonly evicted = new Map<string, number>();
   /** By Service: the ready pods that the world has left it, until it has enough again. */
   private readonly leftWith = new Map<string, number>();
-  /** By Service or by route and versions: how things stood when the pods were last enough. */
-  private readonly lastFed = new Map<string, { share: number; ready: number }>();
+  /** By route and version: how things stood when the pods were last enough. */
+  private readonly lastFed = new Map<string, Load>();
   private hasEvicted = false;
   /** When each version was last refused a pod, as by a quota, until it has been whole for a while. */
   private readonly refused = new Map<string, number>();
@@ -97,25 +102,26 @@ export class Starvation {
       const cap = versions.every((v) => v === this.veteran) ? Infinity : demand.smallestCanary;
       const needed = Math.min(cap, Math.floor(share * demand.replicas + ROUNDING));
       const ready = sum(this.ready, versions);
-      const key = `${route.source} ${versions.join()}`;
       const isFed = ready >= needed || ready + this.excused(versions, demand) >= needed;
-      if (isFed) this.lastFed.set(key, { share, ready });
-      if (isFed || this.isNoWorse(key, share, ready, versions)) continue;
+      if (isFed) this.noteFed(route, versions, { share, ready });
+      if (isFed || this.isNoWorse(route, versions, { share, ready }, demand)) continue;
       return `${versions.join(' and ')} has ${ready} of the ${needed} ready pods that it needs for ${percent(share)}%`;
     }
     return undefined;
   }
 
   /** A route with no weights gives its one Service the whole load. */
-  private shortageOfWhole({ legs: [leg] }: Route, demand: Demand): string | undefined {
+  private shortageOfWhole(route: Route, demand: Demand): string | undefined {
+    const [leg] = route.legs;
     if (!leg || leg.lane.subset || demand.previews.includes(leg.lane.service)) return undefined;
     const { service } = leg.lane;
     const pods = podsOn(this.world, leg.lane);
     const needed = demand.replicas - demand.unavailable;
     const ready = pods.filter(isReady).length;
+    const versions = versionsOf(pods);
     if (ready >= needed) {
       this.leftWith.delete(service);
-      this.lastFed.set(service, { share: 1, ready });
+      this.noteFed(route, versions, { share: 1, ready });
     }
     // Another app's Service has none of the rollout's pods.
     if (
@@ -123,7 +129,6 @@ export class Starvation {
       !pods.some(isOfRollout)
     )
       return undefined;
-    const versions = versionsOf(pods);
     const isBroken = versions.some((version) => this.world.kubelet.brokenVersions.has(version));
     const excused = this.excused([...new Set([...versions, ...this.evicted.keys()])], demand);
     // With a router, `setCanaryScale` may have asked for fewer pods in all.
@@ -133,26 +138,32 @@ export class Starvation {
       !isBroken &&
       !isAskedFor &&
       ready + excused < needed &&
-      !this.isNoWorse(service, 1, ready, versions)
+      !this.isNoWorse(route, versions, { share: 1, ready }, demand)
     )
       return `${versions.join(' and ')} has ${ready} of the ${needed} ready pods that it needs for 100%`;
     this.leftWith.set(service, ready);
     return undefined;
   }
 
+  private noteFed({ source }: Route, versions: readonly string[], load: Load): void {
+    for (const version of versions) this.lastFed.set(`${source} ${version}`, load);
+  }
+
   /** Only the replicas have risen, and the world lets no new pod start. No move would be better. */
   private isNoWorse(
-    key: string,
-    share: number,
-    ready: number,
+    { source }: Route,
     versions: readonly string[],
+    now: Load,
+    demand: Demand,
   ): boolean {
-    const last = this.lastFed.get(key);
-    const cannotStart = (version: string): boolean =>
-      this.refused.has(version) || this.world.settings.images[version]?.neverReady === true;
-    return (
-      !!last && share <= last.share + ROUNDING && ready >= last.ready && versions.some(cannotStart)
-    );
+    // A demand that is only being tried out is not met by this.
+    if (demand !== this.demand) return false;
+    return versions.some((version) => {
+      const last = this.lastFed.get(`${source} ${version}`);
+      const cannotStart =
+        this.refused.has(version) || this.world.settings.images[version]?.neverReady;
+      return cannotStart && last && now.share <= last.share + ROUNDING && now.ready >= last.ready;
+    });
   }
 
   /** The pods that the world has taken from these versions, or will not give them. */

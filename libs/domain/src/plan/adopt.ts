@@ -7,8 +7,8 @@ import type { Situation } from './goal';
 import { record, type Moves } from './moves';
 import { isRoutedAsWanted } from './in-place';
 import { knownSelects } from './selector-switch';
+import { isChangingWiring } from './shortfall';
 import {
-  isChangingWiring,
   isDrained,
   isNarrowed,
   isSelectorWritten,

@@ -6,11 +6,10 @@ import type { CanaryScale, HeaderRoute, RoutedWiring } from '../spec';
 import { otherLane, shareOf, weightsFor, type Split } from '../split';
 import { isRolling, servesStableAlone } from './reach';
 import { retainedUntil } from './retention';
-import { acceptedShortfall, cannotCarry, missingPods } from './shortfall';
+import { acceptedShortfall, cannotCarry, isChangingWiring, missingPods } from './shortfall';
 import {
   freezeOnWaiting,
   hasServingPod,
-  isChangingWiring,
   isDead,
   isDrained,
   isExposed,

@@ -1,10 +1,11 @@
 // Rule 7: pods that will never come are not waited for, as far as the manifest allows.
 import { amountOf, podsFor } from '../replicas';
-import { currentStep, isHeld, sizeOf, type Hash } from '../rollout';
+import { currentStep, isHeld, isRewiring, sizeOf, type Hash } from '../rollout';
+import { otherLane } from '../split';
 import { duration, nameOf } from '../words';
 import { describeReadiness } from './capacity';
 import { degraded, wait, type Moves } from './moves';
-import { failedPods, isDead, livePods, readyPods, type View } from './view';
+import { failedPods, isDead, isDrained, livePods, readyPods, type View } from './view';
 
 /** A pod that is terminating still counts against a quota, so a refusal may pass by itself. */
 const REFUSAL_GRACE_MS = 60_000;
@@ -60,6 +61,16 @@ export function cannotCarry(view: View, revision: Hash, share: number): boolean 
   const pods = podsFor(view.state.replicas, share);
   const needed = pods - acceptedShortfall(view, revision, pods);
   return cannotFill(view, revision) && readyPods(view, revision).length < needed;
+}
+
+/** New wiring needs rest, which a stable that cannot take its traffic back never comes to. Its fix goes first. */
+export function isChangingWiring(view: View): boolean {
+  const { state } = view;
+  const { stable, release, intent } = state;
+  if (!isRewiring(state) || stable === undefined) return isRewiring(state);
+  const isStuck =
+    isDead(view, stable) || (cannotFill(view, stable) && !isDrained(view, otherLane(intent.home)));
+  return !release?.precedesWiring && !isStuck;
 }
 
 /** Whoever is to end a pause must know that one side has failed. */

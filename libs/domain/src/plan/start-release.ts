@@ -6,11 +6,10 @@ import type { Situation } from './goal';
 import { degraded, record, wait, type Moves } from './moves';
 import { whyUnselected } from './reach';
 import { isWayBack } from './rollback-window';
-import { cannotFill, missingPods } from './shortfall';
+import { cannotFill, isChangingWiring, missingPods } from './shortfall';
 import {
   freezeOnWaiting,
   hasServingPod,
-  isChangingWiring,
   isDead,
   isDrained,
   laneHolds,

@@ -6,7 +6,6 @@ import { isHeldOver } from '../pod-drain';
 import { mapRecord } from '../records';
 import {
   isOnly,
-  isRewiring,
   roleKeysOf,
   selectionOf,
   sizeOf,
@@ -173,13 +172,6 @@ export function failedPods(view: View, revision: Hash): readonly PodFact[] {
   return livePods(view, revision).filter(
     (pod) => !pod.containersReady && (!isStarting(view, pod) || hasServed(pod)),
   );
-}
-
-/** Rule 7: new wiring needs rest, which a dead stable never comes to. Its fix goes first. */
-export function isChangingWiring(view: View): boolean {
-  const { state } = view;
-  const { stable, release } = state;
-  return isRewiring(state) && !(stable && (release?.precedesWiring || isDead(view, stable)));
 }
 
 /** It is meant to have pods, none serves, and none is on its way. */

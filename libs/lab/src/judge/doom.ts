@@ -130,6 +130,13 @@ export class Doom {
     );
   }
 
+  /** An evicted pod with no sleep is gone before the data plane knows, and no controller sees it there. */
+  private hasUnseenLoss(lane: Lane): boolean {
+    const hasEnded = ({ status }: Pod): boolean =>
+      this.world.kubelet.at(status?.podIP ?? '')?.state === 'ended';
+    return this.blows.some(({ pods }) => pods.some(hasEnded)) && this.soundPods(lane).length > 0;
+  }
+
   private noticeRaises(): void {
     for (const entrance of this.entrances.all().filter(({ plain }) => plain)) {
       const { router, call } = entrance;
@@ -143,7 +150,9 @@ export class Doom {
         ({ lane }) => gain(laneName(lane)) < -SMALLEST_RAISE && this.soundPods(lane).length > 0,
       );
       if (!leftSoundLane) continue;
-      for (const lane of now.keys()) if (gain(lane) > 0) this.release(lane);
+      for (const { lane } of route.legs) {
+        if (gain(laneName(lane)) > 0 && !this.hasUnseenLoss(lane)) this.release(laneName(lane));
+      }
     }
   }
 }

@@ -16,5 +16,6 @@ script:
   - restart
   - until: { phase: Healthy, replaced: v1, pods: { v1: 2 } }
   - deploy: v2
+  - until: { phase: Paused }
   - promoteFull
   - until: { phase: Healthy, pods: { v1: 0, v2: 2 } }

@@ -13,5 +13,6 @@ script:
   - scale: 5
   - until: { phase: Healthy, minPods: { v1: 5 } }
   - deploy: v2
+  - until: { phase: Paused }
   - promoteFull
   - until: { phase: Healthy, pods: { v1: 0, v2: 5 } }

@@ -14,5 +14,6 @@ script:
   - promoteFull
   - until: { phase: Healthy, selects: { shop-live: v2 } }
   - undo
+  - until: { phase: Paused }
   - promoteFull
   - until: { phase: Healthy, selects: { shop-live: v1 } }

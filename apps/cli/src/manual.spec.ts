@@ -43,8 +43,8 @@ function faultIn(words, isMention = false) {
   }
 }
 
-/** Where YAML is for another program, Argo CD or Helm, and so is only parsed. */
-const OF_OTHERS = ['docs/objects.md', 'docs/install.md'];
+/** Where YAML is for another program, Argo CD, Helm or the kubelet, and so is only parsed. */
+const OF_OTHERS = ['docs/objects.md', 'docs/install.md', 'docs/pods.md'];
 
 async function readExample(page, text) {
   const file = join(folder.path, 'example.yaml');

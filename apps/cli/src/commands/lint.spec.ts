@@ -39,10 +39,16 @@ describe('sluice lint', () => {
   });
 
   it('exits 0 with warnings', async () => {
-    const file = saved('warns.yaml', sound.replace('seconds: 30', 'seconds: 60'));
+    const file = saved(
+      'warns.yaml',
+      sound.replace(
+        '          readinessProbe:',
+        '          lifecycle: { preStop: { sleep: { seconds: 60 } } }\n$&',
+      ),
+    );
     const { code, output } = await lint('-f', file);
     expect(code).toBe(0);
-    expect(output).toContain(`${file}:16:7: warning: spec.template.spec.terminationGrace`);
+    expect(output).toContain(`${file}:20:24: warning: spec.template.spec.containers[0].lifecycle`);
   });
 
   it('exits 1 if any file has an error, standard input too', async () => {

@@ -9,6 +9,7 @@ import { isRoutedAsWanted } from './in-place';
 import { knownSelects } from './selector-switch';
 import { isChangingWiring } from './shortfall';
 import {
+  heldPods,
   isDrained,
   isNarrowed,
   isSelectorWritten,
@@ -134,7 +135,8 @@ export function* noticeClusterAhead(view: View): Moves {
 }
 
 /** Another controller has run a disowned rollout, so the log's stable revision may be long gone. */
-function hasMovedOn({ state, seen }: View): boolean {
+function hasMovedOn(view: View): boolean {
+  const { state, seen } = view;
   const { isDisowned, intent } = state;
   if (!isDisowned || intent.wiring) return false;
   return Object.entries(seen.replicaSets).some(([hash, { isUnclaimed, replicas, of, epoch }]) => {
@@ -142,7 +144,8 @@ function hasMovedOn({ state, seen }: View): boolean {
     if (!isUnclaimed || epoch < (size?.epoch ?? 0)) return false;
     if (!size) return replicas > 0;
     // Sluice itself leaves a ReplicaSet above its size while pods drain, but for the same total.
-    return replicas < size.replicas || (replicas > size.replicas && of !== size.of);
+    const isSmaller = replicas + heldPods(view, hash) < size.replicas;
+    return isSmaller || (replicas > size.replicas && of !== size.of);
   });
 }
 

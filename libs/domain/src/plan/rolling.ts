@@ -67,8 +67,12 @@ export function* smallestSafeSize(s: Situation, revision: Hash, target: number):
   const size = sizeOf(s.state, revision);
   // Kubernetes removes the failed pods first, and those cost nothing. Any other may serve by then.
   const isRefused = s.seen.replicaSets[revision]?.trouble !== undefined;
-  const serving =
-    (isRefused ? livePods(s, revision).length : size) - failedPods(s, revision).length;
+  const live = livePods(s, revision).length;
+  // Those beyond its size have been given up already, and must not be counted off it again.
+  const serving = Math.min(
+    size,
+    (isRefused ? live : Math.max(size, live)) - failedPods(s, revision).length,
+  );
   if (target >= s.state.replicas || serving <= target) return target;
   if (!isSteady(s, revision)) return size;
   const own = yield* availablePods(s, revision);

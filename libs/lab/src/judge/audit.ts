@@ -34,8 +34,11 @@ export class Audit {
       const fault = this.faultAt(entrance, now);
       if (fault) found ??= `requests to ${entrance.name} ${fault}`;
     }
-    // A pod that breaks takes the requests under way with it, wherever they came from.
-    const isSound = (target: string): boolean => this.world.kubelet.at(target)?.state !== 'failing';
+    // A pod that breaks or is evicted takes the requests under way with it, wherever they came from.
+    const isSound = (target: string): boolean => {
+      const { name = '', state } = this.world.kubelet.at(target) ?? {};
+      return state !== 'failing' && !this.doom.isLost(name);
+    };
     for (const exposure of earlier) {
       const { pool, targets } = exposure;
       if (this.exposures.some((open) => open.pool === pool && open.targets === targets)) continue;

@@ -59,6 +59,10 @@ export class Doom {
     }
   }
 
+  isLost(pod: string): boolean {
+    return this.lost.has(pod);
+  }
+
   /** Whether a request that was sent to the lane at `sentAt` had no chance. */
   excuses(lane: Lane, sentAt: number): boolean {
     const name = laneName(lane);

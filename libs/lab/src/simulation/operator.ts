@@ -97,9 +97,9 @@ export class Operator {
     const { world, sluice, judge } = this;
     const needsOwner = action.do !== 'takeBack' && !WORLD_FAULTS.includes(action.do);
     if (this.ownership.isVacant && needsOwner) return;
-    // Until Sluice has read a new object, an edit through the API is one of the deleted object's.
+    // An object that is given back brings its own spec, which an edit through the API would race.
     const isEdit = ['deploy', 'scale', 'undo'].includes(action.do);
-    if (isEdit && this.kubectl && !(await this.kubectl.get())?.status) return;
+    if (isEdit && this.ownership.isGivenBack && (await this.isObjectUnread())) return;
     switch (action.do) {
       case 'disown':
       case 'deleteObject':

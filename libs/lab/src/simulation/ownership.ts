@@ -11,6 +11,7 @@ const NAME = 'shop';
 export class Ownership {
   /** Nobody has the spec: the object is gone or disowned, and nothing has been applied since. */
   isVacant = false;
+  isGivenBack = false;
   /** Given while an object owns the spec. */
   kubectl: Kubectl | undefined;
 
@@ -57,6 +58,7 @@ export class Ownership {
     else await kube.create('Rollout', labelled);
     this.kubectl = new Kubectl(this.world, NAME);
     this.isVacant = false;
+    this.isGivenBack = true;
   }
 
   private vacate(): void {

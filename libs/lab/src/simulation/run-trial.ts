@@ -210,10 +210,12 @@ function mustHeedAnalysis({ rollout, script }: Trial): boolean {
   );
 }
 
-/** Other writers, broken pods and a take-over can each put two versions behind one weight. */
+/** Other writers, broken pods, a take-over and a first release can each put two versions behind one weight. */
 function keepsLanesPure({ site, script }: Trial): boolean {
   return (
     !site.workloadRef &&
-    script.every((move) => !['resync', 'breakPods', 'stopStarting'].includes(move.do))
+    script.every(
+      (move) => !['resync', 'breakPods', 'stopStarting', 'deleteObject'].includes(move.do),
+    )
   );
 }

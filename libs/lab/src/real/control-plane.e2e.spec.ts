@@ -156,6 +156,21 @@ describe('the control plane', () => {
     });
   });
 
+  it('enforces a ResourceQuota, and a ReplicaSet reports the refusal as on the model', async () => {
+    const [{ kube }, name] = [plane, 'limited'];
+    const metadata = { namespace: name, name };
+    await kube.create('Namespace', { metadata: { name } });
+    await kube.create('ResourceQuota', { metadata, spec: { hard: { pods: '1' } } });
+    const quota = () => kube.get('ResourceQuota', name, name);
+    await expect.poll(quota, patience).toMatchObject({ status: { used: { pods: '0' } } });
+    const template = { metadata: { labels: { name } }, spec: podSpec };
+    const spec = { replicas: 2, selector: { matchLabels: { name } }, template };
+    await kube.create('ReplicaSet', { metadata, spec });
+    const status = async () => (await kube.get('ReplicaSet', name, name)).status;
+    const conditions = [{ type: 'ReplicaFailure', reason: 'FailedCreate', status: 'True' }];
+    await expect.poll(status, patience).toMatchObject({ replicas: 1, conditions });
+  });
+
   it('restarts its API server, and a watch misses no change', async () => {
     await createTemplate('kept', { watched: 'yes' });
     await createTemplate('doomed', { watched: 'yes' });
@@ -178,19 +193,4 @@ describe('the control plane', () => {
       message: expect.stringContaining('cannot reach Kubernetes at https://127.0.0.1:'),
     });
   });
-});
-
-it('enforces a ResourceQuota, and a ReplicaSet reports the refusal as on the model', async () => {
-  const [{ kube }, name] = [plane, 'limited'];
-  const metadata = { namespace: name, name };
-  await kube.create('Namespace', { metadata: { name } });
-  await kube.create('ResourceQuota', { metadata, spec: { hard: { pods: '1' } } });
-  const quota = () => kube.get('ResourceQuota', name, name);
-  await expect.poll(quota, patience).toMatchObject({ status: { used: { pods: '0' } } });
-  const template = { metadata: { labels: { name } }, spec: podSpec };
-  const spec = { replicas: 2, selector: { matchLabels: { name } }, template };
-  await kube.create('ReplicaSet', { metadata, spec });
-  const status = async () => (await kube.get('ReplicaSet', name, name)).status;
-  const conditions = [{ type: 'ReplicaFailure', reason: 'FailedCreate', status: 'True' }];
-  await expect.poll(status, patience).toMatchObject({ replicas: 1, conditions });
 });

@@ -48,7 +48,8 @@ export async function executeCommand(
 ): Promise<Executed> {
   const stream = formatRolloutId(id);
   // An abort is never turned away. It keeps its place, since it may be meant for a command ahead.
-  const mayRefuse = typeof wanted === 'function' || wanted.type !== 'abort';
+  // Nor is an object's version, which has no sender to give up and would only be read again.
+  const mayRefuse = typeof wanted === 'function' || !['abort', 'readObject'].includes(wanted.type);
   const [ahead, since] = [journal.turns.waitingAt(stream), performance.now()];
   if (mayRefuse && ahead >= MAX_WAITING) throw new Contended(stream);
   return journal.turns.take(stream, async () => {

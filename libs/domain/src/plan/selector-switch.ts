@@ -18,8 +18,8 @@ import { isDressed } from './dress';
 import type { Situation } from './goal';
 import { record, wait, type Move, type Moves } from './moves';
 import { isBehind, namedSelectors, selectsAs } from './reach';
-import { acceptedShortfall, cannotFill, missingPods } from './shortfall';
-import { targetSize } from './sizing';
+import { acceptedShortfall, missingPods } from './shortfall';
+import { revisionToKeep, targetSize } from './sizing';
 import {
   CONTROLLER_LAG_MS,
   hasServingPod,
@@ -84,10 +84,7 @@ export function* switchSelectors(s: Situation): Moves {
     else if (selects === 'all' || selects.includes(wanted)) yield* narrow(s, member, wanted);
     else if (selects.length === 1) yield* moveAway(s, member, [selects[0], wanted]);
     else {
-      // A selector holds two revisions at most, so one of these has to go first.
-      const [serving] = selects
-        .filter((revision) => hasServingPod(s, revision))
-        .sort((a, b) => Number(cannotFill(s, a)) - Number(cannotFill(s, b)));
+      const serving = revisionToKeep(s, selects);
       yield* serving ? narrow(s, member, serving) : moveAway(s, member, [selects[0], wanted]);
     }
   }

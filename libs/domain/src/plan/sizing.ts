@@ -1,12 +1,12 @@
 import type { Member } from '../layout';
 import { amountOf, fewestPodsFor, podsFor } from '../replicas';
-import { anchorOf, includes, selectionOf, sizeOf, wiringOf, type Hash } from '../rollout';
+import { anchorOf, includes, isPair, selectionOf, sizeOf, wiringOf, type Hash } from '../rollout';
 import type { Situation } from './goal';
 import { isRolling, leavesOutCanary, servesStableAlone, stableSelectors } from './reach';
 import { retainedUntil } from './retention';
 import { acceptedShortfall, cannotFill, isOverQuota, podsToMakeRoom } from './shortfall';
 import { backendsRestingOn } from './take-over';
-import { isExposed, membersOf, peakShare, selectsOf } from './view';
+import { hasServingPod, isExposed, membersOf, peakShare, selectsOf } from './view';
 
 /** Rule 5: the one place that says how many pods a revision should have, a restart's surge aside. */
 export function targetSize(s: Situation, revision: Hash): number {
@@ -46,7 +46,8 @@ function floorFor(s: Situation, member: Member, revision: Hash): number {
       size.replicas,
       Math.max(1, fewestPodsFor(state.replicas, share) - podsToMakeRoom(s)),
     );
-  if (standsInForStable(s, member, revision)) return state.replicas;
+  if (standsInForStable(s, member, revision) || isLeftAlone(s, member, revision))
+    return state.replicas;
   return Math.max(Math.min(forShare, inProportion), keptSize(s, revision));
 }
 
@@ -55,6 +56,23 @@ function standsInForStable(s: Situation, member: Member, revision: Hash): boolea
   const selects = selectsOf(s, member);
   const isBeside = member.place === 'active' && selects !== 'all' && selects.includes(revision);
   return isBeside && !!s.state.release && !isRolling(s) && cannotFill(s, s.goal.stable);
+}
+
+/** A selector holds two revisions at most. Before a third comes in, one of them has to serve alone. */
+export function revisionToKeep(s: Situation, pair: readonly [Hash, Hash]): Hash | undefined {
+  return pair
+    .filter((revision) => hasServingPod(s, revision))
+    .sort(
+      (a, b) =>
+        Number(cannotFill(s, a)) - Number(cannotFill(s, b)) ||
+        sizeOf(s.state, b) - sizeOf(s.state, a),
+    )[0];
+}
+
+function isLeftAlone(s: Situation, member: Member, revision: Hash): boolean {
+  const selects = selectsOf(s, member);
+  if (member.place !== 'active' || isRolling(s) || !isPair(selects)) return false;
+  return !selects.includes(s.goal.stable) && revisionToKeep(s, selects) === revision;
 }
 
 /** What a revision keeps while it is on its way out of a Service. */

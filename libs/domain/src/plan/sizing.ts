@@ -92,7 +92,8 @@ export function unnamedFloor(s: Situation, revision: Hash): number {
 
 function shareThrough(s: Situation, { place }: Member): number {
   if (place === 'a' || place === 'b') return peakShare(s, place);
-  return place === 'active' && wiringOf(s.state).kind === 'blueGreen' ? 1 : 0;
+  if (place !== 'active') return 0;
+  return wiringOf(s.state).kind === 'blueGreen' || servesStableAlone(s) ? 1 : 0;
 }
 
 function goalShare({ goal: { split } }: Situation, { place }: Member): number {

@@ -125,6 +125,8 @@ export interface Adoption {
   readonly home: Lane;
   readonly selections: Readonly<Record<Backend, Selects>>;
   readonly split?: Split;
+  /** The revisions that had pods. */
+  readonly running?: readonly Hash[];
 }
 
 /** What the cluster runs, when the log has lost the events that led there, or never had them. */

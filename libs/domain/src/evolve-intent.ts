@@ -88,13 +88,15 @@ export function evolveIntent(state: Rollout, event: RolloutEvent, at: number): I
 
 function adopt(
   intent: Intent,
-  { wiring, home, selections, split }: Adoption,
+  { wiring, home, selections, split, running = [] }: Adoption,
   epoch: number,
 ): Intent {
-  const found = Object.entries(selections).map(([backend, selects]): [Backend, Selection] => [
-    backend,
-    { selects, previous: selects, epoch, formerPairs: [], leaving: [] },
-  ]);
+  const found = mapRecord(selections, (selects): Selection => {
+    const leaving = running
+      .filter((revision) => !includes(selects, revision))
+      .map((revision) => ({ revision }));
+    return { selects, previous: selects, epoch, formerPairs: [], leaving };
+  });
   // What the routes said before is unknown, so either lane may have had everything.
   const earlier = [
     { split: { weights: { a: 1, b: 0 }, mark: 0 } },
@@ -102,7 +104,7 @@ function adopt(
   ];
   const stage = { name: 'intended' } as const;
   const traffic = split && { split, epoch, compensation: false, stage, earlier };
-  return { ...intent, epoch, wiring, home, selections: Object.fromEntries(found), traffic };
+  return { ...intent, epoch, wiring, home, selections: found, traffic };
 }
 
 function switchSelector(

@@ -31,8 +31,11 @@ export function* adoptWiring(view: View): Moves {
       knownSelects(view, seen.selectors[backend]?.selects ?? 'all'),
     ]),
   );
+  // Rule 2: what the selectors said before is unknown, so any pod may have left one just now.
+  const running = Object.keys(state.intent.sizes).filter((hash) => livePods(view, hash).length > 0);
+  const adopted = { type: 'WiringAdopted', wiring, selections, running } as const;
   if (wiring.kind !== 'routed') {
-    yield record({ type: 'WiringAdopted', wiring, home: 'a', selections });
+    yield record({ ...adopted, home: 'a' });
     return;
   }
   const found = seenSplit(view);
@@ -49,7 +52,7 @@ export function* adoptWiring(view: View): Moves {
         ? found.weights
         : weightsFor('b', Math.round((maxWeight * b) / (a + b)), maxWeight);
   }
-  yield record({ type: 'WiringAdopted', wiring, home, selections, split: { weights, mark: 0 } });
+  yield record({ ...adopted, home, split: { weights, mark: 0 } });
 }
 
 function seenSplit({ seen }: View): Split | undefined {

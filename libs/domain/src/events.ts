@@ -141,6 +141,8 @@ interface Switch {
   readonly backend: Backend;
   readonly selects: Selects;
   readonly leaving: readonly Hash[];
+  /** Those of them with a pod whose registration with a load balancer may still be on its way. */
+  readonly registering?: readonly Hash[] | undefined;
 }
 
 interface OnBackend {

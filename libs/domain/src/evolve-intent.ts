@@ -109,7 +109,7 @@ function adopt(
 
 function switchSelector(
   intent: Intent,
-  { backend, selects, leaving }: Of<'SelectorSwitched' | 'SelectorDrifted'>,
+  { backend, selects, leaving, registering }: Of<'SelectorSwitched' | 'SelectorDrifted'>,
   epoch: number,
 ): Intent {
   const before = selectionOf(intent, backend);
@@ -121,7 +121,13 @@ function switchSelector(
     previous: before.selects,
     epoch,
     formerPairs: pairsOf(before),
-    leaving: [...stillLeaving, ...leaving.map((revision) => ({ revision }))],
+    leaving: [
+      ...stillLeaving,
+      ...leaving.map((revision) => ({
+        revision,
+        isRegistering: registering?.includes(revision) || undefined,
+      })),
+    ],
   };
   const proofs = filterRecord(intent.proofs[backend] ?? {}, (hash) => includes(selects, hash));
   return {

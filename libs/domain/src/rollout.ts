@@ -167,7 +167,14 @@ export interface Selection {
   /** The labels of earlier pairs, which a reader that lags may still select by. */
   readonly formerPairs: readonly string[];
   /** Revisions that are no longer selected, and may still be sent requests. */
-  readonly leaving: readonly { readonly revision: Hash; readonly leftAt?: number }[];
+  readonly leaving: readonly Leaver[];
+}
+
+export interface Leaver {
+  readonly revision: Hash;
+  readonly leftAt?: number;
+  /** A load balancer may yet register one of its pods. */
+  readonly isRegistering?: true | undefined;
 }
 
 export interface Traffic {

@@ -20,12 +20,10 @@ import {
   isStarting,
   isSteady,
   livePods,
+  REGISTRATION_MS,
   settleMs,
   type View,
 } from './view';
-
-/** How long a pod is left in its Services for a registration that may be on its way. */
-const REGISTRATION_MS = 60_000;
 
 /** Whether deleting a pod outright could drop a request. */
 export function needsDrain(view: View, pod: PodFact): boolean {

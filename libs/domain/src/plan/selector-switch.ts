@@ -1,6 +1,6 @@
 import { pairOf } from '../effects';
 import { isService, type Backend, type Member } from '../layout';
-import { WORKLOAD } from '../observation';
+import { WORKLOAD, type PodFact } from '../observation';
 import {
   includes,
   isOnly,
@@ -9,7 +9,7 @@ import {
   selectionOf,
   sizeOf,
   type Hash,
-  type Selection,
+  type Leaver,
   type Selects,
 } from '../rollout';
 import { duration, nameOf } from '../words';
@@ -28,6 +28,8 @@ import {
   isStarting,
   livePods,
   membersOf,
+  proofKey,
+  REGISTRATION_MS,
   sameSelects,
   selectsOf,
   settleMs,
@@ -166,14 +168,32 @@ function* moveAway(s: Situation, member: Member, selects: Exclude<Selects, 'all'
 
 function switchTo(s: Situation, member: Member, selects: Selects): Move {
   const leaving = leftOut(s, selectsOf(s, member), selects);
+  const registering = leaving.filter((revision) => mayBeRegistering(s, member, revision));
   const { backend } = member;
   return record({
     type: 'SelectorSwitched',
     backend,
     selects,
     leaving,
+    ...(registering.length > 0 && { registering }),
     compensation: s.state.compensating,
   });
+}
+
+/** That a pod is no target proves nothing, if it has only just been selected and was never seen as one. */
+function mayBeRegistering(s: Situation, member: Member, revision: Hash): boolean {
+  if (!s.seen.balanced.includes(member.backend) || !isExposed(s, member)) return false;
+  const selects = selectsOf(s, member);
+  const proofs = s.state.intent.proofs[member.backend]?.[revision] ?? {};
+  const isNew = (pod: PodFact): boolean =>
+    (isPair(selects) && selects[1] === revision) ||
+    (pod.readySince ?? s.now) + REGISTRATION_MS > s.now;
+  return (
+    revision !== s.goal.stable &&
+    livePods(s, revision).some(
+      (pod) => pod.containersReady && !(proofKey(pod) in proofs) && isNew(pod),
+    )
+  );
 }
 
 /** The revisions with pods that `before` selects and `after` does not. */
@@ -241,15 +261,17 @@ export function* drainServices(s: Situation): Moves {
 function* drainService(
   s: Situation,
   backend: Backend,
-  { revision, leftAt }: Selection['leaving'][number],
+  { revision, leftAt, isRegistering }: Leaver,
 ): Moves {
   const activity = `taking ${nameOf(s.state, revision)} out of ${backend}`;
+  const drained = record({ type: 'RevisionDrained', backend, revision });
   if (leftAt !== undefined) {
-    const until = leftAt + settleMs(s);
-    if (until <= s.now) yield record({ type: 'RevisionDrained', backend, revision });
-    else
-      yield wait('drain', activity, `requests under way are given ${duration(settleMs(s))}`, until);
-    return;
+    const until = leftAt + settleMs(s) + (isRegistering ? REGISTRATION_MS : 0);
+    const reason = isRegistering
+      ? 'a registration of its pods may still be on its way'
+      : `requests under way are given ${duration(settleMs(s))}`;
+    if (s.now < until) return yield wait('drain', activity, reason, until);
+    if (!isRegistering) return yield drained;
   }
   const targets = yield* targetsOf(s, backend);
   if (!targets.known) {
@@ -262,6 +284,7 @@ function* drainService(
       own === revision && groups.some(({ registered }) => registered.has(ip)),
   );
   if (stayer) yield wait('drain', activity, `${stayer.name} is still a registered target`);
+  else if (leftAt !== undefined) yield drained;
   else
     yield record({
       type: 'PodsLeft',

@@ -30,6 +30,9 @@ export interface View {
 /** A Service's selector is read by kube-controller-manager alone, and a subset's by every proxy. */
 export const CONTROLLER_LAG_MS = 1000;
 
+/** How long it may take a load balancer's controller to register a pod that a Service selects. */
+export const REGISTRATION_MS = 60_000;
+
 /** Shows a draining pod as terminating, and its ReplicaSet without the place that is held for it. */
 export function viewOf(state: Rollout, seen: Observation, now: number): View {
   const entries = state.intent.podDrain?.pods ?? {};

@@ -1,6 +1,7 @@
 import type { Outcome } from '@sluice/domain';
 import { LogUnavailable } from '@sluice/event-store';
 import { demandOf, type Demand } from '../judge/demand';
+import { livePods } from '../judge/pods';
 import type { ModelSluice } from '../model/model-sluice';
 import { resyncRoutes, tagWorkload } from '../scenario/cluster';
 import type { Kubectl } from '../scenario/kubectl';
@@ -25,6 +26,7 @@ export class Operator {
   /** The version that the `workloadRef` had at the last undo. */
   private undoneFrom: string | undefined;
   private readonly deployed = new Set(['v1']);
+  private readonly evicted = new Set<string>();
   private readonly deletedPods = new Set<string>();
   private readonly applied: RolloutObject[] = [];
 
@@ -131,7 +133,7 @@ export class Operator {
       case 'world':
         return world.configure(action.change);
       case 'resync':
-        return resyncRoutes(world, this.objects);
+        return this.hasLostLastPod || resyncRoutes(world, this.objects);
       case 'breakPods':
         return this.isWriting || judge.breakPods(action.version);
       case 'stopStarting':
@@ -139,7 +141,9 @@ export class Operator {
       case 'evict': {
         const pods = world.mirror.all('Pod').filter((pod) => !isTerminating(pod) && !isJobPod(pod));
         const pod = pods[action.pod % pods.length];
-        return pod && !this.isWriting && judge.evict(pod);
+        if (!pod || this.isWriting) return;
+        this.evicted.add(versionOf(pod.spec));
+        return judge.evict(pod);
       }
       case 'promote':
       case 'promoteFull':
@@ -223,6 +227,14 @@ export class Operator {
   /** No controller can recall a write that it has based on pods which then die. */
   private get isWriting(): boolean {
     return this.sluice.fleet.busy || this.network.lateWrites > 0;
+  }
+
+  /** No controller can save the requests that a sync sends to a version whose only pod was evicted. */
+  private get hasLostLastPod(): boolean {
+    return [...this.evicted].some((version) => {
+      const pods = livePods(this.world, version);
+      return pods.length <= 1 && !pods.some(isReady);
+    });
   }
 
   private async scale(replicas: number): Promise<void> {

@@ -51,10 +51,15 @@ export function markedWeights({ weights: { a, b }, mark }: Split): Weights {
   return { a: a * multiple + (a >= b ? extra : 0), b: b * multiple + (a >= b ? 0 : extra) };
 }
 
+/** For when it is not known what is on display. No ordinary write has it, and no recent adoption. */
+export function unusedMark(epoch: number): number {
+  return MARKS / 2 + (epoch % (MARKS / 3));
+}
+
 /** The lowest mark under which `weights` look like none of the splits that may be on display. */
-export function freshMark(weights: Weights, onDisplay: readonly Split[]): number {
+export function freshMark(weights: Weights, onDisplay: readonly Split[], lowest = 0): number {
   const taken = onDisplay.map(markedWeights);
-  for (let mark = 0; mark < MARKS; mark++) {
+  for (let mark = lowest; mark < MARKS; mark++) {
     const { a, b } = markedWeights({ weights, mark });
     if (!taken.some((other) => other.a === a && other.b === b)) return mark;
   }

@@ -2,7 +2,7 @@ import type { Recovery } from '../events';
 import { layoutOf } from '../layout';
 import type { ReplicaSetFact } from '../observation';
 import { anchorOf, isRewiring, sizeOf, wiringOf, type Hash, type Selects } from '../rollout';
-import { LANES, otherLane, shareOf, weightsFor, type Lane, type Split } from '../split';
+import { LANES, otherLane, shareOf, unusedMark, weightsFor, type Lane, type Split } from '../split';
 import type { Situation } from './goal';
 import { record, type Moves } from './moves';
 import { isRoutedAsWanted } from './in-place';
@@ -52,7 +52,9 @@ export function* adoptWiring(view: View): Moves {
         ? found.weights
         : weightsFor('b', Math.round((maxWeight * b) / (a + b)), maxWeight);
   }
-  yield record({ ...adopted, home, split: { weights, mark: 0 } });
+  // In mid-release a write may still be on its way, behind a rule that only looks like ours.
+  const mark = running.length > 1 ? unusedMark(state.intent.epoch) : 0;
+  yield record({ ...adopted, home, split: { weights, mark } });
 }
 
 function seenSplit({ seen }: View): Split | undefined {

@@ -77,7 +77,9 @@ function* shiftIfServed(s: Situation, traffic: Traffic, target: Target): Moves<S
     if (capacity.pods < needed) return { ...capacity, lane };
   }
   const unconfirmed = traffic.earlier.filter(({ until }) => until === undefined);
-  const mark = freshMark(target.weights, [traffic.split, ...unconfirmed.map(({ split }) => split)]);
+  const onDisplay = [traffic.split, ...unconfirmed.map(({ split }) => split)];
+  // Until a first write is verified, any of the marks from before the adoption may be on display too.
+  const mark = freshMark(target.weights, onDisplay, traffic.lastVerified ? 0 : traffic.split.mark);
   yield record({
     type: 'TrafficShifted',
     split: { ...target, mark },

@@ -51,9 +51,9 @@ export function markedWeights({ weights: { a, b }, mark }: Split): Weights {
   return { a: a * multiple + (a >= b ? extra : 0), b: b * multiple + (a >= b ? 0 : extra) };
 }
 
-/** For when it is not known what is on display. No ordinary write has it, and no recent adoption. */
+/** For when it is not known what is on display: one of the highest marks that keep the shares exact. */
 export function unusedMark(epoch: number): number {
-  return MARKS / 2 + (epoch % (MARKS / 3));
+  return MAX_MULTIPLE - 1 - (epoch % 4);
 }
 
 /** The lowest mark under which `weights` look like none of the splits that may be on display. */

@@ -4,7 +4,8 @@ import { RolloutLog } from './rollout-log';
 
 const template = { spec: { containers: [{ image: 'shop:v2', env: [{ value: 'hunter2' }] }] } };
 const revisions = { x: { hash: 'x', number: 2, template } };
-const releasing = { revisions, release: { revision: 'x' } };
+const runs = { step: { run: 'r', args: { key: 'correct-horse' } } };
+const releasing = { revisions, runs, config: {}, release: { revision: 'x' } };
 const about = { rollout: 'n/shop', release: 2 };
 
 function setUp() {
@@ -17,14 +18,14 @@ function setUp() {
 it("keeps a user's text on one short line, and templates and reasons out", () => {
   const { log, lines, entries } = setUp();
   const stored = { stream: 'n/shop', origin: { actor: 'a\nb', reason: 'hunter2' } };
-  const reason = `a\n\x1b[2J\u2028${'x'.repeat(5000)}`;
+  const reason = `correct-horse a\n\x1b[2J\u2028${'x'.repeat(5000)}`;
   for (const event of [
     { type: 'RevisionRequested', revision: revisions.x },
     { type: 'ReleaseAborted', revision: 'x', reason },
   ])
-    log.event({ stored, event, before: releasing, after: { revisions } });
+    log.event({ stored, event, before: releasing, after: { ...releasing, release: undefined } });
   expect(entries()).toMatchObject([about, about]);
-  expect(lines.join()).not.toContain('hunter2');
+  expect(lines.join()).not.toMatch(/hunter2|horse/);
   for (const { actor, msg } of entries()) expect(actor + msg).toMatch(/^[ -~]{9,1100}$/);
 });
 
@@ -37,12 +38,12 @@ it('has one line for a wait however many passes it lasts, and warns of a blocked
     wait('drain', 'draining v2', 'requests are finishing'),
     undefined,
     undefined,
-    wait('blocked', 'blocked', 'no Service'),
+    wait('blocked', 'blocked', 'no Service correct-horse'),
   ];
   passes.forEach((now, n) => log.waits('n/shop', passes[n - 1], now));
   expect(entries()).toMatchObject([
     { ...about, level: 30, msg: 'wait ended: draining v2' },
-    { ...about, level: 40, msg: 'wait began: blocked: no Service' },
+    { ...about, level: 40, msg: 'wait began: blocked: no Service *****' },
   ]);
 });
 

@@ -1,3 +1,4 @@
+import { QUOTING, withoutLiteralsOf } from '@sluice/audit';
 import { describeEvent, type Rollout, type RolloutEvent, type Wait } from '@sluice/domain';
 import { printable } from '@sluice/manifest';
 import type { Recorded } from '@sluice/saga';
@@ -48,7 +49,8 @@ export class RolloutLog {
       step,
       compensation: compensation || undefined,
     };
-    this.logger[level](fields, oneLine(summary));
+    const text = QUOTING.includes(event.type) ? withoutLiteralsOf(after, summary) : summary;
+    this.logger[level](fields, oneLine(text));
   }
 
   /** A wait has a line when it begins and one when it ends, however many passes it lasts. */
@@ -64,7 +66,9 @@ export class RolloutLog {
       const fields = { ...this.about(rollout), step: now.step };
       // A freeze's reason is a user's own text, which only the audit keeps.
       const reason = now.step === 'freeze' ? 'there is a freeze' : now.reason;
-      this.logger[level](fields, oneLine(`wait began: ${now.activity}: ${reason}`));
+      const state = this.lastSeen(rollout);
+      const text = state ? withoutLiteralsOf(state, reason) : reason;
+      this.logger[level](fields, oneLine(`wait began: ${now.activity}: ${text}`));
     }
   }
 

@@ -3,7 +3,7 @@ import { Egress } from '@sluice/analysis';
 import { ApiModule, createHttpServer, Door, serveConsole, serveOpenApi } from '@sluice/api';
 import { ApplicationModule, Notifier, Oidc, SignIn } from '@sluice/application';
 import type { AuditTrail } from '@sluice/audit';
-import { Database, SchemaTooNew } from '@sluice/event-store';
+import { Database, PostgresDocuments, SchemaTooNew } from '@sluice/event-store';
 import { PostgresAgenda, PostgresCursors, PostgresEventLog } from '@sluice/event-store';
 import { Waker } from '@sluice/saga';
 import { join } from 'node:path';
@@ -110,6 +110,7 @@ async function createApp(
 function notify(settings: Settings, database: Database, logger: Logger, signal: AbortSignal): void {
   const options = {
     log: new PostgresEventLog(database),
+    documents: new PostgresDocuments(database),
     cursors: new PostgresCursors(database),
     send: new Egress().send,
     onTrouble: (target: string, cause: string): void =>

@@ -1,5 +1,5 @@
 import { Notifier } from '@sluice/application';
-import { PostgresCursors } from '@sluice/event-store';
+import { PostgresCursors, PostgresDocuments } from '@sluice/event-store';
 import { createClient } from 'graphql-ws';
 import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
@@ -112,6 +112,7 @@ describe('notifications', () => {
     );
     const options = {
       log: api.log,
+      documents: new PostgresDocuments(api.database),
       cursors: new PostgresCursors(api.database),
       send,
       onTrouble: vi.fn(),

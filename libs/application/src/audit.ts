@@ -5,6 +5,7 @@ import { DENIALS, exportText, type Delivery, type Denial } from '@sluice/audit';
 import type { ExportFormat, Scope, Search } from '@sluice/audit';
 import type { AuditEntry } from '@sluice/client';
 import { amend, type Verification } from '@sluice/event-store';
+import { maskFor } from './access/mask-for';
 import { EVERYWHERE } from './access/principal';
 import { originOf, type Caller } from './caller';
 import { Invalid } from './errors';
@@ -70,11 +71,13 @@ function checkPeriod({ since = -Infinity, until = Infinity }: Search): void {
   if (since >= until) throw new Invalid('the period must begin before it ends');
 }
 
-function scopeOf({ access }: Ports, { principal }: Caller, { namespace }: Search): Scope {
+function scopeOf(ports: Ports, caller: Caller, { namespace }: Search): Scope {
+  const [{ access }, { principal }] = [ports, caller];
   if (namespace) access.require(principal, 'view', namespace);
   // A namespace that has been taken off the operator's list is still part of the whole log.
   const global = access.allows(principal, 'administer', EVERYWHERE);
-  return { global, namespaces: global ? undefined : access.viewable(principal) };
+  const namespaces = global ? undefined : access.viewable(principal);
+  return { global, namespaces, mask: maskFor(ports, caller) };
 }
 
 @QueryHandler(SearchAudit)

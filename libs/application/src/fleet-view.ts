@@ -2,6 +2,7 @@ import { Inject } from '@nestjs/common';
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import type { Fleet } from '@sluice/client';
 import { isRolloutStream, parseRolloutId, type Phase, type RolloutId } from '@sluice/domain';
+import { maskFor } from './access/mask-for';
 import type { Caller } from './caller';
 import { inBatches } from './fleet';
 import { PORTS, type Ports } from './ports';
@@ -57,9 +58,10 @@ export class GetFleetHandler implements IQueryHandler<GetFleet> {
     const chosen = found.filter((summary) => summary.phase === (phase ?? summary.phase));
     const ids = chosen.slice(offset, offset + limit).map(({ id }) => id);
     const { freezes } = await this.ports.journal.freezes.all();
+    const mask = maskFor(this.ports, caller);
     return {
       counts: { degraded, paused, progressing, healthy },
-      items: await readStatuses(this.ports, ids, (namespace) => freezes.get(namespace)),
+      items: await readStatuses(this.ports, mask, ids, (namespace) => freezes.get(namespace)),
       nextCursor: offset + limit < chosen.length ? String(offset + limit) : undefined,
     };
   }
@@ -68,9 +70,11 @@ export class GetFleetHandler implements IQueryHandler<GetFleet> {
   private async refresh(): Promise<readonly Summary[]> {
     const stamps = [...(await this.ports.agenda.stamps())].filter(([s]) => isRolloutStream(s));
     const changed = stamps.filter(([stream, stamp]) => this.known.get(stream)?.stamp !== stamp);
+    // Every caller searches the same summaries, so they may hold only what all may see.
+    const mask = this.ports.audit.masks.for(() => false);
     for (const batch of inBatches(changed)) {
       const ids = batch.map(([stream]) => parseRolloutId(stream));
-      const statuses = await readStatuses(this.ports, ids, () => undefined);
+      const statuses = await readStatuses(this.ports, mask, ids, () => undefined);
       const byStream = new Map(statuses.map((each) => [`${each.namespace}/${each.name}`, each]));
       for (const [stream, stamp] of batch) {
         const status = byStream.get(stream);

@@ -4,6 +4,7 @@ import { describeEvent, fateOf, formatRolloutId } from '@sluice/domain';
 import type { Fate, Rollout, RolloutId } from '@sluice/domain';
 import type { StoredEvent } from '@sluice/event-store';
 import { decodeEvent, foldOne } from '@sluice/saga';
+import { maskFor } from './access/mask-for';
 import type { Caller } from './caller';
 import { NotFound, UnknownRollout } from './errors';
 import { tell, type Told } from '@sluice/audit';
@@ -45,14 +46,14 @@ export class GetOutcome extends Query<Outcome> {
 
 /** From the start and past the cache, so that an audit sees a chain that has just been verified. */
 export async function eventsOf(
-  { access, log }: Ports,
+  ports: Ports,
   id: RolloutId,
   caller: Caller,
 ): Promise<readonly StoredEvent[]> {
-  access.require(caller.principal, 'view', id.namespace);
-  const { events } = await log.read(formatRolloutId(id), 0);
+  ports.access.require(caller.principal, 'view', id.namespace);
+  const { events } = await ports.log.read(formatRolloutId(id), 0);
   if (events.length === 0) throw new UnknownRollout(id);
-  return events;
+  return maskFor(ports, caller).events(events);
 }
 
 @QueryHandler(GetHistory)

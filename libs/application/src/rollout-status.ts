@@ -1,8 +1,10 @@
 import { Inject } from '@nestjs/common';
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import type { Mask } from '@sluice/audit';
 import type { Status } from '@sluice/client';
 import { formatRolloutId, freezeInForce, statusOf } from '@sluice/domain';
 import type { Freeze, Phase, Report, RolloutId } from '@sluice/domain';
+import { maskFor } from './access/mask-for';
 import type { Caller } from './caller';
 import { UnknownRollout } from './errors';
 import { batchesOf } from './fleet';
@@ -48,7 +50,8 @@ export class GetRolloutHandler implements IQueryHandler<GetRollout> {
   async execute({ id, caller }: GetRollout): Promise<Status> {
     this.ports.access.require(caller.principal, 'view', id.namespace);
     const freeze = await this.ports.journal.freezes.of(id.namespace);
-    const [status] = await readStatuses(this.ports, [id], () => freeze);
+    const mask = maskFor(this.ports, caller);
+    const [status] = await readStatuses(this.ports, mask, [id], () => freeze);
     if (!status) throw new UnknownRollout(id);
     return status;
   }
@@ -58,7 +61,8 @@ export class GetRolloutHandler implements IQueryHandler<GetRollout> {
 export class ListRolloutsHandler implements IQueryHandler<ListRollouts> {
   constructor(@Inject(PORTS) private readonly ports: Ports) {}
 
-  async execute({ filter, caller: { principal } }: ListRollouts): Promise<Page<Status>> {
+  async execute({ filter, caller }: ListRollouts): Promise<Page<Status>> {
+    const [{ principal }, mask] = [caller, maskFor(this.ports, caller)];
     const { namespace, cursor: after, limit } = filter;
     if (namespace) this.ports.access.require(principal, 'view', namespace);
     const { freezes } = await this.ports.journal.freezes.all();
@@ -69,7 +73,7 @@ export class ListRolloutsHandler implements IQueryHandler<ListRollouts> {
       namespace,
       after,
     })) {
-      const statuses = await readStatuses(this.ports, ids, (name) => freezes.get(name));
+      const statuses = await readStatuses(this.ports, mask, ids, (name) => freezes.get(name));
       found.push(...statuses.filter((status) => fits(status, filter)));
       if (found.length > limit) break;
     }
@@ -89,20 +93,24 @@ export function imagesInPlay({ revisions }: Status): readonly string[] {
 
 export async function readStatuses(
   { agenda, journal }: Ports,
+  mask: Mask,
   ids: readonly RolloutId[],
   freezeOf: (namespace: string) => Freeze | undefined,
 ): Promise<Status[]> {
   // The reports first: one must never be newer than the state that it is read against.
   const reports = (await agenda.reports(ids.map(formatRolloutId))) as (Report | undefined)[];
   const loads = await journal.loadMany(ids);
-  return ids.flatMap((id, index) => {
+  const statuses: Status[] = [];
+  for (const [index, id] of ids.entries()) {
     const loaded = loads[index];
-    if (loaded instanceof Error) return unreadable(id, loaded);
-    if (!loaded?.state || loaded.state.standing === 'removed') return [];
-    const { state, now } = loaded;
-    const status = statusOf(state, reports[index], now, freezeOf(id.namespace));
-    return { ...status, ownFreeze: freezeInForce([state.freeze], now) };
-  });
+    if (loaded instanceof Error) statuses.push(unreadable(id, loaded));
+    else if (loaded?.state && loaded.state.standing !== 'removed') {
+      const { state, report } = await mask.standing(loaded.state, reports[index]);
+      const status = statusOf(state, report, loaded.now, freezeOf(id.namespace));
+      statuses.push({ ...status, ownFreeze: freezeInForce([state.freeze], loaded.now) });
+    }
+  }
+  return statuses;
 }
 
 function unreadable(id: RolloutId, cause: Error): Status {

@@ -3,6 +3,7 @@ import { Query, QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs'
 import type { Status } from '@sluice/client';
 import { isRolloutStream, parseRolloutId, type RolloutId } from '@sluice/domain';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { maskFor } from './access/mask-for';
 import type { Caller } from './caller';
 import { Invalid } from './errors';
 import { Feed } from './feed';
@@ -62,13 +63,14 @@ export class WatchEventsHandler implements IQueryHandler<WatchEvents> {
     after: number,
   ): AsyncGenerator<Told> {
     const narrator = new Narrator(this.ports.log);
+    const mask = maskFor(this.ports, caller);
     const isWanted = ({ namespace, name }: RolloutId): boolean =>
       namespace === (filter.namespace ?? namespace) &&
       name === (filter.name ?? name) &&
       this.ports.access.allows(caller.principal, 'view', namespace);
     for await (const stored of this.feed.from(after, signal)) {
       if (!isRolloutStream(stored.stream) || !isWanted(parseRolloutId(stored.stream))) continue;
-      const told = await narrator.tell(stored);
+      const told = await narrator.tell(stored, mask);
       if (told) yield told;
     }
   }

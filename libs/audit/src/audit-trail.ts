@@ -1,8 +1,9 @@
 import type * as Client from '@sluice/client';
 import type { EventDescription } from '@sluice/domain';
-import { Verifier, type Database, type EventLog, type Link } from '@sluice/event-store';
-import type { SealedRow, Verification } from '@sluice/event-store';
+import { PostgresDocuments, Verifier } from '@sluice/event-store';
+import type { Database, EventLog, Link, SealedRow, Verification } from '@sluice/event-store';
 import { decodeAnyhow } from './entries';
+import { Masks, type Mask } from './masking/mask';
 import { iso } from './narrator';
 import { escaped, Projector } from './projector';
 
@@ -14,6 +15,7 @@ export interface Scope {
   readonly namespaces?: readonly string[] | undefined;
   /** Also the events that belong to no namespace, such as those of tokens. */
   readonly global: boolean;
+  readonly mask: Mask;
 }
 
 export interface Search extends Omit<Client.AuditFilter, 'since' | 'until'> {
@@ -36,7 +38,8 @@ const DAY_MS = 86_400_000;
 
 /**
  * Postgres plans each call with its values, so a filter that is null costs nothing. An actor is
- * `ada (token 8a71)`, and all that begin with `ada (` are one range of the index.
+ * `ada (token 8a71)`, and all that begin with `ada (` are one range of the index. No column here holds
+ * anything that is masked, or a search would confirm a guess at it.
  */
 const MATCHES = `
   (($1::text[] IS NULL AND namespace IS NOT NULL) OR namespace = ANY ($1) OR ($2 AND namespace IS NULL))
@@ -55,12 +58,14 @@ function valuesOf(scope: Scope, search: Search): unknown[] {
 /** The whole log, for those who audit it. Each answer has every event from before it was asked. */
 export class AuditTrail {
   readonly projector: Projector;
+  readonly masks: Masks;
 
   constructor(
     private readonly database: Database,
     log: EventLog,
   ) {
     this.projector = new Projector(database, log);
+    this.masks = new Masks(log, new PostgresDocuments(database));
   }
 
   /** Newest first, from before a position. */
@@ -138,7 +143,7 @@ export class AuditTrail {
     order: 'ASC' | 'DESC',
     from: number,
     limit: number,
-  ): Promise<Client.AuditEntry[]> {
+  ): Promise<readonly Client.AuditEntry[]> {
     const rows = await this.database.query<Found>(
       `SELECT event.*, namespace, name, images, description FROM (
          SELECT * FROM sluice.audit WHERE ${MATCHES} AND position ${order === 'ASC' ? '>' : '<'} $10
@@ -147,7 +152,7 @@ export class AuditTrail {
        ) found JOIN sluice.events event USING (position) ORDER BY position ${order}`,
       [...valuesOf(scope, search), from, limit, await this.listsWith(search.image)],
     );
-    return rows.map(entryOf);
+    return scope.mask.entries(rows.map(entryOf));
   }
 
   /** The hashes of the lists of images that have this text, if they are few. */

@@ -3,6 +3,7 @@ import { describeEvent, isRolloutStream, parseRolloutId } from '@sluice/domain';
 import type { EventDescription, Rollout, RolloutId } from '@sluice/domain';
 import { CorruptStream, type EventLog, type StoredEvent } from '@sluice/event-store';
 import { decodeEvent, foldOne } from '@sluice/saga';
+import type { Mask } from './masking/mask';
 
 /** An event of a rollout, in words. */
 export type Told = StoredEvent & EventDescription & { readonly id: RolloutId };
@@ -24,6 +25,11 @@ export function historyEntryOf(event: Told): HistoryEntry {
 
 export const iso = (ms: number): string => new Date(ms).toISOString();
 
+function unlessCorrupt(error: unknown): undefined {
+  if (error instanceof CorruptStream) return undefined;
+  throw error;
+}
+
 export interface Change {
   readonly before: Rollout | undefined;
   readonly after: Rollout;
@@ -38,9 +44,10 @@ export class Narrator {
     private readonly statesKept = 500,
   ) {}
 
-  async tell(stored: StoredEvent): Promise<Told | undefined> {
+  async tell(stored: StoredEvent, mask?: Mask): Promise<Told | undefined> {
     const change = await this.follow(stored);
-    return change && tell(stored, change.before);
+    const shown = change && mask ? await mask.event(stored).catch(unlessCorrupt) : stored;
+    return change && shown && tell(shown, change.before);
   }
 
   /** Undefined for what is not a rollout's, or is in a stream that is corrupt. */
@@ -56,8 +63,7 @@ export class Narrator {
       if (oldest !== stream) this.states.delete(oldest);
       return { before, after };
     } catch (error) {
-      if (error instanceof CorruptStream) return undefined;
-      throw error;
+      return unlessCorrupt(error);
     }
   }
 

@@ -16,13 +16,17 @@ const line = z.object({
   reason: z.string().optional(),
   hash: z.string(),
   seal: z.string(),
+  masked: z.boolean().optional(),
 });
+
+/** A masked row has no hashes, so it cannot be verified. */
+export type ExportedRow = SealedRow & { readonly masked?: boolean | undefined };
 
 /** The rows of the log, from the lines of an export in JSON Lines. Throws at one that is no event. */
 export async function* readExport(
   file: string,
   lines: AsyncIterable<string> | Iterable<string>,
-): AsyncGenerator<SealedRow> {
+): AsyncGenerator<ExportedRow> {
   let number = 0;
   let isEmpty = true;
   for await (const text of lines) {
@@ -35,30 +39,33 @@ export async function* readExport(
       const [{ path, message } = { path: [], message: '' }] = error.issues;
       throw new Error(`${file}:${number}: ${path.join('.') || 'the line'}: ${message}`);
     }
-    const { position, stream, version, hash, seal, actor, source, reason } = data;
+    const { position, stream, version, hash, seal, masked, actor, source, reason } = data;
     const body = encodeBody(data, { actor, source, reason });
-    yield { position, stream, version, hash, seal, body, at: String(Date.parse(data.at)) };
+    yield { position, stream, version, hash, seal, masked, body, at: String(Date.parse(data.at)) };
   }
   // This is what an export that failed leaves behind, and it must not pass as intact.
   if (isEmpty) throw new Error(`${file}: there is no event in it`);
 }
 
-/** One stream's events from an export, once they are known to be whole and as they were recorded. */
+/** One stream's events from an export, once they are known to be whole and, unless masked, unedited. */
 export async function streamIn(
-  rows: AsyncIterable<SealedRow>,
+  rows: AsyncIterable<ExportedRow>,
   stream: string,
-): Promise<readonly StoredEvent[]> {
+): Promise<{ events: readonly StoredEvent[]; isMasked: boolean }> {
   const verifier = new Verifier({ partial: true });
   const events: StoredEvent[] = [];
+  let isMasked = false;
   for await (const row of rows) {
     if (row.stream !== stream) continue;
+    isMasked ||= row.masked === true;
     verifier.take(row);
     events.push(decodeRow(row));
   }
-  const [fault] = verifier.finish().faults;
+  const gap = events.findIndex(({ version }, index) => version !== index + 1) + 1;
+  const [fault] = isMasked ? [gap && `version ${gap} is missing`] : verifier.finish().faults;
   if (fault) throw new Error(`the export does not hold all of ${stream} as it was: ${fault}`);
   if (events.length === 0) throw new Error(`the export has no rollout ${stream}`);
-  return events;
+  return { events, isMasked };
 }
 
 function jsonIn(text: string, place: string): unknown {

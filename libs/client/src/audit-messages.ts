@@ -39,6 +39,8 @@ export interface AuditEntry extends Omit<HistoryEntry, 'namespace' | 'name'> {
   readonly schemaVersion: number;
   /** Covers this event and all before it, in every stream. */
   readonly seal: string;
+  /** It was read without the role admin. Its literals and hashes are masked, so it cannot be verified. */
+  readonly masked?: boolean;
 }
 
 export interface Verification {

@@ -1,9 +1,9 @@
-import type { AuditFilter, DeliveryFilter, Verification } from '@sluice/client';
+import type { AuditFilter, DeliveryFilter, Grant, Verification } from '@sluice/client';
 import { Option, type Command } from 'commander';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { auditView, deliveryView } from '../audit-views';
-import { exportedRows } from '../export-file';
+import { exportedRows, MASKED_EXPORT } from '../export-file';
 import {
   connect,
   refuseEmptyFlags,
@@ -61,7 +61,10 @@ function registerExport(audit: Command): void {
     .action(async (words: string[]) => {
       const flags = save.optsWithGlobals<FilterFlags & { format: 'jsonl' | 'csv' }>();
       const filter = { ...(await filterOf(words, flags)), format: flags.format };
-      await copyOut(await connect(flags).exportAudit(filter));
+      const client = connect(flags);
+      const { grants } = await client.whoami();
+      await copyOut(await client.exportAudit(filter));
+      if (isAnyMasked(grants, flags.namespace)) printError(`warning: ${MASKED_EXPORT}`);
     });
 }
 
@@ -129,6 +132,12 @@ async function filterOf(words: readonly string[], flags: FilterFlags): Promise<A
   };
 }
 
+function isAnyMasked(grants: readonly Grant[], namespace: string | undefined): boolean {
+  const administers = (place: string): boolean =>
+    grants.some((grant) => grant.role === 'admin' && ['*', place].includes(grant.namespace));
+  return !(namespace ? [namespace] : grants.map((grant) => grant.namespace)).every(administers);
+}
+
 async function copyOut({ body }: Response): Promise<void> {
   const source = body ? Readable.fromWeb(body) : Readable.from([]);
   if (process.stdout.isTTY) {
@@ -149,6 +158,9 @@ async function verification(flags: VerifyFlags): Promise<Verification> {
   if (head !== undefined && !HEAD.test(head))
     throw new Error('--head must be the head that an earlier check gave');
   const verifier = new Verifier({ head, partial });
-  for await (const row of exportedRows(filename)) verifier.take(row);
+  for await (const row of exportedRows(filename)) {
+    if (row.masked) throw new Error(`${MASKED_EXPORT}: ask an admin for one`);
+    verifier.take(row);
+  }
   return verifier.finish();
 }

@@ -2,7 +2,7 @@ import type { SluiceClient } from '@sluice/client';
 import { formatRolloutId, type RolloutId } from '@sluice/domain';
 import type { Command } from 'commander';
 import { diffView, momentView, timelineView } from '../audit-views';
-import { exportedRows } from '../export-file';
+import { exportedRows, MASKED_EXPORT } from '../export-file';
 import { connect, onRollout, remoteVerb, wholeNumber, type RemoteFlags } from '../remote';
 import { print, printData, printError } from '../terminal';
 import { pastTimeOf } from '../times';
@@ -55,7 +55,8 @@ async function offline(
   id: RolloutId,
 ): Promise<Pick<SluiceClient, 'replay' | 'diff'>> {
   const { diff, replay, streamIn } = await import('@sluice/audit');
-  const events = await streamIn(exportedRows(file), formatRolloutId(id));
+  const { events, isMasked } = await streamIn(exportedRows(file), formatRolloutId(id));
+  if (isMasked) printError(`warning: ${MASKED_EXPORT}`);
   return {
     replay: async (_id, at) => replay(events, at),
     diff: async (_id, from, to) => diff(events, from, to),

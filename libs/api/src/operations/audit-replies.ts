@@ -16,6 +16,10 @@ export const auditPage = named('AuditPage', {
       stream: text,
       schemaVersion: count,
       seal: text.describe('Covers this event and all before it, in every stream.'),
+      masked: z
+        .boolean()
+        .optional()
+        .describe('It was read without the role admin, so it cannot be verified.'),
     }) satisfies Shaped<Client.AuditEntry>,
   ),
   nextCursor,

@@ -1,12 +1,13 @@
 import { RequestFailed, type Send } from '@sluice/analysis';
-import type { Cursors, EventLog, StoredEvent } from '@sluice/event-store';
+import type { Cursors, Documents, EventLog, StoredEvent } from '@sluice/event-store';
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Narrator, type Told } from '@sluice/audit';
+import { Masks, Narrator, type Mask, type Told } from '@sluice/audit';
 import { requestFor, type Target } from './messages';
 
 export interface NotifierOptions {
   readonly log: EventLog;
+  readonly documents: Documents;
   readonly cursors: Cursors;
   readonly send: Send;
   onTrouble(target: string, cause: string): void;
@@ -24,12 +25,15 @@ const NEVER_TAKEN = [400, 413, 415, 422];
 export class Notifier {
   private readonly holder = randomUUID();
   private readonly narrator: Narrator;
+  private readonly mask: Mask;
 
   constructor(
     private readonly target: Target,
     private readonly options: NotifierOptions,
   ) {
     this.narrator = new Narrator(options.log);
+    // Whoever reads a channel has shown no role.
+    this.mask = new Masks(options.log, options.documents).for(() => false);
   }
 
   async run(signal: AbortSignal): Promise<void> {
@@ -56,8 +60,9 @@ export class Notifier {
     const position = await cursors.claim(name, this.holder, LEASE_MS);
     const page = position === undefined ? [] : await log.feed(position, PAGE);
     const next = page.find((event) => this.wants(event));
-    const told = next && (await this.narrator.tell(next));
-    if (told) await this.deliver(told);
+    const told = next && (await this.narrator.tell(next, this.mask));
+    // A message's id is made from the real hash, which no other installation has.
+    if (told) await this.deliver({ ...told, hash: next.hash });
     const reached = next ?? page.at(-1);
     return reached !== undefined && cursors.advance(name, this.holder, reached.position);
   }

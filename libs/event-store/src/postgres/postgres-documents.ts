@@ -1,6 +1,8 @@
 import type { Documents } from '../documents';
 import type { Database } from './database';
 
+const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+
 export class PostgresDocuments implements Documents {
   constructor(private readonly database: Database) {}
 
@@ -15,6 +17,8 @@ export class PostgresDocuments implements Documents {
   }
 
   async get(id: string): Promise<unknown> {
+    // Postgres would refuse to compare any other text with an id.
+    if (!UUID.test(id)) return undefined;
     const [row] = await this.database.query<{ body: string }>(
       'SELECT body FROM sluice.documents WHERE id = $1',
       [id],

@@ -1,0 +1,38 @@
+import type { RunStart } from '@sluice/domain';
+import type { EventLog, StoredEvent } from '@sluice/event-store';
+
+interface Known {
+  readonly last: Pick<StoredEvent, 'version' | 'position' | 'hash'>;
+  readonly starts: readonly (RunStart & { readonly version: number })[];
+}
+
+/** Finds the analysis runs that an event may quote. In whatever order it is asked, it reads a stream once. */
+export class RunIndex {
+  private readonly streams = new Map<string, Known>();
+
+  constructor(private readonly log: Pick<EventLog, 'read'>) {}
+
+  /** The latest run of each kind, up to and with this event. Rejects with `CorruptStream`. */
+  async runsAt(
+    event: Pick<StoredEvent, 'stream' | 'version' | 'position'>,
+  ): Promise<readonly RunStart[]> {
+    const kept = this.streams.get(event.stream);
+    const isKept = kept && kept.last.position >= event.position;
+    const { starts } = isKept ? kept : await this.readOn(event.stream, kept);
+    const earlier = starts.filter(({ version }) => version <= event.version);
+    return [...new Map(earlier.map((start) => [start.slot, start])).values()];
+  }
+
+  private async readOn(stream: string, kept: Known | undefined): Promise<Pick<Known, 'starts'>> {
+    const { events, baseHash } = await this.log.read(stream, kept?.last.version ?? 0);
+    // The database was restored, and no longer holds what was read.
+    if (kept && kept.last.hash !== baseHash) return this.readOn(stream, undefined);
+    const fresh = events
+      .filter(({ type }) => type === 'AnalysisStarted')
+      .map(({ data, version }) => ({ ...(data as RunStart), version }));
+    const starts = [...(kept?.starts ?? []), ...fresh];
+    const last = events.at(-1);
+    if (last) this.streams.set(stream, { last, starts });
+    return { starts };
+  }
+}

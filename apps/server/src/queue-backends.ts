@@ -1,18 +1,14 @@
-import {
-  createPostgresBackend,
-  DEFAULT_SCHEMA,
-  Queue,
-  runMigrations,
-  Worker,
-  type JobsOptions,
-} from 'bullmq';
-import pg from 'pg';
+import { createPostgresBackend, PostgresConnection, PostgresQueueBackend } from 'bullmq';
+import { Queue, Worker, type JobsOptions } from 'bullmq';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { migratedPool } from './queue-pool';
 
 export const CONCURRENCY = 16;
 export const TIMEOUT_MS = 3000;
 export const RECONNECT_MS = 1000;
 export const JOB = 'pass';
 const QUEUE = 'sluice';
+const POLL_MS = 100;
 
 export type Handler = (stream: string) => Promise<void>;
 
@@ -52,14 +48,13 @@ export function redisBackend(url: string): Backend {
   };
 }
 
-/** The pool is ours, because BullMQ's own clients crash the process if Postgres ends them. */
 export function postgresBackend(url: string): Backend {
   return async (handler, onError) => {
-    const connection = await migratedPool(url, onError);
+    const connection = await migratedPool(url, TIMEOUT_MS, onError);
     const queue = new Queue(QUEUE, { ...ADDING, connection }, createPostgresBackend);
     const process = handler && ((job: { data: string }) => handler(job.data));
-    const worker =
-      process && new Worker(QUEUE, process, { ...WORKING, connection }, createPostgresBackend);
+    const backend = connection.hasSessions ? createPostgresBackend : createPollingBackend;
+    const worker = process && new Worker(QUEUE, process, { ...WORKING, connection }, backend);
     return {
       queue: queue.on('error', onError),
       worker: worker?.on('error', onError),
@@ -68,30 +63,13 @@ export function postgresBackend(url: string): Backend {
   };
 }
 
-async function migratedPool(url: string, onError: (error: Error) => void): Promise<pg.Pool> {
-  const pool = new pg.Pool({
-    connectionString: url,
-    application_name: 'sluice-queue',
-    // A job that a crash loses is made again by the sweep.
-    options: `-c search_path=${DEFAULT_SCHEMA} -c synchronous_commit=off`,
-    max: 5,
-    keepAlive: true,
-    connectionTimeoutMillis: TIMEOUT_MS,
-    Client: ForgivingClient,
-  }).on('error', onError);
-  try {
-    const client = await pool.connect();
-    await runMigrations(client).finally(() => client.release());
-    return pool;
-  } catch (error) {
-    void pool.end();
-    throw error;
-  }
-}
+const createPollingBackend: typeof createPostgresBackend = (name, options) =>
+  new PollingBackend(new PostgresConnection(options.connection), name, options);
 
-/** Nobody listens to a client that is migrating or closing. Its errors must not be thrown. */
-class ForgivingClient extends pg.Client {
-  override emit(event: string | symbol, ...args: unknown[]): boolean {
-    return this.listenerCount(event) > 0 && super.emit(event, ...args);
+/** For a worker behind a pooler. It keeps no connection of its own, and never listens. */
+class PollingBackend extends PostgresQueueBackend {
+  /** The worker looks for a job whenever this resolves. */
+  override waitForJob(seconds: number): Promise<null> {
+    return sleep(Math.min(POLL_MS, seconds * 1000), null);
   }
 }

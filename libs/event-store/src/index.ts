@@ -7,6 +7,7 @@ export type * from './documents';
 export * from './errors';
 export type * from './event-log';
 export { Database } from './postgres/database';
+export * from './postgres/local-settings';
 export { knownSchema, SchemaTooNew } from './postgres/migrate';
 export { PostgresAgenda } from './postgres/postgres-agenda';
 export { PostgresBoard } from './postgres/postgres-board';

@@ -1,6 +1,7 @@
 import { Database } from '@sluice/event-store';
 import { makeTempFolder } from '@sluice/lab';
 import { startLocalPostgres } from '@sluice/local-postgres';
+import pg from 'pg';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { checkDatabase } from './check-database';
 import { ReadOnlyDatabase } from './read-only-database';
@@ -11,7 +12,10 @@ beforeAll(async () => {
   postgres = await startLocalPostgres({ dataDir: folder.path, engine: 'postgres' });
   admin = new Database(postgres.url, 60_000);
   [{ known }] = await admin.query('SELECT max(version)::int AS known FROM sluice.schema_version');
-  await admin.query('CREATE DATABASE empty');
+  // It cannot be part of a transaction, as each of a Database's queries is.
+  const client = new pg.Client(postgres.url);
+  await client.connect();
+  await client.query('CREATE DATABASE empty').finally(() => client.end());
   await admin.query('CREATE ROLE guest LOGIN');
 });
 afterAll(async () => {

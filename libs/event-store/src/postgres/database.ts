@@ -2,6 +2,7 @@ import pg from 'pg';
 import { LogUnavailable } from '../errors';
 import { within } from '../within';
 import { Batcher, type Batching } from './batcher';
+import { withLocalSettings, type Queryable } from './local-settings';
 import { migrate } from './migrate';
 
 /** SQLSTATE classes 22 and 23: the database is fine, and refuses these values. */
@@ -13,10 +14,7 @@ const MIGRATION_MS = 240_000;
 const ignore = (): void => undefined;
 
 /** The server's own timeout cannot reach us if it is frozen or cut off. */
-const limitedTo = (ms: number): pg.ClientConfig => ({
-  statement_timeout: ms,
-  query_timeout: ms * 1.2,
-});
+const limitedTo = (ms: number): pg.ClientConfig => ({ query_timeout: ms * 1.2 });
 
 /**
  * A pool that connects and migrates at first use, and again after each failure, so that it can be
@@ -26,6 +24,7 @@ export class Database {
   /** Host, port and database name. It holds no credentials. */
   readonly address: string;
   private readonly pool: pg.Pool;
+  private readonly ask: Queryable;
   private readonly connection: pg.ClientConfig;
   private migrating: Promise<void> | undefined;
   private isMigrated = false;
@@ -43,12 +42,13 @@ export class Database {
     };
     this.pool = new pg.Pool({ ...this.connection, ...limitedTo(timeoutMs), max: 8 });
     this.pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
+    this.ask = withLocalSettings(this.pool, { statement_timeout: String(timeoutMs) });
   }
 
   async query<Row extends object>(sql: string, values: unknown[] = []): Promise<Row[]> {
     if (!this.isMigrated) await this.awaitSchema();
     try {
-      return (await this.pool.query<Row>(sql, values)).rows;
+      return (await this.ask<Row>(sql, values)).rows;
     } catch (error) {
       if (error instanceof pg.DatabaseError && REFUSED_VALUES.test(error.code ?? '')) throw error;
       throw this.unavailable(error);
@@ -84,7 +84,7 @@ export class Database {
     );
     try {
       await client.connect();
-      await migrate(client);
+      await migrate(client, MIGRATION_MS);
       this.isMigrated = true;
     } catch (error) {
       this.migrating = undefined;

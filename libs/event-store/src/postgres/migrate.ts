@@ -10,7 +10,7 @@ export class SchemaTooNew extends LogUnavailable {
 }
 
 /** Brings the schema up to date in one transaction. On failure, discard the client. */
-export async function migrate(client: ClientBase): Promise<void> {
+export async function migrate(client: ClientBase, statementMs: number): Promise<void> {
   const { default: Postgrator } = await import('postgrator');
   const postgrator = new Postgrator({
     driver: 'pg',
@@ -22,6 +22,7 @@ export async function migrate(client: ClientBase): Promise<void> {
   });
   await client.query(`
     BEGIN ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL statement_timeout = ${statementMs};
     SET LOCAL idle_in_transaction_session_timeout = '30s';
     SELECT pg_advisory_xact_lock(x'736c7569'::integer, 0)`);
   const found = await postgrator.getDatabaseVersion();

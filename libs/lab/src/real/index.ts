@@ -1,5 +1,6 @@
 export { BinariesUnavailable, findBinaries, HELM } from './binaries';
 export { startControlPlane } from './control-plane';
+export { startPgBouncer } from './pgbouncer';
 export { freePort, LabProcess, makeTempFolder } from './processes';
 export { RealCluster } from './real-cluster';
 export { openRealStage, type RealStageOptions } from './real-stage';

@@ -29,6 +29,7 @@ x-settings: &settings
   KUBECONFIG: /run/secrets/kubeconfig
   REDIS_URL:
   SLUICE_NAMESPACES:
+  SLUICE_RECORD:
   AWS_REGION:
   AWS_ACCESS_KEY_ID:
   AWS_SECRET_ACCESS_KEY:

@@ -119,6 +119,17 @@ describe('tokens, freezes and the shell', () => {
     expect(await sluice('get', { token })).toMatchObject(fails('SLUICE_TOKEN'));
   });
 
+  it('revoking a token names those that it issued, and offers to revoke them', async () => {
+    const parent = (await sluice('token create leaked --role admin:*')).out.trim();
+    const token = (await sluice('token create spare --role view', { token: parent })).out.trim();
+    const { out, err } = await sluice(`token revoke ${parent.split('_')[1]}`);
+    expect(out).toMatch(/^token 'leaked' revoked\n.*spare +2\d{3}.*view:default +leaked \(token/s);
+    expect(err).toContain('a restore of the database would undo it');
+    const [, offer] = /1 can still be used.*: sluice (.*)/.exec(err)!;
+    expect((await sluice(offer)).out).toMatch(/spare +revoked/);
+    expect(await sluice('whoami', { token })).toMatchObject(fails('revoked'));
+  });
+
   it('a freeze is listed until it is lifted, also under a longer one and as YAML', async () => {
     await sluice(['freeze', 'shop', '--reason', 'no\u202e: #', '--for', '1h']);
     await sluice('freeze --all --reason sale');
@@ -152,6 +163,7 @@ describe('a clear message, and exit 1', () => {
     ['attest shop', 'attest needs --reason'],
     ['apply -f absent.yaml', 'absent.yaml: no such file'],
     ['audit verify --head=', '--head is empty'],
+    ['audit verify', 'the record on the cluster cannot be read'],
     ['audit -o json verify', 'put the flags after "audit verify"'],
     ['audit verify -f -', '<stdin>: there is no event in it'],
     ['audit --since 1h --until 2h', 'the period must begin before it ends'],
@@ -239,6 +251,31 @@ describe('audit and replay', () => {
       'rollout created',
     );
     expect((await sluice('timeline shop --limit 99')).out).toContain('Revision 1 (');
+  });
+
+  it("a viewer's export says that it cannot be verified, and still replays", async () => {
+    const token = (await sluice('token create reader --role view')).out.trim();
+    const { out: input, err } = await sluice('audit export', { token });
+    const MASKED = 'masked, since it was made without the role admin, so it cannot be verified';
+    expect(err).toContain(MASKED);
+    expect(await sluice('audit verify --partial -f -', { input })).toMatchObject(fails(MASKED));
+    expect(await sluice('replay shop --at 3 -f -', { input })).toEqual({
+      ...(await sluice('replay shop --at 3')),
+      err: expect.stringContaining(MASKED),
+    });
+    const gapped = input.replace(/.*"stream":"default\/shop","version":2,.*\n/, '');
+    expect(await sluice('replay shop -f -', { input: gapped })).toMatchObject(
+      fails('version 2 is missing'),
+    );
+  });
+
+  it('the recorded log of format version 3 verifies, and its masked export folds', async () => {
+    const { head } = JSON.parse(readFileSync('formats/3/record.json', 'utf8')).end;
+    const verify = `audit verify -f formats/3/log.jsonl --head ${head}`;
+    expect(await sluice(verify)).toMatchObject({ code: 0 });
+    expect((await sluice('replay shop -n shop -f formats/3/masked.jsonl')).out).toContain(
+      'shop:v1',
+    );
   });
 
   it('the recorded log of format version 2 verifies and folds', async () => {

@@ -1,14 +1,15 @@
 import { connectAws, Egress, KubeAnalyst, TemplateLibrary, type Aws } from '@sluice/analysis';
-import { Access, TokenStore, type Ports } from '@sluice/application';
+import { Access, RecordKeeper, TokenStore, type Ports } from '@sluice/application';
 import { AuditTrail } from '@sluice/audit';
 import {
   PostgresBoard,
   PostgresDocuments,
   PostgresEventLog,
+  PostgresRecordCheck,
   type Database,
 } from '@sluice/event-store';
 import { Intake, ObjectHandover } from '@sluice/intake';
-import { KubeCluster, type KubeClient } from '@sluice/kubernetes';
+import { KubeCluster, RecordConfigMap, type KubeClient } from '@sluice/kubernetes';
 import { connectElbv2, KubeRouting, type Elbv2Client } from '@sluice/routers';
 import { Journal, Saga } from '@sluice/saga';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -84,6 +85,8 @@ export function assemble(
     }),
     onError: (rollout, error) => rolloutLog.error(rollout, error),
   });
+  const tokens = new TokenStore(log);
+  const configMap = new RecordConfigMap(kube, settings.recordPlace);
   return {
     log,
     agenda,
@@ -100,6 +103,7 @@ export function assemble(
     handover: new ObjectHandover(kube, journal, saga, instance),
     audit: new AuditTrail(database, log),
     access: new Access(namespaces),
-    tokens: new TokenStore(log),
+    tokens,
+    record: new RecordKeeper({ log, tokens, configMap, check: new PostgresRecordCheck(database) }),
   };
 }

@@ -1,5 +1,5 @@
 // The Helm chart, with the real helm and a real API server. No kubelet runs its pods.
-import { PERMISSIONS } from '@sluice/kubernetes';
+import { defaultRecordPlace, PERMISSIONS } from '@sluice/kubernetes';
 import { findBinaries, HELM, makeTempFolder, startControlPlane } from '@sluice/lab';
 import { execFile } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
@@ -64,7 +64,7 @@ async function render(values) {
   return parseAllDocuments(text).map((document) => document.toJS());
 }
 
-/** Each right that the rendered bindings give, as "where verb group resource". */
+/** Each right that the rendered bindings give, as "where verb group resource name". */
 function rightsIn(objects) {
   const roles = objects.filter(({ kind }) => kind.endsWith('Role'));
   return objects
@@ -72,8 +72,8 @@ function rightsIn(objects) {
     .flatMap(({ metadata: { namespace = '*' }, roleRef }) =>
       roles
         .find(({ metadata }) => metadata.name === roleRef.name)
-        .rules.flatMap(({ apiGroups, resources, verbs }) =>
-          product([namespace], verbs, apiGroups, resources),
+        .rules.flatMap(({ apiGroups, resources, verbs, resourceNames = ['*'] }) =>
+          product([namespace], verbs, apiGroups, resources, resourceNames),
         ),
     )
     .sort();
@@ -112,7 +112,9 @@ describe('the chart', () => {
     async ([namespaces]) => {
       const needed = PERMISSIONS.flatMap(({ scope, verbs, group, resource, subresource }) => {
         const path = subresource ? `${resource}/${subresource}` : resource;
-        return product(scope === 'cluster' ? ['*'] : namespaces, verbs, [group], [path]);
+        const places = { cluster: ['*'], namespace: namespaces }[scope] ?? ['sluice'];
+        const name = scope === 'record' ? 'sluice-record-sluice' : '*';
+        return product(places, verbs, [group], [path], [name]);
       });
       expect(rightsIn(await render({ ...LEAST, namespaces }))).toEqual(needed.sort());
     },
@@ -149,12 +151,23 @@ describe('the chart', () => {
       SLUICE_HOST: '0.0.0.0',
       SLUICE_PORT: 7466,
       SLUICE_RATE_LIMIT: 7,
+      recordPlace: { namespace: 'sluice', name: 'sluice-record-sluice' },
     };
     const [api, worker] = [settingsOf('sluice-api'), settingsOf('sluice-worker')];
     expect(api).toMatchObject({ ...common, SLUICE_ROLES: ['api'] });
     expect(worker).toMatchObject({ ...common, SLUICE_ROLES: ['worker'] });
     expect(api.SLUICE_ADMIN_TOKEN).toBe(SECRETS['admin/token']);
     expect(worker.SLUICE_ADMIN_TOKEN).toBeUndefined();
+  });
+
+  it.for(['eu-1', 'EU_1'])('gives the instance %s a record of its own', async (value) => {
+    const objects = await render({ ...LEAST, env: [{ name: 'SLUICE_INSTANCE_ID', value }] });
+    const { name } = defaultRecordPlace(value);
+    expect(rightsIn(objects)).toContain(`sluice patch  configmaps ${name}`);
+    for (const { spec } of objects.filter(({ kind }) => kind === 'Deployment')) {
+      const setting = { name: 'SLUICE_RECORD', value: `sluice/${name}` };
+      expect(spec.template.spec.containers[0].env).toContainEqual(setting);
+    }
   });
 
   it('offers the alert rules, a PodMonitor, and definitions that outlive it', async () => {

@@ -55,6 +55,9 @@ export async function startServer(
 
   const stopping = new AbortController();
   void queue.open(isWorker ? passes.run : undefined);
+  void core.record.run(stopping.signal, (cause) =>
+    logger.warn({ cause }, 'the record on the cluster is not following the log'),
+  );
   if (isWorker) {
     stopping.signal.addEventListener('abort', saga.watch(wake));
     stopping.signal.addEventListener('abort', intake.watch());
@@ -85,7 +88,7 @@ async function createApp(
 ): Promise<INestApplication> {
   const isApi = settings.SLUICE_ROLES.includes('api');
   const door = new Door({
-    signIn: new SignIn(ports.tokens, new Oidc(settings.oidc), settings.SLUICE_ADMIN_TOKEN),
+    signIn: new SignIn(ports, new Oidc(settings.oidc), settings.SLUICE_ADMIN_TOKEN),
     requestsPerSecond: settings.SLUICE_RATE_LIMIT,
     webhookSecrets: settings.webhookSecrets,
   });

@@ -1,4 +1,5 @@
 import { DEFAULT_PORT } from '@sluice/client';
+import { defaultRecordPlace, type RecordPlace } from '@sluice/kubernetes';
 import { isIP } from 'node:net';
 import { z } from 'zod';
 import { readConfig, type Config } from './config';
@@ -55,6 +56,10 @@ const environment = z
       .string()
       .regex(/^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/, "must be a label's value")
       .default('sluice'),
+    SLUICE_RECORD: z
+      .string()
+      .regex(/^[a-z0-9-]{1,63}\/[a-z0-9][a-z0-9.-]{0,252}$/, "must be a ConfigMap's NAMESPACE/NAME")
+      .optional(),
     SLUICE_RATE_LIMIT: whole('must be a whole number')
       .pipe(z.number().min(1, 'must be 1 or more'))
       .default(200),
@@ -78,6 +83,7 @@ const environment = z
 export interface Settings extends Readonly<z.output<typeof environment>>, Config {
   /** Those that Sluice may touch. Absent: all. */
   readonly namespaces: readonly string[] | undefined;
+  readonly recordPlace: RecordPlace;
   readonly webhookSecrets: Readonly<Record<string, string | undefined>>;
 }
 
@@ -92,10 +98,13 @@ export function readSettings(given: NodeJS.ProcessEnv): Settings {
   const secrets = Object.entries(WEBHOOK_SECRETS).map(
     ([type, name]) => [type, env[name]?.trim()] as const,
   );
+  const [namespace, name] = data.SLUICE_RECORD?.split('/') ?? [];
   return {
     ...data,
     ...readConfig(env),
     namespaces: data.SLUICE_NAMESPACES?.includes('*') ? undefined : data.SLUICE_NAMESPACES,
+    recordPlace:
+      namespace && name ? { namespace, name } : defaultRecordPlace(data.SLUICE_INSTANCE_ID),
     webhookSecrets: Object.fromEntries(secrets),
   };
 }

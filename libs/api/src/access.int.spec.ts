@@ -47,6 +47,7 @@ describe('every route and resolver', () => {
     delivery: [VIEW, { namespace: 'ours' }],
     verifyAudit: ['', {}],
     rebuildAudit: ['', {}],
+    acknowledgeRestore: ['', { reason }],
     events: [VIEW, { namespace: 'ours', after: '0' }],
     watchRollout: [VIEW, shop],
     setImage: ['deploy admin', { ...shop, container: '*', image: 'shop:v2' }],

@@ -28,6 +28,7 @@ describe('format version 1', () => {
       events: recorded.length,
       head,
       faults: [],
+      notes: [expect.stringContaining('not compared with a record')],
     });
     const facts = ({ position, hash, type, data, actor, at }) => [
       position,

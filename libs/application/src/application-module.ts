@@ -2,6 +2,7 @@ import { Module, type DynamicModule } from '@nestjs/common';
 import { CqrsModule } from '@nestjs/cqrs';
 import { IssueTokenHandler, ListTokensHandler, RevokeTokenHandler } from './access/tokens';
 import { ApplyManifestsHandler } from './apply-manifests';
+import { AcknowledgeRestoreHandler } from './audit';
 import { ExportAuditHandler, GetDeliveryHandler, RebuildAuditHandler } from './audit';
 import { RecordDenialHandler, SearchAuditHandler, VerifyAuditHandler } from './audit';
 import { HandOverHandler } from './hand-over';
@@ -41,6 +42,7 @@ import { WatchEventsHandler, WatchRolloutHandler } from './watch';
     SearchAuditHandler,
     ExportAuditHandler,
     VerifyAuditHandler,
+    AcknowledgeRestoreHandler,
     RebuildAuditHandler,
     RecordDenialHandler,
     GetDeliveryHandler,

@@ -3,13 +3,15 @@ import { Command, CommandHandler, Query, QueryHandler } from '@nestjs/cqrs';
 import type { ICommandHandler, IQueryHandler } from '@nestjs/cqrs';
 import { DENIALS, exportText, type Delivery, type Denial } from '@sluice/audit';
 import type { ExportFormat, Scope, Search } from '@sluice/audit';
-import type { AuditEntry } from '@sluice/client';
-import { amend, type Verification } from '@sluice/event-store';
+import type { AuditEntry, Verification } from '@sluice/client';
+import { amend } from '@sluice/event-store';
+import { RecordNotSetUp } from '@sluice/kubernetes';
 import { maskFor } from './access/mask-for';
 import { EVERYWHERE } from './access/principal';
 import { originOf, type Caller } from './caller';
-import { Invalid } from './errors';
+import { Conflict, Invalid, Unreachable } from './errors';
 import { PORTS, type Ports } from './ports';
+import { notesOn } from './record/compare';
 import type { Page } from './rollout-status';
 
 export class SearchAudit extends Query<Page<AuditEntry>> {
@@ -47,6 +49,13 @@ export class VerifyAudit extends Query<Verification> {
     readonly head: string | undefined,
     readonly caller: Caller,
   ) {
+    super();
+  }
+}
+
+/** Resolves to the head that the record gives up. Undefined if the log has it. */
+export class AcknowledgeRestore extends Command<string | undefined> {
+  constructor(readonly caller: Caller) {
     super();
   }
 }
@@ -123,7 +132,40 @@ export class VerifyAuditHandler implements IQueryHandler<VerifyAudit> {
 
   async execute({ head, caller }: VerifyAudit): Promise<Verification> {
     this.ports.access.require(caller.principal, 'view', EVERYWHERE);
-    return this.ports.audit.verify(head);
+    const { faults, notes } = await this.askRecord(head !== undefined);
+    const found = await this.ports.audit.verify(head);
+    const intact = found.intact && faults.length === 0;
+    return { ...found, intact, faults: [...faults, ...found.faults], notes };
+  }
+
+  /** An outage of the cluster must not let a log that was cut short pass, unless a head stands in. */
+  private async askRecord(hasHead: boolean): Promise<Pick<Verification, 'faults' | 'notes'>> {
+    try {
+      const comparison = await this.ports.record.compare();
+      return { faults: comparison.fault ? [comparison.fault] : [], notes: notesOn(comparison) };
+    } catch (error) {
+      if (!(error instanceof Unreachable || error instanceof RecordNotSetUp)) throw error;
+      if (hasHead || error instanceof RecordNotSetUp) {
+        const note = `The log was not compared with a record on the cluster: ${error.message}`;
+        return { faults: [], notes: [note] };
+      }
+      throw new Unreachable(
+        `the record on the cluster cannot be read, so give a saved head, or the head "0:" to check only the chains: ${error.message}`,
+      );
+    }
+  }
+}
+
+@CommandHandler(AcknowledgeRestore)
+export class AcknowledgeRestoreHandler implements ICommandHandler<AcknowledgeRestore> {
+  constructor(@Inject(PORTS) private readonly ports: Ports) {}
+
+  async execute({ caller }: AcknowledgeRestore): Promise<string | undefined> {
+    this.ports.access.require(caller.principal, 'administer', EVERYWHERE);
+    return this.ports.record.acknowledge(originOf(caller)).catch((error: unknown) => {
+      if (!(error instanceof RecordNotSetUp)) throw error;
+      throw new Conflict(`Sluice cannot keep a record on the cluster: ${error.message}`);
+    });
   }
 }
 

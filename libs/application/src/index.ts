@@ -13,6 +13,7 @@ export { AnnounceImages, type Announcement } from './images/announce-images';
 export type { Announced } from './images/policy';
 export { FreezeNamespace, ListFreezes } from './namespace-freezes';
 export {
+  AcknowledgeRestore,
   ExportAudit,
   GetDelivery,
   RebuildAudit,
@@ -20,6 +21,8 @@ export {
   SearchAudit,
   VerifyAudit,
 } from './audit';
+export { compareWithRecord } from './record/compare';
+export { RecordKeeper } from './record/record-keeper';
 export { GetFleet } from './fleet-view';
 export { GetDiff, ListReleases, Replay } from './replay';
 export type { Target } from './notifications/messages';

@@ -5,6 +5,7 @@ import type { Agenda, EventLog } from '@sluice/event-store';
 import type { Journal, Saga } from '@sluice/saga';
 import type { Access } from './access/principal';
 import type { TokenStore } from './access/token-store';
+import type { RecordKeeper } from './record/record-keeper';
 
 /** Each resolves to whether the object has to move, and rejects if it cannot. */
 export type Handover = Record<
@@ -22,6 +23,7 @@ export interface Ports {
   readonly handover: Handover;
   readonly access: Access;
   readonly tokens: TokenStore;
+  readonly record: RecordKeeper;
   /** Asks for a pass soon. It neither waits nor fails: the stream is already due on the agenda. */
   wake(stream: string): void;
   /** The same, ahead of all other passes, for a stream that has just been appended to. */

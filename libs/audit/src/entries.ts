@@ -101,6 +101,12 @@ function aboutOther({
       return { summary: `token ${subject} issued as ${fields.name}` };
     case 'TokenRevoked':
       return { summary: `token ${subject} revoked` };
+    case 'RestoreAcknowledged': {
+      const { lostHead } = data as { lostHead: string };
+      return {
+        summary: `the loss of the log up to position ${parseInt(lostHead)} is acknowledged`,
+      };
+    }
     case 'WebhookIgnored':
       return { summary: `a ${subject} webhook started nothing: ${fields.message}` };
     case 'TemplateApplied': {

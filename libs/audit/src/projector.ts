@@ -1,4 +1,4 @@
-import type { Database, EventLog, EventRow } from '@sluice/event-store';
+import { coalesced, type Database, type EventLog, type EventRow } from '@sluice/event-store';
 import { setImmediate } from 'node:timers/promises';
 import { decodeAnyhow, factsOf } from './entries';
 import { Narrator } from './narrator';
@@ -33,25 +33,16 @@ const REPLACE = `
  * may write it, and the last row is the checkpoint.
  */
 export class Projector {
+  /** Resolves once every event from before the call is in. */
+  readonly catchUp = coalesced(() => this.goOn());
   private narrator: Narrator;
   private reached = 0;
-  private underWay: Promise<void> = Promise.resolve();
-  private queued: Promise<void> | undefined;
 
   constructor(
     private readonly database: Database,
     private readonly log: EventLog,
   ) {
     this.narrator = new Narrator(log, STATES_KEPT);
-  }
-
-  /** Resolves once every event from before the call is in. Callers that wait share one run. */
-  catchUp(): Promise<void> {
-    const start = (): Promise<void> => {
-      this.queued = undefined;
-      return (this.underWay = this.goOn());
-    };
-    return (this.queued ??= this.underWay.then(start, start));
   }
 
   /** Writes every row again, in place. Resolves to their number. */

@@ -50,6 +50,15 @@ export interface Verification {
   readonly head: string;
   /** The first 100. */
   readonly faults: readonly string[];
+  /** How far the record on the cluster confirms it, and each restore that has been acknowledged. */
+  readonly notes: readonly string[];
+}
+
+export interface Acknowledgement {
+  /** `unchanged` if the log has all that the record knows of. */
+  readonly result: 'accepted' | 'unchanged';
+  /** The head that the record had. */
+  readonly lostHead?: string | undefined;
 }
 
 export interface DeliveryFilter {

@@ -1,5 +1,6 @@
 import type { Freeze, RolloutId } from '@sluice/domain';
 import type { AuditEntry, AuditFilter, Delivery, DeliveryFilter, Diff } from './audit-messages';
+import type { Acknowledgement } from './audit-messages';
 import type { Fleet, FleetFilter, Moment, Timeline, Verification } from './audit-messages';
 import type {
   ApplyReply,
@@ -10,7 +11,14 @@ import type {
   HandoverReply,
 } from './messages';
 import type { HistoryEntry, NamespaceReply, Outcome, Page, Principal, Problem } from './messages';
-import type { RolloutFilter, Status, Token, TokenRequest } from './messages';
+import type {
+  RevokedToken,
+  RevokeRequest,
+  RolloutFilter,
+  Status,
+  Token,
+  TokenRequest,
+} from './messages';
 
 export const DEFAULT_PORT = 7466;
 
@@ -134,6 +142,10 @@ export class SluiceClient {
     return this.call(withQuery('/v1/audit/verify', { head }), undefined, { timeoutMs: 0 });
   }
 
+  acknowledgeRestore(request: { readonly reason: string }): Promise<Acknowledgement> {
+    return this.call('/v1/audit/acknowledge', request);
+  }
+
   rebuildAudit(): Promise<{ readonly events: number }> {
     return this.call('/v1/audit/rebuild', {}, { timeoutMs: 0 });
   }
@@ -165,7 +177,7 @@ export class SluiceClient {
     return this.call('/v1/tokens', request);
   }
 
-  revokeToken(id: string, request: { readonly reason?: string } = {}): Promise<Token> {
+  revokeToken(id: string, request: RevokeRequest = {}): Promise<RevokedToken> {
     return this.call(`/v1/tokens/${segment(id)}/revoke`, request);
   }
 

@@ -95,6 +95,19 @@ export interface Token extends Principal {
   readonly revoked: boolean;
 }
 
+export interface RevokeRequest {
+  /** Also revoke every token that it has issued, itself or through others. */
+  readonly revokeIssued?: boolean | undefined;
+  readonly reason?: string | undefined;
+}
+
+export interface RevokedToken extends Token {
+  /** Every token that it has issued, itself or through others. */
+  readonly issued: readonly Token[];
+  /** Whether the record on the cluster has the revocations yet, so that a restore cannot undo them. */
+  readonly recorded: boolean;
+}
+
 export interface ApplyRequest {
   readonly manifests: readonly { readonly file: string; readonly text: string }[];
   /** For Rollouts that name none. One that names another is refused. */

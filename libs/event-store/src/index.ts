@@ -1,6 +1,7 @@
 export type * from './agenda';
 export { amend } from './amend';
 export type * from './board';
+export { coalesced } from './coalesced';
 export * from './contract';
 export type * from './cursors';
 export type * from './documents';
@@ -14,6 +15,7 @@ export { PostgresBoard } from './postgres/postgres-board';
 export { PostgresEventLog } from './postgres/postgres-event-log';
 export { PostgresDocuments } from './postgres/postgres-documents';
 export { PostgresCursors } from './postgres/postgres-cursors';
+export * from './postgres/postgres-record-check';
 export { decodeRow, encodeBody, type EventRow, type Link } from './postgres/event-row';
 export * from './verifier';
 export { within } from './within';

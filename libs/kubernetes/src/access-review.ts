@@ -7,19 +7,24 @@ const TIMEOUT_MS = 10_000;
 const review = z.object({ status: z.object({ allowed: z.boolean() }) });
 
 /** With no namespace, it asks about all. Rejects with `KubeError`. */
-export type MayI = (verb: Verb, permission: Permission, namespace?: string) => Promise<boolean>;
+export type MayI = (
+  verb: Verb,
+  permission: Permission,
+  namespace?: string,
+  name?: string,
+) => Promise<boolean>;
 
 /** Asks the API server what these credentials may do. A review is not stored. */
 export function connectAccessReview(kubeconfigPath: string | undefined): MayI {
   const transport = new Transport(kubeconfigPath);
-  return async (verb, { group, resource, subresource }, namespace) => {
+  return async (verb, { group, resource, subresource }, namespace, name) => {
     const reply = await transport.json({
       method: 'POST',
       path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
       body: {
         apiVersion: 'authorization.k8s.io/v1',
         kind: 'SelfSubjectAccessReview',
-        spec: { resourceAttributes: { verb, group, resource, subresource, namespace } },
+        spec: { resourceAttributes: { verb, group, resource, subresource, namespace, name } },
       },
       timeoutMs: TIMEOUT_MS,
     });

@@ -4,7 +4,7 @@ import { delimiter, dirname, join, resolve } from 'node:path';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { parseDocument } from 'yaml';
 import { z } from 'zod';
-import { KubeError } from './client';
+import { KubeError, NoCluster } from './client';
 
 /**
  * Finds the cluster as kubectl does: the given path or KUBECONFIG, ~/.kube/config, then the pod's
@@ -19,10 +19,10 @@ export async function loadKubeConfig(path: string | undefined): Promise<KubeConf
   const files = wanted.filter((file) => existsSync(file));
 
   if (files.length === 0) {
-    if (named.length > 0) throw new KubeError(0, `no kubeconfig at ${named.join(' or ')}`);
+    if (named.length > 0) throw new NoCluster(0, `no kubeconfig at ${named.join(' or ')}`);
     if (!process.env.KUBERNETES_SERVICE_HOST) {
       const why = `KUBECONFIG is not set, there is no ${wanted.join()}, and this is not a pod`;
-      throw new KubeError(0, `no Kubernetes cluster is configured: ${why}`);
+      throw new NoCluster(0, `no Kubernetes cluster is configured: ${why}`);
     }
     config.loadFromCluster();
     return config;
@@ -38,7 +38,7 @@ export async function loadKubeConfig(path: string | undefined): Promise<KubeConf
   });
   if (!URL.canParse(config.getCurrentCluster()?.server ?? '')) {
     const message = `the kubeconfig ${files.join(', ')} has no current context with a server URL`;
-    throw new KubeError(0, message);
+    throw new NoCluster(0, message);
   }
   return config;
 }

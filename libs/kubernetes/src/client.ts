@@ -77,3 +77,6 @@ export class KubeError extends Error {
     super(message);
   }
 }
+
+/** No cluster is configured, as opposed to one that does not answer. */
+export class NoCluster extends KubeError {}

@@ -4,6 +4,7 @@ export * from './client';
 export * from './kinds';
 export type * from './objects';
 export * from './permissions';
+export * from './record-config-map';
 export { KubeCluster } from './cluster/kube-cluster';
 export { HASH_LABEL, pinned, readSelector, unpinned } from './selectors';
 export { epochOf, stamp } from './stamps';

@@ -14,6 +14,7 @@ export interface KindInfo {
 
 export const KINDS = {
   Namespace: kind('v1', 'namespaces', false),
+  ConfigMap: kind('v1', 'configmaps'),
   Event: kind('v1', 'events'),
   Node: kind('v1', 'nodes', false),
   Pod: kind('v1', 'pods'),

@@ -4,8 +4,11 @@ export type Verb = 'get' | 'list' | 'watch' | 'create' | 'patch' | 'update' | 'd
 
 /** One RBAC rule that the server needs. */
 export interface Permission {
-  /** `namespace`: needed only in the namespaces that Sluice may touch. */
-  readonly scope: 'cluster' | 'namespace';
+  /**
+   * `namespace`: needed only in the namespaces that Sluice may touch. `record`: only on the ConfigMap
+   * of its record. `home`: only in the namespace of that ConfigMap.
+   */
+  readonly scope: 'cluster' | 'namespace' | 'home' | 'record';
   /** Empty for the core group. */
   readonly group: string;
   readonly resource: string;
@@ -74,4 +77,8 @@ export const PERMISSIONS: readonly Permission[] = [
   // No call uses these. OwnerReferencesPermissionEnforcement asks them of whoever sets an owner.
   whereListed('Rollout/finalizers', ['update'], 'make a Rollout object an owner'),
   whereListed('Ingress', ['delete'], "give nginx's canary Ingress an owner"),
+
+  rule('record')('ConfigMap', EDIT, 'keep its record of the log and of revoked tokens'),
+  // RBAC cannot limit a creation to one name.
+  rule('home')('ConfigMap', ['create'], 'begin its record of the log and of revoked tokens'),
 ];

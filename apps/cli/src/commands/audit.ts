@@ -29,6 +29,7 @@ export function registerAudit(program: Command): void {
   registerSearch(audit);
   registerExport(audit);
   registerVerify(audit);
+  registerAcknowledge(audit);
   registerRebuild(audit);
   registerDelivery(program);
 }
@@ -69,7 +70,7 @@ function registerExport(audit: Command): void {
 }
 
 function registerVerify(audit: Command): void {
-  const verify = remoteVerb(audit, 'verify', 'find edited, removed or reordered events')
+  const verify = remoteVerb(audit, 'verify', 'find edited, removed, reordered or lost events')
     .option('--head <head>', 'what an earlier run printed; finds a log cut short or rewritten')
     .option('-f, --filename <file>', 'check an export in JSON Lines, with no server')
     .option('--partial', 'the export has some rollouts only')
@@ -79,10 +80,26 @@ function registerVerify(audit: Command): void {
       if (flags.output) await printData(found, flags.output);
       else if (found.intact) print(`${found.events} events are intact. Head: ${found.head}`);
       else print(...found.faults, `The log is not intact.`);
+      if (!flags.output) found.notes.forEach(printError);
       if (found.intact) return;
       if (flags.filename && !flags.partial)
         printError('An export of some rollouts only needs --partial.');
       process.exitCode = 1;
+    });
+}
+
+function registerAcknowledge(audit: Command): void {
+  const acknowledge = remoteVerb(audit, 'acknowledge', 'accept a log that was restored or wiped')
+    .requiredOption('--reason <text>', 'why, for the log')
+    .action(async () => {
+      const flags = acknowledge.optsWithGlobals<RemoteFlags & { reason: string }>();
+      const reply = await connect(flags).acknowledgeRestore({ reason: flags.reason });
+      if (flags.output) return printData(reply, flags.output);
+      return print(
+        reply.lostHead
+          ? `The restore is acknowledged. The record had the head ${reply.lostHead}.`
+          : 'Nothing to acknowledge: the log has all that the record knows of.',
+      );
     });
 }
 
@@ -162,5 +179,5 @@ async function verification(flags: VerifyFlags): Promise<Verification> {
     if (row.masked) throw new Error(`${MASKED_EXPORT}: ask an admin for one`);
     verifier.take(row);
   }
-  return verifier.finish();
+  return { ...verifier.finish(), notes: [] };
 }

@@ -1,4 +1,4 @@
-import type { Grant } from '@sluice/client';
+import type { Grant, RevokedToken, RevokeRequest, Token } from '@sluice/client';
 import { InvalidArgumentError, type Command } from 'commander';
 import { connect, remoteVerb, type RemoteFlags } from '../remote';
 import { print, printData, printError, table } from '../terminal';
@@ -49,25 +49,21 @@ export function registerTokens(program: Command): void {
       const flags = list.optsWithGlobals<RemoteFlags>();
       const items = await connect(flags).tokens();
       if (flags.output) return printData({ items }, flags.output);
-      const rows = items.map(({ id, name, grants, expiresAt, revoked }) => [
-        id,
-        name,
-        revoked ? 'revoked' : describeEnd(expiresAt),
-        describeGrants(grants),
-      ]);
-      return print(...table([['ID', 'NAME', 'EXPIRES', 'ROLES'], ...rows]));
+      return print(...tokenTable(items));
     },
   );
 
   const revoke = remoteVerb(token, 'revoke', 'end a token at once')
     .argument('<id>')
+    .option('--revoke-issued', 'also end every token that it has issued, itself or through others')
     .option('--reason <text>', 'why, for the log')
     .action(async (id: string) => {
-      const flags = revoke.optsWithGlobals<RemoteFlags & { reason?: string }>();
-      const revoked = await connect(flags).revokeToken(id, { reason: flags.reason });
-      return flags.output
-        ? printData(revoked, flags.output)
-        : print(`token '${revoked.name}' revoked`);
+      const flags = revoke.optsWithGlobals<RemoteFlags & RevokeRequest>();
+      const { reason, revokeIssued } = flags;
+      const revoked = await connect(flags).revokeToken(id, { reason, revokeIssued });
+      if (flags.output) await printData(revoked, flags.output);
+      else print(`token '${revoked.name}' revoked`, ...describeIssued(revoked));
+      warningsAbout(revoked).forEach(printError);
     });
 
   const whoami = remoteVerb(program, 'whoami', 'show who the server takes you for').action(
@@ -79,6 +75,32 @@ export function registerTokens(program: Command): void {
         : print(`${principal.name}: ${describeGrants(principal.grants) || 'no role'}`);
     },
   );
+}
+
+function tokenTable(tokens: readonly Token[]): readonly string[] {
+  const rows = tokens.map(({ id, name, grants, expiresAt, revoked, issuedBy }) => [
+    id,
+    name,
+    revoked ? 'revoked' : describeEnd(expiresAt),
+    describeGrants(grants),
+    issuedBy,
+  ]);
+  return table([['ID', 'NAME', 'EXPIRES', 'ROLES', 'ISSUED BY'], ...rows]);
+}
+
+// A server of an earlier version sends neither `issued` nor `recorded`.
+
+function describeIssued({ issued = [] }: Partial<RevokedToken>): readonly string[] {
+  if (issued.length === 0) return [];
+  return ['It has issued these, itself or through others:', ...tokenTable(issued)];
+}
+
+function warningsAbout({ id, issued = [], recorded }: Partial<RevokedToken>): readonly string[] {
+  const live = issued.filter(({ revoked, expiresAt }) => !revoked && expiresAt > Date.now());
+  const offer = `warning: of the tokens that it issued, ${live.length} can still be used. To end them too: sluice token revoke ${id} --revoke-issued`;
+  const unrecorded =
+    'warning: the record on the cluster does not have this yet, so a restore of the database would undo it. Sluice keeps trying, and sluice doctor says what is wrong.';
+  return [...(live.length > 0 ? [offer] : []), ...(recorded === false ? [unrecorded] : [])];
 }
 
 function addRole(text: string, earlier: CreateFlags['role'] = []): CreateFlags['role'] {

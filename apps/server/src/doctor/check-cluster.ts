@@ -1,5 +1,5 @@
 import { connectAccessReview, KubeError, PERMISSIONS } from '@sluice/kubernetes';
-import type { MayI, Permission } from '@sluice/kubernetes';
+import type { MayI, Permission, RecordPlace } from '@sluice/kubernetes';
 import type { Settings } from '../settings';
 import { failure, ok, type Finding } from './findings';
 
@@ -8,13 +8,13 @@ export interface ClusterCheckup {
   readonly isReachable: boolean;
 }
 
-export async function checkCluster({ KUBECONFIG, namespaces }: Settings): Promise<ClusterCheckup> {
-  const mayI = connectAccessReview(KUBECONFIG);
+export async function checkCluster(settings: Settings): Promise<ClusterCheckup> {
+  const mayI = connectAccessReview(settings.KUBECONFIG);
   const findings: Finding[] = [];
   try {
     for (const permission of PERMISSIONS) {
-      const places = (permission.scope === 'namespace' && namespaces) || [undefined];
-      for (const place of places) findings.push(...(await checkRule(mayI, permission, place)));
+      for (const place of placesOf(permission, settings))
+        findings.push(...(await checkRule(mayI, permission, place)));
     }
   } catch (error) {
     if (!(error instanceof KubeError)) throw error;
@@ -25,23 +25,37 @@ export async function checkCluster({ KUBECONFIG, namespaces }: Settings): Promis
   return { findings, isReachable: true };
 }
 
+/** With no namespace, all of them. With no name, every object. */
+type Place = Partial<RecordPlace>;
+
+function placesOf({ scope }: Permission, { namespaces, recordPlace }: Settings): readonly Place[] {
+  return {
+    cluster: [{}],
+    namespace: namespaces?.map((namespace) => ({ namespace })) ?? [{}],
+    home: [{ namespace: recordPlace.namespace }],
+    record: [recordPlace],
+  }[scope];
+}
+
 async function checkRule(
   mayI: MayI,
   permission: Permission,
-  namespace: string | undefined,
+  { namespace, name }: Place,
 ): Promise<readonly Finding[]> {
   const { group, resource, subresource, verbs, purpose } = permission;
-  const allowed = await Promise.all(verbs.map((verb) => mayI(verb, permission, namespace)));
+  const allowed = await Promise.all(verbs.map((verb) => mayI(verb, permission, namespace, name)));
   const denied = verbs.filter((_, index) => !allowed[index]).join(', ');
   if (!denied) return [];
   const target = subresource ? `${resource}/${subresource}` : resource;
   const [where, role] = namespace
     ? [`namespace ${namespace}`, 'Role there']
     : ['all namespaces', 'ClusterRole'];
+  const only = name ? `, resourceNames: [${name}]` : '';
+  const isListed = namespace && permission.scope === 'namespace';
   return [
     failure(
       `Sluice may not ${denied} ${target} in ${where}, which it needs to ${purpose}`,
-      `add to its ${role}: {apiGroups: ["${group}"], resources: [${target}], verbs: [${denied}]}${namespace ? '; with the chart, list the namespace in its values' : ''}`,
+      `add to its ${role}: {apiGroups: ["${group}"], resources: [${target}]${only}, verbs: [${denied}]}${isListed ? '; with the chart, list the namespace in its values' : ''}`,
     ),
   ];
 }

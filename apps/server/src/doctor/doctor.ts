@@ -7,6 +7,7 @@ import { readSettings, type Settings } from '../settings';
 import { checkCloudWatch, checkElbv2 } from './check-aws';
 import { checkCluster } from './check-cluster';
 import { checkDatabase } from './check-database';
+import { checkRecord } from './check-record';
 import { RolloutChecker, type AwsNeeds } from './check-rollout';
 import { failure, ok, warning, type Finding } from './findings';
 import { ReadOnlyDatabase } from './read-only-database';
@@ -35,6 +36,8 @@ export async function* doctor(env: NodeJS.ProcessEnv, namespace?: string): Async
     yield* about('database', findings);
     const cluster = await checkCluster(settings);
     yield* about('cluster', cluster.findings);
+    if (hasLog && cluster.isReachable)
+      yield* about('record', [await checkRecord(core.kube, database, settings)]);
 
     const checker = new RolloutChecker(core);
     const check = async (id: RolloutId): Promise<readonly Check[]> => {

@@ -17,3 +17,13 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- define "sluice.role" -}}
 {{ .Release.Namespace }}:{{ include "sluice.name" . }}
 {{- end }}
+
+{{- /* The ConfigMap of the record. Sluice makes it, so that no upgrade or uninstall can erase it. */}}
+{{- define "sluice.record" -}}
+{{- $instance := "sluice" }}
+{{- range .Values.env }}
+{{- if and (eq .name "SLUICE_INSTANCE_ID") .value }}{{ $instance = toString .value }}{{ end }}
+{{- end }}
+{{- $isName := regexMatch "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$" $instance -}}
+{{ include "sluice.name" . }}-record-{{ $isName | ternary $instance (sha256sum $instance | trunc 12) }}
+{{- end }}

@@ -19,3 +19,18 @@ subjects:
     namespace: {{ $.Release.Namespace | quote }}
 {{- end }}
 {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ include "sluice.name" . }}:record
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "sluice.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: {{ include "sluice.name" . }}:record
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "sluice.name" . }}
+    namespace: {{ .Release.Namespace | quote }}

@@ -61,6 +61,7 @@ spec:
             - { name: SLUICE_HOST, value: 0.0.0.0 }
             - { name: SLUICE_NAMESPACES, value: {{ join "," .Values.namespaces | quote }} }
             - { name: SLUICE_CONFIG, value: /etc/sluice/config.yaml }
+            - { name: SLUICE_RECORD, value: {{ .Release.Namespace }}/{{ include "sluice.record" . }} }
             {{- with .Values.aws.region }}
             - { name: AWS_REGION, value: {{ quote . }} }
             {{- end }}

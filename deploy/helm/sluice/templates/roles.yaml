@@ -38,3 +38,13 @@ rules:
   - { apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get, patch, create, delete] }
   - { apiGroups: [networking.istio.io], resources: [destinationrules, virtualservices], verbs: [get, patch] }
   - { apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [get, patch] }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ include "sluice.name" . }}:record
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "sluice.labels" . | nindent 4 }}
+rules:
+  - { apiGroups: [''], resources: [configmaps], verbs: [create] }
+  - { apiGroups: [''], resources: [configmaps], resourceNames: [{{ include "sluice.record" . }}], verbs: [get, patch] }

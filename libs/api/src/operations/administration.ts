@@ -113,14 +113,19 @@ export const ADMINISTRATION: readonly Operation[] = [
   command(
     {
       name: 'revokeToken',
-      summary: 'Revoke an API token',
+      summary: 'Revoke an API token, and name the tokens that it has issued',
       path: 'tokens/:id/revoke',
       input: z.strictObject({
         id: z.string().regex(/^[0-9a-f]{12}$/, "must be a token's id"),
+        revokeIssued: z
+          .boolean()
+          .default(false)
+          .describe('Also revoke every token that it has issued, itself or through others.'),
         reason: reason.optional(),
       }),
       reply: replies.token,
     },
-    ({ id }, { commands, caller }) => commands.execute(new RevokeToken(id, caller)),
+    ({ id, revokeIssued }, { commands, caller }) =>
+      commands.execute(new RevokeToken({ id, revokeIssued }, caller)),
   ),
 ];

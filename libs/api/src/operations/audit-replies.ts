@@ -33,7 +33,15 @@ export const verification = named('Verification', {
   events: count,
   head: text.describe('Keep it elsewhere, and give it to a later check.'),
   faults: z.array(text).describe('The first 100.'),
+  notes: z
+    .array(text)
+    .describe('How far the record on the cluster confirms it, and each acknowledged restore.'),
 }) satisfies Shaped<Client.Verification>;
+
+export const acknowledgement = named('Acknowledgement', {
+  result: z.enum(['accepted', 'unchanged']),
+  lostHead: text.optional().describe('The head that the record had.'),
+}) satisfies Shaped<Client.Acknowledgement>;
 
 export const deliveryList = named('DeliveryList', {
   items: z.array(

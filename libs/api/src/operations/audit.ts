@@ -1,4 +1,10 @@
-import { ExportAudit, GetDelivery, GetDiff, ListReleases } from '@sluice/application';
+import {
+  AcknowledgeRestore,
+  ExportAudit,
+  GetDelivery,
+  GetDiff,
+  ListReleases,
+} from '@sluice/application';
 import { RebuildAudit, Replay, SearchAudit, VerifyAudit } from '@sluice/application';
 import { EXPORT_FORMATS, isMoment, type Search } from '@sluice/audit';
 import { HEAD } from '@sluice/event-store';
@@ -101,7 +107,7 @@ export const AUDIT: readonly Operation[] = [
   query(
     {
       name: 'verifyAudit',
-      summary: 'Check that no event has been edited, removed or reordered',
+      summary: 'Check that no event has been edited, removed or reordered, and none cut off',
       path: 'audit/verify',
       input: z.strictObject({
         head: z.string().regex(HEAD, 'must be the head that an earlier check gave').optional(),
@@ -110,6 +116,20 @@ export const AUDIT: readonly Operation[] = [
       cost: 50_000,
     },
     ({ head }, { queries, caller }) => queries.execute(new VerifyAudit(head, caller)),
+  ),
+  command(
+    {
+      name: 'acknowledgeRestore',
+      summary:
+        'Accept a log that was restored or begun afresh, so that the record follows it again',
+      path: 'audit/acknowledge',
+      input: z.strictObject({ reason: fields.reason }),
+      reply: replies.acknowledgement,
+    },
+    async (_input, { commands, caller }) => {
+      const lostHead = await commands.execute(new AcknowledgeRestore(caller));
+      return { result: lostHead ? 'accepted' : 'unchanged', lostHead } as const;
+    },
   ),
   command(
     {

@@ -171,7 +171,7 @@ export const principal = named('Principal', {
   expiresAt: epochMs.optional(),
 }) satisfies Shaped<Client.Principal>;
 
-export const token = named('Token', {
+const tokenFields = {
   id: text,
   name: text,
   grants,
@@ -179,10 +179,23 @@ export const token = named('Token', {
   issuedAt: epochMs,
   expiresAt: epochMs,
   revoked: z.boolean(),
+};
+
+// `revokeToken` replies with a Token, which the fragments of existing GraphQL documents name.
+export const token = named('Token', {
+  ...tokenFields,
+  issued: z
+    .array(named('DescendantToken', tokenFields))
+    .optional()
+    .describe('From `revokeToken`: every token that it has issued, itself or through others.'),
+  recorded: z
+    .boolean()
+    .optional()
+    .describe('From `revokeToken`: whether the record on the cluster has the revocations yet.'),
 }) satisfies Shaped<Client.Token>;
 
 export const tokenList = named('TokenList', { items: z.array(token) });
-export const issuedToken = named('IssuedToken', { ...token.shape, secret: text });
+export const issuedToken = named('IssuedToken', { ...tokenFields, secret: text });
 
 const finding = z.object({
   severity: z.enum(['error', 'warning']),

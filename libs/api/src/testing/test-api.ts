@@ -1,15 +1,17 @@
 import type { INestApplication } from '@nestjs/common';
 import { TemplateLibrary } from '@sluice/analysis';
 import { Access, ApplicationModule, Oidc, SignIn, TokenStore } from '@sluice/application';
-import type { OidcIssuer, Ports } from '@sluice/application';
+import { RecordKeeper, type OidcIssuer, type Ports } from '@sluice/application';
 import { AuditTrail } from '@sluice/audit';
 import { SluiceClient, type Grant } from '@sluice/client';
 import type { RolloutEvent, RolloutId } from '@sluice/domain';
 import { Database, PostgresAgenda, PostgresDocuments, PostgresEventLog } from '@sluice/event-store';
+import { PostgresRecordCheck } from '@sluice/event-store';
+import { connectKubernetes, RecordConfigMap } from '@sluice/kubernetes';
 import { startLocalPostgres } from '@sluice/local-postgres';
 import { Journal } from '@sluice/saga';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { devNull, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
 import { ApiModule, createHttpServer, Door, serveOpenApi } from '../index';
@@ -27,11 +29,14 @@ export interface ReplicaOptions {
   readonly namespaces?: readonly string[];
   readonly issuers?: readonly OidcIssuer[];
   readonly requestsPerSecond?: number;
+  /** Of the record. By default no cluster is configured. */
+  readonly configMap?: RecordConfigMap;
 }
 
 export interface Replica {
   readonly app: INestApplication;
   readonly url: string;
+  readonly ports: Ports;
 }
 
 /** For tests: the API on a real Postgres, with no cluster and no worker. */
@@ -73,6 +78,7 @@ export class TestApi {
     namespaces,
     issuers = [],
     requestsPerSecond = 1e6,
+    configMap = new RecordConfigMap(connectKubernetes(devNull), { namespace: 'no', name: 'no' }),
   }: ReplicaOptions = {}): Promise<Replica> {
     const { log, agenda, database } = this;
     const tokens = new TokenStore(log);
@@ -84,6 +90,10 @@ export class TestApi {
         new PostgresDocuments(database),
       ),
       audit: new AuditTrail(database, log),
+      record: new RecordKeeper({
+        ...{ log, tokens, configMap, check: new PostgresRecordCheck(database) },
+        pace: { moveEveryMs: 0, writeEveryMs: 0 },
+      }),
       handover: { adopt: async () => false, disown: async () => false },
       saga: { checkWiring: (id, spec) => this.checkWiring(id, spec) },
       wake: () => undefined,
@@ -91,7 +101,7 @@ export class TestApi {
     };
     const door = new Door({
       requestsPerSecond,
-      signIn: new SignIn(tokens, new Oidc(issuers, 0), ADMIN_TOKEN),
+      signIn: new SignIn(ports, new Oidc(issuers, 0), ADMIN_TOKEN),
       webhookSecrets: Object.fromEntries(WEBHOOK_TYPES.map((type) => [type, WEBHOOK_SECRET])),
     });
     const root = { ...ApiModule.behind(door), imports: [ApplicationModule.on(ports)] };
@@ -99,11 +109,11 @@ export class TestApi {
     serveOpenApi(app, ApiModule);
     await app.listen(0, '127.0.0.1');
     this.apps.push(app);
-    return { app, url: await app.getUrl() };
+    return { app, ports, url: await app.getUrl() };
   }
 
-  client(token = ADMIN_TOKEN): SluiceClient {
-    return new SluiceClient({ server: this.url, token, source: 'cli' });
+  client(token = ADMIN_TOKEN, server = this.url): SluiceClient {
+    return new SluiceClient({ server, token, source: 'cli' });
   }
 
   async token(...grants: Grant[]): Promise<string> {

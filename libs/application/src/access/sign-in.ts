@@ -1,14 +1,15 @@
 import { Unauthenticated } from '../errors';
+import type { Ports } from '../ports';
 import type { Oidc } from './oidc';
 import { EVERYWHERE, type Principal } from './principal';
-import { isSameSecret, type TokenStore } from './token-store';
+import { isApiToken, isSameSecret } from './token-store';
 
 const ADMIN: Principal = { name: 'admin', grants: [{ role: 'admin', namespace: EVERYWHERE }] };
 
 /** Turns a bearer token into its holder. */
 export class SignIn {
   constructor(
-    private readonly tokens: TokenStore,
+    private readonly ports: Pick<Ports, 'tokens' | 'record'>,
     private readonly oidc: Oidc,
     /** The operator's own, by which the first API token is issued. */
     private readonly adminToken?: string,
@@ -18,8 +19,21 @@ export class SignIn {
   async holderOf(token: string | undefined): Promise<Principal> {
     if (!token) throw new Unauthenticated('send a token, as "Authorization: Bearer TOKEN"');
     if (this.adminToken && isSameSecret(token, this.adminToken)) return ADMIN;
-    const holder = (await this.tokens.holderOf(token)) ?? (await this.oidc.holderOf(token));
+    const holder = (await this.holderOfApiToken(token)) ?? (await this.oidc.holderOf(token));
     if (!holder) throw new Unauthenticated('the token is unknown, expired or revoked');
     return holder;
+  }
+
+  /** A restored database may have lost a revocation, and gets it back before the token is trusted. */
+  private async holderOfApiToken(secret: string): Promise<Principal | undefined> {
+    const { tokens, record } = this.ports;
+    if (!isApiToken(secret)) return undefined;
+    for (;;) {
+      // In this order, or another replica could end the doubt just after the token was read as good.
+      const uncheckedThrough = await record.uncheckedThrough();
+      const holder = await tokens.holderOf(secret);
+      if (!holder || holder.position > uncheckedThrough) return holder?.principal;
+      await record.restoreRevocations();
+    }
   }
 }

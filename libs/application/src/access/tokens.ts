@@ -2,10 +2,11 @@ import { Inject } from '@nestjs/common';
 import { Command, CommandHandler, Query, QueryHandler } from '@nestjs/cqrs';
 import type { ICommandHandler, IQueryHandler } from '@nestjs/cqrs';
 import { originOf, type Caller } from '../caller';
-import { NotFound } from '../errors';
+import { NotFound, Unauthenticated } from '../errors';
+import { inBatches } from '../fleet';
 import { PORTS, type Ports } from '../ports';
 import type { Grant } from './principal';
-import type { Token } from './token-store';
+import { tokenIdOf, type Token } from './token-store';
 
 // A token is the business of whoever is an admin everywhere that it has a role.
 
@@ -18,9 +19,16 @@ export class IssueToken extends Command<Token & { secret: string }> {
   }
 }
 
-export class RevokeToken extends Command<Token> {
+export interface Revoked extends Token {
+  /** Every token that it has issued, itself or through others. */
+  readonly issued: readonly Token[];
+  /** Whether the record on the cluster has the revocations yet. */
+  readonly recorded: boolean;
+}
+
+export class RevokeToken extends Command<Revoked> {
   constructor(
-    readonly id: string,
+    readonly wanted: { readonly id: string; readonly revokeIssued: boolean },
     readonly caller: Caller,
   ) {
     super();
@@ -41,7 +49,14 @@ export class IssueTokenHandler implements ICommandHandler<IssueToken> {
     const { access, tokens } = this.ports;
     for (const { namespace } of wanted.grants)
       access.require(caller.principal, 'administer', namespace);
-    return tokens.issue(wanted.name, wanted.grants, wanted.lifetimeMs, originOf(caller));
+    const origin = originOf(caller);
+    const token = await tokens.issue(wanted.name, wanted.grants, wanted.lifetimeMs, origin);
+    // A revocation looks for issued tokens after its own append, and this looks for a revocation
+    // after its own. So of two that race, at least one sees the other.
+    const issuer = tokenIdOf(origin.actor);
+    if (!issuer || (await tokens.find(issuer))?.revoked === false) return token;
+    await tokens.revoke(token.id, { ...origin, reason: 'its issuer was revoked meanwhile' });
+    throw new Unauthenticated('the token has been revoked');
   }
 }
 
@@ -49,12 +64,23 @@ export class IssueTokenHandler implements ICommandHandler<IssueToken> {
 export class RevokeTokenHandler implements ICommandHandler<RevokeToken> {
   constructor(@Inject(PORTS) private readonly ports: Ports) {}
 
-  async execute({ id, caller }: RevokeToken): Promise<Token> {
-    const token = await this.ports.tokens.find(id);
+  /** A token grants no more than its issuer has, so whoever is in charge of that is of these too. */
+  async execute({ wanted: { id, revokeIssued }, caller }: RevokeToken): Promise<Revoked> {
+    const { tokens, record } = this.ports;
+    const token = await tokens.find(id);
     if (!token || !isInCharge(this.ports, caller, token))
       throw new NotFound(`you are in charge of no token ${id}`);
-    if (!token.revoked) await this.ports.tokens.revoke(id, originOf(caller));
-    return { ...token, revoked: true };
+    const revoke = (each: Token): Promise<void> => tokens.revoke(each.id, originOf(caller));
+    await revoke(token);
+    let issued = await tokens.issuedThrough(id);
+    // Until it is revoked, each of them can issue more.
+    while (revokeIssued && issued.some(({ revoked }) => !revoked)) {
+      for (const batch of inBatches(issued.filter(({ revoked }) => !revoked)))
+        await Promise.all(batch.map(revoke));
+      issued = await tokens.issuedThrough(id);
+    }
+    const recorded = await record.keeps([token, ...(revokeIssued ? issued : [])]);
+    return { ...token, revoked: true, issued, recorded };
   }
 }
 

@@ -3,7 +3,8 @@
 
 export const MASK = '*****';
 
-export type Source = 'pod' | 'analysis';
+/** A digest is computed from literals, so a guess at one could be checked against it. */
+export type Source = 'pod' | 'analysis' | 'digest';
 
 type Replace = (literal: unknown, source: Source) => unknown;
 type Fields = Readonly<Record<string, unknown>>;
@@ -14,7 +15,7 @@ export function withoutLiterals<Value>(value: Value): Value {
 }
 
 export function literalsIn(value: unknown): Record<Source, string[]> {
-  const found: Record<Source, string[]> = { pod: [], analysis: [] };
+  const found: Record<Source, string[]> = { pod: [], analysis: [], digest: [] };
   replaced(value, (literal, source) => found[source].push(String(literal)), false);
   return found;
 }
@@ -30,8 +31,14 @@ function replaced(value: unknown, replace: Replace, isInPod: boolean): unknown {
       return field.map((item) => withValue(item, replace, inPod ? 'pod' : 'analysis'));
     if (key === 'args' && isFields(field) && 'run' in value)
       return mapValues(field, (resolved) => replace(resolved, 'analysis'));
-    return replaced(field, replace, inPod);
+    return isDigest(key, field) ? replace(field, 'digest') : replaced(field, replace, inPod);
   });
+}
+
+/** A revision's hash is shorter than an event's. It is in the names of its pods, so it has to stay. */
+function isDigest(key: string, field: unknown): boolean {
+  if (typeof field !== 'string') return false;
+  return /(^d|[a-z]D)igest$/.test(key) || (key === 'hash' && /^[0-9a-f]{64}$/.test(field));
 }
 
 function withValue(item: unknown, replace: Replace, source: Source): unknown {

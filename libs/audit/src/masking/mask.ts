@@ -123,8 +123,6 @@ export class Mask {
 
   private async dataOf(stored: Placed): Promise<unknown> {
     const data = withoutLiterals(stored.data);
-    // Its digest covers the arguments, so a guess at one could be checked against it.
-    if (stored.type === 'ObjectRead') return { ...(data as object), digest: MASK };
     if (!QUOTING.includes(stored.type) || !isRolloutStream(stored.stream)) return data;
     const starts = await this.runs.runsAt(stored);
     const event = decodeEvent({ ...stored, data });

@@ -23,3 +23,11 @@ it('leaves alone what only has the name of a field with literals', () => {
   };
   expect(withoutLiterals(data)).toEqual(data);
 });
+
+it("masks digests of a spec and hashes of events, and keeps a revision's hash", () => {
+  const data = { digest: 'a1', configDigest: 'b2', log: { hash: 'c'.repeat(64) }, hash: 'd4' };
+  expect(withoutLiterals(data)).toEqual({
+    ...{ digest: '*****', configDigest: '*****' },
+    ...{ log: { hash: '*****' }, hash: 'd4' },
+  });
+});

@@ -6,6 +6,9 @@ interface Known {
   readonly starts: readonly (RunStart & { readonly version: number })[];
 }
 
+/** A subscription or a notifier may last for months. */
+const STREAMS_KEPT = 2000;
+
 /** Finds the analysis runs that an event may quote. In whatever order it is asked, it reads a stream once. */
 export class RunIndex {
   private readonly streams = new Map<string, Known>();
@@ -32,6 +35,7 @@ export class RunIndex {
       .map(({ data, version }) => ({ ...(data as RunStart), version }));
     const starts = [...(kept?.starts ?? []), ...fresh];
     const last = events.at(-1);
+    if (this.streams.size >= STREAMS_KEPT) this.streams.clear();
     if (last) this.streams.set(stream, { last, starts });
     return { starts };
   }

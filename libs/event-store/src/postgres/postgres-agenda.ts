@@ -1,14 +1,11 @@
 import type { Agenda, FinishedPass, Lease } from '../agenda';
 import type { Database } from './database';
+import { INCARNATION } from './incarnation';
 
 const CLAIMABLE = 'due_at <= sluice.now_ms() AND coalesce(leased_until, 0) <= sluice.now_ms()';
 
 /** Keeps any delay, even an infinite one, within a bigint and a JavaScript integer. */
 const LONGEST_DELAY_MS = 2 ** 50;
-
-/** Changes when Postgres restarts or fails over, and when a dump is restored into it. */
-const INCARNATION = `SELECT extract(epoch FROM pg_postmaster_start_time()) || '/' ||
-  pg_relation_filenode('sluice.streams') AS incarnation`;
 
 const WAKE = 'UPDATE sluice.streams SET woken = true, due_at = least(due_at, sluice.now_ms())';
 
@@ -87,7 +84,9 @@ export class PostgresAgenda implements Agenda {
 
   /** A restored agenda has forgotten its wake-ups, and no watch will report those changes again. */
   private async wakeAllIfReplaced(): Promise<void> {
-    const [row] = await this.database.query<{ incarnation: string }>(INCARNATION);
+    const [row] = await this.database.query<{ incarnation: string }>(
+      `SELECT ${INCARNATION} AS incarnation`,
+    );
     if (this.incarnation && this.incarnation !== row?.incarnation) await this.database.query(WAKE);
     this.incarnation = row?.incarnation;
   }

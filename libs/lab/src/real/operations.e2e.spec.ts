@@ -322,11 +322,12 @@ it("the runbook's backup restores, and doctor names each fault that is then made
   await server.stop('SIGTERM');
 
   await shell.run('kubectl delete service/blog-canary gateway/edge analysistemplate/gone');
-  const { kubeconfig } = await openServiceAccount(cluster.plane, namespace, [namespace]);
+  const { kubeconfig, record } = await openServiceAccount(cluster.plane, namespace, [namespace]);
   world.elbv2.describeRules = () =>
     Promise.reject(new Elbv2Error('AccessDenied', 'not authorized'));
   const { code, troubles } = await doctor({
     KUBECONFIG: kubeconfig,
+    SLUICE_RECORD: record,
     SLUICE_NAMESPACES: `${namespace},closed`,
   });
   const local = PERMISSIONS.filter(({ scope }) => scope === 'namespace');
@@ -336,6 +337,7 @@ it("the runbook's backup restores, and doctor names each fault that is then made
       ...local.map(
         ({ resource }) => `^failure cluster: .* may not .*${resource}.* in namespace closed,`,
       ),
+      '^warning record: there is no record in ConfigMap',
       '^failure admin: .* is corrupt',
       '^failure blog: Service blog-canary does not exist',
       '^failure rash: Service rash-pong has no TargetGroupBinding',

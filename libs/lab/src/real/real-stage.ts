@@ -90,6 +90,7 @@ async function startSluice(
       KUBECONFIG: account.kubeconfig,
       AWS_ENDPOINT_URL: elbv2.url,
       SLUICE_NAMESPACES: namespaces,
+      SLUICE_RECORD: account.record,
       ...settings,
     },
     postgres,

@@ -4,11 +4,14 @@ import type { ControlPlane } from './control-plane';
 
 export interface ServiceAccount {
   readonly kubeconfig: string;
+  /** The one ConfigMap that it may change, for SLUICE_RECORD. */
+  readonly record: string;
   /** Throws if it has asked for anything outside its rights. */
   assertNothingDenied(): void;
 }
 
 const NAME = 'sluice';
+const RECORD = 'sluice-record';
 const GROUP = 'rbac.authorization.k8s.io';
 const REVIEWS = '/apis/authorization.k8s.io/v1/subjectaccessreviews';
 const PROBES = 1200;
@@ -30,6 +33,8 @@ export async function openServiceAccount(
   await Promise.all([
     grant(plane, user, 'cluster', ['*']),
     grant(plane, user, 'namespace', namespaces),
+    grant(plane, user, 'home', [home]),
+    grant(plane, user, 'record', [home]),
   ]);
   const request = { spec: { expirationSeconds: TOKEN_SECONDS } };
   const reply = await plane.call(`${accounts}/${NAME}/token`, request);
@@ -38,6 +43,7 @@ export async function openServiceAccount(
   const probes = plane.denialsOf(user).length;
   return {
     kubeconfig: plane.kubeconfigAs(user, token),
+    record: `${home}/${RECORD}`,
     assertNothingDenied() {
       const denied = [...new Set(plane.denialsOf(user).slice(probes))];
       if (denied.length > 0) throw new Error(`Sluice lacks the right to ${denied.join('; ')}`);
@@ -52,9 +58,11 @@ async function grant(
   namespaces: readonly string[],
 ): Promise<void> {
   const permissions = PERMISSIONS.filter((permission) => permission.scope === scope);
+  const name = scope === 'record' ? RECORD : undefined;
   const rules = permissions.map(({ group, resource, subresource, verbs }) => ({
     apiGroups: [group],
     resources: [subresource ? `${resource}/${subresource}` : resource],
+    resourceNames: name && [name],
     verbs,
   }));
   const metadata = { name: `${user}:${scope}` };
@@ -70,7 +78,7 @@ async function grant(
     // A role comes into force as a whole, so one of its rules stands for all.
     for (const { group, resource, verbs } of permissions.slice(0, 1)) {
       const where = namespace === '*' ? '' : namespace;
-      await untilAllowed(plane, user, { group, resource, verb: verbs[0], namespace: where });
+      await untilAllowed(plane, user, { group, resource, name, verb: verbs[0], namespace: where });
     }
   }
 }

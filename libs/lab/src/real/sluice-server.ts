@@ -12,6 +12,7 @@ export interface ServerSettings {
   readonly REDIS_URL?: string;
   readonly ARGO_ROLLOUTS_PROMETHEUS_ADDRESS?: string;
   readonly SLUICE_NAMESPACES?: string;
+  readonly SLUICE_RECORD?: string;
   readonly SLUICE_ROLES?: string;
   readonly SLUICE_RATE_LIMIT?: string;
 }

@@ -129,7 +129,7 @@ function explain(source: Source, issue: z.core.$ZodIssue): string[] {
 }
 
 function isForCluster({ kind }: ManifestDocument): boolean {
-  return Object.hasOwn(KINDS, kind) && !['Namespace', 'Rollout'].includes(kind);
+  return Object.hasOwn(KINDS, kind) && !['ConfigMap', 'Namespace', 'Rollout'].includes(kind);
 }
 
 function named({ object, name, locate }: ManifestDocument): ClusterObject {

@@ -61,8 +61,9 @@ export class Drill {
     settings: Partial<ServerSettings> = {},
   ): Promise<SluiceServer> {
     const { KUBECONFIG } = this.sluice.settings;
-    const tap = await tapKubernetes(this.cluster.plane, KUBECONFIG, (write) =>
-      onWrite(write, worker),
+    // The installation's record is written at any moment, and is no step of a release.
+    const tap = await tapKubernetes(this.cluster.plane, KUBECONFIG, async (write) =>
+      write.path.includes('/configmaps') ? undefined : onWrite(write, worker),
     );
     this.defer(() => tap.close());
     const tapped = { ...settings, SLUICE_ROLES: 'worker', KUBECONFIG: tap.kubeconfig };

@@ -1,5 +1,6 @@
 // What `serve` and `doctor` share: the server's code, and the flags that override its settings.
 import type { Check } from '@sluice/client';
+import type { OfflineCommand, RolloutId } from '@sluice/domain';
 import type { Command } from 'commander';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -13,6 +14,14 @@ export interface ServerFlags {
 interface Server {
   serve(env: NodeJS.ProcessEnv): Promise<void>;
   doctor(env: NodeJS.ProcessEnv, namespace?: string): AsyncIterable<Check>;
+  runOffline(env: NodeJS.ProcessEnv, request: OfflineRequest): Promise<void>;
+}
+
+export interface OfflineRequest {
+  readonly id: RolloutId;
+  readonly command: Exclude<OfflineCommand, { type: 'readObject' }>;
+  readonly timeoutMs: number;
+  onProgress(line: string): void;
 }
 
 export function serverVerb(program: Command, name: string, description: string): Command {

@@ -8,10 +8,10 @@ import {
   PostgresRecordCheck,
   type Database,
 } from '@sluice/event-store';
-import { Intake, ObjectHandover } from '@sluice/intake';
-import { KubeCluster, RecordConfigMap, type KubeClient } from '@sluice/kubernetes';
+import { ObjectHandover, Worker } from '@sluice/intake';
+import { RecordConfigMap, type KubeClient } from '@sluice/kubernetes';
 import { connectElbv2, KubeRouting, type Elbv2Client } from '@sluice/routers';
-import { Journal, Saga } from '@sluice/saga';
+import { Journal, type Saga } from '@sluice/saga';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { connectCluster } from './cluster';
@@ -26,12 +26,14 @@ interface Footing extends Pick<Ports, 'agenda' | 'wake' | 'hurry'> {
 
 export interface Core extends Ports {
   readonly saga: Saga;
-  readonly intake: Intake;
+  readonly worker: Worker;
   readonly meters: Meters;
   readonly kube: KubeClient;
   readonly elbv2: Elbv2Client;
   readonly cloudWatch: Aws;
 }
+
+const pause = (ms: number): Promise<void> => sleep(ms, undefined, { ref: false });
 
 /** Puts the real adapters behind the ports. It starts nothing. */
 export function assemble(
@@ -43,37 +45,31 @@ export function assemble(
   const documents = new PostgresDocuments(database);
   const meters = new Meters(log);
   const rolloutLog = new RolloutLog(logger, (rollout) => journal.lastSeen(rollout));
-  const journal: Journal = new Journal(log, (recorded) => {
-    rolloutLog.event(recorded);
-    meters.event(recorded).catch((error: unknown) => {
-      rolloutLog.warn(recorded.stored.stream, error, 'an event is missing from the metrics');
-    });
-  });
+  const journal: Journal = new Journal(
+    log,
+    (recorded) => {
+      rolloutLog.event(recorded);
+      meters.event(recorded).catch((error: unknown) => {
+        rolloutLog.warn(recorded.stored.stream, error, 'an event is missing from the metrics');
+      });
+    },
+    (id) => worker.recovery.beforeCommand(id, pause),
+  );
   const kube = connectCluster(settings.KUBECONFIG, logger);
   const aws = { region: settings.AWS_REGION, endpoint: settings.AWS_ENDPOINT_URL };
   const elbv2 = connectElbv2({ ...aws, onCall: meters.awsCall });
   const cloudWatch = connectAws(aws);
   const templates = new TemplateLibrary(kube, log, documents);
-  const intake = new Intake({
-    ...{ kube, log, agenda, journal, wake, instance, namespaces },
-    sleep: (ms) => sleep(ms, undefined, { ref: false }),
-    onError: (rollout, error) =>
-      rolloutLog.warn(rollout, error, 'a Rollout object is not up to date'),
-  });
-  const saga = new Saga({
-    onReport(rollout, report, previous) {
-      rolloutLog.waits(rollout, previous?.wait, report?.wait);
-      intake.refresh(rollout);
-    },
-    journal,
+  const worker: Worker = new Worker({
+    kube,
+    log,
     agenda,
+    journal,
+    wake,
+    instance,
     namespaces,
-    cluster: new KubeCluster(kube),
-    routing: new KubeRouting(kube, {
-      client: elbv2,
-      board: new PostgresBoard(database),
-      sleep,
-    }),
+    board: new PostgresBoard(database),
+    routing: (board) => new KubeRouting(kube, { client: elbv2, board, sleep }),
     analyst: new KubeAnalyst({
       kube,
       documents,
@@ -83,16 +79,21 @@ export function assemble(
       now: Date.now,
       prometheusAddress: settings.ARGO_ROLLOUTS_PROMETHEUS_ADDRESS,
     }),
-    onError: (rollout, error) => rolloutLog.error(rollout, error),
+    sleep: pause,
+    onReport: (rollout, report, previous) =>
+      rolloutLog.waits(rollout, previous?.wait, report?.wait),
+    onHalt: (rollout, error) => rolloutLog.error(rollout, error),
+    onTrouble: (rollout, error, what) => rolloutLog.warn(rollout, error, what),
   });
   const tokens = new TokenStore(log);
   const configMap = new RecordConfigMap(kube, settings.recordPlace);
+  const { saga } = worker;
   return {
     log,
     agenda,
     journal,
     saga,
-    intake,
+    worker,
     meters,
     kube,
     elbv2,

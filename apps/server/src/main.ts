@@ -6,6 +6,7 @@ import { startServer } from './server';
 import { readSettings } from './settings';
 
 export { doctor } from './doctor/doctor';
+export { runOffline } from './offline';
 
 /** Under the 30 s that Kubernetes allows. A pass that is cut short is safe, and is taken up again. */
 const SHUTDOWN_MS = 25_000;

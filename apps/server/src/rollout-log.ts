@@ -19,6 +19,8 @@ const LEVELS: Partial<Record<RolloutEvent['type'], Level>> = {
   DeadlineExceeded: 'warn',
   FallbackReplaced: 'warn',
   ClusterFoundAhead: 'warn',
+  CheckpointRestored: 'warn',
+  ClaimRefused: 'error',
   WaitAttested: 'warn',
 };
 

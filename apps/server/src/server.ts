@@ -10,6 +10,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { assemble, type Core } from './assemble';
+import { watchDatabase } from './database-watch';
 import { HealthController } from './health-controller';
 import { BullQueue } from './job-queue';
 import { nestLogger, Outage } from './logging';
@@ -47,7 +48,7 @@ export async function startServer(
   });
   const hurry = (stream: string): void => void queue.addFirst(stream);
   const core = assemble(settings, { database, agenda, wake, hurry, logger });
-  const { saga, intake } = core;
+  const { saga, worker } = core;
   const passes = new Passes(saga, agenda, queue, outage);
 
   const app = await createApp(settings, core, database, logger);
@@ -59,8 +60,8 @@ export async function startServer(
     logger.warn({ cause }, 'the record on the cluster is not following the log'),
   );
   if (isWorker) {
-    stopping.signal.addEventListener('abort', saga.watch(wake));
-    stopping.signal.addEventListener('abort', intake.watch());
+    stopping.signal.addEventListener('abort', worker.watch());
+    void watchDatabase(database, (state) => worker.hearOfDatabase(state), stopping.signal);
     void passes.sweepUntilStopped();
     notify(settings, database, logger, stopping.signal);
     void project(core.audit, outage, stopping.signal);

@@ -55,6 +55,8 @@ export async function executeCommand(
   return journal.turns.take(stream, async () => {
     if (mayRefuse && ahead > 0 && performance.now() - since > MAX_WAIT_MS)
       throw new Contended(stream);
+    if (typeof wanted === 'function' || wanted.type !== 'readObject')
+      await journal.beforeCommand?.(id);
     return record(journal, id, wanted, origin, conditions);
   });
 }

@@ -167,10 +167,12 @@ export class AuditTrail {
 }
 
 function entryOf(row: Found): Client.AuditEntry {
-  const { at, version, type, origin, data, stream, schemaVersion, hash } = decodeAnyhow(row);
+  const { at, recordedAt, version, type, origin, data, stream, schemaVersion, hash } =
+    decodeAnyhow(row);
   return {
     position: row.position,
     at: iso(at),
+    ...(recordedAt && { recordedAt: iso(recordedAt) }),
     namespace: row.namespace ?? undefined,
     name: row.name ?? undefined,
     type,

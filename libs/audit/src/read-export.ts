@@ -8,6 +8,7 @@ const line = z.object({
   stream: z.string(),
   version: z.int(),
   at: z.iso.datetime(),
+  recordedAt: z.iso.datetime().optional(),
   type: z.string(),
   schemaVersion: z.int(),
   data: z.unknown(),
@@ -40,8 +41,19 @@ export async function* readExport(
       throw new Error(`${file}:${number}: ${path.join('.') || 'the line'}: ${message}`);
     }
     const { position, stream, version, hash, seal, masked, actor, source, reason } = data;
-    const body = encodeBody(data, { actor, source, reason });
-    yield { position, stream, version, hash, seal, masked, body, at: String(Date.parse(data.at)) };
+    const { at, recordedAt } = data;
+    const happenedAt = recordedAt === undefined ? undefined : Date.parse(at);
+    const body = encodeBody({ ...data, happenedAt }, { actor, source, reason });
+    yield {
+      position,
+      stream,
+      version,
+      hash,
+      seal,
+      masked,
+      body,
+      at: String(Date.parse(recordedAt ?? at)),
+    };
   }
   // This is what an export that failed leaves behind, and it must not pass as intact.
   if (isEmpty) throw new Error(`${file}: there is no event in it`);

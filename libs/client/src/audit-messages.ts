@@ -37,6 +37,8 @@ export interface AuditEntry extends Omit<HistoryEntry, 'namespace' | 'name'> {
   readonly images: readonly string[];
   readonly stream: string;
   readonly schemaVersion: number;
+  /** When it was appended, if it happened earlier, while the database was away. */
+  readonly recordedAt?: string;
   /** Covers this event and all before it, in every stream. */
   readonly seal: string;
   /** It was read without the role admin. Its literals and hashes are masked, so it cannot be verified. */

@@ -15,6 +15,8 @@ export interface TemplateRef {
 
 export type Argument = { readonly name: string } & (
   | { readonly value: string }
+  /** It had a value, which a checkpoint does not keep. */
+  | { readonly isOmitted: true }
   | { readonly from: 'stableHash' | 'latestHash' | 'namespace' }
   /** A field of the released pod template, which `set image` may have changed since the spec. */
   | { readonly templatePath: readonly string[] }

@@ -1,4 +1,5 @@
 // A whole spec, as the changes that it makes.
+import { withArgumentValues } from './checkpoint/argument-values';
 import { rejected } from './decide-revision';
 import { accept, ignore, refuse, type Context, type Decision } from './decision';
 import type { RolloutEvent } from './events';
@@ -66,9 +67,12 @@ export function configOf({
 }
 
 /** New steps for the same revision begin at the first of them, and clear an abort, as in Argo. */
-function startOver(state: Rollout, { steps, analyses = {} }: Config): readonly RolloutEvent[] {
-  const { release, stable, waiting, config } = state;
-  if (waiting) return [];
+function startOver(state: Rollout, applied: Config): readonly RolloutEvent[] {
+  const { release, stable, waiting, standing } = state;
+  const { steps, analyses = {} } = applied;
+  // Neither the values that a checkpoint has left out nor a backup's old steps are a user's edit.
+  const config = withArgumentValues(state.config, applied);
+  if (waiting || standing === 'held') return [];
   if (same(config.steps, steps)) {
     return release?.analyses && !same(config.analyses ?? {}, analyses)
       ? [{ type: 'AnalysesChanged', analyses }]

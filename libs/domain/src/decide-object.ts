@@ -1,39 +1,13 @@
 // One version of a Rollout object, as the commands that it amounts to.
 import type { Command } from './commands';
 import { configOf } from './decide-apply';
-import type { Context, Decision } from './decision';
+import type { Context } from './decision';
 import type { RolloutEvent } from './events';
-import { evolve } from './evolve';
 import { fingerprint } from './fingerprint';
 import type { ObjectReading, SharedFields, Signals, Taken } from './owner';
 import { revisionOf, type Rollout } from './rollout';
+import { Sitting, type Decide } from './sitting';
 import type { RolloutSpec } from './spec';
-
-type Decide = (state: Rollout | undefined, command: Command, context: Context) => Decision;
-
-/** Several decisions in a row, each on the state that the last has left. */
-class Sitting {
-  readonly events: RolloutEvent[] = [];
-
-  constructor(
-    public state: Rollout | undefined,
-    readonly context: Context,
-    private readonly decide: Decide,
-  ) {}
-
-  record(...events: readonly RolloutEvent[]): void {
-    for (const event of events) this.state = evolve(this.state, event, this.context.now);
-    this.events.push(...events);
-  }
-
-  weigh(command: Command): Decision {
-    return this.decide(this.state, command, { ...this.context, isSynced: true });
-  }
-
-  obey(command: Command): void {
-    this.record(...this.weigh(command).events);
-  }
-}
 
 /** What has been taken is recorded with what it led to, so a second reading leads to nothing. */
 export function readObject(
@@ -43,22 +17,23 @@ export function readObject(
   decide: Decide,
 ): readonly RolloutEvent[] {
   const sitting = new Sitting(before, context, decide);
-  if (before?.owner?.uid !== object.uid) adopt(sitting, object);
+  if (before?.claim === 'refused' || isSuperseded(before, object)) return [];
+  if (needsAdoption(before, object) && !adopt(sitting, object)) return [];
   const { owner, standing } = sitting.state ?? {};
   const { taken } = owner ?? {};
-  if (owner?.uid !== object.uid || object.resourceVersion < (taken?.resourceVersion ?? 0))
-    return [];
 
   const { resourceVersion, generation, digest, locked, mark, signals } = object;
   const known = knownSignals(taken, object);
-  // A promotion was meant for what the status showed. An abort is safest on the newest revision.
-  promote(sitting, object, known);
+  // An abort is safest on the newest revision, and no promotion that comes with it may go first.
+  const aborts = signals.abort && !known.abort;
+  if (!aborts) promote(sitting, object, known);
   // After a restore the log is behind, and the object is not.
-  const isNews = !taken || taken.digest !== digest || (standing === 'held' && !taken.invalid);
-  const { fields, invalid } = isNews
-    ? takeSpec(sitting, object, knownFields(taken, object))
-    : taken;
-  if (signals.abort !== known.abort) sitting.obey({ type: signals.abort ? 'abort' : 'retry' });
+  const isNews =
+    taken?.digest !== digest ||
+    (taken.isStale ?? object.isRewound) ||
+    (standing === 'held' && !taken.invalid);
+  const { fields, invalid } = isNews ? takeSpec(sitting, object, taken) : taken;
+  if (signals.abort !== known.abort) sitting.obey({ type: aborts ? 'abort' : 'retry' });
 
   if (isNews || sitting.events.length > 0) {
     const reading = { resourceVersion, generation, digest, locked, mark, signals, fields, invalid };
@@ -67,34 +42,60 @@ export function readObject(
   return sitting.events;
 }
 
-function adopt(sitting: Sitting, { uid, instance, spec, found }: ObjectReading): void {
-  if (!found || 'invalid' in spec) return;
+/** The log has taken a later version of the same object. */
+export function isSuperseded(state: Rollout | undefined, object: ObjectReading): boolean {
+  const taken = state?.owner?.uid === object.uid ? state.owner.taken : undefined;
+  return !object.isRewound && object.resourceVersion < (taken?.resourceVersion ?? 0);
+}
+
+/** Whether the log has to start from what the object runs, since it has not followed that itself. */
+export function needsAdoption(state: Rollout | undefined, object: ObjectReading): boolean {
+  if (state?.owner?.uid !== object.uid) return true;
+  if (state.config.isPlaceholder) return !('invalid' in object.spec);
+  const { taken } = state.owner;
+  if (object.mark === taken?.mark || 'invalid' in object.spec) return false;
+  const hasLostItsEvents = (object.writtenAt ?? 0) > state.version && !taken?.isStale;
+  const hasHadAnotherController = !!taken?.isStale && !!object.revision && !object.written;
+  return hasLostItsEvents || hasHadAnotherController;
+}
+
+function adopt(sitting: Sitting, object: ObjectReading): boolean {
+  const { uid, instance, spec, found, placeholder } = object;
   const { state, context } = sitting;
+  if (!found) return false;
   // One that the API has been running goes on as it is. Any other is as the cluster has it.
-  if (state && !state.owner && state.standing !== 'removed')
-    return sitting.record({ type: 'ObjectAdopted', uid, instance });
+  if (state && !state.owner && state.standing !== 'removed') {
+    if ('invalid' in spec) return false;
+    sitting.record({ type: 'ObjectAdopted', uid, instance });
+    return true;
+  }
+  const config = 'invalid' in spec ? placeholder : configOf({ ...spec, paused: undefined });
+  if (!config) return false;
   const epoch = Math.max(found.epoch, state?.intent.epoch ?? 0);
   sitting.record(
-    { type: 'SpecApplied', id: context.id, config: configOf({ ...spec, paused: undefined }) },
+    { type: 'SpecApplied', id: context.id, config },
     { type: 'ObjectAdopted', uid, instance, found: { ...found, epoch } },
   );
+  return true;
 }
 
 /** Those that are no news: Sluice wrote them itself, or has taken them already. */
-function knownSignals(
+export function knownSignals(
   taken: Taken | undefined,
   { mark, written, signals }: ObjectReading,
 ): Signals {
   if (!taken) return { ...signals, abort: false, promoteFull: false };
-  if (mark !== taken.mark) return written ?? signals;
   // A blue-green status has no step, but its mark has.
-  return { ...taken.signals, step: taken.signals.step ?? written?.step };
+  if (mark === taken.mark) return { ...taken.signals, step: taken.signals.step ?? written?.step };
+  const known = written ?? signals;
+  // The log that wrote this abort is lost, and its last checkpoint may be from just before.
+  return taken.isStale && signals.abort ? { ...known, abort: false } : known;
 }
 
 /** A watch may skip the version with Sluice's own edit. What that wrote is still no news. */
-function knownFields(taken: Taken | undefined, { ownEdit }: ObjectReading): SharedFields {
+export function knownFields(taken: Taken | undefined, { ownEdit }: ObjectReading): SharedFields {
   if (!taken) return {};
-  const isUnread = ownEdit && ownEdit.generation > taken.generation;
+  const isUnread = ownEdit && ownEdit.generation > taken.generation && !taken.isStale;
   return isUnread ? { ...taken.fields, ...ownEdit.fields } : taken.fields;
 }
 
@@ -113,10 +114,12 @@ function promote(sitting: Sitting, { signals, revision }: ObjectReading, known: 
 
 function takeSpec(
   sitting: Sitting,
-  { spec, generation, ownEdit }: ObjectReading,
-  known: SharedFields,
+  object: ObjectReading,
+  taken: Taken | undefined,
 ): Pick<Taken, 'fields' | 'invalid'> {
   const { state } = sitting;
+  const { spec, generation, ownEdit } = object;
+  const known = knownFields(taken, object);
   if (!state) throw new Error('an object is read before it is adopted');
   if ('invalid' in spec) {
     const message = spec.invalid;
@@ -125,7 +128,7 @@ function takeSpec(
   }
   const fields = sharedFieldsOf(spec, known);
   const isFirst = known.paused === undefined || state.standing === 'held';
-  const isEcho = ownEdit?.generation === generation;
+  const isEcho = ownEdit?.generation === generation && !(taken?.isStale ?? object.isRewound);
   // The log may be ahead of the object, by what the API has changed and is about to write there.
   const isKept = (field: keyof SharedFields): boolean =>
     !isFirst && (isEcho || fields[field] === known[field]);

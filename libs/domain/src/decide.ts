@@ -8,7 +8,7 @@ import type { RolloutEvent } from './events';
 import { currentStep, isGate, revisionOf, type Rollout } from './rollout';
 import { formatRolloutId } from './rollout-id';
 import { otherLane } from './split';
-import { count, describeStep, nameOf } from './words';
+import { count, describeStep, nameOf, OTHER_INSTALLATION } from './words';
 
 type Request = Exclude<Command, { type: 'readObject' }>;
 
@@ -35,6 +35,8 @@ function respond(state: Rollout | undefined, command: Request, context: Context)
   ) {
     return refuse('changed', `the rollout has changed since version ${ifVersion}`);
   }
+  if (state?.claim === 'refused' && !context.isSynced)
+    return refuse('conflict', OTHER_INSTALLATION);
   const objection = state && !context.isSynced && ownersObjection(state, command);
   if (objection) return refuse('conflict', objection);
   if (command.type === 'apply') return apply(state, command.spec, context);
@@ -47,8 +49,14 @@ function respond(state: Rollout | undefined, command: Request, context: Context)
   ) {
     return refuse('conflict', 'the rollout is being removed; apply it again to keep it');
   }
-  const decision = direct(state, command, context);
   const givesDirection = ['setImage', 'undo', 'retry', 'abort'].includes(command.type);
+  // With no wiring known, lifting the hold would take away pods that a route still relies on.
+  if (givesDirection && state.config.isPlaceholder)
+    return refuse(
+      'conflict',
+      'its Rollout object has never been valid, so only its replicas can rise',
+    );
+  const decision = direct(state, command, context);
   if (state.standing !== 'held' || !givesDirection || decision.outcome.result === 'refused') {
     return decision;
   }

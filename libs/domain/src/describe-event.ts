@@ -116,6 +116,14 @@ function describeRelease(event: ReleaseEvent, state: Rollout | undefined): strin
       return `${nameOf(state, event.revision)} is past the history limit`;
     case 'ClusterFoundAhead':
       return `the cluster is at epoch ${event.epoch} and the log at ${state?.intent.epoch ?? 0}: held as found`;
+    case 'CheckpointRestored':
+      return event.isForeign
+        ? `the log takes over the checkpoint on the cluster, made at version ${event.log.version} of a log that it lacks`
+        : 'the log catches up with what was done without the database';
+    case 'ClaimWon':
+      return 'no other installation has answered for it, so this one runs it';
+    case 'ClaimRefused':
+      return 'another installation runs it, so this one stands back';
     default:
       return undefined;
   }
@@ -158,6 +166,8 @@ function describeStepEvent(
   switch (event.type) {
     case 'WiringAdopted':
       return [undefined, 'Services and routes taken as found'];
+    case 'EpochRaised':
+      return [undefined, `the log goes on from the cluster's epoch, ${event.epoch}`];
     case 'WiringReleased':
       return [undefined, 'the former Services and routes are let go'];
     case 'ScaledUp':

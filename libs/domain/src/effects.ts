@@ -20,7 +20,7 @@ export type ClusterEffect =
       readonly selector: LabelSelector;
     }
   | ({ readonly kind: 'writeReplicaSet' } & ReplicaSetWrite)
-  | { readonly kind: 'deleteReplicaSet'; readonly revision: Hash }
+  | { readonly kind: 'deleteReplicaSet' | 'undressReplicaSet'; readonly revision: Hash }
   | {
       readonly kind: 'dressPod';
       readonly pod: string;
@@ -51,7 +51,8 @@ export interface ReplicaSetWrite {
   readonly replicas: number;
   readonly of: number;
   readonly epoch: number;
-  readonly dress: Dress;
+  /** Absent: its template is left alone. */
+  readonly dress: Dress | undefined;
 }
 
 export type WorkloadWrite =
@@ -69,6 +70,8 @@ export interface SelectorWrite {
 export interface Dress extends PodDefaults {
   /** The rollout's name, once its pods need the label that keeps them in a narrowed Service. */
   readonly serving?: string | undefined;
+  /** A Service may be selecting by that label just now. */
+  readonly isDraining?: boolean;
   readonly role?: PodMetadata | undefined;
   readonly pairs: readonly string[];
   readonly minReadySeconds: number;

@@ -1,4 +1,5 @@
 import type { Analyses, Measurement, RunStart, Verdict } from './analysis';
+import type { LogPosition, SavedRollout } from './checkpoint/checkpoint';
 import type { Command, RefusalCode } from './commands';
 import type { Freeze } from './freeze';
 import type { Backend } from './layout';
@@ -55,7 +56,21 @@ export type ReleaseEvent =
   | Event<'ReleaseSuperseded', { revision: Hash }>
   | Event<'FallbackReplaced', { revision: Hash; home: Lane }>
   | Event<'RevisionPruned', { revision: Hash }>
-  | Event<'ClusterFoundAhead', Recovery>;
+  | Event<'ClusterFoundAhead', Recovery>
+  | Event<'CheckpointRestored', Restoration>
+  | Event<'ClaimWon' | 'ClaimRefused'>;
+
+/** The checkpoint on the cluster, as the log takes it over. Its offline events come next. */
+export interface Restoration {
+  readonly log: LogPosition;
+  readonly rollout: SavedRollout;
+  /** How many offline events it had. */
+  readonly offline: number;
+  /** The log has the checkpoint's config, with the values that are left out there. */
+  readonly hasConfig: boolean;
+  /** It was made from a log that this one does not continue. */
+  readonly isForeign: boolean;
+}
 
 interface Replacement {
   readonly pod: string;
@@ -70,6 +85,7 @@ export type StepEvent =
   | PodDrainEvent
   | Event<'WiringAdopted', Adoption>
   | Event<'WiringReleased'>
+  | Event<'EpochRaised', { epoch: number }>
   | Event<'ScaledUp' | 'ScaledDown', Undoing<{ revision: Hash; replicas: number }>>
   | Event<'SelectorSwitched', Undoing<Switch>>
   | Event<'SelectorDrifted', Switch>
@@ -79,7 +95,7 @@ export type StepEvent =
   | Event<'TrafficDrifted', { route: string; seen?: Split }>
   | Event<'TrafficWritten'>
   | Event<'TrafficVerified', { evidence: readonly Evidence[]; lingersMs: number }>
-  | Event<'TrafficSettled', { drained: readonly Lane[]; evidence: readonly Evidence[] }>
+  | Event<'TrafficSettled', Settling>
   | Event<'PodsLeft', OnBackend & { evidence: Evidence }>
   | Event<'RevisionDrained', OnBackend>
   | Event<'PodReplaced', Replacement>
@@ -135,6 +151,13 @@ export interface Recovery {
   readonly replicas: number;
   readonly stable?: Hash;
   readonly revisions: readonly (RevisionIdentity & { readonly replicas: number })[];
+}
+
+interface Settling {
+  readonly drained: readonly Lane[];
+  readonly evidence: readonly Evidence[];
+  /** The time that it was decided for. A split that ran out before the append has not been checked. */
+  readonly asOf?: number;
 }
 
 interface Switch {

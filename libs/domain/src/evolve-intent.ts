@@ -25,6 +25,8 @@ export function evolveIntent(state: Rollout, event: RolloutEvent, at: number): I
       const { sizes, podDrain } = intent;
       return { epoch: intent.epoch, home: 'a', sizes, podDrain, selections: {}, proofs: {} };
     }
+    case 'EpochRaised':
+      return { ...intent, epoch: event.epoch };
     case 'ScaledUp':
     case 'ScaledDown': {
       const size = { replicas: event.replicas, of: state.replicas, epoch };
@@ -154,8 +156,13 @@ function advance(
       const earlier = traffic.earlier.map((entry) => ({ until: at + event.lingersMs, ...entry }));
       return { ...traffic, earlier, lastVerified: traffic.split, stage: { name: 'verified', at } };
     }
-    case 'TrafficSettled':
-      return { ...traffic, earlier: traffic.earlier.filter(({ until = Infinity }) => until > at) };
+    case 'TrafficSettled': {
+      const asOf = Math.min(at, event.asOf ?? at);
+      return {
+        ...traffic,
+        earlier: traffic.earlier.filter(({ until = Infinity }) => until > asOf),
+      };
+    }
   }
 }
 

@@ -1,3 +1,5 @@
+import { withArgumentValues } from './checkpoint/argument-values';
+import { evolveRestored } from './checkpoint/evolve-restored';
 import type { AnalysisEvent, Recovery, ReleaseEvent, RequestEvent, RolloutEvent } from './events';
 import { evolveIntent } from './evolve-intent';
 import { evolveAnalysis, runsAfter } from './evolve-runs';
@@ -20,6 +22,10 @@ export function evolve(state: Rollout | undefined, event: RolloutEvent, at: numb
   if (event.type === 'ObjectRead') {
     const { type, ...taken } = event;
     return { ...before, version, owner: before.owner && { ...before.owner, taken } };
+  }
+  if (event.type === 'CheckpointRestored') {
+    const versions = { version, goalVersion: version, epochVersion: version };
+    return { ...before, ...evolveRestored(before, event), ...versions };
   }
   const changed =
     evolveRequest(before, event as RequestEvent, at) ??
@@ -80,6 +86,7 @@ function evolveRequest(state: Rollout, event: RequestEvent, at: number): Change 
         // What was asked for when its object went is asked for still, so `apply` records no revision.
         ...(state.standing === 'removed' && state.requested && request(state, state.requested, at)),
         config: event.config,
+        release: release && withArgumentValues(release, event.config),
         standing: 'managed',
         followed: event.config.workloadRef && !isLeaving(state) ? state.followed : undefined,
       };
@@ -142,7 +149,7 @@ function evolveRequest(state: Rollout, event: RequestEvent, at: number): Change 
         ...(found && { ...recover(state, found, at), ...afresh }),
         owner,
         isDisowned: false,
-        standing: 'managed',
+        standing: state.config.isPlaceholder ? 'held' : 'managed',
       };
     }
     case 'ObjectDisowned':
@@ -235,6 +242,10 @@ function evolveRelease(state: Rollout, event: ReleaseEvent, at: number): Change 
       };
     case 'ClusterFoundAhead':
       return recover(state, event, at);
+    case 'ClaimWon':
+      return { claim: undefined };
+    case 'ClaimRefused':
+      return { claim: 'refused' };
     default:
       return undefined;
   }
@@ -273,6 +284,14 @@ function recover(state: Rollout, found: Recovery, at: number): Partial<Rollout> 
     const retired = hash === stable ? undefined : { as, at };
     return [hash, { template, firstNumber: number, ...known, hash, number, retired }];
   });
+  // An abort that the log knows of still holds, unless the cluster shows a later request.
+  const withdrawn = logged[state.aborted?.revision ?? ''];
+  const isAborted =
+    withdrawn &&
+    stable !== undefined &&
+    withdrawn.hash !== stable &&
+    found.revisions.every(({ number }) => number <= withdrawn.number);
+  if (isAborted) revisions.push([withdrawn.hash, withdrawn]);
   const sizes = found.revisions.map(
     ({ hash, replicas }) => [hash, { replicas, of: found.replicas, epoch }] as const,
   );
@@ -282,10 +301,10 @@ function recover(state: Rollout, found: Recovery, at: number): Partial<Rollout> 
     revisions: Object.fromEntries(revisions),
     lastNumber: Math.max(state.lastNumber, ...found.revisions.map(({ number }) => number)),
     stable,
-    requested: stable,
+    requested: isAborted ? withdrawn.hash : stable,
     release: undefined,
     waiting: undefined,
-    aborted: undefined,
+    aborted: isAborted ? state.aborted : undefined,
     compensating: false,
     intent: { epoch, home: 'a', sizes: Object.fromEntries(sizes), selections: {}, proofs: {} },
   };

@@ -17,10 +17,10 @@ export * from './layout';
 export * from './milestone';
 export { isAtRest, isQuiet, pastStatusOf, selectorsOf } from './moment';
 export * from './observation';
-export { duration } from './words';
+export { duration, OTHER_INSTALLATION } from './words';
 export { dressFingerprint, roleFingerprint } from './plan/dress';
 export { scalarAt } from './plan/analysis-args';
-export { plan, type Plan, type Work } from './plan/plan';
+export { plan, planSafeMoves, type Plan, type Planner, type Work } from './plan/plan';
 export { unmatchedLabel } from './plan/reach';
 export * from './owner';
 export * from './pod-defaults';
@@ -32,6 +32,7 @@ export {
   revisionOn,
   roleKeysOf,
   wiringOf,
+  type Config,
   type Hash,
   type Offer,
   type RevisionIdentity,
@@ -53,3 +54,10 @@ export {
 } from './split';
 export type * from './status';
 export { statusOf, trafficOf } from './status-of';
+export * from './checkpoint/checkpoint';
+export { decideOffline, type OfflineCommand } from './checkpoint/decide-offline';
+export { restore, type Divergence, type Restoring } from './checkpoint/restore';
+export { complete, resume, withOfflineEvents } from './checkpoint/resume';
+export { isSuperseded, needsAdoption } from './decide-object';
+export { configOf } from './decide-apply';
+export { isBackOnStable } from './plan/safe-moves';

@@ -72,6 +72,8 @@ export interface ReplicaSetFact extends Stamped {
   readonly current: boolean;
   /** The fingerprint of the `Dress` on its template. */
   readonly dress: string;
+  /** Its template has something of Sluice's that Argo would take for a change. */
+  readonly hasAdditions?: boolean;
   /** The role metadata on its template. */
   readonly role?: PodMetadata | undefined;
   /** It lacks the reference to the Rollout object that owns it, or is still marked as a former one's. */

@@ -1,6 +1,6 @@
 // A spec has one owner: the API, or a Rollout object. These are the words for the second kind.
 import type { Recovery } from './events';
-import { revisionOf, type Hash, type Rollout } from './rollout';
+import { revisionOf, type Config, type Hash, type Rollout } from './rollout';
 import { sameTemplate } from './same-template';
 import type { PodTemplate, RolloutSpec } from './spec';
 
@@ -30,6 +30,8 @@ export interface Taken {
   /** Tells one status that Sluice has written from the next. */
   readonly mark: string;
   readonly signals: Signals;
+  /** It comes from a checkpoint, and a log that is lost may have read and written the object since. */
+  readonly isStale?: true | undefined;
 }
 
 /** What both the API and the object can change. Whichever changed one last is followed. */
@@ -51,7 +53,7 @@ export interface Signals {
 }
 
 /** One version of the object. */
-export interface ObjectReading extends OwnerId, Omit<Taken, 'invalid' | 'fields'> {
+export interface ObjectReading extends OwnerId, Omit<Taken, 'invalid' | 'fields' | 'isStale'> {
   readonly spec:
     RolloutSpec | ({ readonly invalid: string } & Pick<RolloutSpec, 'replicas' | 'paused'>);
   /** Sluice's own last change to its spec, which tells the log nothing. */
@@ -60,8 +62,14 @@ export interface ObjectReading extends OwnerId, Omit<Taken, 'invalid' | 'fields'
   readonly written?: Signals | undefined;
   /** The revision that the status is about. */
   readonly revision?: Hash | undefined;
-  /** What it runs. Given only for an object that is not the owner yet. */
+  /** The stream's version when Sluice wrote this status, unless someone else wrote it. */
+  readonly writtenAt?: number | undefined;
+  /** What it runs. Given only where `needsAdoption` says so. */
   readonly found?: Recovery | undefined;
+  /** With `found`, for a spec that is refused: a config by which its pods can be found. */
+  readonly placeholder?: Config | undefined;
+  /** The API server has a lower resourceVersion for it than the log, as after a restore of etcd. */
+  readonly isRewound?: boolean | undefined;
 }
 
 export type ObjectEdits = Omit<SharedFields, 'template'> & { readonly template?: PodTemplate };

@@ -25,6 +25,8 @@ export interface Rollout {
   readonly restartAt?: number | undefined;
   readonly freeze?: Freeze | undefined;
   readonly standing: 'managed' | 'held' | 'removing' | 'removed';
+  /** Its checkpoint is from another log, whose installation may still be running it. */
+  readonly claim?: 'pending' | 'refused' | undefined;
   /** The Rollout object that owns the spec. Absent: the API does. */
   readonly owner?: Owner | undefined;
   /** An object has owned it and none does now, so its ReplicaSets may still be marked as that one's. */
@@ -77,6 +79,8 @@ export interface Config {
   readonly analyses?: Analyses;
   /** Whether the manifest pauses it, so that one which no longer does resumes it. */
   readonly pauses?: true | undefined;
+  /** It stands in for a spec that has never been valid, and says only how to find the pods. */
+  readonly isPlaceholder?: true | undefined;
   readonly settings: Settings;
 }
 

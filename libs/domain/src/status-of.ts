@@ -15,7 +15,7 @@ import {
 } from './rollout';
 import { LANES, shareOf, type Split } from './split';
 import type { AnalysisStatus, Phase, Report, RevisionStatus, RolloutStatus } from './status';
-import { count, describeStep, duration, nameOf } from './words';
+import { count, describeStep, duration, nameOf, OTHER_INSTALLATION } from './words';
 
 export function statusOf(
   state: Rollout,
@@ -74,14 +74,15 @@ function analysisStatus(run: Run): AnalysisStatus {
 }
 
 const HELD =
-  'the cluster is ahead of the log, as after a restore, so everything is held as it was found; ' +
-  'apply the manifest or retry to go on';
+  'the cluster is ahead of the log and no checkpoint tells how, so everything is held as it was found; ' +
+  'abort to go back to the stable revision, or apply the manifest to release it from its first step';
 
 function summarize(
   state: Rollout,
   report: Report | undefined,
 ): { phase: Phase; headline?: string } {
   const { aborted, release, stable } = state;
+  if (state.claim === 'refused') return { phase: 'Degraded', headline: OTHER_INSTALLATION };
   if (state.standing === 'removed')
     return { phase: 'Healthy', headline: 'removed; its pods were left serving' };
   const invalid = state.owner?.taken?.invalid;

@@ -53,3 +53,7 @@ export function describeStep(step: Step): string {
     }
   }
 }
+
+export const OTHER_INSTALLATION =
+  'another installation of Sluice, with another database, runs this rollout, so this one stands ' +
+  'back; stop one of them, or give each its own SLUICE_INSTANCE_ID and namespaces';

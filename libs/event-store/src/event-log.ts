@@ -5,6 +5,8 @@ export interface NewEvent {
   readonly schemaVersion: number;
   /** Any JSON value. */
   readonly data: unknown;
+  /** For one that is recorded late, after an outage. It becomes the stored event's `at`. */
+  readonly happenedAt?: number | undefined;
 }
 
 export interface Origin {
@@ -22,6 +24,8 @@ export interface StoredEvent extends NewEvent {
   readonly position: number;
   /** Epoch milliseconds on the log's clock, which is the only clock that Sluice trusts. */
   readonly at: number;
+  /** When it was appended, if it happened earlier. */
+  readonly recordedAt?: number | undefined;
   readonly origin: Origin;
   /** Covers this event and, through the one before, its whole stream. */
   readonly hash: string;

@@ -1,12 +1,18 @@
-import type { Recovery, Rollout, RolloutSpec } from '@sluice/domain';
+import type { LabelSelector, Recovery, Rollout, Workload } from '@sluice/domain';
 import { listReplicaSets, replicaSetFact, type KubeClient } from '@sluice/kubernetes';
 import { idOf, readMark, statusIn, type RolloutObject } from './rollout-object';
+
+interface Declared {
+  readonly workload:
+    Workload | { readonly kind: 'unknown'; readonly selector?: LabelSelector | undefined };
+  readonly replicas?: number | undefined;
+}
 
 /** What an object runs already, under Argo or under an earlier Sluice. */
 export async function findRunning(
   kube: KubeClient,
   object: RolloutObject,
-  { workload, replicas }: RolloutSpec,
+  { workload, replicas }: Declared,
   logged: Rollout | undefined,
 ): Promise<Recovery> {
   const { uid, generation } = object.metadata;

@@ -61,7 +61,7 @@ export class ObjectHandover implements Handover {
   /** Undefined if Sluice has never served this object. */
   private async stateAtRest(id: RolloutId, object: RolloutObject): Promise<Rollout | undefined> {
     const { state } = await this.journal.load(id);
-    if (state?.owner?.uid !== object.metadata.uid) return undefined;
+    if (state?.owner?.uid !== object.metadata.uid || state.config.isPlaceholder) return undefined;
     refuseUnlessHealthy(object);
     if (!isQuiet(state)) throw new Conflict('it is in mid-release: traffic is still moving');
     return state;

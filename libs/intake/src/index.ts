@@ -1,2 +1,3 @@
 export { ObjectHandover } from './handover';
 export { Intake } from './intake';
+export { Worker } from './worker';

@@ -2,13 +2,16 @@ import { formatRolloutId } from '@sluice/domain';
 import { CorruptStream } from '@sluice/event-store';
 import { KubeError } from '@sluice/kubernetes';
 import { INSTANCE_LABEL } from '@sluice/manifest';
+import { isOffline } from './object-status';
 import { ObjectSync, type Sighting, type SyncPorts } from './object-sync';
-import { idOf, readingOf, type RolloutObject } from './rollout-object';
+import { idOf, readingOf, statusIn, type RolloutObject } from './rollout-object';
 
 export interface IntakeOptions extends SyncPorts {
   readonly instance: string;
   /** Absent: all. */
   readonly namespaces?: readonly string[] | undefined;
+  /** Told of each new version at once, whether or not the log can take it. */
+  onChange(stream: string): void;
   sleep(ms: number): Promise<void>;
   onError(stream: string, error: unknown): void;
 }
@@ -20,6 +23,8 @@ interface Line {
   taken?: Sighting;
   isAsked: boolean;
   isBusy: boolean;
+  /** An older version has come: the watch is behind a write, or etcd has been restored. */
+  isInDoubt?: boolean;
 }
 
 /** Past this many, as while the database is away, the oldest are known only by their result. */
@@ -35,6 +40,7 @@ const LONGEST_RETRY_MS = 15_000;
 export class Intake {
   private readonly lines = new Map<string, Line>();
   private readonly sync: ObjectSync;
+  private retries = 0;
 
   constructor(private readonly options: IntakeOptions) {
     this.sync = new ObjectSync(options);
@@ -69,9 +75,19 @@ export class Intake {
     if (!line.isBusy) void this.serve(stream, line);
   }
 
+  /** Ends every pause after a failure, as when the database is back. */
+  retryNow(): void {
+    this.retries++;
+  }
+
   private offer(stream: string, object: RolloutObject): void {
     const known = this.lines.get(stream);
-    if (known && versionOf(object) <= versionOf(known.newest)) return;
+    if (known && versionOf(object) <= versionOf(known.newest)) {
+      if (versionOf(object) === versionOf(known.newest)) return;
+      known.isInDoubt = true;
+      return this.refresh(stream);
+    }
+    this.options.onChange(stream);
     const line = known ?? { waiting: [], newest: object, isAsked: false, isBusy: false };
     line.newest = object;
     if (line.waiting.push(object) > MOST_WAITING) line.waiting.splice(1, 1);
@@ -97,14 +113,19 @@ export class Intake {
   }
 
   private async round(stream: string, line: Line, isRetry: boolean): Promise<void> {
-    if (isRetry && line.waiting.length === 0) await this.lookAgain(stream, line);
+    if (line.isInDoubt || (isRetry && line.waiting.length === 0))
+      await this.lookAgain(stream, line);
+    if (isOffline(line.newest)) await this.sync.catchUp(line.newest).catch(unlessCorrupt);
+    skipToAbort(line);
     do {
       const [object] = line.waiting;
       const sighting = object ? { object, reading: readingOf(object) } : line.taken;
       if (!sighting) return;
       // With nothing new it is taken once more, since a restored log may have forgotten it.
       await this.sync.take(sighting, line.taken?.object).catch((error: unknown) => {
-        if (!(error instanceof CorruptStream)) throw error;
+        unlessCorrupt(error);
+        // Its pass still makes the safe moves.
+        if (object) this.options.wake(stream);
       });
       line.taken = sighting;
       if (object) line.waiting.shift();
@@ -117,17 +138,35 @@ export class Intake {
   private async lookAgain(stream: string, line: Line): Promise<void> {
     const { kube, instance } = this.options;
     const { namespace, name } = idOf(line.newest);
+    const newest = versionOf(line.newest);
     const object = await kube.get('Rollout', namespace, name);
-    if (object?.metadata.labels?.[INSTANCE_LABEL] === instance) this.offer(stream, object);
-    else this.lines.delete(stream);
+    line.isInDoubt = false;
+    if (object?.metadata.labels?.[INSTANCE_LABEL] !== instance) this.lines.delete(stream);
+    else if (versionOf(object) < newest) {
+      line.waiting.splice(0, Infinity, object);
+      line.newest = object;
+      this.options.onChange(stream);
+    } else if (versionOf(object) > versionOf(line.newest)) this.offer(stream, object);
   }
 
   /** The version that has outrun a write is on its way, and ends the pause when it comes. */
   private async pause(line: Line, isOutrun: boolean, ms: number): Promise<void> {
-    const step = isOutrun ? RETRY_MS / 20 : ms;
-    for (let left = ms; left > 0 && !(isOutrun && line.waiting.length > 0); left -= step)
-      await this.options.sleep(step);
+    const { retries } = this;
+    const step = isOutrun ? RETRY_MS / 20 : RETRY_MS;
+    const isOver = (): boolean => this.retries > retries || (isOutrun && line.waiting.length > 0);
+    for (let left = ms; left > 0 && !isOver(); left -= step) await this.options.sleep(step);
   }
+}
+
+/** The version with an abort has every earlier edit in it, and no promotion may be acted on before it. */
+function skipToAbort({ waiting, taken }: Line): void {
+  const aborts = [taken?.object, ...waiting].map((each) => each && statusIn(each).abort === true);
+  const first = waiting.findIndex((_, index) => aborts[index + 1] && !aborts[index]);
+  if (first > 0) waiting.splice(0, first);
+}
+
+function unlessCorrupt(error: unknown): void {
+  if (!(error instanceof CorruptStream)) throw error;
 }
 
 function versionOf({ metadata }: RolloutObject): number {

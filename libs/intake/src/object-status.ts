@@ -64,6 +64,31 @@ export function faultStatus(object: RolloutObject, message: string, now: number)
   };
 }
 
+const OFFLINE = {
+  type: 'DatabaseAvailable',
+  holds: false,
+  reason: 'DatabaseAway',
+  message: 'Sluice is running without its database: it adds pods and aborts, and all else waits',
+};
+
+/** The mark and the signals stay as they are, so that what is patched in meanwhile is read later. */
+export function offlineStatus(object: RolloutObject, { aborted }: Rollout, now: number): Fields {
+  const { conditions = [], phase } = statusIn(object);
+  const others = conditions.filter(({ type }) => type !== OFFLINE.type);
+  const headline = aborted && `RolloutAborted: ${aborted.reason}`;
+  return {
+    ...(object.status as Fields | undefined),
+    // Degraded would set off every team's alerts and rollbacks, for a fault that is not theirs.
+    phase: aborted ? 'Degraded' : phase === 'Healthy' ? 'Progressing' : phase,
+    message: [headline, OFFLINE.message].filter(Boolean).join('; '),
+    conditions: [...others, ...dated(object, [OFFLINE], now)],
+  };
+}
+
+export function isOffline(object: RolloutObject): boolean {
+  return statusIn(object).conditions?.some(({ type }) => type === OFFLINE.type) ?? false;
+}
+
 /** A wait's message counts the seconds, and a status that did so would never rest. */
 function messageOf({ phase, message, wait }: RolloutStatus): string | undefined {
   if (phase === 'Healthy') return undefined;

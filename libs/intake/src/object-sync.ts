@@ -1,21 +1,30 @@
 import { executeCommand } from '@sluice/application';
 import { Narrator } from '@sluice/audit';
-import { editsFor, formatRolloutId, same, statusOf } from '@sluice/domain';
-import type { ObjectEdits, ObjectReading, Report } from '@sluice/domain';
+import {
+  editsFor,
+  formatRolloutId,
+  isSuperseded,
+  needsAdoption,
+  same,
+  statusOf,
+} from '@sluice/domain';
+import type { ObjectEdits, ObjectReading, Report, Rollout } from '@sluice/domain';
 import { CorruptStream, type Agenda, type EventLog, type Origin } from '@sluice/event-store';
 import { KubeError, replacing, whyDisowned, type KubeClient } from '@sluice/kubernetes';
-import type { Journal } from '@sluice/saga';
+import type { Journal, Recovery } from '@sluice/saga';
 import { editMark } from './edit-mark';
 import { findRunning } from './found';
 import { kubeEventsFor } from './kube-events';
 import { faultStatus, objectStatus } from './object-status';
-import { idOf, readMark, statusIn, type RolloutObject } from './rollout-object';
+import { placeholderFor } from './placeholder';
+import { idOf, readingOf, readMark, statusIn, type RolloutObject } from './rollout-object';
 
 export interface SyncPorts {
   readonly kube: KubeClient;
   readonly log: EventLog;
   readonly agenda: Agenda;
   readonly journal: Journal;
+  readonly recovery: Pick<Recovery, 'catchUp'>;
   wake(stream: string): void;
 }
 
@@ -33,20 +42,53 @@ export class ObjectSync {
     this.narrator = new Narrator(ports.log);
   }
 
+  /** What is read into a log that is behind would be decided against the wrong release. */
+  catchUp(object: RolloutObject): Promise<void> {
+    return this.ports.recovery.catchUp(idOf(object));
+  }
+
   async take({ object, reading }: Sighting, previous?: RolloutObject): Promise<void> {
-    const { journal, kube, wake } = this.ports;
+    const { journal, wake } = this.ports;
     const id = idOf(object);
-    const { state, version } = await journal.load(id);
-    let { found } = reading;
-    if (state?.owner?.uid !== reading.uid) {
-      // A watch may tell late of an object that has been disowned since.
-      const fresh = await kube.get('Rollout', id.namespace, id.name);
-      if ('invalid' in reading.spec || whyDisowned(fresh, reading)) return;
-      found = await findRunning(kube, object, reading.spec, state);
+    const before = await journal.load(id);
+    let { state } = before;
+    if (isSuperseded(state, reading)) return this.takeIfRewound(object, state);
+    if (needsAdoption(state, reading)) {
+      await this.catchUp(object);
+      ({ state } = await journal.load(id));
     }
-    const command = { type: 'readObject', object: { ...reading, found } } as const;
+    const adoption = needsAdoption(state, reading)
+      ? await this.adoptionOf(object, reading, state)
+      : {};
+    if (!adoption) return;
+    const command = { type: 'readObject', object: { ...reading, ...adoption } } as const;
     const executed = await executeCommand(journal, id, command, originOf(object, previous));
-    if (executed.version > version) wake(formatRolloutId(id));
+    if (executed.version > before.version) wake(formatRolloutId(id));
+  }
+
+  /** A version below the log's is late, unless the API server has no later one: etcd has been restored. */
+  private async takeIfRewound(late: RolloutObject, state: Rollout | undefined): Promise<void> {
+    const { namespace, name } = idOf(late);
+    const object = await this.ports.kube.get('Rollout', namespace, name);
+    const reading = object && readingOf(object);
+    if (reading && isSuperseded(state, reading))
+      await this.take({ object, reading: { ...reading, isRewound: true } });
+  }
+
+  private async adoptionOf(
+    object: RolloutObject,
+    reading: ObjectReading,
+    logged: Rollout | undefined,
+  ): Promise<Pick<ObjectReading, 'found' | 'placeholder'> | undefined> {
+    const { kube } = this.ports;
+    const { namespace, name } = idOf(object);
+    // A watch may tell late of an object that has been disowned since.
+    if (whyDisowned(await kube.get('Rollout', namespace, name), reading)) return undefined;
+    const { spec } = reading;
+    if (!('invalid' in spec)) return { found: await findRunning(kube, object, spec, logged) };
+    const placeholder = placeholderFor(object);
+    const workload = { kind: 'unknown', selector: placeholder.selector } as const;
+    return { placeholder, found: await findRunning(kube, object, { ...spec, workload }, logged) };
   }
 
   /**
@@ -66,7 +108,9 @@ export class ObjectSync {
       );
     const { state, now } = loaded;
     const { spec } = reading;
-    if (state?.owner?.uid !== reading.uid) {
+    // The status is the other installation's to write, until that is known not to exist.
+    if (state?.claim) return undefined;
+    if (state?.owner?.uid !== reading.uid || state.config.isPlaceholder) {
       if (!('invalid' in spec)) return undefined;
       return this.writeStatus(object, faultStatus(object, spec.invalid, now));
     }

@@ -7,7 +7,7 @@ import { z } from 'zod';
 import { readEditMark } from './edit-mark';
 
 export interface RolloutObject extends KubeObject {
-  readonly spec?: { readonly template?: PodTemplate };
+  readonly spec?: { readonly template?: PodTemplate; readonly selector?: unknown };
   readonly status?: unknown;
 }
 
@@ -53,6 +53,7 @@ export function readingOf(object: RolloutObject): ObjectReading {
     ownEdit: readEditMark(object),
     mark,
     written: readMark(mark)?.signals,
+    writtenAt: readMark(mark)?.version,
     revision: status.currentPodHash,
     signals: {
       abort: status.abort ?? false,

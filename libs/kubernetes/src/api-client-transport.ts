@@ -46,6 +46,16 @@ export class Transport {
     return this.send(request, async (response) => parseJson(await text(response)));
   }
 
+  /** The time that the reply bears. */
+  date(request: ApiRequest): Promise<number> {
+    return this.send(request, async (response) => {
+      await text(response);
+      const time = Date.parse(response.headers.date ?? '');
+      if (Number.isNaN(time)) throw new Error('the reply has no Date header');
+      return time;
+    });
+  }
+
   /** Hands over each line of a streamed reply, as JSON, until the server ends it. */
   stream(request: ApiRequest, onItem: (item: unknown) => void): Promise<void> {
     return this.send(request, async (response) => {

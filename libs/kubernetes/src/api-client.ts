@@ -92,6 +92,14 @@ class ApiClient implements KubeClient {
     await this.call({ method: 'POST', path: `${pathOf('Pod', namespace, name)}/eviction`, body });
   }
 
+  now(): Promise<number> {
+    return this.transport.date({
+      method: 'GET',
+      path: '/version',
+      timeoutMs: this.options.timeoutMs,
+    });
+  }
+
   watch<K extends KindName>(kind: K, scope: WatchScope, listener: WatchListener<K>): () => void {
     const { watchSeconds, timeoutMs, onWatchError } = this.options;
     const path = pathOf(kind, scope.namespace);

@@ -31,6 +31,8 @@ export interface KubeClient {
   delete(kind: KindName, namespace: string, name: string, options?: DeleteOptions): Promise<void>;
   /** Deletes a pod within its disruption budgets, or rejects with status 429. */
   evict(namespace: string, name: string, options?: DeleteOptions): Promise<void>;
+  /** The API server's time, in whole seconds as epoch milliseconds. */
+  now(): Promise<number>;
   /**
    * Calls `listener` for each object that exists, then for each change, until the returned function
    * is called. It reconnects and lists again by itself, and waits for a kind that is not installed.

@@ -10,48 +10,11 @@ import { Kubectl } from './scenario/kubectl';
 import { loadScenario } from './scenario/load';
 import { FOR_SLUICE } from './scenario/object-controller';
 import { sleep } from './support/clock';
+import { canary, image, story } from './testing/story';
 
-const canary = await loadScenario('scenarios/crash-during-drain.yaml');
 const blueGreen = await loadScenario('scenarios/blue-green-abort-and-retry.yaml');
 const HASH = 'rollouts-pod-template-hash';
 const NO_LABEL = { metadata: { labels: { [Object.keys(FOR_SLUICE)[0]]: null } } };
-const image = (tag) => ({
-  type: 'setImage',
-  container: '*',
-  image: `registry.example/shop:${tag}`,
-});
-
-/** Runs a story with two workers, once v1 serves. No request may be dropped in it. */
-async function story(tell, { setUp = undefined, patch = {}, from = canary } = {}) {
-  const { objects, rollout } = from;
-  const { clock, api, world } = buildModel();
-  const sluice = new ModelSluice(world, clock, FAULTLESS, 2);
-  const judge = new Judge(world);
-  const kubectl = new Kubectl(world, 'shop');
-  sluice.id = { namespace: 'lab', name: 'shop' };
-  const lab = {
-    ...{ api, sluice, kubectl, judge },
-    manifest: mergePatch(mergePatch(rollout, { metadata: { namespace: 'lab' } }), patch),
-    wait: (seconds = 60) => sleep(clock, seconds * 1000),
-    object: () => api.get('Rollout', 'lab', 'shop'),
-    edit: (change, subresource?) => api.patch('Rollout', 'lab', 'shop', change, subresource),
-    pods: () => api.list('Pod', 'lab').map(({ metadata }) => metadata.uid),
-    recorded: (type) => sluice.store.events.filter((event) => event.type === type),
-    release: (tag) => kubectl.run(image(tag)).then(() => lab.wait()),
-  };
-  const labelled = () =>
-    kubectl.apply(mergePatch(lab.manifest, { metadata: { labels: FOR_SLUICE } }));
-  async function play() {
-    await createObjects(world, objects);
-    await (setUp ?? labelled)(lab);
-    await lab.wait();
-    judge.begin();
-    await tell(lab);
-  }
-  await clock.run(play());
-  world.stop();
-  expect(judge.violations).toEqual([]);
-}
 
 describe('what an object shows', () => {
   it('includes an Event for each pause, abort and retry, once', () =>

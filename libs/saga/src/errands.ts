@@ -1,7 +1,7 @@
 import { nextNumber, runWithId, tallyOf, type Errand, type Report } from '@sluice/domain';
 import { VersionConflict } from '@sluice/event-store';
 import type { Journal } from './journal';
-import { SAGA } from './pass';
+import { SAGA } from './origins';
 import type { Analyst } from './ports';
 
 /** For reading Secrets and recording the result. */

@@ -1,5 +1,5 @@
 import { evolve, formatRolloutId } from '@sluice/domain';
-import type { Rollout, RolloutEvent, RolloutId } from '@sluice/domain';
+import type { Restoring, Rollout, RolloutEvent, RolloutId } from '@sluice/domain';
 import { CorruptStream } from '@sluice/event-store';
 import type { EventLog, Origin, Receipt, Slice, StoredEvent } from '@sluice/event-store';
 import { decodeEvent, encodeEvent } from './event-codec';
@@ -10,6 +10,8 @@ export interface Loaded {
   /** Undefined if the stream is empty. */
   readonly state: Rollout | undefined;
   readonly version: number;
+  /** Of its last event. */
+  readonly hash: string;
   /** The log's clock. */
   readonly now: number;
 }
@@ -26,6 +28,8 @@ interface Folded {
   readonly state: Rollout;
   /** Of the last event in it. */
   readonly hash: string;
+  /** The hash of an earlier event that `holds` has found, so that it need not ask again. */
+  readonly held?: string | undefined;
 }
 
 /** The event log as rollouts. Every load asks the log; only the folding is saved. */
@@ -35,10 +39,14 @@ export class Journal {
   readonly freezes: NamespaceFreezes;
   readonly turns = new Turns();
 
-  /** `onRecord` is for logs and metrics. It must not throw. */
+  /**
+   * `onRecord` is for logs and metrics. It must not throw. `beforeCommand` brings a stream up to its
+   * checkpoint, as far as it can.
+   */
   constructor(
     private readonly log: EventLog,
     private readonly onRecord?: (recorded: Recorded) => void,
+    readonly beforeCommand?: (id: RolloutId) => Promise<void>,
   ) {
     this.freezes = new NamespaceFreezes(log);
   }
@@ -88,29 +96,68 @@ export class Journal {
       this.folded.delete(formatRolloutId(id));
       return this.load(id);
     }
-    return { state: this.fold(known?.state, events), version, now };
+    const hash = events.at(-1)?.hash ?? baseHash ?? '';
+    return { state: this.fold(known?.state, events, known?.held), version, hash, now };
   }
 
   /** Rejects with `VersionConflict` if the stream has changed since `loaded`. */
-  async append(
+  append(
     id: RolloutId,
     loaded: Loaded,
     events: readonly RolloutEvent[],
     origin: Origin,
     receipt?: Receipt,
   ): Promise<Loaded> {
+    return this.appendDated(
+      id,
+      loaded,
+      events.map((event) => ({ event })),
+      origin,
+      receipt,
+    );
+  }
+
+  /** The same, for events that may have happened before now. */
+  async appendDated(
+    id: RolloutId,
+    loaded: Loaded,
+    events: Restoring,
+    origin: Origin,
+    receipt?: Receipt,
+  ): Promise<Loaded> {
     // An event that cannot be folded would halt its stream for ever, so it is tried first.
-    events.reduce((state, event) => evolve(state, event, loaded.now), loaded.state);
+    events.reduce((state, { event }) => evolve(state, event, loaded.now), loaded.state);
+    const stream = formatRolloutId(id);
     const stored = await this.log.append({
-      stream: formatRolloutId(id),
+      stream,
       expectedVersion: loaded.version,
-      events: events.map(encodeEvent),
+      events: events.map(({ event, at }) => ({ ...encodeEvent(event), happenedAt: at })),
       origin,
       receipt,
     });
-    const state = this.fold(loaded.state, stored);
+    const state = this.fold(loaded.state, stored, this.folded.get(stream)?.held);
     this.tell(loaded.state, stored);
-    return { state, version: loaded.version + stored.length, now: stored.at(-1)?.at ?? loaded.now };
+    const last = stored.at(-1);
+    const now = last?.recordedAt ?? last?.at ?? loaded.now;
+    return { state, version: loaded.version + stored.length, hash: last?.hash ?? loaded.hash, now };
+  }
+
+  /** Whether the stream has this very event. One that was restored, or is another's, may not. */
+  async holds(
+    id: RolloutId,
+    { version, hash }: Pick<Loaded, 'version' | 'hash'>,
+  ): Promise<boolean> {
+    const stream = formatRolloutId(id);
+    const known = this.folded.get(stream);
+    if (hash === known?.hash || hash === known?.held) return true;
+    const isHeld = (await this.log.read(stream, version)).baseHash === hash;
+    if (isHeld && known && known === this.folded.get(stream) && version <= known.state.version)
+      this.folded.set(stream, { ...known, held: hash });
+    return isHeld;
+  }
+
+  async eventsAfter(id: RolloutId, version: number): Promise<readonly StoredEvent[]> {
+    return (await this.log.read(formatRolloutId(id), version)).events;
   }
 
   /** The log's clock, for when a rollout's own stream cannot be read. */
@@ -128,10 +175,14 @@ export class Journal {
     }
   }
 
-  private fold(from: Rollout | undefined, events: readonly StoredEvent[]): Rollout | undefined {
+  private fold(
+    from: Rollout | undefined,
+    events: readonly StoredEvent[],
+    held: string | undefined,
+  ): Rollout | undefined {
     const state = events.reduce(foldOne, from);
     const last = events.at(-1);
-    if (state && last) this.folded.set(last.stream, { state, hash: last.hash });
+    if (state && last) this.folded.set(last.stream, { state, hash: last.hash, held });
     return state;
   }
 }

@@ -1,72 +1,106 @@
 import { plan } from '@sluice/domain';
-import type { Effect, Observation, Rollout, RolloutEvent, RolloutId, Work } from '@sluice/domain';
-import { VersionConflict, type Origin } from '@sluice/event-store';
+import type { Observation, Planner, Rollout, RolloutEvent, RolloutId, Work } from '@sluice/domain';
+import { VersionConflict } from '@sluice/event-store';
 import type { Journal, Loaded } from './journal';
-import { Outdated, Unavailable } from './ports';
-import { scopeOf, Survey, type World } from './survey';
-
-export const SAGA: Origin = { actor: 'sluice', source: 'saga' };
+import { SAGA } from './origins';
+import { onlyUnavailable, Outdated, Unavailable, type CheckpointView } from './ports';
+import type { Recovery, Saving } from './recovery';
+import { scopeOf, Survey, type World, type Writes } from './survey';
 
 /** A pass gives way to other rollouts after this many looks at the world. */
-const MAX_ROUNDS = 8;
+export const MAX_ROUNDS = 8;
 /** No world calls for this many decisions in a row. The planner is going round in circles. */
-const MAX_DECISIONS = 200;
+export const MAX_DECISIONS = 200;
 /** A worker that has stalled for longer looks again before it acts. */
 const STALE_AFTER_MS = 10_000;
 
 export type Outcome =
   /** Nothing is left to do until the world or the time changes. */
-  | ({ readonly kind: 'planned'; readonly refusal?: string } & Planned)
-  | {
-      readonly kind: 'unreachable';
-      readonly reason: string;
-      readonly state: Rollout;
-      readonly now: number;
-    }
+  | ({ readonly kind: 'planned' } & Planned)
+  | ({ readonly kind: 'unreachable'; readonly reason: string } & Moment)
+  /** It may not act until it knows that no other installation does. */
+  | ({ readonly kind: 'claiming'; readonly until: number } & Moment)
   | { readonly kind: 'removed'; readonly version: number }
   /** There is more to do at once. */
   | { readonly kind: 'unfinished' };
 
-interface Planned {
+interface Moment {
   readonly state: Rollout;
-  readonly seen: Observation;
-  readonly work: Work;
   readonly now: number;
 }
+
+export interface Planned extends Moment {
+  readonly seen: Observation;
+  readonly work: Work;
+  readonly refusal?: string | undefined;
+}
+
+export interface PassOptions extends World {
+  readonly journal: Journal;
+  readonly recovery: Recovery;
+  readonly planner?: Planner;
+  /** Kubernetes has been refusing its writes for a good while. */
+  readonly isBlocked: boolean;
+}
+
+type Found = Loaded & { readonly state: Rollout };
 
 /** Load, observe, plan; record what was decided, then write it; and again, until it has to wait. */
 export class Pass {
   private decisions = 0;
 
   constructor(
-    private readonly journal: Journal,
-    private readonly world: World,
+    private readonly options: PassOptions,
     private readonly id: RolloutId,
   ) {}
 
   async run(): Promise<Outcome> {
     for (let round = 1; round <= MAX_ROUNDS; round++) {
-      const outcome = await this.round(round === MAX_ROUNDS);
-      if (outcome) return outcome;
+      const { state, ...loaded } = await this.options.journal.load(this.id);
+      if (!state) return { kind: 'removed', version: loaded.version };
+      try {
+        const outcome = await this.round({ ...loaded, state }, round === MAX_ROUNDS);
+        if (outcome) return outcome;
+      } catch (error) {
+        if (error instanceof Outdated) continue;
+        return {
+          kind: 'unreachable',
+          reason: onlyUnavailable(error).message,
+          state,
+          now: loaded.now,
+        };
+      }
     }
     return { kind: 'unfinished' };
   }
 
-  /** Plans against one survey. Undefined means that the survey is out of date. */
-  private async round(isLast: boolean): Promise<Outcome | undefined> {
-    let loaded = await this.journal.load(this.id);
+  /** Undefined means that what it has read is out of date. */
+  private async round(loaded: Found, isLast: boolean): Promise<Outcome | undefined> {
+    const { options, id } = this;
+    const { state, version, now } = loaded;
+    const survey = isLive(state) ? await Survey.take(options, scopeOf(state)) : undefined;
+    const checkpoint = survey?.checkpoint ?? (await options.cluster.checkpoint(id));
+    const standing = await options.recovery.reconcile(id, loaded, checkpoint);
+    if (standing.kind === 'changed') return undefined;
+    if (standing.kind === 'claiming') return { ...standing, state, now };
+    if (survey) return this.planAgainst(survey, loaded, isLast);
+    await options.recovery.save(loaded, checkpoint);
+    return { kind: 'removed', version };
+  }
+
+  private async planAgainst(
+    survey: Survey,
+    first: Found,
+    isLast: boolean,
+  ): Promise<Outcome | undefined> {
+    const { journal, planner = plan } = this.options;
     // The time from before the survey: whatever has run out by then had run out in what was seen.
-    const { now } = loaded;
-    if (!isLive(loaded.state)) return { kind: 'removed', version: loaded.version };
-    const survey = await Survey.take(this.world, scopeOf(loaded.state)).catch(onlyUnavailable);
-    if (survey instanceof Unavailable) {
-      return { kind: 'unreachable', reason: survey.message, state: loaded.state, now };
-    }
-
+    const { now } = first;
     // Only a rollout with a release to start, or a source of new ones, has a use for this.
-    const mayStart = loaded.state.waiting ?? loaded.state.config.workloadRef;
-    const namespaceFreeze = mayStart && (await this.journal.freezes.of(this.id.namespace));
+    const mayStart = first.state.waiting ?? first.state.config.workloadRef;
+    const namespaceFreeze = mayStart && (await journal.freezes.of(this.id.namespace));
 
+    let loaded: Loaded = first;
     let writes: Writes | undefined;
     for (;;) {
       const { state } = loaded;
@@ -74,20 +108,49 @@ export class Pass {
         return undefined;
       if (state.waiting && !mayStart) return undefined;
       const seen = { ...survey.observation(state), namespaceFreeze };
-      const next = plan(state, seen, now);
+      const next = planner(state, seen, now);
       if ('record' in next) {
         const appended = await this.record(loaded, next.record);
         if (!appended) return undefined;
         [loaded, writes] = [appended, undefined];
         continue;
       }
-      if (next.effects.length > 0 && !writes) {
-        if (!(await this.isCurrent(loaded, now))) return undefined;
-        writes = await write(survey, next.effects);
+      if (!writes) {
+        const willWrite = next.effects.length > 0;
+        if (willWrite && !(await this.isCurrent(loaded, now))) return undefined;
+        const refusal = seen.disowned
+          ? undefined
+          : await this.save({ ...loaded, state }, survey.checkpoint, {
+              willWrite,
+              namespaceFreeze: state.waiting && namespaceFreeze,
+            });
+        // A policy that refuses every change of the stable ReplicaSet must not also stop an abort.
+        const mayWrite = !refusal || (state.compensating && this.options.isBlocked);
+        writes = await survey.write(mayWrite ? next.effects : []);
+        writes = { ...writes, refusal: refusal ?? writes.refusal };
         if (writes.changed && !isLast) return undefined;
       }
-      if (await survey.read(state, next.probes)) continue;
-      return { kind: 'planned', state, seen, work: next, now, refusal: writes?.refusal };
+      if (await survey.read(state, next.probes)) {
+        // A reading may be all that a write was waiting for.
+        if (next.effects.length === 0) writes = undefined;
+        continue;
+      }
+      return { kind: 'planned', state, seen, work: next, now, refusal: writes.refusal };
+    }
+  }
+
+  /** Resolves to the reason, if Kubernetes refuses. */
+  private async save(
+    loaded: Found,
+    checkpoint: CheckpointView,
+    saving: Saving,
+  ): Promise<string | undefined> {
+    try {
+      await this.options.recovery.save(loaded, checkpoint, saving);
+      return undefined;
+    } catch (error) {
+      if (error instanceof Unavailable) return error.message;
+      throw error;
     }
   }
 
@@ -99,7 +162,7 @@ export class Pass {
       throw new Error(`the planner does not come to rest: it keeps deciding ${events[0]?.type}`);
     }
     try {
-      return await this.journal.append(this.id, loaded, events, SAGA);
+      return await this.options.journal.append(this.id, loaded, events, SAGA);
     } catch (error) {
       if (error instanceof VersionConflict) return undefined;
       throw error;
@@ -108,34 +171,9 @@ export class Pass {
 
   /** This spares writes that a command has just made pointless. The fence is on the objects. */
   private async isCurrent(loaded: Loaded, surveyedAt: number): Promise<boolean> {
-    const { version, now } = await this.journal.load(this.id);
+    const { version, now } = await this.options.journal.load(this.id);
     return version === loaded.version && now - surveyedAt <= STALE_AFTER_MS;
   }
-}
-
-interface Writes {
-  /** Whether some object is no longer as it was surveyed. */
-  readonly changed: boolean;
-  readonly refusal?: string | undefined;
-}
-
-/** One object that cannot be written must not hold up the others. */
-async function write(survey: Survey, effects: readonly Effect[]): Promise<Writes> {
-  let changed = false;
-  let refusal: string | undefined;
-  for (const effect of effects) {
-    const error = await survey.apply(effect).catch((cause: unknown) => {
-      return cause instanceof Outdated ? undefined : onlyUnavailable(cause);
-    });
-    if (error) refusal ??= error.message;
-    else changed = true;
-  }
-  return { changed, refusal };
-}
-
-function onlyUnavailable(error: unknown): Unavailable {
-  if (error instanceof Unavailable) return error;
-  throw error;
 }
 
 function isLive(state: Rollout | undefined): state is Rollout {

@@ -1,11 +1,13 @@
 import type {
   AlbResources,
   Backend,
+  Checkpoint,
   ClusterEffect,
   ClusterFacts,
   Definition,
   DefinitionRequest,
   Errand,
+  Hash,
   Labels,
   LabelSelector,
   Measurement,
@@ -17,6 +19,7 @@ import type {
   RulesReading,
   Split,
   TargetGroupReading,
+  Templates,
   Wiring,
   WorkloadRef,
 } from '@sluice/domain';
@@ -53,8 +56,20 @@ export interface Port<View> {
   watch(wake: Wake): () => void;
 }
 
+export interface CheckpointView {
+  readonly latest: Checkpoint | undefined;
+  /** Differs between two views if a checkpoint has been written in between. */
+  readonly revision: string | undefined;
+  readonly templates: Templates;
+  /** Whether it is where it should be, for a rollout with this stable revision. */
+  isKeptOn(stable: Hash | undefined): boolean;
+  /** Conditional on `latest`, which it then replaces. Rejects with `Outdated` or `Unavailable`. */
+  write(checkpoint: Checkpoint): Promise<void>;
+}
+
 export interface ClusterView {
   readonly facts: ClusterFacts;
+  readonly checkpoint: CheckpointView;
   /** Conditional on the object as this view saw it. Rejects with `Outdated` or `Unavailable`. */
   apply(effect: ClusterEffect): Promise<void>;
   /** A dry run. A refusal, as by a disruption budget, is the reading's reason. */
@@ -78,7 +93,15 @@ export interface Analyst {
   measure(errand: Errand): Promise<Measurement | undefined>;
 }
 
-export type Cluster = Port<ClusterView>;
+export interface Cluster extends Port<ClusterView> {
+  /** For a rollout of which nothing is known but its name. Rejects with `Unavailable`. */
+  checkpoint(id: RolloutId): Promise<CheckpointView>;
+  /** The API server's clock, which is all that workers share without the log. */
+  now(): Promise<number>;
+  /** `onCheckpoint` is told of each stream that has one. */
+  watch(wake: Wake, onCheckpoint?: Wake): () => void;
+}
+
 export type Routing = Port<RoutingView>;
 
 /** The cluster did not answer, or refused. After a write, the outcome is unknown. */
@@ -86,3 +109,9 @@ export class Unavailable extends Error {}
 
 /** The object has changed since it was observed, so the write was not made. */
 export class Outdated extends Error {}
+
+/** For a `catch` that expects nothing else. */
+export function onlyUnavailable(error: unknown): Unavailable {
+  if (error instanceof Unavailable) return error;
+  throw error;
+}

@@ -2,6 +2,7 @@ import {
   dueInMs,
   isRolloutStream,
   parseRolloutId,
+  planSafeMoves,
   pollDelayMs,
   pollSince,
   reportOf,
@@ -9,23 +10,29 @@ import {
   waitSince,
 } from '@sluice/domain';
 import type { Errand, Observation, Report, Rollout, RolloutId, RolloutSpec } from '@sluice/domain';
-import { LogUnavailable, type Agenda, type FinishedPass } from '@sluice/event-store';
+import { CorruptStream, LogUnavailable, type Agenda, type FinishedPass } from '@sluice/event-store';
 import { claimErrands, runErrand } from './errands';
 import type { Journal } from './journal';
 import { Pass, type Outcome } from './pass';
 import type { Wake } from './ports';
+import type { Recovery } from './recovery';
+import { serveOffline, type OfflineObjects } from './standby';
 import { scopeOf, scopeOfSpec, Survey, type World } from './survey';
 
 /** Longer than a pass that runs into a timeout; as long as a killed worker holds a rollout up. */
 const LEASE_MS = 15_000;
+/** Past this, a refusal to write is no passing fault. */
+const BLOCKED_AFTER_MS = 15_000;
 const HALTED_RETRY_MS = 60_000;
+/** Each try logs its error. */
+const HALTED_POLL_MS = 2000;
 const NEVER_MS = 365 * 86_400_000;
 
 export interface SagaOptions extends World {
   readonly journal: Journal;
   readonly agenda: Agenda;
-  /** The namespaces that Sluice may touch. Absent: all. */
-  readonly namespaces?: readonly string[] | undefined;
+  readonly recovery: Recovery;
+  readonly objects: Pick<OfflineObjects, 'read'>;
   /** Told when a rollout is halted by a corrupt stream or a bug. */
   onError(rollout: string, error: unknown): void;
   /** Told when a pass has stored its report, with the one that it replaces. */
@@ -43,28 +50,58 @@ export class Saga {
    * Undefined: it was not due, or another worker has it. Rejects only with `LogUnavailable`.
    */
   async work(stream: string): Promise<number | undefined> {
-    const { agenda, journal, namespaces, onError } = this.options;
+    const { agenda, journal, onError } = this.options;
     const lease = await agenda.claim(stream, LEASE_MS);
     if (!lease) return undefined;
     if (!isRolloutStream(stream)) return agenda.finish(lease, { report: null, dueInMs: NEVER_MS });
     const previous = (lease.report ?? undefined) as Report | undefined;
-    let finished: Conclusion;
-    try {
-      const id = parseRolloutId(stream);
-      if (namespaces?.includes(id.namespace) === false)
-        throw new Error('its namespace is not in SLUICE_NAMESPACES');
-      const outcome = await new Pass(journal, this.options, id).run();
-      finished = conclude(outcome, previous, resyncMs(journal.size));
-    } catch (error) {
+    const finished = await this.pass(stream, previous).catch(async (error: unknown) => {
       if (error instanceof LogUnavailable) throw error;
       onError(stream, error);
-      finished = halt(error, previous, await journal.now());
-    }
+      const dueInMs = await this.makeSafeMoves(stream, error instanceof CorruptStream);
+      return halt(error, previous, await journal.now(), dueInMs);
+    });
     const dueIn = await agenda.finish(lease, finished);
     if (dueIn === undefined) return undefined;
     finished.errands?.forEach((errand) => this.send(stream, errand));
     this.options.onReport?.(stream, finished.report ?? undefined, previous);
     return dueIn;
+  }
+
+  private async pass(stream: string, previous: Report | undefined): Promise<Conclusion> {
+    const { options } = this;
+    const id = parseRolloutId(stream);
+    if (!this.mayTouch(id)) throw new Error('its namespace is not in SLUICE_NAMESPACES');
+    const { wait } = previous ?? {};
+    const isBlocked =
+      wait?.activity === WRITING && (await options.journal.now()) - wait.since > BLOCKED_AFTER_MS;
+    const outcome = await new Pass({ ...options, isBlocked }, id).run();
+    return conclude(outcome, previous, resyncMs(options.journal.size));
+  }
+
+  /** A halted rollout still scales up and aborts. Resolves to the milliseconds until its next pass. */
+  private async makeSafeMoves(stream: string, isCorrupt: boolean): Promise<number> {
+    const { options } = this;
+    try {
+      const id = parseRolloutId(stream);
+      if (!this.mayTouch(id)) return Infinity;
+      const outcome = isCorrupt
+        ? await serveOffline(options, options.objects, id)
+        : await new Pass({ ...options, planner: planSafeMoves, isBlocked: false }, id).run();
+      if (outcome.kind !== 'planned') return outcome.kind === 'unfinished' ? 0 : Infinity;
+      return Math.max(
+        HALTED_POLL_MS,
+        dueInMs(outcome.work, outcome.seen, outcome.now, outcome.now),
+      );
+    } catch (error) {
+      if (error instanceof LogUnavailable) throw error;
+      options.onError(stream, error);
+      return Infinity;
+    }
+  }
+
+  private mayTouch({ namespace }: RolloutId): boolean {
+    return this.options.namespaces?.includes(namespace) !== false;
   }
 
   /** One that is lost is sent again when its claim has run out. */
@@ -76,9 +113,12 @@ export class Saga {
     );
   }
 
-  watch(wake: Wake): () => void {
+  watch(wake: Wake, onCheckpoint?: Wake): () => void {
     this.wake = wake;
-    const stops = [this.options.cluster.watch(wake), this.options.routing.watch(wake)];
+    const stops = [
+      this.options.cluster.watch(wake, onCheckpoint),
+      this.options.routing.watch(wake),
+    ];
     return () => stops.forEach((stop) => stop());
   }
 
@@ -102,9 +142,7 @@ function conclude(outcome: Outcome, previous: Report | undefined, restMs: number
   switch (outcome.kind) {
     case 'planned': {
       const { state, seen, work, now, refusal } = outcome;
-      const first = refusal
-        ? { ...BLOCKED, activity: 'writing to the cluster', reason: refusal }
-        : work.waits[0];
+      const first = refusal ? { ...BLOCKED, activity: WRITING, reason: refusal } : work.waits[0];
       const wait = first && waitSince(first, previous, now);
       const { errands, claims } = claimErrands(work.errands, previous?.errands, now);
       const isTimed = (!refusal && work.waits[0]?.until !== undefined) || undefined;
@@ -129,6 +167,20 @@ function conclude(outcome: Outcome, previous: Report | undefined, restMs: number
       const report: Report = { version, phase: 'Progressing', wait, pods: previous?.pods ?? {} };
       return { version, report, dueInMs: pollDelayMs(wait.since, now) };
     }
+    case 'claiming': {
+      const { state, until, now } = outcome;
+      const { version } = state;
+      const claim =
+        state.claim === 'refused'
+          ? { activity: 'standing back', reason: 'the other installation has refused its claim' }
+          : {
+              activity: 'taking over its checkpoint',
+              reason: 'an installation that still runs it may refuse',
+            };
+      const wait = waitSince({ ...BLOCKED, ...claim }, previous, now);
+      const report: Report = { version, phase: 'Progressing', wait, pods: previous?.pods ?? {} };
+      return { version, report, dueInMs: until - now };
+    }
     case 'removed': {
       const report: Report = {
         version: outcome.version,
@@ -143,11 +195,17 @@ function conclude(outcome: Outcome, previous: Report | undefined, restMs: number
 }
 
 const BLOCKED = { step: 'blocked' } as const;
+const WRITING = 'writing to the cluster';
 
-/** A halted rollout is left exactly as it is, and tried again now and then. */
-function halt(error: unknown, previous: Report | undefined, now: number): Conclusion {
+/** A halted rollout is tried again now and then. */
+function halt(
+  error: unknown,
+  previous: Report | undefined,
+  now: number,
+  dueInMs: number,
+): Conclusion {
   const reason = error instanceof Error ? error.message : String(error);
   const wait = waitSince({ step: 'halted', activity: 'halted', reason }, previous, now);
   const report: Report = { version: 0, pods: {}, ...previous, phase: 'Degraded', wait };
-  return { report: { ...report, isTimed: undefined }, dueInMs: HALTED_RETRY_MS };
+  return { report: { ...report, isTimed: undefined }, dueInMs: Math.min(dueInMs, HALTED_RETRY_MS) };
 }

@@ -9,12 +9,31 @@ import type {
   RolloutId,
   RolloutSpec,
 } from '@sluice/domain';
-import type { Analyst, Cluster, ClusterView, Routing, RoutingView, Scope } from './ports';
+import { onlyUnavailable, Outdated } from './ports';
+import type {
+  Analyst,
+  CheckpointView,
+  Cluster,
+  ClusterView,
+  Routing,
+  RoutingView,
+  Scope,
+} from './ports';
 
 export interface World {
   readonly cluster: Cluster;
   readonly routing: Routing;
   readonly analyst: Analyst;
+  /** Absent: whichever has written a rollout's checkpoint. */
+  readonly instance?: string | undefined;
+  /** The namespaces that Sluice may touch. Absent: all. */
+  readonly namespaces?: readonly string[] | undefined;
+}
+
+export interface Writes {
+  /** Whether some object is no longer as it was surveyed. */
+  readonly changed: boolean;
+  readonly refusal?: string | undefined;
 }
 
 /** One look at a rollout's world, and the means to write to what it saw. */
@@ -36,6 +55,10 @@ export class Survey {
   static async take({ cluster, routing, analyst }: World, scope: Scope): Promise<Survey> {
     const views = await Promise.all([cluster.observe(scope), routing.observe(scope)]);
     return new Survey(analyst, scope, ...views);
+  }
+
+  get checkpoint(): CheckpointView {
+    return this.cluster.checkpoint;
   }
 
   get problems(): readonly string[] {
@@ -74,7 +97,21 @@ export class Survey {
     };
   }
 
-  apply(effect: Effect): Promise<void> {
+  /** One object that cannot be written must not hold up the others. */
+  async write(effects: readonly Effect[]): Promise<Writes> {
+    let changed = false;
+    let refusal: string | undefined;
+    for (const effect of effects) {
+      const error = await this.apply(effect).catch((cause: unknown) => {
+        return cause instanceof Outdated ? undefined : onlyUnavailable(cause);
+      });
+      if (error) refusal ??= error.message;
+      else changed = true;
+    }
+    return { changed, refusal };
+  }
+
+  private apply(effect: Effect): Promise<void> {
     return effect.kind === 'writeRoute' || effect.kind === 'writeSubset'
       ? this.routing.apply(effect)
       : this.cluster.apply(effect);

@@ -1,6 +1,7 @@
 import type { CommandBodies, CommandReply } from '@sluice/client';
 import type { RolloutId } from '@sluice/domain';
 import type { Command } from 'commander';
+import { sendOffline, withOffline, type OfflineFlags } from '../offline';
 import { changeVerb, connect, onRollout, wholeNumber, type ChangeFlags } from '../remote';
 import { print, printData } from '../terminal';
 import { durationMs } from '../times';
@@ -8,20 +9,30 @@ import { durationMs } from '../times';
 const PLAIN_VERBS = [
   ['pause', 'paused', 'hold a release where it is, until resume or promote'],
   ['resume', 'resumed', 'lift a manual pause, and approve no step'],
-  ['abort', 'aborted', 'return all traffic to the stable revision'],
   ['retry', 'retried', 'start an aborted release again'],
   ['remove', 'is being removed', 'stop managing a rollout; its pods keep serving'],
 ] as const;
 
 /** The verbs that send one command to one rollout. They do not wait for its effect. */
 export function registerDirect(program: Command): void {
-  onRollout<ChangeFlags & { replicas: number }>(
-    changeVerb(program, 'scale', 'change the number of replicas').requiredOption(
+  onRollout<ChangeFlags & OfflineFlags & { replicas: number }>(
+    withOffline(changeVerb(program, 'scale', 'change the number of replicas')).requiredOption(
       '--replicas <count>',
       'the new number',
       wholeNumber,
     ),
-    (id, flags) => send(id, 'scale', { replicas: flags.replicas }, flags, 'scaled'),
+    (id, { replicas, ...flags }) =>
+      flags.offline
+        ? sendOffline(id, { type: 'scale', replicas }, flags)
+        : send(id, 'scale', { replicas }, flags, 'scaled'),
+  );
+
+  onRollout<ChangeFlags & OfflineFlags>(
+    withOffline(changeVerb(program, 'abort', 'return all traffic to the stable revision')),
+    (id, flags) =>
+      flags.offline
+        ? sendOffline(id, { type: 'abort' }, flags)
+        : send(id, 'abort', {}, flags, 'aborted'),
   );
 
   onRollout<ChangeFlags & { full?: boolean; revision?: number }>(

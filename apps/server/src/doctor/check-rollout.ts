@@ -1,4 +1,11 @@
-import { formatRolloutId, isService, layoutOf, statusOf, wiringOf } from '@sluice/domain';
+import {
+  formatRolloutId,
+  isService,
+  layoutOf,
+  OTHER_INSTALLATION,
+  statusOf,
+  wiringOf,
+} from '@sluice/domain';
 import type { Observation, Rollout } from '@sluice/domain';
 import { unavailable } from '@sluice/kubernetes';
 import {
@@ -38,7 +45,9 @@ export class RolloutChecker {
     );
     const invalid = state.owner?.taken?.invalid;
     if (invalid) findings.push(failure(invalid, 'correct the Rollout object'));
-    if (state.standing === 'held') {
+    if (state.claim === 'refused')
+      findings.push(failure(OTHER_INSTALLATION, 'stop one of the two'));
+    if (state.standing === 'held' && !invalid) {
       const message = 'it is held as it was found, since the cluster was ahead of the log';
       findings.push(warning(message, 'apply its current manifest'));
     }
@@ -46,6 +55,8 @@ export class RolloutChecker {
   }
 
   async checkCluster(state: Rollout, now: number): Promise<readonly Finding[]> {
+    // Its wiring is not known.
+    if (state.config.isPlaceholder) return [];
     try {
       const seen = await this.core.saga.observe(state);
       const findings = [
@@ -129,7 +140,7 @@ function checkDrift({ intent }: Rollout, { routes }: Observation): readonly Find
     .map(({ name }) =>
       warning(
         `${name} has been changed by someone else, and a worker will change it back`,
-        'stop whatever writes its weights; if you moved traffic off a canary, abort before a worker starts',
+        'stop whatever writes its weights; to move traffic off a canary, abort it, with --offline if need be',
       ),
     );
 }

@@ -15,7 +15,7 @@ groups:
         for: 2m
         labels: { severity: critical }
         annotations:
-          summary: A Sluice process cannot reach the database. If none can, nothing moves, not even an abort.
+          summary: A Sluice process cannot reach the database. If none can, Sluice only adds pods and aborts.
 
       - alert: SluiceQueueBehind
         expr: max by (namespace) (sluice_queue_delay_seconds) > 60

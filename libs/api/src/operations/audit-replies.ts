@@ -15,6 +15,9 @@ export const auditPage = named('AuditPage', {
       images: z.array(text),
       stream: text,
       schemaVersion: count,
+      recordedAt: time
+        .optional()
+        .describe('When it was appended, if it happened while the database was away.'),
       seal: text.describe('Covers this event and all before it, in every stream.'),
       masked: z
         .boolean()

@@ -1,7 +1,7 @@
 import type { Recovery } from '../events';
 import { layoutOf } from '../layout';
 import type { ReplicaSetFact } from '../observation';
-import { anchorOf, isRewiring, sizeOf, wiringOf, type Hash, type Selects } from '../rollout';
+import { anchorOf, isRewiring, sizeOf, type Hash, type Selects } from '../rollout';
 import { LANES, otherLane, shareOf, unusedMark, weightsFor, type Lane, type Split } from '../split';
 import type { Situation } from './goal';
 import { record, type Moves } from './moves';
@@ -114,17 +114,16 @@ export function isAtRest(s: Situation): boolean {
 
 /**
  * An epoch in the cluster that the log has not reached means a worker that is behind, whose append
- * will conflict, or a log that was restored from a backup. The log then takes the cluster's word.
+ * will conflict, or a log that was restored and has no checkpoint to go by. It then holds what it finds.
  */
 export function* noticeClusterAhead(view: View): Moves {
   const { state, seen } = view;
   const replicaSets = Object.values(seen.replicaSets);
-  const epoch = Math.max(
-    0,
-    ...[...replicaSets, ...Object.values(seen.selectors), ...seen.routes].map((each) => each.epoch),
-  );
+  const epoch = clusterEpoch(view);
   if (epoch <= state.intent.epoch && !hasMovedOn(view)) return;
-  const stable = servingMost(view, replicaSets);
+  // Its checkpoint has gone with its ReplicaSets, and so has all that a hold would protect.
+  if (replicaSets.length === 0 && state.requested) yield record({ type: 'EpochRaised', epoch });
+  const stable = lastKnownStable(view, replicaSets);
   const latest = replicaSets.toSorted((a, b) => b.epoch - a.epoch)[0];
   const revisions: Recovery['revisions'] = replicaSets.map(({ revision, replicas }) => ({
     ...revision,
@@ -137,6 +136,15 @@ export function* noticeClusterAhead(view: View): Moves {
     stable,
     revisions,
   });
+}
+
+export function clusterEpoch({ seen }: View): number {
+  const stamped = [
+    ...Object.values(seen.replicaSets),
+    ...Object.values(seen.selectors),
+    ...seen.routes,
+  ];
+  return Math.max(0, ...stamped.map(({ epoch }) => epoch));
 }
 
 /** Another controller has run a disowned rollout, so the log's stable revision may be long gone. */
@@ -154,10 +162,18 @@ function hasMovedOn(view: View): boolean {
   });
 }
 
-function servingMost(view: View, replicaSets: readonly ReplicaSetFact[]): Hash | undefined {
-  const place = wiringOf(view.state).kind === 'routed' ? byShare(seenSplit(view))[0] : 'active';
-  const selected = seenOn(view, place ?? 'a');
-  if (selected && view.seen.replicaSets[selected]) return selected;
-  return replicaSets.toSorted((a, b) => b.replicas - a.replicas || b.epoch - a.epoch)[0]?.revision
-    .hash;
+/**
+ * Traffic says nothing of what was approved: a canary may have most of it. So the stable revision is
+ * the last one known while that has pods, and otherwise the oldest that has any.
+ */
+function lastKnownStable(
+  { state }: View,
+  replicaSets: readonly ReplicaSetFact[],
+): Hash | undefined {
+  const running = replicaSets
+    .filter(({ replicas }) => replicas > 0)
+    .map(({ revision }) => revision)
+    .sort((a, b) => a.number - b.number);
+  const known = replicaSets.find(({ revision }) => revision.hash === state.stable);
+  return (known?.replicas ? known.revision : (running[0] ?? known?.revision))?.hash;
 }

@@ -13,6 +13,10 @@ export function* resolveArgs(
 ): Moves<Reading<Run['args']> | undefined> {
   const values: [string, string][] = [];
   for (const arg of args) {
+    if ('isOmitted' in arg) {
+      const reason = `the value of its argument ${arg.name} was lost with the database; apply the manifest again`;
+      return { known: false, reason };
+    }
     if (!('alb' in arg)) {
       values.push([arg.name, valueOf(state, release, arg)]);
       continue;
@@ -29,7 +33,7 @@ export function* resolveArgs(
 function valueOf(
   state: Rollout,
   { revision }: Release,
-  arg: Exclude<Argument, { alb: AlbField }>,
+  arg: Exclude<Argument, { alb: AlbField } | { isOmitted: true }>,
 ): string {
   if ('value' in arg) return arg.value;
   if ('from' in arg) {

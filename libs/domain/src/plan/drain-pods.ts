@@ -91,7 +91,8 @@ function batchesOf(view: View, drain: PodDrain): readonly Batch[] {
   return [...batches.values()].sort((a, b) => a.epoch - b.epoch);
 }
 
-export function* drainPods(view: View): Moves {
+/** With `keep`, pods leave their Services and go no further. */
+export function* drainPods(view: View, only?: 'keep'): Moves {
   const drain = view.state.intent.podDrain;
   if (!drain || Object.keys(drain.pods).length === 0) return yield* widenServices(view);
   const gone = Object.keys(drain.pods).filter(
@@ -111,7 +112,7 @@ export function* drainPods(view: View): Moves {
       (other) =>
         other.revision === batch.revision && other.epoch < batch.epoch && isHeldOver(other),
     );
-    if (yield* takeOut(view, drain, batch)) yield* advance(view, batch, isNext);
+    if ((yield* takeOut(view, drain, batch)) && !only) yield* advance(view, batch, isNext);
   }
 }
 

@@ -1,6 +1,7 @@
 import { pairsOf, revisionsOfPair, type Dress } from '../effects';
 import { fingerprint, same } from '../fingerprint';
 import { podDefaultsFor } from '../pod-defaults';
+import { isDrainingPods } from '../pod-drain';
 import { revisionOf, sizeOf, type Hash } from '../rollout';
 import type { PodMetadata } from '../spec';
 import type { Moves } from './moves';
@@ -24,6 +25,7 @@ export function dressOf(view: View, revision: Hash): Dress {
     role: mustKeepRole(view, revision, role) ? seen.replicaSets[revision]?.role : role,
     pairs: pairsWornBy(view, revision),
     serving: state.intent.podDrain || isNarrowed(view) ? state.id.name : undefined,
+    isDraining: hasPods && (isDrainingPods(state.intent) || isNarrowed(view)),
     minReadySeconds,
     ...(isCanary && stable && antiAffinity && { avoid: { revision: stable, how: antiAffinity } }),
   };
@@ -36,7 +38,9 @@ function mustKeepRole(view: View, revision: Hash, next: PodMetadata | undefined)
   if (!worn?.labels || same(worn.labels, next?.labels)) return false;
   const wouldLose = (selector: Selector): boolean =>
     selectsAs(view, selector, revision, worn) && !selectsAs(view, selector, revision, next);
-  if (namedSelectors(view).some((each) => each.selects !== 'all' && wouldLose(each))) return true;
+  // Until a first promotion, one that is not pinned yet may be serving by that role too.
+  const rests = ({ selects }: Selector): boolean => selects !== 'all' || stable === undefined;
+  if (namedSelectors(view).some((each) => rests(each) && wouldLose(each))) return true;
   const losing = unnamedSelectors(view).filter(wouldLose);
   // One that selects canaries is meant to be empty between releases.
   if (revision === (stable ?? release?.revision))
@@ -59,7 +63,7 @@ export function roleFingerprint(role: PodMetadata | undefined): string {
 }
 
 export function dressFingerprint(dress: Dress): string {
-  const { role, pairs, minReadySeconds, avoid, sleepSeconds, probe, serving } = dress;
+  const { role, pairs, minReadySeconds, avoid, sleepSeconds, probe, serving, isDraining } = dress;
   const affinity = avoid
     ? `${avoid.revision}/${avoid.how === 'required' ? avoid.how : avoid.how.weight}`
     : '';
@@ -67,6 +71,7 @@ export function dressFingerprint(dress: Dress): string {
     sleepSeconds && `sleep=${sleepSeconds}`,
     probe && `probe=${probe.port}`,
     serving && 'serving',
+    isDraining && 'draining',
   ].filter(Boolean);
   return [roleFingerprint(role), pairs.join('+'), minReadySeconds, affinity, ...additions].join(
     ';',

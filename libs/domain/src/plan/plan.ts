@@ -5,9 +5,10 @@ import { isRewiring, sizeOf, wiringOf, type Rollout } from '../rollout';
 import { otherLane, reaches } from '../split';
 import { adoptWiring, changeWiring, isAtRest, noticeClusterAhead } from './adopt';
 import { runAnalyses } from './analyse';
-import { drainPods, widenServices } from './drain-pods';
+import { drainPods } from './drain-pods';
 import { dressPods } from './dress';
 import { goalOf, type Situation } from './goal';
+import { letGo } from './let-go';
 import { degraded, record, type Moves, type PlannedWait } from './moves';
 import { isRoutedAsWanted, proveFallback } from './in-place';
 import { whyUnselected } from './reach';
@@ -15,7 +16,8 @@ import { advanceRelease } from './release';
 import { watchPause, watchStable } from './shortfall';
 import { heedFreeze, startRelease } from './start-release';
 import { doomedPods, replacePods } from './replace-pods';
-import { pruneRevisions, resize, scaleDown, scaleUp, writeReplicaSets } from './scale';
+import { safeMoves } from './safe-moves';
+import { keepServing, pruneRevisions, scaleDown, scaleUp, writeReplicaSets } from './scale';
 import {
   drainServices,
   noticeSelectorDrift,
@@ -28,7 +30,6 @@ import { verifyTraffic } from './verify';
 import {
   freezeOnWaiting,
   heldPods,
-  isNarrowed,
   isSteady,
   livePods,
   readyPods,
@@ -66,18 +67,43 @@ const WAIT_ORDER = [
   'scale-down',
 ];
 
-/** The release saga. `now` is the log's time from before the observation was made. */
-export function plan(state: Rollout, seen: Observation, now: number): Plan {
+/** `now` is the time from before the observation was made. */
+export type Planner = (state: Rollout, seen: Observation, now: number) => Plan;
+
+/** The release saga. */
+export const plan: Planner = (state, seen, now) => {
+  const next = collect(movesOf(withLabelProblems(viewOf(state, seen, now))));
+  const needs = whatItNeeds(state);
+  if ('record' in next || next.waits.length > 0 || !needs) return next;
+  // As a wait, it is in the log and the metrics too.
+  return { ...next, waits: [{ step: 'blocked', ...needs, degrades: true }] };
+};
+
+function whatItNeeds({
+  owner,
+  standing,
+}: Rollout): Pick<PlannedWait, 'activity' | 'reason'> | undefined {
+  if (owner?.taken?.invalid)
+    return { activity: 'waiting for a valid spec', reason: 'until then, pods are only added' };
+  if (standing === 'held')
+    return { activity: 'waiting for a decision', reason: 'until then, pods are only added' };
+  return undefined;
+}
+
+/** The part of it that needs no log. */
+export const planSafeMoves: Planner = (state, seen, now) =>
+  collect(safeMoves(viewOf(state, seen, now)));
+
+function collect(moves: Moves<boolean | void>): Plan {
   const effects: Effect[] = [];
   const probes: Probe[] = [];
   const errands: Errand[] = [];
   const waits: PlannedWait[] = [];
   let wakeAt = Infinity;
-  const moves = movesOf(withLabelProblems(viewOf(state, seen, now)));
   for (let next = moves.next(); ; next = moves.next()) {
     if (next.done) {
       waits.sort((a, b) => WAIT_ORDER.indexOf(a.step) - WAIT_ORDER.indexOf(b.step));
-      return { effects, probes, errands, waits, wakeAt, healthy: next.value };
+      return { effects, probes, errands, waits, wakeAt, healthy: next.value === true };
     }
     const move = next.value;
     if ('record' in move) return move;
@@ -96,9 +122,8 @@ function withLabelProblems(view: View): View {
   return problem ? { ...view, seen: { ...seen, problems: [...seen.problems, problem] } } : view;
 }
 
-function* movesOf(view: View): Moves<boolean> {
+function* movesOf(view: View): Moves<boolean | void> {
   const { state, seen } = view;
-  // Another controller may have it by now, so nothing is brought to rest first.
   if (seen.disowned) return yield* letGo(view, seen.disowned);
   yield* noticeClusterAhead(view);
   for (const problem of seen.problems) yield degraded('blocked', problem);
@@ -174,22 +199,6 @@ function* writeSteps(s: Situation): Moves {
   yield* writeSelectors(s);
   yield* writeReplicaSets(s);
   yield* dressPods(s);
-}
-
-/** With no wiring to plan against, the stable revision may grow, and nothing else may change. */
-function* keepServing(view: View): Moves<boolean> {
-  const { state } = view;
-  if (state.stable && sizeOf(state, state.stable) < state.replicas)
-    yield resize(view, state.stable, state.replicas);
-  yield* writeReplicaSets(view, 'up');
-  return false;
-}
-
-/** A Service that was narrowed for a drain would never select the next controller's pods. */
-function* letGo(view: View, why: string): Moves<boolean> {
-  if (!isNarrowed(view)) yield record({ type: 'ObjectDisowned', why });
-  yield* widenServices(view);
-  return false;
 }
 
 function isHealthy(s: Situation): boolean {

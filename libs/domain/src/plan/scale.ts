@@ -1,4 +1,5 @@
 import { historyOf } from '../history';
+import { podsFor } from '../replicas';
 import { revisionOf, sizeOf, type Hash } from '../rollout';
 import { duration, nameOf } from '../words';
 import { describeReadiness } from './capacity';
@@ -104,8 +105,21 @@ export function resize({ state }: View, revision: Hash, replicas: number): Move 
   return record({ type, revision, replicas, compensation });
 }
 
-/** With `only: 'up'`, a ReplicaSet is left alone unless it is to grow. */
-export function* writeReplicaSets(view: View, only?: 'up'): Moves {
+/** With no wiring to plan against, whatever has pods grows with the replicas, and nothing else changes. */
+export function* keepServing(view: View): Moves {
+  const { state } = view;
+  const { stable, replicas, intent } = state;
+  if (stable && sizeOf(state, stable) < replicas) yield resize(view, stable, replicas);
+  for (const [revision, size] of Object.entries(intent.sizes)) {
+    const inProportion = size.of > 0 ? podsFor(replicas, size.replicas / size.of) : 0;
+    if (size.of < replicas && size.replicas < inProportion)
+      yield resize(view, revision, inProportion);
+  }
+  yield* writeReplicaSets(view, 'grow');
+}
+
+/** With `keep`, no ReplicaSet is made smaller. With `grow`, one is written only to make it larger. */
+export function* writeReplicaSets(view: View, only?: 'keep' | 'grow'): Moves {
   const { state, seen } = view;
   for (const [hash, { replicas, of, epoch }] of Object.entries(state.intent.sizes)) {
     const revision = revisionOf(state, hash);
@@ -115,7 +129,7 @@ export function* writeReplicaSets(view: View, only?: 'up'): Moves {
       if (replicas > 0) yield { effect: { kind: 'createReplicaSet', revision, selector } };
       continue;
     }
-    if (only === 'up' && replicas <= fact.replicas) continue;
+    if (only && replicas < fact.replicas + Number(only === 'grow')) continue;
     yield* drainSurplus(view, hash, replicas, fact.replicas);
     if (
       fact.replicas !== replicas ||
@@ -124,7 +138,9 @@ export function* writeReplicaSets(view: View, only?: 'up'): Moves {
       fact.revision.number !== revision.number ||
       !isTemplateDressed(view, hash)
     ) {
-      const write = { revision, of, epoch, dress: dressOf(view, hash) };
+      // What a held rollout's pods should carry is not known, so its template stays as it is.
+      const dress = state.standing === 'held' ? undefined : dressOf(view, hash);
+      const write = { revision, of, epoch, dress };
       yield {
         effect: { kind: 'writeReplicaSet', ...write, replicas: replicas + heldPods(view, hash) },
       };

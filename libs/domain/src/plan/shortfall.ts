@@ -5,7 +5,15 @@ import { otherLane } from '../split';
 import { duration, nameOf } from '../words';
 import { describeReadiness } from './capacity';
 import { degraded, wait, type Moves } from './moves';
-import { failedPods, isDead, isDrained, livePods, readyPods, type View } from './view';
+import {
+  failedPods,
+  hasServingPod,
+  isDead,
+  isDrained,
+  livePods,
+  readyPods,
+  type View,
+} from './view';
 
 /** A pod that is terminating still counts against a quota, so a refusal may pass by itself. */
 const REFUSAL_GRACE_MS = 60_000;
@@ -82,12 +90,9 @@ export function* watchPause(view: View, stable: Hash, canary: Hash): Moves {
     describeReadiness(view, revision, 0, sizeOf(state, revision));
   if (isDead(view, canary))
     yield wait('blocked', activity, `${lack(canary)}; abort it, or release a fix`);
-  if (isDead(view, stable))
-    yield wait(
-      'blocked',
-      activity,
-      `${lack(stable)}; promote --full gives the canary their requests`,
-    );
+  // Also while they are on their way, as after its ReplicaSet was deleted: its requests fail meanwhile.
+  if (sizeOf(state, stable) > 0 && !hasServingPod(view, stable))
+    yield degraded(activity, `${lack(stable)}; promote --full gives the canary their requests`);
 }
 
 /** Pods can fail with no release under way, and someone has to be told. */

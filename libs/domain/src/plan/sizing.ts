@@ -78,7 +78,9 @@ function isLeftAlone(s: Situation, member: Member, revision: Hash): boolean {
 /** What a revision keeps while it is on its way out of a Service. */
 function keptSize(s: Situation, revision: Hash): number {
   const { state } = s;
-  const mayShrink = state.config.settings.dynamicStableScale || wiringOf(state).kind === 'basic';
+  // Before a first promotion no weight says which revision has the requests.
+  const followsWeights = state.config.settings.dynamicStableScale && state.stable !== undefined;
+  const mayShrink = followsWeights || wiringOf(state).kind === 'basic';
   return Math.min(sizeOf(state, revision), mayShrink && !servesStableAlone(s) ? 1 : state.replicas);
 }
 

@@ -52,7 +52,7 @@ function* drain(s: Situation, traffic: Traffic, verifiedAt: number): Moves {
     );
     const evidence =
       drained.length > 0 ? yield* readRules(s, traffic, Math.max(since, verifiedAt)) : [];
-    if (evidence) yield record({ type: 'TrafficSettled', drained, evidence });
+    if (evidence) yield record({ type: 'TrafficSettled', drained, evidence, asOf: s.now });
     return;
   }
   const sticky = s.seen.routes.some((route) => route.stickyMs > 0);

@@ -115,12 +115,13 @@ export class Desk {
         dress: '',
       };
     } else if (effect.kind === 'writeReplicaSet') {
+      const { dress = { pairs: [], minReadySeconds: 0 } } = effect;
       this.replicaSets[effect.revision.hash] = {
         ...effect,
         current: true,
-        dress: dressFingerprint(effect.dress),
+        dress: dressFingerprint(dress),
       };
-      this.pairs[effect.revision.hash] = effect.dress.pairs;
+      this.pairs[effect.revision.hash] = dress.pairs;
     } else if (effect.kind === 'writeService') {
       const { backend, selects, epoch } = effect;
       const pair = selects !== 'all' && selects.length === 2 ? pairOf(selects, epoch) : undefined;

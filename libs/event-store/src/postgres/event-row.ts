@@ -16,14 +16,16 @@ export interface EventRow {
 type Body = NewEvent & { readonly origin: Origin };
 
 /** Canonical JSON (RFC 8785). It escapes NUL and lone surrogates, so any text can be stored. */
-export function encodeBody({ type, schemaVersion, data }: NewEvent, origin: Origin): string {
-  return String(canonicalize({ type, schemaVersion, data, origin } satisfies Body));
+export function encodeBody(event: NewEvent, origin: Origin): string {
+  const { type, schemaVersion, data, happenedAt } = event;
+  return String(canonicalize({ type, schemaVersion, data, happenedAt, origin } satisfies Body));
 }
 
 export function decodeRow({ position, stream, version, at, body, hash }: EventRow): StoredEvent {
   try {
     const stored = { stream, version, position: Number(position), at: Number(at), hash };
-    return { ...(JSON.parse(body) as Body), ...stored };
+    const { happenedAt, ...event } = JSON.parse(body) as Body;
+    return { ...event, ...stored, ...(happenedAt && { at: happenedAt, recordedAt: stored.at }) };
   } catch {
     throw new CorruptStream(stream, version, 'the event is not JSON');
   }

@@ -4,7 +4,7 @@ import type { KubeObject, Pod, Workload } from '../objects';
 import { patchAsSeen } from '../writes';
 import { changeOfDress } from './dress';
 import { drainPatch, keepPatch, narrowPatch } from './pod-drain';
-import { hashOn, newReplicaSet, replicaSetPatch } from './replica-sets';
+import { hashOn, newReplicaSet, replicaSetPatch, undressPatch } from './replica-sets';
 import { servicePatch } from './services';
 import type { Snapshot } from './snapshot';
 import { workloadPatch } from './workload';
@@ -31,6 +31,10 @@ export async function applyEffect(
         replicaSet,
         replicaSetPatch(seen.scope, replicaSet, effect),
       );
+    }
+    case 'undressReplicaSet': {
+      const replicaSet = replicaSetOf(effect.revision);
+      return patchAsSeen(kube, 'ReplicaSet', replicaSet, undressPatch(replicaSet));
     }
     case 'deleteReplicaSet': {
       const { name, uid, resourceVersion } = replicaSetOf(effect.revision).metadata;

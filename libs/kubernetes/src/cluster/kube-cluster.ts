@@ -1,5 +1,5 @@
-import { formatRolloutId, type Reading } from '@sluice/domain';
-import type { Cluster, ClusterView, Scope, Wake } from '@sluice/saga';
+import { formatRolloutId, type Reading, type RolloutId } from '@sluice/domain';
+import type { CheckpointView, Cluster, ClusterView, Scope, Wake } from '@sluice/saga';
 import { controllerOf } from '../argo';
 import { KubeError, type KubeClient } from '../client';
 import type { KubeObject } from '../objects';
@@ -7,6 +7,8 @@ import { HASH_LABEL, ROLLOUT_LABEL } from '../selectors';
 import { WakeUps } from '../wake-ups';
 import { refused, unavailable } from '../writes';
 import { applyEffect } from './apply-effect';
+import { hasCheckpoint, KubeCheckpoint } from './checkpoint';
+import { listReplicaSets, type Subject } from './replica-sets';
 import { servicesOf } from './services';
 import { factsOf, takeSnapshot } from './snapshot';
 
@@ -24,11 +26,30 @@ export class KubeCluster implements Cluster {
     if (workloadRef) this.wakeUps.follow(id, workloadRef.source, workloadRef.name);
     const snapshot = await takeSnapshot(this.kube, scope).catch(unavailable);
     for (const { metadata } of snapshot.services) this.wakeUps.follow(id, 'Service', metadata.name);
+    const replicaSets = [...snapshot.replicaSets];
     return {
       facts: factsOf(snapshot),
+      checkpoint: new KubeCheckpoint(this.kube, id, replicaSets),
       readEviction: (pod) => this.tryEviction(id.namespace, pod),
-      apply: (effect) => applyEffect(this.kube, snapshot, effect).catch(refused),
+      apply: (effect) =>
+        applyEffect(this.kube, { ...snapshot, replicaSets }, effect).catch(refused),
     };
+  }
+
+  async checkpoint(id: RolloutId): Promise<CheckpointView> {
+    const read = async (subject: Subject): Promise<CheckpointView> =>
+      new KubeCheckpoint(this.kube, id, [
+        ...(await listReplicaSets(this.kube, subject).catch(unavailable)),
+      ]);
+    const labelled = await read({ id });
+    const { owner, isDisowned, config, followed } = labelled.latest?.rollout ?? {};
+    // Those that Argo has made, and Sluice has never written to, lack the label.
+    if (!owner && !isDisowned) return labelled;
+    return read({ id, owner, isDisowned, selector: config?.selector ?? followed?.selector });
+  }
+
+  now(): Promise<number> {
+    return this.kube.now().catch(unavailable);
   }
 
   private async tryEviction(namespace: string, pod: string): Promise<Reading<true>> {
@@ -41,7 +62,7 @@ export class KubeCluster implements Cluster {
     }
   }
 
-  watch(wake: Wake): () => void {
+  watch(wake: Wake, onCheckpoint?: Wake): () => void {
     const marks = [
       ['ReplicaSet', HASH_LABEL],
       ['Pod', HASH_LABEL],
@@ -49,9 +70,10 @@ export class KubeCluster implements Cluster {
     ] as const;
     const stops = marks.map(([kind, withLabel]) =>
       this.kube.watch(kind, { withLabel, metadataOnly: true }, (_change, object) => {
-        wake(
-          formatRolloutId({ namespace: object.metadata.namespace ?? '', name: rolloutOf(object) }),
-        );
+        const { namespace = '' } = object.metadata;
+        const stream = formatRolloutId({ namespace, name: rolloutOf(object) });
+        if (kind === 'ReplicaSet' && hasCheckpoint(object)) onCheckpoint?.(stream);
+        wake(stream);
       }),
     );
     stops.push(

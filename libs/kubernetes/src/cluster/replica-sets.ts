@@ -12,11 +12,11 @@ import type { Scope } from '@sluice/saga';
 import * as argo from '../argo';
 import type { KubeClient, NewObject } from '../client';
 import type { KubeObject, Workload } from '../objects';
-import { HASH_LABEL, OWN_HASH_LABEL, ROLLOUT_LABEL } from '../selectors';
+import { HASH_LABEL, OWN_HASH_LABEL, ROLLOUT_LABEL, unpinned } from '../selectors';
 import { epochOf, stamp, wholeNumber } from '../stamps';
 import { replacing, type Patch } from '../writes';
 import { dressedAffinity, dressedMetadata, garments, roleIn, undressed } from './dress';
-import { ADDED, withDefaults } from './pod-defaults';
+import { ADDED, withDefaults, withoutDefaults } from './pod-defaults';
 
 const DRESS = 'sluice/dress';
 
@@ -24,7 +24,7 @@ export function hashOn({ metadata }: KubeObject): Hash {
   return metadata.labels?.[HASH_LABEL] ?? '';
 }
 
-type Subject = Pick<Scope, 'id' | 'owner' | 'isDisowned' | 'selector'>;
+export type Subject = Pick<Scope, 'id' | 'owner' | 'isDisowned' | 'selector'>;
 
 /** An object's are found as Argo finds them, since Argo may have made them. */
 export async function listReplicaSets(
@@ -75,6 +75,8 @@ export function replicaSetFact(subject: Subject, replicaSet: Workload): ReplicaS
     epoch: epochOf(replicaSet, subject.id),
     current: (status?.observedGeneration ?? 0) >= generation,
     dress: annotations[DRESS] ?? '',
+    hasAdditions:
+      additionsTo(replicaSet).length > 0 || !!spec.template.metadata.annotations?.[ADDED],
     role: roleIn(spec.template.metadata) ?? argoRole(replicaSet),
     isUnclaimed: isUnclaimed(subject, replicaSet),
     trouble: failure && (failure.message ?? failure.reason ?? 'it cannot create pods'),
@@ -102,7 +104,7 @@ function argoRole(replicaSet: Workload): PodMetadata | undefined {
   return role.labels && replicaSet.metadata.annotations?.[DRESS] === undefined ? role : undefined;
 }
 
-function declaredTemplate(replicaSet: Workload): PodTemplate {
+export function declaredTemplate(replicaSet: Workload): PodTemplate {
   const { metadata, spec } = undressed(replicaSet.spec.template);
   const ephemeral = argo.ephemeralOn(replicaSet);
   const kept = (field: keyof typeof metadata): Labels =>
@@ -153,16 +155,23 @@ export function newReplicaSet(
 
 export function replicaSetPatch(subject: Subject, seen: Workload, write: ReplicaSetWrite): Patch {
   const { revision, replicas, of, epoch, dress } = write;
+  const counted = { [argo.DESIRED_REPLICAS]: String(of), ...stamp(subject.id, epoch) };
+  if (!dress)
+    return {
+      metadata: { ...marksOf(subject, revision, seen), annotations: counted },
+      spec: { replicas },
+    };
   const before = seen.spec.template;
-  const isBare = !dress.role && !dress.serving && dress.pairs.length === 0;
-  // With the first two, the cluster says enough to carry on after the log has been restored.
+  // Argo takes these off running pods at once, so a label that a selector rests on is never listed.
+  const ephemeral = { ...dress, pairs: [], serving: dress.isDraining ? undefined : dress.serving };
+  const isBare = !ephemeral.role && !ephemeral.serving;
   const annotations = {
+    ...counted,
     [argo.ARGO_REVISION]: String(revision.number),
-    [argo.DESIRED_REPLICAS]: String(of),
-    [argo.EPHEMERAL_METADATA]: isBare || !subject.owner ? null : JSON.stringify(garments(dress)),
+    [argo.EPHEMERAL_METADATA]:
+      isBare || !subject.owner ? null : JSON.stringify(garments(ephemeral)),
     [argo.SCALE_DOWN_DEADLINE]: null,
     [DRESS]: dressFingerprint(dress),
-    ...stamp(subject.id, epoch),
   };
   // The selector's labels go last: no role may take a pod out of its own ReplicaSet.
   const dressed = dressedMetadata(revision.template, { ...seen.spec.selector.matchLabels }, dress);
@@ -178,5 +187,26 @@ export function replicaSetPatch(subject: Subject, seen: Workload, write: Replica
   return {
     metadata: { ...marksOf(subject, revision, seen), annotations },
     spec: { replicas, minReadySeconds: dress.minReadySeconds, template },
+  };
+}
+
+/** The labels of Sluice's on its template that Argo has not been told to overlook. */
+function additionsTo(replicaSet: Workload): readonly string[] {
+  const { labels = {} } = replicaSet.spec.template.metadata;
+  const overlooked = {
+    ...argo.ephemeralOn(replicaSet).labels,
+    ...replicaSet.spec.selector.matchLabels,
+  };
+  return Object.keys(labels).filter((key) => !(key in unpinned(labels)) && !(key in overlooked));
+}
+
+/** It changes neither the size nor the owner, which are the next controller's by now. */
+export function undressPatch(seen: Workload): Patch {
+  const { containers, terminationGracePeriodSeconds = null } = withoutDefaults(seen.spec.template);
+  const labels = Object.fromEntries(additionsTo(seen).map((key) => [key, null]));
+  const metadata = { labels, annotations: { [ADDED]: null } };
+  return {
+    metadata: { annotations: { [DRESS]: '' } },
+    spec: { template: { metadata, spec: { containers, terminationGracePeriodSeconds } } },
   };
 }

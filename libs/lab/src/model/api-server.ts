@@ -60,7 +60,7 @@ export class ApiServer {
   /** The last resourceVersion. */
   version = 0;
 
-  constructor(private readonly clock: Clock) {}
+  constructor(readonly clock: Clock) {}
 
   get<K extends KindName>(kind: K, namespace: string, name: string): ObjectOf<K> | undefined {
     return this.shelf(kind, namespace).objects.get(name) as ObjectOf<K> | undefined;

@@ -15,6 +15,7 @@ export class Fleet implements Installation {
   jobs = 0;
   private workers: Worker[] = [];
   private started = 0;
+  private isStopped = false;
   private sweep: { readonly at: number; readonly cancel: Cancel } | undefined;
 
   constructor(
@@ -22,14 +23,14 @@ export class Fleet implements Installation {
     readonly clock: Clock,
     readonly store: MemoryStore,
     readonly network: Network,
-    size: number,
+    private readonly size: number,
   ) {
     store.onAgendaChange = () => this.planSweep();
     while (this.started < size) this.startWorker();
   }
 
   get busy(): boolean {
-    return this.workers.some((worker) => worker.passesUnderWay > 0);
+    return this.workers.some((worker) => worker.isBusy);
   }
 
   addJob(stream: string, delayMs: number): void {
@@ -40,7 +41,22 @@ export class Fleet implements Installation {
   onKilled(worker: Worker): void {
     this.workers = this.workers.filter((other) => other !== worker);
     this.world.note(() => `${worker.name} is killed`);
-    this.clock.after(RESTART_MS, () => this.startWorker());
+    this.clock.after(RESTART_MS, () => this.isStopped || this.startWorker());
+  }
+
+  noticeDatabase(): void {
+    for (const worker of this.workers) worker.noticeDatabase();
+  }
+
+  /** For good. */
+  stop(): void {
+    this.isStopped = true;
+    this.store.available = false;
+    for (const worker of this.workers) worker.kill();
+  }
+
+  get isComplete(): boolean {
+    return this.workers.length === this.size;
   }
 
   /** Kills every worker, and resolves when others have taken their place. */
@@ -72,6 +88,6 @@ export class Fleet implements Installation {
     this.sweep = undefined;
     const due = this.store.available ? await this.store.due(Infinity) : [];
     for (const stream of due) this.addJob(stream, 0);
-    this.planSweep();
+    if (!this.isStopped) this.planSweep();
   }
 }

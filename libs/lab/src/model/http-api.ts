@@ -48,6 +48,7 @@ export class HttpApi {
     request: IncomingMessage,
     response: ServerResponse,
   ): Promise<object | undefined> {
+    if (request.url === '/version') return {};
     const call = callOf(request);
     const { kind, namespace, name = '', part } = call;
     if (request.method === 'GET') {

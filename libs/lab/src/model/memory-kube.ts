@@ -12,6 +12,7 @@ interface BudgetSpec {
 /** A client of the model's API server. Calls take no time, and watches hear of a change at once. */
 export function memoryKube(api: ApiServer): KubeClient {
   return {
+    now: async () => Math.floor(api.clock.now() / 1000) * 1000,
     get: async (kind, namespace, name) => api.get(kind, namespace, name),
     list: async (kind, namespace, labels) =>
       api

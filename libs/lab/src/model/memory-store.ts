@@ -49,6 +49,29 @@ export class MemoryStore implements EventLog, Agenda, Documents, Board {
 
   constructor(private readonly clock: Pick<Clock, 'now'>) {}
 
+  /** Returns the function that takes the store back to how it is now. */
+  backUp(): () => void {
+    const events = [...this.events];
+    const streams = [...this.table.values()].map((stream) => ({
+      ...stream,
+      events: [...stream.events],
+    }));
+    const [documents, receipts] = [[...this.documents], [...this.receipts]];
+    return () => {
+      this.events.splice(0, Infinity, ...events);
+      this.documents.splice(0, Infinity, ...documents);
+      for (const map of [this.table, this.receipts, this.notes]) map.clear();
+      for (const stream of streams)
+        this.table.set(stream.name, { ...stream, events: [...stream.events] });
+      for (const [key, receipt] of receipts) this.receipts.set(key, receipt);
+      this.onAgendaChange();
+    };
+  }
+
+  get isLeased(): boolean {
+    return [...this.table.values()].some(({ leasedUntil }) => leasedUntil !== undefined);
+  }
+
   /** When a sweep would first find work, so that the model need not poll. */
   get nextClaimAt(): number {
     let next = Infinity;
@@ -86,11 +109,12 @@ export class MemoryStore implements EventLog, Agenda, Documents, Board {
       if (this.receipts.has(key)) throw new DuplicateReceipt();
       this.receipts.set(key, asStored(receipt));
     }
-    for (const { type, schemaVersion, data } of append.events) {
+    for (const { type, schemaVersion, data, happenedAt } of append.events) {
       const [version, position] = [stream.events.length + 1, this.events.length + 1];
       const hash = shortHash(`${stream.events.at(-1)?.hash} ${position} ${at} ${type}`);
-      const place = { stream: name, version, position, at, origin, hash };
-      const event = { type, schemaVersion, data: asStored(data), ...place };
+      const place = { stream: name, version, position, at: happenedAt ?? at, origin, hash };
+      const recordedAt = happenedAt && at;
+      const event = { type, schemaVersion, data: asStored(data), ...place, recordedAt };
       stream.events.push(event);
       this.events.push(event);
     }

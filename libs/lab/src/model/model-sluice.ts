@@ -1,15 +1,18 @@
 import { executeCommand } from '@sluice/application';
-import { describeEvent, evolve, formatRolloutId, statusOf } from '@sluice/domain';
+import { describeEvent, evolve, formatRolloutId, offlineCount, statusOf } from '@sluice/domain';
 import type { Command, Outcome, Report, Rollout, RolloutId, RolloutStatus } from '@sluice/domain';
+import { KubeCluster } from '@sluice/kubernetes';
 import { formatFinding, readRollout } from '@sluice/manifest';
-import { decodeEvent, Journal } from '@sluice/saga';
-import type { Controller, Direction } from '../scenario/stage';
+import { decodeEvent, Journal, Recovery } from '@sluice/saga';
+import { directOffline } from '../scenario/offline-command';
+import type { Controller, DatabaseChange, Direction, OfflineDirection } from '../scenario/stage';
 import type { Happening, World } from '../stand-ins/world';
-import type { Clock } from '../support/clock';
+import { sleep, type Clock } from '../support/clock';
 import { messageOf, type JsonObject } from '../support/json';
 import { Fleet } from './fleet';
 import { MemoryStore } from './memory-store';
 import { FAULTLESS, type Network } from './network';
+import { INSTANCE } from './worker';
 
 const ORIGIN = { actor: 'lab', source: 'rehearsal' };
 
@@ -17,7 +20,9 @@ const ORIGIN = { actor: 'lab', source: 'rehearsal' };
 export class ModelSluice implements Controller {
   readonly store: MemoryStore;
   readonly fleet: Fleet;
-  private readonly journal: Journal;
+  private journal: Journal;
+  private readonly wipe: () => void;
+  private restore: () => void;
   id: RolloutId | undefined;
 
   constructor(
@@ -27,7 +32,8 @@ export class ModelSluice implements Controller {
     workers = 1,
   ) {
     this.store = new MemoryStore(clock);
-    this.journal = new Journal(this.store);
+    this.wipe = this.restore = this.store.backUp();
+    this.journal = this.openJournal();
     this.fleet = new Fleet(world, clock, this.store, network, workers);
     this.fleet.onError = (error) => world.note(() => `the rollout is halted: ${messageOf(error)}`);
   }
@@ -35,6 +41,11 @@ export class ModelSluice implements Controller {
   /** No pass is due, so the workers have seen every command. */
   get isCaughtUp(): boolean {
     return this.store.available && this.store.nextDueAt > this.world.clock.now();
+  }
+
+  /** Every worker is there, and would act at once. */
+  get isIdle(): boolean {
+    return this.isCaughtUp && this.fleet.isComplete && !this.fleet.busy && !this.store.isLeased;
   }
 
   async apply(object: JsonObject): Promise<void> {
@@ -74,8 +85,45 @@ export class ModelSluice implements Controller {
     return this.fleet.crash();
   }
 
-  async setDatabase(state: 'up' | 'down'): Promise<void> {
-    this.store.available = state === 'up';
+  async setDatabase(change: DatabaseChange): Promise<void> {
+    const { store, fleet } = this;
+    if (change === 'backup') return void (this.restore = store.backUp());
+    store.available = change !== 'down';
+    if (change === 'up' || change === 'down') return fleet.noticeDatabase();
+    const restarted = fleet.crash();
+    this[change]();
+    this.journal = this.openJournal();
+    await restarted;
+  }
+
+  async directOffline(direction: OfflineDirection): Promise<boolean> {
+    return !!this.id && directOffline(this.world.kube, this.id, direction);
+  }
+
+  /** The cluster has a checkpoint with every command in it. */
+  async isCheckpointed(): Promise<boolean> {
+    if (!this.id || !(await this.hasCaughtUp())) return false;
+    const { latest } = await new KubeCluster(this.world.kube).checkpoint(this.id);
+    const { state } = await this.journal.load(this.id);
+    return !!latest && !!state && latest.log.version >= state.goalVersion;
+  }
+
+  /** The log has all that the checkpoint has. */
+  async hasCaughtUp(): Promise<boolean> {
+    if (!this.id || !this.store.available) return false;
+    const { latest } = await new KubeCluster(this.world.kube).checkpoint(this.id);
+    await this.journal.load(this.id);
+    return !latest || (offlineCount(latest) === 0 && this.journal.holds(this.id, latest.log));
+  }
+
+  /** That of a process in the API role. */
+  private openJournal(): Journal {
+    const { kube, clock } = this.world;
+    const journal = new Journal(this.store, undefined, (id) =>
+      recovery.beforeCommand(id, (ms) => sleep(clock, ms)),
+    );
+    const recovery: Recovery = new Recovery(journal, new KubeCluster(kube), INSTANCE);
+    return journal;
   }
 
   async history(): Promise<readonly Happening[]> {

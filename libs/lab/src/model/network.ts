@@ -53,6 +53,7 @@ export function carriedKube(kube: KubeClient, carry: Carry): Omit<KubeClient, 'w
     name,
   });
   return {
+    now: () => carry({ to: 'kubernetes', verb: 'tell the time', writes: false }, () => kube.now()),
     get: (kind, namespace, name) => carry(read('get', kind), () => kube.get(kind, namespace, name)),
     list: (kind, namespace, labels) =>
       carry(read('list', kind), () => kube.list(kind, namespace, labels)),

@@ -1,11 +1,11 @@
 import { KubeAnalyst, RequestFailed, TemplateLibrary, type Send } from '@sluice/analysis';
 import { LogUnavailable } from '@sluice/event-store';
-import { Intake } from '@sluice/intake';
-import { KubeCluster, KubeError, type KubeClient } from '@sluice/kubernetes';
+import { Worker as WorkerRole } from '@sluice/intake';
+import { KubeError, type KubeClient } from '@sluice/kubernetes';
 import { KubeRouting } from '@sluice/routers';
-import { Journal, Saga, Waker } from '@sluice/saga';
+import { Journal, Unavailable, Waker } from '@sluice/saga';
 import type { World } from '../stand-ins/world';
-import { sleep, Timers, type Clock } from '../support/clock';
+import { sleep, Timers, type Cancel, type Clock } from '../support/clock';
 import type { MemoryStore } from './memory-store';
 import { carriedElbv2, carriedKube, carriedStore, type Carry, type Network } from './network';
 
@@ -21,31 +21,40 @@ export interface Installation {
   onKilled(worker: Worker): void;
 }
 
+export const INSTANCE = 'sluice';
 const RELIST_MS = 10_000;
+const AWAY_AFTER_MS = 2000;
 
 const never = (): Promise<never> => new Promise(() => undefined);
 
 const isOutage = (error: unknown): boolean =>
-  error instanceof LogUnavailable || error instanceof KubeError;
+  error instanceof LogUnavailable || error instanceof KubeError || error instanceof Unavailable;
 
 export const offline = (): Promise<never> =>
   Promise.reject(new RequestFailed('the model has no network: try --cluster real'));
 
 /** A server process in the worker role: the real saga and adapters, over a network. */
 export class Worker {
-  passesUnderWay = 0;
+  private passesUnderWay = 0;
+  private callsUnderWay = 0;
   private alive = true;
-  private readonly saga: Saga;
+  private readonly role: WorkerRole;
+  private cancelAway: Cancel | undefined;
   private readonly timers: Timers;
-  private readonly stops: readonly (() => void)[];
+  private readonly stop: () => void;
 
   constructor(
     readonly name: string,
     private readonly home: Installation,
   ) {
     const { world, clock, network } = home;
-    const carry: Carry = (exchange, perform) =>
-      this.alive ? network.carry(this, exchange, perform) : never();
+    const carry: Carry = (exchange, perform) => {
+      if (!this.alive) return never();
+      if (exchange.to === 'database' || home.store.available)
+        return network.carry(this, exchange, perform);
+      this.callsUnderWay++;
+      return network.carry(this, exchange, perform).finally(() => this.callsUnderWay--);
+    };
     const store = carriedStore(home.store, carry);
     const kube = { ...carriedKube(world.kube, carry), watch: this.watch };
     const now = (): number => clock.now() + network.skew(this);
@@ -58,22 +67,17 @@ export class Worker {
       onError: (error) => isOutage(error) || home.onError(error),
     });
     const journal = new Journal(store);
-    const intake = new Intake({
-      ...{ kube, journal, log: store, agenda: store, instance: 'sluice' },
-      wake,
-      sleep: pause,
-      onError: (_stream, error) => isOutage(error) || home.onError(error),
-    });
-    this.saga = new Saga({
+    this.role = new WorkerRole({
+      kube,
       journal,
-      onReport: (stream) => intake.refresh(stream),
+      wake,
+      instance: INSTANCE,
+      log: store,
       agenda: store,
-      cluster: new KubeCluster(kube),
-      routing: new KubeRouting(kube, {
-        client: carriedElbv2(world.elbv2, carry),
-        board: store,
-        sleep: pause,
-      }),
+      board: store,
+      sleep: pause,
+      routing: (board) =>
+        new KubeRouting(kube, { client: carriedElbv2(world.elbv2, carry), board, sleep: pause }),
       analyst: new KubeAnalyst({
         kube,
         now,
@@ -83,15 +87,29 @@ export class Worker {
         aws: { getMetricData: offline, sign: offline },
         prometheusAddress: 'http://prometheus.example',
       }),
-      onError: (_rollout, error) => home.onError(error),
+      onHalt: (_stream, error) => home.onError(error),
+      onTrouble: (_stream, error) => isOutage(error) || home.onError(error),
     });
-    this.stops = [this.saga.watch(wake), intake.watch()];
+    this.stop = this.role.watch();
+    this.noticeDatabase();
+  }
+
+  /** In a pass, with the database or without. */
+  get isBusy(): boolean {
+    return this.passesUnderWay + this.callsUnderWay > 0;
+  }
+
+  /** As the server does, it waits out a short gap. */
+  noticeDatabase(): void {
+    this.cancelAway?.();
+    if (this.home.store.available) this.role.hearOfDatabase('up');
+    else this.cancelAway = this.timers.after(AWAY_AFTER_MS, () => this.role.hearOfDatabase('away'));
   }
 
   async work(stream: string): Promise<void> {
     this.passesUnderWay++;
     try {
-      const dueInMs = await this.saga.work(stream);
+      const dueInMs = await this.role.saga.work(stream);
       if (dueInMs !== undefined && this.alive) this.home.addJob(stream, dueInMs);
     } catch (error) {
       if (!(error instanceof LogUnavailable)) this.home.onError(error);
@@ -103,7 +121,7 @@ export class Worker {
   kill(): void {
     if (!this.alive) return;
     this.alive = false;
-    this.stops.forEach((stop) => stop());
+    this.stop();
     this.timers.stop();
     this.home.onKilled(this);
   }

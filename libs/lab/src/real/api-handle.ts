@@ -42,7 +42,8 @@ export class ApiHandle implements Handle {
     try {
       return await (await this.client()).status(this.id);
     } catch (error) {
-      const unavailable = error instanceof ApiError && error.problem.code === 'unavailable';
+      const unavailable =
+        error instanceof ApiError && ['unavailable', 'not-found'].includes(error.problem.code);
       if (unavailable || error instanceof ServerUnreachable) return undefined;
       throw error;
     }

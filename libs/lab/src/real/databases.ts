@@ -1,12 +1,19 @@
 import { NoPostgres, startLocalPostgres, type LocalPostgres } from '@sluice/local-postgres';
-import { cp } from 'node:fs/promises';
+import { cp, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { findBinaries, POSTGRES, type BinariesOptions } from './binaries';
 import { makeTempFolder } from './processes';
 
+const WHOLE = { recursive: true, force: true };
+
 export interface LabDatabase extends LocalPostgres {
-  /** While it is stopped, a copy of this is a backup. */
   readonly dataDir: string;
+  /** These three stop it, copy its folder, and start it again. */
+  backUp(): Promise<void>;
+  restore(): Promise<void>;
+  wipe(): Promise<void>;
+  /** Stops it, and deletes its files. */
+  remove(): Promise<void>;
 }
 
 /** A real Postgres for each stage, so that one can stop alone. Each starts as a copy of the first. */
@@ -34,7 +41,25 @@ export class Databases {
   async start(): Promise<LabDatabase> {
     const dataDir = join(this.folder.path, String(++this.count));
     await cp(this.template, dataDir, { recursive: true });
-    return { ...(await startLocalPostgres({ dataDir, binDir: this.binDir })), dataDir };
+    const postgres = await startLocalPostgres({ dataDir, binDir: this.binDir });
+    const backup = `${dataDir}.backup`;
+    const copy = async (from: string, to: string): Promise<void> => {
+      await postgres.stop();
+      await rm(to, WHOLE);
+      await cp(from, to, { recursive: true });
+      await postgres.start();
+    };
+    return {
+      ...postgres,
+      dataDir,
+      backUp: () => copy(dataDir, backup),
+      restore: () => copy(backup, dataDir),
+      wipe: () => copy(this.template, dataDir),
+      async remove() {
+        await postgres.stop();
+        await Promise.all([rm(dataDir, WHOLE), rm(backup, WHOLE)]);
+      },
+    };
   }
 
   remove(): void {

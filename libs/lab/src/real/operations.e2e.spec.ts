@@ -11,7 +11,6 @@ import { Entrances } from '../judge/entrances';
 import { podsOn, versionsOf } from '../judge/pods';
 import { createObjects } from '../scenario/cluster';
 import { mergePatch } from '../support/json';
-import { isReady, versionOf } from '../support/objects';
 import { scriptUnder } from '../testing/manual';
 import { serveElbv2 } from './elbv2-endpoint';
 import { RealCluster } from './real-cluster';
@@ -170,58 +169,32 @@ it('the log tells each decision with its rollout and release, and no secret', ()
   expect(JSON.stringify(logged())).not.toContain(SECRET);
 });
 
-it("the runbook's commands move traffic back while Sluice is down", async () => {
-  const sets = () =>
-    world.mirror.all('ReplicaSet').filter(({ metadata }) => metadata.name.startsWith('admin-'));
-  const old = () => sets().find(({ spec }) => versionOf(spec.template.spec) === '1.28');
-  await expect.poll(() => old().spec.replicas, patience).toBe(0);
+it("the runbook's command aborts with only a kubeconfig, and the log has it afterwards", async () => {
   await server.stop('SIGTERM');
   for (const name of ROUTED) expect(reached()[name]).toContain('1.29');
 
-  const STABLE = old().metadata.labels['rollouts-pod-template-hash'];
-  for (const heading of [
-    'Moving traffic back by hand',
-    'ALB',
-    'nginx',
-    'Istio',
-    'Gateway API',
-    'Blue-green',
-  ])
-    await shell.run(await scriptUnder(RUNBOOK, heading), { STABLE });
-  await expect.poll(reached, patience).toEqual(ON_STABLE);
-  const { selector } = (await world.kube.get('Service', world.namespace, 'admin-active')).spec;
-  const pods = (await world.kube.list('Pod', world.namespace, selector)).filter(isReady);
-  expect(pods.map(({ spec }) => versionOf(spec))).toEqual(Array(4).fill('1.28'));
-});
+  const [abort, scale] = (await scriptUnder(RUNBOOK, 'With no server or no database')).split('\n');
+  const NO_AWS = { AWS_ENDPOINT_URL: 'http://127.0.0.1:9' };
+  for (const name of ROUTED)
+    expect(await shell.run(abort.replace('shop', name), NO_AWS)).toContain('routed to nginx:1.28');
+  // nginx's header is the manifest's own, and leads to the canary Service until that has moved.
+  const live = () => reached(({ plain, call }) => plain || !call.host.startsWith('blog'));
+  await expect.poll(live, patience).toEqual(ON_STABLE);
+  await shell.run(scale);
+  const sets = await world.kube.list('ReplicaSet', world.namespace, { 'sluice/rollout': 'shop' });
+  expect(sets.map(({ spec }) => spec.replicas)).toContain(6);
+  writeFileSync('/tmp/sets.json', JSON.stringify(sets)); // TEMP
+  const typo = await shell.attempt(abort.replace('shop', 'shpo'));
+  expect(typo).toMatchObject({
+    code: 1,
+    err: expect.stringContaining('no ReplicaSet has a checkpoint'),
+  });
 
-it('doctor warns of that, and the traffic stays there when Sluice is back', async () => {
   const strays = new Set();
-  // As the runbook says, nginx's header comes back.
   const stop = world.onChange(() => {
-    const versions = reached(({ plain, call }) => plain || !call.host.startsWith('blog'));
-    for (const name of ROUTED) if (versions[name].includes('1.29')) strays.add(name);
+    for (const name of ROUTED) if (live()[name].includes('1.29')) strays.add(name);
   });
-  const [apiAlone, abort] = (await scriptUnder(RUNBOOK, 'When Sluice is back')).split('\n');
-  await serve(apiAlone);
-  await shell.run(abort);
-  for (const name of ROUTED.slice(1)) await client.command(id(name), 'abort', {});
-  expect(await scrape()).toMatchObject({
-    'sluice_releases_total{outcome="aborted"}': 4,
-    sluice_queue_depth: expect.toSatisfy((n) => n >= 4),
-  });
-  const { code, all, troubles } = await doctor();
-  expect(code).toBe(0);
-  expect(all).toEqual(expect.arrayContaining(like(/shop: .*:1.28 is stable.* behind shop-pong$/)));
-  expect(all.filter((each) => each.includes('elasticloadbalancing:'))).toHaveLength(4);
-  expect(troubles).toEqual(
-    like(
-      ...['blog', 'cart', 'search', 'shop'].map(
-        (name) => `^warning ${name}: .* changed by someone else`,
-      ),
-    ),
-  );
-  await server.stop('SIGTERM');
-
+  const backAt = Date.now();
   callsBefore = world.elbv2.calls;
   world.configure({ awsThrottled: true });
   await serve('sluice serve');
@@ -231,6 +204,17 @@ it('doctor warns of that, and the traffic stays there when Sluice is back', asyn
   await expect.poll(drained, patience).toBe(4);
   stop();
   expect([...strays]).toEqual([]);
+  const entries = [];
+  for await (const entry of client.history(id('shop'))) entries.push(entry);
+  const aborted = entries.find(({ type }) => type === 'ReleaseAborted');
+  expect(aborted.source).toBe('checkpoint');
+  expect(Date.parse(aborted.at)).toBeLessThan(backAt);
+  await shell.run('sluice audit export > export.jsonl; sluice audit verify -f export.jsonl');
+  await shell.run('cp export.jsonl /tmp/offline.jsonl'); // TEMP
+  const { code, all } = await doctor();
+  expect(code).toBe(0);
+  expect(all).toEqual(expect.arrayContaining(like(/shop: .*:1.28 is stable.* behind shop-pong$/)));
+  expect(all.filter((each) => each.includes('elasticloadbalancing:'))).toHaveLength(4);
 });
 
 it('the metrics agree with the history and with AWS, and have all that the alerts name', async () => {

@@ -1,6 +1,5 @@
 // What happens to Sluice's own processes, and to those that it depends on, while requests flow.
 import { Redis } from 'ioredis';
-import { cp, rm } from 'node:fs/promises';
 import { afterAll, beforeAll, describe, it, vi } from 'vitest';
 import { RealCluster } from './real-cluster';
 import { Drill } from './testing/drill';
@@ -144,16 +143,15 @@ describe.concurrent('no request is dropped', () => {
   });
 
   it.for(['stops in mid-drain', 'is absent when the server starts'])(
-    'when Postgres %s: 503, nothing moves, and work resumes unaided',
+    'when Postgres %s: 503, the drain keeps its pods, and work resumes unaided',
     (outage, test) =>
       drilled(test, async (drill) => {
-        const { sluice, judge } = drill;
+        const { sluice } = drill;
         await drill.begin();
         await drill.play(...V2_AT_25, { world: { ruleLag: 8000 } }, ...V2_DRAINING);
         await drill.play({ database: 'down' }, { world: { ruleLag: 3000 } });
         if (outage.includes('absent')) await drill.play('crash');
         const { server } = sluice;
-        const { lastWrite } = judge;
 
         const client = await sluice.client();
         for (const call of [
@@ -162,39 +160,36 @@ describe.concurrent('no request is dropped', () => {
         ])
           await test.expect(call()).rejects.toMatchObject({ problem: { status: 503 } });
         await drill.play({ hold: { for: 15_000, pods: { v1: 4, v2: 1 }, neverStarted: ['v3'] } });
-        test.expect(judge.lastWrite).toBe(lastWrite);
 
         await drill.play({ database: 'up' }, V3_AT_25);
         test.expect(server.logTail(100)).toMatch(/the database is away.*the database is back/s);
       }),
   );
 
-  it('when the database is restored from before the last promotion', (test) =>
+  it('when the database is restored from before the last promotion, under a running server', (test) =>
     drilled(test, async (drill) => {
-      const { dataDir } = drill.sluice.postgres;
-      const backup = `${dataDir}.backup`;
-      const copy = async (from, to) => {
-        await drill.play({ database: 'down' });
-        await rm(to, { recursive: true, force: true });
-        await cp(from, to, { recursive: true });
-        await drill.play({ database: 'up' });
-      };
       await drill.begin();
-      await copy(dataDir, backup);
+      await drill.play({ database: 'backup' }, { database: 'up' }, { until: { phase: 'Healthy' } });
       await drill.play({ deploy: 'v2' }, 'promoteFull');
       await drill.play({ until: { phase: 'Healthy', traffic: { v2: 100 }, pods: { v1: 0 } } });
-      await drill.play({ hold: { for: 8000, phase: 'Healthy' } });
 
-      await copy(backup, dataDir);
-      await drill.play({ until: { phase: 'Degraded', within: 60_000 } });
-      test
-        .expect((await drill.sluice.status()).message)
-        .toContain('the cluster is ahead of the log');
-      await drill.play({ hold: { for: 8000, pods: { v1: 0, v2: 4 }, traffic: { v2: 100 } } });
-      await drill.play(
-        { deploy: 'v3' },
-        { until: { phase: 'Paused', traffic: { v2: 75, v3: 25 } } },
-      );
+      await drill.sluice.postgres.restore();
+      const types = async () => (await drill.events().catch(() => [])).map(({ type }) => type);
+      await test.expect.poll(types, patience).toContain('ClaimWon');
+      await drill.play({ until: { phase: 'Healthy', pods: { v1: 0, v2: 4 } } }, { deploy: 'v3' });
+      await drill.play({ until: { phase: 'Paused', traffic: { v2: 75, v3: 25 } } });
+    }));
+
+  it('when a second installation has the same instance id, which stands back', (test) =>
+    drilled(test, async (drill) => {
+      await drill.begin();
+      await drill.play(...V2_AT_25);
+      const database = await shared.databases.start();
+      drill.defer(() => database.remove());
+      const second = drill.sluice.startServer({ DATABASE_URL: database.url });
+      await test.expect.poll(() => second.logTail(100), patience).toContain('stands back');
+      await drill.play('abort', { until: { phase: 'Degraded', pods: { v2: 0 } } });
+      await drill.play({ hold: { for: 5000, traffic: { v1: 100 }, pods: { v2: 0 } } });
     }));
 
   it('when the jobs are in Valkey, which is flushed again and again, and then killed', async (test) => {

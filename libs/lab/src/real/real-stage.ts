@@ -1,4 +1,3 @@
-import { rm } from 'node:fs/promises';
 import { sluiceViaObject } from '../scenario/object-controller';
 import type { Controller, Stage, StageOptions } from '../scenario/stage';
 import type { World } from '../stand-ins/world';
@@ -83,7 +82,7 @@ async function startSluice(
   const elbv2 = await serveElbv2(world.elbv2);
   defer(() => elbv2.close());
   const postgres = await databases.start();
-  defer(() => postgres.stop().then(() => rm(postgres.dataDir, { recursive: true, force: true })));
+  defer(() => postgres.remove());
   const sluice = new SluiceController(
     {
       DATABASE_URL: postgres.url,

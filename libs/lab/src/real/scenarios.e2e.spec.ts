@@ -22,7 +22,8 @@ const VIA_API = `promote-without-ping-pong last-step-with-dynamic-scale abort-be
   subsets-supersede restart-in-mid-release no-hook-no-router hook-that-does-not-sleep
   subsets-select-role-labels blue-green-on-alb`;
 // Between them they edit the spec, patch the status, read ReplicaSets and lose the database.
-const VIA_OBJECT = 'crash-during-drain undo-with-shrunken-stable blue-green-abort-and-retry';
+const VIA_OBJECT = `restore-and-wipe-on-alb crash-during-drain undo-with-shrunken-stable
+  blue-green-abort-and-retry outage-abort outage-scale-up`;
 const named = (names, via) =>
   names.split(/\s+/).map((name) => ({ ...loaded.find((each) => each.name === name), name, via }));
 const scenarios = [...named(VIA_OBJECT, 'object'), ...named(VIA_API, 'api')];

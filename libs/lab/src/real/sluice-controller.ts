@@ -1,6 +1,8 @@
 import { SluiceClient } from '@sluice/client';
 import type { RolloutId } from '@sluice/domain';
-import type { Controller } from '../scenario/stage';
+import { connectKubernetes } from '@sluice/kubernetes';
+import { directOffline } from '../scenario/offline-command';
+import type { Controller, DatabaseChange, OfflineDirection } from '../scenario/stage';
 import type { Happening } from '../stand-ins/world';
 import { ApiHandle } from './api-handle';
 import type { LabDatabase } from './databases';
@@ -33,8 +35,18 @@ export class SluiceController extends ApiHandle implements Controller {
     await this.server.url;
   }
 
-  setDatabase(state: 'up' | 'down'): Promise<void> {
-    return state === 'up' ? this.postgres.start() : this.postgres.stop();
+  async setDatabase(change: DatabaseChange): Promise<void> {
+    const { postgres } = this;
+    if (change === 'up') return postgres.start();
+    if (change === 'down') return postgres.stop();
+    if (change === 'backup') return postgres.backUp();
+    await this.server.stop('SIGKILL');
+    await (change === 'restore' ? postgres.restore() : postgres.wipe());
+    await this.crash();
+  }
+
+  directOffline(direction: OfflineDirection): Promise<unknown> {
+    return directOffline(connectKubernetes(this.settings.KUBECONFIG), this.id, direction);
   }
 
   async history(id?: RolloutId): Promise<readonly Happening[]> {

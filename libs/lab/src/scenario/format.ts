@@ -94,7 +94,7 @@ const action = z
     world,
     metrics,
     breakPods: version,
-    database: z.enum(['down', 'up']),
+    database: z.enum(['down', 'up', 'backup', 'restore', 'wipe']),
     until: checks.extend({ within: duration.optional() }).refine(checksSomething, NO_CHECK),
     hold: checks.extend({ for: duration }).refine(checksSomething, NO_CHECK),
   })

@@ -4,7 +4,7 @@ import { mergePatch, type JsonObject } from '../support/json';
 import { Kubectl } from './kubectl';
 import { statusOf } from './object-status';
 import type { RolloutObject } from './rollout-object';
-import type { Controller, Direction, Status } from './stage';
+import type { Controller, DatabaseChange, Direction, OfflineDirection, Status } from './stage';
 
 /** What an operator can do to a controller's process, which no object can express. */
 export type Operator = Pick<Controller, 'crash' | 'setDatabase' | 'history'>;
@@ -43,8 +43,12 @@ export class ObjectController implements Controller {
     return this.operator.crash();
   }
 
-  setDatabase(state: 'up' | 'down'): Promise<void> {
-    return this.operator.setDatabase(state);
+  setDatabase(change: DatabaseChange): Promise<void> {
+    return this.operator.setDatabase(change);
+  }
+
+  directOffline(direction: OfflineDirection): Promise<void> {
+    return this.direct(direction);
   }
 
   history(): Promise<readonly Happening[]> {

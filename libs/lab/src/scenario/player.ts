@@ -10,7 +10,7 @@ import type { Checks, Step, VERBS } from './format';
 import type { Scenario } from './load';
 import { ScriptedMetrics } from './metrics';
 import { tagged, type RolloutObject } from './rollout-object';
-import type { Controller, Stage, Status } from './stage';
+import type { Controller, DatabaseChange, Stage, Status } from './stage';
 
 export const POLL_MS = 100;
 const DEFAULT_WITHIN_MS = 120_000;
@@ -66,6 +66,10 @@ export class Player implements Sight {
         'the manifests have no Ingress, VirtualService or HTTPRoute to send requests to',
       );
     }
+    const first = scenario.script
+      .map(({ step }) => typeof step === 'object' && step.database)
+      .find((change) => change === 'backup' || change === 'restore');
+    if (first === 'restore') await this.controller.setDatabase('backup');
     this.demand(this.replicas);
     this.selectorChanges.clear();
   }
@@ -87,11 +91,12 @@ export class Player implements Sight {
   }
 
   /** Edits that were made meanwhile are sent again, as a pipeline would. Verbs are refused for good. */
-  private async setDatabase(state: 'up' | 'down'): Promise<void> {
-    await this.controller.setDatabase(state);
+  private async setDatabase(change: DatabaseChange): Promise<void> {
+    await this.controller.setDatabase(change);
+    if (change === 'backup') return;
     const owed = this.owed ?? [];
-    this.owed = state === 'down' ? owed : undefined;
-    if (state === 'down' || owed.length === 0) return;
+    this.owed = change === 'down' ? owed : undefined;
+    if (change === 'down' || (change === 'up' && owed.length === 0)) return;
     await this.waitFor(DEFAULT_WITHIN_MS, () =>
       this.status ? undefined : 'the controller does not answer',
     );
@@ -107,6 +112,7 @@ export class Player implements Sight {
     const { world, controller } = this;
     if (verb === 'crash') return controller.crash();
     if (verb === 'resync') return resyncRoutes(world, this.scenario.objects);
+    if (this.owed && verb === 'abort') await controller.directOffline({ type: verb });
     if (this.owed) return;
     if (verb === 'restart') {
       this.restarted = new Set(world.mirror.all('Pod').map(({ metadata }) => metadata.uid));
@@ -153,6 +159,10 @@ export class Player implements Sight {
 
   private async scale(replicas: number): Promise<void> {
     if (typeof this.rollout.spec.replicas === 'number') this.amend({ spec: { replicas } });
+    if (this.owed && replicas > this.replicas) {
+      this.expect(replicas);
+      await this.controller.directOffline({ type: 'scale', replicas });
+    }
     await this.send(() => {
       this.expect(replicas);
       return this.controller.direct({ type: 'scale', replicas });

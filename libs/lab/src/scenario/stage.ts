@@ -38,6 +38,11 @@ type Verb =
 
 export type Direction = Extract<Command, { type: Verb }>;
 
+export type OfflineDirection = Extract<Direction, { type: 'abort' | 'scale' }>;
+
+/** `restore` goes back to the last `backup`. It and `wipe` restart the controller. */
+export type DatabaseChange = 'down' | 'up' | 'backup' | 'restore' | 'wipe';
+
 export interface Status extends Pick<RolloutStatus, 'phase' | 'message'> {
   /** Newest first. */
   readonly revisions: readonly Pick<RevisionStatus, 'images' | 'role'>[];
@@ -57,7 +62,9 @@ export interface Handle {
 export interface Controller extends Handle {
   /** Kills the controller with no warning, and resolves when another has started. */
   crash(): Promise<void>;
-  setDatabase(state: 'up' | 'down'): Promise<void>;
+  setDatabase(change: DatabaseChange): Promise<void>;
+  /** Gives a direction in the way that is left while the database is down. */
+  directOffline(direction: OfflineDirection): Promise<unknown>;
   /** What the controller has recorded, on the world's clock. It is only ever shown to people. */
   history(id?: RolloutId): Promise<readonly Happening[]>;
 }

@@ -28,11 +28,40 @@ export function drawTrial(seed: number): Trial {
   const script = drawScript(dice, trial);
   const viaObject = dice.chance(0.15);
   const losesObject = viaObject && dice.chance(0.5);
+  const moves = losesObject ? withLossOfObject(dice, trial, script) : script;
   return {
     ...trial,
-    script: losesObject ? withLossOfObject(dice, trial, script) : script,
+    script: dice.chance(0.3) ? withLossOfDatabase(dice, trial, moves) : moves,
     viaObject,
   };
+}
+
+/** An outage with commands in it, a restore, a wipe or a second installation, or two of those. */
+function withLossOfDatabase(dice: Dice, trial: Trial, script: readonly Move[]): Move[] {
+  const after = (): number => dice.magnitude(100, 2 * paceOf(trial));
+  let moves = [...script];
+  const insert = (from: number, ...actions: Action[]): number => {
+    const index = dice.between(from, moves.length);
+    moves = moves.toSpliced(index, 0, ...actions.map((action) => ({ after: after(), ...action })));
+    return index + actions.length;
+  };
+  const command = (): Action =>
+    dice.pick<Action>([
+      { do: 'abort' },
+      { do: 'scale', replicas: dice.between(3, 10) },
+      { do: 'crash' },
+    ]);
+  for (let count = dice.between(1, 2); count > 0; count--) {
+    const loss = dice.pick(['outage', 'outage', 'restore', 'wipe', 'secondInstallation'] as const);
+    if (loss === 'restore') insert(insert(0, { do: 'backup' }), { do: loss });
+    else if (loss !== 'outage') insert(0, { do: loss });
+    else
+      insert(insert(1, { do: 'database', up: false }, command(), command()), {
+        do: 'database',
+        up: true,
+      });
+  }
+  return moves;
 }
 
 function drawWorld(dice: Dice): Partial<WorldSettings> {

@@ -5,6 +5,7 @@ import type { ModelSluice } from '../model/model-sluice';
 import type { ClusterObject } from '../scenario/load';
 import type { World } from '../stand-ins/world';
 import { sleep, type Clock } from '../support/clock';
+import { tagOf } from '../support/objects';
 import type { Finding } from './ending';
 import type { FaultyNetwork } from './faulty-network';
 
@@ -59,14 +60,14 @@ export function analysisObjects(): ClusterObject[] {
 
 /** A careless service: it echoes its caller's token. */
 export function metricService(sluice: ModelSluice, clock: Clock, network: FaultyNetwork): Send {
+  // A hash stands for one template for good, whatever becomes of the log.
+  const sick = new Set<string>();
   return async ({ url, headers }) => {
-    const isSick = sluice.store.events.some(({ type, data }) => {
-      const text = type === 'RevisionRequested' ? JSON.stringify(data) : '';
-      return text.includes(url.pathname.slice(1)) && text.includes(`:${SICK_IMAGE}`);
-    });
+    for (const { hash, images } of (await sluice.status())?.revisions ?? [])
+      if (tagOf(images[0] ?? '') === SICK_IMAGE) sick.add(hash);
     const trouble = network.metricTrouble();
     if (trouble === 'slow') await sleep(clock, 9000);
-    const errors = isSick ? 1 : trouble === 'NaN' ? 'NaN' : 0;
+    const errors = sick.has(url.pathname.slice(1)) ? 1 : trouble === 'NaN' ? 'NaN' : 0;
     return { status: trouble === 'down' ? 503 : 200, body: JSON.stringify({ errors, ...headers }) };
   };
 }

@@ -11,6 +11,7 @@ import { tagged, type RolloutObject } from '../scenario/rollout-object';
 import type { World } from '../stand-ins/world';
 import { mergePatch, type JsonObject } from '../support/json';
 import { isJobPod, isReady, isTerminating, tagOf, versionOf } from '../support/objects';
+import { DatabaseLoss } from './database-loss';
 import type { FaultyNetwork } from './faulty-network';
 import type { Ownership } from './ownership';
 import { WORLD_FAULTS, type Action } from './trial';
@@ -23,6 +24,7 @@ export class Operator {
   replicas: number;
   removed = false;
   private mostReplicas: number;
+  private readonly loss: DatabaseLoss;
   /** The version that the `workloadRef` had at the last undo. */
   private undoneFrom: string | undefined;
   private readonly deployed = new Set(['v1']);
@@ -40,14 +42,17 @@ export class Operator {
     readonly ownership: Ownership,
   ) {
     this.replicas = this.mostReplicas = rollout.spec.replicas ?? 1;
+    this.loss = new DatabaseLoss(world, sluice, judge, network);
   }
 
   private get kubectl(): Kubectl | undefined {
     return this.ownership.kubectl;
   }
 
-  /** A command that meets the database away is not tried again. */
+  /** A command that meets the database away is not tried again, unless it can be given offline. */
   async make(action: Action): Promise<void> {
+    await this.loss.check();
+    if (!WORLD_FAULTS.includes(action.do)) this.loss.forget();
     this.world.note(
       () => `MOVE ${JSON.stringify({ ...action, after: undefined, pounces: undefined })}`,
     );
@@ -55,6 +60,7 @@ export class Operator {
       await this.act(action);
     } catch (error) {
       if (!(error instanceof LogUnavailable)) throw error;
+      await this.actOffline(action);
     }
     this.reviewDemand();
   }
@@ -62,7 +68,12 @@ export class Operator {
   /** The plugin's promote skips a step unless the object shows a pause, so its user goes by that. */
   async seesPause(): Promise<boolean> {
     const status = await this.sluice.status();
-    if (!status || !(status.paused || status.phase === 'Paused')) return false;
+    // With a dead stable revision it is Degraded, at a pause as anywhere else.
+    const isPaused =
+      status?.phase === 'Paused' ||
+      status?.steps[status.currentStep ?? -1]?.startsWith('pause') ||
+      status?.wait?.activity.startsWith('paused on');
+    if (!status?.paused && !isPaused) return false;
     const object = await this.kubectl?.get();
     return !object || !!object.spec.paused || !!object.status?.pauseConditions?.length;
   }
@@ -130,6 +141,13 @@ export class Operator {
         return void sluice.crash();
       case 'database':
         return sluice.setDatabase(action.up ? 'up' : 'down');
+      case 'backup':
+        return sluice.setDatabase('backup');
+      case 'restore':
+      case 'wipe':
+        return this.ownership.isVacant || this.loss.lose(action.do);
+      case 'secondInstallation':
+        return this.ownership.isVacant || this.loss.startRival();
       case 'world':
         return world.configure(action.change);
       case 'resync':
@@ -153,6 +171,18 @@ export class Operator {
       default:
         return sluice.execute({ type: action.do });
     }
+  }
+
+  private async actOffline(action: Action): Promise<void> {
+    const { sluice, kubectl } = this;
+    if (action.do === 'abort') await sluice.directOffline({ type: 'abort' });
+    if (action.do !== 'scale') return;
+    const scale = { type: 'scale', replicas: action.replicas } as const;
+    // To the object, a count that it has already is no change, whatever the API has been told since.
+    if (kubectl && (await kubectl.get()).spec.replicas === action.replicas) return;
+    if (kubectl) await kubectl.run(scale);
+    else if (!(await sluice.directOffline(scale))) return;
+    this.noteReplicas(action.replicas);
   }
 
   private async loseObject(how: 'disown' | 'deleteObject' | 'orphan'): Promise<void> {
@@ -239,6 +269,10 @@ export class Operator {
 
   private async scale(replicas: number): Promise<void> {
     if (isRefused(await this.sluice.execute({ type: 'scale', replicas }))) return;
+    this.noteReplicas(replicas);
+  }
+
+  private noteReplicas(replicas: number): void {
     this.replicas = replicas;
     this.mostReplicas = Math.max(this.mostReplicas, replicas);
   }

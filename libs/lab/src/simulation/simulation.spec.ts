@@ -33,7 +33,7 @@ describe('the simulator', () => {
       antiAffinity maxTrafficWeight maxSurge previewReplicaCount autoPromotionSeconds remove queue
       analysis startingStep prePromotionAnalysis postPromotionAnalysis sick
       hook no-sleep noProbe roleSelectors unnamed stopStarting resume disown
-      deleteObject orphan takeBack`;
+      deleteObject orphan takeBack backup restore wipe secondInstallation`;
     const missing = [...FAULTS, ...words.split(/\s+/)].filter(
       (word) => !drawn.includes(`"${word}"`),
     );

@@ -84,6 +84,7 @@ export type Action =
   /** The pod at this place among those that run. */
   | { readonly do: 'evict'; readonly pod: number }
   | { readonly do: 'database'; readonly up: boolean }
+  | { readonly do: 'backup' | 'restore' | 'wipe' | 'secondInstallation' }
   | { readonly do: 'world'; readonly change: Partial<WorldSettings> };
 
 /** An image that is never ready. */
@@ -94,6 +95,10 @@ export const WORLD_FAULTS: readonly Action['do'][] = [
   'crash',
   'evict',
   'database',
+  'backup',
+  'restore',
+  'wipe',
+  'secondInstallation',
   'world',
   'breakPods',
   'stopStarting',

@@ -58,6 +58,7 @@ class RecklessController implements Controller {
   readonly direct = unsupported;
   readonly crash = unsupported;
   readonly setDatabase = unsupported;
+  readonly directOffline = unsupported;
   readonly history = async (): Promise<[]> => [];
 
   /** It is careful on the way up, so that whatever is dropped is the supersession's doing. */

@@ -1,0 +1,34 @@
+// The two verbs that also work with no server and no database.
+import type { RolloutId } from '@sluice/domain';
+import { Option, type Command } from 'commander';
+import { loadServer, type OfflineRequest } from './server-side';
+import { print } from './terminal';
+import { durationMs } from './times';
+
+export interface OfflineFlags {
+  readonly offline?: boolean;
+  readonly kubeconfig?: string;
+  readonly timeout?: string;
+}
+
+export function withOffline(verb: Command): Command {
+  const needsServer = ['server', 'output', 'reason', 'idempotencyKey', 'ifVersion'];
+  const option = (flags: string, description: string): Option =>
+    new Option(flags, description).implies({ offline: true }).conflicts(needsServer);
+  return verb
+    .addOption(option('--offline', 'act on the cluster itself, with no server and no database'))
+    .addOption(option('--kubeconfig <file>', 'for --offline; overrides KUBECONFIG'))
+    .addOption(option('--timeout <duration>', 'for --offline; how long to go on (default: 10m)'));
+}
+
+export async function sendOffline(
+  id: RolloutId,
+  command: OfflineRequest['command'],
+  { kubeconfig, timeout = '10m' }: OfflineFlags,
+): Promise<void> {
+  const env = { ...process.env, KUBECONFIG: kubeconfig ?? process.env.KUBECONFIG };
+  const timeoutMs = await durationMs('--timeout', timeout);
+  await (await loadServer()).runOffline(env, { id, command, timeoutMs, onProgress: print });
+  // A search for AWS credentials that was given up would keep the process alive.
+  process.stdout.write('', () => process.exit(0));
+}

@@ -1,0 +1,79 @@
+// `sluice abort --offline` and `sluice scale --offline`: a worker's offline pass, run by a person.
+import { dueInMs, formatRolloutId, isBackOnStable, statusOf } from '@sluice/domain';
+import type { OfflineCommand, Outcome, RolloutId } from '@sluice/domain';
+import { connectKubernetes, KubeCluster } from '@sluice/kubernetes';
+import { connectElbv2, KubeRouting } from '@sluice/routers';
+import { commandOffline, LocalBoard, OfflinePass, Unavailable, type Analyst } from '@sluice/saga';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+export interface OfflineRequest {
+  readonly id: RolloutId;
+  readonly command: Exclude<OfflineCommand, { type: 'readObject' }>;
+  readonly timeoutMs: number;
+  /** Told of the command's outcome, and then of each new wait. */
+  onProgress(line: string): void;
+}
+
+const POLL_MS = 1000;
+
+const noAnalysis = (): never => {
+  throw new Error('an offline pass has begun an analysis');
+};
+const ANALYST: Analyst = { define: noAnalysis, measure: noAnalysis };
+
+/** Records a command on a rollout's checkpoint, and resolves once its moves are written. */
+export async function runOffline(env: NodeJS.ProcessEnv, request: OfflineRequest): Promise<void> {
+  const { id, command, timeoutMs, onProgress } = request;
+  const kube = connectKubernetes(env.KUBECONFIG);
+  const cluster = new KubeCluster(kube);
+  const client = connectElbv2({ region: env.AWS_REGION, endpoint: env.AWS_ENDPOINT_URL });
+  const routing = new KubeRouting(kube, {
+    client,
+    board: new LocalBoard(() => cluster.now()),
+    sleep,
+  });
+  const pass = new OfflinePass({ cluster, routing, analyst: ANALYST }, id);
+
+  onProgress(accepted(id, await commandOffline({ cluster }, id, async () => command)));
+  const deadline = performance.now() + timeoutMs;
+  for (let told = ''; ;) {
+    const outcome = await pass.run().catch((error: unknown) => {
+      if (error instanceof Unavailable)
+        return { kind: 'unreachable', reason: error.message } as const;
+      throw error;
+    });
+    if (outcome.kind === 'absent') throw new Error('its checkpoint has been removed');
+    let [waiting, pauseMs] = [outcome.kind === 'unreachable' ? outcome.reason : told, POLL_MS];
+    if (outcome.kind === 'planned') {
+      const { state, seen, work, now, refusal } = outcome;
+      const isDone =
+        work.effects.length === 0 && (command.type === 'scale' || isBackOnStable(state, seen, now));
+      const stable = statusOf(state, undefined, now).revisions.find(
+        ({ role }) => role === 'stable',
+      );
+      if (isDone && command.type === 'abort')
+        onProgress(
+          `all traffic is routed to ${stable?.images[0]}; no pod is removed until Sluice has its database`,
+        );
+      if (isDone) return;
+      const [wait] = work.waits;
+      waiting = refusal ?? (wait ? `${wait.activity}: ${wait.reason}` : told);
+      pauseMs = Math.min(POLL_MS, dueInMs(work, seen, now, now));
+    }
+    if (waiting !== told) onProgress((told = waiting));
+    if (performance.now() > deadline)
+      throw new Error(
+        `it is recorded and not finished (${told}); a worker goes on with it, and so does this command if you run it again`,
+      );
+    await sleep(pauseMs);
+  }
+}
+
+function accepted(id: RolloutId, outcome: Outcome | undefined): string {
+  if (!outcome)
+    throw new Error(
+      `no ReplicaSet has a checkpoint of ${formatRolloutId(id)}: check the name, -n and the kubeconfig's context`,
+    );
+  if (outcome.result === 'refused') throw new Error(outcome.message);
+  return outcome.message;
+}

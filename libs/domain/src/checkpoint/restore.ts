@@ -1,0 +1,162 @@
+// How a log catches up with a checkpoint: after an outage, a restore or the loss of the database.
+//
+// The checkpoint is what the cluster has acted on, so it wins. What the log has decided since rests
+// on a state that was behind, and has had no effect yet. Its requests are decided again, and its
+// approvals are not: nobody has approved the step that the release is really at.
+import { decide } from '../decide';
+import { policyNow } from '../decide-apply';
+import type { Context } from '../decision';
+import type { RolloutEvent } from '../events';
+import { fingerprint } from '../fingerprint';
+import { freezeInForce } from '../freeze';
+import { mapRecord } from '../records';
+import { requestRevision } from '../request-revision';
+import type { Rollout } from '../rollout';
+import { Sitting } from '../sitting';
+import { offlineCount, type Checkpoint, type DatedEvent, type Templates } from './checkpoint';
+import { complete, foldedTo } from './resume';
+
+export interface Divergence {
+  readonly checkpoint: Checkpoint;
+  readonly templates: Templates;
+  /** The log lacks the event that the checkpoint was made at. */
+  readonly isForeign: boolean;
+  /** How many of its offline events the log has from an earlier catching up. */
+  readonly imported: number;
+  /** What the log has recorded since the checkpoint was made, less any such catching up. */
+  readonly later: readonly LoggedEvent[];
+  /** How far the log's clock is ahead of the API server's. */
+  readonly skewMs: number;
+}
+
+export interface LoggedEvent extends DatedEvent {
+  /** `saga`, `object`, or a way into the API. */
+  readonly source: string;
+}
+
+/** An event with no time happens when it is appended. */
+export type Restoring = readonly { readonly event: RolloutEvent; readonly at?: number }[];
+
+export function restore(
+  logged: Rollout | undefined,
+  found: Divergence,
+  context: Context,
+): Restoring {
+  const known = mapRecord(logged?.revisions ?? {}, ({ template }) => template);
+  const checkpoint = complete(foldedTo(found.checkpoint, found.imported), {
+    ...found.templates,
+    ...known,
+  });
+  const { log, rollout } = checkpoint;
+  const revisions = mapRecord(rollout.revisions, (revision, hash) =>
+    hash in known ? { ...revision, template: undefined } : revision,
+  );
+  const offline = checkpoint.offline.events.map(({ event, at }) => ({
+    event,
+    at: Math.min(at + found.skewMs, context.now),
+  }));
+  const restored: RolloutEvent = {
+    type: 'CheckpointRestored',
+    log,
+    rollout: { ...rollout, revisions },
+    offline: offlineCount(checkpoint),
+    hasConfig: !!logged && fingerprint(logged.config) === rollout.configDigest,
+    isForeign: found.isForeign,
+  };
+  const created: RolloutEvent = { type: 'SpecApplied', id: context.id, config: rollout.config };
+  const at = offline[0]?.at;
+  const past = [...(logged ? [] : [{ event: created, at }]), { event: restored, at }, ...offline];
+
+  const sitting = new Sitting(logged, context, decide);
+  sitting.record(...past.map(({ event }) => event));
+  // A revision must not start only because the freeze that held it was lost with the log.
+  const freeze = found.isForeign && freezeInForce([checkpoint.namespaceFreeze], context.now);
+  if (freeze && !freezeInForce([rollout.freeze, context.namespaceFreeze], context.now))
+    sitting.record({ type: 'RolloutFrozen', ...freeze });
+  for (const { event } of requestsIn(found.later, offline)) askAgain(sitting, event);
+  return [...past, ...sitting.events.slice(past.length).map((event) => ({ event }))];
+}
+
+/** Those that nothing which was decided offline has overtaken. */
+function requestsIn(
+  later: readonly LoggedEvent[],
+  offline: readonly DatedEvent[],
+): readonly LoggedEvent[] {
+  const lastOffline = (type: RolloutEvent['type']): number =>
+    offline.findLast(({ event }) => event.type === type)?.at ?? -Infinity;
+  const lastRead = (events: readonly DatedEvent[]): number =>
+    Math.max(
+      0,
+      ...events.map(({ event }) => (event.type === 'ObjectRead' ? event.resourceVersion : 0)),
+    );
+  // The log may have read only versions of the object that had waited for it since before those.
+  const isReadLate = lastRead(later) < lastRead(offline);
+  return later.filter(({ event: { type }, at, source }) => {
+    // The planner makes all of its own decisions again, except a verdict.
+    if (source === 'saga') return type === 'ReleaseAborted';
+    if (source === 'object' && (type === 'ReplicasSet' || type === 'ObjectRead'))
+      return !isReadLate;
+    if (type === 'ReplicasSet') return at > lastOffline('ReplicasSet');
+    return type !== 'RetryRequested' || at > lastOffline('ReleaseAborted');
+  });
+}
+
+function askAgain(sitting: Sitting, event: RolloutEvent): void {
+  const { state, context } = sitting;
+  if (!state) throw new Error('a request is decided again before the checkpoint is restored');
+  if (state.standing === 'removed' && !['SpecApplied', 'ObjectAdopted'].includes(event.type))
+    return;
+  switch (event.type) {
+    case 'SpecApplied':
+      sitting.record(event);
+      // As in `apply`: another controller may have moved the traffic since.
+      if (state.standing === 'removed' && state.isDisowned && state.intent.wiring)
+        sitting.record({ type: 'WiringReleased' });
+      return;
+    case 'ReplicasSet':
+    case 'RolloutPaused':
+    case 'RolloutResumed':
+    case 'RestartRequested':
+    case 'RolloutFrozen':
+    case 'RolloutUnfrozen':
+      return sitting.record(event);
+    case 'ObjectAdopted':
+      return state.owner?.uid === event.uid ? undefined : sitting.record(event);
+    case 'ObjectRead':
+      return state.owner && sitting.record(event);
+    case 'RevisionRequested': {
+      const policy = policyNow(state, { ...context, isSynced: true });
+      const events = requestRevision(state, event.revision.template, policy);
+      return sitting.record(...(events === 'rejected' ? [] : events));
+    }
+    case 'RetryRequested':
+      return state.aborted?.revision === event.revision ? sitting.record(event) : undefined;
+    case 'OverrideGranted':
+      return state.waiting?.revision === event.revision
+        ? sitting.obey({ type: 'override' })
+        : undefined;
+    case 'RemovalRequested':
+      return sitting.obey({ type: 'remove' });
+    case 'ReleaseAborted':
+      return abortAgain(sitting);
+    case 'CommandIgnored':
+    case 'CommandRefused':
+      // A log that was behind may have seen no release to abort.
+      return event.command === 'abort' ? abortAgain(sitting) : undefined;
+    case 'StepCompleted':
+    case 'FullPromotionRequested':
+    case 'AnalysisOverruled':
+      return sitting.record({
+        type: 'CommandIgnored',
+        command: 'promote',
+        message:
+          'it was given while the log was behind the cluster; give it again if it still holds',
+      });
+  }
+}
+
+function abortAgain(sitting: Sitting): void {
+  const reason = 'it was aborted while the log was behind the cluster';
+  for (const event of sitting.weigh({ type: 'abort' }).events)
+    if (event.type === 'ReleaseAborted') sitting.record({ ...event, reason });
+}

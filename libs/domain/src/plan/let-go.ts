@@ -1,0 +1,31 @@
+// An object has lost its label, or is gone. Another controller may have it by now, so nothing is
+// brought to rest. Sluice only takes off what that controller would not understand.
+import { isService } from '../layout';
+import { clusterEpoch } from './adopt';
+import { widenServices } from './drain-pods';
+import { record, type Moves } from './moves';
+import { hasServingPod, isNarrowed, type View } from './view';
+
+export function* letGo(view: View, why: string): Moves {
+  const { state, seen } = view;
+  const disowned = record({ type: 'ObjectDisowned', why });
+  // Another Sluice has written since, so these marks are its own.
+  if (clusterEpoch(view) > state.intent.epoch) return yield disowned;
+
+  // Argo changes only the hash in a selector. Any other label of Sluice's would leave its pods out.
+  const paired = Object.entries(seen.selectors).filter(([, { pair }]) => pair !== undefined);
+  for (const [backend, { selects, epoch }] of paired) {
+    if (selects === 'all') continue;
+    const serving = selects.find((revision) => hasServingPod(view, revision)) ?? selects[0];
+    const kind = isService(backend) ? 'writeService' : 'writeSubset';
+    yield { effect: { kind, backend, selects: [serving], epoch, roleKeys: [] } };
+  }
+  yield* widenServices(view);
+  if (paired.length > 0 || isNarrowed(view)) return;
+
+  // Argo finds its ReplicaSet by comparing templates, and would start the release over with a new one.
+  const dressed = Object.values(seen.replicaSets).filter(({ hasAdditions }) => hasAdditions);
+  for (const { revision } of dressed)
+    yield { effect: { kind: 'undressReplicaSet', revision: revision.hash } };
+  if (dressed.length === 0) yield disowned;
+}

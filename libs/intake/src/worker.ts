@@ -1,0 +1,97 @@
+import type { Report } from '@sluice/domain';
+import type { Agenda, Board, EventLog } from '@sluice/event-store';
+import { KubeCluster, type KubeClient } from '@sluice/kubernetes';
+import { Discovery, LocalBoard, Recovery, Saga, Standby } from '@sluice/saga';
+import type { Analyst, Journal, Routing, Wake } from '@sluice/saga';
+import { Intake } from './intake';
+import { KubeOfflineObjects } from './offline-objects';
+
+export interface WorkerOptions {
+  readonly instance: string;
+  /** Absent: all. */
+  readonly namespaces?: readonly string[] | undefined;
+  readonly kube: KubeClient;
+  readonly log: EventLog;
+  readonly agenda: Agenda;
+  readonly board: Board;
+  readonly journal: Journal;
+  readonly analyst: Analyst;
+  routing(board: Board): Routing;
+  wake: Wake;
+  sleep(ms: number): Promise<void>;
+  /** Told when a rollout is halted. */
+  onHalt(stream: string, error: unknown): void;
+  /** Told of a failure that will be tried again. `what` is a sentence for the log. */
+  onTrouble(stream: string, error: unknown, what: string): void;
+  onReport?(stream: string, report: Report | undefined, previous: Report | undefined): void;
+}
+
+/** All that watches the cluster and acts on it. The server and the simulator each put one together. */
+export class Worker {
+  readonly saga: Saga;
+  readonly recovery: Recovery;
+  private readonly intake: Intake;
+  private readonly standby: Standby;
+  private readonly discovery: Discovery;
+  private isAway = false;
+
+  constructor(private readonly options: WorkerOptions) {
+    const { kube, journal, instance, routing, onTrouble } = options;
+    const cluster = new KubeCluster(kube);
+    const objects = new KubeOfflineObjects(kube);
+    this.recovery = new Recovery(journal, cluster, instance);
+    const shared = { ...options, cluster, objects, recovery: this.recovery };
+    const tell =
+      (what: string) =>
+      (stream: string, error: unknown): void =>
+        onTrouble(stream, error, what);
+    this.discovery = new Discovery({
+      ...shared,
+      onError: tell('a checkpoint is not in the log yet'),
+    });
+    this.standby = new Standby({
+      ...shared,
+      routing: routing(new LocalBoard(() => cluster.now())),
+      known: () => this.discovery.known,
+      onError: tell('a pass without the database has failed'),
+    });
+    this.intake = new Intake({
+      ...shared,
+      onChange: this.standby.wake,
+      onError: tell('a Rollout object is not up to date'),
+    });
+    this.saga = new Saga({
+      ...shared,
+      routing: routing(options.board),
+      onError: options.onHalt,
+      onReport: (stream, report, previous) => {
+        options.onReport?.(stream, report, previous);
+        this.intake.refresh(stream);
+      },
+    });
+  }
+
+  /** Returns the function that stops it. */
+  watch(): () => void {
+    const wake: Wake = (stream) => {
+      this.options.wake(stream);
+      this.standby.wake(stream);
+    };
+    const stops = [this.saga.watch(wake, this.discovery.found), this.intake.watch()];
+    return () => {
+      stops.forEach((stop) => stop());
+      this.standby.databaseIsUp();
+    };
+  }
+
+  /** To be told when the database has not answered for a moment, and each time that it has. */
+  hearOfDatabase(state: 'up' | 'away'): void {
+    if (state === 'away') this.standby.databaseIsAway();
+    else this.standby.databaseIsUp();
+    if (state === 'up' && this.isAway) {
+      this.discovery.checkAll();
+      this.intake.retryNow();
+    }
+    this.isAway = state === 'away';
+  }
+}

@@ -1,0 +1,132 @@
+// A checkpoint is an annotation on the stable revision's ReplicaSet. That takes no permission and no
+// read beyond those of a pass, and it lasts exactly as long as the pods that it is about.
+import { mapRecord, type Checkpoint, type Hash, type RolloutId } from '@sluice/domain';
+import { Unavailable, type CheckpointView } from '@sluice/saga';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import type { KubeClient } from '../client';
+import type { KubeObject, Workload } from '../objects';
+import { ROLLOUT_LABEL } from '../selectors';
+import { refused } from '../writes';
+import { declaredTemplate, hashOn } from './replica-sets';
+
+export const CHECKPOINT = 'sluice/checkpoint';
+
+/** The format, a serial number, the ReplicaSet that takes the next write, and gzipped JSON. */
+const VALUE = /^1\.(\d{1,15})\.([\w-]*)\.([\w-]+)$/;
+/** Kubernetes allows 256 KiB for all of an object's annotations. */
+const MOST_BYTES = 192 * 1024;
+const MOST_JSON_BYTES = 8 * 1024 * 1024;
+
+interface Copy {
+  readonly on: Hash;
+  readonly serial: number;
+  readonly next: Hash;
+  readonly payload: string;
+}
+
+export function hasCheckpoint({ metadata }: KubeObject): boolean {
+  return metadata.annotations?.[CHECKPOINT] !== undefined;
+}
+
+/** It updates `replicaSets` with what it writes, so that later writes to them do not conflict. */
+export class KubeCheckpoint implements CheckpointView {
+  private copy: Copy | undefined;
+  latest: Checkpoint | undefined;
+
+  constructor(
+    private readonly kube: KubeClient,
+    private readonly id: RolloutId,
+    private readonly replicaSets: Workload[],
+  ) {
+    this.copy = replicaSets.flatMap(copyOn).sort((a, b) => b.serial - a.serial)[0];
+    this.latest = this.copy && decode(this.copy.payload, id);
+  }
+
+  get revision(): string | undefined {
+    return this.copy?.payload;
+  }
+
+  get templates(): CheckpointView['templates'] {
+    return Object.fromEntries(
+      this.replicaSets.map((each) => [hashOn(each), declaredTemplate(each)]),
+    );
+  }
+
+  isKeptOn(stable: Hash | undefined): boolean {
+    const home = this.find(stable) && stable;
+    return this.replicaSets
+      .filter(hasCheckpoint)
+      .every((each) => hashOn(each) === (home ?? this.copy?.on));
+  }
+
+  /**
+   * Two writers must meet at the same object for one of them to conflict. So each copy names the
+   * ReplicaSet of the next, and a move to another begins with a write to the present one.
+   */
+  async write(checkpoint: Checkpoint): Promise<void> {
+    const present = this.find(this.copy?.next) ?? this.find(this.copy?.on);
+    const home = this.find(checkpoint.rollout.stable) ?? present ?? this.replicaSets[0];
+    // With no ReplicaSet, nothing runs that a checkpoint could protect.
+    if (!home) return;
+    const [next, payload] = [hashOn(home), encode(checkpoint)];
+    for (const target of new Set([present ?? home, home])) {
+      const serial = (this.copy?.serial ?? 0) + 1;
+      await this.annotate(target, `1.${serial}.${next}.${payload}`);
+      this.copy = { on: hashOn(target), serial, next, payload };
+      this.latest = checkpoint;
+    }
+    // An old copy would pass for the latest if that ReplicaSet were deleted.
+    for (const other of this.replicaSets.filter(
+      (each) => hasCheckpoint(each) && hashOn(each) !== next,
+    ))
+      await this.annotate(other, null);
+  }
+
+  private find(hash: Hash | undefined): Workload | undefined {
+    return this.replicaSets.find((each) => hashOn(each) === hash);
+  }
+
+  private async annotate(replicaSet: Workload, value: string | null): Promise<void> {
+    const { name, resourceVersion } = replicaSet.metadata;
+    const labels = { [ROLLOUT_LABEL]: this.id.name };
+    const metadata = { resourceVersion, labels, annotations: { [CHECKPOINT]: value } };
+    const written = await this.kube
+      .patch('ReplicaSet', this.id.namespace, name, { metadata })
+      .catch(refused);
+    this.replicaSets[this.replicaSets.indexOf(replicaSet)] = written;
+  }
+}
+
+function copyOn(replicaSet: Workload): readonly Copy[] {
+  const [, serial, next = '', payload] =
+    VALUE.exec(replicaSet.metadata.annotations?.[CHECKPOINT] ?? '') ?? [];
+  return payload ? [{ on: hashOn(replicaSet), serial: Number(serial), next, payload }] : [];
+}
+
+function encode(checkpoint: Checkpoint): string {
+  const pack = (value: Checkpoint): string => gzipSync(JSON.stringify(value)).toString('base64url');
+  const whole = pack(checkpoint);
+  if (whole.length <= MOST_BYTES) return whole;
+  // A pod template can be that large. It is on its own ReplicaSet as soon as it has one.
+  const { rollout } = checkpoint;
+  const revisions = mapRecord(rollout.revisions, ({ template, ...revision }) => revision);
+  const lean = pack({ ...checkpoint, rollout: { ...rollout, revisions } });
+  if (lean.length <= MOST_BYTES) return lean;
+  throw new Unavailable(
+    `its checkpoint takes ${lean.length} bytes, and an annotation has room for ${MOST_BYTES}`,
+  );
+}
+
+/** gzip's checksum finds an edit by hand. One that is damaged, or copied from another rollout, counts as none. */
+function decode(payload: string, { namespace, name }: RolloutId): Checkpoint | undefined {
+  try {
+    const json = gunzipSync(Buffer.from(payload, 'base64url'), {
+      maxOutputLength: MOST_JSON_BYTES,
+    });
+    const checkpoint = JSON.parse(json.toString()) as Checkpoint;
+    const { id } = checkpoint.rollout;
+    return id.namespace === namespace && id.name === name ? checkpoint : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -36,7 +36,12 @@ function removeAllBut(current) {
 }
 
 const SERVER_SIDE = {
-  entryPoints: { cli: 'apps/cli/src/main.ts', server: 'apps/server/src/main.ts' },
+  entryPoints: {
+    cli: 'apps/cli/src/main.ts',
+    server: 'apps/server/src/main.ts',
+    'manifest-process': 'libs/application/src/manifest-process.ts',
+    'parser-process': 'libs/api/src/parsing/parser-process.ts',
+  },
   outdir: 'dist',
   splitting: true,
   platform: 'node',
@@ -64,7 +69,7 @@ async function bundle() {
   const outputFiles = builds.flatMap((each) => each.outputFiles);
   mkdirSync(join(root, CONSOLE.outdir), { recursive: true });
   // Chunks first and each file by rename, so that a command running now never loads half a build.
-  const isEntry = (file) => Number(/(cli|server)\.js$/.test(file.path));
+  const isEntry = (file) => Number(/(cli|server|-process)\.js$/.test(file.path));
   for (const { path, contents } of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) {
     writeFileSync(`${path}.${process.pid}`, contents, { mode: 0o755 });
     renameSync(`${path}.${process.pid}`, path);

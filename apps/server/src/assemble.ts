@@ -1,5 +1,5 @@
 import { connectAws, Egress, KubeAnalyst, TemplateLibrary, type Aws } from '@sluice/analysis';
-import { Access, RecordKeeper, TokenStore, type Ports } from '@sluice/application';
+import { Access, manifestReaderIn, RecordKeeper, TokenStore, type Ports } from '@sluice/application';
 import { AuditTrail } from '@sluice/audit';
 import {
   PostgresBoard,
@@ -101,6 +101,7 @@ export function assemble(
     wake,
     hurry,
     templates,
+    manifests: manifestReaderIn(import.meta.dirname),
     handover: new ObjectHandover(kube, journal, saga, instance),
     audit: new AuditTrail(database, log),
     access: new Access(namespaces),

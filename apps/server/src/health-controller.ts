@@ -3,6 +3,8 @@ import { Database } from '@sluice/event-store';
 
 @Controller()
 export class HealthController {
+  private check: Promise<void> | undefined;
+
   constructor(@Inject(Database) private readonly database: Database) {}
 
   /** Depends on nothing: a restart would not bring a database back. */
@@ -13,7 +15,8 @@ export class HealthController {
 
   @Get('readyz')
   async ready(): Promise<{ status: 'ok' }> {
-    await this.database.check();
+    // Anyone may ask, so those who ask at once share one connection of the pool.
+    await (this.check ??= this.database.check().finally(() => (this.check = undefined)));
     return { status: 'ok' };
   }
 }

@@ -1,6 +1,14 @@
-import { Module, type INestApplication } from '@nestjs/common';
+import { Module } from '@nestjs/common';
+import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Egress } from '@sluice/analysis';
-import { ApiModule, createHttpServer, Door, serveConsole, serveOpenApi } from '@sluice/api';
+import {
+  ApiModule,
+  createHttpServer,
+  Door,
+  LISTEN_BACKLOG,
+  serveConsole,
+  serveOpenApi,
+} from '@sluice/api';
 import { ApplicationModule, Notifier, Oidc, SignIn } from '@sluice/application';
 import type { AuditTrail } from '@sluice/audit';
 import { Database, PostgresDocuments, SchemaTooNew } from '@sluice/event-store';
@@ -86,12 +94,13 @@ async function createApp(
   ports: Core,
   database: Database,
   logger: Logger,
-): Promise<INestApplication> {
+): Promise<NestFastifyApplication> {
   const isApi = settings.SLUICE_ROLES.includes('api');
   const door = new Door({
     signIn: new SignIn(ports, new Oidc(settings.oidc), settings.SLUICE_ADMIN_TOKEN),
     requestsPerSecond: settings.SLUICE_RATE_LIMIT,
     webhookSecrets: settings.webhookSecrets,
+    dist: import.meta.dirname,
   });
   const root = {
     module: ServerModule,
@@ -134,11 +143,11 @@ async function project(audit: AuditTrail, outage: Outage, signal: AbortSignal): 
 }
 
 async function listen(
-  app: INestApplication,
+  app: NestFastifyApplication,
   { SLUICE_HOST: host, SLUICE_PORT: port }: Settings,
 ): Promise<void> {
   try {
-    await app.listen(port, host);
+    await app.listen(port, host, LISTEN_BACKLOG);
   } catch (cause) {
     if ((cause as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw cause;
     throw new Error(`port ${port} is in use: choose another with --port or SLUICE_PORT`, { cause });

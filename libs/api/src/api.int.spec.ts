@@ -204,7 +204,9 @@ describe('a bad request', () => {
     [401, 'token', { headers: { authorization: 'Bearer wrong' } }],
     [404, 'no rollout a/b', { url: '/v1/namespaces/a/rollouts/b/abort' }],
     [404, 'explode', { verb: 'explode' }],
-    [413, '4 MiB', { payload: { reason: 'x'.repeat(5_000_000) } }],
+    [400, 'replicas: must be at most 10000', { verb: 'scale', payload: { replicas: 10_001 } }],
+    [413, '64 KiB', { payload: { reason: 'x'.repeat(70_000) } }],
+    [413, '4 MiB', { url: '/v1/apply', payload: { reason: 'x'.repeat(5_000_000) } }],
     [415, 'application/json', { headers: { 'content-type': 'text/plain' }, payload: '{}' }],
   ])(
     'gets a %i that mentions %s, and records nothing',

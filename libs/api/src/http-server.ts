@@ -3,9 +3,15 @@ import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { Principal } from '@sluice/application';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import type { Socket } from 'node:net';
+import { AcceptQueue, HEADERS_TIMEOUT_MS } from './admission/accept-queue';
+import { levelOf, type PriorityLevel } from './admission/capacity';
+import { Exchange } from './admission/exchange';
+import { boundReply } from './admission/replies';
 import { CONSOLE_ROUTES } from './console-files';
 import type { Door } from './door';
-import { BODY_LIMIT_BYTES, problemOf, ProblemError, ProblemFilter, sendProblem } from './problems';
+import { MANIFESTS_BODY } from './parsing/body-limits';
+import { problemOf, ProblemError, ProblemFilter, sendProblem } from './problems';
 
 /** Any other route needs a token. A webhook has its sender's own way to sign in. */
 const OPEN_ROUTES = [
@@ -17,13 +23,7 @@ const OPEN_ROUTES = [
   ...CONSOLE_ROUTES,
 ];
 
-const principals = new WeakMap<FastifyRequest, Principal>();
-
-export function principalOf(request: FastifyRequest): Principal {
-  const principal = principals.get(request);
-  if (!principal) throw new Error('a route that needs a caller is among the open ones');
-  return principal;
-}
+const ABORT_ROUTE = '/v1/namespaces/:namespace/rollouts/:name/abort';
 
 /** An application that takes bounded JSON from callers who have signed in, and answers errors as problems. */
 export async function createHttpServer(
@@ -32,8 +32,9 @@ export async function createHttpServer(
   logger: LoggerService,
 ): Promise<NestFastifyApplication> {
   const adapter = new FastifyAdapter({
-    bodyLimit: BODY_LIMIT_BYTES,
-    requestTimeout: 30_000,
+    // For a body that no handler reads. By default Node looks only every 30 s, and allows headers 60.
+    requestTimeout: (MANIFESTS_BODY.seconds + 5) * 1000,
+    http: { headersTimeout: HEADERS_TIMEOUT_MS, connectionsCheckingInterval: 2000 },
     return503OnClosing: false,
     exposeHeadRoutes: false,
     routerOptions: { maxParamLength: 1024 },
@@ -42,26 +43,40 @@ export async function createHttpServer(
       sendProblem(reply, new ProblemError('bad-request', 'the url is malformed')),
   });
   const fastify = adapter.getInstance();
-  fastify.removeContentTypeParser('text/plain');
+  const accepted = new AcceptQueue(fastify.server);
+  fastify.server.on('connection', (socket: Socket) => door.connections.accept(socket));
+  // Each handler reads its own body, once it knows what the caller may send.
+  fastify.removeAllContentTypeParsers();
+  fastify.addContentTypeParser('application/json', (_request, _body, done) => done(null));
   fastify.addHook('onRequest', async (request) => overlookTypeOfNoBody(request));
-  // Before the body is read, so that a stranger cannot make the server hold one.
-  fastify.addHook('onRequest', async (request, reply) => {
-    if (OPEN_ROUTES.includes(request.routeOptions.url ?? '')) return undefined;
-    try {
-      principals.set(
-        request,
-        await door.admit(() => door.holderOf(request.headers.authorization), request.ip),
-      );
-      return undefined;
-    } catch (error) {
-      sendProblem(reply, problemOf(error));
-      return reply;
-    }
+  fastify.addHook('onRequest', (request, reply, done) => {
+    admit(door, request, reply).then(
+      (isAdmitted) => isAdmitted && done(),
+      (error: unknown) => sendProblem(reply, problemOf(error)),
+    );
   });
-  fastify.addHook('preClose', async () => door.close());
+  fastify.addHook('onSend', boundReply);
+  fastify.addHook('preClose', async () => {
+    accepted.close();
+    door.close();
+  });
   const options = { logger, bodyParser: false, abortOnError: false };
   const app = await NestFactory.create<NestFastifyApplication>(root, adapter, options);
   return app.useGlobalFilters(new ProblemFilter());
+}
+
+/** Before the body is read, so that a stranger cannot make the server hold one. False if the sender has left. */
+async function admit(door: Door, request: FastifyRequest, reply: FastifyReply): Promise<boolean> {
+  const exchange = new Exchange(request, door);
+  door.connections.begin(request.raw.socket, reply.raw, () => exchange.end());
+  if (exchange.isOver) return false;
+  const route = request.routeOptions.url ?? '';
+  if (OPEN_ROUTES.includes(route)) return true;
+  // Even a caller whose own script has used up its rate and its quotas can still abort.
+  const levelFor = (principal: Principal): PriorityLevel =>
+    route === ABORT_ROUTE && levelOf(principal) === 'operate' ? 'abort' : levelOf(principal);
+  await exchange.signIn(() => door.holderOf(request.headers.authorization), levelFor);
+  return !exchange.isOver;
 }
 
 /** Many clients name JSON on every call, also on a command that needs no body. */

@@ -1,3 +1,4 @@
+export { LISTEN_BACKLOG } from './admission/accept-queue';
 export { ApiModule } from './api-module';
 export { serveConsole } from './console-files';
 export { Door } from './door';

@@ -157,8 +157,8 @@ describe('limits', () => {
       /costs 72000, and the limit is 60000/,
     ],
     [
-      `{ __type(name: "Query") { ${'ofType { '.repeat(15)} name ${'}'.repeat(15)} } }`,
-      /15 fields deep/,
+      `{ __type(name: "Query") { ${'ofType { '.repeat(20)} name ${'}'.repeat(20)} } }`,
+      /depth limit of 20 exceeded, found 22/,
     ],
     [`{ whoami { ${'name '.repeat(1000)} } }`, /1000 tokens/],
   ])('refuse a GraphQL query that asks too much', async (query, message) => {

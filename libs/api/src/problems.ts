@@ -9,16 +9,16 @@ import * as application from '@sluice/application';
 import { NoSuchMoment } from '@sluice/audit';
 import type { Problem } from '@sluice/client';
 import { CorruptStream, LogUnavailable } from '@sluice/event-store';
+import { Overloaded, OverQuota, TooCostly } from '@sluice/limits';
 import type { FastifyReply } from 'fastify';
 import { STATUS_CODES } from 'node:http';
-
-export const BODY_LIMIT_BYTES = 4 * 2 ** 20;
 
 const STATUS_OF = {
   'bad-request': 400,
   unauthenticated: 401,
   forbidden: 403,
   'not-found': 404,
+  timeout: 408,
   conflict: 409,
   'corrupt-stream': 409,
   changed: 412,
@@ -43,6 +43,9 @@ const CODE_OF: readonly (readonly [abstract new (...parts: never[]) => Error, Co
   [application.KeyReused, 'idempotency-key-reused'],
   [application.Contended, 'unavailable'],
   [application.Unreachable, 'unavailable'],
+  [TooCostly, 'too-large'],
+  [OverQuota, 'rate-limited'],
+  [Overloaded, 'unavailable'],
   [LogUnavailable, 'unavailable'],
   [CorruptStream, 'corrupt-stream'],
 ];
@@ -85,12 +88,6 @@ function fromFramework(error: unknown): ProblemError | undefined {
       : (error as { statusCode?: number }).statusCode;
   // Its message goes on to the query, which may hold a webhook's secret.
   if (status === 404) return new ProblemError('not-found', error.message.replace(/\?.*/s, ''));
-  if (status === 413) {
-    return new ProblemError(
-      'too-large',
-      `a request may have ${BODY_LIMIT_BYTES / 2 ** 20} MiB, and a webhook 1 MiB`,
-    );
-  }
   if (status === 415) return new ProblemError('unsupported-media-type', 'send application/json');
   return status && status < 500 ? new ProblemError('bad-request', error.message) : undefined;
 }

@@ -4,7 +4,6 @@ import type { Filed } from '@sluice/analysis';
 import { decide, formatRolloutId, type RolloutId, type TemplateRef } from '@sluice/domain';
 import {
   analysesOf,
-  checkAgainst,
   describeTemplate,
   InvalidAnalysis,
   type ManifestTemplate,
@@ -14,8 +13,9 @@ import { EVERYWHERE } from './access/principal';
 import { idempotencyOf, originOf, type Caller } from './caller';
 import { Invalid, InvalidManifests } from './errors';
 import { executeCommand, type Executed } from './execute-command';
+import type { Read } from './manifest-tasks';
 import { PORTS, type Ports } from './ports';
-import { locate, readRollouts, type Fault, type Manifests, type Submitted } from './read-rollouts';
+import type { Fault, Manifests, Submitted } from './read-rollouts';
 
 export interface Applied {
   /** A refusal is the last one: the rollouts after it were not tried. */
@@ -39,21 +39,23 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
 
   async execute({ request, caller }: ApplyManifests): Promise<Applied> {
     const { log, journal, wake } = this.ports;
-    const read = this.readAs(caller, request);
+    const read = await this.readAs(caller, request);
     const { ifVersion } = caller;
     if (ifVersion !== undefined && read.rollouts.length !== 1)
       throw new Invalid('a version can be required only of one Rollout');
-    const parts = await Promise.all(
-      read.rollouts.map(async (rollout, index) => {
-        const idempotency = idempotencyOf(log, caller, request, index);
-        const earlier = await idempotency?.recall();
-        const doomed = earlier
-          ? earlier.outcome.result === 'refused'
-          : await this.refuses(rollout, ifVersion);
-        return { ...rollout, index, idempotency, earlier, doomed };
-      }),
-    );
+    const whole = idempotencyOf(log, caller, request);
+    const parts = [];
+    // One at a time, or a large apply would fill the database's pool ahead of an abort.
+    for (const [index, rollout] of read.rollouts.entries()) {
+      const idempotency = whole?.part(index);
+      const earlier = await idempotency?.recall();
+      const doomed = earlier
+        ? earlier.outcome.result === 'refused'
+        : await this.refuses(rollout, ifVersion);
+      parts.push({ ...rollout, index, idempotency, earlier, doomed });
+    }
     const unchecked = await this.checkWiring(
+      caller,
       request,
       parts.filter(({ earlier }) => !earlier),
       read.templates,
@@ -86,13 +88,14 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
   }
 
   /** A pod template, or a template's Job, can run anything, so these are for admins. */
-  private readAs({ principal }: Caller, request: Manifests): ReturnType<typeof readRollouts> {
-    const { access } = this.ports;
+  private async readAs({ principal }: Caller, request: Manifests): Promise<Read> {
+    const { access, manifests } = this.ports;
     // Reading is costly, so it is not done for someone who can apply nothing anywhere.
     if (!principal.grants.some(({ role }) => role === 'admin')) {
       access.require(principal, 'administer', request.namespace ?? 'default');
     }
-    const read = readRollouts(request);
+    const read = await manifests.run(principal.name, 'read', request);
+    if ('why' in read) throw new InvalidManifests(read.why, read.findings);
     const places = [
       ...read.rollouts.map(({ id }) => id.namespace),
       ...read.templates.map(({ clusterScope, namespace }) =>
@@ -112,6 +115,7 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
 
   /** Rejects what the cluster shows to be wrong. What it cannot show is only a warning. */
   private async checkWiring(
+    caller: Caller,
     request: Manifests,
     rollouts: readonly (Submitted & { index: number })[],
     templates: readonly (ManifestTemplate & { namespace: string })[],
@@ -121,7 +125,8 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
     try {
       for (const { index, ...rollout } of rollouts) {
         const wiring = await this.ports.saga.checkWiring(rollout.id, rollout.spec);
-        for (const message of [...wiring, ...(await this.checkAnalyses(rollout, templates))]) {
+        const analyses = await this.checkAnalyses(caller, rollout, templates);
+        for (const message of [...wiring, ...analyses]) {
           faults.push({ index, field: 'spec.strategy', message });
         }
       }
@@ -138,23 +143,23 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
     if (faults.length > 0)
       throw new InvalidManifests(
         'the cluster lacks what the manifests need',
-        locate(request, faults),
+        await this.ports.manifests.run(caller.principal.name, 'locate', { request, faults }),
       );
     return warnings;
   }
 
   private async checkAnalyses(
+    { principal }: Caller,
     { id, spec }: Submitted,
     pending: readonly ManifestTemplate[],
   ): Promise<readonly string[]> {
     const faults = new Set<string>();
     for (const { analysis, endless } of analysesOf(spec)) {
       try {
-        checkAgainst(
-          analysis,
-          await this.ports.templates.gather(id.namespace, analysis.templates, pending),
-          endless,
-        );
+        const specs = await this.ports.templates.gather(id.namespace, analysis.templates, pending);
+        const use = { analysis, specs, endless };
+        const fault = await this.ports.manifests.run(principal.name, 'faultOf', use);
+        if (fault) faults.add(fault);
       } catch (error) {
         if (!(error instanceof InvalidAnalysis)) throw error;
         faults.add(error.message);

@@ -16,13 +16,12 @@ export function originOf({ principal, source, reason }: Caller): Origin {
   return { actor: principal.name, source, reason };
 }
 
-/** Keys are each actor's own. A request that records several commands numbers them as `part`. */
+/** Keys are each actor's own. */
 export function idempotencyOf(
   log: EventLog,
   { principal, reason, idempotencyKey }: Caller,
   request: unknown,
-  part = 0,
 ): Idempotency | undefined {
   if (idempotencyKey === undefined) return undefined;
-  return new Idempotency(log, principal.name, `${part}/${idempotencyKey}`, { request, reason });
+  return Idempotency.of(log, principal.name, idempotencyKey, { request, reason });
 }

@@ -32,7 +32,7 @@ export class UnknownRollout extends NotFound {
 
 export class InvalidManifests extends Invalid {
   constructor(
-    why: string,
+    readonly why: string,
     readonly findings: readonly Finding[],
   ) {
     super(`nothing was applied: ${why}`);

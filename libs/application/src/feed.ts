@@ -1,5 +1,6 @@
 import type { EventLog, StoredEvent } from '@sluice/event-store';
 import { setTimeout as sleep } from 'node:timers/promises';
+import PQueue from 'p-queue';
 
 const POLL_MS = 100;
 const PAGE = 100;
@@ -10,12 +11,16 @@ const PAGE = 100;
  */
 export class Feed {
   private poll: Promise<number> | undefined;
+  /** Hundreds of readers would otherwise fill the database's pool ahead of an abort. */
+  private readonly reads = new PQueue({ concurrency: 2 });
 
   constructor(private readonly log: EventLog) {}
 
   async *from(position: number, signal: AbortSignal): AsyncGenerator<StoredEvent> {
     for (let after = position; !signal.aborted;) {
-      const page = await this.log.feed(after, PAGE);
+      const page = await this.reads.add(async () =>
+        signal.aborted ? [] : this.log.feed(after, PAGE),
+      );
       yield* page;
       after = page.at(-1)?.position ?? after;
       while (page.length < PAGE && !signal.aborted && (await this.nextEnd()) <= after);

@@ -6,17 +6,23 @@ import type { Executed } from './execute-command';
 
 /** Ties a caller's key to one request, so that repeating it does nothing new. */
 export class Idempotency {
-  private readonly fingerprint: string;
-
-  constructor(
+  private constructor(
     private readonly log: EventLog,
     private readonly scope: string,
-    private readonly key: string,
-    request: unknown,
-  ) {
-    this.fingerprint = createHash('sha256')
-      .update(String(canonicalize(request)))
-      .digest('hex');
+    private readonly callersKey: string,
+    private readonly fingerprint: string,
+    private readonly key = `0/${callersKey}`,
+  ) {}
+
+  static of(log: EventLog, scope: string, key: string, request: unknown): Idempotency {
+    const hash = createHash('sha256').update(String(canonicalize(request)));
+    return new Idempotency(log, scope, key, hash.digest('hex'));
+  }
+
+  /** For a request that records several commands. It is hashed once, however many they are. */
+  part(index: number): Idempotency {
+    const { log, scope, callersKey, fingerprint } = this;
+    return new Idempotency(log, scope, callersKey, fingerprint, `${index}/${callersKey}`);
   }
 
   /** What the request led to, if it has been made. Rejects if the key was used for another. */

@@ -11,6 +11,7 @@ export * from './errors';
 export * from './execute-command';
 export { AnnounceImages, type Announcement } from './images/announce-images';
 export type { Announced } from './images/policy';
+export { manifestReaderIn } from './manifest-reader';
 export { FreezeNamespace, ListFreezes } from './namespace-freezes';
 export {
   AcknowledgeRestore,

@@ -5,6 +5,7 @@ import type { Agenda, EventLog } from '@sluice/event-store';
 import type { Journal, Saga } from '@sluice/saga';
 import type { Access } from './access/principal';
 import type { TokenStore } from './access/token-store';
+import type { ManifestReader } from './manifest-reader';
 import type { RecordKeeper } from './record/record-keeper';
 
 /** Each resolves to whether the object has to move, and rejects if it cannot. */
@@ -19,6 +20,7 @@ export interface Ports {
   readonly journal: Journal;
   readonly saga: Pick<Saga, 'checkWiring'>;
   readonly templates: TemplateLibrary;
+  readonly manifests: ManifestReader;
   readonly audit: AuditTrail;
   readonly handover: Handover;
   readonly access: Access;

@@ -3,6 +3,7 @@ import { Query, QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs'
 import type { Status } from '@sluice/client';
 import { isRolloutStream, parseRolloutId, type RolloutId } from '@sluice/domain';
 import { setTimeout as sleep } from 'node:timers/promises';
+import PQueue from 'p-queue';
 import { maskFor } from './access/mask-for';
 import type { Caller } from './caller';
 import { Invalid } from './errors';
@@ -81,11 +82,14 @@ const STATUS_POLL_MS = 500;
 
 @QueryHandler(WatchRollout)
 export class WatchRolloutHandler implements IQueryHandler<WatchRollout> {
+  /** With many watchers each is polled less often, and the database's pool stays free. */
+  private readonly polls = new PQueue({ concurrency: 2 });
+
   constructor(@Inject(QueryBus) private readonly bus: QueryBus) {}
 
   async execute({ id, caller, signal }: WatchRollout): Promise<AsyncIterable<Status>> {
     const read = (): Promise<Status> => this.bus.execute(new GetRollout(id, caller));
-    return changes(await read(), read, signal);
+    return changes(await read(), () => this.polls.add(read), signal);
   }
 }
 

@@ -2,7 +2,7 @@
 import { fingerprint } from '@sluice/domain';
 import type { ObjectReading, PodTemplate, RolloutId, Signals } from '@sluice/domain';
 import { isDressed, undressed, type KubeObject } from '@sluice/kubernetes';
-import { ALLOW_API_EDITS, INSTANCE_LABEL, readRollout } from '@sluice/manifest';
+import { ALLOW_API_EDITS, INSTANCE_LABEL, LIMITS, readRollout } from '@sluice/manifest';
 import { z } from 'zod';
 import { readEditMark } from './edit-mark';
 
@@ -27,7 +27,10 @@ const statusSchema = z.looseObject({
   ...{ observedGeneration: text, phase: text },
 });
 
-const controls = z.object({ replicas: lenient(z.int32().min(0)), paused: lenient(z.boolean()) });
+const controls = z.object({
+  replicas: lenient(z.int().min(0).max(LIMITS.replicas)),
+  paused: lenient(z.boolean()),
+});
 
 export type ObjectStatus = z.output<typeof statusSchema>;
 

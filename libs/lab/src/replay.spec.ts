@@ -22,14 +22,17 @@ it('replay at each version equals the state that was live then', async () => {
   let compared = 0;
   const property = fc.asyncProperty(fc.integer({ min: 1, max: 1e6 }), async (seed) => {
     live.clear();
-    await runTrial(drawTrial(seed));
+    // With one log from start to end, a version means one state.
+    const trial = drawTrial(seed);
+    const hasOneLog = (move) => !['restore', 'wipe', 'secondInstallation'].includes(move.do);
+    await runTrial({ ...trial, script: trial.script.filter(hasOneLog) });
     const stored = stores.mock.contexts.at(-1).events.filter(({ stream }) => stream[0] !== '@');
     const events = JSON.parse(JSON.stringify(stored));
     for (const [version, state] of live) {
       expect(foldTo(events, String(version)).state).toEqual(state);
       // By time, it is the last of the versions that were recorded at that instant.
       const { at } = events[version - 1];
-      if (events[version]?.at !== at)
+      if (events.slice(version).every((later) => later.at > at))
         expect(foldTo(events, new Date(at).toISOString()).state.version).toBe(version);
       compared++;
     }

@@ -13,6 +13,7 @@ export {
   type Severity,
 } from './findings';
 export { INSTANCE_LABEL } from './labels';
+export { LIMITS } from './limits';
 export {
   type Manifest,
   type ManifestFile,

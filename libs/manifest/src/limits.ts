@@ -10,6 +10,10 @@ export const LIMITS = {
   aliasBytes: 1 * MiB,
   /** Of one reading. The rest are counted. */
   findings: 1000,
+  /** The pods that a Rollout may ask for. One slip of the finger must not flood a cluster. */
+  replicas: 10_000,
+  /** How many times the Rollout's own size a `setCanaryScale` weight may ask for. */
+  canaryScale: 10,
 } as const;
 
 export const PAST_LIMIT = {

@@ -3,10 +3,11 @@ import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import { ApiExcludeController } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { execute, getOperationAST, type ExecutionResult } from 'graphql';
-import { principalOf } from '../http-server';
+import { handle, type Exchange } from '../admission/exchange';
 import { parse, type Context } from '../operations/operation';
+import { manifestsBodyOf } from '../parsing/body-limits';
 import { ProblemError } from '../problems';
-import { graphqlRequest, prepare } from './prepare';
+import { graphqlRequest, prepare, requireSendable } from './prepare';
 
 @ApiExcludeController()
 @Controller('graphql')
@@ -18,8 +19,14 @@ export class GraphqlController {
 
   @Post()
   @HttpCode(200)
-  async serve(@Req() request: FastifyRequest): Promise<ExecutionResult> {
-    const prepared = prepare(parse(graphqlRequest, request.body));
+  serve(@Req() request: FastifyRequest): Promise<ExecutionResult> {
+    return handle(request, (exchange) => this.answer(exchange));
+  }
+
+  private async answer(exchange: Exchange): Promise<ExecutionResult> {
+    const { principal, share } = exchange;
+    const body = await exchange.readJson(manifestsBodyOf(principal));
+    const prepared = await prepare(parse(graphqlRequest, body), share);
     if (!('document' in prepared)) return { errors: prepared };
     if (getOperationAST(prepared.document, prepared.operationName)?.operation === 'subscription') {
       throw new ProblemError(
@@ -28,13 +35,9 @@ export class GraphqlController {
       );
     }
     const { commands, queries } = this;
-    const caller = { principal: principalOf(request), source: 'graphql' };
-    const contextValue: Context = {
-      commands,
-      queries,
-      caller,
-      signal: new AbortController().signal,
-    };
-    return execute({ ...prepared, contextValue });
+    const caller = { principal, source: 'graphql' };
+    const { signal } = new AbortController();
+    const contextValue: Context = { commands, queries, caller, share, signal };
+    return requireSendable(await execute({ ...prepared, contextValue }));
   }
 }

@@ -6,26 +6,38 @@ import {
 } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { CommandBus, QueryBus } from '@nestjs/cqrs';
-import { GraphQLError, subscribe, type ExecutionArgs, type ExecutionResult } from 'graphql';
-import type { Context as Connection } from 'graphql-ws';
-import { useServer, type Extra } from 'graphql-ws/use/ws';
+import { execute, GraphQLError, subscribe } from 'graphql';
+import type { ExecutionArgs, ExecutionResult } from 'graphql';
+import { handleProtocols, makeServer, type SubscribePayload } from 'graphql-ws';
 import type { Server } from 'node:http';
 import { WebSocketServer } from 'ws';
 import { Door, type Seat } from '../door';
 import type { Context } from '../operations/operation';
-import { prepare } from './prepare';
+import { SMALL_BODY } from '../parsing/body-limits';
+import { prepare, requireSendable } from './prepare';
 import { asGraphqlError } from './schema';
+import { SocketConnection } from './socket-connection';
 
-type Client = Connection<Record<string, unknown> | undefined, Extra>;
-
-const LARGEST_MESSAGE = 64 * 1024;
-/** A reader that leaves this much unread is not coming back. */
-const MOST_UNSENT = 16 * 2 ** 20;
+const OPTIONS = {
+  noServer: true,
+  path: '/graphql',
+  handleProtocols,
+  maxPayload: SMALL_BODY.bytes,
+  // Each piece of a message is an object until the message is whole, however small it is.
+  maxFragments: 256,
+  maxBufferedChunks: 1024,
+  // One packet can hold thousands of frames. This gives each its own turn of the event loop.
+  allowSynchronousEvents: false,
+  // Pongs are counted like any other reply.
+  autoPong: false,
+  // For a peer that ignores the close, such as the holder of a revoked token.
+  closeTimeout: 1000,
+};
 
 /** GraphQL over the graphql-transport-ws protocol, for subscriptions. */
 @Injectable()
 export class GraphqlSockets implements OnModuleInit, BeforeApplicationShutdown {
-  private sockets: WebSocketServer | undefined;
+  private readonly sockets = new WebSocketServer(OPTIONS);
 
   constructor(
     @Inject(HttpAdapterHost) private readonly host: HttpAdapterHost,
@@ -35,51 +47,47 @@ export class GraphqlSockets implements OnModuleInit, BeforeApplicationShutdown {
   ) {}
 
   onModuleInit(): void {
-    const sockets = new WebSocketServer({
-      noServer: true,
-      path: '/graphql',
-      maxPayload: LARGEST_MESSAGE,
+    const protocol = makeServer<Record<string, unknown> | undefined, SocketConnection>({
+      onConnect: ({ extra, connectionParams }) => extra.signIn(connectionParams),
+      onSubscribe: ({ extra }, _id, payload) => this.prepare(extra, payload),
+      execute: (args) => this.execute(args),
+      subscribe: (args) => this.subscribe(args),
     });
     (this.host.httpAdapter.getHttpServer() as Server).on('upgrade', (request, socket, head) =>
-      sockets.handleUpgrade(request, socket, head, (client) => {
-        client.on('message', () => client.bufferedAmount > MOST_UNSENT && client.terminate());
-        sockets.emit('connection', client, request);
+      this.sockets.handleUpgrade(request, socket, head, (client) => {
+        const connection = new SocketConnection(client, request, this.door);
+        const closed = protocol.opened(connection, connection);
+        client.once('close', (code, reason) => void closed(code, String(reason)));
       }),
     );
-    useServer(
-      {
-        onConnect: (client) => this.admit(client).then(Boolean, () => false),
-        // Each operation signs in afresh, so an open socket outlives no token and escapes no limit.
-        onSubscribe: async (client, _id, payload) => {
-          try {
-            const caller = { principal: await this.admit(client), source: 'graphql' };
-            const prepared = prepare(payload);
-            const { commands, queries } = this;
-            const contextValue = {
-              commands,
-              queries,
-              caller,
-              authorization: authorizationOf(client),
-            };
-            return 'document' in prepared ? { ...prepared, contextValue } : prepared;
-          } catch (error) {
-            return [asGraphqlError(error)];
-          }
-        },
-        subscribe: (args) => this.subscribe(args),
-      },
-      sockets,
-    );
-    this.sockets = sockets;
   }
 
   beforeApplicationShutdown(): void {
-    this.sockets?.clients.forEach((client) => client.terminate());
+    this.sockets.clients.forEach((client) => client.terminate());
   }
 
-  private admit(client: Client): ReturnType<Door['admit']> {
-    const address = client.extra.request.socket.remoteAddress ?? '';
-    return this.door.admit(() => this.door.holderOf(authorizationOf(client)), address);
+  private async prepare(
+    connection: SocketConnection,
+    payload: SubscribePayload,
+  ): Promise<ExecutionArgs | readonly GraphQLError[]> {
+    try {
+      const { principal, share, authorization } = await connection.admit();
+      const prepared = await prepare(payload, share);
+      const { commands, queries } = this;
+      const caller = { principal, source: 'graphql' };
+      const contextValue = { commands, queries, caller, share, authorization };
+      return 'document' in prepared ? { ...prepared, contextValue } : prepared;
+    } catch (error) {
+      return [asGraphqlError(error)];
+    }
+  }
+
+  private async execute(args: ExecutionArgs): Promise<ExecutionResult> {
+    try {
+      return requireSendable(await execute(args));
+    } catch (error) {
+      return { errors: [asGraphqlError(error)] };
+    }
   }
 
   private async subscribe(
@@ -87,7 +95,7 @@ export class GraphqlSockets implements OnModuleInit, BeforeApplicationShutdown {
   ): Promise<ExecutionResult | AsyncIterableIterator<ExecutionResult>> {
     const { authorization, ...context } = args.contextValue as Context & { authorization: unknown };
     try {
-      const seat = this.door.seat(context.caller.principal, authorization);
+      const seat = this.door.seat(context.share.take('streams'), authorization);
       const result = await subscribe({
         ...args,
         contextValue: { ...context, signal: seat.signal },
@@ -101,15 +109,6 @@ export class GraphqlSockets implements OnModuleInit, BeforeApplicationShutdown {
   }
 }
 
-/** A browser cannot set a WebSocket's headers, so the token may come in the first message instead. */
-function authorizationOf({ connectionParams = {}, extra }: Client): unknown {
-  return (
-    connectionParams['authorization'] ??
-    connectionParams['Authorization'] ??
-    extra.request.headers.authorization
-  );
-}
-
 /** A generator that is waiting cannot be made to return, so the seat is given up first. */
 function seated(
   results: AsyncGenerator<ExecutionResult>,
@@ -120,7 +119,7 @@ function seated(
     try {
       for await (const result of results) {
         signal.throwIfAborted();
-        yield result;
+        yield requireSendable(result);
       }
       signal.throwIfAborted();
     } catch (error) {

@@ -1,13 +1,16 @@
 import type { CommandBus, QueryBus } from '@nestjs/cqrs';
 import { Forbidden, RecordDenial, type Caller } from '@sluice/application';
 import type { z } from 'zod';
+import type { Share } from '../admission/capacity';
 import { ProblemError } from '../problems';
+import { schedule } from './schedule';
 
 /** What a transport hands an operation, beside its input. */
 export interface Context {
   readonly commands: Pick<CommandBus, 'execute'>;
   readonly queries: Pick<QueryBus, 'execute'>;
   readonly caller: Caller;
+  readonly share: Share;
   /** Ends a stream. */
   readonly signal: AbortSignal;
 }
@@ -24,8 +27,10 @@ interface Description<Input extends z.ZodObject, Reply extends z.ZodType> {
   readonly conditions?: readonly ('idempotencyKey' | 'ifVersion')[];
   /** REST sends this stream as one file, whose media type goes by the input's `format`. */
   readonly files?: Readonly<Record<string, string>>;
-  /** In a GraphQL document, for one that reads the whole log. */
+  /** In a GraphQL document, if it is more than usual. One that reads the whole log costs 50,000. */
   readonly cost?: number;
+  /** It takes manifests, so an admin may send it a large body. */
+  readonly takesManifests?: boolean;
 }
 
 type Readable<T> = T extends object ? { readonly [Key in keyof T]: Readable<T[Key]> } : T;
@@ -64,13 +69,18 @@ function defining<const Kind extends Operation['kind']>(kind: Kind) {
       const { reason, ...about } = input as { reason?: string; namespace?: string; name?: string };
       const caller = { ...context.caller, reason };
       try {
-        return await run(input, { ...context, caller });
+        return await schedule({ ...description, kind }, context, () =>
+          run(input, { ...context, caller }),
+        );
       } catch (error) {
         if (kind !== 'command' || !(error instanceof Forbidden)) throw error;
         const { namespace, name } = about;
         const denial = { namespace, name: namespace && name, message: error.message };
-        await context.commands.execute(
-          new RecordDenial({ ...denial, command: description.name }, caller),
+        // All denials go to one stream, so those that ran at once would race for it without end.
+        await context.share.queue('query', () =>
+          context.commands.execute(
+            new RecordDenial({ ...denial, command: description.name }, caller),
+          ),
         );
         throw error;
       }

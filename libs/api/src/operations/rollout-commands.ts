@@ -1,6 +1,7 @@
 import { ApplyManifests, CommandRollout, type Direction, type Executed } from '@sluice/application';
 import type { CommandBodies, CommandReply, TemplateReply } from '@sluice/client';
 import { formatRolloutId, type RolloutId } from '@sluice/domain';
+import { LIMITS } from '@sluice/manifest';
 import { z } from 'zod';
 import { ProblemError } from '../problems';
 import * as fields from './fields';
@@ -68,6 +69,9 @@ const apply = command(
       reason: reason.optional(),
     }),
     reply: applyReply,
+    // Aliases could otherwise have the same manifests read dozens of times.
+    cost: 10_000,
+    takesManifests: true,
     conditions: ['idempotencyKey', 'ifVersion'],
   },
   async ({ manifests, namespace }, { commands, caller }) => {
@@ -108,7 +112,7 @@ export const ROLLOUT_COMMANDS: readonly Operation[] = [
   verb(
     'scale',
     'Change the number of replicas',
-    { replicas: z.int().min(0).max(fields.INT32_MAX) },
+    { replicas: z.int().min(0).max(LIMITS.replicas, `must be at most ${LIMITS.replicas}`) },
     ({ replicas }) => ({
       type: 'scale',
       replicas,

@@ -9,14 +9,16 @@ export async function sendFile(
   file: { readonly name: string; readonly type: string },
   open: (signal: AbortSignal) => Promise<unknown>,
 ): Promise<void> {
-  reply.raw.on('close', seat.leave);
-  if (reply.raw.destroyed) seat.leave();
   const chunks = (await open(seat.signal)) as AsyncIterable<{ text: string }>;
   const { signal } = seat;
+  // The stream's own error would wait for a reader that has stopped, whose token may be revoked.
+  signal.addEventListener('abort', () => {
+    if (signal.reason) reply.request.raw.socket.destroy();
+  });
   const body = Readable.from(chunks, { highWaterMark: 1, signal }).map(
     ({ text }: { text: string }) => text,
   );
-  await reply
+  void reply
     .type(`${file.type}; charset=utf-8`)
     .header('content-disposition', `attachment; filename="${file.name}"`)
     .header('cache-control', 'no-store')

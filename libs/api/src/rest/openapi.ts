@@ -9,6 +9,7 @@ import {
   ApiTags,
 } from '@nestjs/swagger';
 import { DocumentBuilder, getSchemaPath, SwaggerModule, type SchemaObject } from '@nestjs/swagger';
+import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { idempotencyKey } from '../operations/fields';
 import { HEADERS, type Operation } from '../operations/operation';
@@ -92,9 +93,8 @@ export function serveOpenApi(app: INestApplication, module: Type): void {
   });
   const schemas = { ...document.components?.schemas, Problem: jsonSchema(problem) };
   const whole = { ...document, components: { ...document.components, schemas } };
-  SwaggerModule.setup('openapi', app, whole, {
-    ui: false,
-    raw: ['json'],
-    jsonDocumentUrl: 'openapi.json',
-  });
+  // Anyone may ask, so all of them get the same bytes and cost no work or memory of their own.
+  const body = Buffer.from(JSON.stringify(whole));
+  const fastify = app.getHttpAdapter().getInstance() as FastifyInstance;
+  fastify.get('/openapi.json', (_request, reply) => reply.type('application/json').send(body));
 }

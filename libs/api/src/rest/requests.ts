@@ -32,9 +32,9 @@ export function conditionsOf(
 }
 
 /** The path's parameters, with a command's body or any other's query. */
-export function inputOf(operation: Operation, request: FastifyRequest): object {
+export function inputOf(operation: Operation, request: FastifyRequest, body: unknown): object {
   const params = request.params as object;
-  const given = operation.kind === 'command' ? (request.body ?? {}) : queryOf(operation, request);
+  const given = operation.kind === 'command' ? (body ?? {}) : queryOf(operation, request);
   if (typeof given !== 'object' || Array.isArray(given))
     throw new ProblemError('bad-request', 'the body must be a JSON object');
   const repeated = Object.keys(params).find((key) => key in given);

@@ -1,10 +1,11 @@
 import { Controller, Get, HttpCode, Inject, Post, Req, Res } from '@nestjs/common';
 import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import type { FastifyReply, FastifyRequest } from 'fastify';
+import { handle, type Exchange } from '../admission/exchange';
 import { Door } from '../door';
-import { principalOf } from '../http-server';
 import { OPERATIONS } from '../operations';
 import { parse, type Operation } from '../operations/operation';
+import { manifestsBodyOf, SMALL_BODY } from '../parsing/body-limits';
 import { sendFile } from './download';
 import { documented } from './openapi';
 import { conditionsOf, inputOf } from './requests';
@@ -21,22 +22,28 @@ export class RestController {
     @Inject(Door) private readonly door: Door,
   ) {}
 
-  async serve(operation: Operation, request: FastifyRequest, reply: FastifyReply): Promise<void> {
+  async serve(operation: Operation, exchange: Exchange, reply: FastifyReply): Promise<void> {
     const { commands, queries, door } = this;
-    const caller = { principal: principalOf(request), ...conditionsOf(operation, request) };
+    const { principal, share } = exchange;
+    const { request } = reply;
+    const caller = { principal, ...conditionsOf(operation, request) };
+    const limit = operation.takesManifests ? manifestsBodyOf(principal) : SMALL_BODY;
+    const body = operation.kind === 'command' ? await exchange.readJson(limit) : undefined;
+    const input = inputOf(operation, request, body);
     const run = (signal: AbortSignal): Promise<unknown> =>
-      operation.run(inputOf(operation, request), { commands, queries, caller, signal });
+      operation.run(input, { commands, queries, caller, share, signal });
     if (operation.kind === 'stream') {
       const { files } = operation;
-      const format = files && String(parse(operation.input, inputOf(operation, request))['format']);
-      const seat = door.seat(caller.principal, request.headers.authorization);
+      const format = files && String(parse(operation.input, input)['format']);
+      const seat = door.seat(share.take('streams'), request.headers.authorization);
+      exchange.whenOver(seat.leave);
       if (!format) return sendEvents(reply, seat, run);
       return sendFile(reply, seat, { name: `sluice.${format}`, type: files[format] ?? '' }, run);
     }
     const result = await run(NEVER);
     const { version } = result as { version?: number };
     if (version) reply.header('etag', `"${version}"`);
-    await reply.header('cache-control', 'no-store').send(result);
+    void reply.header('cache-control', 'no-store').send(result);
   }
 }
 
@@ -45,7 +52,7 @@ for (const operation of OPERATIONS) {
   const { name, path, kind } = operation;
   const descriptor = {
     value(this: RestController, request: FastifyRequest, reply: FastifyReply): Promise<void> {
-      return this.serve(operation, request, reply);
+      return handle(request, (exchange) => this.serve(operation, exchange, reply));
     },
   };
   Object.defineProperty(descriptor.value, 'name', { value: name });

@@ -14,8 +14,6 @@ export async function sendEvents(
 ): Promise<void> {
   const { raw } = reply;
   const { signal } = seat;
-  raw.on('close', seat.leave);
-  if (raw.destroyed) seat.leave();
   const items = (await open(signal)) as AsyncIterable<{ position?: string }>;
   reply.hijack();
   raw.writeHead(200, {

@@ -1,7 +1,7 @@
 import type { INestApplication } from '@nestjs/common';
 import { TemplateLibrary } from '@sluice/analysis';
 import { Access, ApplicationModule, Oidc, SignIn, TokenStore } from '@sluice/application';
-import { RecordKeeper, type OidcIssuer, type Ports } from '@sluice/application';
+import { manifestReaderIn, RecordKeeper, type OidcIssuer, type Ports } from '@sluice/application';
 import { AuditTrail } from '@sluice/audit';
 import { SluiceClient, type Grant } from '@sluice/client';
 import type { RolloutEvent, RolloutId } from '@sluice/domain';
@@ -15,6 +15,7 @@ import { devNull, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
 import { ApiModule, createHttpServer, Door, serveOpenApi } from '../index';
+import { buildSubprocesses } from './build-subprocesses';
 
 export const ADMIN_TOKEN = 'the-admin-token-of-these-tests-alone';
 export const WEBHOOK_SECRET = 'shared secret';
@@ -50,6 +51,7 @@ export class TestApi {
 
   private constructor(
     readonly databaseUrl: string,
+    private readonly dist: string,
     private readonly stopPostgres: () => Promise<void>,
   ) {
     this.database = new Database(databaseUrl);
@@ -66,7 +68,7 @@ export class TestApi {
       await client.connect();
       await client.query(options.dump).finally(() => client.end());
     }
-    const api = new TestApi(postgres.url, () =>
+    const api = new TestApi(postgres.url, await buildSubprocesses(dataDir), () =>
       postgres.stop().then(() => rmSync(dataDir, { recursive: true })),
     );
     api.url = (await api.replica(options)).url;
@@ -89,6 +91,7 @@ export class TestApi {
         log,
         new PostgresDocuments(database),
       ),
+      manifests: manifestReaderIn(this.dist),
       audit: new AuditTrail(database, log),
       record: new RecordKeeper({
         ...{ log, tokens, configMap, check: new PostgresRecordCheck(database) },
@@ -101,6 +104,7 @@ export class TestApi {
     };
     const door = new Door({
       requestsPerSecond,
+      dist: this.dist,
       signIn: new SignIn(ports, new Oidc(issuers, 0), ADMIN_TOKEN),
       webhookSecrets: Object.fromEntries(WEBHOOK_TYPES.map((type) => [type, WEBHOOK_SECRET])),
     });

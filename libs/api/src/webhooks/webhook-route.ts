@@ -1,18 +1,19 @@
 import { Inject, Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { CommandBus } from '@nestjs/cqrs';
-import { AnnounceImages } from '@sluice/application';
+import { AnnounceImages, Forbidden, type Principal } from '@sluice/application';
 import type { WebhookReply } from '@sluice/client';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { handle, type Exchange } from '../admission/exchange';
 import { Door } from '../door';
+import { WEBHOOK_BODY } from '../parsing/body-limits';
 import { problemOf, ProblemError, sendProblem } from '../problems';
 import { argoCd } from './argocd';
-import { senderOf } from './credentials';
+import { isSigned, senderOf } from './credentials';
 import { REGISTRIES } from './registries';
 import type { Sender } from './sender';
 
 const SENDERS = new Map<string, Sender>(Object.entries({ ...REGISTRIES, argocd: argoCd }));
-const LARGEST_BODY = 2 ** 20;
 
 /** `POST /webhook?type=...`. It is no controller, because a signature needs the body's own bytes. */
 @Injectable()
@@ -26,15 +27,15 @@ export class WebhookRoute implements OnModuleInit {
   onModuleInit(): void {
     void this.host.httpAdapter.getInstance<FastifyInstance>().register(async (scope) => {
       scope.removeAllContentTypeParsers();
-      scope.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) =>
-        done(null, body),
-      );
+      scope.addContentTypeParser('*', (_request, _body, done) => done(null));
       scope.setErrorHandler((error, _request, reply) => sendProblem(reply, problemOf(error)));
-      scope.post('/webhook', { bodyLimit: LARGEST_BODY }, (request) => this.receive(request));
+      scope.post('/webhook', (request) =>
+        handle(request, (exchange) => this.receive(request, exchange)),
+      );
     });
   }
 
-  private async receive(request: FastifyRequest): Promise<WebhookReply> {
+  private async receive(request: FastifyRequest, exchange: Exchange): Promise<WebhookReply> {
     const { headers } = request;
     const query = request.query as Record<string, unknown>;
     const type = String(query['type'] ?? headers['x-registry-type']);
@@ -44,15 +45,22 @@ export class WebhookRoute implements OnModuleInit {
         'bad-request',
         `type: must be one of ${[...SENDERS.keys()].join(', ')}`,
       );
-    const body = Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
-    const principal = await this.door.admit(
-      () => senderOf(type, { headers, query }, body, this.door.options),
-      request.ip,
-    );
-    const announcement = { ...sender({ headers, query, json: jsonIn(body) }), type };
-    const heard = await this.commands.execute(
-      new AnnounceImages(announcement, { principal, source: 'webhook' }),
-    );
+    const { options } = this.door;
+    const signed = isSigned(type, { headers, query }, options)
+      ? await exchange.readBody(WEBHOOK_BODY)
+      : undefined;
+    await exchange.signIn(() => senderOf(type, { headers, query }, signed, options));
+    const { principal, share } = exchange;
+    requireDeployer(principal);
+    const body = signed ?? (await exchange.readBody(WEBHOOK_BODY));
+    const json = await exchange.parseJson(body, WEBHOOK_BODY);
+    // It reads every rollout that the sender may deploy, so it waits for a turn as a query does.
+    const heard = await share.queue('query', () => {
+      const announcement = { ...sender({ headers, query, json }), type };
+      return this.commands.execute(
+        new AnnounceImages(announcement, { principal, source: 'webhook' }),
+      );
+    });
     const matches = heard.matches.map(({ id, outcome: { result, message }, ...rest }) => ({
       ...id,
       ...rest,
@@ -63,14 +71,8 @@ export class WebhookRoute implements OnModuleInit {
   }
 }
 
-function jsonIn(body: Buffer): unknown {
-  try {
-    return JSON.parse(new TextDecoder().decode(body));
-  } catch {
-    // The parser's own message quotes the body.
-    throw new ProblemError(
-      'bad-request',
-      'the body is not JSON; have the sender use application/json',
-    );
-  }
+/** Which namespace it is about is in the body, but one who may deploy nowhere needs none read. */
+function requireDeployer({ name, grants }: Principal): void {
+  if (grants.some(({ role }) => role === 'deploy' || role === 'admin')) return;
+  throw new Forbidden(`${name} needs the role deploy or admin in a namespace`);
 }

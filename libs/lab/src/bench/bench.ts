@@ -1,5 +1,6 @@
 import { commands } from './cases/commands';
 import { fleet, fleetModel } from './cases/fleet';
+import { flood } from './cases/flood';
 import { history } from './cases/history';
 import { idle } from './cases/idle';
 import { react } from './cases/react';
@@ -17,6 +18,7 @@ export const BENCHMARKS: ReadonlyMap<string, (options: BenchOptions) => Promise<
       'fleet-model': fleetModel,
       idle,
       commands,
+      flood,
       history,
       soak,
     }),

@@ -80,16 +80,20 @@ export async function until(
 
 const TICK_MS = 10;
 
-function statOf(pid: number): number[] {
+function procFile(pid: number, name: string): string {
   try {
-    return readFileSync(`/proc/${pid}/stat`, 'utf8')
-      .replace(/^.*\) /s, '')
-      .split(' ')
-      .map(Number);
+    return readFileSync(`/proc/${pid}/${name}`, 'utf8');
   } catch {
     // It has ended since it was listed, and its parent has been charged for it.
-    return [];
+    return '';
   }
+}
+
+function statOf(pid: number): number[] {
+  return procFile(pid, 'stat')
+    .replace(/^.*\) /s, '')
+    .split(' ')
+    .map(Number);
 }
 
 /** A process and its descendants: Postgres forks, and a peer may be the child of a shell. */
@@ -109,7 +113,7 @@ export function cpuMs(pid: number): number {
 }
 
 export function residentMb(pid: number): number {
-  return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
+  return Number(/VmRSS:\s+(\d+)/.exec(procFile(pid, 'status'))?.[1] ?? 0) / 1024;
 }
 
 export const familyMb = (pid: number): number => sum(familyOf(pid).map(residentMb));

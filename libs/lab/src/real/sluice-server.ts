@@ -15,6 +15,8 @@ export interface ServerSettings {
   readonly SLUICE_RECORD?: string;
   readonly SLUICE_ROLES?: string;
   readonly SLUICE_RATE_LIMIT?: string;
+  readonly GHCR_WEBHOOK_SECRET?: string;
+  readonly NODE_OPTIONS?: string;
 }
 
 /** With these, the AWS client reads no profile and never asks for an instance's role. */

@@ -1,5 +1,6 @@
 import { DEFAULTS } from '../defaults';
 import { type Path, quote, type Report } from '../findings';
+import { LIMITS } from '../limits';
 import { dnsLabel } from '../schema/common';
 import type { CanaryFields, StepFields } from '../schema/rollout';
 import { GATEWAY_PLUGIN, type RoutingFields } from '../schema/routing';
@@ -32,6 +33,10 @@ export function checkSteps(canary: Draft<CanaryFields>, report: Report): void {
     }
     if ((setWeight ?? 0) > maxWeight) {
       report.error([...at, 'setWeight'], `must be from 0 to ${maxWeight}`);
+    }
+    if ((setCanaryScale?.weight ?? 0) > LIMITS.canaryScale * maxWeight) {
+      const message = `must be from 0 to ${LIMITS.canaryScale * maxWeight}`;
+      report.error([...at, 'setCanaryScale', 'weight'], message);
     }
     for (const field of ['setCanaryScale', 'setHeaderRoute'] as const) {
       if (step[field] && !routing && report.readable(ROUTING)) {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { parseDuration } from '../duration';
+import { LIMITS } from '../limits';
 
 // These schemas check shapes and change nothing, so that what is left of a faulty object can
 // still be put to the rules (see `validate`).
@@ -44,6 +45,7 @@ export function between(min: number, max: number): z.ZodNumber {
 
 export const INT32_MAX = 2 ** 31 - 1;
 export const count = between(0, INT32_MAX);
+export const pods = between(0, LIMITS.replicas);
 export const port = between(1, 65535);
 export const text = z.string().min(1, 'must not be empty');
 

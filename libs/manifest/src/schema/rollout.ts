@@ -12,6 +12,7 @@ import {
   objectMetadata,
   orBlank,
   podMetadata,
+  pods,
   refused,
   text,
 } from './common';
@@ -35,7 +36,7 @@ const step = fields({
   setWeight: count,
   pause: fields({ duration }).partial(),
   setCanaryScale: fields({
-    replicas: count,
+    replicas: pods,
     weight: count,
     matchTrafficWeight: z.boolean(),
   }).partial(),
@@ -69,7 +70,7 @@ const canary = fields({
   steps: z.array(step),
   maxSurge: amount,
   dynamicStableScale: z.boolean(),
-  minPodsPerReplicaSet: count,
+  minPodsPerReplicaSet: pods,
   replicaProgressThreshold: fields({ type: z.enum(['Percent', 'Pods']), value: count }).refine(
     ({ type, value }) => type === 'Pods' || value <= 100,
     { path: ['value'], error: 'must be at most 100 percent' },
@@ -83,7 +84,7 @@ const blueGreen = fields({
   ...eitherStrategy,
   activeService: dnsLabel,
   previewService: service,
-  previewReplicaCount: count.optional(),
+  previewReplicaCount: pods.optional(),
   autoPromotionEnabled: z.boolean().optional(),
   autoPromotionSeconds: count.optional(),
   activeMetadata: podMetadata.optional(),
@@ -108,7 +109,7 @@ export const rollout = fields({
     ...objectMetadata,
   }),
   spec: fields({
-    replicas: count.optional(),
+    replicas: pods.optional(),
     selector: labelSelector.optional(),
     template: podTemplate.optional(),
     workloadRef: workloadRef.optional(),

@@ -29,12 +29,20 @@ export function react(options: BenchOptions): Promise<Figure[]> {
   });
 }
 
-/** From sending an abort at a pause, until a watch shows the Ingress with no weight for the canary. */
 export async function timeAbort(shop: Shop, tag: string): Promise<number> {
-  const action = (): string | undefined =>
-    shop.world.mirror.get('Ingress', 'alb')?.metadata.annotations?.[ACTION];
+  await reachPause(shop, tag);
+  return timeAbortNow(shop);
+}
+
+export async function reachPause(shop: Shop, tag: string): Promise<void> {
   await shop.serves(tag, 25);
   await shop.is('Paused');
+}
+
+/** From sending an abort at a pause, until a watch shows the Ingress with no weight for the canary. */
+export async function timeAbortNow(shop: Shop): Promise<number> {
+  const action = (): string | undefined =>
+    shop.world.mirror.get('Ingress', 'alb')?.metadata.annotations?.[ACTION];
   const isTakenBack = (): boolean => /"weight":0\b/.test(action() ?? '');
   const written = (): Promise<void> => shop.sees('the canary has no weight', isTakenBack);
   const ms = await timed(() => Promise.all([shop.handle.direct({ type: 'abort' }), written()]));

@@ -1,0 +1,130 @@
+import type { Principal } from '@sluice/application';
+import type { Release } from '@sluice/limits';
+import type { FastifyRequest } from 'fastify';
+import type { Door } from '../door';
+import { parseJson, SMALL_BYTES, type JsonLimit } from '../parsing/json';
+import { readBody, type BodyLimit } from '../parsing/read-body';
+import { ProblemError } from '../problems';
+import type { PriorityLevel, Share } from './capacity';
+
+/** Parsing this much costs less than waiting for a turn does. */
+const TINY_BYTES = 1024;
+
+const exchanges = new WeakMap<FastifyRequest, Exchange>();
+
+export function exchangeOf(request: FastifyRequest): Exchange | undefined {
+  return exchanges.get(request);
+}
+
+/** Runs a route's handler. What the request holds stays counted until then, even if its sender has left. */
+export function handle<Result>(
+  request: FastifyRequest,
+  handler: (exchange: Exchange) => Promise<Result>,
+): Promise<Result> {
+  const exchange = exchanges.get(request);
+  if (!exchange) throw new Error('a request has not been through the onRequest hook');
+  return exchange.during(handler);
+}
+
+/** One request and its response: who sent it, and what it holds of their share. */
+export class Exchange {
+  share: Share;
+  /** The response has been sent, or cannot be any more. An AbortSignal would slow every command. */
+  isOver = false;
+  private onOver: (() => void) | undefined;
+  private caller: Principal | undefined;
+  private readonly held: Release[] = [];
+  private isHandling = false;
+
+  constructor(
+    private readonly request: FastifyRequest,
+    private readonly door: Door,
+  ) {
+    this.share = door.shareOf('anonymous', request.ip);
+    exchanges.set(request, this);
+  }
+
+  get principal(): Principal {
+    if (!this.caller) throw new Error('a route that needs a caller is among the open ones');
+    return this.caller;
+  }
+
+  get isSignedIn(): boolean {
+    return this.caller !== undefined;
+  }
+
+  async signIn(
+    identify: () => Promise<Principal>,
+    levelFor?: (principal: Principal) => PriorityLevel,
+  ): Promise<void> {
+    const { request, door } = this;
+    const { principal, level, share } = await door.admit(identify, request.raw.socket, levelFor);
+    this.hold(share.take('requests'));
+    this.hold(door.connections.keep(request.raw.socket, level));
+    [this.caller, this.share] = [principal, share];
+  }
+
+  end(): void {
+    this.isOver = true;
+    this.onOver?.();
+    this.settle();
+  }
+
+  /** For a stream, whose handler runs until it is told to stop. */
+  whenOver(stop: () => void): void {
+    this.onOver = stop;
+    if (this.isOver) stop();
+  }
+
+  hold(release: Release): void {
+    this.held.push(release);
+    this.settle();
+  }
+
+  async during<Result>(handler: (exchange: Exchange) => Promise<Result>): Promise<Result> {
+    // Its share has been given back, so its work would go uncounted.
+    if (this.isOver) throw new ProblemError('bad-request', 'the sender has left');
+    this.isHandling = true;
+    try {
+      return await handler(this);
+    } finally {
+      this.isHandling = false;
+      this.settle();
+    }
+  }
+
+  readBody(limit: BodyLimit): Promise<Buffer> {
+    // A stranger's small body is bounded by the number of connections. If it took from a quota,
+    // other strangers could use that up, and GitHub does not send a refused delivery again.
+    const free = this.isSignedIn ? TINY_BYTES : SMALL_BYTES;
+    let counted = 0;
+    return readBody(this.request.raw, limit, (bytes) => {
+      if (bytes <= Math.max(free, counted)) return;
+      this.hold(this.share.take('bodies', bytes - counted));
+      counted = bytes;
+    });
+  }
+
+  async parseJson(body: Buffer, { values }: JsonLimit): Promise<unknown> {
+    const input = { body, values };
+    const parsed =
+      body.length <= TINY_BYTES
+        ? parseJson(input)
+        : body.length <= SMALL_BYTES
+          ? await this.share.queue('turn', () => parseJson(input))
+          : await this.share.parse('parseJson', input);
+    if ('value' in parsed) return parsed.value;
+    throw new ProblemError(parsed.code, `the body ${parsed.fault}`);
+  }
+
+  /** Undefined if there is no body. */
+  async readJson(limit: BodyLimit & JsonLimit): Promise<unknown> {
+    const body = await this.readBody(limit);
+    return body.length === 0 ? undefined : this.parseJson(body, limit);
+  }
+
+  private settle(): void {
+    if (!this.isOver || this.isHandling) return;
+    for (const release of this.held.splice(0)) release();
+  }
+}

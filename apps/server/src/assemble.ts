@@ -1,5 +1,11 @@
 import { connectAws, Egress, KubeAnalyst, TemplateLibrary, type Aws } from '@sluice/analysis';
-import { Access, manifestReaderIn, RecordKeeper, TokenStore, type Ports } from '@sluice/application';
+import {
+  Access,
+  manifestReaderIn,
+  RecordKeeper,
+  TokenStore,
+  type Ports,
+} from '@sluice/application';
 import { AuditTrail } from '@sluice/audit';
 import {
   PostgresBoard,

@@ -54,7 +54,8 @@ function readOffline(state: Rollout, object: ObjectReading, context: Context): D
 
   if (sitting.events.length === 0) return ignore('it asks for nothing that is safe offline');
   // Otherwise the log is left to read every version in turn, and so to learn which came first.
-  if (!isRead && sitting.state?.replicas === state.replicas) return accept('aborted', sitting.events);
+  if (!isRead && sitting.state?.replicas === state.replicas)
+    return accept('aborted', sitting.events);
   const reading = { ...taken, resourceVersion, generation, mark, fields, signals, digest: '' };
   return accept('the object is read', [...sitting.events, { type: 'ObjectRead', ...reading }]);
 }

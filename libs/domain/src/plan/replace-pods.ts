@@ -76,10 +76,11 @@ export function* replacePods(s: Situation): Moves {
     yield { wakeAt: restartAt + CREATION_TIME_STEP_MS };
   for (const revision of [s.goal.stable, s.goal.candidate ?? []].flat()) {
     const doomed = doomedPods(s, revision);
-    // One that is being evicted covers for no other, so it has to go before them.
+    // One that is being evicted, or can never be Ready, covers for no other, so it goes before them.
     const pod =
       doomed.find((each) => !each.containersReady) ??
       doomed.find((each) => isEvicting(s, each)) ??
+      doomed.find((each) => isOrphaned(s, each)) ??
       doomed[0];
     const cause = pod && causeOf(s, pod);
     // A revision that is above its size is being kept for the sake of others. Let it shrink first.

@@ -1,27 +1,27 @@
 import type { Database } from '@sluice/event-store';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const PROBE_EVERY_MS = 500;
+const TICK_MS = 250;
+/** The sweep asks every second, unless it is busy. */
+const TICKS_TO_PROBE = 5;
 /** A shorter gap, as in a failover, is waited out. */
-const AWAY_AFTER_MS = 2000;
+const TICKS_TO_AWAY = 8;
 
-/** A database that is frozen or cut off fails no call for a while, so it is silence that counts. */
+/**
+ * A database that is frozen or cut off fails no call for a while, so it is silence that counts. That
+ * is counted in ticks, so that a stall of this process does not pass for one of the database.
+ */
 export async function watchDatabase(
-  database: Pick<Database, 'check'>,
+  database: Pick<Database, 'check' | 'answers'>,
   tell: (state: 'up' | 'away') => void,
   signal: AbortSignal,
 ): Promise<void> {
-  const silence = setTimeout(() => tell('away'), AWAY_AFTER_MS).unref();
-  while (!signal.aborted) {
-    const answers = await database.check().then(
-      () => true,
-      () => false,
-    );
-    if (answers && !signal.aborted) {
-      tell('up');
-      silence.refresh();
-    }
-    await sleep(PROBE_EVERY_MS, undefined, { ref: false });
+  for (let silent = 0, answers = database.answers; !signal.aborted;) {
+    silent = database.answers > answers ? 0 : silent + 1;
+    answers = database.answers;
+    if (silent === 0) tell('up');
+    if (silent === TICKS_TO_PROBE) database.check().catch(() => undefined);
+    if (silent === TICKS_TO_AWAY) tell('away');
+    await sleep(TICK_MS, undefined, { ref: false });
   }
-  clearTimeout(silence);
 }

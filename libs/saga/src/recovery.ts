@@ -151,7 +151,7 @@ export class Recovery {
     return { kind: 'claiming', until };
   }
 
-  /** Says whether the log was behind. */
+  /** Says whether `loaded` was behind, the checkpoint or the log itself. */
   private async restore(
     id: RolloutId,
     loaded: Loaded,
@@ -160,6 +160,7 @@ export class Recovery {
   ): Promise<boolean> {
     if (!checkpoint || (!isForeign && offlineCount(checkpoint) === 0)) return false;
     const events = await this.journal.eventsAfter(id, isForeign ? 0 : checkpoint.log.version);
+    if ((events.at(-1)?.version ?? 0) > loaded.version) return true;
     const imported = importedOf(events, checkpoint);
     if (imported !== undefined && imported >= offlineCount(checkpoint)) return false;
     const later = events

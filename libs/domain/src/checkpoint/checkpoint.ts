@@ -128,7 +128,9 @@ export function isOutdated(checkpoint: Checkpoint, state: Rollout, willWrite: bo
   const { log, rollout } = checkpoint;
   const needed = willWrite ? state.version : Math.max(state.goalVersion, state.epochVersion);
   return (
-    log.version < needed || inconclusiveRun(rollout.runs)?.run !== inconclusiveRun(state.runs)?.run
+    log.version < needed ||
+    rollout.owner?.taken?.digest !== state.owner?.taken?.digest ||
+    inconclusiveRun(rollout.runs)?.run !== inconclusiveRun(state.runs)?.run
   );
 }
 

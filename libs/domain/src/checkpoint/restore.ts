@@ -51,10 +51,9 @@ export function restore(
   const revisions = mapRecord(rollout.revisions, (revision, hash) =>
     hash in known ? { ...revision, template: undefined } : revision,
   );
-  const offline = checkpoint.offline.events.map(({ event, at }) => ({
-    event,
-    at: Math.min(at + found.skewMs, context.now),
-  }));
+  const onLogClock = ({ offline: { events } }: Checkpoint): readonly DatedEvent[] =>
+    events.map(({ event, at }) => ({ event, at: Math.min(at + found.skewMs, context.now) }));
+  const offline = onLogClock(checkpoint);
   const restored: RolloutEvent = {
     type: 'CheckpointRestored',
     log,
@@ -73,7 +72,8 @@ export function restore(
   const freeze = found.isForeign && freezeInForce([checkpoint.namespaceFreeze], context.now);
   if (freeze && !freezeInForce([rollout.freeze, context.namespaceFreeze], context.now))
     sitting.record({ type: 'RolloutFrozen', ...freeze });
-  for (const { event } of requestsIn(found.later, offline)) askAgain(sitting, event);
+  for (const { event } of requestsIn(found.later, onLogClock(found.checkpoint)))
+    askAgain(sitting, event);
   return [...past, ...sitting.events.slice(past.length).map((event) => ({ event }))];
 }
 

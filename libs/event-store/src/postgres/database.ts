@@ -23,6 +23,8 @@ const limitedTo = (ms: number): pg.ClientConfig => ({ query_timeout: ms * 1.2 })
 export class Database {
   /** Host, port and database name. It holds no credentials. */
   readonly address: string;
+  /** How many queries it has answered. */
+  answers = 0;
   private readonly pool: pg.Pool;
   private readonly ask: Queryable;
   private readonly connection: pg.ClientConfig;
@@ -48,7 +50,9 @@ export class Database {
   async query<Row extends object>(sql: string, values: unknown[] = []): Promise<Row[]> {
     if (!this.isMigrated) await this.awaitSchema();
     try {
-      return (await this.ask<Row>(sql, values)).rows;
+      const { rows } = await this.ask<Row>(sql, values);
+      this.answers++;
+      return rows;
     } catch (error) {
       if (error instanceof pg.DatabaseError && REFUSED_VALUES.test(error.code ?? '')) throw error;
       throw this.unavailable(error);

@@ -1,5 +1,12 @@
 import { executeCommand } from '@sluice/application';
-import { describeEvent, evolve, formatRolloutId, offlineCount, statusOf } from '@sluice/domain';
+import {
+  describeEvent,
+  evolve,
+  formatRolloutId,
+  isOutdated,
+  offlineCount,
+  statusOf,
+} from '@sluice/domain';
 import type { Command, Outcome, Report, Rollout, RolloutId, RolloutStatus } from '@sluice/domain';
 import { KubeCluster } from '@sluice/kubernetes';
 import { formatFinding, readRollout } from '@sluice/manifest';
@@ -105,7 +112,7 @@ export class ModelSluice implements Controller {
     if (!this.id || !(await this.hasCaughtUp())) return false;
     const { latest } = await new KubeCluster(this.world.kube).checkpoint(this.id);
     const { state } = await this.journal.load(this.id);
-    return !!latest && !!state && latest.log.version >= state.goalVersion;
+    return !!latest && !!state && !isOutdated(latest, state, false);
   }
 
   /** The log has all that the checkpoint has. */

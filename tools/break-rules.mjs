@@ -83,6 +83,17 @@ const BREAKS = [
   },
   {
     rule: '8. Intent is durable before its effect',
+    by: 'a restored log takes no notice of the checkpoint',
+    edits: [
+      [
+        'libs/saga/src/recovery.ts',
+        'if (!checkpoint || (!isForeign &&',
+        'if (!checkpoint || isForeign || (',
+      ],
+    ],
+  },
+  {
+    rule: '8. Intent is durable before its effect',
     by: 'writes are not conditional',
     edits: [
       ['libs/kubernetes/src/writes.ts', '{ ...patch.metadata, resourceVersion }', 'patch.metadata'],

@@ -276,6 +276,9 @@ describe('audit and replay', () => {
     expect((await sluice('replay shop -n shop -f formats/3/masked.jsonl')).out).toContain(
       'shop:v1',
     );
+    expect((await sluice('replay shop -n lab-1 -f formats/3/outage.jsonl')).out).toMatch(
+      /1 +stable +6/,
+    );
   });
 
   it('the recorded log of format version 2 verifies and folds', async () => {

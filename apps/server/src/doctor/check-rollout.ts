@@ -132,11 +132,11 @@ function advice({ config: { workloadRef } }: Rollout, problems: readonly Problem
   );
 }
 
-/** Until a shift has been written, its route is expected to differ. */
+/** Until a shift has been written, its route is expected to differ. So is one that was written offline. */
 function checkDrift({ intent }: Rollout, { routes }: Observation): readonly Finding[] {
   if (!intent.traffic || intent.traffic.stage.name === 'intended') return [];
   return routes
-    .filter(({ matches }) => !matches)
+    .filter(({ matches, epoch }) => !matches && epoch <= intent.epoch)
     .map(({ name }) =>
       warning(
         `${name} has been changed by someone else, and a worker will change it back`,

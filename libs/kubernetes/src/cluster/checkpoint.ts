@@ -12,7 +12,7 @@ import { declaredTemplate, hashOn } from './replica-sets';
 export const CHECKPOINT = 'sluice/checkpoint';
 
 /** The format, a serial number, the ReplicaSet that takes the next write, and gzipped JSON. */
-const VALUE = /^1\.(\d{1,15})\.([\w-]*)\.([\w-]+)$/;
+const VALUE = /^1\.(\d{1,15})\.([\w-]*)\.([\w+/=]+)$/;
 /** Kubernetes allows 256 KiB for all of an object's annotations. */
 const MOST_BYTES = 192 * 1024;
 const MOST_JSON_BYTES = 8 * 1024 * 1024;
@@ -104,7 +104,7 @@ function copyOn(replicaSet: Workload): readonly Copy[] {
 }
 
 function encode(checkpoint: Checkpoint): string {
-  const pack = (value: Checkpoint): string => gzipSync(JSON.stringify(value)).toString('base64url');
+  const pack = (value: Checkpoint): string => gzipSync(JSON.stringify(value)).toString('base64');
   const whole = pack(checkpoint);
   if (whole.length <= MOST_BYTES) return whole;
   // A pod template can be that large. It is on its own ReplicaSet as soon as it has one.
@@ -120,7 +120,7 @@ function encode(checkpoint: Checkpoint): string {
 /** gzip's checksum finds an edit by hand. One that is damaged, or copied from another rollout, counts as none. */
 function decode(payload: string, { namespace, name }: RolloutId): Checkpoint | undefined {
   try {
-    const json = gunzipSync(Buffer.from(payload, 'base64url'), {
+    const json = gunzipSync(Buffer.from(payload, 'base64'), {
       maxOutputLength: MOST_JSON_BYTES,
     });
     const checkpoint = JSON.parse(json.toString()) as Checkpoint;

@@ -183,12 +183,16 @@ it("the runbook's command aborts with only a kubeconfig, and the log has it afte
   await shell.run(scale);
   const sets = await world.kube.list('ReplicaSet', world.namespace, { 'sluice/rollout': 'shop' });
   expect(sets.map(({ spec }) => spec.replicas)).toContain(6);
-  writeFileSync('/tmp/sets.json', JSON.stringify(sets)); // TEMP
   const typo = await shell.attempt(abort.replace('shop', 'shpo'));
   expect(typo).toMatchObject({
     code: 1,
     err: expect.stringContaining('no ReplicaSet has a checkpoint'),
   });
+
+  const { code, all } = await doctor();
+  expect(code).toBe(0);
+  expect(all).toEqual(expect.arrayContaining(like(/shop: .*:1.28 is stable.* behind shop-pong$/)));
+  expect(all.filter((each) => each.includes('elasticloadbalancing:'))).toHaveLength(4);
 
   const strays = new Set();
   const stop = world.onChange(() => {
@@ -210,11 +214,6 @@ it("the runbook's command aborts with only a kubeconfig, and the log has it afte
   expect(aborted.source).toBe('checkpoint');
   expect(Date.parse(aborted.at)).toBeLessThan(backAt);
   await shell.run('sluice audit export > export.jsonl; sluice audit verify -f export.jsonl');
-  await shell.run('cp export.jsonl /tmp/offline.jsonl'); // TEMP
-  const { code, all } = await doctor();
-  expect(code).toBe(0);
-  expect(all).toEqual(expect.arrayContaining(like(/shop: .*:1.28 is stable.* behind shop-pong$/)));
-  expect(all.filter((each) => each.includes('elasticloadbalancing:'))).toHaveLength(4);
 });
 
 it('the metrics agree with the history and with AWS, and have all that the alerts name', async () => {

@@ -1,16 +1,9 @@
 // Rollout objects on the model. Scenarios cover releases through them; these are the corners.
 import { mergePatch } from './support/json';
 import { describe, expect, it } from 'vitest';
-import { Judge } from './judge/judge';
-import { ModelSluice } from './model/model-sluice';
-import { buildModel } from './model/model-stage';
-import { FAULTLESS } from './model/network';
-import { createObjects } from './scenario/cluster';
-import { Kubectl } from './scenario/kubectl';
 import { loadScenario } from './scenario/load';
 import { FOR_SLUICE } from './scenario/object-controller';
-import { sleep } from './support/clock';
-import { canary, image, story } from './testing/story';
+import { image, story } from './testing/story';
 
 const blueGreen = await loadScenario('scenarios/blue-green-abort-and-retry.yaml');
 const HASH = 'rollouts-pod-template-hash';

@@ -152,6 +152,9 @@ function askAgain(sitting: Sitting, event: RolloutEvent): void {
         message:
           'it was given while the log was behind the cluster; give it again if it still holds',
       });
+    default:
+      // It follows from one of those, or is about nothing that a checkpoint replaces.
+      return;
   }
 }
 

@@ -94,7 +94,7 @@ function whatItNeeds({
 export const planSafeMoves: Planner = (state, seen, now) =>
   collect(safeMoves(viewOf(state, seen, now)));
 
-function collect(moves: Moves<boolean | void>): Plan {
+function collect(moves: Moves<unknown>): Plan {
   const effects: Effect[] = [];
   const probes: Probe[] = [];
   const errands: Errand[] = [];
@@ -122,7 +122,8 @@ function withLabelProblems(view: View): View {
   return problem ? { ...view, seen: { ...seen, problems: [...seen.problems, problem] } } : view;
 }
 
-function* movesOf(view: View): Moves<boolean | void> {
+/** Returns true if the rollout is healthy. */
+function* movesOf(view: View): Moves<unknown> {
   const { state, seen } = view;
   if (seen.disowned) return yield* letGo(view, seen.disowned);
   yield* noticeClusterAhead(view);

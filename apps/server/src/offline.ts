@@ -34,7 +34,8 @@ export async function runOffline(env: NodeJS.ProcessEnv, request: OfflineRequest
   });
   const pass = new OfflinePass({ cluster, routing, analyst: ANALYST }, id);
 
-  onProgress(accepted(id, await commandOffline({ cluster }, id, async () => command)));
+  const { result, message } = taken(id, await commandOffline({ cluster }, id, async () => command));
+  if (result === 'accepted' || command.type === 'scale') onProgress(message);
   const deadline = performance.now() + timeoutMs;
   for (let told = ''; ;) {
     const outcome = await pass.run().catch((error: unknown) => {
@@ -51,6 +52,10 @@ export async function runOffline(env: NodeJS.ProcessEnv, request: OfflineRequest
       const stable = statusOf(state, undefined, now).revisions.find(
         ({ role }) => role === 'stable',
       );
+      if (isDone && command.type === 'abort' && result === 'unchanged' && !state.aborted)
+        throw new Error(
+          `${message}, and ${stable?.images[0]} is stable; undo goes back from that, and needs the database`,
+        );
       if (isDone && command.type === 'abort')
         onProgress(
           `all traffic is routed to ${stable?.images[0]}; no pod is removed until Sluice has its database`,
@@ -69,11 +74,11 @@ export async function runOffline(env: NodeJS.ProcessEnv, request: OfflineRequest
   }
 }
 
-function accepted(id: RolloutId, outcome: Outcome | undefined): string {
+function taken(id: RolloutId, outcome: Outcome | undefined): Outcome {
   if (!outcome)
     throw new Error(
       `no ReplicaSet has a checkpoint of ${formatRolloutId(id)}: check the name, -n and the kubeconfig's context`,
     );
   if (outcome.result === 'refused') throw new Error(outcome.message);
-  return outcome.message;
+  return outcome;
 }

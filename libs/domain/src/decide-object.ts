@@ -99,12 +99,18 @@ export function knownFields(taken: Taken | undefined, { ownEdit }: ObjectReading
   return isUnread ? { ...taken.fields, ...ownEdit.fields } : taken.fields;
 }
 
-function promote(sitting: Sitting, { signals, revision }: ObjectReading, known: Signals): void {
-  const { release, revisions = {} } = sitting.state ?? {};
+function promote(sitting: Sitting, object: ObjectReading, known: Signals): void {
+  const { signals, revision, written, isOffline } = object;
+  const { release, aborted, revisions = {} } = sitting.state ?? {};
   const approved = revisions[revision ?? '']?.number;
   if (revision !== undefined && approved === undefined) return;
-  if (signals.promoteFull && !known.promoteFull)
-    return sitting.obey({ type: 'promoteFull', revision: approved });
+  if (signals.promoteFull && !known.promoteFull) {
+    // It overrules an abort only if it is known to have come after it.
+    if (!aborted || (written?.abort && !isOffline))
+      return sitting.obey({ type: 'promoteFull', revision: approved });
+    const message = 'it may have been given before the abort; give it again if it still holds';
+    return sitting.record({ type: 'CommandIgnored', command: 'promoteFull', message });
+  }
   const skipped = (signals.step ?? 0) - (known.step ?? Infinity);
   // A pause that has ended by itself meanwhile must not pass its promotion on to the next.
   const endsPause = known.atPause && !signals.atPause && release?.step === known.step;

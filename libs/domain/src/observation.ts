@@ -38,6 +38,7 @@ export interface ClusterFacts {
   readonly otherPods: readonly { readonly name: string }[];
   readonly workload?: WorkloadFact;
   readonly jobs: readonly JobFact[];
+  readonly object?: ObjectFact | undefined;
   /** Why the Rollout object that owned the rollout no longer does. */
   readonly disowned?: string | undefined;
   /** Objects that are missing or unfit, each as a sentence. */
@@ -56,6 +57,13 @@ export interface RoutingFacts {
   /** The Service that each readiness gate waits on. */
   readonly gates: Readonly<Record<string, Backend>>;
   readonly problems: readonly string[];
+}
+
+/** Enough of the Rollout object to tell whether the log has read it. */
+export interface ObjectFact {
+  readonly generation: number;
+  /** The mark of its status, if someone other than Sluice has set `abort` there. */
+  readonly abortedAtMark?: string | undefined;
 }
 
 export interface Stamped {

@@ -68,6 +68,8 @@ export interface ObjectReading extends OwnerId, Omit<Taken, 'invalid' | 'fields'
   readonly found?: Recovery | undefined;
   /** With `found`, for a spec that is refused: a config by which its pods can be found. */
   readonly placeholder?: Config | undefined;
+  /** Its status says that Sluice was running without its database. */
+  readonly isOffline?: boolean | undefined;
   /** The API server has a lower resourceVersion for it than the log, as after a restore of etcd. */
   readonly isRewound?: boolean | undefined;
 }

@@ -2,9 +2,8 @@ import { formatRolloutId } from '@sluice/domain';
 import { CorruptStream } from '@sluice/event-store';
 import { KubeError } from '@sluice/kubernetes';
 import { INSTANCE_LABEL } from '@sluice/manifest';
-import { isOffline } from './object-status';
 import { ObjectSync, type Sighting, type SyncPorts } from './object-sync';
-import { idOf, readingOf, statusIn, type RolloutObject } from './rollout-object';
+import { idOf, isOffline, readingOf, statusIn, type RolloutObject } from './rollout-object';
 
 export interface IntakeOptions extends SyncPorts {
   readonly instance: string;

@@ -3,7 +3,7 @@ import { anchorOf, inconclusiveRun, otherLane, same, shareOf, wiringOf } from '@
 import { lanesOf, revisionOn } from '@sluice/domain';
 import type { LabelSelector, Rollout, RolloutStatus, Signals } from '@sluice/domain';
 import { HASH_LABEL } from '@sluice/kubernetes';
-import { statusIn, writeMark, type RolloutObject } from './rollout-object';
+import { DATABASE_AVAILABLE, statusIn, writeMark, type RolloutObject } from './rollout-object';
 
 type Fields = Readonly<Record<string, unknown>>;
 
@@ -65,7 +65,7 @@ export function faultStatus(object: RolloutObject, message: string, now: number)
 }
 
 const OFFLINE = {
-  type: 'DatabaseAvailable',
+  type: DATABASE_AVAILABLE,
   holds: false,
   reason: 'DatabaseAway',
   message: 'Sluice is running without its database: it adds pods and aborts, and all else waits',
@@ -83,10 +83,6 @@ export function offlineStatus(object: RolloutObject, { aborted }: Rollout, now: 
     message: [headline, OFFLINE.message].filter(Boolean).join('; '),
     conditions: [...others, ...dated(object, [OFFLINE], now)],
   };
-}
-
-export function isOffline(object: RolloutObject): boolean {
-  return statusIn(object).conditions?.some(({ type }) => type === OFFLINE.type) ?? false;
 }
 
 /** A wait's message counts the seconds, and a status that did so would never rest. */

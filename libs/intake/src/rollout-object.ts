@@ -1,7 +1,7 @@
 // Reads a Rollout object. Anyone may have written its status, so what is malformed counts as absent.
 import { fingerprint } from '@sluice/domain';
 import type { ObjectReading, PodTemplate, RolloutId, Signals } from '@sluice/domain';
-import { isDressed, undressed, type KubeObject } from '@sluice/kubernetes';
+import { ABORTED_MARK, isDressed, undressed, type KubeObject } from '@sluice/kubernetes';
 import { ALLOW_API_EDITS, INSTANCE_LABEL, LIMITS, readRollout } from '@sluice/manifest';
 import { z } from 'zod';
 import { readEditMark } from './edit-mark';
@@ -38,6 +38,13 @@ export function statusIn(object: RolloutObject): ObjectStatus {
   return statusSchema.catch({}).parse(object.status);
 }
 
+export const DATABASE_AVAILABLE = 'DatabaseAvailable';
+
+/** The condition is there only while it is false. */
+export function isOffline(object: RolloutObject): boolean {
+  return statusIn(object).conditions?.some(({ type }) => type === DATABASE_AVAILABLE) ?? false;
+}
+
 export function idOf({ metadata: { namespace = '', name } }: KubeObject): RolloutId {
   return { namespace, name };
 }
@@ -58,6 +65,7 @@ export function readingOf(object: RolloutObject): ObjectReading {
     written: readMark(mark)?.signals,
     writtenAt: readMark(mark)?.version,
     revision: status.currentPodHash,
+    isOffline: isOffline(object),
     signals: {
       abort: status.abort ?? false,
       promoteFull: status.promoteFull ?? false,
@@ -110,7 +118,7 @@ function isTrackedByArgoCd({ metadata: { labels = {}, annotations = {} } }: Kube
 // Argo's definition of the kind keeps no field that it does not know, so the mark is in one of its own.
 
 export function writeMark(version: number, { step = 0, abort, atPause }: Signals): string {
-  return `sluice-${version}-${step}${abort ? '-aborted' : ''}${atPause ? '-paused' : ''}`;
+  return `sluice-${version}-${step}${abort ? ABORTED_MARK : ''}${atPause ? '-paused' : ''}`;
 }
 
 export function readMark(mark = ''): { version: number; signals: Signals } | undefined {

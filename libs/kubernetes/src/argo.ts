@@ -1,5 +1,5 @@
 // The marks by which Argo Rollouts, its plugin and its users' scripts know an object.
-import type { OwnerId, PodMetadata, RolloutId } from '@sluice/domain';
+import type { ObjectFact, OwnerId, PodMetadata, RolloutId } from '@sluice/domain';
 import { INSTANCE_LABEL } from '@sluice/manifest';
 import type { KubeObject, OwnerReference } from './objects';
 
@@ -10,6 +10,9 @@ export const DESIRED_REPLICAS = 'rollout.argoproj.io/desired-replicas';
 export const SCALE_DOWN_DEADLINE = 'scale-down-deadline';
 /** What is on a ReplicaSet's template, and is not part of its revision. */
 export const EPHEMERAL_METADATA = 'rollout.argoproj.io/ephemeral-metadata';
+
+/** In `status.currentStepHash`, it says that Sluice has set `abort` itself. */
+export const ABORTED_MARK = '-aborted';
 
 export function controllerOf({ metadata }: KubeObject): OwnerReference | undefined {
   return metadata.ownerReferences?.find(({ controller }) => controller);
@@ -40,4 +43,16 @@ export function whyDisowned(object: KubeObject | undefined, owner: OwnerId): str
   const { uid, deletionTimestamp, labels } = object?.metadata ?? {};
   if (uid !== owner.uid || deletionTimestamp) return 'it is deleted';
   return labels?.[INSTANCE_LABEL] === owner.instance ? undefined : 'its label has changed';
+}
+
+export function objectFact(object: KubeObject & { readonly status?: unknown }): ObjectFact {
+  const { abort, currentStepHash: mark = '' } = (object.status ?? {}) as {
+    abort?: unknown;
+    currentStepHash?: string;
+  };
+  const isPatched = abort === true && !mark.includes(ABORTED_MARK);
+  return {
+    generation: object.metadata.generation ?? 0,
+    abortedAtMark: isPatched ? mark : undefined,
+  };
 }

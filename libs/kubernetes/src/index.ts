@@ -11,7 +11,7 @@ export { epochOf, stamp } from './stamps';
 export { WakeUps } from './wake-ups';
 export * from './writes';
 export { newJob, type JobTemplate } from './cluster/jobs';
-export { ownedBy, whyDisowned } from './argo';
+export { ABORTED_MARK, ownedBy, whyDisowned } from './argo';
 export { ADDED } from './cluster/pod-defaults';
 export { isDressed, undressed } from './cluster/dress';
 export { listReplicaSets, replicaSetFact } from './cluster/replica-sets';

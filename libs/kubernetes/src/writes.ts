@@ -1,4 +1,4 @@
-import { Outdated, Unavailable } from '@sluice/saga';
+import { Denied, Outdated, Unavailable } from '@sluice/saga';
 import { KubeError, type KubeClient } from './client';
 import type { KindName } from './kinds';
 import type { KubeObject } from './objects';
@@ -12,7 +12,13 @@ export function unavailable(error: unknown): never {
 export function refused(error: unknown): never {
   const hasChanged = error instanceof KubeError && (error.status === 409 || error.status === 404);
   if (hasChanged) throw new Outdated(error.message);
+  if (error instanceof KubeError && isDenial(error)) throw new Denied(error.message);
   return unavailable(error);
+}
+
+/** An admission webhook that is down denies with a 500. */
+function isDenial({ status, message }: KubeError): boolean {
+  return [400, 403, 422].includes(status) || message.includes('failed calling webhook');
 }
 
 export interface Patch {

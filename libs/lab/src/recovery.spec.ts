@@ -1,14 +1,14 @@
 // Outages, restores and rivals on the model. The judge watches every story.
 import * as domain from '@sluice/domain';
 import { CorruptStream } from '@sluice/event-store';
-import { KubeCluster } from '@sluice/kubernetes';
+import { KubeCluster, KubeError } from '@sluice/kubernetes';
 import { Journal } from '@sluice/saga';
 import { describe, expect, it, vi } from 'vitest';
 import { ModelSluice } from './model/model-sluice';
 import { loadScenario } from './scenario/load';
 import { FOR_SLUICE } from './scenario/object-controller';
 import { mergePatch } from './support/json';
-import { story } from './testing/story';
+import { image, story } from './testing/story';
 
 const STEPS = [{ setWeight: 25 }, { pause: {} }, { setWeight: 75 }, { pause: {} }];
 const withSteps = { spec: { strategy: { canary: { steps: STEPS } } } };
@@ -146,6 +146,61 @@ describe('while the database is away', () => {
       },
       { via: 'api' },
     ));
+
+  it.each([{ type: 'pause' }, image('v1')])(
+    'a $type on the object goes before a pause that has run out',
+    (direction) =>
+      story(
+        async ({ sluice, direct, release, wait, recorded }) => {
+          await release('v2');
+          await sluice.setDatabase('down');
+          await direct(direction, 200.5);
+          await sluice.setDatabase('up');
+          await wait(200);
+          expect(recorded('ReleasePromoted')).toHaveLength(1);
+        },
+        {
+          patch: {
+            spec: {
+              strategy: { canary: { steps: [{ setWeight: 100 }, { pause: { duration: 120 } }] } },
+            },
+          },
+        },
+      ),
+  );
+
+  it.each(['before', 'after'])('a full promotion %s an offline abort does not undo it', (when) =>
+    story(async ({ sluice, direct, release, wait, roles }) => {
+      await release('v2');
+      if (when === 'after') await direct(ABORT);
+      await sluice.setDatabase('down');
+      await wait(5);
+      await direct({ type: 'promoteFull' });
+      await sluice.directOffline(ABORT);
+      await sluice.setDatabase('up');
+      await wait(200);
+      expect(await roles()).toEqual({ v1: 'stable', v2: 'aborted' });
+    }),
+  );
+
+  it("an abort works though the canary's ReplicaSet is deleted, and survives a wipe", () =>
+    story(async ({ api, judge, sluice, object, direct, release, wait, roles, shares }) => {
+      await release('v2');
+      await sluice.setDatabase('down');
+      judge.excuseAll();
+      const deleteCanary = () =>
+        api.delete('ReplicaSet', 'lab', `shop-${object().status.currentPodHash}`);
+      deleteCanary();
+      await direct(ABORT);
+      expect(shares()).toEqual({ v1: 100 });
+      await sluice.setDatabase('up');
+      await wait(200);
+      deleteCanary();
+      await sluice.setDatabase('wipe');
+      await wait();
+      expect((await sluice.status()).message).toContain('RolloutAborted');
+      expect(await roles()).toEqual({ v1: 'stable', v2: 'aborted' });
+    }));
 
   it('the versions that have waited for it take no pod away again', () =>
     story(async ({ sluice, direct, wait, recorded }) => {
@@ -309,7 +364,12 @@ describe('after the loss of the database', () => {
           expect((await sluice.status()).message).toContain('held as it was found');
           await direct(scale(8));
           expect(sizes()).toEqual({ v1: 8, v2: 6 });
-          await direct(ABORT, 200);
+          await sluice.setDatabase('down');
+          await sluice.directOffline(ABORT);
+          await wait();
+          expect(shares()).toEqual({ v1: 100 });
+          await sluice.setDatabase('up');
+          await wait(200);
           expect([shares(), sizes()]).toEqual([{ v1: 100 }, { v1: 8, v2: 0 }]);
         },
         { via: 'api', patch: withSteps },
@@ -424,6 +484,19 @@ it('an object whose spec has never been valid keeps scaling, is loud, and goes o
       { v1: 'stable', v2: 'aborted' },
       { v1: 8, v2: 0 },
     ]);
+  }));
+
+it('a policy that denies every change of the stable ReplicaSet stops no abort, and is told of', () =>
+  story(async ({ api, sluice, object, direct, release, shares }) => {
+    await release('v2');
+    const [patch, stable] = [api.patch.bind(api), `shop-${object().status.stableRS}`];
+    api.patch = (kind, namespace, name, ...rest) => {
+      if (name === stable) throw new KubeError(403, 'its image is not signed');
+      return patch(kind, namespace, name, ...rest);
+    };
+    await direct(ABORT);
+    expect(shares()).toEqual({ v1: 100 });
+    expect((await sluice.status()).message).toContain('its image is not signed');
   }));
 
 it('an abort is heard after etcd has been restored, with lower resourceVersions', () =>

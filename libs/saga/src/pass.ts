@@ -3,8 +3,8 @@ import type { Observation, Planner, Rollout, RolloutEvent, RolloutId, Work } fro
 import { VersionConflict } from '@sluice/event-store';
 import type { Journal, Loaded } from './journal';
 import { SAGA } from './origins';
-import { onlyUnavailable, Outdated, Unavailable, type CheckpointView } from './ports';
-import type { Recovery, Saving } from './recovery';
+import { Denied, onlyUnavailable, Outdated } from './ports';
+import type { Recovery } from './recovery';
 import { scopeOf, Survey, type World, type Writes } from './survey';
 
 /** A pass gives way to other rollouts after this many looks at the world. */
@@ -39,8 +39,6 @@ export interface PassOptions extends World {
   readonly journal: Journal;
   readonly recovery: Recovery;
   readonly planner?: Planner;
-  /** Kubernetes has been refusing its writes for a good while. */
-  readonly isBlocked: boolean;
 }
 
 type Found = Loaded & { readonly state: Rollout };
@@ -93,7 +91,7 @@ export class Pass {
     first: Found,
     isLast: boolean,
   ): Promise<Outcome | undefined> {
-    const { journal, planner = plan } = this.options;
+    const { journal, recovery, planner = plan } = this.options;
     // The time from before the survey: whatever has run out by then had run out in what was seen.
     const { now } = first;
     // Only a rollout with a release to start, or a source of new ones, has a use for this.
@@ -120,14 +118,16 @@ export class Pass {
         if (willWrite && !(await this.isCurrent(loaded, now))) return undefined;
         const refusal = seen.disowned
           ? undefined
-          : await this.save({ ...loaded, state }, survey.checkpoint, {
-              willWrite,
-              namespaceFreeze: state.waiting && namespaceFreeze,
-            });
-        // A policy that refuses every change of the stable ReplicaSet must not also stop an abort.
-        const mayWrite = !refusal || (state.compensating && this.options.isBlocked);
+          : await recovery
+              .save({ ...loaded, state }, survey.checkpoint, {
+                willWrite,
+                namespaceFreeze: state.waiting && namespaceFreeze,
+              })
+              .catch(onlyUnavailable);
+        // A policy against the stable revision must not also stop an abort, or its fix.
+        const mayWrite = !refusal || refusal instanceof Denied;
         writes = await survey.write(mayWrite ? next.effects : []);
-        writes = { ...writes, refusal: refusal ?? writes.refusal };
+        writes = { ...writes, refusal: refusal?.message ?? writes.refusal };
         if (writes.changed && !isLast) return undefined;
       }
       if (await survey.read(state, next.probes)) {
@@ -136,21 +136,6 @@ export class Pass {
         continue;
       }
       return { kind: 'planned', state, seen, work: next, now, refusal: writes.refusal };
-    }
-  }
-
-  /** Resolves to the reason, if Kubernetes refuses. */
-  private async save(
-    loaded: Found,
-    checkpoint: CheckpointView,
-    saving: Saving,
-  ): Promise<string | undefined> {
-    try {
-      await this.options.recovery.save(loaded, checkpoint, saving);
-      return undefined;
-    } catch (error) {
-      if (error instanceof Unavailable) return error.message;
-      throw error;
     }
   }
 

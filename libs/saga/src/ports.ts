@@ -107,6 +107,9 @@ export type Routing = Port<RoutingView>;
 /** The cluster did not answer, or refused. After a write, the outcome is unknown. */
 export class Unavailable extends Error {}
 
+/** A permission or a policy forbids the write, for every worker alike. It has not been made. */
+export class Denied extends Unavailable {}
+
 /** The object has changed since it was observed, so the write was not made. */
 export class Outdated extends Error {}
 

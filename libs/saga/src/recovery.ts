@@ -33,7 +33,7 @@ export type Standing =
   /** Another installation may be running the rollout. */
   | { readonly kind: 'claiming'; readonly until: number };
 
-export interface Saving {
+interface Saving {
   readonly willWrite?: boolean;
   readonly namespaceFreeze?: Freeze | undefined;
 }
@@ -126,7 +126,13 @@ export class Recovery {
     });
   }
 
-  /** Undefined once the claim has stood for long enough. */
+  /**
+   * Undefined once the claim has stood for long enough. What is done depends on the checkpoint's:
+   *
+   *     none, or refused long ago or to another log   write one
+   *     open                                          wait until it has stood for long enough
+   *     refused to this log                           stand back
+   */
   private async claim(
     id: RolloutId,
     loaded: Loaded,

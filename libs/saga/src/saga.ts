@@ -21,8 +21,6 @@ import { scopeOf, scopeOfSpec, Survey, type World } from './survey';
 
 /** Longer than a pass that runs into a timeout; as long as a killed worker holds a rollout up. */
 const LEASE_MS = 15_000;
-/** Past this, a refusal to write is no passing fault. */
-const BLOCKED_AFTER_MS = 15_000;
 const HALTED_RETRY_MS = 60_000;
 /** Each try logs its error. */
 const HALTED_POLL_MS = 2000;
@@ -72,10 +70,7 @@ export class Saga {
     const { options } = this;
     const id = parseRolloutId(stream);
     if (!this.mayTouch(id)) throw new Error('its namespace is not in SLUICE_NAMESPACES');
-    const { wait } = previous ?? {};
-    const isBlocked =
-      wait?.activity === WRITING && (await options.journal.now()) - wait.since > BLOCKED_AFTER_MS;
-    const outcome = await new Pass({ ...options, isBlocked }, id).run();
+    const outcome = await new Pass(options, id).run();
     return conclude(outcome, previous, resyncMs(options.journal.size));
   }
 
@@ -87,7 +82,7 @@ export class Saga {
       if (!this.mayTouch(id)) return Infinity;
       const outcome = isCorrupt
         ? await serveOffline(options, options.objects, id)
-        : await new Pass({ ...options, planner: planSafeMoves, isBlocked: false }, id).run();
+        : await new Pass({ ...options, planner: planSafeMoves }, id).run();
       if (outcome.kind !== 'planned') return outcome.kind === 'unfinished' ? 0 : Infinity;
       return Math.max(
         HALTED_POLL_MS,
@@ -142,7 +137,9 @@ function conclude(outcome: Outcome, previous: Report | undefined, restMs: number
   switch (outcome.kind) {
     case 'planned': {
       const { state, seen, work, now, refusal } = outcome;
-      const first = refusal ? { ...BLOCKED, activity: WRITING, reason: refusal } : work.waits[0];
+      const first = refusal
+        ? { ...BLOCKED, activity: 'writing to the cluster', reason: refusal }
+        : work.waits[0];
       const wait = first && waitSince(first, previous, now);
       const { errands, claims } = claimErrands(work.errands, previous?.errands, now);
       const isTimed = (!refusal && work.waits[0]?.until !== undefined) || undefined;
@@ -195,7 +192,6 @@ function conclude(outcome: Outcome, previous: Report | undefined, restMs: number
 }
 
 const BLOCKED = { step: 'blocked' } as const;
-const WRITING = 'writing to the cluster';
 
 /** A halted rollout is tried again now and then. */
 function halt(

@@ -64,7 +64,10 @@ const PROOFS_KEPT = 200;
 
 export function savedRolloutOf(state: Rollout, templates: Templates): SavedRollout {
   const { version, goalVersion, epochVersion, offers, claim, ...kept } = state;
-  const needed = revisionsInUse(state);
+  // Any other ReplicaSet may be deleted, but the stable one takes the checkpoint with it.
+  const needed = revisionsInUse(state).filter(
+    (hash) => hash !== state.stable || !(hash in templates),
+  );
   const { aborted } = state;
   // A verdict may quote a measurement, and so an argument.
   const isVerdict = Object.values(state.runs).some(
@@ -78,7 +81,7 @@ export function savedRolloutOf(state: Rollout, templates: Templates): SavedRollo
     runs: verdictsOf(state.runs),
     aborted: aborted && (isVerdict ? { ...aborted, reason: 'its analysis has failed' } : aborted),
     revisions: mapRecord(state.revisions, ({ template, ...revision }, hash) =>
-      hash in templates || !needed.includes(hash) ? revision : { ...revision, template },
+      needed.includes(hash) ? { ...revision, template } : revision,
     ),
     intent: { ...state.intent, proofs: someProofs(state.intent) },
   };

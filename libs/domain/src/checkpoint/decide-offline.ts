@@ -3,10 +3,10 @@ import type { Command } from '../commands';
 import { decide } from '../decide';
 import { knownFields, knownSignals } from '../decide-object';
 import { accept, ignore, refuse, type Context, type Decision } from '../decision';
+import type { RolloutEvent } from '../events';
 import { fingerprint } from '../fingerprint';
 import type { ObjectReading } from '../owner';
 import type { Rollout } from '../rollout';
-import { Sitting } from '../sitting';
 
 export type OfflineCommand = Extract<Command, { type: 'abort' | 'scale' | 'readObject' }>;
 
@@ -29,33 +29,34 @@ function readOffline(state: Rollout, object: ObjectReading, context: Context): D
   const taken = state.owner?.uid === object.uid ? state.owner.taken : undefined;
   if (!taken) return ignore('the object has not been adopted');
   const { resourceVersion, generation, mark, spec } = object;
-  const sitting = new Sitting(state, context, decide);
-  const tryTo = (command: Command): boolean => {
-    const { outcome, events } = sitting.weigh(command);
-    if (outcome.result === 'accepted') sitting.record(...events);
-    return outcome.result === 'accepted';
-  };
-
-  let fields = knownFields(taken, object);
+  const [fields, signals] = [knownFields(taken, object), knownSignals(taken, object)];
   const { replicas = 0 } = spec;
-  if (
-    replicas !== fields.replicas &&
-    replicas > state.replicas &&
-    tryTo({ type: 'scale', replicas })
-  )
-    fields = { ...fields, replicas };
+  const rises = replicas !== fields.replicas && replicas > state.replicas;
+  const eventsOf = (command: Command): readonly RolloutEvent[] => {
+    const { outcome, events } = decide(state, command, { ...context, isSynced: true });
+    return outcome.result === 'accepted' ? events : [];
+  };
+  const scaled = rises ? eventsOf({ type: 'scale', replicas }) : [];
+  const aborted = object.signals.abort && !signals.abort ? eventsOf({ type: 'abort' }) : [];
 
-  let signals = knownSignals(taken, object);
+  // An abort that comes with an unread template may be meant for that, so it stays news. The log
+  // then reads every version in turn, and learns which came first.
   const template = 'workload' in spec && spec.workload.kind === 'inline' && spec.workload.template;
-  // An abort that comes with an unread template may be meant for that, so it stays news as well.
-  const isRead = !template || fingerprint(template) === fields.template;
-  if (object.signals.abort && !signals.abort && tryTo({ type: 'abort' }) && isRead)
-    signals = object.signals;
-
-  if (sitting.events.length === 0) return ignore('it asks for nothing that is safe offline');
-  // Otherwise the log is left to read every version in turn, and so to learn which came first.
-  if (!isRead && sitting.state?.replicas === state.replicas)
-    return accept('aborted', sitting.events);
-  const reading = { ...taken, resourceVersion, generation, mark, fields, signals, digest: '' };
-  return accept('the object is read', [...sitting.events, { type: 'ObjectRead', ...reading }]);
+  const isAbortTaken =
+    aborted.length > 0 && (!template || fingerprint(template) === fields.template);
+  if (scaled.length === 0 && !isAbortTaken)
+    return aborted.length > 0
+      ? accept('aborted', aborted)
+      : ignore('it asks for nothing that is safe');
+  const read: RolloutEvent = {
+    type: 'ObjectRead',
+    ...taken,
+    resourceVersion,
+    generation,
+    mark,
+    digest: '',
+    fields: scaled.length > 0 ? { ...fields, replicas } : fields,
+    signals: isAbortTaken ? object.signals : signals,
+  };
+  return accept('the object is read', [...scaled, ...aborted, read]);
 }

@@ -26,6 +26,7 @@ import {
 } from './selector-switch';
 import { takeOverUnnamed } from './take-over';
 import { noticeRouteDrift, shiftTraffic, writeRoutes } from './traffic-shift';
+import { onceObjectIsRead } from './unread-object';
 import { verifyTraffic } from './verify';
 import {
   freezeOnWaiting,
@@ -181,9 +182,9 @@ function* stepsThatNeedEvidence(s: Situation): Moves {
       yield* proveFallback(s);
       yield* watchPause(s, state.stable, release.revision);
     }
-    yield* advanceRelease(s, release);
+    yield* onceObjectIsRead(s, advanceRelease(s, release));
   } else if (waiting) {
-    yield* startRelease(s, waiting);
+    yield* onceObjectIsRead(s, startRelease(s, waiting));
   } else {
     yield* watchStable(s);
   }

@@ -2,12 +2,14 @@
 // revision. They are the usual steps under the usual rules, less those that remove a pod or advance
 // a release. They run when the database is away, and for a rollout whose own plan has halted.
 import type { Observation } from '../observation';
-import { isOnly, sizeOf, wiringOf, type Rollout } from '../rollout';
-import { noticeClusterAhead } from './adopt';
+import { isOnly, sizeOf, wiringOf, type Hash, type Rollout } from '../rollout';
+import { adoptWiring, noticeClusterAhead } from './adopt';
 import { drainPods, drainStarted } from './drain-pods';
 import { dressPods } from './dress';
 import { goalOf, type Situation } from './goal';
 import { degraded, record, type Moves } from './moves';
+import { isRolling } from './reach';
+import { leastSize } from './replace-pods';
 import { smallestSafeSize } from './rolling';
 import { keepServing, resize, scaleUp, writeReplicaSets } from './scale';
 import {
@@ -31,20 +33,27 @@ export function* safeMoves(view: View): Moves {
   if (seen.disowned) return;
   yield* noticeClusterAhead(view);
   for (const problem of seen.problems) yield degraded('blocked', problem);
+  // As when an abort has lifted a hold.
+  if (state.standing !== 'held' && !state.intent.wiring && seen.problems.length === 0)
+    yield* adoptWiring(view);
   const stable = state.stable ?? state.release?.revision;
   if (state.standing === 'held' || !state.intent.wiring || !stable) return yield* keepServing(view);
   const s = { ...view, goal: goalOf(view, stable) };
-  if (state.compensating && !state.release) yield* goBack(s);
+  // In a hand-back the stable revision has all the traffic already.
+  if (!state.release && (state.compensating || !s.goal.handover)) yield* goBack(s);
   yield* scaleUp(s);
   yield* writeReplicaSets(s, 'keep');
 }
 
-/** The revisions other than the stable one that have pods. */
-function withdrawn(s: Situation): readonly string[] {
-  const running = [...s.seen.pods.filter((pod) => !pod.terminating), ...s.draining];
-  return Object.keys(s.state.intent.sizes).filter(
-    (hash) => hash !== s.goal.stable && running.some(({ revision }) => revision === hash),
-  );
+/** The revisions that were cut short, and still have pods. */
+function withdrawn({ state, seen, draining }: View): readonly Hash[] {
+  const running = [...seen.pods.filter((pod) => !pod.terminating), ...draining];
+  return Object.values(state.revisions)
+    .filter(
+      ({ hash }) => hash !== state.stable && running.some(({ revision }) => revision === hash),
+    )
+    .filter(({ retired }) => retired && retired.as !== 'replaced')
+    .map(({ hash }) => hash);
 }
 
 function* goBack(s: Situation): Moves {
@@ -73,12 +82,13 @@ function* goBack(s: Situation): Moves {
 function* takeOutOfServices(s: Situation): Moves {
   for (const revision of withdrawn(s)) {
     const size = sizeOf(s.state, revision);
-    const next = size > 0 ? yield* smallestSafeSize(s, revision, 0) : size;
+    const least = leastSize(s, revision);
+    const next = size > least && isRolling(s) ? yield* smallestSafeSize(s, revision, least) : least;
     if (next < size) yield resize(s, revision, next);
     const surplus = livePods(s, revision).slice(size);
     if (surplus.length > 0) yield record(drainStarted(s, revision, surplus));
   }
-  yield* drainPods(s, 'keep');
+  if (withdrawn(s).length > 0) yield* drainPods(s, 'keep');
 }
 
 /** Whether every route and selector that carries live requests is written to send them to the stable revision. */

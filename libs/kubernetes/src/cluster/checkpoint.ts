@@ -1,7 +1,7 @@
 // A checkpoint is an annotation on the stable revision's ReplicaSet. That takes no permission and no
 // read beyond those of a pass, and it lasts exactly as long as the pods that it is about.
 import { mapRecord, type Checkpoint, type Hash, type RolloutId } from '@sluice/domain';
-import { Unavailable, type CheckpointView } from '@sluice/saga';
+import { Denied, type CheckpointView } from '@sluice/saga';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import type { KubeClient } from '../client';
 import type { KubeObject, Workload } from '../objects';
@@ -107,12 +107,12 @@ function encode(checkpoint: Checkpoint): string {
   const pack = (value: Checkpoint): string => gzipSync(JSON.stringify(value)).toString('base64');
   const whole = pack(checkpoint);
   if (whole.length <= MOST_BYTES) return whole;
-  // A pod template can be that large. It is on its own ReplicaSet as soon as it has one.
+  // A pod template can be that large. Its ReplicaSet has it too, for as long as there is one.
   const { rollout } = checkpoint;
   const revisions = mapRecord(rollout.revisions, ({ template, ...revision }) => revision);
   const lean = pack({ ...checkpoint, rollout: { ...rollout, revisions } });
   if (lean.length <= MOST_BYTES) return lean;
-  throw new Unavailable(
+  throw new Denied(
     `its checkpoint takes ${lean.length} bytes, and an annotation has room for ${MOST_BYTES}`,
   );
 }

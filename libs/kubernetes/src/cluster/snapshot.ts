@@ -1,6 +1,6 @@
-import { WORKLOAD, type ClusterFacts, type JobFact } from '@sluice/domain';
+import { WORKLOAD, type ClusterFacts, type JobFact, type ObjectFact } from '@sluice/domain';
 import type { Scope } from '@sluice/saga';
-import { controllerOf, whyDisowned } from '../argo';
+import { controllerOf, objectFact, whyDisowned } from '../argo';
 import type { KubeClient } from '../client';
 import type { Pod, Service, Workload } from '../objects';
 import { ROLLOUT_LABEL } from '../selectors';
@@ -21,6 +21,7 @@ export interface Snapshot {
   /** While pods drain: those of other workloads behind the same Services. */
   readonly otherPods: readonly Pod[];
   readonly jobs: readonly JobFact[];
+  readonly object: ObjectFact | undefined;
   readonly disowned: string | undefined;
 }
 
@@ -55,6 +56,7 @@ export async function takeSnapshot(kube: KubeClient, scope: Scope): Promise<Snap
     services,
     source,
     jobs,
+    object: object && objectFact(object),
     disowned: owner && whyDisowned(object, owner),
     sourcePods,
     otherPods: behind.filter(({ metadata }) => !own.has(metadata.uid)),
@@ -75,7 +77,7 @@ async function listPods(
 }
 
 export function factsOf(snapshot: Snapshot): ClusterFacts {
-  const { scope, replicaSets, pods, source, sourcePods, jobs, disowned } = snapshot;
+  const { scope, replicaSets, pods, source, sourcePods, jobs, object, disowned } = snapshot;
   const { id, workloadRef } = scope;
   const workload = source && workloadFact(source);
   const podLabels = scope.podLabels ?? workload?.template.metadata.labels;
@@ -96,6 +98,7 @@ export function factsOf(snapshot: Snapshot): ClusterFacts {
       .map(({ metadata }) => ({ name: metadata.name })),
     workload,
     jobs,
+    object,
     disowned,
     problems: missing
       ? [...problems, `${missing} does not exist in namespace ${id.namespace}`]

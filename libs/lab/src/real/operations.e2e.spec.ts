@@ -183,6 +183,8 @@ it("the runbook's command aborts with only a kubeconfig, and the log has it afte
   await shell.run(scale);
   const sets = await world.kube.list('ReplicaSet', world.namespace, { 'sluice/rollout': 'shop' });
   expect(sets.map(({ spec }) => spec.replicas)).toContain(6);
+  const promoted = await shell.attempt(abort.replace('shop', 'admin'));
+  expect(promoted).toMatchObject({ code: 1, err: expect.stringContaining('nginx:1.29 is stable') });
   const typo = await shell.attempt(abort.replace('shop', 'shpo'));
   expect(typo).toMatchObject({
     code: 1,

@@ -27,6 +27,8 @@ export function evolveRestored(logged: Rollout, event: Restoration): Partial<Rol
     release: release && withArgumentValues(release, sameRelease ?? config),
     aborted: isSameAbort ? logged.aborted : aborted,
     runs: isSameStep ? { ...logged.runs, ...withVerdicts(logged.runs, saved.runs) } : saved.runs,
+    // The log's analysis may have started a Job since, whose result would never be read.
+    hasJobs: logged.hasJobs || saved.hasJobs,
     owner: owner && {
       ...owner,
       since: logged.owner?.uid === owner.uid ? logged.owner.since : logged.version,

@@ -35,9 +35,10 @@ function floorFor(s: Situation, member: Member, revision: Hash): number {
   if (revision === goal.stable) return Math.max(forShare, Math.min(size.replicas, 1));
   // Any other follows the replica count in proportion, so that nothing revives or inflates it.
   const inProportion = size.of === 0 ? forShare : podsFor(state.replicas, size.replicas / size.of);
+  // Its share may have grown since it was last sized, so it keeps the pods that this needs.
+  const carried = Math.min(forShare, Math.max(inProportion, size.replicas));
   if (revision === goal.candidate) {
-    const belowGoal =
-      goal.split && share <= goalShare(s, member) ? 0 : Math.min(forShare, inProportion);
+    const belowGoal = goal.split && share <= goalShare(s, member) ? 0 : carried;
     return Math.max(belowGoal, Math.min(size.replicas, 1));
   }
   // Rule 7: it holds the very quota that the stable revision needs to take its requests back.
@@ -48,7 +49,7 @@ function floorFor(s: Situation, member: Member, revision: Hash): number {
     );
   if (standsInForStable(s, member, revision) || isLeftAlone(s, member, revision))
     return state.replicas;
-  return Math.max(Math.min(forShare, inProportion), keptSize(s, revision));
+  return Math.max(carried, keptSize(s, revision));
 }
 
 /** Rule 7: a selector holds two revisions, so beside a fix it keeps the one that can grow. */

@@ -96,9 +96,10 @@ export class Doom {
       !images[fallback]?.neverReady &&
       !world.kubelet.brokenVersions.has(fallback);
     for (const [name, lane] of this.stricken) {
-      // A preview has nowhere else to go. Any other Service can be given the fallback's pods.
+      // A preview has nowhere else to go, and a leg at weight 0 has nothing left to move. Any other
+      // Service can be given the fallback's pods.
       const isBeside = ({ route }: Entrance): boolean =>
-        !!route?.legs.some((leg) => laneName(leg.lane) === name) &&
+        !!route?.legs.some((leg) => laneName(leg.lane) === name && leg.weight > 0) &&
         (route.legs.length > 1 || !this.previews.includes(lane.service));
       const isDead = this.soundPods(lane).length === 0;
       if (!isSound || !isDead || !this.entrances.all().some(isBeside))

@@ -39,7 +39,9 @@ export class Masks {
     return new Mask(seesAllOf, new RunIndex(this.log), maskOf);
   }
 
-  private async templatesOf({ document }: RunStart): Promise<Templates | undefined> {
+  private async templatesOf({ document, metrics }: RunStart): Promise<Templates | undefined> {
+    // A run that comes from a checkpoint is a bare verdict, and its document may be lost.
+    if (metrics.length === 0) return { metrics: [], args: [] };
     const kept = this.templates.get(document);
     if (kept) return kept;
     const { data } = mergedTemplates.safeParse(await this.documents.get(document));
@@ -97,7 +99,12 @@ export class Mask {
     // A freeze's reason is an approver's own text.
     if (!report?.wait || report.wait.step === 'freeze') return { state: shown, report };
     const { step, reason } = report.wait;
-    const text = step === 'analysis' ? RunMask.textOfAny(masks, reason) : reason;
+    // The pause after an inconclusive run repeats its verdict, and its report may outlast that run.
+    const quotesRun =
+      step === 'analysis' ||
+      Object.values(state.runs).some(({ ended }) => ended && reason.includes(ended.reason)) ||
+      masks.some((mask) => mask.isQuotedIn(reason));
+    const text = quotesRun ? RunMask.textOfAny(masks, reason) : reason;
     const wait = { ...report.wait, reason: withoutLiteralsOf(state, text) };
     return { state: shown, report: { ...report, wait } };
   }

@@ -77,6 +77,10 @@ export class RunMask {
     };
   }
 
+  isQuotedIn(text: string): boolean {
+    return this.start.metrics.some(({ name }) => text.includes(`the metric ${name} `));
+  }
+
   text(text: string): string {
     return RunMask.textOfAny([this], text);
   }

@@ -300,6 +300,15 @@ describe('a definition', () => {
     });
   });
 
+  it.each([
+    { provider: prometheus(), successCondition: 'result == {{args.limit}}' },
+    { provider: prometheus({ rangeQuery: { start: '{{args.limit}}', end: 'now()', step: '1m' } }) },
+  ])('quotes no piece of an argument that breaks an expression', async (metric) => {
+    const { reading } = await define(metric, { args: { limit: 'hunter-horse' } });
+    expect(reading.reason).toMatch(/is not a valid expression with its arguments filled in/);
+    expect(reading.reason).not.toMatch(/hunter|horse/);
+  });
+
   it("has the Rollout's arguments, and no secret", async () => {
     const metric = { provider: prometheus(), interval: '1m', count: '{{args.limit}}' };
     const { reading } = await define(

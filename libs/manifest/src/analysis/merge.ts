@@ -7,7 +7,7 @@ import {
   type TemplateArgument,
   type TemplateSpec,
 } from '../schema/analysis';
-import { checkMetric } from './metric-rules';
+import { checkResolvedMetric } from './metric-rules';
 import { substitute } from './placeholders';
 import { toMetric } from './to-metric';
 
@@ -80,7 +80,7 @@ export function resolveMetric(
 ): Resolved {
   const fields = substitute(written, (name = '') => values.get(name) ?? `{{args.${name}}}`);
   const report = new Report();
-  checkMetric(fields, [], report);
+  checkResolvedMetric(fields, report);
   const metric = toMetric(fields, merged.dryRun.includes(written.name));
   const isOpen = Number.isNaN(Number(fields.count ?? 0));
   if (!endless && !isOpen && metric.count === undefined) {

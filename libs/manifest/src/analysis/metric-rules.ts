@@ -17,13 +17,32 @@ const LIMITS = [
   'consecutiveSuccessLimit',
 ] as const;
 
+/** What to say of an expression that does not parse. The parser's own words may quote it. */
+type Explain = (fault: string) => string;
+
+const AS_PARSED: Explain = (fault) => `is not a valid expression: ${fault}`;
+const UNQUOTED: Explain = () =>
+  'is not a valid expression with its arguments filled in; one that is text needs quotes, as in "{{args.name}}"';
+
 export function checkMetric(metric: Fields, at: Path, report: Report): void {
+  check(metric, at, report, AS_PARSED);
+}
+
+export function checkResolvedMetric(metric: Fields, report: Report): void {
+  check(metric, [], report, UNQUOTED);
+}
+
+function check(metric: Fields, at: Path, report: Report, explain: Explain): void {
   checkDuration(metric.initialDelay, [...at, 'initialDelay'], report);
   checkDuration(metric.interval, [...at, 'interval'], report);
   checkLimits(metric, at, report);
   checkProvider(metric.provider ?? {}, [...at, 'provider'], report);
+  for (const end of ['start', 'end'] as const) {
+    const path = [...at, 'provider', 'prometheus', 'rangeQuery', end];
+    checkExpression(metric.provider?.prometheus?.rangeQuery?.[end], path, report, explain);
+  }
   for (const field of ['successCondition', 'failureCondition'] as const) {
-    checkExpression(metric[field], [...at, field], report);
+    checkExpression(metric[field], [...at, field], report, explain);
     if (metric[field] && metric.provider?.job)
       report.warn([...at, field], 'has no effect on a Job');
   }
@@ -66,8 +85,6 @@ function checkProvider(provider: NonNullable<Fields['provider']>, at: Path, repo
   }
   checkUrl(prometheus?.address, [...at, 'prometheus', 'address'], report);
   const range = [...at, 'prometheus', 'rangeQuery'];
-  checkExpression(prometheus?.rangeQuery?.start, [...range, 'start'], report);
-  checkExpression(prometheus?.rangeQuery?.end, [...range, 'end'], report);
   checkDuration(prometheus?.rangeQuery?.step, [...range, 'step'], report);
   checkDuration(cloudWatch?.interval, [...at, 'cloudWatch', 'interval'], report);
   if (web) checkWeb(web, [...at, 'web'], report);
@@ -123,7 +140,12 @@ function checkUrl(written: string | undefined, at: Path, report: Report): void {
     report.error(at, 'must be an http or https URL');
 }
 
-function checkExpression(written: string | undefined, at: Path, report: Report): void {
+function checkExpression(
+  written: string | undefined,
+  at: Path,
+  report: Report,
+  explain: Explain,
+): void {
   // A placeholder may stand for a whole clause, in which case the syntax is checked when it has come.
   const isOpen = hasPlaceholder(written ?? '');
   const faults = (isOpen ? ['1', '== 1', '==', '&& true'] : ['']).map((sample) => {
@@ -134,5 +156,6 @@ function checkExpression(written: string | undefined, at: Path, report: Report):
       throw error;
     }
   });
-  if (faults.every(Boolean)) report.error(at, `is not a valid expression: ${faults[0]}`);
+  const [fault] = faults;
+  if (fault && faults.every(Boolean)) report.error(at, explain(fault));
 }

@@ -21,6 +21,8 @@ import type {
 } from './messages';
 
 export const DEFAULT_PORT = 7466;
+/** The server checks and records one Rollout at a time, so hundreds can take over the usual minute. */
+const APPLY_TIMEOUT_MS = 600_000;
 
 export interface ClientOptions {
   readonly server: string;
@@ -69,7 +71,8 @@ export class SluiceClient {
   }
 
   apply(request: ApplyRequest, options?: CallOptions): Promise<ApplyReply> {
-    return this.call('/v1/apply', request, options);
+    const timeoutMs = options?.timeoutMs ?? this.options.timeoutMs ?? APPLY_TIMEOUT_MS;
+    return this.call('/v1/apply', request, { ...options, timeoutMs });
   }
 
   command<Verb extends keyof CommandBodies>(

@@ -55,6 +55,12 @@ it('a revocation names all that a token has issued, and ends them only if asked'
   ]);
 });
 
+it('tells whoever gives a name or a whole token where its id is', async () => {
+  const { name, secret } = await issue('leaked');
+  for (const id of [name, secret])
+    await expect(api.client().revokeToken(id)).rejects.toThrow('12 characters that follow sluice_');
+});
+
 it('a token that is being issued when its issuer is revoked is never handed out', async () => {
   const leaked = await issue('leaked');
   before('TokenIssued', () => api.client().revokeToken(leaked.id, { revokeIssued: true }));

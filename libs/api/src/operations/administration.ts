@@ -116,7 +116,12 @@ export const ADMINISTRATION: readonly Operation[] = [
       summary: 'Revoke an API token, and name the tokens that it has issued',
       path: 'tokens/:id/revoke',
       input: z.strictObject({
-        id: z.string().regex(/^[0-9a-f]{12}$/, "must be a token's id"),
+        id: z
+          .string()
+          .regex(
+            /^[0-9a-f]{12}$/,
+            "must be a token's id: the 12 characters that follow sluice_ in it, which the list of tokens shows too",
+          ),
         revokeIssued: z
           .boolean()
           .default(false)

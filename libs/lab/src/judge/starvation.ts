@@ -102,7 +102,8 @@ export class Starvation {
       const cap = versions.every((v) => v === this.veteran) ? Infinity : demand.smallestCanary;
       const needed = Math.min(cap, Math.floor(share * demand.replicas + ROUNDING));
       const ready = sum(this.ready, versions);
-      const isFed = ready >= needed || ready + this.excused(versions, demand) >= needed;
+      const shortfall = this.isLastResort(route, versions) ? Infinity : demand.shortfall;
+      const isFed = ready >= needed || ready + this.excused(versions, shortfall) >= needed;
       if (isFed) this.noteFed(route, versions, { share, ready });
       if (isFed || this.isNoWorse(route, versions, { share, ready }, demand)) continue;
       return `${versions.join(' and ')} has ${ready} of the ${needed} ready pods that it needs for ${percent(share)}%`;
@@ -130,7 +131,8 @@ export class Starvation {
     )
       return undefined;
     const isBroken = versions.some((version) => this.world.kubelet.brokenVersions.has(version));
-    const excused = this.excused([...new Set([...versions, ...this.evicted.keys()])], demand);
+    const concerned = [...new Set([...versions, ...this.evicted.keys()])];
+    const excused = this.excused(concerned, demand.shortfall);
     // With a router, `setCanaryScale` may have asked for fewer pods in all.
     const isAskedFor =
       versions.some((each) => each !== this.veteran) && ready >= demand.smallestCanary;
@@ -166,8 +168,18 @@ export class Starvation {
     });
   }
 
+  /** The route's other side has only broken pods, and too few pods serve more requests than none. */
+  private isLastResort({ legs }: Route, versions: readonly string[]): boolean {
+    const { brokenVersions } = this.world.kubelet;
+    if (brokenVersions.size === 0) return false;
+    const others = legs
+      .flatMap(({ lane }) => versionsOf(podsOn(this.world, lane)))
+      .filter((version) => !versions.includes(version));
+    return others.length > 0 && others.every((version) => brokenVersions.has(version));
+  }
+
   /** The pods that the world has taken from these versions, or will not give them. */
-  private excused(versions: readonly string[], { shortfall }: Demand): number {
+  private excused(versions: readonly string[], shortfall: number): number {
     const startedBy = this.world.clock.now() - START_MS;
     const stuck = versions
       .flatMap((version) => livePods(this.world, version))

@@ -22,7 +22,7 @@ export class FaultyNetwork implements Network {
   active = false;
   injected = 0;
   writes = 0;
-  /** Those that have timed out and are still to land. */
+  /** Those that have stalled or timed out, and are still to land, even if their worker is killed. */
   lateWrites = 0;
   /** The last write to the cluster or the log that a worker tried. */
   lastWrite = { at: -Infinity, what: '' };
@@ -87,10 +87,13 @@ export class FaultyNetwork implements Network {
         this.onHeldWrite();
       return true;
     };
-    const interruption = async (when: string): Promise<void> => {
+    const interruption = async (when: 'before it' | 'after it'): Promise<void> => {
+      const heldUp = Number(writes && when === 'before it');
+      this.lateWrites += heldUp;
       if (this.strikes('latency')) await sleep(this.clock, this.dice.magnitude(1, 1000));
       if (happens('stall', `it stalls ${when}`))
         await sleep(this.clock, this.dice.magnitude(...STALL_MS));
+      this.lateWrites -= heldUp;
       if (!writes || !happens('kill', `it is killed ${when}`)) return;
       worker.kill();
       await never();

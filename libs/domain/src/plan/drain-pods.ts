@@ -119,15 +119,23 @@ export function* drainPods(view: View, only?: 'keep'): Moves {
 const namesOf = ({ pods }: Batch): string[] => pods.map(({ name }) => name);
 
 /** The pods that were to stay may fail before these have left, and then these are needed again. */
+function areOthersLost(view: View, drain: PodDrain, { stage }: Batch): boolean {
+  const { sizes, workloadReplicas = 0 } = view.state.intent;
+  const wanted = Object.values(sizes).reduce((sum, size) => sum + size.replicas, workloadReplicas);
+  return stage.name === 'leaving' && servingPods(view).length < Math.min(drain.serving, wanted);
+}
+
+/** Its revision has grown again since, and the new pod cannot start. These could not be replaced. */
+function isIrreplaceable(view: View, batch: Batch): boolean {
+  const failed = failedPods(view, batch.revision);
+  return isHeldOver(batch) && failed.some((pod) => pod.createdAt > batch.since);
+}
+
 function* recallIfNeeded(view: View, drain: PodDrain, batch: Batch): Moves {
   const { intent } = view.state;
-  const { revision, stage, pods } = batch;
-  if (stage.name !== 'leaving' || !pods.some((pod) => pod.containersReady)) return;
-  const wanted = Object.values(intent.sizes).reduce(
-    (sum, { replicas }) => sum + replicas,
-    intent.workloadReplicas ?? 0,
-  );
-  if (servingPods(view).length >= Math.min(drain.serving, wanted)) return;
+  const { revision, pods } = batch;
+  if (!pods.some((pod) => pod.containersReady)) return;
+  if (!areOthersLost(view, drain, batch) && !isIrreplaceable(view, batch)) return;
   const regrown: RolloutEvent =
     revision === WORKLOAD
       ? { type: 'WorkloadScaledDown', replicas: (intent.workloadReplicas ?? 0) + pods.length }

@@ -74,11 +74,20 @@ export function cannotCarry(view: View, revision: Hash, share: number): boolean 
 /** New wiring needs rest, which a stable that cannot take its traffic back never comes to. Its fix goes first. */
 export function isChangingWiring(view: View): boolean {
   const { state } = view;
-  const { stable, release, intent } = state;
+  const { stable, release } = state;
   if (!isRewiring(state) || stable === undefined) return isRewiring(state);
-  const isStuck =
-    isDead(view, stable) || (cannotFill(view, stable) && !isDrained(view, otherLane(intent.home)));
-  return !release?.precedesWiring && !isStuck;
+  return !release?.precedesWiring && !isDead(view, stable) && !needsAnother(view, stable);
+}
+
+/** Whether the stable revision lacks pods, and another has to keep serving in their place. */
+function needsAnother(view: View, stable: Hash): boolean {
+  const { traffic, home, sizes } = view.state.intent;
+  if (traffic) return cannotFill(view, stable) && !isDrained(view, otherLane(home));
+  // A pod that has failed uses up the surge, so even one keeps the rest from starting.
+  const hasOthers = Object.keys(sizes).some(
+    (revision) => revision !== stable && sizeOf(view.state, revision) > 0,
+  );
+  return hasOthers && missingPods(view, stable) > 0;
 }
 
 /** Whoever is to end a pause must know that one side has failed. */

@@ -9,7 +9,8 @@ import { BAD_IMAGE, FAULTS, type Action, type Move, type Site, type Trial } from
 const LONGEST_RULE_LAG_MS = 20 * 60_000;
 
 export function drawTrial(seed: number): Trial {
-  const dice = new Dice(seed);
+  // Without being spread out, up to a quarter of the seeds in a long run would repeat a trial.
+  const dice = new Dice(Math.imul(seed, 0x9e3779b1));
   const site = drawSite(dice);
   // Each trial has a few kinds of fault at a high rate, since all at once would hide one another.
   const faults = FAULTS.filter(() => dice.chance(0.25)).map(

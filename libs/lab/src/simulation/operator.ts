@@ -27,6 +27,7 @@ export class Operator {
   private readonly loss: DatabaseLoss;
   /** The version that the `workloadRef` had at the last undo. */
   private undoneFrom: string | undefined;
+  private hasScaledObject = false;
   private readonly deployed = new Set(['v1']);
   private readonly evicted = new Set<string>();
   private readonly deletedPods = new Set<string>();
@@ -110,9 +111,10 @@ export class Operator {
     const { world, sluice, judge } = this;
     const needsOwner = action.do !== 'takeBack' && !WORLD_FAULTS.includes(action.do);
     if (this.ownership.isVacant && needsOwner) return;
-    // An object that is given back brings its own spec, which an edit through the API would race.
+    // An object that was given back, or scaled in an outage, wins over an edit that races its reading.
     const isEdit = ['deploy', 'scale', 'undo'].includes(action.do);
-    if (isEdit && this.ownership.isGivenBack && (await this.isObjectUnread())) return;
+    const mayRace = this.ownership.isGivenBack || this.hasScaledObject;
+    if (isEdit && mayRace && this.sluice.store.available && (await this.isObjectUnread())) return;
     switch (action.do) {
       case 'disown':
       case 'deleteObject':
@@ -180,6 +182,7 @@ export class Operator {
     const scale = { type: 'scale', replicas: action.replicas } as const;
     // To the object, a count that it has already is no change, whatever the API has been told since.
     if (kubectl && (await kubectl.get()).spec.replicas === action.replicas) return;
+    this.hasScaledObject ||= !!kubectl;
     if (kubectl) await kubectl.run(scale);
     else if (!(await sluice.directOffline(scale))) return;
     this.noteReplicas(action.replicas);

@@ -151,12 +151,14 @@ export class Doom {
       this.written.set(entrance, now);
       if (!before) continue;
       const gain = (lane: string): number => (now.get(lane) ?? 0) - (before.get(lane) ?? 0);
-      const leftSoundLane = route.legs.some(
-        ({ lane }) => gain(laneName(lane)) < -SMALLEST_RAISE && this.soundPods(lane).length > 0,
-      );
-      if (!leftSoundLane) continue;
-      for (const { lane } of route.legs) {
-        if (gain(laneName(lane)) > 0 && !this.hasUnseenLoss(lane)) this.release(laneName(lane));
+      const left = route.legs
+        .filter(({ lane }) => gain(laneName(lane)) < -SMALLEST_RAISE)
+        .flatMap(({ lane }) => this.soundPods(lane));
+      for (const { lane } of route.legs.filter((leg) => gain(laneName(leg.lane)) > 0)) {
+        // Requests that stay with the very same pods are no worse off.
+        const own = this.soundPods(lane);
+        if (left.some((pod) => !own.includes(pod)) && !this.hasUnseenLoss(lane))
+          this.release(laneName(lane));
       }
     }
   }

@@ -125,8 +125,9 @@ function* narrow(s: Situation, member: Member, revision: Hash): Moves {
     revision === s.goal.stable ? 0 : targetSize(s, revision),
   );
   let pods = Math.min(state.replicas, carriesAll ? size : 1);
-  // In a hand-back the other lane has the very same pods, so there are no more to be had.
-  const short = s.goal.handover ? missingPods(s, revision) : acceptedShortfall(s, revision, pods);
+  // Where no other pod serves, as in a hand-back to the very same ones, there are no more to be had.
+  const isAlone = s.goal.handover || !othersServe;
+  const short = isAlone ? missingPods(s, revision) : acceptedShortfall(s, revision, pods);
   pods = Math.max(Math.min(1, pods), pods - short);
   // Rule 7: where nothing serves, nothing can be lost, and a waiting fix must not be held up.
   if (state.waiting && !othersServe && !hasServingPod(s, revision)) pods = 0;

@@ -45,6 +45,9 @@ function mustKeepRole(view: View, revision: Hash, next: PodMetadata | undefined)
   // One that selects canaries is meant to be empty between releases.
   if (revision === (stable ?? release?.revision))
     return losing.length > 0 && !same(worn.labels, config.settings.canaryMetadata?.labels);
+  // Draining pods still have the role, and are brought back if those that took over from them fail.
+  const wasStable = same(worn.labels, config.settings.stableMetadata?.labels);
+  if (wasStable && losing.length > 0 && heldPods(view, revision) > 0) return true;
   const resting = backendsRestingOn(view, revision);
   return losing.some(({ backend }) => resting.includes(backend));
 }

@@ -34,7 +34,7 @@ export class Judge {
   lastWrite = { at: -Infinity, object: '' };
   onViolation: () => void = () => undefined;
   private readonly doom: Doom;
-  private readonly audit: Audit;
+  protected readonly audit: Audit;
 
   constructor(private readonly world: World) {
     this.entrances = new Entrances(world.routers);

@@ -104,7 +104,7 @@ export class Operator {
   private get isRestored(): boolean {
     const pods = this.world.mirror.all('Pod').filter((pod) => !isJobPod(pod));
     const areNew = pods.every((pod) => !this.deletedPods.has(pod.metadata.uid));
-    return areNew && pods.filter(isReady).length >= this.replicas && !this.judge.whyNotServing();
+    return areNew && pods.filter(isReady).length >= this.replicas && this.judge.servesEveryone;
   }
 
   private async act(action: Action): Promise<unknown> {

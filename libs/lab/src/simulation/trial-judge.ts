@@ -5,6 +5,11 @@ export class TrialJudge extends Judge {
   /** From that deletion until the rollout serves again. Other findings are reported throughout. */
   isOutage = false;
 
+  /** It counts the clients that still stick to a lane which the deletion has emptied. */
+  get servesEveryone(): boolean {
+    return !this.whyNotServing() && !this.audit.hazard();
+  }
+
   override reportIf(kind: string, message: string | undefined): void {
     if (!this.isOutage) super.reportIf(kind, message);
   }

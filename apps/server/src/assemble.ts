@@ -1,4 +1,4 @@
-import { connectAws, Egress, KubeAnalyst, TemplateLibrary, type Aws } from '@sluice/analysis';
+import { connectAws, KubeAnalyst, TemplateLibrary, type Aws } from '@sluice/analysis';
 import {
   Access,
   manifestReaderIn,
@@ -62,7 +62,7 @@ export function assemble(
     (id) => worker.recovery.beforeCommand(id, pause),
   );
   const kube = connectCluster(settings.KUBECONFIG, logger);
-  const aws = { region: settings.AWS_REGION, endpoint: settings.AWS_ENDPOINT_URL };
+  const { aws, forTemplates } = settings.outbound;
   const elbv2 = connectElbv2({ ...aws, onCall: meters.awsCall });
   const cloudWatch = connectAws(aws);
   const templates = new TemplateLibrary(kube, log, documents);
@@ -80,7 +80,7 @@ export function assemble(
       kube,
       documents,
       library: templates,
-      send: new Egress(settings.SLUICE_ALLOWED_HOSTS).send,
+      send: forTemplates,
       aws: cloudWatch,
       now: Date.now,
       prometheusAddress: settings.ARGO_ROLLOUTS_PROMETHEUS_ADDRESS,

@@ -5,6 +5,7 @@ import { connectKubernetes, KubeCluster } from '@sluice/kubernetes';
 import { connectElbv2, KubeRouting } from '@sluice/routers';
 import { commandOffline, LocalBoard, OfflinePass, Unavailable, type Analyst } from '@sluice/saga';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { outboundOf } from './outbound';
 
 export interface OfflineRequest {
   readonly id: RolloutId;
@@ -26,7 +27,7 @@ export async function runOffline(env: NodeJS.ProcessEnv, request: OfflineRequest
   const { id, command, timeoutMs, onProgress } = request;
   const kube = connectKubernetes(env.KUBECONFIG);
   const cluster = new KubeCluster(kube);
-  const client = connectElbv2({ region: env.AWS_REGION, endpoint: env.AWS_ENDPOINT_URL });
+  const client = connectElbv2(outboundOf(env).aws);
   const routing = new KubeRouting(kube, {
     client,
     board: new LocalBoard(() => cluster.now()),

@@ -1,6 +1,5 @@
 import { Module } from '@nestjs/common';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import { Egress } from '@sluice/analysis';
 import {
   ApiModule,
   createHttpServer,
@@ -96,8 +95,9 @@ async function createApp(
   logger: Logger,
 ): Promise<NestFastifyApplication> {
   const isApi = settings.SLUICE_ROLES.includes('api');
+  const oidc = new Oidc(settings.oidc, settings.outbound.forOperator);
   const door = new Door({
-    signIn: new SignIn(ports, new Oidc(settings.oidc), settings.SLUICE_ADMIN_TOKEN),
+    signIn: new SignIn(ports, oidc, settings.SLUICE_ADMIN_TOKEN),
     requestsPerSecond: settings.SLUICE_RATE_LIMIT,
     webhookSecrets: settings.webhookSecrets,
     dist: import.meta.dirname,
@@ -119,13 +119,12 @@ async function createApp(
   return app;
 }
 
-/** The operator has chosen these addresses, so they are not held to the list for analysis. */
 function notify(settings: Settings, database: Database, logger: Logger, signal: AbortSignal): void {
   const options = {
     log: new PostgresEventLog(database),
     documents: new PostgresDocuments(database),
     cursors: new PostgresCursors(database),
-    send: new Egress().send,
+    send: settings.outbound.forOperator,
     onTrouble: (target: string, cause: string): void =>
       logger.warn({ target, cause }, 'a notification was not delivered'),
   };

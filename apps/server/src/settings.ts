@@ -3,6 +3,7 @@ import { defaultRecordPlace, type RecordPlace } from '@sluice/kubernetes';
 import { isIP } from 'node:net';
 import { z } from 'zod';
 import { readConfig, type Config } from './config';
+import { outboundOf, type Outbound } from './outbound';
 
 const ROLES = 'must be api, worker or api,worker';
 const PORT = 'must be a port number, from 0 to 65535';
@@ -85,6 +86,7 @@ export interface Settings extends Readonly<z.output<typeof environment>>, Config
   readonly namespaces: readonly string[] | undefined;
   readonly recordPlace: RecordPlace;
   readonly webhookSecrets: Readonly<Record<string, string | undefined>>;
+  readonly outbound: Outbound;
 }
 
 /** A variable that is set but empty counts as not set. */
@@ -106,6 +108,7 @@ export function readSettings(given: NodeJS.ProcessEnv): Settings {
     recordPlace:
       namespace && name ? { namespace, name } : defaultRecordPlace(data.SLUICE_INSTANCE_ID),
     webhookSecrets: Object.fromEntries(secrets),
+    outbound: outboundOf(env, data.SLUICE_ALLOWED_HOSTS),
   };
 }
 

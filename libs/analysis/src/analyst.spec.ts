@@ -48,7 +48,7 @@ async function define(metric, { namespace = 'shop', args = {} } = {}) {
   };
   const analyst = new KubeAnalyst({
     ...{ kube, documents, library: new TemplateLibrary(kube, undefined, documents) },
-    ...{ send: new Egress(['127.0.0.1']).send, now: () => NOW },
+    ...{ send: new Egress({ allowed: ['127.0.0.1'] }).send, now: () => NOW },
     aws: connectAws({ region: 'eu-west-1', endpoint: address }),
   });
   const analysis = { templates: [{ name: 't', clusterScope: false }], args: [], dryRun: [] };

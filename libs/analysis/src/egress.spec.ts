@@ -5,7 +5,7 @@ import { afterAll, describe, expect, it } from 'vitest';
 import { Egress, LARGEST_REPLY } from './egress';
 
 const objection = (url: string, allowed?: string[]) =>
-  new Egress(allowed).objectionTo(new URL(url));
+  new Egress({ allowed }).objectionTo(new URL(url));
 
 describe('the guard', () => {
   it.each([
@@ -35,7 +35,7 @@ describe('the guard', () => {
 
   it('refuses a name with any link-local address', async () => {
     const addresses = ['10.0.0.1', '169.254.169.254'].map((address) => ({ address, family: 4 }));
-    const { lookup } = new Egress(undefined, (_host, _options, done) => done(null, addresses));
+    const { lookup } = new Egress({ resolve: (_host, _options, done) => done(null, addresses) });
     const error = await new Promise((resolve) => lookup('innocent.example', {}, resolve));
     expect(error).toMatchObject({
       message: 'innocent.example is refused: it leads to a link-local address',
@@ -67,7 +67,7 @@ describe('a call', async () => {
 
   it('follows no redirect, and is not made to a host that is refused', async () => {
     expect((await get('/moved')).status).toBe(302);
-    await expect(get('/elsewhere', 1000, new Egress(['other']))).rejects.toThrow(
+    await expect(get('/elsewhere', 1000, new Egress({ allowed: ['other'] }))).rejects.toThrow(
       'SLUICE_ALLOWED_HOSTS',
     );
     expect(paths).not.toContain('/elsewhere');

@@ -4,6 +4,7 @@ import type {
   GetMetricDataOutput,
 } from '@aws-sdk/client-cloudwatch';
 import { RequestFailed, type Request } from '../egress';
+import type { SdkAgents } from '../proxy/agents';
 
 export interface Signer {
   readonly region?: string | undefined;
@@ -21,6 +22,7 @@ export interface Aws {
 export interface AwsOptions {
   readonly region?: string | undefined;
   readonly endpoint?: string | undefined;
+  readonly requestHandler?: SdkAgents | undefined;
 }
 
 /** Loads the SDK on the first call. Credentials come from its usual chain. */
@@ -52,7 +54,10 @@ async function sign(
   ]);
   const region = signer.region || options.region;
   if (!region) throw new Error('there is no region: give sigv4 one, or set AWS_REGION');
-  const own = providers.fromNodeProviderChain({ profile: signer.profile || undefined });
+  const own = providers.fromNodeProviderChain({
+    profile: signer.profile || undefined,
+    clientConfig: { requestHandler: options.requestHandler },
+  });
   const credentials = signer.roleArn
     ? providers.fromTemporaryCredentials({
         masterCredentials: own,

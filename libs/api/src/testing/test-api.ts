@@ -1,5 +1,5 @@
 import type { INestApplication } from '@nestjs/common';
-import { TemplateLibrary } from '@sluice/analysis';
+import { Egress, TemplateLibrary } from '@sluice/analysis';
 import { Access, ApplicationModule, Oidc, SignIn, TokenStore } from '@sluice/application';
 import { manifestReaderIn, RecordKeeper, type OidcIssuer, type Ports } from '@sluice/application';
 import { AuditTrail } from '@sluice/audit';
@@ -105,7 +105,7 @@ export class TestApi {
     const door = new Door({
       requestsPerSecond,
       dist: this.dist,
-      signIn: new SignIn(ports, new Oidc(issuers, 0), ADMIN_TOKEN),
+      signIn: new SignIn(ports, new Oidc(issuers, new Egress().send, 0), ADMIN_TOKEN),
       webhookSecrets: Object.fromEntries(WEBHOOK_TYPES.map((type) => [type, WEBHOOK_SECRET])),
     });
     const root = { ...ApiModule.behind(door), imports: [ApplicationModule.on(ports)] };

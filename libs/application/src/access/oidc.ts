@@ -1,4 +1,5 @@
-import { createRemoteJWKSet, decodeJwt, errors, jwtVerify } from 'jose';
+import type { Send } from '@sluice/analysis';
+import { createRemoteJWKSet, customFetch, decodeJwt, errors, jwtVerify } from 'jose';
 import type { JWTPayload, JWTVerifyGetKey } from 'jose';
 import { z } from 'zod';
 import { Unauthenticated, Unreachable } from '../errors';
@@ -29,6 +30,7 @@ export class Oidc {
 
   constructor(
     private readonly issuers: readonly OidcIssuer[],
+    private readonly send: Send,
     private readonly coolDownMs = COOL_DOWN_MS,
   ) {}
 
@@ -82,13 +84,23 @@ export class Oidc {
 
   private async discover(issuer: string): Promise<JWTVerifyGetKey> {
     const url = `${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`;
-    const reply = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS), redirect: 'error' });
+    const reply = await this.fetch(url, AbortSignal.timeout(TIMEOUT_MS));
     const found = discovery.parse(await reply.json());
     if (found.issuer !== issuer) throw new Error('the discovery document names another issuer');
     return createRemoteJWKSet(new URL(found.jwks_uri), {
       timeoutDuration: TIMEOUT_MS,
       cooldownDuration: this.coolDownMs,
+      [customFetch]: (keysUrl, { signal }) => this.fetch(keysUrl, signal),
     });
+  }
+
+  /** Node's own `fetch` knows of no proxy. */
+  private async fetch(address: string, signal: AbortSignal): Promise<Response> {
+    const url = new URL(address);
+    const headers = { accept: 'application/json, application/jwk-set+json' };
+    const { status, body } = await this.send({ url, method: 'GET', headers }, signal);
+    if (status !== 200) throw new Error(`${url.host} answered ${status}`);
+    return new Response(body);
   }
 }
 

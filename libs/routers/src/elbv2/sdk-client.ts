@@ -7,6 +7,8 @@ export interface Elbv2Options {
   readonly region?: string;
   readonly endpoint?: string;
   readonly credentials?: { readonly accessKeyId: string; readonly secretAccessKey: string };
+  /** Its calls to STS go through this too. */
+  readonly requestHandler?: aws.ElasticLoadBalancingV2ClientConfig['requestHandler'];
   /** For one call, its credentials included. Default 5 s. */
   readonly timeoutMs?: number;
   /** Told as each call ends. */

@@ -116,6 +116,23 @@ describe('Prometheus', () => {
     expect(sent).toEqual({ query: 'up{a="b"}', start, end, step: '30' });
   });
 
+  const COUNTER = 'PromQL info: metric might not be a counter';
+  it.each([
+    [{ warnings: [COUNTER, 'receive series from store-1: EOF'] }, /left data out: receive series/],
+    [{ warnings: [COUNTER, '2 more warning annotations omitted'] }, /left data out: 2 more/],
+    [{ isPartial: true }, /has left data out/],
+    [{ warnings: [COUNTER, 'PromQL warning: bucket label "le" is missing'] }, undefined],
+    [{ infos: ['anything'], warnings: null, isPartial: false }, undefined],
+  ])('passes a reply with %j only if it is whole', async (notes, message) => {
+    const body = { ...vector('0').body, ...notes };
+    const metric = { provider: prometheus(), successCondition: 'result[0] < 1' };
+    expect(await measure(metric, { body })).toMatchObject(
+      message
+        ? { verdict: 'Error', message: expect.stringMatching(message) }
+        : { verdict: 'Successful' },
+    );
+  });
+
   it('signs in with a password, and hides it when the server echoes it', async () => {
     const basicAuth = { username: 'me', password: '{{args.token}}' };
     const sent = btoa(`me:${SECRET}`);

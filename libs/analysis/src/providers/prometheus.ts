@@ -1,6 +1,7 @@
 import { evaluate, ExprError, parse } from '@sluice/expr';
 import { InvalidAnalysis, parseDuration, type Providers } from '@sluice/manifest';
 import { z } from 'zod';
+import { RequestFailed } from '../egress';
 import { readReply, type Call, type Sample } from './provider';
 import { FORM, sendAs, urlOf } from './sign-in';
 
@@ -9,6 +10,9 @@ const point = z
   .transform(([, value]) => Number(value.replace('Inf', 'Infinity')));
 
 const reply = z.object({
+  warnings: z.array(z.string()).nullish(),
+  /** VictoriaMetrics says it this way. */
+  isPartial: z.boolean().nullish(),
   data: z.discriminatedUnion('resultType', [
     z.object({ resultType: z.literal('scalar'), result: point }),
     z.object({ resultType: z.literal('vector'), result: z.array(z.object({ value: point })) }),
@@ -18,6 +22,9 @@ const reply = z.object({
     }),
   ]),
 });
+
+/** A remark on the query. Any other warning may come from a store that did not answer. */
+const ANNOTATION = /\bPromQL (info|warning): /;
 
 const refusal = z.object({ error: z.string() }).transform(({ error }) => error);
 
@@ -39,7 +46,11 @@ export async function queryPrometheus(
   const url = urlOf(address, range ? '/api/v1/query_range' : '/api/v1/query');
   const body = new URLSearchParams({ query, ...range }).toString();
   const answer = await sendAs(fields, { url, method: 'POST', headers: FORM, body }, call);
-  const { data } = readReply('Prometheus', answer, reply, refusal);
+  const { data, warnings, isPartial } = readReply('Prometheus', answer, reply, refusal);
+  // Rule 3: a condition that holds for a part of the data says nothing of the rest.
+  const warning = warnings?.find((text) => !ANNOTATION.test(text));
+  if (warning) throw new RequestFailed(`Prometheus may have left data out: ${warning}`);
+  if (isPartial) throw new RequestFailed('Prometheus has left data out');
   if (data.resultType === 'scalar') return { result: data.result };
   if (data.resultType === 'vector') return { result: data.result.map(({ value }) => value) };
   return { result: data.result.flatMap(({ values }) => values) };

@@ -95,20 +95,29 @@ const quay: Sender = ({ json }) => {
   };
 };
 
-const harborPush = z.object({
-  occur_at: time,
-  event_data: z.object({
-    repository,
-    resources: z
-      .array(z.object({ tag: text, digest: text, resource_url: z.string() }))
-      .max(MOST_TAGS),
-  }),
+const harborData = z.object({
+  repository,
+  resources: z
+    .array(z.object({ tag: text, digest: text, resource_url: z.string() }))
+    .max(MOST_TAGS),
 });
+const harborPush = z.object({ time, data: harborData });
+
+/** A push, by its type in each of Harbor's two payload formats. */
+const HARBOR_PUSHES = new Map<string, z.ZodType<z.output<typeof harborPush>>>([
+  [
+    'PUSH_ARTIFACT',
+    z
+      .object({ occur_at: time, event_data: harborData })
+      .transform(({ occur_at, event_data }) => ({ time: occur_at, data: event_data })),
+  ],
+  ['harbor.artifact.pushed', harborPush],
+]);
 
 const harbor: Sender = ({ json }) => {
-  if (parse(z.object({ type: z.string() }), json).type !== 'PUSH_ARTIFACT')
-    return ignored('the event is not a push');
-  const { occur_at: at, event_data: data } = parse(harborPush, json);
+  const format = HARBOR_PUSHES.get(parse(z.object({ type: z.string() }), json).type);
+  if (!format) return ignored('the event is not a push');
+  const { time: at, data } = parse(format, json);
   const path = pathOf(data.repository);
   return {
     images: data.resources.map((each) =>
@@ -139,8 +148,9 @@ const cloudEvent = z.object({
   data: z.record(z.string(), z.unknown()).default({}),
 });
 
-const cloudEvents: Sender = ({ json }) => {
-  const { type, source, subject, time: at, data } = parse(cloudEvent, json);
+const cloudEvents: Sender = (delivery) => {
+  const { type, source, subject, time: at, data } = parse(cloudEvent, delivery.json);
+  if (type.startsWith('harbor.')) return harbor(delivery);
   const isEcr = type.startsWith('com.amazon.ecr.');
   if (!(isEcr || /container|image/.test(type)) || /delet|remov|scan|pull/i.test(type)) {
     return ignored('the event is not the push of an image');
@@ -171,10 +181,11 @@ const eventBridge = z.object({
   }),
 });
 
+/** A replication is reported by the account and the region that the image has arrived in. */
 const ecr: Sender = ({ json }) => {
   const { account, region, time: at, detail } = parse(eventBridge, json);
-  if (detail['action-type'] !== 'PUSH' || detail.result !== 'SUCCESS')
-    return ignored('the event is not a successful push');
+  if (!['PUSH', 'REPLICATE'].includes(detail['action-type'] ?? '') || detail.result !== 'SUCCESS')
+    return ignored('the event is not a successful push or replication');
   const push = { tag: detail['image-tag'], digest: detail['image-digest'], at };
   return {
     images: [pushed(`${ecrHost(account, region)}/${detail['repository-name'] ?? ''}`, push)],

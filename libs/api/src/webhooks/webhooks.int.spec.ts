@@ -61,6 +61,27 @@ describe('each sender', () => {
     'repository-name': 'native',
     'image-tag': '2.4.1',
   };
+  const harborEvent = (path, type = 'harbor.artifact.pushed') => ({
+    specversion: '1.0',
+    type,
+    source: '/projects/1/webhook/policies/3',
+    time: '2026-01-02T03:04:05Z',
+    data: { resources, repository: { repo_full_name: path } },
+  });
+  const asCloudEvent = {
+    headers: { ...inHeader.headers, 'content-type': 'application/cloudevents+json' },
+  };
+  const replication = (more = {}) => ({
+    account: '444455556666',
+    region: 'us-east-1',
+    detail: {
+      ...ecrPush,
+      'action-type': 'REPLICATE',
+      'source-account': '111122223333',
+      'source-region': 'eu-west-1',
+      ...more,
+    },
+  });
   const helm = [
     { name: 'image.name', value: 'helm.example/till' },
     { name: 'image.tag', value: '2.4.1' },
@@ -89,6 +110,9 @@ describe('each sender', () => {
       },
       inHeader,
     ],
+    ['harbor', 'hub.example.test:8443/shop/a', harborEvent('shop/a'), asCloudEvent],
+    ['cloudevents', 'hub.example.test:8443/shop/b', harborEvent('shop/b'), asCloudEvent],
+    ['ecr', '444455556666.dkr.ecr.us-east-1.amazonaws.com/native', replication(), inHeader],
     [
       'acr',
       'acme.azurecr.io/till',
@@ -158,6 +182,18 @@ describe('each sender', () => {
     expect((await api.log.read(`${id.namespace}/shop`, 0)).events.at(-1).origin).toEqual({
       actor: `${type} (webhook)`,
       source: 'webhook',
+    });
+  });
+
+  it.each([
+    ['harbor', harborEvent('shop/a', 'harbor.artifact.pulled')],
+    ['cloudevents', harborEvent('shop/b', 'harbor.artifact.deleted')],
+    ['ecr', replication({ result: 'FAILED' })],
+    ['ecr', replication({ 'action-type': 'REPLICATE_DELETE' })],
+  ])('%s ignores an event that brings no image', async (type, payload) => {
+    expect(await deliver(type, payload)).toMatchObject({
+      message: expect.stringContaining('the event is not a'),
+      matches: [],
     });
   });
 

@@ -14,7 +14,7 @@ COPY --from=build /opt/sluice/dist dist
 COPY package.json LICENSE ./
 COPY migrations migrations
 RUN ln -s /opt/sluice/dist/cli.js /usr/local/bin/sluice
-ENV NODE_ENV=production SLUICE_HOST=0.0.0.0
+ENV NODE_ENV=production SLUICE_HOST=::
 # By number, so that Kubernetes can tell that it is not root.
 USER 1000:1000
 EXPOSE 7466

@@ -148,7 +148,7 @@ describe('the chart', () => {
       DATABASE_URL: SECRETS['database/url'],
       REDIS_URL: SECRETS['redis/url'],
       AWS_REGION: 'eu-west-1',
-      SLUICE_HOST: '0.0.0.0',
+      SLUICE_HOST: '::',
       SLUICE_PORT: 7466,
       SLUICE_RATE_LIMIT: 7,
       recordPlace: { namespace: 'sluice', name: 'sluice-record-sluice' },
@@ -158,6 +158,11 @@ describe('the chart', () => {
     expect(worker).toMatchObject({ ...common, SLUICE_ROLES: ['worker'] });
     expect(api.SLUICE_ADMIN_TOKEN).toBe(SECRETS['admin/token']);
     expect(worker.SLUICE_ADMIN_TOKEN).toBeUndefined();
+  });
+
+  it('gives the Service an address in each family that the cluster has', async () => {
+    const { spec } = (await render(LEAST)).find(({ kind }) => kind === 'Service');
+    expect(spec.ipFamilyPolicy).toBe('PreferDualStack');
   });
 
   it.for(['eu-1', 'EU_1'])('gives the instance %s a record of its own', async (value) => {

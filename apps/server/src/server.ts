@@ -1,13 +1,6 @@
 import { Module } from '@nestjs/common';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import {
-  ApiModule,
-  createHttpServer,
-  Door,
-  LISTEN_BACKLOG,
-  serveConsole,
-  serveOpenApi,
-} from '@sluice/api';
+import { ApiModule, createHttpServer, Door, serveConsole, serveOpenApi } from '@sluice/api';
 import { ApplicationModule, Notifier, Oidc, SignIn } from '@sluice/application';
 import type { AuditTrail } from '@sluice/audit';
 import { Database, PostgresDocuments, SchemaTooNew } from '@sluice/event-store';
@@ -20,6 +13,7 @@ import { assemble, type Core } from './assemble';
 import { watchDatabase } from './database-watch';
 import { HealthController } from './health-controller';
 import { BullQueue } from './job-queue';
+import { listen } from './listen';
 import { nestLogger, Outage } from './logging';
 import { MetricsController } from './metrics/metrics-controller';
 import { Scraper } from './metrics/scraper';
@@ -59,7 +53,7 @@ export async function startServer(
   const passes = new Passes(saga, agenda, queue, outage);
 
   const app = await createApp(settings, core, database, logger);
-  await listen(app, settings);
+  await listen(app, settings.SLUICE_HOST, settings.SLUICE_PORT);
 
   const stopping = new AbortController();
   void queue.open(isWorker ? passes.run : undefined);
@@ -138,17 +132,5 @@ async function project(audit: AuditTrail, outage: Outage, signal: AbortSignal): 
   while (!signal.aborted) {
     await audit.projector.catchUp().catch((error: unknown) => signal.aborted || outage.note(error));
     await sleep(PROJECT_EVERY_MS, undefined, { ref: false });
-  }
-}
-
-async function listen(
-  app: NestFastifyApplication,
-  { SLUICE_HOST: host, SLUICE_PORT: port }: Settings,
-): Promise<void> {
-  try {
-    await app.listen(port, host, LISTEN_BACKLOG);
-  } catch (cause) {
-    if ((cause as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw cause;
-    throw new Error(`port ${port} is in use: choose another with --port or SLUICE_PORT`, { cause });
   }
 }

@@ -18,6 +18,13 @@ it("takes libpq's URL for a Unix socket", () => {
   expect(readSettings({ DATABASE_URL: url }).DATABASE_URL).toBe(url);
 });
 
+it('takes an allowed IPv6 address in any spelling', () => {
+  const SLUICE_ALLOWED_HOSTS = 'FD00:0:0::01,[fd00::2],10.0.0.1,*.a.test';
+  expect(readSettings({ DATABASE_URL, SLUICE_ALLOWED_HOSTS })).toMatchObject({
+    SLUICE_ALLOWED_HOSTS: ['fd00::1', 'fd00::2', '10.0.0.1', '*.a.test'],
+  });
+});
+
 it.each([
   ['DATABASE_URL', ''],
   ['DATABASE_URL', 'mysql://ada:hunter2@db/sluice'],

@@ -41,7 +41,7 @@ const environment = z
       .optional(),
     SLUICE_HOST: z
       .string()
-      .refine(isIP, 'must be an IP address, such as 0.0.0.0')
+      .refine(isIP, 'must be an IP address, such as :: or 0.0.0.0')
       .default(LOOPBACK),
     SLUICE_PORT: whole(PORT).pipe(z.number().max(65535, PORT)).default(DEFAULT_PORT),
     SLUICE_ROLES: list.pipe(z.array(z.enum(['api', 'worker'], ROLES))).default(['api', 'worker']),
@@ -66,7 +66,7 @@ const environment = z
       .default(200),
     SLUICE_LOG_LEVEL: z.enum(LEVELS, `must be one of ${LEVELS.join(', ')}`).default('info'),
     SLUICE_ALLOWED_HOSTS: list
-      .pipe(z.array(z.string().toLowerCase().refine(isHost, HOSTS)))
+      .pipe(z.array(z.string().toLowerCase().transform(asInUrls).refine(isHost, HOSTS)))
       .optional(),
     KUBECONFIG: z.string().optional(),
     AWS_REGION: z
@@ -110,6 +110,12 @@ export function readSettings(given: NodeJS.ProcessEnv): Settings {
     webhookSecrets: Object.fromEntries(secrets),
     outbound: outboundOf(env, data.SLUICE_ALLOWED_HOSTS),
   };
+}
+
+/** An IPv6 address has many spellings, and is compared in the one that a URL gives it. */
+function asInUrls(host: string): string {
+  const url = `http://[${host.replace(/^\[(.*)\]$/, '$1')}]`;
+  return URL.canParse(url) ? new URL(url).hostname.slice(1, -1) : host;
 }
 
 /** With a Unix socket the host may be empty, which libpq allows and the URL standard does not. */

@@ -58,7 +58,7 @@ spec:
             - { name: http, containerPort: 7466 }
           env:
             - { name: SLUICE_ROLES, value: {{ $role }} }
-            - { name: SLUICE_HOST, value: 0.0.0.0 }
+            - { name: SLUICE_HOST, value: '::' }
             - { name: SLUICE_NAMESPACES, value: {{ join "," .Values.namespaces | quote }} }
             - { name: SLUICE_CONFIG, value: /etc/sluice/config.yaml }
             - { name: SLUICE_RECORD, value: {{ .Release.Namespace }}/{{ include "sluice.record" . }} }

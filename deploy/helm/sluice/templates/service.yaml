@@ -5,6 +5,7 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "sluice.labels" . | nindent 4 }}
 spec:
+  ipFamilyPolicy: PreferDualStack
   selector: {{- include "sluice.selector" . | nindent 4 }}
     app.kubernetes.io/component: api
   ports:

@@ -106,7 +106,8 @@ export class Database {
 function addressOf(url: string): string {
   try {
     const { host, port, database } = new pg.Client(url);
-    return host.startsWith('/') ? host : `${host}:${port}/${database}`;
+    if (host.startsWith('/')) return host;
+    return `${host.includes(':') ? `[${host}]` : host}:${port}/${database}`;
   } catch (cause) {
     throw new Error(`DATABASE_URL cannot be used: ${causeOf(cause)}`, { cause });
   }

@@ -14,6 +14,8 @@ const TIMEOUT_MS = 10_000;
 /** From just past a worker's lease to long enough for a release to have moved on. */
 const STALL_MS = [16_000, 600_000] as const;
 const LONGEST_SKEW_MS = 600_000;
+/** Several times what the longest script calls for. */
+const MOST_WRITES = 5_000;
 
 const never = (): Promise<never> => new Promise(() => undefined);
 
@@ -26,6 +28,7 @@ export class FaultyNetwork implements Network {
   lateWrites = 0;
   /** The last write to the cluster or the log that a worker tried. */
   lastWrite = { at: -Infinity, what: '' };
+  onRestless: (message: string) => void = () => undefined;
   private onHeldWrite: () => void = () => undefined;
   private readonly dice: Dice;
   private readonly skews = new Map<Killable, number>();
@@ -42,6 +45,13 @@ export class FaultyNetwork implements Network {
     if (exchange.writes) {
       this.writes++;
       this.lastWrite = { at: this.clock.now(), what: describe(exchange) };
+    }
+    // Two steps that undo each other would fill the simulated hours with writes, which takes days.
+    if (this.writes > MOST_WRITES) {
+      this.onRestless(
+        `it has made ${MOST_WRITES} writes, of which the last is ${this.lastWrite.what}`,
+      );
+      return never();
     }
     return this.active ? this.carryBadly(worker, exchange, perform) : perform();
   }

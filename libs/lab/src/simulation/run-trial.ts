@@ -53,6 +53,7 @@ export async function runTrial(trial: Trial): Promise<Result> {
   );
   const cast = { clock, world, sluice, network, operator };
   sluice.fleet.onError = (error) => judge.report('halted', messageOf(error));
+  network.onRestless = (message) => judge.report('restless', message);
   sluice.fleet.metrics = metricService(sluice, clock, network);
   const epoch = clock.now();
   let start = epoch;

@@ -31,6 +31,7 @@ export {
   anchorOf,
   revisionOn,
   roleKeysOf,
+  splitsInForce,
   wiringOf,
   type Config,
   type Hash,
@@ -51,6 +52,7 @@ export {
   type Lane,
   type Split,
   type Weights,
+  headerWeights,
 } from './split';
 export type * from './status';
 export { statusOf, trafficOf } from './status-of';

@@ -94,7 +94,8 @@ export interface ReplicaSetFact extends Stamped {
 export interface PodFact {
   readonly name: string;
   readonly revision: Hash;
-  readonly ip?: string;
+  /** On a dual-stack cluster it has two, and a target group takes one family. */
+  readonly ips: readonly string[];
   readonly createdAt: number;
   readonly terminating: boolean;
   readonly containersReady: boolean;
@@ -169,6 +170,10 @@ export interface RouteFact extends Stamped {
   readonly readBack: boolean;
   /** How long a client may stick to a lane that has lost its weight. */
   readonly stickyMs: number;
+  /** Each request may renew the cookie, so a client sticks for as long as its lane has any weight. */
+  readonly renewsCookies?: boolean | undefined;
+  /** For an ALB's listener rules: whether it lists the intent's header rules, and no others. */
+  readonly headerRules?: 'as intended' | 'disturbed' | undefined;
 }
 
 export type Reading<Value> =
@@ -179,7 +184,13 @@ export type Reading<Value> =
 export type RulesReading =
   | { readonly applied: true; readonly evidence: readonly Evidence[] }
   /** `where` is such as "listener 443"; `shows` is its weights, or what is wrong with it. */
-  | { readonly applied: false; readonly where: string; readonly shows: Weights | string };
+  | {
+      readonly applied: false;
+      readonly where: string;
+      readonly shows: Weights | string;
+      /** The controller has got as far as a header rule, and has not been able to create it. */
+      readonly lacksHeaderRule?: true;
+    };
 
 /** The ARNs behind an Ingress. */
 export interface AlbResources {

@@ -1,3 +1,4 @@
+import { same } from './fingerprint';
 import type { HeaderRoute } from './spec';
 
 /** A routed rollout has two lanes. `a` is the stable or pong one, `b` the canary or ping one. */
@@ -14,6 +15,9 @@ export interface Split {
   /** Tells this write from earlier ones with the same weights. See `markedWeights`. */
   readonly mark: number;
 }
+
+/** A split that has not been written yet, and so has no mark. */
+export type Target = Omit<Split, 'mark'>;
 
 export function otherLane(lane: Lane): Lane {
   return lane === 'a' ? 'b' : 'a';
@@ -32,7 +36,19 @@ export function percentOf(weights: Weights, lane: Lane): number {
   return Math.round(shareOf(weights, lane) * 1000) / 10;
 }
 
-export function reaches(split: Omit<Split, 'mark'>, lane: Lane): boolean {
+export function sameSplit(left: Target, right: Target): boolean {
+  const sameShares = LANES.every(
+    (lane) => shareOf(left.weights, lane) === shareOf(right.weights, lane),
+  );
+  return sameShares && same(left.headers, right.headers);
+}
+
+/** A header rule names both lanes, which tells it from the rules of other routes. */
+export function headerWeights(lane: Lane): Weights {
+  return weightsFor(lane, 100, 100);
+}
+
+export function reaches(split: Target, lane: Lane): boolean {
   return split.weights[lane] > 0 || split.headers?.lane === lane;
 }
 

@@ -125,9 +125,13 @@ function* healthOf(view: View, backend: Backend): Moves<Reading<Health>> {
   const targets = yield* targetsOf(view, backend);
   if (!targets.known) return targets;
   const { groups, evidence } = targets.value;
-  const isHealthy = ({ ip = '' }: PodFact): boolean =>
-    groups.every(({ type, healthy }) => (type === 'ip' ? healthy.has(ip) : healthy.size > 0));
+  const isHealthy = (pod: PodFact): boolean =>
+    groups.every(({ type, healthy }) => (type === 'ip' ? isAmong(healthy, pod) : healthy.size > 0));
   return { known: true, value: { isHealthy, evidence } };
+}
+
+export function isAmong(targets: ReadonlySet<string>, { ips }: PodFact): boolean {
+  return ips.some((ip) => targets.has(ip));
 }
 
 export interface Targets {

@@ -10,7 +10,7 @@ import { WORKLOAD, type PodFact, type TargetGroupReading } from '../observation'
 import { isHeldOver, type DrainingPod, type PodDrain } from '../pod-drain';
 import { sizeOf, type Hash } from '../rollout';
 import { count, duration, nameOf } from '../words';
-import { targetsOf, timed } from './capacity';
+import { isAmong, targetsOf, timed } from './capacity';
 import { isTemplateDressed } from './dress';
 import { record, wait, type Moves } from './moves';
 import { isBehind, servicesFor, servicesReaching } from './reach';
@@ -222,7 +222,7 @@ function* isRegistered(view: View, { services }: Batch, pod: PodFact): Moves<boo
     if (!isBehind(view, service, pod)) continue;
     const targets = yield* targetsOf(view, service);
     const isThere = ({ type, registered }: TargetGroupReading): boolean =>
-      type !== 'ip' || registered.has(pod.ip ?? '');
+      type !== 'ip' || isAmong(registered, pod);
     if (!targets.known || !targets.value.groups.every(isThere)) return false;
   }
   return true;
@@ -267,7 +267,7 @@ function* deregistration(view: View, batch: Batch): Moves<Deregistration> {
     const targets = yield* targetsOf(view, service);
     if (!targets.known) return { reason: targets.reason };
     const { groups } = targets.value;
-    const stayer = pods.find(({ ip = '' }) => groups.some(({ registered }) => registered.has(ip)));
+    const stayer = pods.find((pod) => groups.some(({ registered }) => isAmong(registered, pod)));
     if (stayer)
       return { reason: `${stayer.name} is still a registered target`, isRegistered: true };
     evidence = timed(targets.value.evidence);

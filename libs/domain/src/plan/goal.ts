@@ -3,7 +3,7 @@ import { amountOf, basicCounts, podsFor, routedCounts, type Counts } from '../re
 import { anchorOf, includes, isGate, isHeld, isOnly, sizeOf, wiringOf } from '../rollout';
 import type { Hash, Release, Rollout } from '../rollout';
 import type { CanaryScale, HeaderRoute, RoutedWiring } from '../spec';
-import { otherLane, shareOf, weightsFor, type Split } from '../split';
+import { otherLane, shareOf, weightsFor, type Target } from '../split';
 import { isRolling, servesStableAlone } from './reach';
 import { retainedUntil } from './retention';
 import { acceptedShortfall, cannotCarry, isChangingWiring, missingPods } from './shortfall';
@@ -29,7 +29,7 @@ export interface Goal {
   readonly stable: Hash;
   readonly candidate?: Hash | undefined;
   readonly counts: Counts;
-  readonly split?: Omit<Split, 'mark'>;
+  readonly split?: Target;
   /** A backend that is missing here stays as it is. */
   readonly selects: Readonly<Record<Backend, Hash | 'all' | undefined>>;
   /** The spare lane carries everything while the home lane is repointed at the new stable. */

@@ -1,13 +1,14 @@
 // Whether the world has caught up with the goal, so that a step may be judged or left.
 import { amountOf } from '../replicas';
 import { isOnly, sizeOf, wiringOf, type Hash } from '../rollout';
+import { sameSplit } from '../split';
+import { nameOf } from '../words';
 import { capacityOf } from './capacity';
 import { isPromoting, type Situation } from './goal';
-import type { Moves } from './moves';
-import { isRolling } from './reach';
+import { wait, type Moves } from './moves';
+import { isBehind, isRolling } from './reach';
 import { leastSize } from './replace-pods';
 import { availablePods } from './rolling';
-import { sameSplit } from './traffic-shift';
 import { isSelectorWritten, isSteady, membersOf, readyPods, selectsOf } from './view';
 
 /** The weights are verified, and each Service that the goal needs selects what it should. */
@@ -49,6 +50,26 @@ export function hasItsPods(s: Situation, revision: Hash): boolean {
   return (
     kind !== 'basic' || needed < size || sizeOf(state, goal.stable) <= leastSize(s, goal.stable)
   );
+}
+
+/** A target starts as `initial`. A first release has no step that would wait for more, and is not done yet. */
+export function* isBehindItsBalancers(s: Situation, revision: Hash): Moves<boolean> {
+  const serving = [...membersOf(s, s.state.intent.home), ...membersOf(s, 'active')];
+  const backends = [...serving.map(({ backend }) => backend), ...Object.keys(s.seen.unnamed)];
+  for (const backend of backends.filter((each) => s.seen.balanced.includes(each))) {
+    if (!readyPods(s, revision).some((pod) => isBehind(s, backend, pod))) continue;
+    const capacity = yield* capacityOf(s, {
+      backend,
+      revision,
+      pods: 1,
+      live: false,
+      returning: false,
+    });
+    if (capacity.pods > 0) continue;
+    yield wait('verify', `starting ${nameOf(s.state, revision)}`, capacity.reason, capacity.until);
+    return false;
+  }
+  return true;
 }
 
 /** Proves the fallback's pods while AWS answers, so that the way back does not depend on it. */

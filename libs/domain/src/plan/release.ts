@@ -6,7 +6,7 @@ import { duration, nameOf } from '../words';
 import { endBackground, isClearedByAnalysis, startAnalyses } from './analyse';
 import { watchDeadline } from './deadline';
 import { isPromoting, type Situation } from './goal';
-import { hasItsPods, isRoutedAsWanted } from './in-place';
+import { hasItsPods, isBehindItsBalancers, isRoutedAsWanted } from './in-place';
 import { record, wait, type Moves } from './moves';
 import { settleMs } from './view';
 
@@ -15,7 +15,10 @@ export function* advanceRelease(s: Situation, release: Release): Moves {
   const { revision } = release;
   const step = release.steps[release.step];
   const isInPlace =
-    isRoutedAsWanted(s) && hasItsPods(s, revision) && (yield* isInForce(s, release));
+    isRoutedAsWanted(s) &&
+    hasItsPods(s, revision) &&
+    (yield* isInForce(s, release)) &&
+    (state.stable !== undefined || (yield* isBehindItsBalancers(s, revision)));
   // A pause can hold back a step's traffic, and its analysis must wait for that.
   const isStarted = yield* startAnalyses(
     s,

@@ -3,6 +3,7 @@
 // a release. They run when the database is away, and for a rollout whose own plan has halted.
 import type { Observation } from '../observation';
 import { isOnly, sizeOf, wiringOf, type Hash, type Rollout } from '../rollout';
+import { otherLane, reaches } from '../split';
 import { adoptWiring, noticeClusterAhead } from './adopt';
 import { drainPods, drainStarted } from './drain-pods';
 import { dressPods } from './dress';
@@ -18,13 +19,7 @@ import {
   switchSelectors,
   writeSelectors,
 } from './selector-switch';
-import {
-  isRouteWritten,
-  noticeRouteDrift,
-  sameSplit,
-  shiftTraffic,
-  writeRoutes,
-} from './traffic-shift';
+import { isRouteWritten, noticeRouteDrift, shiftTraffic, writeRoutes } from './traffic-shift';
 import { verifyTraffic } from './verify';
 import { isSelectorWritten, livePods, membersOf, selectsOf, viewOf, type View } from './view';
 
@@ -100,8 +95,7 @@ export function isBackOnStable(state: Rollout, seen: Observation, now: number): 
   const { traffic, home } = intent;
   const isRouted =
     !traffic ||
-    (!!s.goal.split &&
-      sameSplit(traffic.split, s.goal.split) &&
+    (!reaches(traffic.split, s.goal.handover ? home : otherLane(home)) &&
       seen.routes.every((route) => isRouteWritten(route, traffic)));
   const isSelected = [...membersOf(s, home), ...membersOf(s, 'active')].every(
     (member) => isOnly(selectsOf(s, member), stable) && isSelectorWritten(s, member.backend),

@@ -13,7 +13,7 @@ import {
   type Selects,
 } from '../rollout';
 import { duration, nameOf } from '../words';
-import { capacityOf, targetsOf, timed } from './capacity';
+import { capacityOf, isAmong, targetsOf, timed } from './capacity';
 import { isDressed } from './dress';
 import type { Situation } from './goal';
 import { record, wait, type Move, type Moves } from './moves';
@@ -60,7 +60,11 @@ export function* noticeSelectorDrift(s: Situation): Moves {
 /** Whether writing the intent now would drop the only pods that serve. */
 function wouldStrand(s: Situation, member: Member, found: Selects): boolean {
   const serving = s.seen.pods.filter(
-    (pod) => pod.containersReady && !pod.terminating && includes(found, pod.revision),
+    (pod) =>
+      pod.containersReady &&
+      !pod.terminating &&
+      includes(found, pod.revision) &&
+      isBehind(s, member.backend, pod),
   );
   const dropsAll = serving.every(({ revision }) => !includes(selectsOf(s, member), revision));
   return s.state.replicas > 0 && isExposed(s, member) && serving.length > 0 && dropsAll;
@@ -281,8 +285,7 @@ function* drainService(
   }
   const { groups, evidence } = targets.value;
   const stayer = s.seen.pods.find(
-    ({ revision: own, ip = '' }) =>
-      own === revision && groups.some(({ registered }) => registered.has(ip)),
+    (pod) => pod.revision === revision && groups.some(({ registered }) => isAmong(registered, pod)),
   );
   if (stayer) yield wait('drain', activity, `${stayer.name} is still a registered target`);
   else if (leftAt !== undefined) yield drained;

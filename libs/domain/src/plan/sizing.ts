@@ -1,12 +1,13 @@
 import type { Member } from '../layout';
 import { amountOf, fewestPodsFor, podsFor } from '../replicas';
-import { anchorOf, includes, isPair, selectionOf, sizeOf, wiringOf, type Hash } from '../rollout';
+import { anchorOf, includes, isPair, selectionOf, sizeOf, wiringOf } from '../rollout';
+import type { Hash, Size } from '../rollout';
 import type { Situation } from './goal';
 import { isRolling, leavesOutCanary, servesStableAlone, stableSelectors } from './reach';
 import { retainedUntil } from './retention';
 import { acceptedShortfall, cannotFill, isOverQuota, podsToMakeRoom } from './shortfall';
 import { backendsRestingOn } from './take-over';
-import { hasServingPod, isExposed, membersOf, peakShare, selectsOf } from './view';
+import { hasServingPod, isDrained, isExposed, membersOf, peakShare, selectsOf } from './view';
 
 /** Rule 5: the one place that says how many pods a revision should have, a restart's surge aside. */
 export function targetSize(s: Situation, revision: Hash): number {
@@ -30,7 +31,21 @@ function floorFor(s: Situation, member: Member, revision: Hash): number {
     includes(selects, revision) || leaving.some((entry) => entry.revision === revision);
   const size = state.intent.sizes[revision];
   if (!size || !reachable || !isExposed(s, member)) return 0;
-  const share = anchorOf(selects) === revision ? shareThrough(s, member) : 0;
+  const floor = floorByShare(s, member, revision, size);
+  const isKept = keepsItsClients(s, member) && size.of > 0 && !isOverQuota(s, goal.stable);
+  const kept = isKept ? podsFor(state.replicas, Math.min(1, size.replicas / size.of)) : 0;
+  return Math.max(floor, Math.min(kept, size.replicas));
+}
+
+/** A cookie that is renewed keeps its client on a lane until that has drained, whatever its weight. */
+function keepsItsClients(s: Situation, { place }: Member): boolean {
+  const isLane = place === 'a' || place === 'b';
+  return isLane && !isDrained(s, place) && s.seen.routes.some((route) => route.renewsCookies);
+}
+
+function floorByShare(s: Situation, member: Member, revision: Hash, size: Size): number {
+  const { state, goal } = s;
+  const share = anchorOf(selectsOf(s, member)) === revision ? shareThrough(s, member) : 0;
   const forShare = podsFor(state.replicas, share);
   if (revision === goal.stable) return Math.max(forShare, Math.min(size.replicas, 1));
   // Any other follows the replica count in proportion, so that nothing revives or inflates it.

@@ -4,31 +4,23 @@ import { podsFor } from '../replicas';
 import { anchorOf, isOnly, selectionOf, sizeOf, splitsInForce, revisionOn } from '../rollout';
 import type { Hash, Traffic } from '../rollout';
 import {
-  freshMark,
   LANES,
   markedWeights,
   otherLane,
   percentOf,
+  sameSplit,
   shareOf,
   weightsFor,
 } from '../split';
-import type { Lane, Split } from '../split';
+import type { Lane, Split, Target } from '../split';
 import { nameOf } from '../words';
 import { capacityOf, type Capacity } from './capacity';
 import type { Situation } from './goal';
+import { HEADER_RULES_PENDING, nextSplit } from './header-rules';
 import { record, wait, type Moves } from './moves';
 import { acceptedShortfall, cannotFill, missingPods } from './shortfall';
 import { podsToProceed } from './sizing';
 import { hasServingPod, isDead, isExposed, isSelectorWritten, membersOf, readyPods } from './view';
-
-type Target = Omit<Split, 'mark'>;
-
-export function sameSplit(left: Target, right: Target): boolean {
-  const sameShares = LANES.every(
-    (lane) => shareOf(left.weights, lane) === shareOf(right.weights, lane),
-  );
-  return sameShares && same(left.headers, right.headers);
-}
 
 /** Rule 2 counts every weight that anyone has written, so another writer's joins those in force. */
 export function* noticeRouteDrift({ seen }: Situation, traffic: Traffic): Moves {
@@ -71,20 +63,15 @@ export function* shiftTraffic(s: Situation, traffic: Traffic, goal: Target): Mov
 type Shortfall = Capacity & { readonly lane: Lane };
 
 function* shiftIfServed(s: Situation, traffic: Traffic, target: Target): Moves<Shortfall> {
-  for (const lane of risingLanes(s.seen.routes, traffic, target)) {
-    const needed = podsNeeded(s, lane, target);
-    const capacity = yield* laneCapacity(s, traffic, lane, target, needed);
+  const split = nextSplit(s, traffic, target);
+  if (!split)
+    return { lane: otherLane(s.state.intent.home), pods: 0, reason: HEADER_RULES_PENDING };
+  for (const lane of risingLanes(s.seen.routes, traffic, split)) {
+    const needed = podsNeeded(s, lane, split);
+    const capacity = yield* laneCapacity(s, traffic, lane, split, needed);
     if (capacity.pods < needed) return { ...capacity, lane };
   }
-  const unconfirmed = traffic.earlier.filter(({ until }) => until === undefined);
-  const onDisplay = [traffic.split, ...unconfirmed.map(({ split }) => split)];
-  // Until a first write is verified, any of the marks from before the adoption may be on display too.
-  const mark = freshMark(target.weights, onDisplay, traffic.lastVerified ? 0 : traffic.split.mark);
-  yield record({
-    type: 'TrafficShifted',
-    split: { ...target, mark },
-    compensation: s.state.compensating,
-  });
+  yield record({ type: 'TrafficShifted', split, compensation: s.state.compensating });
   throw new Error('the planner went on after a record');
 }
 
@@ -160,7 +147,7 @@ function* laneCapacity(
     }
     // Pods that are on their way out may still get a request, which does no harm while they serve,
     // unless its header has asked for the other version.
-    const byHeader = target.headers?.lane === lane;
+    const byHeader = target.headers?.lane === lane && s.goal.split?.headers?.lane === lane;
     const lingering =
       live && !byHeader
         ? undefined

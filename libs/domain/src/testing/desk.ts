@@ -182,6 +182,7 @@ export class Desk {
         readySince: serves ? 0 : undefined,
         containersReady: serves,
         terminating: false,
+        ips: [],
         pendingGates: [],
         labels: {},
         sleepMs: Infinity,

@@ -1,0 +1,84 @@
+// An ALB's controller keeps a listener rule only if its action is unchanged. It pairs the others by
+// priority, modifies those, and creates new ones last. A write that adds a header rule and changes
+// the weights therefore turns the live rule into the header rule, and plain requests get 404 until
+// a creation that may be throttled or refused. So one write changes the weights or the header
+// rules, never both, and the controller must be seen to have finished with one before the other.
+import { same } from '../fingerprint';
+import type { Traffic } from '../rollout';
+import { freshMark, headerWeights, LANES, otherLane, sameSplit } from '../split';
+import type { Split, Target, Weights } from '../split';
+import type { View } from './view';
+
+export const HEADER_RULES_PENDING = 'the load balancer has to finish with the header rules first';
+
+/** The next write on the way to `target`. Undefined while there is none that is safe. */
+export function nextSplit(view: View, traffic: Traffic, target: Target): Split | undefined {
+  const ordered = view.seen.routes.filter(({ headerRules }) => headerRules);
+  if (ordered.length === 0) return marked(traffic, target);
+  const { split, stage, lastVerified } = traffic;
+  const isDrifted = stage.name === 'drifted';
+  // A rule with a header rule's weights would hide one that is still to be deleted.
+  const remarked = (next: Target): Split => marked(traffic, next, LANES.map(headerWeights));
+  // Whatever the listener has, this write makes the controller modify no rule into a header rule.
+  const withoutHeaders = (): Split | undefined => {
+    const next = { weights: target.weights };
+    return isDrifted || !sameSplit(next, split) ? remarked(next) : undefined;
+  };
+
+  if (isDrifted && ordered.some(({ headerRules }) => headerRules === 'disturbed'))
+    return withoutHeaders();
+  if (onDisplay(traffic).some((each) => !sameRoutes(each, lastVerified))) {
+    if (cannotBeFollowed(view, traffic)) return withoutHeaders();
+    // With the weights untouched, the controller only has to move the live rule back.
+    if (isHalfDone(view, traffic) && !sameRoutes(split, lastVerified))
+      return withHeaders(split, lastVerified?.headers);
+    return undefined;
+  }
+
+  const keepsWeights = !isDrifted && sameSplit({ weights: target.weights }, withHeaders(split));
+  if (keepsWeights && stage.name === 'verified' && !sameRoutes(split, target))
+    return withHeaders(split, target.headers);
+  // Header rules that are no longer wanted stay for now, and lead where plain requests go.
+  const { home } = view.state.intent;
+  const lane = target.headers?.lane ?? (target.weights[home] > 0 ? home : otherLane(home));
+  const next = withHeaders(
+    { weights: target.weights },
+    split.headers && { ...split.headers, lane },
+  );
+  return isDrifted || !sameSplit(next, split) ? remarked(next) : undefined;
+}
+
+function marked(traffic: Traffic, target: Target, taken: readonly Weights[] = []): Split {
+  const shown = [...onDisplay(traffic), ...taken.map((weights) => ({ weights, mark: 0 }))];
+  // Until a first write is verified, any of the marks from before the adoption may be on display too.
+  const lowest = traffic.lastVerified ? 0 : traffic.split.mark;
+  return { ...target, mark: freshMark(target.weights, shown, lowest) };
+}
+
+/** What a listener may show now, or come to show with no further write. */
+function onDisplay({ split, earlier }: Traffic): readonly Split[] {
+  return [split, ...earlier.filter(({ until }) => until === undefined).map((each) => each.split)];
+}
+
+/** No reading is going to say what the controller has made of the last write. */
+function cannotBeFollowed({ state, seen, now }: View, traffic: Traffic): boolean {
+  const { stage, epoch, split, lastVerified } = traffic;
+  if (seen.problems.length > 0 || stage.name === 'drifted') return true;
+  if (stage.name === 'written') return now >= stage.at + state.config.settings.progressDeadlineMs;
+  // A change that has not been written may never be, as when its lane has lost its pods.
+  return !sameRoutes(split, lastVerified) && seen.routes.every((route) => route.epoch < epoch);
+}
+
+function isHalfDone({ seen: { rules } }: View, { stage }: Traffic): boolean {
+  if (stage.name !== 'written' || !rules?.known || rules.since < stage.at) return false;
+  return !rules.value.applied && rules.value.lacksHeaderRule === true;
+}
+
+function sameRoutes(left: Target, right: Target | undefined): boolean {
+  return same(left.headers?.routes ?? [], right?.headers?.routes ?? []);
+}
+
+function withHeaders<Base extends Target>(base: Base, headers?: Target['headers']): Base {
+  const { headers: _replaced, ...rest } = base;
+  return { ...rest, ...(headers && { headers }) } as Base;
+}

@@ -10,7 +10,10 @@ import {
 } from './client';
 import { type KindName, KINDS, type ObjectOf } from './kinds';
 
+export const FIELD_MANAGER = 'sluice';
+
 export interface KubeOptions {
+  readonly fieldManager?: string;
   /** For one request. Default 10 s. */
   readonly timeoutMs?: number;
   /** How long the server is asked to keep a watch open. One that outlasts it is dead. Default 45. */
@@ -22,6 +25,7 @@ export interface KubeOptions {
 /** Reads no file and opens no connection until the first call. */
 export function connectKubernetes(kubeconfigPath?: string, options: KubeOptions = {}): KubeClient {
   return new ApiClient(new Transport(kubeconfigPath), {
+    fieldManager: options.fieldManager ?? FIELD_MANAGER,
     timeoutMs: options.timeoutMs ?? 10_000,
     watchSeconds: options.watchSeconds ?? 45,
     onWatchError: options.onWatchError ?? (() => undefined),
@@ -30,7 +34,7 @@ export function connectKubernetes(kubeconfigPath?: string, options: KubeOptions 
 
 const PAGE_SIZE = 500;
 // Strict: the server refuses a field that it does not know, where it would otherwise drop it.
-const WRITE = { fieldManager: 'sluice', fieldValidation: 'Strict' };
+const STRICT = { fieldValidation: 'Strict' };
 
 interface Page<T> {
   readonly items: readonly T[] | null;
@@ -63,7 +67,12 @@ class ApiClient implements KubeClient {
   async create<K extends KindName>(kind: K, object: NewObject): Promise<ObjectOf<K>> {
     const path = pathOf(kind, object.metadata.namespace ?? '');
     const body = { ...object, apiVersion: KINDS[kind].apiVersion, kind };
-    return this.call({ method: 'POST', path, query: WRITE, body });
+    return this.call({
+      method: 'POST',
+      path,
+      query: { ...STRICT, fieldManager: this.options.fieldManager },
+      body,
+    });
   }
 
   async patch<K extends KindName>(
@@ -74,7 +83,12 @@ class ApiClient implements KubeClient {
     subresource?: 'status',
   ): Promise<ObjectOf<K>> {
     const path = pathOf(kind, namespace, name) + (subresource ? `/${subresource}` : '');
-    return this.call({ method: 'PATCH', path, query: WRITE, body: patch });
+    return this.call({
+      method: 'PATCH',
+      path,
+      query: { ...STRICT, fieldManager: this.options.fieldManager },
+      body: patch,
+    });
   }
 
   async delete(

@@ -1,13 +1,13 @@
 export { connectAccessReview, type MayI } from './access-review';
-export { connectKubernetes, type KubeOptions } from './api-client';
+export { connectKubernetes, FIELD_MANAGER, type KubeOptions } from './api-client';
 export * from './client';
 export * from './kinds';
 export type * from './objects';
 export * from './permissions';
 export * from './record-config-map';
 export { KubeCluster } from './cluster/kube-cluster';
-export { HASH_LABEL, pinned, readSelector, unpinned } from './selectors';
-export { epochOf, stamp } from './stamps';
+export { HASH_LABEL, keepPins, pinned, readSelector, unpinned } from './selectors';
+export { epochOf, stamp, stampedBy } from './stamps';
 export { WakeUps } from './wake-ups';
 export * from './writes';
 export { newJob, type JobTemplate } from './cluster/jobs';

@@ -50,6 +50,7 @@ export interface Pod extends KubeObject {
   readonly status?: {
     readonly phase?: string;
     readonly podIP?: string;
+    readonly podIPs?: readonly { readonly ip: string }[];
     readonly conditions?: readonly Condition[];
     readonly initContainerStatuses?: readonly ContainerStatus[];
     readonly containerStatuses?: readonly ContainerStatus[];
@@ -171,4 +172,5 @@ export interface Typed {
   EndpointSlice: EndpointSlice;
   Ingress: Ingress;
   TargetGroupBinding: TargetGroupBinding;
+  AutoModeTargetGroupBinding: TargetGroupBinding;
 }

@@ -50,6 +50,7 @@ export const PERMISSIONS: readonly Permission[] = [
   everywhere('HTTPRoute', WATCH, 'notice changes to routes'),
   everywhere('Gateway', ['get'], "find a route's parent, which may be in any namespace"),
   everywhere('GatewayClass', ['get'], 'tell whether a Gateway is an ALB'),
+  everywhere('IngressClass', ['get'], 'tell whether an Ingress is on an ALB'),
   everywhere('ClusterAnalysisTemplate', ['get'], 'read analysis templates'),
 
   whereListed('Rollout', EDIT, 'read, hand over and edit Rollout objects'),
@@ -66,11 +67,14 @@ export const PERMISSIONS: readonly Permission[] = [
   whereListed('DestinationRule', EDIT, 'switch Istio subsets'),
   whereListed('HTTPRoute', EDIT, 'shift traffic on a gateway'),
   whereListed('TargetGroupBinding', ['list'], "find a Service's target groups"),
+  whereListed('AutoModeTargetGroupBinding', ['list'], 'find target groups in EKS Auto Mode'),
+  whereListed('GRPCRoute', ['list'], 'tell what else reaches a Service'),
   whereListed(
     'ListenerRuleConfiguration',
     ['get'],
     'tell how long clients stick on an ALB gateway',
   ),
+  whereListed('HorizontalPodAutoscaler', ['list'], "keep a canary's extra pods from its count"),
   whereListed('AnalysisTemplate', ['get'], 'read analysis templates'),
   whereListed('Secret', ['get'], 'read the credentials that an analysis names'),
   whereListed('Job', ['create', 'delete'], 'run analysis Jobs'),

@@ -77,6 +77,20 @@ export function pinned(
   };
 }
 
+/** The selector that another writer asks for, pinned as the one that it replaces. */
+export function keepPins(
+  found: { readonly selector?: Labels | undefined; readonly annotations?: Labels | undefined },
+  asked: Labels | undefined,
+  part?: string,
+): Labels {
+  const roles = labelsIn(found.annotations?.[part ? `${part}.${ROLE_SELECTOR}` : ROLE_SELECTOR]);
+  const own = unpinned(found.selector);
+  return {
+    ...filterRecord(unpinned(asked), (key) => !(key in roles)),
+    ...filterRecord(found.selector ?? {}, (key) => !(key in own)),
+  };
+}
+
 /** Anyone can edit an annotation, so what is not a set of labels counts as none. */
 function labelsIn(text = '{}'): Labels {
   try {

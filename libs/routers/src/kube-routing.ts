@@ -2,6 +2,8 @@ import { formatRolloutId, lanesOf, type RoutedWiring } from '@sluice/domain';
 import { unavailable, WakeUps, type KubeClient } from '@sluice/kubernetes';
 import type { Routing, RoutingView, Scope, Wake } from '@sluice/saga';
 import { openRoute, ROUTE_KINDS } from './adapters';
+import { unboundServices } from './alb/ingress-class';
+import { listBindings } from './bindings';
 import { Elbv2Reader, type Elbv2Access } from './elbv2/reader';
 import { findReach, NO_REACH } from './reach';
 import { Unfit } from './route';
@@ -26,8 +28,9 @@ export class KubeRouting implements Routing {
 
   private async find(scope: Scope): Promise<Found> {
     const { id, wiring } = scope;
-    const [bindings, results] = await Promise.all([
-      this.kube.list('TargetGroupBinding', id.namespace),
+    const [ingresses, bindings, results] = await Promise.all([
+      this.kube.list('Ingress', id.namespace),
+      listBindings(this.kube, id.namespace),
       wiring.kind === 'routed' ? this.open(scope, wiring) : [],
     ]);
     const problems = results.flatMap((result) => (result instanceof Unfit ? result.message : []));
@@ -36,9 +39,13 @@ export class KubeRouting implements Routing {
     const matters =
       scope.needsAllRoutes ||
       (wiring.kind === 'routed' && wiring.pingPong) ||
-      routes.some(({ onAlb }) => onAlb);
-    const reach = matters ? await findReach(this.kube, scope, routes, bindings) : NO_REACH;
-    return { opened, bindings, problems, ...reach };
+      routes.some(({ alb }) => alb);
+    const reach = matters
+      ? await findReach(this.kube, scope, routes, { ingresses, bindings })
+      : NO_REACH;
+    const unbound = await unboundServices(this.kube, ingresses, bindings);
+    const hasHeaderRoutes = wiring.kind === 'routed' && wiring.managedRoutes.length > 0;
+    return { opened, bindings, unbound, hasHeaderRoutes, problems, ...reach };
   }
 
   private open({ id, owner }: Scope, wiring: RoutedWiring): Promise<(Opened | Unfit)[]> {

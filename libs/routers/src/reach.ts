@@ -2,12 +2,14 @@
 import { layoutOf, type Backend, type RoutingFacts, type UnnamedFact } from '@sluice/domain';
 import {
   readSelector,
+  type Ingress,
   type KubeClient,
   type KubeObject,
   type TargetGroupBinding,
 } from '@sluice/kubernetes';
 import type { Scope } from '@sluice/saga';
 import { parseForward } from './alb/action';
+import { isForAlbRoute } from './bindings';
 import { destinationRule, serviceAt } from './istio/objects';
 import type { Route } from './route';
 
@@ -23,11 +25,15 @@ export async function findReach(
   kube: KubeClient,
   scope: Scope,
   routes: readonly Route[],
-  bindings: readonly TargetGroupBinding[],
+  {
+    ingresses,
+    bindings,
+  }: { ingresses: readonly Ingress[]; bindings: readonly TargetGroupBinding[] },
 ): Promise<Reach> {
   const { namespace } = scope.id;
-  const kinds = ['Ingress', 'VirtualService', 'HTTPRoute'] as const;
-  const objects = (await Promise.all(kinds.map((kind) => kube.list(kind, namespace)))).flat();
+  const kinds = ['VirtualService', 'HTTPRoute', 'GRPCRoute'] as const;
+  const others = await Promise.all(kinds.map((kind) => kube.list(kind, namespace)));
+  const objects = [...ingresses, ...others.flat()];
   const managed = new Map(routes.map(({ unmanaged }) => [unmanaged.metadata.uid, unmanaged]));
   const destinations = objects.flatMap((object) =>
     destinationsOf(managed.get(object.metadata.uid) ?? object, namespace),
@@ -41,7 +47,7 @@ export async function findReach(
     reached: [
       ...destinations.filter(({ subset }) => !subset).map(({ service }) => service),
       ...subsets.map(([backend]) => backend),
-      ...bindings.filter(isHandMade).map(({ spec }) => spec.serviceRef.name),
+      ...bindings.filter((each) => !isForAlbRoute(each)).map(({ spec }) => spec.serviceRef.name),
     ],
     unnamed: Object.fromEntries(subsets.filter(([backend]) => !named.includes(backend))),
   };
@@ -91,9 +97,4 @@ function referencesIn(value: unknown, key: string, namespace: string): Destinati
   const isAction = JSON.stringify(port) === '{"name":"use-annotation"}';
   const isReference = ['service', 'backendRef', 'backendRefs'].includes(key) && !isAction;
   return isReference && typeof name === 'string' ? [{ service: name }, ...inner] : inner;
-}
-
-/** The controller labels the bindings that it makes for an Ingress or a Gateway with their stack. */
-function isHandMade({ metadata }: TargetGroupBinding): boolean {
-  return !Object.keys(metadata.labels ?? {}).some((key) => key.includes('/stack'));
 }

@@ -1,7 +1,7 @@
 // The port behind which each router is one folder. An adapter reads and writes objects; what to
 // write, and when, is the planner's business.
 import type { Backend, Lane, RolloutId, RoutedWiring, Router, RulesReading } from '@sluice/domain';
-import type { OwnerId, SelectorFact, SelectorWrite, Split } from '@sluice/domain';
+import type { HeaderRoute, OwnerId, SelectorFact, SelectorWrite, Split } from '@sluice/domain';
 import type { KindName, KubeClient, KubeObject } from '@sluice/kubernetes';
 
 export interface Adapter<Config extends Router> {
@@ -32,13 +32,28 @@ export interface Route {
   says(split: Split): boolean;
   write(split: Split, epoch: number): Promise<void>;
   /** An ALB serves it, so it is written with `markedWeights` and verified through ELBv2. */
-  readonly onAlb?: boolean;
+  readonly alb?: AlbRules | undefined;
   /** What its status says of the last write. With neither this nor an ALB, only time confirms it. */
-  readonly status?: RulesReading;
+  readonly status?: RulesReading | undefined;
   /** The object, with the parts that Sluice manages taken out. What is left may reach a lane too. */
   readonly unmanaged: KubeObject;
   /** Lanes that are not Services, whose selectors the route's objects hold. */
   readonly subsets?: Readonly<Record<Backend, Subset>>;
+}
+
+/** What becomes of a route on an ALB's listeners. */
+export interface AlbRules {
+  /** Whether header routes go ahead of its weighted rules, and so move those to other priorities. */
+  readonly insertsHeaderRules: boolean;
+  /** Whether it has the header rules of `split` and no others, wherever they lead. */
+  listsHeaderRules(split: Split): boolean;
+  /** The header values that a listener comes to match on, or why no rule can be made of the route. */
+  testsFor(route: HeaderRoute): readonly HeaderTest[] | { readonly refusal: string };
+}
+
+export interface HeaderTest {
+  readonly name: string;
+  readonly value: string;
 }
 
 export interface Subset {

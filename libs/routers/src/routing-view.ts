@@ -3,14 +3,13 @@ import type { Backend, Evidence, Lane, Reading, RoutingEffect, RoutingFacts } fr
 import type { AlbResources, RulesReading, Split, TargetGroupReading } from '@sluice/domain';
 import { refused, type TargetGroupBinding } from '@sluice/kubernetes';
 import type { RoutingView } from '@sluice/saga';
+import { gateOf } from './bindings';
 import type { Elbv2Reader } from './elbv2/reader';
 import { readResources } from './elbv2/resources';
 import { readRules } from './elbv2/rules';
 import { readTargets } from './elbv2/targets';
 import type { Reach } from './reach';
-import type { Route, Subset } from './route';
-
-const GATE_PREFIX = 'target-health.elbv2.k8s.aws/';
+import type { HeaderTest, Route, Subset } from './route';
 
 export interface Opened {
   readonly route: Route;
@@ -20,6 +19,9 @@ export interface Opened {
 export interface Found extends Reach {
   readonly opened: readonly Opened[];
   readonly bindings: readonly TargetGroupBinding[];
+  /** Services on an ALB that have no binding. */
+  readonly unbound: readonly Backend[];
+  readonly hasHeaderRoutes: boolean;
   readonly problems: readonly string[];
 }
 
@@ -34,13 +36,11 @@ export class RoutesView implements RoutingView {
     private readonly reader: Elbv2Reader,
     private readonly found: Found,
   ) {
-    const { opened, bindings, reached, unnamed, problems } = found;
+    const { opened, bindings, reached, unnamed, unbound, problems } = found;
     this.routes = opened.map(({ route }) => route);
-    this.onAlb = opened.filter(({ route }) => route.onAlb);
+    this.onAlb = opened.filter(({ route }) => route.alb);
     this.subsets = new Map(this.routes.flatMap(({ subsets = {} }) => Object.entries(subsets)));
-    const gates = bindings.map(
-      ({ metadata, spec }) => [GATE_PREFIX + metadata.name, spec.serviceRef.name] as const,
-    );
+    const gates = bindings.map((each) => [gateOf(each), each.spec.serviceRef.name] as const);
     this.facts = {
       selectors: Object.fromEntries(
         [...this.subsets].map(([backend, { fact }]) => [backend, fact]),
@@ -49,6 +49,7 @@ export class RoutesView implements RoutingView {
       unnamed,
       balanced: [
         ...gates.map(([, service]) => service),
+        ...unbound,
         ...this.onAlb.flatMap(({ lanes }) => [lanes.a, lanes.b]),
       ],
       gates: Object.fromEntries(gates),
@@ -58,16 +59,19 @@ export class RoutesView implements RoutingView {
 
   factsFor(intended: Split | undefined): RoutingFacts {
     const routes = this.routes.map((route) => {
-      const { name, epoch, seen, stickyMs, onAlb, status } = route;
-      const matches = intended !== undefined && route.says(intended);
+      const { name, epoch, seen, stickyMs, alb, status } = route;
+      const isOrdered = this.found.hasHeaderRoutes && alb?.insertsHeaderRules;
+      const isListed = isOrdered && intended && alb.listsHeaderRules(intended);
       return {
         name,
         epoch,
         seen,
         stickyMs,
-        matches,
-        readBack: onAlb === true || status !== undefined,
-      };
+        renewsCookies: alb !== undefined && stickyMs > 0,
+        headerRules: isOrdered ? (isListed ? 'as intended' : 'disturbed') : undefined,
+        matches: intended !== undefined && route.says(intended),
+        readBack: alb !== undefined || status !== undefined,
+      } as const;
     });
     return { ...this.facts, routes };
   }
@@ -87,6 +91,8 @@ export class RoutesView implements RoutingView {
       if (status && !status.applied) return { known: true, value: status };
       evidence.push(...(status?.evidence ?? []));
     }
+    const refusal = this.refusalOf(split);
+    if (refusal) return { known: true, value: refusal };
     const lanePairs = new Map(this.onAlb.map(({ lanes }) => [lanes.a, lanes]));
     for (const lanes of lanePairs.values()) {
       const reading = await this.readRulesBetween(lanes, split, since);
@@ -99,8 +105,10 @@ export class RoutesView implements RoutingView {
   readTargets(backend: Backend): Promise<Reading<readonly TargetGroupReading[]>> {
     return this.reader.reading(async () => {
       const groups = await readTargets(this.reader, this.bindingsOf(backend));
-      if (groups.length >= this.routesTo(backend)) return { known: true, value: groups };
-      return { known: false, reason: `the load balancer has no target group for ${backend} yet` };
+      const expected = this.routesTo(backend) || Number(this.found.unbound.includes(backend));
+      if (groups.length >= expected) return { known: true, value: groups };
+      const reason = `the load balancer has no target group for ${backend} yet, by its TargetGroupBindings`;
+      return { known: false, reason };
     });
   }
 
@@ -129,11 +137,34 @@ export class RoutesView implements RoutingView {
       groups: { a: arnsOf('a'), b: arnsOf('b') },
       routes: this.routesTo(lanes.a),
       reached: LANES.filter((lane) => this.found.reached.includes(lanes[lane])),
+      headerTests: this.found.hasHeaderRoutes ? this.headerTests(split, lanes) : undefined,
     };
     return this.reader.reading(async () => ({
       known: true,
       value: await readRules(this.reader, expected),
     }));
+  }
+
+  /** A header route that AWS would refuse is not written, and its step waits for a better one. */
+  private refusalOf({ headers }: Split): RulesReading | undefined {
+    for (const { route } of this.onAlb) {
+      for (const wanted of headers?.routes ?? []) {
+        const tests = route.alb?.testsFor(wanted) ?? [];
+        if (!('refusal' in tests)) continue;
+        const where = `the header route ${wanted.name} of ${route.name}`;
+        return { applied: false, where, shows: tests.refusal, lacksHeaderRule: true };
+      }
+    }
+    return undefined;
+  }
+
+  private headerTests({ headers }: Split, lanes: Opened['lanes']): HeaderTest[] {
+    return this.onAlb
+      .filter((each) => each.lanes.a === lanes.a)
+      .flatMap(({ route }) =>
+        (headers?.routes ?? []).map((each) => route.alb?.testsFor(each) ?? []),
+      )
+      .flatMap((tests) => ('refusal' in tests ? [] : tests));
   }
 
   private bindingsOf(service: Backend): readonly TargetGroupBinding[] {

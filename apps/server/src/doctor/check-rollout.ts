@@ -8,6 +8,7 @@ import {
 } from '@sluice/domain';
 import type { Observation, Rollout } from '@sluice/domain';
 import { unavailable } from '@sluice/kubernetes';
+import { listBindings } from '@sluice/routers';
 import {
   analysesOf,
   checkAgainst,
@@ -90,7 +91,7 @@ export class RolloutChecker {
     if (balanced.length === 0) return [];
     this.needs.elbv2 = true;
     const { id, intent } = state;
-    const all = await this.core.kube.list('TargetGroupBinding', id.namespace).catch(unavailable);
+    const all = await listBindings(this.core.kube, id.namespace).catch(unavailable);
     const bindings = all.filter(({ spec }) => balanced.includes(spec.serviceRef.name));
     for (const { spec } of bindings)
       this.needs.groups.set(spec.targetGroupARN, formatRolloutId(id));

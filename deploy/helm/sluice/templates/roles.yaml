@@ -11,6 +11,7 @@ rules:
   - { apiGroups: [argoproj.io], resources: [rollouts], verbs: [list, watch] }
   - { apiGroups: [argoproj.io], resources: [clusteranalysistemplates], verbs: [get] }
   - { apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list, watch] }
+  - { apiGroups: [networking.k8s.io], resources: [ingressclasses], verbs: [get] }
   - { apiGroups: [networking.istio.io], resources: [destinationrules, virtualservices], verbs: [list, watch] }
   - { apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [list, watch] }
   - { apiGroups: [gateway.networking.k8s.io], resources: [gatewayclasses, gateways], verbs: [get] }
@@ -28,16 +29,18 @@ rules:
   - { apiGroups: [''], resources: [secrets], verbs: [get] }
   - { apiGroups: [apps], resources: [deployments], verbs: [get, patch] }
   - { apiGroups: [apps], resources: [replicasets], verbs: [get, patch, create, delete] }
+  - { apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list] }
   - { apiGroups: [batch], resources: [jobs], verbs: [create, delete] }
   - { apiGroups: [argoproj.io], resources: [analysistemplates], verbs: [get] }
   - { apiGroups: [argoproj.io], resources: [rollouts], verbs: [get, patch] }
   - { apiGroups: [argoproj.io], resources: [rollouts/status], verbs: [patch] }
   - { apiGroups: [argoproj.io], resources: [rollouts/finalizers], verbs: [update] }
-  - { apiGroups: [elbv2.k8s.aws], resources: [targetgroupbindings], verbs: [list] }
+  - { apiGroups: [elbv2.k8s.aws, eks.amazonaws.com], resources: [targetgroupbindings], verbs: [list] }
   - { apiGroups: [gateway.k8s.aws], resources: [listenerruleconfigurations], verbs: [get] }
   - { apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get, patch, create, delete] }
   - { apiGroups: [networking.istio.io], resources: [destinationrules, virtualservices], verbs: [get, patch] }
   - { apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [get, patch] }
+  - { apiGroups: [gateway.networking.k8s.io], resources: [grpcroutes], verbs: [list] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

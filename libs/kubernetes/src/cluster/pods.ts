@@ -21,7 +21,7 @@ export function podFact(id: RolloutId, pod: Pod, revision: Hash, template?: PodT
   return {
     name: metadata.name,
     revision,
-    ip: status.podIP,
+    ips: status.podIPs?.map(({ ip }) => ip) ?? [],
     createdAt: Date.parse(metadata.creationTimestamp),
     terminating:
       metadata.deletionTimestamp !== undefined || phase === 'Failed' || phase === 'Succeeded',

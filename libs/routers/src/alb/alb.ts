@@ -1,12 +1,12 @@
-import { filterRecord, LANES, markedWeights, same } from '@sluice/domain';
+import { filterRecord, headerWeights, LANES, markedWeights, same } from '@sluice/domain';
 import type { AlbRouter, HeaderRoute, Lane, Split, Weights } from '@sluice/domain';
 import { epochOf, patchAsSeen, stamp, type Ingress, type IngressRule } from '@sluice/kubernetes';
-import { headerWeights } from '../elbv2/rules';
 import { MAX_WEIGHT, OtherBackends } from '../other-backends';
-import { missing, Unfit, type Adapter, type Context, type Route } from '../route';
+import { missing, Unfit, type Adapter, type AlbRules, type Context, type Route } from '../route';
 import { formatForward, parseForward, type Forward, type Target } from './action';
 import { withoutArgoClaims } from './argo-claims';
-import { actionOf, withHeaderPaths, withoutActions } from './paths';
+import { conditionsFor, whyTooLarge } from './header-conditions';
+import { actionOf, placesOf, withHeaderPaths, withoutActions } from './paths';
 
 /** Of the annotations that the controller looks up by a backend's name. */
 type Family = 'actions' | 'conditions' | 'transforms';
@@ -17,12 +17,7 @@ export const alb: Adapter<AlbRouter> = {
   async open(router, context) {
     const ingress = await context.kube.get('Ingress', context.id.namespace, router.ingress);
     if (!ingress) throw missing('Ingress', router.ingress, context.id);
-    const { rules = [], defaultBackend = {} } = ingress.spec;
-    const backends = [
-      defaultBackend,
-      ...rules.flatMap(({ http }) => http?.paths.map((path) => path.backend) ?? []),
-    ];
-    if (!backends.map(actionOf).includes(router.action)) {
+    if (placesOf(ingress.spec, router.action).length === 0) {
       throw new Unfit(
         `Ingress ${router.ingress} has no backend ${router.action} with the port name use-annotation`,
       );
@@ -46,7 +41,6 @@ async function absentServices(
 }
 
 class AlbRoute implements Route {
-  readonly onAlb = true;
   readonly name: string;
   readonly epoch: number;
   readonly seen: Split | undefined;
@@ -76,6 +70,20 @@ class AlbRoute implements Route {
     const { a = 0, b = 0 } = this.seen?.weights ?? {};
     const found = { lanes: a + b, others: this.otherTargets.map(({ weight }) => weight) };
     this.others = new OtherBackends(ingress, context.id, [found], MAX_WEIGHT.alb);
+  }
+
+  get alb(): AlbRules {
+    const { rules = [] } = this.ingress.spec;
+    return {
+      insertsHeaderRules: placesOf({ rules }, this.router.action).length > 0,
+      listsHeaderRules: (split) => !this.changedRules(split),
+      testsFor: (route) => {
+        const refusal = this.refusalOf(route);
+        return refusal
+          ? { refusal }
+          : route.matches.map(({ header: name, value }) => ({ name, value }));
+      },
+    };
   }
 
   get unmanaged(): Ingress {
@@ -109,8 +117,10 @@ class AlbRoute implements Route {
   }
 
   private annotationsFor(split: Split): Record<string, string | null> {
-    const { action, stickinessSeconds: stickySeconds } = this.router;
+    const { action, stickinessSeconds } = this.router;
     const weights = markedWeights(split);
+    // An ALB may renew its cookie with each request, and follows it to a group that has no weight.
+    const stickySeconds = weights.a > 0 === weights.b > 0 ? stickinessSeconds : 0;
     // An entry that is taken out loses its target group at once, so another's stays even at 0.
     const shares = this.others.beside(weights.a + weights.b, 0);
     const others = this.otherTargets.map((each, at) => ({ ...each, weight: shares[at] ?? 0 }));
@@ -119,13 +129,15 @@ class AlbRoute implements Route {
       [this.key('actions', action)]: formatForward({ targets, stickySeconds }),
     };
     const headerAction = formatForward({
-      targets: this.deployable(this.targetsFor(headerWeights(split))),
+      targets: this.deployable(this.targetsFor(headerWeights(split.headers?.lane ?? 'b'))),
       stickySeconds: 0,
     });
     for (const name of this.context.wiring.managedRoutes) {
-      const route = split.headers?.routes.find((each) => each.name === name);
+      const route = this.headerRoutes(split).find((each) => each.name === name);
       annotations[this.key('actions', name)] = route ? headerAction : null;
-      annotations[this.key('conditions', name)] = route ? this.conditionsFor(route) : null;
+      annotations[this.key('conditions', name)] = route
+        ? conditionsFor(route, this.annotation('conditions', action))
+        : null;
       annotations[this.key('transforms', name)] =
         (route && this.annotation('transforms', action)) ?? null;
     }
@@ -153,24 +165,26 @@ class AlbRoute implements Route {
     }));
   }
 
-  /** It keeps the weighted path's own conditions, or it would let in requests that they keep out. */
-  private conditionsFor({ matches }: HeaderRoute): string {
-    const conditions = [...new Set(matches.map(({ header }) => header))].map((httpHeaderName) => {
-      const values = matches
-        .filter(({ header }) => header === httpHeaderName)
-        .map(({ value }) => value);
-      return JSON.stringify({ field: 'http-header', httpHeaderConfig: { httpHeaderName, values } });
-    });
-    const inherited = this.annotation('conditions', this.router.action)?.trim().slice(1, -1).trim();
-    return `[${[...conditions, ...(inherited ? [inherited] : [])].join()}]`;
+  private headerRoutes({ headers }: Split): readonly HeaderRoute[] {
+    return headers?.routes.filter((route) => !this.refusalOf(route)) ?? [];
   }
 
-  private changedRules({ headers }: Split): readonly IngressRule[] | undefined {
-    const { rules } = this.ingress.spec;
+  private refusalOf(route: HeaderRoute): string | undefined {
+    const { metadata, spec } = this.ingress;
+    const { action, annotationPrefix } = this.router;
+    const isShared = metadata.annotations?.[`${annotationPrefix}/group.name`] !== undefined;
+    if (isShared && actionOf(spec.defaultBackend ?? {}) === action)
+      return "would take other members' requests, since it is for an IngressGroup's default backend";
+    return whyTooLarge(route, this.annotation('conditions', action), placesOf(spec, action));
+  }
+
+  private changedRules(split: Split): readonly IngressRule[] | undefined {
+    const { rules = [], defaultBackend } = this.ingress.spec;
     const { managedRoutes } = this.context.wiring;
-    if (!rules || managedRoutes.length === 0) return undefined;
-    const names = headers?.routes.map(({ name }) => name) ?? [];
-    const wanted = withHeaderPaths(withoutActions(rules, managedRoutes), this.router.action, names);
+    if (managedRoutes.length === 0) return undefined;
+    const own = { rules: withoutActions(rules, managedRoutes), defaultBackend };
+    const names = this.headerRoutes(split).map(({ name }) => name);
+    const wanted = withHeaderPaths(own, this.router.action, names);
     return same(rules, wanted) ? undefined : wanted;
   }
 

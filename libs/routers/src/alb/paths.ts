@@ -1,4 +1,4 @@
-import type { IngressBackend, IngressPath, IngressRule } from '@sluice/kubernetes';
+import type { Ingress, IngressBackend, IngressPath, IngressRule } from '@sluice/kubernetes';
 
 const USE_ANNOTATION = 'use-annotation';
 
@@ -14,21 +14,43 @@ export function withoutActions(
   return mapPaths(rules, (path) => (actions.includes(actionOf(path.backend) ?? '') ? [] : [path]));
 }
 
+/** Where the default backend's requests can be told apart: after every other path, on every host. */
+const EVERY_PATH = { path: '/*', pathType: 'ImplementationSpecific' } as const;
+
+export interface Place {
+  readonly host?: string | undefined;
+  readonly path: IngressPath;
+}
+
+export function pathsOf({ rules = [], defaultBackend }: Ingress['spec']): Place[] {
+  const places = rules.flatMap(({ host, http }) =>
+    (http?.paths ?? []).map((path) => ({ host, path })),
+  );
+  return defaultBackend
+    ? [...places, { path: { ...EVERY_PATH, backend: defaultBackend } }]
+    : places;
+}
+
+export function placesOf(spec: Ingress['spec'], action: string): Place[] {
+  return pathsOf(spec).filter(({ path }) => actionOf(path.backend) === action);
+}
+
 /** A header route is a copy of each weighted path, put just before it so that it is tried first. */
 export function withHeaderPaths(
-  rules: readonly IngressRule[],
+  { rules = [], defaultBackend = {} }: Ingress['spec'],
   weighted: string,
   routes: readonly string[],
 ): IngressRule[] {
-  const copy = (path: IngressPath, name: string): IngressPath => ({
-    ...path,
-    backend: { service: { name, port: { name: USE_ANNOTATION } } },
-  });
-  return mapPaths(rules, (path) =>
-    actionOf(path.backend) === weighted
-      ? [...routes.map((name) => copy(path, name)), path]
-      : [path],
+  const copies = (path: Omit<IngressPath, 'backend'>): IngressPath[] =>
+    routes.map((name) => ({
+      ...path,
+      backend: { service: { name, port: { name: USE_ANNOTATION } } },
+    }));
+  const ahead = mapPaths(rules, (path) =>
+    actionOf(path.backend) === weighted ? [...copies(path), path] : [path],
   );
+  const isDefault = actionOf(defaultBackend) === weighted && routes.length > 0;
+  return isDefault ? [...ahead, { http: { paths: copies(EVERY_PATH) } }] : ahead;
 }
 
 function mapPaths(

@@ -77,7 +77,7 @@ const read = (listeners: Record<number, aws.Rule[]>, expected: Partial<Expectati
 
 describe('rules', () => {
   const zero = forward({ a: 100, b: 0 });
-  const Conditions = [{ HttpHeaderConfig: { HttpHeaderName: 'X-Canary' } }];
+  const Conditions = [{ HttpHeaderConfig: { HttpHeaderName: 'X-Canary', Values: ['on'] } }];
   const header = forward({ a: 0, b: 100 }, { Conditions });
 
   it('are applied once every listener shows the split, and say where they were seen', async () => {
@@ -116,7 +116,15 @@ describe('rules', () => {
       { name: 'try', matches: [{ header: 'x-canary', type: 'exact', value: 'on' }] },
     ] as const;
     const split = { ...ZERO.split, headers: { lane: 'b', routes } } as const;
-    expect((await read({ 80: [header, zero] }, { split })).applied).toBe(true);
+    const expected = { split, headerTests: [{ name: 'X-Canary', value: 'on' }] };
+    expect((await read({ 80: [header, zero] }, expected)).applied).toBe(true);
+    expect(await read({ 80: [header, zero], 443: [zero] }, expected)).toMatchObject({
+      where: 'listener 443',
+    });
+    const moved = { ...zero, Priority: '2' };
+    expect(await read({ 80: [zero], 443: [moved] }, expected)).toMatchObject({
+      lacksHeaderRule: true,
+    });
     expect((await read({ 80: [header, zero] })).applied).toBe(false);
   });
 
@@ -226,10 +234,6 @@ describe('targets', () => {
       registered: new Set(['up', 'starting']),
     });
   });
-
-  it('of a group that is in no rule are left out', async () => {
-    expect(await groupsOf({ idle: { State: 'unused', Reason: 'Target.NotInUse' } })).toEqual([]);
-  });
 });
 
 describe('a reading', () => {
@@ -241,4 +245,15 @@ describe('a reading', () => {
       expect(reading.known).toBe(false);
     },
   );
+});
+
+it('targets in a zone that the load balancer lacks are not healthy, and an unused group does not count', async () => {
+  const unused = [
+    { Target: { Id: 'pod' }, TargetHealth: { State: 'unused', Reason: 'Target.NotInUse' } },
+  ];
+  const client = clientOf({}, unused);
+  const read = () => readTargets(fleetOf(client).reader(), [{ spec: { targetGroupARN: 'a' } }]);
+  expect(await read()).toMatchObject([{ healthy: new Set() }]);
+  client.describeTargetGroups.mockResolvedValue({ TargetGroups: [{ LoadBalancerArns: [] }] });
+  expect(await read()).toEqual([]);
 });

@@ -1,6 +1,7 @@
 // From target groups to their load balancers, listeners and rules, with only the fields that matter.
 import type * as aws from '@aws-sdk/client-elastic-load-balancing-v2';
 import { fingerprint } from '@sluice/domain';
+import type { HeaderTest } from '../route';
 import { Elbv2Error } from './client';
 import type { Dated, Elbv2Reader, Freshness } from './reader';
 
@@ -20,8 +21,10 @@ export interface Listener {
 export interface Rule {
   readonly arn: string;
   readonly forward: readonly { readonly group: string; readonly weight: number }[];
-  /** The names of the headers that it matches on, in lower case. */
-  readonly headers: readonly string[];
+  /** Absent for the default rule. */
+  readonly priority?: number | undefined;
+  /** The header values that it matches on, with the names in lower case. */
+  readonly tests: readonly HeaderTest[];
 }
 
 export async function balancersOf(
@@ -66,7 +69,7 @@ export async function rulesOn(
   freshness: Freshness,
 ): Promise<Dated<readonly Rule[]>> {
   try {
-    return await reader.shared(`elbv2 rules ${arn}`, freshness, () =>
+    return await reader.shared(`elbv2 listener rules ${arn}`, freshness, () =>
       reader.pages(
         (client, Marker) => client.describeRules({ ListenerArn: arn, PageSize, Marker }),
         ({ Rules = [] }) => Rules.map(ruleOf),
@@ -79,7 +82,7 @@ export async function rulesOn(
   }
 }
 
-function ruleOf({ RuleArn = '', Actions = [], Conditions = [] }: aws.Rule): Rule {
+function ruleOf({ RuleArn = '', Priority, Actions = [], Conditions = [] }: aws.Rule): Rule {
   // Authentication may come first.
   const action = Actions.find(({ Type }) => Type === 'forward');
   const groups = action?.ForwardConfig?.TargetGroups ?? [
@@ -91,8 +94,12 @@ function ruleOf({ RuleArn = '', Actions = [], Conditions = [] }: aws.Rule): Rule
       group,
       weight,
     })),
-    headers: Conditions.flatMap(
-      (each) => each.HttpHeaderConfig?.HttpHeaderName?.toLowerCase() ?? [],
+    priority: Number(Priority) || undefined,
+    tests: Conditions.flatMap(({ HttpHeaderConfig: config = {} }) =>
+      [...(config.Values ?? []), ...(config.RegexValues ?? [])].map((value) => ({
+        name: config.HttpHeaderName?.toLowerCase() ?? '',
+        value,
+      })),
     ),
   };
 }

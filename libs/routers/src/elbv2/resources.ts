@@ -1,9 +1,9 @@
 import type { AlbResources, Lane } from '@sluice/domain';
 import type { KubeObject, TargetGroupBinding } from '@sluice/kubernetes';
+import { boundFor } from '../bindings';
 import { balancersOf, DISCOVERY, listenersOf, rulesOn } from './listeners';
 import type { Elbv2Reader, Freshness } from './reader';
 
-const STACK = 'ingress.k8s.aws/stack';
 const RECENT: Freshness = { since: 0, withinMs: 30_000 };
 
 /**
@@ -29,18 +29,4 @@ export async function readResources(
     }
   }
   return undefined;
-}
-
-/** The controller labels a binding with its Ingress, or else with that Ingress's group. */
-function boundFor(
-  { metadata: { name, annotations = {} } }: KubeObject,
-  bindings: readonly TargetGroupBinding[],
-): readonly TargetGroupBinding[] {
-  const own = bindings.filter(({ metadata }) => metadata.labels?.[`${STACK}-name`] === name);
-  if (own.length > 0) return own;
-  const [, group] = Object.entries(annotations).find(([key]) => key.endsWith('/group.name')) ?? [];
-  const grouped = bindings.filter(({ metadata }) => metadata.labels?.[STACK] !== undefined);
-  const named = grouped.filter(({ metadata }) => metadata.labels?.[STACK] === group);
-  // An IngressClass can set the group too, and overrides the annotation.
-  return named.length > 0 ? named : grouped;
 }

@@ -1,5 +1,6 @@
 import { LANES, markedWeights } from '@sluice/domain';
 import type { Lane, RuleSeen, RulesReading, Split, Weights } from '@sluice/domain';
+import type { HeaderTest } from '../route';
 import { Elbv2Error } from './client';
 import {
   ANEW,
@@ -29,11 +30,8 @@ export interface Expectation {
   readonly routes: number;
   /** Lanes that something else reaches too, so that a rule for one of them alone is not ours. */
   readonly reached: readonly Lane[];
-}
-
-/** A header route names both lanes as well, which tells its rule from those of other Ingresses. */
-export function headerWeights({ headers }: Split): Weights {
-  return headers?.lane === 'a' ? { a: 100, b: 0 } : { a: 0, b: 100 };
+  /** What the split's header rules match on. Absent for a rollout that never has any. */
+  readonly headerTests?: readonly HeaderTest[] | undefined;
 }
 
 /**
@@ -81,25 +79,59 @@ async function scan(
 ): Promise<Scan> {
   const seen: RuleSeen[] = [];
   const pairs = new Set<string>();
+  let unfinished: Scan | undefined;
   for (const balancer of balancers) {
-    for await (const [{ arn, port }, rule] of rulesOf(reader, balancer, freshness)) {
-      const { lanes, weights, pair } = forwardOf(rule, expected);
-      if (lanes.length < 2 && lanes.every((lane) => expected.reached.includes(lane))) continue;
-      const isWeighted = lanes.length === 2 && isSame(weights, markedWeights(expected.split));
-      if (isWeighted) pairs.add(pair);
-      else if (!isHeaderRule(rule, weights, expected.split)) {
-        return {
-          reading: { applied: false, where: `listener ${port}`, shows: weights },
-          doubt: arn,
-        };
+    for await (const [{ arn, port }, rules] of rulesOf(reader, balancer, freshness)) {
+      const where = `listener ${port}`;
+      const weighted: Rule[] = [];
+      const byHeader: Rule[] = [];
+      for (const rule of rules) {
+        const { lanes, weights, pair } = forwardOf(rule, expected);
+        if (lanes.length < 2 && lanes.every((lane) => expected.reached.includes(lane))) continue;
+        const isWeighted = lanes.length === 2 && isSame(weights, markedWeights(expected.split));
+        if (isWeighted) {
+          pairs.add(pair);
+          weighted.push(rule);
+        }
+        if (isHeaderRule(rule, weights, expected)) byHeader.push(rule);
+        else if (!isWeighted)
+          return { reading: { applied: false, where, shows: weights }, doubt: arn };
+        seen.push({ arn: rule.arn, listener: port, weights });
       }
-      seen.push({ arn: rule.arn, listener: port, weights });
+      const lack = weighted.length > 0 && lackOf({ rules, weighted, byHeader }, expected);
+      if (!lack) continue;
+      // The controller takes the listeners in any order, and leaves the rest once one has failed.
+      if (lack.lacksHeaderRule) return { reading: { applied: false, where, ...lack }, doubt: arn };
+      unfinished ??= { reading: { applied: false, where, ...lack }, doubt: EVERY };
     }
   }
+  if (unfinished) return unfinished;
   if (pairs.size >= expected.routes)
     return { reading: { applied: true, evidence: [{ kind: 'elbv2-rules', rules: seen }] } };
   const shows = 'has no rule for both lanes yet';
   return { reading: { applied: false, where: 'the load balancer', shows }, doubt: EVERY };
+}
+
+/** A change of the header rules leaves the weights and their mark alone, so it has to be seen itself. */
+function lackOf(
+  {
+    rules,
+    weighted,
+    byHeader,
+  }: Readonly<Record<'rules' | 'weighted' | 'byHeader', readonly Rule[]>>,
+  { headerTests }: Expectation,
+): { shows: string; lacksHeaderRule?: true } | undefined {
+  if (!headerTests) return undefined;
+  // The controller numbers rules from 1. It moves a rule down before it creates one in its place.
+  const isBehindGap = ({ priority = 1 }: Rule): boolean =>
+    priority > 1 && !rules.some((other) => other.priority === priority - 1);
+  if (weighted.some(isBehindGap)) {
+    const shows =
+      "has room for a header rule that is not created: see the route's events for a quota";
+    return { shows, lacksHeaderRule: true };
+  }
+  const missing = headerTests.find((test) => !byHeader.some((rule) => matchesOn(rule, test)));
+  return missing && { shows: `has no rule for the header ${missing.name} yet` };
 }
 
 /** It ends only on a list of listeners that is as new as their rules, so that none is overlooked. */
@@ -107,14 +139,14 @@ async function* rulesOf(
   reader: Elbv2Reader,
   balancer: string,
   freshness: (listener: string) => Freshness,
-): AsyncGenerator<[Listener, Rule]> {
+): AsyncGenerator<[Listener, readonly Rule[]]> {
   const read = new Set<string>();
   let since = 0;
   let unread = await listenersOf(reader, balancer, DISCOVERY);
   do {
     for (const listener of unread) {
       const { at, value } = await rulesOn(reader, listener, freshness(listener.arn));
-      for (const rule of value) yield [listener, rule];
+      yield [listener, value];
       read.add(listener.arn);
       since = Math.max(since, at);
     }
@@ -137,11 +169,16 @@ function forwardOf(
   };
 }
 
-function isHeaderRule(rule: Rule, weights: Weights, { headers }: Split): boolean {
-  if (!headers || LANES.some((lane) => (lane === headers.lane) !== weights[lane] > 0)) return false;
-  return headers.routes.some(({ matches }) =>
-    matches.every(({ header }) => rule.headers.includes(header.toLowerCase())),
-  );
+function isHeaderRule(rule: Rule, weights: Weights, expected: Expectation): boolean {
+  const { split, headerTests = [] } = expected;
+  if (LANES.some((lane) => (lane === split.headers?.lane) !== weights[lane] > 0)) return false;
+  return headerTests.some((test) => matchesOn(rule, test));
+}
+
+/** For a Gateway, the controller makes several values of one that has commas. */
+function matchesOn({ tests }: Rule, { name, value }: HeaderTest): boolean {
+  const values = tests.filter((each) => each.name === name.toLowerCase()).map((each) => each.value);
+  return values.includes(value) || values.join() === value.replaceAll('\\,', ',');
 }
 
 function isSame(left: Weights, right: Weights): boolean {

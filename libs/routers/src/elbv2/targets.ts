@@ -1,6 +1,7 @@
 import type * as aws from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { TargetGroupReading } from '@sluice/domain';
 import type { TargetGroupBinding } from '@sluice/kubernetes';
+import { ANEW, balancersOf } from './listeners';
 import type { Elbv2Reader } from './reader';
 
 /** The health of a Service's target groups. One that is in no rule gets no request, and is left out. */
@@ -19,7 +20,9 @@ export async function readTargets(
       );
     const registered = idsOf(({ State = '' }) => !State.endsWith('draining'));
     const unused = idsOf(({ Reason }) => Reason === 'Target.NotInUse');
-    if (unused.size > 0 && unused.size === registered.size) continue;
+    // Targets in a zone that the load balancer lacks are not in use either, and their group is.
+    const isIdle = unused.size > 0 && unused.size === registered.size;
+    if (isIdle && (await balancersOf(reader, [spec.targetGroupARN], ANEW)).size === 0) continue;
     const healthy = idsOf(({ State }) => State === 'healthy');
     groups.push({ arn: spec.targetGroupARN, type: spec.targetType ?? 'ip', healthy, registered });
   }

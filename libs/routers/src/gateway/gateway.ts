@@ -1,12 +1,11 @@
-import { fingerprint, LANES, markedWeights, same } from '@sluice/domain';
+import { fingerprint, headerWeights, LANES, markedWeights, same } from '@sluice/domain';
 import type { GatewayRouter, RulesReading, Split } from '@sluice/domain';
 import { epochOf, patchAsSeen, stamp, type KubeObject } from '@sluice/kubernetes';
 import { getCustom } from '../custom-object';
 import { Destinations } from '../destinations';
-import { headerWeights } from '../elbv2/rules';
 import { MAX_WEIGHT, OtherBackends } from '../other-backends';
-import { Unfit, type Adapter, type Context, type Route } from '../route';
-import { headerMatches } from './header-matches';
+import { Unfit, type Adapter, type AlbRules, type Context, type Route } from '../route';
+import { albTests, headerMatches } from './header-matches';
 import { httpRoute, type BackendRef, type HttpRoute, type Rule } from './objects';
 import { isAlb, statusOf } from './parents';
 import { stickyMsOf } from './stickiness';
@@ -22,9 +21,9 @@ export const gateway: Adapter<GatewayRouter> = {
     const name = `HTTPRoute ${router.httpRoute}`;
     const { parentRefs } = object.spec;
     if (parentRefs.length === 0) throw new Unfit(`${name} has no parentRefs`);
-    const onAlb = (await Promise.all(parentRefs.map((each) => isAlb(each, context)))).includes(
-      true,
-    );
+    const onAlb = (
+      await Promise.all(parentRefs.map((each) => isAlb(each, object, context)))
+    ).includes(true);
     if (onAlb && context.wiring.maxWeight > ALB_MAX_WEIGHT) {
       throw new Unfit(
         `an ALB serves ${name}, so maxTrafficWeight may be ${ALB_MAX_WEIGHT} at most`,
@@ -39,7 +38,7 @@ class GatewayRoute implements Omit<Route, 'stickyMs'> {
   readonly epoch: number;
   readonly seen: Split | undefined;
   readonly weighted: readonly Rule[];
-  readonly status: RulesReading;
+  readonly status: RulesReading | undefined;
   private readonly destinations: Destinations<BackendRef>;
   private readonly others: OtherBackends;
   /** Older CRDs drop a rule's name, so this annotation lists the header rules by their matches. */
@@ -50,7 +49,7 @@ class GatewayRoute implements Omit<Route, 'stickyMs'> {
 
   constructor(
     readonly name: string,
-    readonly onAlb: boolean,
+    private readonly onAlb: boolean,
     private readonly router: GatewayRouter,
     private readonly context: Context,
     private readonly object: KubeObject & HttpRoute,
@@ -76,6 +75,20 @@ class GatewayRoute implements Omit<Route, 'stickyMs'> {
     this.seen = this.destinations.seen(this.weighted.map(refsOf), byHeader.flatMap(refsOf));
     const found = this.weighted.map((rule) => this.destinations.proportionIn(rule.backendRefs));
     this.others = new OtherBackends(object, id, found, MAX_WEIGHT[onAlb ? 'alb' : 'gateway']);
+  }
+
+  get alb(): AlbRules | undefined {
+    if (!this.onAlb) return undefined;
+    const { useHeaderRoutes } = this.router;
+    return {
+      insertsHeaderRules: useHeaderRoutes,
+      listsHeaderRules: (split) => {
+        const { rules } = this.rulesFor(split);
+        return same(rules.map(markOf), this.object.spec.rules.map(markOf));
+      },
+      testsFor: (route) =>
+        useHeaderRoutes ? albTests(this.weighted, route, this.object.spec.hostnames) : [],
+    };
   }
 
   get unmanaged(): KubeObject & HttpRoute {
@@ -114,9 +127,11 @@ class GatewayRoute implements Omit<Route, 'stickyMs'> {
 
   /** They name both lanes, so one that someone edits becomes a weighted rule and is still drained. */
   private headerRules({ name, sessionPersistence, ...rule }: Rule, split: Split): Rule[] {
-    if (!this.router.useHeaderRoutes) return [];
-    const backendRefs = this.destinations.reweighted(refsOf(rule), headerWeights(split));
-    return (split.headers?.routes ?? []).flatMap((route) => {
+    const { headers } = split;
+    if (!headers || !this.router.useHeaderRoutes) return [];
+    const backendRefs = this.destinations.reweighted(refsOf(rule), headerWeights(headers.lane));
+    return headers.routes.flatMap((route) => {
+      if ('refusal' in (this.alb?.testsFor(route) ?? [])) return [];
       const matches = headerMatches(rule, route);
       return matches.length > 0 ? { ...rule, matches, backendRefs } : [];
     });

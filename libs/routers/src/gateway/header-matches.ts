@@ -1,4 +1,6 @@
 import type { HeaderMatch, HeaderRoute } from '@sluice/domain';
+import { whyTooManyValues } from '../elbv2/limits';
+import type { AlbRules } from '../route';
 import type { Match, Rule } from './objects';
 
 // Written out, so that a rule reads back from the API server exactly as it was written.
@@ -22,6 +24,22 @@ export function headerMatches({ matches }: Rule, route: HeaderRoute): Match[] {
     },
     matches?.length ? matches : [EVERY_PATH],
   );
+}
+
+/** An ALB has one rule for each match, with all of the route's hostnames in it. */
+export function albTests(
+  rules: readonly Rule[],
+  route: HeaderRoute,
+  hostnames: readonly string[] = [],
+): ReturnType<AlbRules['testsFor']> {
+  const matches = rules.flatMap((rule) => headerMatches(rule, route));
+  const counts = matches.map(({ path, headers = [], queryParams = [], method }) => {
+    const isPrefix = (path?.type ?? 'PathPrefix') === 'PathPrefix' && (path?.value ?? '/') !== '/';
+    return headers.length + queryParams.length + Number(Boolean(method)) + (isPrefix ? 2 : 1);
+  });
+  const refusal = whyTooManyValues(Math.max(0, ...counts) + hostnames.length);
+  if (refusal) return { refusal };
+  return matches.length > 0 ? route.matches.map(testOf) : [];
 }
 
 function testOf({ header: name, type, value }: HeaderMatch): {

@@ -14,7 +14,12 @@ const parentRef = reference.extend({
 
 const backendRef = reference.extend({ weight: z.int().min(0).optional() });
 
-const match = z.looseObject({ headers: z.array(z.looseObject({ name: z.string() })).optional() });
+const match = z.looseObject({
+  path: z.looseObject({ type: z.string().optional(), value: z.string().optional() }).optional(),
+  headers: z.array(z.looseObject({ name: z.string(), value: z.string() })).optional(),
+  queryParams: z.array(z.unknown()).optional(),
+  method: z.string().optional(),
+});
 
 const rule = z.looseObject({
   name: z.string().optional(),
@@ -31,11 +36,16 @@ const condition = z.object({
   observedGeneration: z.number().optional(),
 });
 
-const parentStatus = z.object({ parentRef, conditions: z.array(condition).default([]) });
+const parentStatus = z.object({
+  parentRef,
+  controllerName: z.string().optional(),
+  conditions: z.array(condition).default([]),
+});
 
 export const httpRoute = z.object({
   spec: z.looseObject({
     parentRefs: z.array(parentRef).default([]),
+    hostnames: z.array(z.string()).optional(),
     rules: z.array(rule).default([]),
   }),
   status: z.object({ parents: z.array(parentStatus).default([]) }).optional(),
@@ -58,5 +68,6 @@ export type ParentRef = z.infer<typeof parentRef>;
 export type BackendRef = z.infer<typeof backendRef>;
 export type Match = z.infer<typeof match>;
 export type Rule = z.infer<typeof rule>;
+export type ParentStatus = z.infer<typeof parentStatus>;
 export type Condition = z.infer<typeof condition>;
 export type HttpRoute = z.infer<typeof httpRoute>;

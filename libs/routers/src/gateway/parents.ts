@@ -2,13 +2,17 @@ import type { RulesReading } from '@sluice/domain';
 import type { KubeObject } from '@sluice/kubernetes';
 import { missing, Unfit, type Context } from '../route';
 import { gatewayClass, gatewayObject } from './objects';
-import type { Condition, HttpRoute, ParentRef } from './objects';
+import type { Condition, HttpRoute, ParentRef, ParentStatus } from './objects';
 
 const ALB_CONTROLLER = 'gateway.k8s.aws/alb';
 const REQUIRED = ['Accepted', 'ResolvedRefs'];
 
 /** Rule 3: a parent that cannot be found is not taken for a proxy, whose status would be enough. */
-export async function isAlb(parent: ParentRef, { kube, id }: Context): Promise<boolean> {
+export async function isAlb(
+  parent: ParentRef,
+  route: KubeObject & HttpRoute,
+  { kube, id }: Context,
+): Promise<boolean> {
   const { kind = 'Gateway', namespace = id.namespace, name } = parent;
   // As in a mesh.
   if (kind === 'Service') return false;
@@ -20,39 +24,62 @@ export async function isAlb(parent: ParentRef, { kube, id }: Context): Promise<b
   const gateway = gatewayObject.safeParse(await kube.get('Gateway', namespace, name)).data;
   if (!gateway) throw missing('Gateway', name, { ...id, namespace });
   const found = await kube.get('GatewayClass', '', gateway.spec.gatewayClassName);
-  return gatewayClass.safeParse(found).data?.spec.controllerName === ALB_CONTROLLER;
+  const controller =
+    gatewayClass.safeParse(found).data?.spec.controllerName ??
+    statusesFor(parent, route)[0]?.controllerName;
+  return controller === ALB_CONTROLLER;
 }
 
-/** Whether every parent has accepted all of the route as it is now. */
-export function statusOf(route: KubeObject & HttpRoute, routeName: string): RulesReading {
-  const { generation = 0, namespace: own } = route.metadata;
-  const keyOf = ({
-    kind = 'Gateway',
-    namespace = own,
-    name,
-    sectionName,
-    port,
-  }: ParentRef): string => [kind, namespace, name, sectionName, port].join();
+/**
+ * Whether every parent has accepted all of the route as it is now. Undefined if one of them does not
+ * say which generation it means, so that only time can confirm a write.
+ */
+export function statusOf(
+  route: KubeObject & HttpRoute,
+  routeName: string,
+): RulesReading | undefined {
+  const { generation = 0 } = route.metadata;
+  let isDated = true;
   for (const parent of route.spec.parentRefs) {
-    const current = (route.status?.parents ?? [])
-      .filter(({ parentRef }) => keyOf(parentRef) === keyOf(parent))
-      .flatMap(({ conditions }) => conditions)
-      .filter(({ observedGeneration }) => observedGeneration === generation);
-    const where = `${parent.kind ?? 'Gateway'} ${parent.name}`;
-    const objection = current.find(isObjection);
-    if (objection) {
-      const { type, status, reason = 'no reason' } = objection;
-      return {
-        applied: false,
-        where,
-        shows: `reports ${type}=${status} for ${routeName}: ${reason}`,
-      };
+    const current = statusesFor(parent, route).map(({ conditions }) =>
+      conditions.filter(({ observedGeneration = generation }) => observedGeneration === generation),
+    );
+    // With a status for each listener, those for other hostnames object, and one that accepts is enough.
+    const accepted = current.find(isAccepted);
+    if (accepted) {
+      isDated &&= accepted.some(({ observedGeneration }) => observedGeneration !== undefined);
+      continue;
     }
-    if (!REQUIRED.every((type) => current.some((each) => each.type === type))) {
-      return { applied: false, where, shows: `has not accepted the latest ${routeName} yet` };
-    }
+    const objection = current.flat().find(isObjection);
+    const shows = objection
+      ? `reports ${objection.type}=${objection.status} for ${routeName}: ${objection.reason ?? 'no reason'}`
+      : `has not accepted the latest ${routeName} yet`;
+    return { applied: false, where: `${parent.kind ?? 'Gateway'} ${parent.name}`, shows };
   }
-  return { applied: true, evidence: [{ kind: 'route-status', route: routeName, generation }] };
+  const evidence = [{ kind: 'route-status', route: routeName, generation }] as const;
+  return isDated ? { applied: true, evidence } : undefined;
+}
+
+/** A controller need not echo the reference: NGINX Gateway Fabric adds a section, and drops the port. */
+function statusesFor(
+  parent: ParentRef,
+  { metadata, status }: KubeObject & HttpRoute,
+): ParentStatus[] {
+  const keyOf = ({ kind = 'Gateway', namespace = metadata.namespace, name }: ParentRef): string =>
+    [kind, namespace, name].join();
+  const agree = (left: unknown, right: unknown): boolean =>
+    left === undefined || right === undefined || left === right;
+  return (status?.parents ?? []).filter(
+    ({ parentRef }) =>
+      keyOf(parentRef) === keyOf(parent) &&
+      agree(parentRef.sectionName, parent.sectionName) &&
+      agree(parentRef.port, parent.port),
+  );
+}
+
+function isAccepted(conditions: readonly Condition[]): boolean {
+  const hasAll = REQUIRED.every((type) => conditions.some((each) => each.type === type));
+  return hasAll && !conditions.some(isObjection);
 }
 
 function isObjection({ type, status }: Condition): boolean {

@@ -1,5 +1,5 @@
 import type { Backend, Lane, RolloutId } from '@sluice/domain';
-import type { Ingress } from '@sluice/kubernetes';
+import type { Ingress, IngressRule } from '@sluice/kubernetes';
 
 const LONGEST_NAME = 253;
 
@@ -25,9 +25,17 @@ export function canarySpec(main: Ingress, lanes: Readonly<Record<Lane, Backend>>
   };
 }
 
-/** Each host and path, by which nginx pairs a canary with its main Ingress. */
-export function placesOf({ rules = [] }: Ingress['spec']): string[] {
-  return rules.flatMap(({ host = '*', http }) =>
-    (http?.paths ?? []).map(({ path = '/' }) => host + path),
+/** Each host and path, by which nginx pairs a canary, with the upstream that it leads to. */
+export function upstreamsOf(
+  { rules = [], defaultBackend }: Ingress['spec'],
+  only?: Backend,
+): { place: string; upstream: string }[] {
+  const fallback = defaultBackend ? [{ http: { paths: [{ backend: defaultBackend }] } }] : [];
+  return [...rules, ...fallback].flatMap(({ host = '*', http }: IngressRule) =>
+    (http?.paths ?? []).flatMap(({ path = '/', backend: { service } }) => {
+      if (!service || (only && service.name !== only)) return [];
+      const port = service.port?.number ?? service.port?.name;
+      return { place: host + path, upstream: `${service.name}:${port}` };
+    }),
   );
 }

@@ -1,7 +1,8 @@
 import { same, type NginxRouter, type Split } from '@sluice/domain';
 import { epochOf, ownedBy, patchAsSeen, replacing, stamp, type Ingress } from '@sluice/kubernetes';
+import { classOf } from '../alb/ingress-class';
 import { missing, Unfit, type Adapter, type Context, type Route } from '../route';
-import { canaryName, canarySpec, placesOf } from './canary-ingress';
+import { canaryName, canarySpec, upstreamsOf } from './canary-ingress';
 
 const CLASS = 'kubernetes.io/ingress.class';
 /** nginx takes any smaller `canary-weight-total` for this. */
@@ -38,6 +39,7 @@ class NginxRoute implements Route {
     this.canary = ingresses.find(({ metadata }) => metadata.name === this.canaryName);
     this.spec = canarySpec(main, context.lanes);
     this.checkPlaces(ingresses);
+    this.checkUpstreams(ingresses);
     this.name = `Ingress ${this.canaryName}`;
     this.epoch = this.canary ? epochOf(this.canary, context.id) : 0;
     this.seen = this.read();
@@ -124,6 +126,43 @@ class NginxRoute implements Route {
     }
   }
 
+  /**
+   * nginx keeps a weight on the upstream, which is a Service and a port, and not on the path. The
+   * oldest Ingress that names the canary's upstream sets it, and a stable upstream has one canary.
+   */
+  private checkUpstreams(ingresses: readonly Ingress[]): void {
+    const { id, wiring, lanes } = this.context;
+    const own = wiring.routers.flatMap((each) =>
+      each.kind === 'nginx' ? canaryName(id, each.stableIngress) : [],
+    );
+    const peers = ingresses.filter((each) => classOf(each) === classOf(this.main));
+    const born = this.canary?.metadata.creationTimestamp;
+    const older = peers.filter(
+      ({ metadata }) =>
+        !own.includes(metadata.name) && (!born || metadata.creationTimestamp <= born),
+    );
+    const canary = upstreamsOf(this.spec).map(({ upstream }) => upstream);
+    const stable = upstreamsOf(this.main.spec, lanes.a).map(({ upstream }) => upstream);
+    const stablePlaces = peers
+      .flatMap(({ spec }) => upstreamsOf(spec))
+      .flatMap(({ upstream, place }) => (stable.includes(upstream) ? place : []));
+    for (const other of older) {
+      const { name } = other.metadata;
+      const paths = upstreamsOf(other.spec);
+      if (paths.some(({ upstream }) => canary.includes(upstream))) {
+        throw new Unfit(
+          `Ingress ${name} names ${lanes.b} too, so nginx would ignore the canary's weight: ` +
+            'give it a Service of its own, or name the port by number in one and by name in the other',
+        );
+      }
+      if (this.isCanary(other) && paths.some(({ place }) => stablePlaces.includes(place))) {
+        throw new Unfit(
+          `Ingress ${name} is another canary for ${lanes.a}, and nginx follows only the older: delete it`,
+        );
+      }
+    }
+  }
+
   private affinitySeconds(): number {
     const { main } = this;
     if (main.metadata.annotations?.[this.key('affinity')] !== 'cookie') return 0;
@@ -154,6 +193,6 @@ class NginxRoute implements Route {
   }
 }
 
-function classOf({ metadata, spec }: Ingress): string | undefined {
-  return spec.ingressClassName ?? metadata.annotations?.[CLASS];
+function placesOf(spec: Ingress['spec']): string[] {
+  return upstreamsOf(spec).map(({ place }) => place);
 }

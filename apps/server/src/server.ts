@@ -5,21 +5,24 @@ import { ApplicationModule, Notifier, Oidc, SignIn } from '@sluice/application';
 import type { AuditTrail } from '@sluice/audit';
 import { Database, PostgresDocuments, SchemaTooNew } from '@sluice/event-store';
 import { PostgresAgenda, PostgresCursors, PostgresEventLog } from '@sluice/event-store';
+import { SyncGuard } from '@sluice/routers';
 import { Waker } from '@sluice/saga';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { assemble, type Core } from './assemble';
+import { connectCluster } from './cluster';
 import { watchDatabase } from './database-watch';
 import { HealthController } from './health-controller';
 import { BullQueue } from './job-queue';
-import { listen } from './listen';
+import { listen, usableHost } from './listen';
 import { nestLogger, Outage } from './logging';
 import { MetricsController } from './metrics/metrics-controller';
 import { Scraper } from './metrics/scraper';
 import { Passes } from './passes';
 import { postgresBackend, redisBackend } from './queue-backends';
 import type { Settings } from './settings';
+import { serveSyncWebhook } from './sync-webhook';
 
 @Module({ controllers: [HealthController, MetricsController] })
 class ServerModule {}
@@ -32,6 +35,8 @@ export async function startServer(
   const { SLUICE_ROLES: roles, REDIS_URL, DATABASE_URL } = settings;
   const isWorker = roles.includes('worker');
 
+  // First, since it needs no database.
+  const webhook = await startWebhook(settings, logger);
   const database = new Database(DATABASE_URL);
   const outage = new Outage(logger, 'the database');
   await database.check().catch((error: unknown) => {
@@ -78,7 +83,21 @@ export async function startServer(
     await Promise.all([app.close(), passes.stop()]);
     await queue.close();
     await database.close();
+    await webhook?.close();
   };
+}
+
+async function startWebhook(
+  settings: Settings,
+  logger: Logger,
+): Promise<{ close(): Promise<void> } | undefined> {
+  const { SLUICE_ADMISSION_TLS: folder, SLUICE_ADMISSION_PORT: port, namespaces } = settings;
+  if (!folder) return undefined;
+  const host = await usableHost(settings.SLUICE_HOST);
+  const guard = new SyncGuard(connectCluster(settings.KUBECONFIG, logger));
+  const webhook = await serveSyncWebhook({ guard, folder, host, port, namespaces, logger });
+  logger.info({ webhook: webhook.url }, 'guarding routes against syncs');
+  return webhook;
 }
 
 /** A worker alone answers only its probes and its metrics. */

@@ -44,6 +44,10 @@ const environment = z
       .refine(isIP, 'must be an IP address, such as :: or 0.0.0.0')
       .default(LOOPBACK),
     SLUICE_PORT: whole(PORT).pipe(z.number().max(65535, PORT)).default(DEFAULT_PORT),
+    SLUICE_ADMISSION_TLS: z.string().optional(),
+    SLUICE_ADMISSION_PORT: whole(PORT)
+      .pipe(z.number().max(65535, PORT))
+      .default(DEFAULT_PORT + 1),
     SLUICE_ROLES: list.pipe(z.array(z.enum(['api', 'worker'], ROLES))).default(['api', 'worker']),
     SLUICE_NAMESPACES: list
       .pipe(z.array(z.string().regex(/^(\*|[a-z0-9-]{1,63})$/, NAMESPACES)))

@@ -44,6 +44,10 @@ worker:
     requests: { cpu: 250m, memory: 384Mi }
     limits: { memory: 1Gi }
 
+# The webhook that keeps a GitOps sync from undoing Sluice's weights and selectors. It fails open.
+# Set certManager if this chart is rendered with no cluster to look at, as Argo CD renders it.
+admission: { enabled: true, certManager: false }
+
 # The Rollout kinds, for a cluster without Argo Rollouts. They outlive the release.
 crds: { enabled: false }
 

@@ -1,6 +1,7 @@
 {{- range $role := list "api" "worker" }}
 {{- with $ }}
 {{- $own := get .Values $role }}
+{{- $admits := and .Values.admission.enabled (eq $role "api") }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -56,12 +57,18 @@ spec:
           args: [serve]
           ports:
             - { name: http, containerPort: 7466 }
+            {{- if $admits }}
+            - { name: admission, containerPort: 7467 }
+            {{- end }}
           env:
             - { name: SLUICE_ROLES, value: {{ $role }} }
             - { name: SLUICE_HOST, value: '::' }
             - { name: SLUICE_NAMESPACES, value: {{ join "," .Values.namespaces | quote }} }
             - { name: SLUICE_CONFIG, value: /etc/sluice/config.yaml }
             - { name: SLUICE_RECORD, value: {{ .Release.Namespace }}/{{ include "sluice.record" . }} }
+            {{- if $admits }}
+            - { name: SLUICE_ADMISSION_TLS, value: /etc/sluice-admission }
+            {{- end }}
             {{- with .Values.aws.region }}
             - { name: AWS_REGION, value: {{ quote . }} }
             {{- end }}
@@ -106,12 +113,19 @@ spec:
             capabilities: { drop: [ALL] }
           volumeMounts:
             - { name: config, mountPath: /etc/sluice, readOnly: true }
+            {{- if $admits }}
+            - { name: admission, mountPath: /etc/sluice-admission, readOnly: true }
+            {{- end }}
             {{- range .Values.volumeMounts }}
             - {{ toJson . }}
             {{- end }}
       volumes:
         - name: config
           configMap: { name: {{ include "sluice.name" . }} }
+        {{- if $admits }}
+        - name: admission
+          secret: { secretName: {{ include "sluice.name" . }}-admission }
+        {{- end }}
         {{- range .Values.volumes }}
         - {{ toJson . }}
         {{- end }}

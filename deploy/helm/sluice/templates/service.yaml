@@ -10,3 +10,6 @@ spec:
     app.kubernetes.io/component: api
   ports:
     - { name: http, port: 7466, targetPort: http }
+    {{- if .Values.admission.enabled }}
+    - { name: admission, port: 7467, targetPort: admission }
+    {{- end }}

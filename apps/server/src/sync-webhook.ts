@@ -1,0 +1,108 @@
+// The mutating admission webhook in front of `SyncGuard`. It allows every write, and changes none
+// when in doubt: Sluice must never be the reason that a route cannot be edited.
+import { same } from '@sluice/domain';
+import { FIELD_MANAGER, type KubeObject } from '@sluice/kubernetes';
+import type { SyncGuard } from '@sluice/routers';
+import Fastify from 'fastify';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Logger } from 'pino';
+import { z } from 'zod';
+
+/** Twice the largest object that etcd takes. */
+const MOST_BYTES = 4 * 1024 * 1024;
+/** The API server sends all of its reviews over a few connections. Anyone else is not to fill the heap. */
+const MOST_CONNECTIONS = 32;
+const TIMEOUT_MS = 5000;
+const RELOAD_EVERY_MS = 30_000;
+/** A person at a terminal means what they write, as in the runbook. */
+const UNGUARDED = [FIELD_MANAGER, 'kubectl-edit', 'kubectl-patch', 'kubectl-annotate'];
+
+const object = z.looseObject({
+  kind: z.string(),
+  metadata: z.looseObject({
+    namespace: z.string(),
+    name: z.string(),
+    annotations: z.record(z.string(), z.string()).optional(),
+  }),
+});
+const review = z.object({
+  request: z.object({
+    uid: z.string(),
+    object,
+    oldObject: object,
+    options: z.object({ fieldManager: z.string().optional() }).nullish(),
+  }),
+});
+
+export interface WebhookOptions {
+  readonly guard: Pick<SyncGuard, 'keep'>;
+  /** Holds tls.crt and tls.key, as a mounted Secret does. */
+  readonly folder: string;
+  readonly host: string;
+  readonly port: number;
+  /** Absent: all. */
+  readonly namespaces: readonly string[] | undefined;
+  readonly logger: Pick<Logger, 'warn'>;
+}
+
+/** Resolves to its URL, and the function that stops it. */
+export async function serveSyncWebhook(
+  options: WebhookOptions,
+): Promise<{ url: string; close(): Promise<void> }> {
+  const { folder, host, port, logger } = options;
+  const readKeys = (): { cert: Buffer; key: Buffer } => ({
+    cert: readFileSync(join(folder, 'tls.crt')),
+    key: readFileSync(join(folder, 'tls.key')),
+  });
+  const app = Fastify({
+    https: readKeys(),
+    bodyLimit: MOST_BYTES,
+    requestTimeout: TIMEOUT_MS,
+    connectionTimeout: TIMEOUT_MS,
+  });
+  app.server.maxConnections = MOST_CONNECTIONS;
+  app.post('/sync', async ({ body }, reply) => {
+    const request = review.safeParse(body).data?.request;
+    if (!request)
+      return reply.code(400).send({ message: 'expected an AdmissionReview of an update' });
+    const changes = await changesTo(request, options).catch((error: unknown) => {
+      const { kind, metadata } = request.object;
+      const cause = error instanceof Error ? error.message : String(error);
+      logger.warn({ kind, name: metadata.name, cause }, 'a write was let through unchecked');
+    });
+    const patch = changes && {
+      patchType: 'JSONPatch',
+      patch: Buffer.from(JSON.stringify(changes)).toString('base64'),
+    };
+    const response = { uid: request.uid, allowed: true, ...patch };
+    return { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response };
+  });
+  const url = await app.listen({ host, port });
+  const reloading = setInterval(() => {
+    try {
+      app.server.setSecureContext(readKeys());
+    } catch (error) {
+      logger.warn({ cause: String(error) }, "the webhook's renewed certificate cannot be read");
+    }
+  }, RELOAD_EVERY_MS);
+  return { url, close: () => (clearInterval(reloading), app.close()) };
+}
+
+async function changesTo(
+  request: z.infer<typeof review>['request'],
+  { guard, namespaces }: WebhookOptions,
+): Promise<object[] | undefined> {
+  const [before, asked] = [request.oldObject, request.object] as unknown as [
+    KubeObject,
+    KubeObject,
+  ];
+  if (UNGUARDED.includes(request.options?.fieldManager ?? '')) return undefined;
+  if (namespaces && !namespaces.includes(request.oldObject.metadata.namespace)) return undefined;
+  const kept: KubeObject & { spec?: unknown } = await guard.keep(before, asked);
+  if (same(kept, asked)) return undefined;
+  return [
+    { op: 'add', path: '/metadata/annotations', value: kept.metadata.annotations },
+    { op: 'add', path: '/spec', value: kept.spec },
+  ];
+}

@@ -1,0 +1,12 @@
+# The writes that the admission webhook sees: another writer's, to an object that Sluice has stamped.
+rules:
+  - { apiGroups: [''], apiVersions: ['*'], operations: [UPDATE], resources: [services] }
+  - apiGroups: [networking.k8s.io, networking.istio.io, gateway.networking.k8s.io]
+    apiVersions: ['*']
+    operations: [UPDATE]
+    resources: [ingresses, virtualservices, destinationrules, httproutes]
+matchConditions:
+  - name: stamped
+    expression: has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(key, key.contains('epoch.sluice/'))
+  - name: another-writer
+    expression: "!has(request.options.fieldManager) || request.options.fieldManager != 'sluice'"

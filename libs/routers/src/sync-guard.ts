@@ -1,0 +1,121 @@
+// A GitOps sync writes a route as Git has it, with the weights of a rollout at rest. In mid-release
+// that sends everything to a stable revision which may have shrunk, or to a ping-pong lane with no
+// pods, and repairing it afterwards is too late. So Sluice's fields are put back before it is stored.
+import { filterRecord, lanesOf, splitsInForce, type Checkpoint, type Labels } from '@sluice/domain';
+import { epochOf, keepPins, KubeCluster, stampedBy } from '@sluice/kubernetes';
+import type { KubeClient, KubeObject } from '@sluice/kubernetes';
+import { z } from 'zod';
+import { openRoute } from './adapters';
+import { destinationRule } from './istio/objects';
+import { Unfit, type Route } from './route';
+
+const OWN_ANNOTATION = /(^|\.)sluice\//;
+const service = z.object({
+  spec: z.looseObject({ selector: z.record(z.string(), z.string()).optional() }),
+});
+
+/** What a route's `write` sends. */
+interface RoutePatch {
+  readonly metadata: { readonly annotations: Readonly<Record<string, string | null>> };
+  readonly spec?: object;
+}
+
+type Rollout = Checkpoint['rollout'];
+type Specified = KubeObject & { readonly spec?: object };
+
+/** It reads the checkpoint and not the log, so that it works while Postgres is away. It writes nothing. */
+export class SyncGuard {
+  constructor(private readonly kube: KubeClient) {}
+
+  /** `asked`, with the weights, header routes and pins that `before` has. All else is as it was asked. */
+  async keep(before: KubeObject, asked: KubeObject): Promise<KubeObject> {
+    const { namespace = '', annotations = {} } = before.metadata;
+    const own = filterRecord(annotations, (key) => OWN_ANNOTATION.test(key));
+    const cluster = new KubeCluster(this.kube);
+    let kept = asked;
+    for (const name of new Set(stampedBy(before))) {
+      const state = (await cluster.checkpoint({ namespace, name })).latest?.rollout;
+      // One that is on hold or has been let go is for a person to steer.
+      if (!state || !['managed', 'removing'].includes(state.standing)) continue;
+      kept = await this.keepFor(state, before, patched(kept, { metadata: { annotations: own } }));
+    }
+    return kept;
+  }
+
+  private async keepFor(
+    state: Rollout,
+    before: KubeObject,
+    asked: KubeObject,
+  ): Promise<KubeObject> {
+    if (before.kind === 'Service') return withPins(before, asked);
+    if (before.kind === 'DestinationRule') return withSubsetPins(before, asked);
+    const { traffic } = state.intent;
+    const old = traffic && (await this.open(state, before, () => undefined));
+    // The checkpoint may be a write ahead of the object, and that write is for the worker to make.
+    const split = old && splitsInForce(traffic).find((each) => old.says(each));
+    if (!split) return asked;
+    let kept = asked;
+    const route = await this.open(state, asked, (patch) => (kept = patched(asked, patch)));
+    await route?.write(split, epochOf(before, state.id));
+    return kept;
+  }
+
+  /** The route that `object` would be, whose write goes to `onWrite` and not to the cluster. */
+  private async open(
+    { id, intent: { wiring } }: Rollout,
+    object: KubeObject,
+    onWrite: (patch: RoutePatch) => void,
+  ): Promise<Route | undefined> {
+    if (wiring?.kind !== 'routed') return undefined;
+    const routeName = `${object.kind} ${object.metadata.name}`;
+    const kube = Object.assign(Object.create(this.kube) as KubeClient, {
+      get: (...[kind, namespace, name]: Parameters<KubeClient['get']>) =>
+        `${kind} ${name}` === routeName
+          ? Promise.resolve(object)
+          : this.kube.get(kind, namespace, name),
+      patch: async (_kind: string, _namespace: string, _name: string, patch: RoutePatch) =>
+        onWrite(patch),
+    });
+    // nginx's weights are on an Ingress of Sluice's own, which is not in Git.
+    for (const router of wiring.routers.filter(({ kind }) => kind !== 'nginx')) {
+      const context = { kube, id, wiring, lanes: lanesOf(wiring, router) };
+      const route = await openRoute(router, context).catch((error: unknown) => {
+        if (!(error instanceof Unfit)) throw error;
+      });
+      if (route?.name === routeName) return route;
+    }
+    return undefined;
+  }
+}
+
+function withPins(before: KubeObject, asked: KubeObject): Specified {
+  const [old, { spec }] = [service.parse(before), service.parse(asked)];
+  const { annotations } = before.metadata;
+  const selector = keepPins({ selector: old.spec.selector, annotations }, spec.selector);
+  return { ...asked, spec: { ...spec, selector } };
+}
+
+function withSubsetPins(before: KubeObject, asked: KubeObject): Specified {
+  const [old, { spec }] = [destinationRule.parse(before), destinationRule.parse(asked)];
+  const { annotations } = before.metadata;
+  const subsets = spec.subsets.map((subset) => {
+    const selector = old.spec.subsets.find(({ name }) => name === subset.name)?.labels;
+    const isPinned = Object.keys(annotations ?? {}).some((key) =>
+      key.startsWith(`${subset.name}.epoch.`),
+    );
+    const labels = keepPins({ selector, annotations }, subset.labels, subset.name);
+    return isPinned ? { ...subset, labels } : subset;
+  });
+  return { ...asked, spec: { ...spec, subsets } };
+}
+
+/** A route's patch replaces whole lists, and annotations one by one. */
+function patched(object: Specified, { metadata, spec }: RoutePatch): Specified {
+  const entries = Object.entries({ ...object.metadata.annotations, ...metadata.annotations });
+  const annotations = Object.fromEntries(entries.filter(([, value]) => value !== null)) as Labels;
+  return {
+    ...object,
+    metadata: { ...object.metadata, annotations },
+    spec: { ...object.spec, ...spec },
+  };
+}

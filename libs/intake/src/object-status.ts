@@ -4,6 +4,7 @@ import { lanesOf, revisionOn } from '@sluice/domain';
 import type { LabelSelector, Rollout, RolloutStatus, Signals } from '@sluice/domain';
 import { HASH_LABEL } from '@sluice/kubernetes';
 import { DATABASE_AVAILABLE, statusIn, writeMark, type RolloutObject } from './rollout-object';
+import { SURPLUS_LABEL } from './surplus-pods';
 
 type Fields = Readonly<Record<string, unknown>>;
 
@@ -22,6 +23,7 @@ export function objectStatus(
   state: Rollout,
   status: RolloutStatus,
   now: number,
+  hasSurplus: boolean,
 ): Fields {
   const { release, aborted, stable, requested, revisions, restartAt } = state;
   const current = release?.revision ?? requested;
@@ -46,7 +48,7 @@ export function objectStatus(
     controllerPause: pause && true,
     pauseConditions: pause && [pause],
     restartedAt: isRestarted ? iso(restartAt) : before['restartedAt'],
-    ...countsOf(state, status, current),
+    ...countsOf(state, status, current, hasSurplus),
     canary: canaryOf(state),
     blueGreen: blueGreenOf(state),
   };
@@ -107,7 +109,12 @@ export function pauseOf(state: Rollout): { reason: string; startTime: string } |
   return release.steps[release.step]?.kind === 'pause' ? { reason, startTime } : undefined;
 }
 
-function countsOf(state: Rollout, status: RolloutStatus, current: string | undefined): Fields {
+function countsOf(
+  state: Rollout,
+  status: RolloutStatus,
+  current: string | undefined,
+  hasSurplus: boolean,
+): Fields {
   const sum = (field: 'current' | 'ready', only?: string): number =>
     status.revisions.reduce(
       (all, { hash, pods }) => all + (hash === (only ?? hash) ? pods[field] : 0),
@@ -121,8 +128,12 @@ function countsOf(state: Rollout, status: RolloutStatus, current: string | undef
     updatedReplicas: sum('current', current ?? ''),
     readyReplicas: sum('ready', active),
     availableReplicas: sum('ready', active),
-    HPAReplicas: sum('current', active),
-    selector: [...termsOf(selector), ...(active ? [`${HASH_LABEL}=${active}`] : [])].join(),
+    HPAReplicas: hasSurplus ? state.replicas : sum('current', active),
+    selector: [
+      ...termsOf(selector),
+      ...(active ? [`${HASH_LABEL}=${active}`] : []),
+      ...(hasSurplus ? [`!${SURPLUS_LABEL}`] : []),
+    ].join(),
   };
 }
 

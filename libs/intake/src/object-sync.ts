@@ -18,6 +18,7 @@ import { kubeEventsFor } from './kube-events';
 import { faultStatus, objectStatus } from './object-status';
 import { placeholderFor } from './placeholder';
 import { idOf, readingOf, readMark, statusIn, type RolloutObject } from './rollout-object';
+import { labelSurplus } from './surplus-pods';
 
 export interface SyncPorts {
   readonly kube: KubeClient;
@@ -116,7 +117,9 @@ export class ObjectSync {
     }
     const edits = 'invalid' in spec ? {} : editsFor(state, spec);
     if (Object.keys(edits).length > 0) return this.writeSpec(object, edits);
-    const status = objectStatus(object, state, statusOf(state, report, now), now);
+    const current = statusOf(state, report, now);
+    const hasSurplus = await labelSurplus(this.ports.kube, state, current);
+    const status = objectStatus(object, state, current, now, hasSurplus);
     const written = await this.writeStatus(object, status);
     if (written) await this.announce(object, state.version, state.owner.since);
     return written;

@@ -12,6 +12,7 @@ rollout:
               name: testers
               match: [{headerName: X-Canary, headerValue: {exact: 'yes'}}]
           - pause: {}
+world: {admissionWebhook: false}
 script:
   - deploy: v2
   - until: {phase: Paused, header: {X-Canary: v2}, traffic: {v1: 100}}

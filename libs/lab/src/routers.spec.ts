@@ -31,17 +31,29 @@ const withHeader: Split = {
   headers: { lane: 'b', routes: [{ name: HEADER_ROUTE, matches }] },
 };
 
+const siteOf = (router: RouterKind) => ({ strategy: 'routed', routers: [router] }) as const;
+
+/** `lists` are given in place of the cluster's, by kind. */
+function observer(world, clock, router: RouterKind, lists = {}) {
+  const { spec } = readRollout(
+    rolloutOf({ site: siteOf(router), rollout: {}, world: {} }),
+  ).rollout!;
+  const list = async (kind, ...rest) => lists[kind] ?? world.kube.list(kind, ...rest);
+  const routing = new KubeRouting(
+    { ...world.kube, list },
+    {
+      client: world.elbv2,
+      board: new MemoryStore(clock),
+      sleep: (ms) => sleep(clock, ms),
+    },
+  );
+  return () => routing.observe({ id: { namespace: 'lab', name: 'shop' }, wiring: spec.wiring });
+}
+
 async function bench(router: RouterKind, withObjects = true) {
   const { clock, api, world } = buildModel();
-  const site = { strategy: 'routed', routers: [router] } as const;
-  const { spec } = readRollout(rolloutOf({ site, rollout: {}, world: {} })).rollout!;
-  const routing = new KubeRouting(world.kube, {
-    client: world.elbv2,
-    board: new MemoryStore(clock),
-    sleep: (ms) => sleep(clock, ms),
-  });
-  const observe = () =>
-    routing.observe({ id: { namespace: 'lab', name: 'shop' }, wiring: spec.wiring });
+  const site = siteOf(router);
+  const observe = observer(world, clock, router);
   const factFor = async (intended: Split) => (await observe()).factsFor(intended).routes[0]!;
   const settle = () => clock.run(sleep(clock, 60_000));
   const write = async (to: Split, epoch: number) =>
@@ -271,4 +283,159 @@ it("an ALB's header route has the rewrites of the weighted path", async () => {
   expect(copied()).toBe(rewrite);
   await write(split(0), 3);
   expect(copied()).toBeUndefined();
+});
+
+describe('an HTTPRoute whose controller', () => {
+  async function reporting(parents) {
+    const { api, clock, observe, factFor } = await bench('gateway');
+    const { generation } = api.patch('HTTPRoute', 'lab', 'edge', {
+      spec: { parentRefs: [{ name: 'edge', port: 80 }] },
+    }).metadata;
+    await clock.run(sleep(clock, 1000));
+    const conditions = (status, observedGeneration) =>
+      ['Accepted', 'ResolvedRefs'].map((type) => ({ type, status, observedGeneration }));
+    api.patch(
+      'HTTPRoute',
+      'lab',
+      'edge',
+      { status: { parents: parents(conditions, generation) } },
+      'status',
+    );
+    const { readBack } = await factFor(split(0));
+    return { readBack, ...(await (await observe()).readRules(split(0), 0)).value };
+  }
+
+  it('adds a section and drops the port, as NGINX Gateway Fabric does, is confirmed', async () => {
+    const reading = await reporting((conditions, generation) => [
+      {
+        parentRef: { name: 'edge', sectionName: 'other-host' },
+        conditions: conditions('False', generation),
+      },
+      {
+        parentRef: { name: 'edge', sectionName: 'http' },
+        conditions: conditions('True', generation),
+      },
+    ]);
+    expect(reading).toMatchObject({ readBack: true, applied: true });
+  });
+
+  it.for([
+    ['True', { readBack: false, evidence: [] }],
+    ['False', { readBack: true, applied: false }],
+  ])(
+    'says %s with no observedGeneration can object, and cannot confirm',
+    async ([status, expected]) => {
+      const parentRef = { name: 'edge', port: 80 };
+      expect(
+        await reporting((conditions) => [{ parentRef, conditions: conditions(status) }]),
+      ).toMatchObject(expected);
+    },
+  );
+
+  it('speaks of another port has not accepted it', async () => {
+    const parentRef = { name: 'edge', port: 443 };
+    const reading = await reporting((conditions, generation) => [
+      { parentRef, conditions: conditions('True', generation) },
+    ]);
+    expect(reading).toMatchObject({ applied: false });
+  });
+});
+
+describe("an ALB's lane", () => {
+  const labels = { 'service.k8s.aws/stack-name': 'shop-stable' };
+  it.for([
+    ['TargetGroupBinding', labels, { serviceRef: { name: 'shop-stable' }, targetGroupARN: 'nlb' }],
+    ['GRPCRoute', {}, { rules: [{ backendRefs: [{ name: 'shop-stable' }] }] }],
+  ])('is also reached through a %s that is not for its route', async ([kind, labels, spec]) => {
+    const { world, clock } = await bench('alb');
+    const reached = async (lists) =>
+      (await observer(world, clock, 'alb', lists)()).factsFor(undefined).reached;
+    const other = { metadata: { name: 'other', labels }, spec };
+    expect(await reached({})).toEqual([]);
+    expect(await reached({ [kind]: [...world.mirror.all(kind), other] })).toEqual(['shop-stable']);
+  });
+
+  it("is verified through EKS Auto Mode's bindings", async () => {
+    const { world, clock } = await bench('alb');
+    const bindings = await world.kube.list('TargetGroupBinding', 'lab');
+    const autoMode = bindings.map((binding) => ({
+      ...binding,
+      apiVersion: 'eks.amazonaws.com/v1',
+      metadata: { ...binding.metadata, labels: { 'ingress.eks.amazonaws.com/stack-name': 'alb' } },
+    }));
+    const view = await observer(world, clock, 'alb', {
+      TargetGroupBinding: [],
+      AutoModeTargetGroupBinding: autoMode,
+    })();
+    expect(view.factsFor(undefined).reached).toEqual([]);
+    expect(await clock.run(view.readRules(split(0), 0))).toMatchObject({
+      value: { applied: true },
+    });
+    expect(await clock.run(view.readAlbResources('alb'))).toMatchObject({ known: true });
+  });
+});
+
+describe('a header route that an ALB would refuse', () => {
+  const withValues = (...pairs): Split => {
+    const matches = pairs.map(([header, value]) => ({ header, value, type: 'exact' }));
+    return { ...split(0), headers: { lane: 'b', routes: [{ name: HEADER_ROUTE, matches }] } };
+  };
+  it.for([
+    ['alb', [...'1234'].map((value) => ['x', value]), 'has 4 values for x, and an ALB takes 3'],
+    ['alb', [...'wxyz'].map((header) => [header, '1']), 'has 6 values with its host and path'],
+    [
+      'gateway-alb',
+      [...'wxyz'].map((header) => [header, '1']),
+      'has 6 values with its host and path',
+    ],
+  ])('is not written to %s, and the wait says why', async ([router, pairs, shows]) => {
+    const { clock, world, observe, write, settle, canaryShares } = await bench(router);
+    await write(withValues(...pairs), 2);
+    await settle();
+    expect(canaryShares(true)).toEqual([]);
+    expect(world.transcript.map((line) => line.describe()).join()).not.toContain('keeps its rules');
+    const reading = await clock.run((await observe()).readRules(withValues(...pairs), 0));
+    expect(reading.value).toMatchObject({ applied: false, shows: expect.stringContaining(shows) });
+  });
+});
+
+describe('nginx', () => {
+  const other = (service, annotations = {}) => {
+    const paths = [
+      {
+        path: '/',
+        pathType: 'Prefix',
+        backend: { service: { name: service, port: { number: 80 } } },
+      },
+    ];
+    const spec = { ingressClassName: 'nginx', rules: [{ host: 'other.example', http: { paths } }] };
+    return { metadata: { namespace: 'lab', name: `other-${service}`, annotations }, spec };
+  };
+  const canary = { 'nginx.ingress.kubernetes.io/canary': 'true' };
+
+  it.for([
+    [[other('shop-canary')], 'Ingress other-shop-canary names shop-canary too'],
+    [
+      [other('shop-stable'), other('legacy', canary)],
+      'Ingress other-legacy is another canary for shop-stable',
+    ],
+  ])(
+    'is refused beside an older Ingress that would set its weight, and not beside a newer',
+    async ([others, problem]) => {
+      const { api, observe, write, settle, canaryShares } = await bench('nginx');
+      for (const each of others) api.create('Ingress', each);
+      await write(split(25), 2);
+      await settle();
+      expect(canaryShares(false)).toContain(0.25);
+
+      const { metadata, spec } = api.get('Ingress', 'lab', 'shop-nginx-canary');
+      api.delete('Ingress', 'lab', metadata.name);
+      api.create('Ingress', { metadata, spec });
+      await settle();
+      expect(canaryShares(false)).not.toContain(0.25);
+      expect((await observe()).factsFor(undefined).problems).toEqual([
+        expect.stringContaining(problem),
+      ]);
+    },
+  );
 });

@@ -26,7 +26,7 @@ export async function realGround(): Promise<Ground> {
   const { kube, stop } = sharingWatches(cluster.plane.kube);
   return {
     kubeconfig: cluster.plane.kubeconfig,
-    openWorld: (account) => cluster.openWorld(kube, account),
+    openWorld: (account) => cluster.openWorld(kube, { account }),
     close: () => (stop(), cluster.stop()),
   };
 }
@@ -52,7 +52,7 @@ export async function modelGround(): Promise<Ground> {
     kubeconfig,
     writes: () => http.writes,
     async openWorld(account) {
-      const world = new World(memoryKube(api), wallClock, `lab-${worlds.size + 1}`, account);
+      const world = new World(memoryKube(api), wallClock, `lab-${worlds.size + 1}`, { account });
       worlds.set(world.namespace, world);
       runControllers(api, world);
       return world;

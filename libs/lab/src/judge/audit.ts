@@ -82,13 +82,19 @@ export class Audit {
   }
 
   /** A leg is taken while it has weight, and then for as long as a cookie for it can last. */
-  private takenUntil(entrance: Entrance, { stickyMs }: Route, leg: Leg, now: number): number {
+  private takenUntil(
+    entrance: Entrance,
+    { stickyMs, renews }: Route,
+    leg: Leg,
+    now: number,
+  ): number {
     if (!stickyMs) {
       this.sticky.get(entrance)?.delete(leg.pool);
       return leg.weight > 0 ? Infinity : 0;
     }
     const cookies = this.sticky.get(entrance) ?? new Map<string, number>();
-    const until = leg.weight > 0 ? Infinity : Math.min(cookies.get(leg.pool) ?? 0, now + stickyMs);
+    const lapses = renews ? Infinity : now + stickyMs;
+    const until = leg.weight > 0 ? Infinity : Math.min(cookies.get(leg.pool) ?? 0, lapses);
     this.sticky.set(entrance, cookies.set(leg.pool, until));
     return until;
   }

@@ -89,10 +89,11 @@ export class Doom {
 
   private noticeWaysOut(): void {
     const { world, fallback } = this;
-    const { awsThrottled, images } = world.settings;
+    const { awsThrottled, throttledCalls, images } = world.settings;
     const isSound =
       fallback !== undefined &&
       !awsThrottled &&
+      throttledCalls.length === 0 &&
       !images[fallback]?.neverReady &&
       !world.kubelet.brokenVersions.has(fallback);
     for (const [name, lane] of this.stricken) {

@@ -1,4 +1,4 @@
-import { RESET, type Answer, type Call } from '../stand-ins/calls';
+import type { Answer, Call } from '../stand-ins/calls';
 import type { World } from '../stand-ins/world';
 import { sleep, type Cancel } from '../support/clock';
 import { entry } from '../support/json';
@@ -19,7 +19,6 @@ const CLIENT_STAGGER_MS = 100;
 const TICK_MS = 10;
 /** A fleet has hundreds of these, each with a few requests a second. */
 const [SLOW_RATE, SLOW_TICK_MS] = [2, 250];
-const DROPS = [RESET, 502, 503, 504];
 
 /** Open-loop requests from clients that keep their cookies. Each host's go to its entrances in turn. */
 export class Load {
@@ -77,12 +76,17 @@ export class Load {
     const cookies = entry(this.cookies, entrance, () => []);
     const at = this.world.clock.now();
     this.underWay++;
-    const { status, lane, cookie } = await send({ ...entrance.call, cookie: cookies[client] });
+    const offered = entrance.route?.legs.map((leg) => leg.lane) ?? [];
+    const { status, lane, version, cookie, isFromRealRouter } = await send({
+      ...entrance.call,
+      cookie: cookies[client],
+    });
     this.underWay--;
     counts.requests++;
     if (cookie) cookies[client] = cookie;
-    if (!DROPS.includes(status)) return;
-    if (lane && this.doom.excuses(lane, at)) counts.doomed++;
+    if (version !== undefined) return;
+    const suspects = lane ? [lane] : isFromRealRouter ? offered : [];
+    if (suspects.some((each) => this.doom.excuses(each, at))) counts.doomed++;
     else {
       counts.dropped++;
       this.firstDrop ??= { at, text: `${status || 'a reset'} from ${entrance.name}` };

@@ -4,6 +4,7 @@ import { podStatus, routeCall, type Answer, type Call } from '../stand-ins/calls
 import { World } from '../stand-ins/world';
 import { sleep } from '../support/clock';
 import { seededRandom, type Random } from '../support/random';
+import { syncOnModel } from './admission';
 import { ApiServer } from './api-server';
 import { runDeployments } from './deployments';
 import { runEndpointSlices } from './endpoint-slices';
@@ -60,6 +61,7 @@ export const openModelStage: OpenStage = async ({ controller, via }) => {
     world,
     controller: controller?.(world) ?? startSluice(),
     send: (call) => carry(world, call, random),
+    sync: (kind, name, patch) => syncOnModel(world, kind, name, patch),
     async serveMetrics(answer) {
       metrics = answer;
       return METRICS_URL;

@@ -1,5 +1,11 @@
 // What a scenario's user does to the cluster, past the controller.
-import { KINDS, KubeError, type KubeObject, type Workload } from '@sluice/kubernetes';
+import {
+  KINDS,
+  KubeError,
+  type KindName,
+  type KubeObject,
+  type Workload,
+} from '@sluice/kubernetes';
 import type { World } from '../stand-ins/world';
 import { mergePatch } from '../support/json';
 import type { ClusterObject } from './load';
@@ -13,7 +19,7 @@ const SERVER_FIELDS = {
   managedFields: null,
 };
 
-function declared({ namespace }: World, object: ClusterObject): ClusterObject {
+export function declared({ namespace }: World, object: ClusterObject): ClusterObject {
   const metadata = {
     ...SERVER_FIELDS,
     namespace: KINDS[object.kind].namespaced ? namespace : null,
@@ -41,16 +47,17 @@ export async function createObjects(
   }
 }
 
+/** A merge patch from a GitOps tool, which the API server shows to Sluice's admission webhook. */
+export type Sync = (kind: KindName, name: string, patch: object) => Promise<unknown>;
+
 /** Writes each route as its manifest has it. Fields that the manifest lacks stay. */
-export async function resyncRoutes(world: World, objects: readonly ClusterObject[]): Promise<void> {
-  for (const object of objects.filter(({ kind }) => ROUTE_KINDS.includes(kind))) {
-    await world.kube.patch(
-      object.kind,
-      world.namespace,
-      object.metadata.name,
-      declared(world, object),
-    );
-  }
+export async function resyncRoutes(
+  world: World,
+  objects: readonly ClusterObject[],
+  sync: Sync,
+): Promise<void> {
+  for (const object of objects.filter(({ kind }) => ROUTE_KINDS.includes(kind)))
+    await sync(object.kind, object.metadata.name, declared(world, object));
 }
 
 /** Sets the image's tag in the object that a `workloadRef` names. */

@@ -1,6 +1,7 @@
 // The scenario file, as docs/scenarios.md describes it.
 import { parseDuration } from '@sluice/manifest';
 import { z } from 'zod';
+import { RULE_CALLS } from '../stand-ins/settings';
 
 const duration = z
   .union([z.string(), z.number()], 'must be a duration such as 500ms, 10s or 2m')
@@ -33,6 +34,7 @@ const world = z
     podStart: duration,
     ruleLag: duration,
     listenerSkew: duration,
+    awsCall: duration,
     targetLag: duration,
     healthCheck: duration,
     weightPropagation: duration,
@@ -41,6 +43,9 @@ const world = z
     rate: z.number().min(1).max(1000),
     readinessGates: z.boolean(),
     awsThrottled: z.boolean(),
+    throttledCalls: z.array(z.enum(RULE_CALLS)),
+    ruleQuota: count,
+    admissionWebhook: z.boolean(),
     images: z.record(z.string(), image),
   })
   .partial();

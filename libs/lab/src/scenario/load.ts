@@ -129,7 +129,15 @@ function explain(source: Source, issue: z.core.$ZodIssue): string[] {
 }
 
 function isForCluster({ kind }: ManifestDocument): boolean {
-  return Object.hasOwn(KINDS, kind) && !['ConfigMap', 'Namespace', 'Rollout'].includes(kind);
+  const unused = [
+    'ConfigMap',
+    'GRPCRoute',
+    'HorizontalPodAutoscaler',
+    'IngressClass',
+    'Namespace',
+    'Rollout',
+  ];
+  return Object.hasOwn(KINDS, kind) && !unused.includes(kind);
 }
 
 function named({ object, name, locate }: ManifestDocument): ClusterObject {

@@ -16,15 +16,18 @@ export class ObjectController implements Controller {
   private kubectl: Kubectl | undefined;
 
   constructor(
-    private readonly world: World,
+    protected readonly world: World,
     private readonly operator: Operator,
     private readonly labels: JsonObject = {},
   ) {}
 
   apply(object: JsonObject): Promise<void> {
     const rollout = mergePatch(object as RolloutObject, { metadata: { labels: this.labels } });
-    this.kubectl ??= new Kubectl(this.world, rollout.metadata.name);
-    return this.kubectl.apply(rollout);
+    return this.follow(rollout.metadata.name).apply(rollout);
+  }
+
+  protected follow(name: string): Kubectl {
+    return (this.kubectl ??= new Kubectl(this.world, name));
   }
 
   async direct(direction: Direction): Promise<void> {

@@ -54,13 +54,15 @@ export class Player implements Sight {
     const { world, judge, scenario } = this;
     world.configure(scenario.world);
     const url = await this.stage.serveMetrics((path) => this.metrics.answer(path));
-    await createObjects(world, this.metrics.redirect(url));
+    const objects = this.metrics.redirect(url);
+    await (this.stage.create?.(objects) ?? createObjects(world, objects));
     await this.apply();
     const { podStart, ruleLag, healthCheck } = world.settings;
     await this.waitFor(DEFAULT_WITHIN_MS + 5 * (podStart + ruleLag + healthCheck), () => {
       const unsettled = world.settled ? undefined : 'the routers have not settled';
       return firstAmiss({ phase: 'Healthy' }, this) ?? judge.whyNotServing() ?? unsettled;
     });
+    await this.waitFor(DEFAULT_WITHIN_MS, () => this.stage.whyNotServing?.());
     if (judge.entrances.all().length === 0) {
       throw new Error(
         'the manifests have no Ingress, VirtualService or HTTPRoute to send requests to',
@@ -111,7 +113,7 @@ export class Player implements Sight {
   private async obey(verb: (typeof VERBS)[number]): Promise<void> {
     const { world, controller } = this;
     if (verb === 'crash') return controller.crash();
-    if (verb === 'resync') return resyncRoutes(world, this.scenario.objects);
+    if (verb === 'resync') return resyncRoutes(world, this.scenario.objects, this.stage.sync);
     if (this.owed && verb === 'abort') await controller.directOffline({ type: verb });
     if (this.owed) return;
     if (verb === 'restart') {
@@ -195,11 +197,14 @@ export class Player implements Sight {
     this.judge.expectFallback(stable && !this.owed ? tagOf(stable) : undefined);
   }
 
-  private async waitFor(withinMs: number, amiss: () => string | undefined): Promise<void> {
+  private async waitFor(
+    withinMs: number,
+    amiss: () => string | undefined | Promise<string | undefined>,
+  ): Promise<void> {
     const { clock } = this.world;
     for (const deadline = clock.now() + withinMs; ; await sleep(clock, POLL_MS)) {
       await this.askStatus();
-      const found = amiss();
+      const found = await amiss();
       if (!found) return;
       if (clock.now() >= deadline) throw this.failure(`after ${withinMs / 1000} s, ${found}`);
     }

@@ -21,6 +21,8 @@ export interface Verdict {
   readonly awsCalls: number;
   readonly failures: readonly string[];
   readonly transcript?: readonly string[];
+  /** With `--cluster peers`: what was real, and what was a stand-in for want of a program. */
+  readonly peers?: readonly string[];
 }
 
 export interface RehearsalOptions extends StageOptions {
@@ -75,7 +77,11 @@ async function perform(
   }
   const seconds = Number(secondsSince(start, world.clock.now()));
   const awsCalls = world.elbv2.calls - callsBefore;
-  const failures = [...(failure ? [failure] : []), ...findingsOf(judge, start)];
+  const failures = [
+    ...(failure ? [failure] : []),
+    ...findingsOf(judge, start),
+    ...(stage.findings?.() ?? []),
+  ];
   const history = options.transcript ? await stage.controller.history().catch(() => []) : undefined;
   return {
     scenario: scenario.name,

@@ -4,6 +4,8 @@ import type { KindName } from '@sluice/kubernetes';
 import type { Answer, Call } from '../stand-ins/calls';
 import type { Happening, World } from '../stand-ins/world';
 import type { JsonObject } from '../support/json';
+import type { Sync } from './cluster';
+import type { ClusterObject } from './load';
 
 /** A fresh, empty namespace with its stand-ins running, and a controller that watches it. */
 export interface Stage {
@@ -11,6 +13,13 @@ export interface Stage {
   readonly controller: Controller;
   /** Carries one request through a router's data plane to a pod. It never rejects. */
   send(call: Call): Promise<Answer>;
+  readonly sync: Sync;
+  /** Brings the manifests to the cluster, where that takes more than creating them. */
+  create?(objects: readonly ClusterObject[]): Promise<void>;
+  /** Why a real router is not yet serving what its stand-in is. */
+  whyNotServing?(): Promise<string | undefined>;
+  /** Where real routers have disagreed with their stand-ins. */
+  findings?(): readonly string[];
   /** Starts a metric service that the controller can reach, and resolves to its URL. */
   serveMetrics(answer: MetricService): Promise<string>;
   /** Tells of each write that changed nothing, where the stage can see those. No watch does. */

@@ -2,7 +2,7 @@
 import type { RolloutStatus } from '@sluice/domain';
 import { ModelSluice } from '../model/model-sluice';
 import type { World } from '../stand-ins/world';
-import { sleep } from '../support/clock';
+import { sleep, Timers } from '../support/clock';
 import { messageOf } from '../support/json';
 import type { FaultyNetwork } from './faulty-network';
 import type { TrialJudge } from './trial-judge';
@@ -58,12 +58,15 @@ export class DatabaseLoss {
     if (!sluice.isIdle || !(await sluice.isCheckpointed())) return;
     const { active } = network;
     network.active = false;
-    const rival = new ModelSluice(world, world.clock);
+    const timers = new Timers(world.clock);
+    const rival = new ModelSluice(world, timers);
     rival.id = sluice.id;
     rival.fleet.onError = (error) => judge.report('halted', messageOf(error));
     await sleep(world.clock, RIVAL_MS);
     const [own, other] = [await sluice.status(), await rival.status()];
     rival.fleet.stop();
+    // A job that it has put off for a day would keep the world from coming to rest.
+    timers.stop();
     network.active = active;
     if (own && !other?.message.includes('stands back'))
       judge.report('rival', `a second installation does not stand back: ${other?.message}`);

@@ -132,8 +132,10 @@ const BUDGETS: readonly [object, ...object[]] = [
   { maxSurge: 0, maxUnavailable: '100%' },
 ];
 
+const match = [{ headerName: 'x-canary', headerValue: { exact: 'yes' } }];
+export const HEADER_STEP = { setHeaderRoute: { name: HEADER_ROUTE, match } };
+
 export function drawSteps(dice: Dice, { strategy, routers = [] }: Site): object[] {
-  const match = [{ headerName: 'x-canary', headerValue: { exact: 'yes' } }];
   const isRouted = Number(strategy === 'routed');
   const hasHeaders = Number(routers.some((router) => router !== 'nginx'));
   const step = (): object =>
@@ -143,7 +145,7 @@ export function drawSteps(dice: Dice, { strategy, routers = [] }: Site): object[
       [1.5, { analysis: drawAnalysis(dice) }],
       [3, { pause: { duration: dice.between(1, 30) } }],
       [isRouted, { setCanaryScale: dice.pick(CANARY_SCALES) }],
-      [hasHeaders, { setHeaderRoute: { name: HEADER_ROUTE, ...dice.sometimes(0.8, { match }) } }],
+      [hasHeaders, dice.chance(0.8) ? HEADER_STEP : { setHeaderRoute: { name: HEADER_ROUTE } }],
     ]);
   return Array.from({ length: dice.between(0, 5) }, step);
 }

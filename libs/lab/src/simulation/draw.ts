@@ -1,9 +1,9 @@
-import type { WorldSettings } from '../stand-ins/settings';
+import { RULE_CALLS, type WorldSettings } from '../stand-ins/settings';
 import { Dice } from './dice';
-import { drawRollout, drawSite, drawSteps, drawStrategy } from './draw-manifest';
+import { drawRollout, drawSite, drawSteps, drawStrategy, HEADER_STEP } from './draw-manifest';
 import { SICK_IMAGE } from './metrics';
 import { rolloutOf, strategyOf } from './site-rollout';
-import { mergePatch } from '../support/json';
+import { mergePatch, type JsonObject } from '../support/json';
 import { BAD_IMAGE, FAULTS, type Action, type Move, type Site, type Trial } from './trial';
 
 const LONGEST_RULE_LAG_MS = 20 * 60_000;
@@ -16,17 +16,19 @@ export function drawTrial(seed: number): Trial {
   const faults = FAULTS.filter(() => dice.chance(0.25)).map(
     (fault) => [fault, dice.pick([0.03, 0.1, 0.3])] as const,
   );
+  const isMidCanary = site.strategy === 'routed' && dice.chance(0.25);
+  const rollout = drawRollout(dice, site);
   const trial = {
     seed,
     site,
-    rollout: drawRollout(dice, site),
+    rollout: isMidCanary ? mergePatch(rollout, withLongPause(dice, site)) : rollout,
     world: drawWorld(dice),
     workers: dice.between(1, 3),
     faults: Object.fromEntries(faults),
     script: [],
     lastImage: dice.chance(0.3),
   };
-  const script = drawScript(dice, trial);
+  const script = isMidCanary ? drawMidCanary(dice, trial) : drawScript(dice, trial);
   const viaObject = dice.chance(0.15);
   const losesObject = viaObject && dice.chance(0.5);
   const moves = losesObject ? withLossOfObject(dice, trial, script) : script;
@@ -76,6 +78,8 @@ function drawWorld(dice: Dice): Partial<WorldSettings> {
     ...dice.sometimes(0.5, { targetPropagation: dice.magnitude(10, 15_000) }),
     ...dice.sometimes(0.3, { requestTime: dice.magnitude(10, 10_000) }),
     ...dice.sometimes(0.3, { readinessGates: true }),
+    ...dice.sometimes(0.3, { awsCall: dice.magnitude(10, 5000) }),
+    ...dice.sometimes(0.3, { admissionWebhook: false }),
   };
 }
 
@@ -117,14 +121,55 @@ function drawScript(dice: Dice, trial: Trial): Move[] {
   return script;
 }
 
+/** Steps that stop with traffic on the canary. A header route may come before the pause, or after it. */
+function withLongPause(dice: Dice, site: Site): JsonObject {
+  const steps: object[] = [
+    { setWeight: dice.pick([25, 50, 75, 100]) },
+    { pause: {} },
+    ...drawSteps(dice, site),
+  ];
+  if (site.routers?.some((router) => router !== 'nginx') && dice.chance(0.5))
+    steps.splice(dice.between(1, 2), 0, HEADER_STEP);
+  return { spec: { strategy: { canary: { steps } } } };
+}
+
+/** Moves at random times seldom find a canary that has its traffic, and seldom leave it alone afterwards. */
+function drawMidCanary(dice: Dice, trial: Trial): Move[] {
+  const pace = paceOf(trial);
+  const actions = [
+    ...actionsFor(dice, trial),
+    [40, (): Action => ({ do: 'promote' })] as const,
+    [40, (): Action => ({ do: 'abort' })] as const,
+  ];
+  const moves = Array.from({ length: dice.between(0, 3) }, (): Move => ({
+    after: dice.magnitude(1, pace),
+    ...dice.weighted(actions)(),
+  }));
+  const isCalm = moves.every((move) => move.do !== 'resync');
+  const first: Action =
+    isCalm && dice.chance(0.25)
+      ? { do: 'breakPods', version: 'v2' }
+      : { do: dice.pick(['promote', 'abort']) };
+  const ruleQuota = dice.pick([2, 3, 100, 100]);
+  return [
+    { after: 0, do: 'deploy', version: 'v2' },
+    { after: dice.between(0, 4 * pace), do: 'world', change: { ruleQuota } },
+    { after: 4 * pace, ...first },
+    ...moves,
+  ];
+}
+
 function actionsFor(dice: Dice, trial: Trial): (readonly [number, () => Action])[] {
   const { site } = trial;
   let newest = 2;
   const known = (): string => `v${dice.between(Math.max(1, newest - 2), newest)}`;
-  // A sync of the routes is survived only while the stable Service is able to take everything.
+  // With no webhook, a sync of the routes is survived only while the stable Service is able to take everything.
   const isDynamic = JSON.stringify(rolloutOf(trial)).includes('dynamicStableScale');
+  const hasHeaderRoute = JSON.stringify(trial.rollout).includes('headerName');
   const isAnalysed = JSON.stringify(trial.rollout).includes('templateName');
-  const mayResync = site.strategy === 'routed' && !site.pingPong && !isDynamic;
+  const mayResync =
+    site.strategy === 'routed' &&
+    (trial.world.admissionWebhook !== false || (!site.pingPong && !isDynamic));
   const [breaks, resyncs] = dice.chance(0.5) ? [3, 0] : [0, mayResync ? 3 : 0];
   const steps = (): object => ({ canary: { steps: drawSteps(dice, site) } });
   return [
@@ -154,6 +199,17 @@ function actionsFor(dice: Dice, trial: Trial): (readonly [number, () => Action])
     [3, () => ({ do: 'evict', pod: dice.between(0, 20) })],
     [3, () => ({ do: 'database', up: dice.chance(0.5) })],
     [4, () => ({ do: 'world', change: { awsThrottled: dice.chance(0.7) } })],
+    [
+      2,
+      () => ({
+        do: 'world',
+        change: { throttledCalls: RULE_CALLS.filter(() => dice.chance(0.4)) },
+      }),
+    ],
+    [
+      hasHeaderRoute ? 8 : 0,
+      () => ({ do: 'world', change: { ruleQuota: dice.pick([2, 3, 100]) } }),
+    ],
     [2, () => ({ do: 'world', change: { ruleLag: drawRuleLag(dice) } })],
     [breaks, () => ({ do: 'breakPods', version: known() })],
     [breaks && 2, () => ({ do: 'stopStarting', version: dice.pick(['v1', 'v1', known()]) })],

@@ -2,6 +2,7 @@ import type { Outcome } from '@sluice/domain';
 import { LogUnavailable } from '@sluice/event-store';
 import { demandOf, type Demand } from '../judge/demand';
 import { livePods } from '../judge/pods';
+import { syncOnModel } from '../model/admission';
 import type { ModelSluice } from '../model/model-sluice';
 import { resyncRoutes, tagWorkload } from '../scenario/cluster';
 import type { Kubectl } from '../scenario/kubectl';
@@ -153,7 +154,12 @@ export class Operator {
       case 'world':
         return world.configure(action.change);
       case 'resync':
-        return this.hasLostLastPod || resyncRoutes(world, this.objects);
+        return (
+          this.hasLostLastPod ||
+          resyncRoutes(world, this.objects, (kind, name, patch) =>
+            syncOnModel(world, kind, name, patch),
+          )
+        );
       case 'breakPods':
         return this.isWriting || judge.breakPods(action.version);
       case 'stopStarting':

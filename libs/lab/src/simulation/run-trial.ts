@@ -146,8 +146,12 @@ async function suffer({ clock, world, network, operator }: Cast, trial: Trial): 
 
 async function recover(cast: Cast, judge: Judge, trial: Trial): Promise<Finding | undefined> {
   const { clock, world, operator } = cast;
+  const { ruleQuota } = DEFAULT_SETTINGS;
   const ruleLag = Math.min(world.settings.ruleLag, DEFAULT_SETTINGS.ruleLag);
-  await operator.make({ do: 'world', change: { awsThrottled: false, ruleLag } });
+  await operator.make({
+    do: 'world',
+    change: { awsThrottled: false, throttledCalls: [], ruleQuota, ruleLag },
+  });
   await operator.make({ do: 'database', up: true });
   for (let s = 0; s < LONGEST_STALL_S && operator.ownership.isVacant; s += 10) {
     await sleep(clock, 10_000);

@@ -26,8 +26,8 @@ export function objectsOf(site: Site): ClusterObject[] {
   const { strategy, routers = [], stableIngress, canaryIngress, disruptionBudget } = site;
   const routes = [
     ...routers.flatMap((router) => ROUTES[router](site)),
-    ...(stableIngress ? [ingress(site, stableIngress, 'stable', direct('shop-stable'))] : []),
-    ...(canaryIngress ? [ingress(site, canaryIngress, 'canary', direct('shop-canary'))] : []),
+    ...(stableIngress ? [ingress(site, stableIngress, 'stable', byName('shop-stable'))] : []),
+    ...(canaryIngress ? [ingress(site, canaryIngress, 'canary', byName('shop-canary'))] : []),
     ...(strategy === 'basic' && !stableIngress
       ? [ingress(site, 'alb', 'all', direct('shop'))]
       : []),
@@ -85,12 +85,17 @@ function direct(name: string): object {
   return { name, port: { number: 80 } };
 }
 
+/** nginx makes an upstream of its own for it, which the canary's weight does not touch. */
+function byName(name: string): object {
+  return { name, port: { name: 'http' } };
+}
+
 function service(site: Site, name: string): ClusterObject {
   const type = site.instanceTargets ? 'NodePort' : 'ClusterIP';
   return object('Service', name, {
     type,
     selector: selectorOf(site, name),
-    ports: [{ port: 80, targetPort: 8080 }],
+    ports: [{ name: 'http', port: 80, targetPort: 8080 }],
   });
 }
 

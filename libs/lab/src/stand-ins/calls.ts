@@ -15,7 +15,9 @@ export interface Answer {
   readonly status: number;
   /** The lane that the data plane chose, if it got that far. */
   readonly lane?: Lane;
-  /** The version of the pod that answered. */
+  /** Such a router does not say which lane it chose. */
+  readonly isFromRealRouter?: boolean;
+  /** The version of the pod that answered. With none, the request was dropped. */
   readonly version?: string;
   readonly cookie?: string;
 }

@@ -106,11 +106,12 @@ export function onGatewayChange(mirror: Mirror, listener: () => void): void {
 }
 
 /** Every controller accepts a route as soon as it has read it, before any request follows it. */
-export function acceptRoutes(world: Surroundings): void {
+export function acceptRoutes(world: Surroundings, except: readonly string[]): void {
   const { kube, mirror, namespace, clock } = world;
   const accept = reconciler(world, (name) => {
     const route = mirror.get('HTTPRoute', name);
-    if (!route) return undefined;
+    if (!route || parentsOf(route).some((each) => except.includes(controllerOf(mirror, each.name))))
+      return undefined;
     const refs = (specOf<RouteSpec>(route).rules ?? []).flatMap((rule) => rule.backendRefs ?? []);
     const resolved = refs.every((ref) => mirror.get('Service', ref.name));
     const condition = (type: string, holds: boolean): object => ({

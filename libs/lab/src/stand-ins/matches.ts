@@ -48,7 +48,11 @@ export function textMatch(kind: MatchKind, value: string): TextMatch {
 export const ANY_PATH: PathMatch = textMatch('prefix', '/');
 
 export function headerTest(name: string, kind: MatchKind, value: string): HeaderTest {
-  return { name: name.toLowerCase(), ...textMatch(kind, value) };
+  return {
+    name: name.toLowerCase(),
+    regex: kind === 'regex' ? value : undefined,
+    ...textMatch(kind, value),
+  };
 }
 
 /**

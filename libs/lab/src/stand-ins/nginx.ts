@@ -1,4 +1,5 @@
 import type { Ingress } from '@sluice/kubernetes';
+import { entry } from '../support/json';
 import { redeclared } from '../support/objects';
 import type { ProxyEndpoints } from './endpoints';
 import { annotation, entriesOf, isForAlb, pathMatch, type IngressEntry } from './ingress';
@@ -43,6 +44,33 @@ function stickiness(main: Ingress, canary: Ingress): number | undefined {
   return Number(annotation(main, 'session-cookie-max-age')) * 1000 || SESSION_COOKIE_MS;
 }
 
+const upstreamOf = ({ backend: { name, port } }: IngressEntry): string =>
+  `${name}:${port?.number ?? port?.name}`;
+
+interface Alternative {
+  readonly service: string;
+  /** The Ingress whose annotations steer requests to it. */
+  readonly steering: Ingress;
+}
+
+/**
+ * By main upstream. A canary is found by its host and path, and then serves every path that leads
+ * to that upstream. Only the first counts, and only if no older Ingress has made its upstream.
+ */
+function alternativesOf(oldestFirst: readonly Ingress[]): ReadonlyMap<string, Alternative> {
+  const places = oldestFirst.flatMap((ingress) =>
+    entriesOf(ingress).map((place) => ({ ingress, place })),
+  );
+  const alternatives = new Map<string, Alternative>();
+  for (const { place } of places.filter(({ ingress }) => isCanary(ingress))) {
+    const main = places.find((each) => !isCanary(each.ingress) && samePlace(each.place, place));
+    const steering = places.find((each) => upstreamOf(each.place) === upstreamOf(place))?.ingress;
+    if (!main || !steering || upstreamOf(main.place) === upstreamOf(place)) continue;
+    entry(alternatives, upstreamOf(main.place), () => ({ service: place.backend.name, steering }));
+  }
+  return alternatives;
+}
+
 /** ingress-nginx: a canary is a second Ingress for the same host and path. */
 export class Nginx extends Proxy {
   constructor(world: Surroundings, endpoints: ProxyEndpoints) {
@@ -62,16 +90,24 @@ export class Nginx extends Proxy {
 
   protected translate(): Listener[] {
     const ingresses = this.world.mirror.all('Ingress').filter((ingress) => !isForAlb(ingress));
-    const canaries = ingresses.filter(isCanary);
+    const alternatives = alternativesOf(
+      ingresses.toSorted((a, b) =>
+        a.metadata.creationTimestamp.localeCompare(b.metadata.creationTimestamp),
+      ),
+    );
     const routes = ingresses
       .filter((ingress) => !isCanary(ingress))
-      .flatMap((main) => entriesOf(main).map((place) => this.routesAt(main, place, canaries)))
+      .flatMap((main) =>
+        entriesOf(main).map((place) =>
+          this.routesAt(main, place, alternatives.get(upstreamOf(place))),
+        ),
+      )
       .sort((a, b) => specificity(b[0]) - specificity(a[0]))
       .flat();
     return [{ name: 'nginx', routes }];
   }
 
-  private routesAt(ingress: Ingress, place: IngressEntry, canaries: readonly Ingress[]): Route[] {
+  private routesAt(ingress: Ingress, place: IngressEntry, alternative?: Alternative): Route[] {
     const main = this.leg({ service: place.backend.name }, 1);
     const route: Route = {
       source: `Ingress/${ingress.metadata.name}`,
@@ -80,27 +116,24 @@ export class Nginx extends Proxy {
       headers: [],
       legs: [main],
     };
-    for (const canary of canaries) {
-      const service = entriesOf(canary).find((other) => samePlace(other, place))?.backend.name;
-      if (!service || service === main.lane.service) continue;
-      const number = (name: string): number => parseInt(annotation(canary, name) ?? '', 10) || 0;
-      const total = Math.max(100, number('canary-weight-total'));
-      const weight = Math.min(total, Math.max(0, number('canary-weight')));
-      const leg: CanaryLeg = { ...this.leg({ service }, 1), main };
-      const legs = [
-        { ...main, weight: total - weight },
-        { ...leg, weight },
-      ];
-      return [
-        ...overrides(canary).map(([test, picks]) => ({
-          ...route,
-          headers: [test],
-          legs: [picks ? leg : main],
-        })),
-        { ...route, legs, stickyMs: stickiness(ingress, canary) },
-      ];
-    }
-    return [route];
+    if (!alternative || !isCanary(alternative.steering)) return [route];
+    const { service, steering: canary } = alternative;
+    const number = (name: string): number => parseInt(annotation(canary, name) ?? '', 10) || 0;
+    const total = Math.max(100, number('canary-weight-total'));
+    const weight = Math.min(total, Math.max(0, number('canary-weight')));
+    const leg: CanaryLeg = { ...this.leg({ service }, 1), main };
+    const legs = [
+      { ...main, weight: total - weight },
+      { ...leg, weight },
+    ];
+    return [
+      ...overrides(canary).map(([test, picks]) => ({
+        ...route,
+        headers: [test],
+        legs: [picks ? leg : main],
+      })),
+      { ...route, legs, stickyMs: stickiness(ingress, canary) },
+    ];
   }
 }
 

@@ -28,6 +28,8 @@ export interface Route {
   readonly legs: readonly Leg[];
   /** How long a client stays with the leg that it was given. */
   readonly stickyMs?: number;
+  /** Each request renews the cookie. AWS does not say that an ALB does, nor that it does not. */
+  readonly renews?: boolean;
   /** The answer when no leg has any weight. 503 if absent. */
   readonly status?: number;
 }
@@ -65,6 +67,8 @@ export type PathMatch = TextMatch;
 export interface HeaderTest extends TextMatch {
   /** In lower case. */
   readonly name: string;
+  /** As it was written, if it is one. */
+  readonly regex?: string | undefined;
 }
 
 export interface Request {
@@ -111,7 +115,7 @@ export type Dispatch =
   | { readonly target: string; readonly pool: Pool; readonly cookie?: string }
   | { readonly target?: undefined; readonly pool?: Pool; readonly status: number };
 
-/** A sticky cookie names a pool and the time when it lapses. Using it does not renew it. */
+/** A sticky cookie names a pool and the time when it lapses. */
 export function dispatch(
   router: Router,
   route: Route | undefined,
@@ -128,6 +132,7 @@ export function dispatch(
   const pool = router.reach(leg);
   const target = pool.targets[Math.floor(random() * pool.targets.length)];
   if (target === undefined) return { pool, status: 503 };
-  const issued = route.stickyMs && !stuck ? `${leg.pool}|${now + route.stickyMs}` : undefined;
+  const issued =
+    route.stickyMs && (!stuck || route.renews) ? `${leg.pool}|${now + route.stickyMs}` : undefined;
   return { target, pool, cookie: issued };
 }

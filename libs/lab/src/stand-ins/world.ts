@@ -3,10 +3,11 @@ import { batched, Timers, type Cancel, type Clock } from '../support/clock';
 import { mergePatch, sameJson } from '../support/json';
 import { isReady, isTerminating, versionOf } from '../support/objects';
 import { Account } from './alb/account';
+import { gatesFor } from './alb/bindings';
 import { AlbController } from './alb/controller';
 import { Elbv2StandIn } from './alb/elbv2';
 import { ProxyEndpoints } from './endpoints';
-import { acceptRoutes, GatewayProxy } from './gateway';
+import { acceptRoutes, ALB_GATEWAY_CONTROLLER, GatewayProxy } from './gateway';
 import { Istio } from './istio';
 import { runJobPods } from './job-pods';
 import { Kubelet, NODE_NAME } from './kubelet';
@@ -21,6 +22,13 @@ export interface Happening {
   readonly describe: () => string;
 }
 
+export interface WorldOptions {
+  /** Worlds that share one must name their load balancers alike only to share those. */
+  readonly account?: Account | undefined;
+  /** The Gateway controllers that really run, by name. Their stand-ins write nothing. */
+  readonly realControllers?: readonly string[];
+}
+
 /** One namespace with all its stand-ins. It is the same on the model and on a real API server. */
 export class World implements Surroundings {
   settings = DEFAULT_SETTINGS;
@@ -30,7 +38,7 @@ export class World implements Surroundings {
   readonly routers: readonly Router[];
   readonly elbv2: Elbv2StandIn;
   readonly transcript: Happening[] = [];
-  private readonly alb: AlbController;
+  readonly alb: AlbController;
   private readonly observers = new Set<() => void>();
   private readonly notify: () => void;
 
@@ -38,8 +46,7 @@ export class World implements Surroundings {
     readonly kube: KubeClient,
     clock: Clock,
     readonly namespace: string,
-    /** Worlds that share one must name their load balancers alike only to share those. */
-    account = new Account(),
+    { account = new Account(), realControllers = [] }: WorldOptions = {},
   ) {
     this.clock = new Timers(clock);
     this.notify = batched(this.clock, 0, () => this.observers.forEach((observe) => observe()));
@@ -47,12 +54,15 @@ export class World implements Surroundings {
     this.narrate();
     this.kubelet = new Kubelet(this);
     const endpoints = new ProxyEndpoints(this);
-    this.alb = new AlbController(this, this.kubelet, endpoints, account);
+    const isAlbReal = realControllers.includes(ALB_GATEWAY_CONTROLLER);
+    this.alb = new AlbController(this, this.kubelet, endpoints, account, isAlbReal);
     this.elbv2 = new Elbv2StandIn(this, account);
     const proxies = [Nginx, Istio, GatewayProxy].map((StandIn) => new StandIn(this, endpoints));
     this.routers = [this.alb, ...proxies];
-    acceptRoutes(this);
+    acceptRoutes(this, realControllers);
     runJobPods(this);
+    // For the gates of new pods, and for whoever follows a real controller.
+    this.mirror.on('TargetGroupBinding', () => undefined);
     this.mirror.start();
   }
 
@@ -63,11 +73,12 @@ export class World implements Surroundings {
 
   configure(changes: Partial<WorldSettings>): void {
     this.settings = mergePatch(this.settings, changes);
+    this.alb.retry();
   }
 
   /** What admission makes of a new pod. Nothing schedules pods, so it also binds it to the node. */
   admit(pod: Pod): Pod {
-    const gates = [...(pod.spec.readinessGates ?? []), ...this.alb.bindings.gatesFor(pod)];
+    const gates = [...(pod.spec.readinessGates ?? []), ...gatesFor(this, pod)];
     const gated = gates.length > 0 ? { readinessGates: gates } : {};
     return { ...pod, spec: { ...pod.spec, nodeName: NODE_NAME, ...gated } };
   }

@@ -68,7 +68,7 @@ export class Account {
     const parts = this.listenerParts().filter(({ arn }) => arn === listener);
     return rulesOf(
       listener,
-      parts.flatMap((part) => part.listener.routes),
+      parts.map((part) => part.listener.routes),
     );
   }
 

@@ -71,17 +71,6 @@ export class Bindings {
     for (const pod of this.world.mirror.all('Pod')) this.updateGates(pod.metadata.name);
   }
 
-  /** The gates that the webhook gives a new pod: one for each binding whose Service selects it now. */
-  gatesFor({ metadata }: Pod): { conditionType: string }[] {
-    const { mirror, settings } = this.world;
-    if (!settings.readinessGates) return [];
-    return mirror
-      .all('TargetGroupBinding')
-      .filter(({ spec }) => spec.targetType === 'ip')
-      .filter(({ spec }) => selects(mirror.get('Service', spec.serviceRef.name), metadata.labels))
-      .map((binding) => ({ conditionType: GATE_PREFIX + binding.metadata.name }));
-  }
-
   private resolve(binding: Binding): void {
     const { mirror } = this.world;
     const { service, targetType, targetPort } = binding.group.plan;
@@ -130,4 +119,17 @@ export class Bindings {
     };
     return kube.patch('Pod', namespace, name, patch, 'status');
   }
+}
+
+/** The gates that the webhook gives a new pod: one for each binding whose Service selects it now. */
+export function gatesFor(
+  { mirror, settings }: Surroundings,
+  { metadata }: Pod,
+): { conditionType: string }[] {
+  if (!settings.readinessGates) return [];
+  return mirror
+    .all('TargetGroupBinding')
+    .filter(({ spec }) => spec.targetType === 'ip')
+    .filter(({ spec }) => selects(mirror.get('Service', spec.serviceRef.name), metadata.labels))
+    .map((binding) => ({ conditionType: GATE_PREFIX + binding.metadata.name }));
 }

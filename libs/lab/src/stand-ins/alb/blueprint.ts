@@ -21,6 +21,8 @@ export interface AlbRoute extends Route {
   readonly legs: readonly AlbLeg[];
   /** As the ELBv2 API shows them. The listener's default rule has none. */
   readonly conditions: readonly RuleCondition[];
+  /** Of a rule that has been deployed. */
+  readonly priority?: number | undefined;
 }
 
 /** `pool` is the ARN of the target group. */

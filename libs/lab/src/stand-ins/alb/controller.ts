@@ -1,5 +1,4 @@
-import { sleep } from '../../support/clock';
-import { entry, messageOf, sameJson } from '../../support/json';
+import { messageOf, sameJson } from '../../support/json';
 import { redeclared } from '../../support/objects';
 import type { ProxyEndpoints } from '../endpoints';
 import { ALB_GATEWAY_CONTROLLER, controllerOf, onGatewayChange } from '../gateway';
@@ -10,40 +9,41 @@ import type { Surroundings } from '../surroundings';
 import type { Account, Tenant } from './account';
 import { publishAddresses } from './addresses';
 import { Bindings } from './bindings';
-import type { Blueprint, GroupPlan } from './blueprint';
+import type { Blueprint } from './blueprint';
+import { Deployer } from './deployer';
 import { gatewayBlueprint } from './gateway-blueprint';
 import { balancerOf, ingressBlueprint } from './ingress-blueprint';
 import { LoadBalancers } from './load-balancers';
-import { TargetGroup } from './target-group';
 
 const NOTHING: Blueprint = { listeners: [] };
 const GATEWAY_PREFIX = 'gateway/';
 
-function groupsOf({ listeners }: Blueprint): Map<string, GroupPlan> {
-  const legs = listeners.flatMap(({ routes }) => routes.flatMap((route) => route.legs));
-  return new Map(legs.map(({ group }) => [group.arn, group]));
-}
-
-/** The AWS Load Balancer Controller, and the ALBs that it keeps. */
+/**
+ * The AWS Load Balancer Controller, and the ALBs that it keeps. Beside the real controller it only
+ * reads the objects, and `aws` is told what that one has deployed.
+ */
 export class AlbController implements Router, Tenant {
   readonly aws: LoadBalancers;
-  readonly bindings: Bindings;
+  private readonly deployer: Deployer | undefined;
   /** By load balancer: the last blueprint that could be built, and the last that was deployed. */
   private readonly wanted = new Map<string, Blueprint>();
   private readonly deployed = new Map<string, Blueprint>();
   private readonly broken = new Set<string>();
+  private readonly unfinished = new Set<string>();
   private writtenListeners: readonly Listener[] = [];
   private readonly publish: () => void;
 
   constructor(
     private readonly world: Surroundings,
-    private readonly kubelet: Kubelet,
-    private readonly endpoints: ProxyEndpoints,
+    kubelet: Kubelet,
+    endpoints: ProxyEndpoints,
     private readonly account: Account,
+    isBesideReal: boolean,
   ) {
     const { mirror } = world;
-    this.aws = new LoadBalancers(world);
-    this.bindings = new Bindings(world);
+    const bindings = isBesideReal ? undefined : new Bindings(world);
+    this.aws = new LoadBalancers(world, kubelet, endpoints, (pod) => bindings?.updateGates(pod));
+    this.deployer = bindings && new Deployer(world, this.aws, bindings);
     this.publish = publishAddresses(world, this.aws);
     mirror.on('Ingress', (now, before) => {
       if (!redeclared(now, before)) return;
@@ -61,9 +61,6 @@ export class AlbController implements Router, Tenant {
       const known = [...this.wanted.keys()].filter((name) => name.startsWith(GATEWAY_PREFIX));
       const present = mirror.all('Gateway').map(({ metadata }) => GATEWAY_PREFIX + metadata.name);
       for (const balancer of new Set([...known, ...present])) this.read(balancer);
-    });
-    kubelet.onProcess(({ address }) => {
-      for (const group of this.aws.groups.values()) group.check(address);
     });
   }
 
@@ -111,47 +108,26 @@ export class AlbController implements Router, Tenant {
     this.account.reconcile(balancer, this);
   }
 
+  /** The world's settings have changed, so what AWS throttled or refused may now go through. */
+  retry(): void {
+    this.deployer?.retry();
+    for (const balancer of [...this.unfinished]) this.account.reconcile(balancer, this);
+  }
+
   /** A reconcile carries what was written when it began. Edits made meanwhile merge into the next. */
   begin(balancer: string): Promise<void> | undefined {
     const blueprint = this.wanted.get(balancer) ?? NOTHING;
     const old = this.deployed.get(balancer) ?? NOTHING;
-    if (this.broken.has(balancer) || sameJson(blueprint, old)) return undefined;
+    if (
+      this.broken.has(balancer) ||
+      (!this.unfinished.delete(balancer) && sameJson(blueprint, old))
+    )
+      return undefined;
     this.deployed.set(balancer, blueprint);
-    return this.deploy(balancer, blueprint, old);
-  }
-
-  /** Target groups, then the rules of one listener after another, then bindings. */
-  private async deploy(balancer: string, blueprint: Blueprint, old: Blueprint): Promise<void> {
-    const { aws, world } = this;
-    await sleep(world.clock, world.settings.ruleLag);
-    const plans = groupsOf(blueprint);
-    const groups = [...plans.values()].map((plan) =>
-      entry(aws.groups, plan.arn, () => this.create(plan)),
-    );
-    for (const [index, listener] of blueprint.listeners.entries()) {
-      if (index > 0) await sleep(world.clock, world.settings.listenerSkew);
-      aws.putListener(balancer, listener);
-    }
-    for (const { name } of old.listeners) {
-      if (!blueprint.listeners.some((listener) => listener.name === name)) aws.deleteListener(name);
-    }
-    if (blueprint.listeners.length === 0) aws.balancers.delete(balancer);
-    for (const group of groups) this.bindings.bind(group);
-    this.publish();
-    for (const arn of groupsOf(old).keys()) {
-      const group = aws.groups.get(arn);
-      if (!group || plans.has(arn)) continue;
-      this.bindings.unbind(group);
-      aws.deleteGroup(group);
-    }
-  }
-
-  private create(plan: GroupPlan): TargetGroup {
-    const lane = { service: plan.service };
-    const nodePort = plan.targetType === 'instance' ? this.endpoints.pool('node', lane) : undefined;
-    return new TargetGroup(plan, this.world, this.kubelet, nodePort, (address) => {
-      const pod = this.kubelet.at(address);
-      if (pod) this.bindings.updateGates(pod.name);
+    return this.deployer?.deploy(balancer, blueprint).then((isDone) => {
+      if (isDone) return this.publish();
+      this.unfinished.add(balancer);
+      this.world.changed(() => `ALB ${balancer} is left half done: it has too many rules`);
     });
   }
 }

@@ -54,6 +54,23 @@ function each<T>(
   return names.map((name) => find(name) ?? notFound(what));
 }
 
+export function healthOf(
+  group: TargetGroup,
+  targets: readonly aws.TargetDescription[] = [],
+): aws.DescribeTargetHealthOutput {
+  const listed = group.listed();
+  const asked = targets.map(
+    ({ Id = '', Port }) =>
+      listed.find(({ id }) => id === Id) ?? { id: Id, port: Port, state: 'unused' as const },
+  );
+  return {
+    TargetHealthDescriptions: (asked.length > 0 ? asked : listed).map(({ id, port, state }) => ({
+      Target: { Id: id, Port: port },
+      TargetHealth: HEALTH[state],
+    })),
+  };
+}
+
 /** The read calls of the ELBv2 API, behind the account's token bucket. */
 export class Elbv2StandIn implements Elbv2Api {
   constructor(
@@ -146,22 +163,11 @@ export class Elbv2StandIn implements Elbv2Api {
   ): Promise<aws.DescribeTargetHealthOutput> {
     this.admit();
     const group = this.account.group(input.TargetGroupArn ?? '') ?? notFound('TargetGroup');
-    const listed = group.listed();
-    const asked = input.Targets?.length
-      ? input.Targets.map(
-          ({ Id = '', Port }) =>
-            listed.find(({ id }) => id === Id) ?? { id: Id, port: Port, state: 'unused' as const },
-        )
-      : listed;
-    return {
-      TargetHealthDescriptions: asked.map(({ id, port, state }) => ({
-        Target: { Id: id, Port: port },
-        TargetHealth: HEALTH[state],
-      })),
-    };
+    return healthOf(group, input.Targets);
   }
 
-  private admit(): void {
+  /** Counts a call, and throws if it is throttled. */
+  admit(): void {
     const { clock, settings } = this.world;
     if (!this.account.admit(clock.now(), settings.awsThrottled))
       throw new Elbv2Error('Throttling', 'Rate exceeded');

@@ -33,9 +33,12 @@ export function gatewayBlueprint(balancer: string, gateway: KubeObject, mirror: 
       },
       (service) => mirror.get('Service', service),
     );
-    const headers = route.headers.map((test) => ({
+    const headers = route.headers.map(({ name: HttpHeaderName, regex, example }) => ({
       Field: 'http-header',
-      HttpHeaderConfig: { HttpHeaderName: test.name, RegexValues: [test.pattern.source] },
+      HttpHeaderConfig: {
+        HttpHeaderName,
+        ...(regex ? { RegexValues: [regex] } : { Values: [example] }),
+      },
     }));
     return {
       ...route,

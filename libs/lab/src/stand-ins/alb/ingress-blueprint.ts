@@ -17,7 +17,7 @@ import {
   type GroupOwner,
 } from './blueprint';
 
-type Action = Pick<AlbRoute, 'legs' | 'stickyMs' | 'status'>;
+type Action = Pick<AlbRoute, 'legs' | 'stickyMs' | 'renews' | 'status'>;
 
 const MAX_VALUES_PER_CONDITION = 3;
 const MAX_VALUES_PER_RULE = 5;
@@ -183,5 +183,6 @@ function actionOf(action: unknown, owner: GroupOwner, mirror: Mirror): Action {
   return {
     legs: forwardTo(backends, owner, (name) => mirror.get('Service', name)),
     stickyMs: seconds * 1000 || undefined,
+    renews: true,
   };
 }

@@ -1,13 +1,16 @@
 import { lagged } from '../../support/clock';
 import { entry } from '../../support/json';
 import { shortHash } from '../../support/random';
+import type { ProxyEndpoints } from '../endpoints';
+import type { Kubelet } from '../kubelet';
 import { describeRoutes, type Listener } from '../router';
 import type { Surroundings } from '../surroundings';
-import { abbreviated, ARN_PREFIX, type AlbListener } from './blueprint';
-import type { TargetGroup } from './target-group';
+import { abbreviated, ARN_PREFIX, type AlbListener, type GroupPlan } from './blueprint';
+import { TargetGroup } from './target-group';
 
 export interface DeployedListener {
   readonly arn: string;
+  readonly balancer: string;
   readonly balancerArn: string;
   readonly listener: AlbListener;
 }
@@ -29,9 +32,43 @@ export class LoadBalancers {
   inForce: readonly Listener[] = [];
   private readonly propagation = new Map<string, (listener: Listener | undefined) => void>();
 
-  constructor(private readonly world: Surroundings) {}
+  constructor(
+    private readonly world: Surroundings,
+    private readonly kubelet: Kubelet,
+    private readonly endpoints: ProxyEndpoints,
+    private readonly onHealthy: (pod: string) => void,
+  ) {
+    kubelet.onProcess(({ address }) => {
+      for (const group of this.groups.values()) group.check(address);
+    });
+  }
 
-  putListener(balancer: string, listener: AlbListener): void {
+  /** The target group of a plan, which is created if need be. */
+  group(plan: GroupPlan): TargetGroup {
+    const { world, kubelet, endpoints } = this;
+    return entry(this.groups, plan.arn, () => {
+      const lane = { service: plan.service };
+      const nodePort = plan.targetType === 'instance' ? endpoints.pool('node', lane) : undefined;
+      return new TargetGroup(plan, world, kubelet, nodePort, (address) => {
+        const pod = kubelet.at(address);
+        if (pod) this.onHealthy(pod.name);
+      });
+    });
+  }
+
+  listenersOf(balancer: string): AlbListener[] {
+    const own = [...this.listeners.values()].filter((each) => each.balancer === balancer);
+    return own.map(({ listener }) => listener);
+  }
+
+  /** Default rules do not count. */
+  isAtQuota(balancer: string): boolean {
+    const routes = this.listenersOf(balancer).flatMap((listener) => listener.routes);
+    return routes.filter(({ priority }) => priority).length >= this.world.settings.ruleQuota;
+  }
+
+  /** `call` is the action of the ELBv2 API that has made it so. */
+  putListener(balancer: string, listener: AlbListener, call: string): void {
     const hash = shortHash(balancer);
     const name = `k8s-${abbreviated(balancer)}-${hash}`;
     const path = `app/${name}/${hash}`;
@@ -39,10 +76,13 @@ export class LoadBalancers {
     this.balancers.set(balancer, { arn: balancerArn, name, hostname: `${name}.elb.example` });
     this.listeners.set(listener.name, {
       arn: `${ARN_PREFIX}:listener/${path}/${listener.port}`,
+      balancer,
       balancerArn,
       listener,
     });
-    this.world.changed(() => `${listener.name} shows ${describeRoutes(listener.routes)}`);
+    this.world.changed(
+      () => `${listener.name} shows, after ${call}: ${describeRoutes(listener.routes)}`,
+    );
     this.propagate(listener.name, listener);
   }
 
@@ -52,7 +92,9 @@ export class LoadBalancers {
   }
 
   /** There is no deregistration delay for a group that is deleted. */
-  deleteGroup(group: TargetGroup): void {
+  deleteGroup(arn: string): void {
+    const group = this.groups.get(arn);
+    if (!group) return;
     group.cut = true;
     this.groups.delete(group.id);
     this.world.changed(() => `target group ${group.plan.name} of ${group.plan.service} is deleted`);

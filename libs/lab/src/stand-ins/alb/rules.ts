@@ -19,8 +19,8 @@ function actionOf({ legs, stickyMs, status = 503 }: Partial<AlbRoute>): aws.Acti
   };
 }
 
-/** A rule's ARN goes with its priority, so it can come to mean another route. */
-export function rulesOf(arn: string, routes: readonly AlbRoute[]): aws.Rule[] {
+/** Each part is one namespace's. A rule's ARN goes with its priority, so it can come to mean another route. */
+export function rulesOf(arn: string, parts: readonly (readonly AlbRoute[])[]): aws.Rule[] {
   const rule = (Priority: string, route: Partial<AlbRoute>): aws.Rule => ({
     RuleArn: `${arn.replace(':listener/', ':listener-rule/')}/${Priority}`,
     Priority,
@@ -28,10 +28,14 @@ export function rulesOf(arn: string, routes: readonly AlbRoute[]): aws.Rule[] {
     Conditions: [...(route.conditions ?? [])],
     Actions: [actionOf(route)],
   });
-  const numbered = routes.filter(({ conditions }) => conditions.length > 0);
-  const fallback = routes.find(({ conditions }) => conditions.length === 0);
-  return [
-    ...numbered.map((route, index) => rule(String(index + 1), route)),
-    rule('default', fallback ?? { status: 404 }),
-  ];
+  let ahead = 0;
+  const numbered = parts.flatMap((routes) => {
+    const own = routes.flatMap((route) =>
+      route.priority ? rule(String(ahead + route.priority), route) : [],
+    );
+    ahead += own.length;
+    return own;
+  });
+  const fallback = parts.flat().find(({ priority }) => !priority);
+  return [...numbered, rule('default', fallback ?? { status: 404 })];
 }

@@ -22,7 +22,7 @@ const real = {
   globalSetup,
 };
 // Each runs several worlds at once. Beside another, it would starve the stand-ins on two cores.
-const CROWDED = ['{apps,libs}/**/{cli,clients,processes,scenarios}.e2e.spec.ts'];
+const CROWDED = ['{apps,libs}/**/{cli,clients,processes,scenarios,traefik}.e2e.spec.ts'];
 
 export default defineConfig({
   resolve: { alias },

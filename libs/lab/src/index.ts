@@ -10,3 +10,4 @@ export { entryTo, type Entry } from './demo/entry';
 export { playDemo, type DemoResult, type Frame } from './demo/demo';
 export { BENCHMARKS } from './bench/bench';
 export type { Figure } from './bench/measure';
+export { rehearseWithPeers } from './peers/rehearse-with-peers';

@@ -5,8 +5,8 @@ import { print, printError } from '../terminal';
 interface RehearseFlags {
   readonly filename?: readonly string[];
   readonly namespace?: string;
-  readonly cluster: 'model' | 'real';
-  readonly via: 'api' | 'object';
+  readonly cluster: 'model' | 'real' | 'peers';
+  readonly via: 'api' | 'object' | 'argocd';
   readonly controller?: string;
   readonly json?: boolean;
   readonly transcript?: boolean;
@@ -17,12 +17,14 @@ type Verdict = Lab.Verdict & Partial<Lab.RolloutVerdict>;
 /** A scenario file, or a Rollout of some manifests. */
 interface Playable {
   readonly scenario: Lab.Scenario;
-  play(open: Lab.OpenStage, options: Pick<RehearseFlags, 'via' | 'transcript'>): Promise<Verdict>;
+  readonly rehearsal?: Lab.Rehearsal;
 }
 
 const BAD_INPUT = 2;
 /** Real scenarios mostly wait, and each has a namespace, a database and a server of its own. */
 const REAL_AT_ONCE = 4;
+/** Each of these has a whole control plane. */
+const PEERS_AT_ONCE = 2;
 
 export function registerRehearse(program: Command): void {
   const verb = program
@@ -40,14 +42,17 @@ export function registerRehearse(program: Command): void {
   verb
     .addOption(
       verb
-        .createOption('--cluster <world>', 'in memory, or a real control plane on this machine')
-        .choices(['model', 'real'])
+        .createOption(
+          '--cluster <world>',
+          'in memory, a real control plane on this machine, or that with real routers',
+        )
+        .choices(['model', 'real', 'peers'])
         .default('model'),
     )
     .addOption(
       verb
         .createOption('--via <way>', 'how commands reach Sluice')
-        .choices(['api', 'object'])
+        .choices(['api', 'object', 'argocd'])
         .default('api'),
     )
     .addOption(
@@ -64,8 +69,11 @@ export function registerRehearse(program: Command): void {
     if (files.length > 0 === (flags.filename !== undefined)) {
       verb.error('error: give either scenario files, or manifests with a -f before each path');
     }
-    if (flags.controller !== undefined && (flags.cluster !== 'real' || flags.via !== 'object')) {
-      verb.error('error: --controller runs only with --cluster real and --via object');
+    if (flags.controller !== undefined && (flags.cluster === 'model' || flags.via !== 'object')) {
+      verb.error('error: --controller runs only with --cluster real or peers, and --via object');
+    }
+    if (flags.via === 'argocd' && (flags.cluster !== 'peers' || flags.filename)) {
+      verb.error('error: --via argocd runs only with --cluster peers and scenario files');
     }
     const lab = await import('@sluice/lab');
     const playables = await loadAll(lab, files, flags);
@@ -87,14 +95,13 @@ async function loadAll(
   files: readonly string[],
   { filename, namespace }: RehearseFlags,
 ): Promise<Playable[] | undefined> {
-  const fromScenario = async (file: string): Promise<Playable[]> => {
-    const scenario = await lab.loadScenario(file);
-    return [{ scenario, play: (open, options) => lab.rehearse(scenario, open, options) }];
-  };
+  const fromScenario = async (file: string): Promise<Playable[]> => [
+    { scenario: await lab.loadScenario(file) },
+  ];
   const fromManifests = async (paths: readonly string[]): Promise<Playable[]> =>
     (await lab.loadRehearsals(paths, namespace)).map((rehearsal) => ({
       scenario: rehearsal.scenario,
-      play: (open, options) => lab.rehearseRollout(rehearsal, open, options),
+      rehearsal,
     }));
   const loads = filename ? [fromManifests(filename)] : files.map(fromScenario);
   const playables: Playable[] = [];
@@ -118,16 +125,24 @@ function rehearseAll(
   const openReal: Lab.OpenStage = (options) =>
     lab.openRealStage({ ...options, command: controller, onInstall: printError });
   const open = cluster === 'real' ? openReal : lab.openModelStage;
+  const play = ({ scenario, rehearsal }: Playable): Promise<Verdict> => {
+    if (cluster === 'peers' || via === 'argocd') {
+      const job = { scenario, rehearsal, via, transcript, command: controller };
+      return lab.rehearseWithPeers(job, { onInstall: printError });
+    }
+    const options = { via, transcript };
+    return rehearsal
+      ? lab.rehearseRollout(rehearsal, open, options)
+      : lab.rehearse(scenario, open, options);
+  };
   // A cluster has one ClusterAnalysisTemplate of a name, and each stage points it at its own metrics.
   const takeTurns = playables.some(({ scenario }) =>
     scenario.objects.some(({ kind }) => kind === 'ClusterAnalysisTemplate'),
   );
-  const atOnce = cluster === 'real' && !takeTurns ? REAL_AT_ONCE : 1;
+  const atOnce = { model: 1, real: takeTurns ? 1 : REAL_AT_ONCE, peers: PEERS_AT_ONCE }[cluster];
   const verdicts: Promise<Verdict>[] = [];
   for (const playable of playables) {
-    const verdict = Promise.resolve(verdicts.at(-atOnce)).then(() =>
-      playable.play(open, { via, transcript }),
-    );
+    const verdict = Promise.resolve(verdicts.at(-atOnce)).then(() => play(playable));
     // The caller reports the first rejection, and may never come to this one.
     verdict.catch(() => undefined);
     verdicts.push(verdict);
@@ -149,6 +164,7 @@ function describe(verdict: Verdict): string[] {
     madeUp = [],
     changed = [],
     acts = [],
+    peers = [],
   } = verdict;
   const counts = [
     `${requests} requests`,
@@ -161,6 +177,7 @@ function describe(verdict: Verdict): string[] {
     `${passed ? 'PASS' : 'FAIL'}  ${scenario}: ${counts.join(', ')} in ${seconds.toFixed(1)} s`,
     ...[
       ...failures,
+      ...peers.map((peer) => `with ${peer}`),
       ...acts.map(describeAct),
       ...madeUp.map((what) => `made up: ${what}`),
       ...changed.map((what) => `changed: ${what}`),

@@ -15,7 +15,7 @@ interface Review {
   readonly request: { readonly uid: string; readonly namespace: string; readonly object: Pod };
 }
 
-const WEBHOOKS = '/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations';
+export const WEBHOOKS = '/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations';
 const PROBE = '/api/v1/namespaces/default/pods?dryRun=All';
 const PROBES = 600;
 

@@ -51,6 +51,18 @@ export const HELM = {
   packages: ['kubernetes-helm'],
 } as const;
 
+export const TRAEFIK = {
+  name: 'traefik-3.7.1',
+  programs: ['traefik'],
+  packages: ['traefik=3.7.1'],
+} as const;
+
+export const KUSTOMIZE = {
+  name: 'kustomize',
+  programs: ['kustomize'],
+  packages: ['kustomize'],
+} as const;
+
 export interface BinariesOptions {
   /** Called before an installation, which can take minutes, with a sentence for the user. */
   readonly onInstall?: (message: string) => void;
@@ -109,6 +121,13 @@ export async function findBinaries<Program extends string>(
     const cause = error instanceof Error ? error.message : String(error);
     throw new BinariesUnavailable(`${programs}: not all are on PATH, and ${cause}`);
   }
+}
+
+/** For programs that no package has. Undefined unless all are on PATH. */
+export function findOnPath<Program extends string>(
+  programs: readonly Program[],
+): Record<Program, string> | undefined {
+  return locateAll(programs, (process.env.PATH ?? '').split(delimiter).filter(Boolean));
 }
 
 /** Root runs Postgres under another account, which cannot enter root's home. */

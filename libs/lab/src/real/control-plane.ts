@@ -33,6 +33,7 @@ export interface ControlPlane {
   /** Kills the API server, and resolves when a new one is ready at the same address. */
   restartApiServer(): Promise<void>;
   installKinds(kinds: readonly CustomKind[]): Promise<void>;
+  define(definitions: readonly Definition[]): Promise<void>;
   /** A GET, or a POST of `body`, to a path that `KubeClient` has no call for. Resolves to the reply. */
   call(path: string, body?: object): Promise<string>;
   /** The API server's own certificate, with its issuer. It is good for any loopback port. */
@@ -48,7 +49,7 @@ export interface ControlPlaneOptions extends BinariesOptions {
 type Program = (typeof CONTROL_PLANE.programs)[number];
 
 const CONTROLLERS =
-  'replicaset,endpoint,endpointslice,garbagecollector,namespace,deployment,job,disruption,resourcequota';
+  'replicaset,endpoint,endpointslice,garbagecollector,namespace,deployment,job,disruption,resourcequota,horizontalpodautoscaling';
 const ATTEMPTS = 3;
 const DENIAL = /RBAC: no rules authorize user "([^"]+)" with groups \[.*?\] to (.*)/;
 
@@ -77,7 +78,7 @@ class LocalControlPlane implements ControlPlane {
   private readonly etcd: string;
   readonly server: string;
   readonly kubeconfig = this.file('kubeconfig');
-  readonly kube = connectKubernetes(this.kubeconfig);
+  readonly kube = connectKubernetes(this.kubeconfig, { fieldManager: 'lab' });
 
   constructor(
     private readonly binaries: Readonly<Record<Program, string>>,
@@ -111,7 +112,7 @@ class LocalControlPlane implements ControlPlane {
     this.folder.remove();
   }
 
-  private async define(definitions: readonly Definition[]): Promise<void> {
+  async define(definitions: readonly Definition[]): Promise<void> {
     const path = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
     await Promise.all(definitions.map((definition) => this.call(path, definition)));
     await this.running.get('kube-apiserver')?.ready(() => this.serves(definitions.map(listPathOf)));
@@ -205,6 +206,7 @@ class LocalControlPlane implements ControlPlane {
       controllers: CONTROLLERS,
       'leader-elect': false,
       'secure-port': 0,
+      'horizontal-pod-autoscaler-sync-period': '1s',
       'kube-api-qps': 500,
       'kube-api-burst': 1000,
     });

@@ -30,10 +30,82 @@ export type CustomKind = keyof typeof SERVED;
 
 export const CUSTOM_KINDS = Object.keys(SERVED) as CustomKind[];
 
-/** A stand-in for the kind's real definition: it keeps any field, and checks and defaults none. */
+const fields = (properties: object, more?: object): object => ({
+  type: 'object',
+  'x-kubernetes-preserve-unknown-fields': true,
+  properties,
+  ...more,
+});
+const listOf = (properties: object, fallback?: object[]): object => ({
+  type: 'array',
+  items: fields(properties),
+  default: fallback,
+});
+const text = (fallback: string): object => ({ type: 'string', default: fallback });
+const EVERY_PATH = { type: 'PathPrefix', value: '/' };
+
+/** The defaults of the Gateway API, on which its controllers rely. */
+const SPECS: Readonly<Record<string, object>> = {
+  HTTPRoute: {
+    parentRefs: listOf({ group: text('gateway.networking.k8s.io'), kind: text('Gateway') }),
+    rules: listOf({
+      backendRefs: listOf({
+        group: text(''),
+        kind: text('Service'),
+        weight: { type: 'integer', default: 1 },
+      }),
+      matches: listOf(
+        {
+          path: fields({ type: text('PathPrefix'), value: text('/') }, { default: EVERY_PATH }),
+          headers: listOf({ type: text('Exact') }),
+        },
+        [{ path: EVERY_PATH }],
+      ),
+    }),
+  },
+  Gateway: {
+    listeners: listOf({
+      allowedRoutes: fields(
+        { namespaces: fields({ from: text('Same') }, { default: {} }) },
+        { default: {} },
+      ),
+    }),
+  },
+};
+
+const pending = (type: string): object => ({
+  type,
+  status: 'Unknown',
+  reason: 'Pending',
+  message: '',
+  lastTransitionTime: '1970-01-01T00:00:00Z',
+});
+const STATUSES: Readonly<Record<string, object>> = {
+  GatewayClass: { conditions: [pending('Accepted')] },
+  Gateway: { conditions: [pending('Accepted'), pending('Programmed')] },
+};
+
 export function definitionOf(kind: CustomKind): Definition {
   const { apiVersion, plural, namespaced } = KINDS[kind];
-  const [group = '', stored] = apiVersion.split('/');
+  const [group = '', stored = ''] = apiVersion.split('/');
+  const versions = [...new Set([stored, ...SERVED[kind]])];
+  return standInDefinition({ group, versions, kind, plural, namespaced });
+}
+
+export interface Outline {
+  readonly group: string;
+  /** The first is stored. */
+  readonly versions: readonly string[];
+  readonly kind: string;
+  readonly plural?: string;
+  readonly namespaced?: boolean;
+  readonly hasStatusSubresource?: boolean;
+}
+
+/** A stand-in for a kind's real definition: it keeps any field, and checks none. */
+export function standInDefinition(outline: Outline): Definition {
+  const { group, versions, kind, namespaced = true, hasStatusSubresource = true } = outline;
+  const { plural = `${kind.toLowerCase()}s` } = outline;
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
@@ -46,13 +118,16 @@ export function definitionOf(kind: CustomKind): Definition {
       group,
       names: { kind, plural },
       scope: namespaced ? 'Namespaced' : 'Cluster',
-      versions: SERVED[kind].map((name) => ({
+      versions: versions.map((name, index) => ({
         name,
         served: true,
-        storage: name === stored,
-        subresources: { status: {} },
+        storage: index === 0,
+        subresources: hasStatusSubresource ? { status: {} } : {},
         schema: {
-          openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
+          openAPIV3Schema: fields({
+            spec: fields(SPECS[kind] ?? {}),
+            status: fields({}, { default: STATUSES[kind] }),
+          }),
         },
       })),
     },

@@ -29,21 +29,28 @@ async function answer(
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
+  if (!(Number(request.headers['content-length']) <= LARGEST_REQUEST)) {
+    const message = `expected a form of at most ${LARGEST_REQUEST} bytes`;
+    return answerElbv2(response, '', Promise.reject(new Elbv2Error('ValidationError', message)));
+  }
+  const form = new URLSearchParams(await text(request).catch(() => ''));
+  const action = form.get('Action') ?? '';
+  return answerElbv2(response, action, dispatch(api, action, form));
+}
+
+/** Sends a call's result, or its failure, as ELBv2 would. */
+export async function answerElbv2(
+  response: ServerResponse,
+  action: string,
+  outcome: Promise<object>,
+): Promise<void> {
   const RequestId = randomUUID();
   const reply = (status: number, root: string, content: object): void => {
     response.writeHead(status, { 'content-type': 'text/xml', 'x-amzn-requestid': RequestId });
     response.end(`<${root} xmlns="${XMLNS}">${toXml(content)}</${root}>`);
   };
   try {
-    if (!(Number(request.headers['content-length']) <= LARGEST_REQUEST)) {
-      throw new Elbv2Error(
-        'ValidationError',
-        `expected a form of at most ${LARGEST_REQUEST} bytes`,
-      );
-    }
-    const form = new URLSearchParams(await text(request));
-    const action = form.get('Action') ?? '';
-    const result = await dispatch(api, action, form);
+    const result = await outcome;
     reply(200, `${action}Response`, {
       [`${action}Result`]: result,
       ResponseMetadata: { RequestId },
@@ -60,15 +67,19 @@ async function answer(
   }
 }
 
-function dispatch(api: Elbv2Api, action: string, form: URLSearchParams): Promise<object> {
+/** A list in the Query protocol, or one field of each of its members. */
+export function members(form: URLSearchParams, name: string, field = ''): string[] | undefined {
+  const values: string[] = [];
+  for (let next; (next = form.get(`${name}.member.${values.length + 1}${field}`));)
+    values.push(next);
+  return values.length > 0 ? values : undefined;
+}
+
+async function dispatch(api: Elbv2Api, action: string, form: URLSearchParams): Promise<object> {
   const one = (name: string): string | undefined => form.get(name) ?? undefined;
   const number = (name: string): number | undefined =>
     form.has(name) ? Number(form.get(name)) : undefined;
-  const many = (name: string, field = ''): string[] | undefined => {
-    const values: string[] = [];
-    for (let next; (next = one(`${name}.member.${values.length + 1}${field}`));) values.push(next);
-    return values.length > 0 ? values : undefined;
-  };
+  const many = (name: string, field?: string): string[] | undefined => members(form, name, field);
   const paging = { Marker: one('Marker'), PageSize: number('PageSize') };
   const LoadBalancerArn = one('LoadBalancerArn');
 
@@ -110,6 +121,7 @@ function dispatch(api: Elbv2Api, action: string, form: URLSearchParams): Promise
 
 function toXml(value: unknown): string {
   if (Array.isArray(value)) return value.map((item) => `<member>${toXml(item)}</member>`).join('');
+  if (value instanceof Date) return value.toISOString();
   if (typeof value !== 'object' || value === null) {
     return String(value).replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
   }

@@ -141,6 +141,12 @@ export class LabProcess {
     if (this.ending) throw this.failure(this.ending);
   }
 
+  /** The log's tail, under its name. Throws if it has ended. */
+  lastWords(): string {
+    this.assertRunning();
+    return `${this.name} says:\n${this.logTail(8)}`;
+  }
+
   /** Polls until `isReady` says yes. Rejects with the log's tail if it exits or time runs out. */
   async ready(isReady: () => Promise<boolean>, timeoutMs = 120_000): Promise<void> {
     const deadline = performance.now() + timeoutMs;

@@ -1,6 +1,5 @@
-import type { Account } from '../stand-ins/alb/account';
 import { NODE_NAME } from '../stand-ins/kubelet';
-import { World } from '../stand-ins/world';
+import { World, type WorldOptions } from '../stand-ins/world';
 import { wallClock } from '../support/clock';
 import { serveAdmission } from './admission';
 import type { BinariesOptions } from './binaries';
@@ -42,10 +41,10 @@ export class RealCluster {
   }
 
   /** A fresh namespace, with its stand-ins running on the wall clock. */
-  async openWorld(kube = this.plane.kube, account?: Account): Promise<World> {
+  async openWorld(kube = this.plane.kube, options?: WorldOptions): Promise<World> {
     const name = `lab-${++this.namespaces}`;
     await this.plane.kube.create('Namespace', { metadata: { name } });
-    const world = new World(kube, wallClock, name, account);
+    const world = new World(kube, wallClock, name, options);
     this.worlds.set(name, world);
     return world;
   }

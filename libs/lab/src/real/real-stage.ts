@@ -1,6 +1,7 @@
 import { sluiceViaObject } from '../scenario/object-controller';
 import type { Controller, Stage, StageOptions } from '../scenario/stage';
-import type { World } from '../stand-ins/world';
+import type { Elbv2Api } from '../stand-ins/alb/elbv2';
+import type { World, WorldOptions } from '../stand-ins/world';
 import type { BinariesOptions } from './binaries';
 import { CommandController, ControllerCommand } from './command-controller';
 import { DataPlane } from './data-plane';
@@ -11,16 +12,24 @@ import { RealCluster } from './real-cluster';
 import { openServiceAccount } from './service-account';
 import { SluiceController } from './sluice-controller';
 import type { ServerSettings } from './sluice-server';
+import { registerSyncWebhook } from './sync-webhook';
 
 export interface RealStageOptions extends StageOptions, BinariesOptions {
   /** Changes to the settings of Sluice's servers. */
   readonly settings?: Partial<ServerSettings>;
   /** A shell command that runs in place of Sluice, and is handled through the Rollout object. */
   readonly command?: string;
+  readonly peers?: Peers;
+}
+
+/** Real programs in the place of stand-ins. */
+export interface Peers extends Pick<WorldOptions, 'realControllers'> {
+  /** Resolves to the ELBv2 API that the controller is to read, if that is not the stand-in. */
+  start(world: World, defer: Defer): Promise<Elbv2Api | undefined>;
 }
 
 /** Takes the function that ends something which has just been started. */
-type Defer = (end: () => unknown) => void;
+export type Defer = (end: () => unknown) => void;
 
 /** A stage on `cluster`. Several may be open at once: they share nothing but the control plane. */
 export async function openStageOn(cluster: RealCluster, options: RealStageOptions): Promise<Stage> {
@@ -36,16 +45,24 @@ export async function openStageOn(cluster: RealCluster, options: RealStageOption
     }
   };
   try {
-    const world = await cluster.openWorld();
+    const world = await cluster.openWorld(undefined, options.peers);
     const dataPlane = new DataPlane(world);
     defer(() => dataPlane.close());
     defer(() => cluster.closeWorld(world));
     const prometheus = options.prometheus ? await startPrometheus(world, options) : undefined;
     defer(() => prometheus?.stop());
     const settings = { ARGO_ROLLOUTS_PROMETHEUS_ADDRESS: prometheus?.url, ...options.settings };
+    const elbv2 = await serveElbv2((await options.peers?.start(world, defer)) ?? world.elbv2);
+    defer(() => elbv2.close());
     const start = options.command === undefined ? startSluice : startCommand;
     const controller =
-      options.controller?.(world) ?? (await start(cluster, world, { ...options, settings }, defer));
+      options.controller?.(world) ??
+      (await start(
+        cluster,
+        world,
+        { ...options, settings: { AWS_ENDPOINT_URL: elbv2.url, ...settings } },
+        defer,
+      ));
     return {
       world,
       controller,
@@ -54,6 +71,7 @@ export async function openStageOn(cluster: RealCluster, options: RealStageOption
         prometheus?.count(answer);
         return answer;
       },
+      sync: (kind, name, patch) => world.kube.patch(kind, world.namespace, name, patch),
       async serveMetrics(answer) {
         const endpoint = await serveMetrics(answer);
         defer(() => endpoint.close());
@@ -68,26 +86,30 @@ export async function openStageOn(cluster: RealCluster, options: RealStageOption
   }
 }
 
+type StartOptions = RealStageOptions & {
+  readonly settings: Pick<ServerSettings, 'AWS_ENDPOINT_URL'>;
+};
+
 async function startSluice(
   { plane, databases }: RealCluster,
   world: World,
-  { settings, via }: RealStageOptions,
+  { settings, via }: StartOptions,
   defer: Defer,
 ): Promise<Controller> {
   // Stages share a control plane, and each has a Sluice of its own.
-  const namespaces = settings?.SLUICE_NAMESPACES ?? world.namespace;
+  const namespaces = settings.SLUICE_NAMESPACES ?? world.namespace;
   const account = await openServiceAccount(plane, world.namespace, namespaces.split(','));
   // The server outlives a denied watch or Event, so a scenario's own checks would not show one.
   defer(() => account.assertNothingDenied());
-  const elbv2 = await serveElbv2(world.elbv2);
-  defer(() => elbv2.close());
   const postgres = await databases.start();
   defer(() => postgres.remove());
-  const sluice = new SluiceController(
+  const webhook = await registerSyncWebhook(plane, world, () => sluice.server.webhookPort);
+  defer(() => webhook.close());
+  const sluice: SluiceController = new SluiceController(
     {
       DATABASE_URL: postgres.url,
       KUBECONFIG: account.kubeconfig,
-      AWS_ENDPOINT_URL: elbv2.url,
+      SLUICE_ADMISSION_TLS: webhook.folder,
       SLUICE_NAMESPACES: namespaces,
       SLUICE_RECORD: account.record,
       ...settings,
@@ -102,15 +124,13 @@ async function startSluice(
 async function startCommand(
   { plane }: RealCluster,
   world: World,
-  { command = '', settings }: RealStageOptions,
+  { command = '', settings }: StartOptions,
   defer: Defer,
 ): Promise<Controller> {
-  const elbv2 = await serveElbv2(world.elbv2);
-  defer(() => elbv2.close());
   const running = new ControllerCommand(command, {
     KUBECONFIG: plane.kubeconfigFor(world.namespace),
-    AWS_ENDPOINT_URL: elbv2.url,
-    ARGO_ROLLOUTS_PROMETHEUS_ADDRESS: settings?.ARGO_ROLLOUTS_PROMETHEUS_ADDRESS,
+    AWS_ENDPOINT_URL: settings.AWS_ENDPOINT_URL,
+    ARGO_ROLLOUTS_PROMETHEUS_ADDRESS: settings.ARGO_ROLLOUTS_PROMETHEUS_ADDRESS,
   });
   defer(() => running.process.stop());
   return new CommandController(world, running);

@@ -15,6 +15,8 @@ export interface ServerSettings {
   readonly SLUICE_RECORD?: string;
   readonly SLUICE_ROLES?: string;
   readonly SLUICE_RATE_LIMIT?: string;
+  readonly SLUICE_ADMISSION_TLS?: string;
+  readonly ARGOCD_WEBHOOK_SECRET?: string;
   readonly GHCR_WEBHOOK_SECRET?: string;
   readonly NODE_OPTIONS?: string;
 }
@@ -31,18 +33,22 @@ export const NO_REAL_AWS = {
 
 export const ADMIN_TOKEN = randomUUID();
 
+const GUARDING = /"webhook":"[^"]+:(\d+)"/;
 const LISTENING = /"url":"([^"]+)".*"msg":"listening"/;
 
 /** The built server as a process of its own, with nothing of the user's environment. */
 export class SluiceServer extends LabProcess {
   /** Resolves once it listens. */
   readonly url: Promise<string>;
+  /** That of its admission webhook, once it listens. */
+  webhookPort: number | undefined;
 
   constructor(settings: ServerSettings) {
     const env = {
       ...NO_REAL_AWS,
       ...settings,
       SLUICE_PORT: '0',
+      SLUICE_ADMISSION_PORT: '0',
       SLUICE_ADMIN_TOKEN: ADMIN_TOKEN,
       SLUICE_ALLOWED_HOSTS: '127.0.0.1',
     };
@@ -50,7 +56,10 @@ export class SluiceServer extends LabProcess {
     let url = '';
     const listens = async (): Promise<boolean> =>
       (url = LISTENING.exec(this.logTail(Infinity))?.[1] ?? '') !== '';
-    this.url = this.ready(listens).then(() => url);
+    this.url = this.ready(listens).then(() => {
+      this.webhookPort = Number(GUARDING.exec(this.logTail(Infinity))?.[1]) || undefined;
+      return url;
+    });
     // It may be killed before anyone has asked.
     this.url.catch(() => undefined);
   }

@@ -1,6 +1,6 @@
 // Runs once before the tests, so that none of them spends its time limit on an installation.
 import { delimiter } from 'node:path';
-import { CONTROL_PLANE, findBinaries, HELM, VALKEY } from '../binaries';
+import { CONTROL_PLANE, findBinaries, HELM, TRAEFIK, VALKEY } from '../binaries';
 import { Databases } from '../databases';
 
 const options = { onInstall: (message: string): void => console.error(message) };
@@ -13,4 +13,5 @@ export async function setup({ name }: { readonly name: string }): Promise<void> 
   if (!name.startsWith('e2e')) return;
   await findBinaries(CONTROL_PLANE, options);
   await findBinaries(HELM, options);
+  await findBinaries(TRAEFIK, options);
 }

@@ -1,0 +1,132 @@
+import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Ingress } from '@sluice/kubernetes';
+import { findOnPath } from '../real/binaries';
+import type { ControlPlane } from '../real/control-plane';
+import { standInDefinition, type Outline } from '../real/crds';
+import { freePort, LabProcess, makeTempFolder } from '../real/processes';
+import { NO_REAL_AWS } from '../real/sluice-server';
+import type { ClusterObject } from '../scenario/load';
+import { ALB_GATEWAY_CONTROLLER } from '../stand-ins/gateway';
+import { isForAlb } from '../stand-ins/ingress';
+import { NODE_NAME } from '../stand-ins/kubelet';
+import { serveAwsFront } from './aws-front';
+import { GATEWAY_API_KINDS } from './gateway-kinds';
+import { startMoto, type Moto } from './moto';
+import { MotoFollower } from './moto-follower';
+import { answersOk, flags, ingressClassesOf, type Peer } from './peer';
+
+const PROGRAMS = ['aws-load-balancer-controller', 'moto_server'] as const;
+const ELBV2 = { group: 'elbv2.k8s.aws', versions: ['v1beta1'] };
+const GATEWAY = { group: 'gateway.k8s.aws', versions: ['v1', 'v1beta1'] };
+const KINDS: readonly Outline[] = [
+  { ...ELBV2, kind: 'IngressClassParams', plural: 'ingressclassparams', namespaced: false },
+  { ...GATEWAY, kind: 'TargetGroupConfiguration' },
+  { ...GATEWAY, kind: 'LoadBalancerConfiguration' },
+  { ...GATEWAY, kind: 'ListenerRuleConfiguration' },
+];
+/** Every service that the controller has a client for, by the names of the AWS SDK. */
+const SERVICES = [
+  'EC2',
+  'ACM',
+  'WAFV2',
+  'WAF Regional',
+  'Shield',
+  'Resource Groups Tagging API',
+  'STS',
+  'Global Accelerator',
+  'Route 53',
+];
+
+const isAlbIngress = (object: ClusterObject): boolean =>
+  object.kind === 'Ingress' && isForAlb(object as unknown as Ingress);
+
+/** The AWS Load Balancer Controller, on moto. Requests follow moto's rules through the stand-in ALB. */
+export const albController: Peer = {
+  name: 'the AWS Load Balancer Controller',
+  gatewayController: ALB_GATEWAY_CONTROLLER,
+  serves: (object) =>
+    isAlbIngress(object) ||
+    JSON.stringify(object.spec ?? {}).includes(`"${ALB_GATEWAY_CONTROLLER}"`),
+  find: async () => findOnPath(PROGRAMS) ?? `${PROGRAMS.join(' and ')} are not both on PATH`,
+
+  async start({ plane, world, objects, programs, defer }) {
+    const moto = await startMoto(programs.moto_server ?? '', defer);
+    const credentials = { accessKeyId: 'lab', secretAccessKey: 'lab' };
+    const client = new ElasticLoadBalancingV2({
+      endpoint: moto.url,
+      region: NO_REAL_AWS.AWS_REGION,
+      credentials,
+    });
+    defer(() => client.destroy());
+    const follower = new MotoFollower(world, client);
+    const front = await serveAwsFront(world, moto.url, follower, defer);
+    await prepare(plane, moto, objects);
+
+    const folder = makeTempFolder('sluice-alb');
+    defer(() => folder.remove());
+    const { cert, key } = plane.loopbackTls();
+    writeFileSync(join(folder.path, 'tls.crt'), cert);
+    writeFileSync(join(folder.path, 'tls.key'), key);
+    const probe = `127.0.0.1:${await freePort()}`;
+    const endpoints = [
+      `Elastic Load Balancing v2=${front}`,
+      ...SERVICES.map((name) => `${name}=${moto.url}`),
+    ];
+    const args = flags({
+      kubeconfig: plane.kubeconfig,
+      'cluster-name': 'lab',
+      'aws-region': NO_REAL_AWS.AWS_REGION,
+      'aws-vpc-id': moto.vpc,
+      'aws-api-endpoints': endpoints.join(),
+      'default-target-type': 'ip',
+      'default-load-balancer-scheme': 'internet-facing',
+      'enable-leader-election': false,
+      'enable-backend-security-group': false,
+      'enable-shield': false,
+      'enable-waf': false,
+      'enable-wafv2': false,
+      'feature-gates':
+        'LBCapacityReservation=false,NLBGatewayAPI=false,EnableServiceController=false',
+      'targetgroupbinding-requeue-duration': '1s',
+      'health-probe-bind-addr': probe,
+      'metrics-bind-addr': 0,
+      // It binds this on every address, and nothing calls it: the lab's own webhook adds the gates.
+      'webhook-bind-port': await freePort(),
+      'webhook-cert-dir': folder.path,
+    });
+    const controller = new LabProcess(this.name, programs[PROGRAMS[0]] ?? '', args, {
+      env: NO_REAL_AWS,
+    });
+    defer(() => controller.stop());
+    await controller.ready(() => answersOk(`http://${probe}/healthz`));
+    return { elbv2: follower.api, logTail: () => controller.lastWords() };
+  },
+};
+
+async function prepare(
+  plane: ControlPlane,
+  moto: Moto,
+  objects: readonly ClusterObject[],
+): Promise<void> {
+  const present = await plane.call('/apis/apiextensions.k8s.io/v1/customresourcedefinitions');
+  const kinds = [...KINDS, ...GATEWAY_API_KINDS].filter(
+    ({ kind }) => !present.includes(`"kind":"${kind}"`),
+  );
+  await plane.define(kinds.map(standInDefinition));
+  // moto has no network interfaces for pods, which the controller does not look for on such a node.
+  const labels = { 'eks.amazonaws.com/compute-type': 'hybrid' };
+  await plane.kube.patch('Node', '', NODE_NAME, { metadata: { labels } });
+  const params = { apiGroup: ELBV2.group, kind: 'IngressClassParams', name: 'lab' };
+  await plane.call(`/apis/${ELBV2.group}/v1beta1/ingressclassparams`, {
+    apiVersion: `${ELBV2.group}/v1beta1`,
+    kind: params.kind,
+    metadata: { name: params.name },
+    spec: { certificateArn: [moto.certificate] },
+  });
+  for (const name of ingressClassesOf(objects.filter(isAlbIngress))) {
+    const spec = { controller: 'ingress.k8s.aws/alb', parameters: params };
+    await plane.kube.create('IngressClass', { metadata: { name }, spec });
+  }
+}

@@ -4,7 +4,7 @@
 #    argocd-notifications-secret, under the key sluice-token.
 # 2. Annotate the Application: notifications.argoproj.io/subscribe.on-synced-images.sluice: ""
 #
-# It has not been run on a live Argo CD, and reads single-source Applications only. Every Helm
+# It reads single-source Applications only. Every Helm
 # parameter is sent; Sluice keeps none but the images that a rollout follows.
 apiVersion: v1
 kind: ConfigMap

@@ -118,6 +118,9 @@ async function prepare(
   // moto has no network interfaces for pods, which the controller does not look for on such a node.
   const labels = { 'eks.amazonaws.com/compute-type': 'hybrid' };
   await plane.kube.patch('Node', '', NODE_NAME, { metadata: { labels } });
+  // It registers a pod that waits at its gate only if the node is Ready.
+  const status = { conditions: [{ type: 'Ready', status: 'True' }] };
+  await plane.kube.patch('Node', '', NODE_NAME, { status }, 'status');
   const params = { apiGroup: ELBV2.group, kind: 'IngressClassParams', name: 'lab' };
   await plane.call(`/apis/${ELBV2.group}/v1beta1/ingressclassparams`, {
     apiVersion: `${ELBV2.group}/v1beta1`,

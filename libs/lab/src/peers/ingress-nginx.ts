@@ -47,7 +47,8 @@ export const ingressNginx: Peer = {
       'healthz-port': health,
       'watch-ingress-without-class': true,
       // By default it takes in a change every 3.3 s, which is more than a scenario's settle time.
-      'sync-rate-limit': 100,
+      // At more than one a second it loses changes, because its Lua dates them in whole seconds.
+      'sync-rate-limit': 0.8,
       'update-status': false,
       'disable-leader-election': true,
       profiling: false,

@@ -46,7 +46,8 @@ worker:
 
 # The webhook that keeps a GitOps sync from undoing Sluice's weights and selectors. It fails open.
 # Set certManager if this chart is rendered with no cluster to look at, as Argo CD renders it.
-admission: { enabled: true, certManager: false }
+# The control plane must be able to reach `port` on the pods. The load balancer controller uses the same.
+admission: { enabled: true, certManager: false, port: 9443 }
 
 # The Rollout kinds, for a cluster without Argo Rollouts. They outlive the release.
 crds: { enabled: false }

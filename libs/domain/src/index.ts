@@ -27,6 +27,7 @@ export * from './pod-defaults';
 export { isDrainingPods } from './pod-drain';
 export * from './records';
 export * from './report';
+export { amountIn } from './same-template';
 export {
   anchorOf,
   revisionOn,

@@ -74,7 +74,7 @@ function defaultsOf({ image, serviceAccountName }: Fields, key: string): Fields 
 }
 
 /** A quantity as a number, since 0.5 comes back as 500m, and 1024Mi as 1Gi. */
-function amountIn(quantity: unknown): unknown {
+export function amountIn(quantity: unknown): unknown {
   const [, digits, prefix = '', binary] = /^([\d.]+)([mkKMGTP])?(i)?$/.exec(String(quantity)) ?? [];
   const power = prefix === 'm' ? -1 : ' KMGTP'.indexOf(prefix.toUpperCase() || ' ');
   return digits ? (Number(digits) * (binary ? 1024 : 1000) ** power).toPrecision(12) : quantity;

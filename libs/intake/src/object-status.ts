@@ -23,7 +23,7 @@ export function objectStatus(
   state: Rollout,
   status: RolloutStatus,
   now: number,
-  hasSurplus: boolean,
+  counted: number | undefined,
 ): Fields {
   const { release, aborted, stable, requested, revisions, restartAt } = state;
   const current = release?.revision ?? requested;
@@ -48,7 +48,7 @@ export function objectStatus(
     controllerPause: pause && true,
     pauseConditions: pause && [pause],
     restartedAt: isRestarted ? iso(restartAt) : before['restartedAt'],
-    ...countsOf(state, status, current, hasSurplus),
+    ...countsOf(state, status, current, counted),
     canary: canaryOf(state),
     blueGreen: blueGreenOf(state),
   };
@@ -113,7 +113,7 @@ function countsOf(
   state: Rollout,
   status: RolloutStatus,
   current: string | undefined,
-  hasSurplus: boolean,
+  counted: number | undefined,
 ): Fields {
   const sum = (field: 'current' | 'ready', only?: string): number =>
     status.revisions.reduce(
@@ -128,11 +128,11 @@ function countsOf(
     updatedReplicas: sum('current', current ?? ''),
     readyReplicas: sum('ready', active),
     availableReplicas: sum('ready', active),
-    HPAReplicas: hasSurplus ? state.replicas : sum('current', active),
+    HPAReplicas: counted ?? sum('current', active),
     selector: [
       ...termsOf(selector),
       ...(active ? [`${HASH_LABEL}=${active}`] : []),
-      ...(hasSurplus ? [`!${SURPLUS_LABEL}`] : []),
+      ...(counted !== undefined ? [`!${SURPLUS_LABEL}`] : []),
     ].join(),
   };
 }

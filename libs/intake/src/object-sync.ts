@@ -118,8 +118,8 @@ export class ObjectSync {
     const edits = 'invalid' in spec ? {} : editsFor(state, spec);
     if (Object.keys(edits).length > 0) return this.writeSpec(object, edits);
     const current = statusOf(state, report, now);
-    const hasSurplus = await labelSurplus(this.ports.kube, state, current);
-    const status = objectStatus(object, state, current, now, hasSurplus);
+    const counted = await labelSurplus(this.ports.kube, state, current);
+    const status = objectStatus(object, state, current, now, counted);
     const written = await this.writeStatus(object, status);
     if (written) await this.announce(object, state.version, state.owner.since);
     return written;

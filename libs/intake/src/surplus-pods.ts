@@ -1,38 +1,65 @@
 // An autoscaler asks for (use / target) times the pods that `status.selector` matches. An idle pod
 // uses as much memory as a busy one, so the extra pods of a canary raise the replicas, which adds
-// more of them, up to the maximum. Under a memory target it is therefore shown `replicas` pods.
-import type { Rollout, RolloutStatus } from '@sluice/domain';
+// more of them, up to the maximum. So it is shown only as many pods as keep its answer at `replicas`.
+import { amountIn, type Rollout, type RolloutStatus } from '@sluice/domain';
 import { HASH_LABEL, KubeError, type KubeClient, type Pod } from '@sluice/kubernetes';
 import { z } from 'zod';
 
 export const SURPLUS_LABEL = 'sluice/surplus';
 
-const resource = z.object({ name: z.string() }).optional();
+const amount = z.object({
+  averageUtilization: z.number().optional(),
+  averageValue: z.string().optional(),
+});
+const resource = z
+  .object({ name: z.string(), target: amount.optional(), current: amount.optional() })
+  .optional();
+const metrics = z.array(z.object({ resource, containerResource: resource })).nullish();
 const autoscaler = z.object({
-  spec: z.object({
-    scaleTargetRef: z.object({ kind: z.string(), name: z.string() }),
-    metrics: z.array(z.object({ resource, containerResource: resource })).default([]),
-  }),
+  spec: z.object({ scaleTargetRef: z.object({ kind: z.string(), name: z.string() }), metrics }),
+  status: z.object({ currentMetrics: metrics }).optional(),
 });
 
-/** Labels the pods that an autoscaler is not to count. Resolves to whether the selector leaves them out. */
+/**
+ * Labels the pods that an autoscaler is not to count, and resolves to how many it is to count.
+ * Undefined means all, which is also the answer where Sluice lacks a right: the status must go on.
+ */
 export async function labelSurplus(
   kube: KubeClient,
   state: Rollout,
   status: RolloutStatus,
-): Promise<boolean> {
-  const { id, replicas } = state;
-  const running = status.revisions.filter(({ pods }) => pods.current > 0);
-  const total = running.reduce((sum, { pods }) => sum + pods.current, 0);
-  // Blue-green's selector has only the active revision. A use of CPU adds up right over all pods.
-  if (status.strategy === 'blueGreen' || total <= replicas || !(await scalesOnMemory(kube, state)))
-    return false;
+): Promise<number | undefined> {
+  const total = status.revisions.reduce((sum, { pods }) => sum + pods.current, 0);
+  // Blue-green's selector has only the active revision.
+  if (status.strategy === 'blueGreen' || total <= state.replicas) return undefined;
+  try {
+    // No more are hidden than need be, since a CPU target adds up right only over all pods. While
+    // any is, the memory target asks for `replicas`, and an autoscaler follows its highest answer.
+    const counted = Math.max(
+      state.replicas,
+      Math.floor(state.replicas / (await memoryRatio(kube, state))),
+    );
+    if (counted >= total) return undefined;
+    await labelAllBut(counted, kube, state, status);
+    return counted;
+  } catch (error) {
+    if (error instanceof KubeError) return undefined;
+    throw error;
+  }
+}
 
+async function labelAllBut(
+  counted: number,
+  kube: KubeClient,
+  { id }: Rollout,
+  status: RolloutStatus,
+): Promise<void> {
+  const running = status.revisions.filter(({ pods }) => pods.current > 0);
   const listed = await Promise.all(
     running.map(({ hash }) => kube.list('Pod', id.namespace, { [HASH_LABEL]: hash })),
   );
   const pods = listed.flat().filter((pod) => isOf(id.name, pod) && !pod.metadata.deletionTimestamp);
-  // The busiest are counted, so that as little as possible is hidden from a CPU target beside it.
+  // The busiest are counted, so that a CPU target still sees a rise of the load.
   const load = ({ metadata }: Pod): number => {
     const revision = running.find(({ hash }) => hash === metadata.labels?.[HASH_LABEL]);
     return revision ? (revision.traffic?.written ?? 0) / revision.pods.current : 0;
@@ -45,21 +72,35 @@ export async function labelSurplus(
   );
   // From the last, so that at no moment are too many counted.
   for (const [index, { metadata }] of [...ranked.entries()].reverse()) {
-    const wanted = index < replicas ? null : 'true';
+    const wanted = index < counted ? null : 'true';
     if ((metadata.labels?.[SURPLUS_LABEL] ?? null) === wanted) continue;
     const patch = { metadata: { labels: { [SURPLUS_LABEL]: wanted } } };
     await kube.patch('Pod', id.namespace, metadata.name, patch).catch(unlessGone);
   }
-  return true;
 }
 
-async function scalesOnMemory(kube: KubeClient, { id }: Rollout): Promise<boolean> {
-  const all = await kube.list('HorizontalPodAutoscaler', id.namespace);
-  return all
-    .flatMap((each) => autoscaler.safeParse(each).data?.spec ?? [])
-    .filter(({ scaleTargetRef: { kind, name } }) => kind === 'Rollout' && name === id.name)
-    .flatMap(({ metrics }) => metrics)
-    .some((metric) => (metric.resource ?? metric.containerResource)?.name === 'memory');
+/** Use over target, as the autoscaler last saw it: 1 if it has not said, and 0 with no memory target. */
+async function memoryRatio(kube: KubeClient, { id }: Rollout): Promise<number> {
+  const ofMemory = (all: z.infer<typeof metrics>): NonNullable<z.infer<typeof resource>>[] =>
+    (all ?? [])
+      .flatMap((each) => each.resource ?? each.containerResource ?? [])
+      .filter(({ name }) => name === 'memory');
+  const ratios = (await kube.list('HorizontalPodAutoscaler', id.namespace))
+    .flatMap((each) => autoscaler.safeParse(each).data ?? [])
+    .filter(
+      ({ spec: { scaleTargetRef } }) =>
+        scaleTargetRef.kind === 'Rollout' && scaleTargetRef.name === id.name,
+    )
+    .flatMap(({ spec, status }) =>
+      ofMemory(spec.metrics).map(({ target = {} }, index) => {
+        const { current = {} } = ofMemory(status?.currentMetrics)[index] ?? {};
+        const ratio = target.averageUtilization
+          ? Number(current.averageUtilization) / target.averageUtilization
+          : Number(amountIn(current.averageValue)) / Number(amountIn(target.averageValue));
+        return Number.isFinite(ratio) ? ratio : 1;
+      }),
+    );
+  return Math.max(0, ...ratios);
 }
 
 /** Another rollout with the same template has the same hash. */

@@ -26,6 +26,10 @@ export function isForAlbRoute({ metadata }: TargetGroupBinding): boolean {
   return keys.some((key) => ALB_STACKS.some((stack) => key.startsWith(stack)));
 }
 
+export function isForGroup({ metadata }: TargetGroupBinding): boolean {
+  return INGRESS_STACKS.some((stack) => metadata.labels?.[stack] !== undefined);
+}
+
 /** The controller labels a binding with its Ingress, or else with that Ingress's group. */
 export function boundFor(
   { metadata: { name, annotations = {} } }: KubeObject,

@@ -54,7 +54,7 @@ spec:
   selector: {{- include "sluice.selector" . | nindent 4 }}
     app.kubernetes.io/component: api
   ports:
-    - { name: admission, port: 7467, targetPort: admission }
+    - { name: admission, port: 443, targetPort: admission }
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
@@ -75,7 +75,7 @@ webhooks:
     timeoutSeconds: 5
     admissionReviewVersions: [v1]
     clientConfig:
-      service: { namespace: {{ .Release.Namespace | quote }}, name: {{ $service }}, port: 7467, path: /sync }
+      service: { namespace: {{ .Release.Namespace | quote }}, name: {{ $service }}, port: 443, path: /sync }
       {{- with get $keys "tls.crt" }}
       caBundle: {{ . }}
       {{- end }}

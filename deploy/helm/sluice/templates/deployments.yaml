@@ -58,7 +58,7 @@ spec:
           ports:
             - { name: http, containerPort: 7466 }
             {{- if $admits }}
-            - { name: admission, containerPort: 7467 }
+            - { name: admission, containerPort: {{ .Values.admission.port }} }
             {{- end }}
           env:
             - { name: SLUICE_ROLES, value: {{ $role }} }
@@ -68,6 +68,7 @@ spec:
             - { name: SLUICE_RECORD, value: {{ .Release.Namespace }}/{{ include "sluice.record" . }} }
             {{- if $admits }}
             - { name: SLUICE_ADMISSION_TLS, value: /etc/sluice-admission }
+            - { name: SLUICE_ADMISSION_PORT, value: {{ quote .Values.admission.port }} }
             {{- end }}
             {{- with .Values.aws.region }}
             - { name: AWS_REGION, value: {{ quote . }} }

@@ -11,5 +11,5 @@ spec:
   ports:
     - { name: http, port: 7466, targetPort: http }
     {{- if .Values.admission.enabled }}
-    - { name: admission, port: 7467, targetPort: admission }
+    - { name: admission, port: 443, targetPort: admission }
     {{- end }}

@@ -4,12 +4,17 @@
 // a creation that may be throttled or refused. So one write changes the weights or the header
 // rules, never both, and the controller must be seen to have finished with one before the other.
 import { same } from '../fingerprint';
-import type { Traffic } from '../rollout';
+import type { Observation } from '../observation';
+import { revisionOn, type Traffic } from '../rollout';
 import { freshMark, headerWeights, LANES, otherLane, sameSplit } from '../split';
 import type { Split, Target, Weights } from '../split';
-import type { View } from './view';
+import { hasServingPod, type View } from './view';
 
-export const HEADER_RULES_PENDING = 'the load balancer has to finish with the header rules first';
+/** Why `nextSplit` has no write to make. */
+export function whyHeaderRulesWait({ seen: { rules } }: View): string {
+  const reason = 'the load balancer has to finish with the header rules first';
+  return rules && !rules.known ? `${reason}, and ${rules.reason}` : reason;
+}
 
 /** The next write on the way to `target`. Undefined while there is none that is safe. */
 export function nextSplit(view: View, traffic: Traffic, target: Target): Split | undefined {
@@ -19,7 +24,7 @@ export function nextSplit(view: View, traffic: Traffic, target: Target): Split |
   const isDrifted = stage.name === 'drifted';
   // A rule with a header rule's weights would hide one that is still to be deleted.
   const remarked = (next: Target): Split => marked(traffic, next, LANES.map(headerWeights));
-  // Whatever the listener has, this write makes the controller modify no rule into a header rule.
+  // The least risky write to a listener whose rules are not known: it makes no rule a header rule.
   const withoutHeaders = (): Split | undefined => {
     const next = { weights: target.weights };
     return isDrifted || !sameSplit(next, split) ? remarked(next) : undefined;
@@ -28,11 +33,10 @@ export function nextSplit(view: View, traffic: Traffic, target: Target): Split |
   if (isDrifted && ordered.some(({ headerRules }) => headerRules === 'disturbed'))
     return withoutHeaders();
   if (onDisplay(traffic).some((each) => !sameRoutes(each, lastVerified))) {
-    if (cannotBeFollowed(view, traffic)) return withoutHeaders();
     // With the weights untouched, the controller only has to move the live rule back.
     if (isHalfDone(view, traffic) && !sameRoutes(split, lastVerified))
       return withHeaders(split, lastVerified?.headers);
-    return undefined;
+    return isWaitingWorse(view, traffic) ? withoutHeaders() : undefined;
   }
 
   const keepsWeights = !isDrifted && sameSplit({ weights: target.weights }, withHeaders(split));
@@ -60,18 +64,36 @@ function onDisplay({ split, earlier }: Traffic): readonly Split[] {
   return [split, ...earlier.filter(({ until }) => until === undefined).map((each) => each.split)];
 }
 
-/** No reading is going to say what the controller has made of the last write. */
-function cannotBeFollowed({ state, seen, now }: View, traffic: Traffic): boolean {
+/** Whether no reading is going to end the wait, or requests fail for as long as it lasts. */
+function isWaitingWorse(view: View, traffic: Traffic): boolean {
+  const { state, seen, now } = view;
   const { stage, epoch, split, lastVerified } = traffic;
   if (seen.problems.length > 0 || stage.name === 'drifted') return true;
-  if (stage.name === 'written') return now >= stage.at + state.config.settings.progressDeadlineMs;
   // A change that has not been written may never be, as when its lane has lost its pods.
-  return !sameRoutes(split, lastVerified) && seen.routes.every((route) => route.epoch < epoch);
+  if (stage.name !== 'written')
+    return !sameRoutes(split, lastVerified) && seen.routes.every((route) => route.epoch < epoch);
+  const rules = readingOf(view, traffic);
+  if (!rules) return false;
+  // Rule 3: no deadline passes an unknown. Rule 7: a lane with no pod does.
+  if (!rules.known) return rules.retryInMs === undefined && feedsDeadLane(view, split);
+  return !isHalfDone(view, traffic) && now >= stage.at + state.config.settings.progressDeadlineMs;
 }
 
-function isHalfDone({ seen: { rules } }: View, { stage }: Traffic): boolean {
-  if (stage.name !== 'written' || !rules?.known || rules.since < stage.at) return false;
-  return !rules.value.applied && rules.value.lacksHeaderRule === true;
+function feedsDeadLane(view: View, { weights }: Split): boolean {
+  return LANES.some((lane) => {
+    const revision = revisionOn(view.state, lane);
+    return weights[lane] > 0 && revision !== undefined && !hasServingPod(view, revision);
+  });
+}
+
+function isHalfDone(view: View, traffic: Traffic): boolean {
+  const rules = readingOf(view, traffic);
+  return !!rules?.known && !rules.value.applied && rules.value.lacksHeaderRule === true;
+}
+
+/** The one that `verifyTraffic` has asked for, of the last write. */
+function readingOf({ seen: { rules } }: View, { stage }: Traffic): Observation['rules'] {
+  return stage.name === 'written' && rules && rules.since >= stage.at ? rules : undefined;
 }
 
 function sameRoutes(left: Target, right: Target | undefined): boolean {

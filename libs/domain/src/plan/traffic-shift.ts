@@ -8,6 +8,7 @@ import {
   markedWeights,
   otherLane,
   percentOf,
+  reaches,
   sameSplit,
   shareOf,
   weightsFor,
@@ -16,7 +17,7 @@ import type { Lane, Split, Target } from '../split';
 import { nameOf } from '../words';
 import { capacityOf, type Capacity } from './capacity';
 import type { Situation } from './goal';
-import { HEADER_RULES_PENDING, nextSplit } from './header-rules';
+import { nextSplit, whyHeaderRulesWait } from './header-rules';
 import { record, wait, type Moves } from './moves';
 import { acceptedShortfall, cannotFill, missingPods } from './shortfall';
 import { podsToProceed } from './sizing';
@@ -64,8 +65,13 @@ type Shortfall = Capacity & { readonly lane: Lane };
 
 function* shiftIfServed(s: Situation, traffic: Traffic, target: Target): Moves<Shortfall> {
   const split = nextSplit(s, traffic, target);
+  const { home } = s.state.intent;
   if (!split)
-    return { lane: otherLane(s.state.intent.home), pods: 0, reason: HEADER_RULES_PENDING };
+    return {
+      lane: reaches(target, otherLane(home)) ? otherLane(home) : home,
+      pods: 0,
+      reason: whyHeaderRulesWait(s),
+    };
   for (const lane of risingLanes(s.seen.routes, traffic, split)) {
     const needed = podsNeeded(s, lane, split);
     const capacity = yield* laneCapacity(s, traffic, lane, split, needed);

@@ -1,6 +1,7 @@
 import { filterRecord, headerWeights, LANES, markedWeights, same } from '@sluice/domain';
 import type { AlbRouter, HeaderRoute, Lane, Split, Weights } from '@sluice/domain';
 import { epochOf, patchAsSeen, stamp, type Ingress, type IngressRule } from '@sluice/kubernetes';
+import { boundFor, isForGroup, listBindings } from '../bindings';
 import { MAX_WEIGHT, OtherBackends } from '../other-backends';
 import { missing, Unfit, type Adapter, type AlbRules, type Context, type Route } from '../route';
 import { formatForward, parseForward, type Forward, type Target } from './action';
@@ -25,7 +26,13 @@ export const alb: Adapter<AlbRouter> = {
     const forward = parseForward(
       ingress.metadata.annotations?.[`${router.annotationPrefix}/actions.${router.action}`],
     );
-    return new AlbRoute(router, context, ingress, forward, await absentServices(context, forward));
+    const absent = await absentServices(context, forward);
+    const hasDefault = actionOf(ingress.spec.defaultBackend ?? {}) === router.action;
+    const isGroupDefault =
+      hasDefault &&
+      context.wiring.managedRoutes.length > 0 &&
+      (await isInGroup(router, context, ingress));
+    return new AlbRoute(router, context, ingress, forward, { absent, isGroupDefault });
   },
 };
 
@@ -38,6 +45,19 @@ async function absentServices(
   const names = [...new Set([lanes.a, lanes.b, ...named])];
   const found = await Promise.all(names.map((name) => kube.get('Service', id.namespace, name)));
   return names.filter((_name, index) => !found[index]);
+}
+
+/** An IngressClass can set the group too, which only the bindings show. */
+async function isInGroup(
+  { annotationPrefix }: AlbRouter,
+  { kube, id, lanes }: Context,
+  ingress: Ingress,
+): Promise<boolean> {
+  if (ingress.metadata.annotations?.[`${annotationPrefix}/group.name`]) return true;
+  const bindings = (await listBindings(kube, id.namespace)).filter(
+    ({ spec }) => spec.serviceRef.name === lanes.a,
+  );
+  return boundFor(ingress, bindings).some(isForGroup);
 }
 
 class AlbRoute implements Route {
@@ -54,7 +74,10 @@ class AlbRoute implements Route {
     private readonly context: Context,
     private readonly ingress: Ingress,
     forward: Forward | undefined,
-    private readonly absent: readonly string[],
+    private readonly around: {
+      readonly absent: readonly string[];
+      readonly isGroupDefault: boolean;
+    },
   ) {
     this.name = `Ingress ${router.ingress}`;
     this.epoch = epochOf(ingress, context.id);
@@ -150,7 +173,7 @@ class AlbRoute implements Route {
    */
   private deployable(targets: readonly Target[]): readonly Target[] {
     const kept = targets.filter(
-      ({ serviceName = '', weight }) => weight > 0 || !this.absent.includes(serviceName),
+      ({ serviceName = '', weight }) => weight > 0 || !this.around.absent.includes(serviceName),
     );
     return kept.length > 0 ? kept : targets;
   }
@@ -170,10 +193,9 @@ class AlbRoute implements Route {
   }
 
   private refusalOf(route: HeaderRoute): string | undefined {
-    const { metadata, spec } = this.ingress;
-    const { action, annotationPrefix } = this.router;
-    const isShared = metadata.annotations?.[`${annotationPrefix}/group.name`] !== undefined;
-    if (isShared && actionOf(spec.defaultBackend ?? {}) === action)
+    const { spec } = this.ingress;
+    const { action } = this.router;
+    if (this.around.isGroupDefault)
       return "would take other members' requests, since it is for an IngressGroup's default backend";
     return whyTooLarge(route, this.annotation('conditions', action), placesOf(spec, action));
   }

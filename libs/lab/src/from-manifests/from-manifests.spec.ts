@@ -357,7 +357,7 @@ describe('a rehearsal fails', () => {
           { annotations: { 'alb.ingress.kubernetes.io/target-type': 'instance' } },
         ),
       ],
-      /no request reaches Service shop .*to have a node port/,
+      /no target group for shop .*to have a node port/,
     ],
   ])('on a fault in the manifests: %#', async (objects, fault) => {
     const verdict = await play([rollout(plain), ...objects]);

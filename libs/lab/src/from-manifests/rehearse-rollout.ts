@@ -1,7 +1,7 @@
 import type { Player } from '../scenario/player';
 import { attempt, rehearse, type RehearsalOptions, type Verdict } from '../scenario/rehearse';
 import type { OpenStage } from '../scenario/stage';
-import { secondsSince } from '../scenario/transcript';
+import { refusalIn, secondsSince } from '../scenario/transcript';
 import { ACTS } from './acts';
 import type { Rehearsal } from './load';
 import { versionName } from './pods';
@@ -66,8 +66,5 @@ function unreached({ services }: Rehearsal, { world, judge }: Player): string | 
   const legs = judge.entrances.all().flatMap(({ route }) => route?.legs ?? []);
   const service = services.find((name) => !legs.some(({ lane }) => lane.service === name));
   if (!service) return undefined;
-  const refusal = world.transcript
-    .map(({ describe }) => describe())
-    .findLast((line) => / keeps its (rules|routes): /.test(line));
-  return `setting up: no request reaches Service ${service}${refusal ? ` (${refusal})` : ''}`;
+  return `setting up: no request reaches Service ${service}${refusalIn(world)}`;
 }

@@ -7,7 +7,7 @@ import type { Scenario } from './load';
 import { needsPrometheus } from './metrics';
 import { Player } from './player';
 import type { OpenStage, Stage, StageOptions } from './stage';
-import { interleave, secondsSince } from './transcript';
+import { interleave, refusalIn, secondsSince } from './transcript';
 
 export interface Verdict {
   readonly scenario: string;
@@ -63,6 +63,7 @@ async function perform(
   const player = new Player(scenario, stage, judge);
   stage.onIdleWrite?.((kind, name) => judge.noteWrite(kind, name));
   let failure = await attempt('setting up', player.setUp());
+  if (failure) failure += refusalIn(world);
   const [start, callsBefore] = [world.clock.now(), world.elbv2.calls];
   if (!failure) {
     judge.begin();

@@ -1,4 +1,4 @@
-import type { Happening } from '../stand-ins/world';
+import type { Happening, World } from '../stand-ins/world';
 
 /** Seconds since `start`, as a transcript and a failure write them. */
 export const secondsSince = (start: number, at: number): string => ((at - start) / 1000).toFixed(3);
@@ -18,4 +18,12 @@ export function interleave(
     .map(
       ({ at, from, describe }) => `${secondsSince(start, at).padStart(9)}  ${from}  ${describe()}`,
     );
+}
+
+/** What a router last said against the manifests, in brackets. Empty if none has objected. */
+export function refusalIn({ transcript }: World): string {
+  const refusal = transcript
+    .map(({ describe }) => describe())
+    .findLast((line) => / keeps its (rules|routes): /.test(line));
+  return refusal ? ` (${refusal})` : '';
 }

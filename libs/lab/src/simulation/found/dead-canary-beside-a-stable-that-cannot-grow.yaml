@@ -2,15 +2,11 @@
 seed: 521762
 site: { strategy: routed, routers: [alb] }
 rollout:
-  {
-    spec:
-      {
-        strategy:
-          {
-            canary: { analysis: { templates: [{ templateName: job }] }, dynamicStableScale: true },
-          },
-      },
-  }
+  spec:
+    {
+      strategy:
+        { canary: { steps: [{ setWeight: 100 }, { pause: {} }], dynamicStableScale: true } },
+    }
 world: {}
 workers: 1
 faults: {}

@@ -5,7 +5,7 @@ import type { Ingress } from '@sluice/kubernetes';
 import { findOnPath } from '../real/binaries';
 import type { ControlPlane } from '../real/control-plane';
 import { standInDefinition, type Outline } from '../real/crds';
-import { freePort, LabProcess, makeTempFolder } from '../real/processes';
+import { LabProcess, makeTempFolder } from '../real/processes';
 import { NO_REAL_AWS } from '../real/sluice-server';
 import type { ClusterObject } from '../scenario/load';
 import { ALB_GATEWAY_CONTROLLER } from '../stand-ins/gateway';
@@ -15,7 +15,7 @@ import { serveAwsFront } from './aws-front';
 import { GATEWAY_API_KINDS } from './gateway-kinds';
 import { startMoto, type Moto } from './moto';
 import { MotoFollower } from './moto-follower';
-import { answersOk, flags, ingressClassesOf, type Peer } from './peer';
+import { answersOk, flags, ingressClassesOf, nextPort, type Peer } from './peer';
 
 const PROGRAMS = ['aws-load-balancer-controller', 'moto_server'] as const;
 const ELBV2 = { group: 'elbv2.k8s.aws', versions: ['v1beta1'] };
@@ -69,7 +69,7 @@ export const albController: Peer = {
     const { cert, key } = plane.loopbackTls();
     writeFileSync(join(folder.path, 'tls.crt'), cert);
     writeFileSync(join(folder.path, 'tls.key'), key);
-    const probe = `127.0.0.1:${await freePort()}`;
+    const probe = `127.0.0.1:${nextPort()}`;
     const endpoints = [
       `Elastic Load Balancing v2=${front}`,
       ...SERVICES.map((name) => `${name}=${moto.url}`),
@@ -93,7 +93,7 @@ export const albController: Peer = {
       'health-probe-bind-addr': probe,
       'metrics-bind-addr': 0,
       // It binds this on every address, and nothing calls it: the lab's own webhook adds the gates.
-      'webhook-bind-port': await freePort(),
+      'webhook-bind-port': nextPort(),
       'webhook-cert-dir': folder.path,
     });
     const controller = new LabProcess(this.name, programs[PROGRAMS[0]] ?? '', args, {

@@ -10,10 +10,10 @@ import {
 } from '../real/binaries';
 import type { ControlPlane } from '../real/control-plane';
 import { standInDefinition } from '../real/crds';
-import { freePort, LabProcess, makeTempFolder } from '../real/processes';
+import { LabProcess, makeTempFolder } from '../real/processes';
 import type { Defer } from '../real/real-stage';
 import { startValkey } from '../real/valkey';
-import { answersOk, flags } from './peer';
+import { answersOk, flags, nextPort } from './peer';
 
 export const ARGO_CD_NAMESPACE = 'argocd';
 const GROUP = { group: 'argoproj.io', versions: ['v1alpha1'], hasStatusSubresource: false };
@@ -65,11 +65,11 @@ export async function startArgoCd(plane: ControlPlane, defer: Defer): Promise<Ar
     return process;
   };
   const [repo, repoMetrics, metrics, api, apiMetrics] = [
-    await freePort(),
-    await freePort(),
-    await freePort(),
-    await freePort(),
-    await freePort(),
+    nextPort(),
+    nextPort(),
+    nextPort(),
+    nextPort(),
+    nextPort(),
   ];
   const loopback = { address: '127.0.0.1', 'metrics-address': '127.0.0.1' };
   const repoServer = `127.0.0.1:${repo}`;

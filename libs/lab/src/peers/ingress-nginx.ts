@@ -1,9 +1,9 @@
 import type { Ingress } from '@sluice/kubernetes';
 import { findOnPath } from '../real/binaries';
-import { freePort, LabProcess } from '../real/processes';
+import { LabProcess } from '../real/processes';
 import type { ClusterObject } from '../scenario/load';
 import { isForAlb } from '../stand-ins/ingress';
-import { answersOk, flags, ingressClassesOf, type Peer } from './peer';
+import { answersOk, flags, ingressClassesOf, nextPort, type Peer } from './peer';
 
 const PROGRAM = 'nginx-ingress-controller';
 const OWN = { namespace: 'ingress-nginx', name: 'controller' };
@@ -37,12 +37,12 @@ export const ingressNginx: Peer = {
         metadata: { name },
         spec: { controller: 'k8s.io/ingress-nginx' },
       });
-    const [port, health] = [await freePort(), await freePort()];
+    const [port, health] = [nextPort(), nextPort()];
     const args = flags({
       kubeconfig,
       configmap: `${OWN.namespace}/${OWN.name}`,
       'http-port': port,
-      'https-port': await freePort(),
+      'https-port': nextPort(),
       'healthz-host': '127.0.0.1',
       'healthz-port': health,
       'watch-ingress-without-class': true,

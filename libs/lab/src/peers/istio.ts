@@ -2,9 +2,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { findOnPath } from '../real/binaries';
 import { standInDefinition } from '../real/crds';
-import { freePort, LabProcess, makeTempFolder } from '../real/processes';
+import { LabProcess, makeTempFolder } from '../real/processes';
 import { mergePatch } from '../support/json';
-import { answersOk, flags, type Peer } from './peer';
+import { answersOk, flags, nextPort, type Peer } from './peer';
 
 const PROGRAMS = ['pilot-discovery', 'envoy'] as const;
 const [GROUP, NAMESPACE] = ['networking.istio.io', 'istio-system'];
@@ -27,12 +27,7 @@ export const istio: Peer = {
       : object,
 
   async start({ plane, programs, defer }) {
-    const [port, xds, status, admin] = [
-      await freePort(),
-      await freePort(),
-      await freePort(),
-      await freePort(),
-    ];
+    const [port, xds, status, admin] = [nextPort(), nextPort(), nextPort(), nextPort()];
     await plane.define([
       standInDefinition({ group: GROUP, versions: ['v1', 'v1beta1', 'v1alpha3'], kind: 'Gateway' }),
     ]);

@@ -1,7 +1,7 @@
-import { freePort, LabProcess } from '../real/processes';
+import { LabProcess } from '../real/processes';
 import type { Defer } from '../real/real-stage';
 import { NO_REAL_AWS } from '../real/sluice-server';
-import { answersOk } from './peer';
+import { answersOk, nextPort } from './peer';
 
 export interface Moto {
   readonly url: string;
@@ -16,7 +16,7 @@ const signedFor = (service: string): Record<string, string> => ({
 
 /** moto on loopback, with the default VPC and a certificate for HTTPS listeners. */
 export async function startMoto(program: string, defer: Defer): Promise<Moto> {
-  const port = await freePort();
+  const port = nextPort();
   const url = `http://127.0.0.1:${port}`;
   const env = {
     ...NO_REAL_AWS,

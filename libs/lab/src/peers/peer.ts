@@ -49,3 +49,10 @@ export async function answersOk(url: string): Promise<boolean> {
 export function ingressClassesOf(ingresses: readonly ClusterObject[]): ReadonlySet<string> {
   return new Set(ingresses.flatMap(({ spec }) => (spec as Ingress['spec']).ingressClassName ?? []));
 }
+
+let lastPort = 20_000;
+
+/** The namespace is the lab's own, and the kernel gives no port this low to whoever asks for any. */
+export function nextPort(): number {
+  return ++lastPort;
+}

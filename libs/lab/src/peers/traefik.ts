@@ -1,11 +1,11 @@
 import { findBinaries, TRAEFIK } from '../real/binaries';
 import { standInDefinition } from '../real/crds';
-import { freePort, LabProcess } from '../real/processes';
+import { LabProcess } from '../real/processes';
 import type { ClusterObject } from '../scenario/load';
 import { ALB_GATEWAY_CONTROLLER, type GatewaySpec } from '../stand-ins/gateway';
 import { mergePatch } from '../support/json';
 import { GATEWAY_API_KINDS } from './gateway-kinds';
-import { answersOk, flags, type Peer } from './peer';
+import { answersOk, flags, nextPort, type Peer } from './peer';
 
 const CONTROLLER = 'traefik.io/gateway-controller';
 
@@ -41,7 +41,7 @@ export const traefik: Peer = {
     const entryPoints = [...new Set(plainPorts.values())].flatMap((port) =>
       port ? [[`entryPoints.port${port}.address`, `127.0.0.1:${port}`] as const] : [],
     );
-    const ping = await freePort();
+    const ping = nextPort();
     const args = flags({
       ...Object.fromEntries(entryPoints),
       'entryPoints.traefik.address': `127.0.0.1:${ping}`,

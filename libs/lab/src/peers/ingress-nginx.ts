@@ -49,8 +49,9 @@ export const ingressNginx: Peer = {
       // By default it takes in a change every 3.3 s, which is more than a scenario's settle time.
       // At more than one a second it loses changes, because its Lua dates them in whole seconds.
       'sync-rate-limit': 0.8,
-      'update-status': false,
-      'disable-leader-election': true,
+      // Argo CD calls an Ingress with no address Progressing.
+      'publish-status-address': '127.0.0.1',
+      'status-update-interval': 5,
       profiling: false,
     });
     const env = { POD_NAMESPACE: OWN.namespace, POD_NAME: OWN.name };

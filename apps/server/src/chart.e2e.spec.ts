@@ -2,6 +2,7 @@
 import { defaultRecordPlace, PERMISSIONS } from '@sluice/kubernetes';
 import { findBinaries, HELM, makeTempFolder, startControlPlane } from '@sluice/lab';
 import { execFile } from 'node:child_process';
+import { X509Certificate } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -163,6 +164,17 @@ describe('the chart', () => {
   it('gives the Service an address in each family that the cluster has', async () => {
     const { spec } = (await render(LEAST)).find(({ kind }) => kind === 'Service');
     expect(spec.ipFamilyPolicy).toBe('PreferDualStack');
+  });
+
+  it('registers a webhook that fails open, and trusts the certificate of its pods', async () => {
+    const objects = await render(LEAST);
+    const find = (kind) => objects.find((each) => each.kind === kind);
+    const caBundle = find('Secret').data['tls.crt'];
+    for (const { failurePolicy, clientConfig } of find('MutatingWebhookConfiguration').webhooks) {
+      expect([failurePolicy, clientConfig.caBundle]).toEqual(['Ignore', caBundle]);
+      const host = `${clientConfig.service.name}.sluice.svc`;
+      expect(new X509Certificate(atob(caBundle)).checkHost(host)).toBe(host);
+    }
   });
 
   it.for(['eu-1', 'EU_1'])('gives the instance %s a record of its own', async (value) => {

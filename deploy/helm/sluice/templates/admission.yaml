@@ -51,6 +51,7 @@ metadata:
   labels: {{- include "sluice.labels" . | nindent 4 }}
 spec:
   publishNotReadyAddresses: true
+  ipFamilyPolicy: PreferDualStack
   selector: {{- include "sluice.selector" . | nindent 4 }}
     app.kubernetes.io/component: api
   ports:

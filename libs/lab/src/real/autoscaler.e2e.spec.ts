@@ -39,14 +39,14 @@ it("a canary's extra pods do not drive a real autoscaler with a memory target, a
   const reads = (averageValue) => ({
     currentMetrics: [{ resource: { current: { averageValue } } }],
   });
-  await expect.poll(autoscaler, patience).toMatchObject(reads(String(85 * 2 ** 20)));
+  await expect.poll(autoscaler, patience).toMatchObject(reads(memory));
 
   await player.play({ deploy: 'v2' });
   await player.play({ until: { phase: 'Paused', traffic: { v2: 25 } } });
   await player.play('promote');
   await player.play({ until: { phase: 'Paused', traffic: { v2: 50 }, pods: { v1: 4, v2: 2 } } });
   memory = '86Mi';
-  await expect.poll(autoscaler, patience).toMatchObject(reads(String(86 * 2 ** 20)));
+  await expect.poll(autoscaler, patience).toMatchObject(reads(memory));
   expect(await autoscaler()).toMatchObject({ desiredReplicas: 4 });
   expect(await replicas()).toBe(4);
 

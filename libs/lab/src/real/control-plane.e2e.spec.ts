@@ -42,7 +42,7 @@ describe('the Kubernetes client on a real API server', () => {
     const created = await createTemplate('plain', { test: 'plain' });
     expect(created.metadata).toMatchObject({
       creationTimestamp: expect.any(String),
-      managedFields: [{ manager: 'sluice' }],
+      managedFields: [{ manager: 'lab' }],
     });
     expect(await plane.kube.get('PodTemplate', namespace, 'plain')).toEqual(created);
     expect(await plane.kube.list('PodTemplate', namespace, { test: 'plain' })).toEqual([created]);

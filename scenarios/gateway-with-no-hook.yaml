@@ -1,6 +1,9 @@
 about: Pods with no hook of their own are scaled down and restarted behind a Gateway.
 manifests: [manifests/gateway.yaml]
+# The settle time also covers the second for which the EndpointSlice controller puts off a retry.
 rollout:
+  metadata:
+    annotations: {sluice/settle: 4s}
   spec:
     template:
       spec:

@@ -54,11 +54,15 @@ export class Intake {
       const stream = formatRolloutId(idOf(object));
       if (change === 'upserted' && labels?.[INSTANCE_LABEL] === instance && !deletionTimestamp) {
         this.offer(stream, object);
-      } else if (this.lines.get(stream)?.newest.metadata.uid === uid) {
-        // The pass finds that the object is no longer Sluice's.
-        this.lines.delete(stream);
-        wake(stream);
+        return;
       }
+      const line = this.lines.get(stream);
+      if (!line || line.newest.metadata.uid !== uid) return;
+      // News of a label's loss may come after that of its return, and must not end the line for good.
+      if (versionOf(object) < versionOf(line.newest)) this.offer(stream, object);
+      else this.lines.delete(stream);
+      // The pass finds out whether the object is still Sluice's.
+      wake(stream);
     });
     return () => {
       stop();

@@ -8,6 +8,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
+import { messageOf } from './logging';
 
 /** Twice the largest object that etcd takes. */
 const MOST_BYTES = 4 * 1024 * 1024;
@@ -68,7 +69,7 @@ export async function serveSyncWebhook(
       return reply.code(400).send({ message: 'expected an AdmissionReview of an update' });
     const changes = await changesTo(request, options).catch((error: unknown) => {
       const { kind, metadata } = request.object;
-      const cause = error instanceof Error ? error.message : String(error);
+      const cause = messageOf(error);
       logger.warn({ kind, name: metadata.name, cause }, 'a write was let through unchecked');
     });
     const patch = changes && {

@@ -33,8 +33,6 @@ export function connectKubernetes(kubeconfigPath?: string, options: KubeOptions 
 }
 
 const PAGE_SIZE = 500;
-// Strict: the server refuses a field that it does not know, where it would otherwise drop it.
-const STRICT = { fieldValidation: 'Strict' };
 
 interface Page<T> {
   readonly items: readonly T[] | null;
@@ -67,12 +65,7 @@ class ApiClient implements KubeClient {
   async create<K extends KindName>(kind: K, object: NewObject): Promise<ObjectOf<K>> {
     const path = pathOf(kind, object.metadata.namespace ?? '');
     const body = { ...object, apiVersion: KINDS[kind].apiVersion, kind };
-    return this.call({
-      method: 'POST',
-      path,
-      query: { ...STRICT, fieldManager: this.options.fieldManager },
-      body,
-    });
+    return this.call({ method: 'POST', path, query: this.writeQuery, body });
   }
 
   async patch<K extends KindName>(
@@ -83,12 +76,7 @@ class ApiClient implements KubeClient {
     subresource?: 'status',
   ): Promise<ObjectOf<K>> {
     const path = pathOf(kind, namespace, name) + (subresource ? `/${subresource}` : '');
-    return this.call({
-      method: 'PATCH',
-      path,
-      query: { ...STRICT, fieldManager: this.options.fieldManager },
-      body: patch,
-    });
+    return this.call({ method: 'PATCH', path, query: this.writeQuery, body: patch });
   }
 
   async delete(
@@ -138,6 +126,11 @@ class ApiClient implements KubeClient {
     const watch = new Watch(source, listener, (error) => onWatchError(kind, error));
     void watch.run();
     return () => watch.stop();
+  }
+
+  /** Strict: the server refuses a field that it does not know, where it would otherwise drop it. */
+  private get writeQuery(): Record<string, string> {
+    return { fieldManager: this.options.fieldManager, fieldValidation: 'Strict' };
   }
 
   private async listAll<K extends KindName>(

@@ -11,6 +11,9 @@ const SERVING_PREFIX = 'serving.sluice/';
 /** The role labels that a selector had before it was pinned. */
 const ROLE_SELECTOR = 'sluice/role-selector';
 
+const roleNoteOf = (part: string | undefined): string =>
+  part ? `${part}.${ROLE_SELECTOR}` : ROLE_SELECTOR;
+
 export function pairLabels(pairs: readonly string[]): Labels {
   return Object.fromEntries(pairs.map((pair) => [PAIR_PREFIX + pair, 'true']));
 }
@@ -59,7 +62,7 @@ export function pinned(
   { selects, epoch, roleKeys }: SelectorWrite,
   part?: string,
 ): Pinned {
-  const note = part ? `${part}.${ROLE_SELECTOR}` : ROLE_SELECTOR;
+  const note = roleNoteOf(part);
   const own = filterRecord(found.selector ?? {}, (key) => !isPin(key));
   const roles = {
     ...labelsIn(found.annotations?.[note]),
@@ -83,7 +86,7 @@ export function keepPins(
   asked: Labels | undefined,
   part?: string,
 ): Labels {
-  const roles = labelsIn(found.annotations?.[part ? `${part}.${ROLE_SELECTOR}` : ROLE_SELECTOR]);
+  const roles = labelsIn(found.annotations?.[roleNoteOf(part)]);
   const own = unpinned(found.selector);
   return {
     ...filterRecord(unpinned(asked), (key) => !(key in roles)),

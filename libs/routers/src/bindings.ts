@@ -40,7 +40,7 @@ export function boundFor(
   const own = bindings.filter((binding) => stackOf(binding, '-name') === name);
   if (own.length > 0) return own;
   const [, group] = Object.entries(annotations).find(([key]) => key.endsWith('/group.name')) ?? [];
-  const grouped = bindings.filter((binding) => stackOf(binding) !== undefined);
+  const grouped = bindings.filter(isForGroup);
   const named = grouped.filter((binding) => stackOf(binding) === group);
   // An IngressClass can set the group too, and overrides the annotation.
   return named.length > 0 ? named : grouped;

@@ -46,7 +46,7 @@ export function* noticeSelectorDrift(s: Situation): Moves {
     const isCovered =
       selects === 'all' || selects.every((revision) => includes(fact.selects, revision));
     const isUnwritten = fact.epoch < epoch && sameSelects(fact.selects, previous);
-    if ((isCovered || isUnwritten) && !wouldStrand(s, member, fact.selects)) continue;
+    if ((isCovered || isUnwritten) && !wouldStrand(s, member)) continue;
     const found = knownSelects(s, fact.selects);
     yield record({
       type: 'SelectorDrifted',
@@ -58,13 +58,9 @@ export function* noticeSelectorDrift(s: Situation): Moves {
 }
 
 /** Whether writing the intent now would drop the only pods that serve. */
-function wouldStrand(s: Situation, member: Member, found: Selects): boolean {
+function wouldStrand(s: Situation, member: Member): boolean {
   const serving = s.seen.pods.filter(
-    (pod) =>
-      pod.containersReady &&
-      !pod.terminating &&
-      includes(found, pod.revision) &&
-      isBehind(s, member.backend, pod),
+    (pod) => pod.containersReady && !pod.terminating && isBehind(s, member.backend, pod),
   );
   const dropsAll = serving.every(({ revision }) => !includes(selectsOf(s, member), revision));
   return s.state.replicas > 0 && isExposed(s, member) && serving.length > 0 && dropsAll;

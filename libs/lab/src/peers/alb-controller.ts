@@ -1,11 +1,9 @@
 import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Ingress } from '@sluice/kubernetes';
 import { findOnPath } from '../real/binaries';
 import type { ControlPlane } from '../real/control-plane';
 import { standInDefinition, type Outline } from '../real/crds';
-import { LabProcess, makeTempFolder } from '../real/processes';
+import { LabProcess } from '../real/processes';
 import { NO_REAL_AWS } from '../real/sluice-server';
 import type { ClusterObject } from '../scenario/load';
 import { ALB_GATEWAY_CONTROLLER } from '../stand-ins/gateway';
@@ -64,11 +62,6 @@ export const albController: Peer = {
     const front = await serveAwsFront(world, moto.url, follower, defer);
     await prepare(plane, moto, objects);
 
-    const folder = makeTempFolder('sluice-alb');
-    defer(() => folder.remove());
-    const { cert, key } = plane.loopbackTls();
-    writeFileSync(join(folder.path, 'tls.crt'), cert);
-    writeFileSync(join(folder.path, 'tls.key'), key);
     const probe = `127.0.0.1:${nextPort()}`;
     const endpoints = [
       `Elastic Load Balancing v2=${front}`,
@@ -94,7 +87,7 @@ export const albController: Peer = {
       'metrics-bind-addr': 0,
       // It binds this on every address, and nothing calls it: the lab's own webhook adds the gates.
       'webhook-bind-port': nextPort(),
-      'webhook-cert-dir': folder.path,
+      'webhook-cert-dir': plane.loopbackTlsFolder(),
     });
     const controller = new LabProcess(this.name, programs[PROGRAMS[0]] ?? '', args, {
       env: NO_REAL_AWS,

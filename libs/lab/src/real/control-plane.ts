@@ -1,6 +1,6 @@
 import { generateKeyPairSync, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { request } from 'node:https';
 import { join } from 'node:path';
@@ -38,6 +38,8 @@ export interface ControlPlane {
   call(path: string, body?: object): Promise<string>;
   /** The API server's own certificate, with its issuer. It is good for any loopback port. */
   loopbackTls(): { readonly cert: string; readonly key: string };
+  /** A folder with those two as tls.crt and tls.key, as a mounted Secret has them. */
+  loopbackTlsFolder(): string;
   stop(): Promise<void>;
 }
 
@@ -241,6 +243,14 @@ class LocalControlPlane implements ControlPlane {
   loopbackTls(): { cert: string; key: string } {
     const key = readFileSync(this.file('certs/apiserver.key'), 'utf8');
     return { cert: readFileSync(this.certificate, 'utf8'), key };
+  }
+
+  loopbackTlsFolder(): string {
+    const { cert, key } = this.loopbackTls();
+    const folder = mkdtempSync(this.file('tls-'));
+    writeFileSync(join(folder, 'tls.crt'), cert);
+    writeFileSync(join(folder, 'tls.key'), key);
+    return folder;
   }
 
   async call(path: string, body?: object): Promise<string> {

@@ -1,11 +1,10 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { connect, createServer, type Socket } from 'node:net';
-import { join } from 'node:path';
 import { parse } from 'yaml';
 import type { World } from '../stand-ins/world';
 import { WEBHOOKS } from './admission';
 import type { ControlPlane } from './control-plane';
-import { listenOnLoopback, makeTempFolder } from './processes';
+import { listenOnLoopback } from './processes';
 import { packageFile } from './sluice-server';
 
 export interface SyncWebhook {
@@ -23,10 +22,7 @@ export async function registerSyncWebhook(
   world: World,
   servingPort: () => number | undefined,
 ): Promise<SyncWebhook> {
-  const folder = makeTempFolder('sluice-admission');
-  const { cert, key } = plane.loopbackTls();
-  writeFileSync(join(folder.path, 'tls.crt'), cert);
-  writeFileSync(join(folder.path, 'tls.key'), key);
+  const { cert } = plane.loopbackTls();
   const sockets = new Set<Socket>();
   const service = createServer((socket) => {
     const port = world.settings.admissionWebhook && servingPort();
@@ -57,11 +53,10 @@ export async function registerSyncWebhook(
   };
   await plane.call(WEBHOOKS, { metadata: { name: world.namespace }, webhooks: [webhook] });
   return {
-    folder: folder.path,
+    folder: plane.loopbackTlsFolder(),
     close() {
       service.close();
       for (const socket of sockets) socket.destroy();
-      folder.remove();
     },
   };
 }

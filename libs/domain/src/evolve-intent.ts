@@ -64,7 +64,7 @@ export function evolveIntent(state: Rollout, event: RolloutEvent, at: number): I
     case 'PodsDrained':
     case 'PodDrainRecalled':
     case 'PodDrainEnded':
-      return evolvePodDrain(intent, event, at);
+      return evolvePodDrain(state, event, at);
     case 'WorkloadScaledDown':
       return { ...intent, workloadReplicas: event.replicas };
     case 'TrafficShifted': {

@@ -3,7 +3,7 @@
 import type { PodDrainEvent } from './events';
 import type { Backend } from './layout';
 import { filterRecord, mapRecord } from './records';
-import type { Hash, Intent } from './rollout';
+import type { Hash, Intent, Rollout } from './rollout';
 
 export interface PodDrain {
   /** Since when there have been pods to drain without a break. Narrowed Services bear it. */
@@ -12,6 +12,8 @@ export interface PodDrain {
   readonly pods: Readonly<Record<string, DrainingPod>>;
   /** How many other pods served when the latest of them were chosen. */
   readonly serving: number;
+  /** The rollout's replicas at that time. */
+  readonly replicas: number;
   /** When every pod that stays was seen to carry the label that keeps it in its Services. */
   readonly labelledAt?: number | undefined;
   /** When the last pod went. */
@@ -38,14 +40,15 @@ export function isHeldOver(pod: DrainingPod | undefined): boolean {
   return pod?.stage.name === 'leaving' || pod?.stage.name === 'left';
 }
 
-export function evolvePodDrain(intent: Intent, event: PodDrainEvent, at: number): Intent {
+export function evolvePodDrain(state: Rollout, event: PodDrainEvent, at: number): Intent {
+  const { intent, replicas } = state;
   const epoch = intent.epoch + 1;
   if (event.type === 'PodDrainStarted') {
     const { revision, services, serving } = event;
     const entry: DrainingPod = { revision, epoch, since: at, services, stage: { name: 'leaving' } };
     const before = isDrainingPods(intent) ? intent.podDrain : undefined;
     const pods = { ...before?.pods, ...Object.fromEntries(event.pods.map((pod) => [pod, entry])) };
-    const podDrain = { epoch, ...before, pods, serving };
+    const podDrain = { epoch, ...before, pods, serving, replicas };
     return { ...intent, epoch, podDrain, proofs: withoutPods(intent.proofs, event.pods) };
   }
   const drain = intent.podDrain;

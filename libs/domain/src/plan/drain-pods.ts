@@ -118,11 +118,12 @@ export function* drainPods(view: View, only?: 'keep'): Moves {
 
 const namesOf = ({ pods }: Batch): string[] => pods.map(({ name }) => name);
 
-/** The pods that were to stay may fail before these have left, and then these are needed again. */
-function areOthersLost(view: View, drain: PodDrain, { stage }: Batch): boolean {
+/** Before these pods have left, those that were to stay may fail, or the replicas may rise. */
+function areOthersTooFew(view: View, drain: PodDrain, { stage }: Batch): boolean {
   const { sizes, workloadReplicas = 0 } = view.state.intent;
   const wanted = Object.values(sizes).reduce((sum, size) => sum + size.replicas, workloadReplicas);
-  return stage.name === 'leaving' && servingPods(view).length < Math.min(drain.serving, wanted);
+  const needed = drain.serving + Math.max(0, view.state.replicas - drain.replicas);
+  return stage.name === 'leaving' && servingPods(view).length < Math.min(needed, wanted);
 }
 
 /** Its revision has grown again since, and the new pod cannot start. These could not be replaced. */
@@ -135,7 +136,7 @@ function* recallIfNeeded(view: View, drain: PodDrain, batch: Batch): Moves {
   const { intent } = view.state;
   const { revision, pods } = batch;
   if (!pods.some((pod) => pod.containersReady)) return;
-  if (!areOthersLost(view, drain, batch) && !isIrreplaceable(view, batch)) return;
+  if (!areOthersTooFew(view, drain, batch) && !isIrreplaceable(view, batch)) return;
   const regrown: RolloutEvent =
     revision === WORKLOAD
       ? { type: 'WorkloadScaledDown', replicas: (intent.workloadReplicas ?? 0) + pods.length }

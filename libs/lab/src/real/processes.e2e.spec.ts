@@ -281,7 +281,8 @@ describe.concurrent('no request is dropped', () => {
           test.expect(sluice.server.logTail(100)).toContain(`"rollout":"${namespace}/${name}"`);
         test.expect(await replicaSets()).toEqual(before);
       },
-      { settings: { SLUICE_NAMESPACES: '*' } },
+      // With the others' instance id, it would claim the rollout of any whose worker is down.
+      { settings: { SLUICE_NAMESPACES: '*', SLUICE_INSTANCE_ID: 'everywhere' } },
     ));
 });
 

@@ -59,7 +59,7 @@ export function assemble(
         rolloutLog.warn(recorded.stored.stream, error, 'an event is missing from the metrics');
       });
     },
-    (id) => worker.recovery.beforeCommand(id, pause),
+    (id, type) => worker.recovery.beforeCommand(id, type, pause),
   );
   const kube = connectCluster(settings.KUBECONFIG, logger);
   const { aws, forTemplates } = settings.outbound;

@@ -47,16 +47,16 @@ export async function executeCommand(
   conditions: Conditions = {},
 ): Promise<Executed> {
   const stream = formatRolloutId(id);
+  const type = typeof wanted === 'function' ? undefined : wanted.type;
   // An abort is never turned away. It keeps its place, since it may be meant for a command ahead.
   // Nor is an object's version, which has no sender to give up and would only be read again.
-  const mayRefuse = typeof wanted === 'function' || !['abort', 'readObject'].includes(wanted.type);
+  const mayRefuse = type !== 'abort' && type !== 'readObject';
   const [ahead, since] = [journal.turns.waitingAt(stream), performance.now()];
   if (mayRefuse && ahead >= MAX_WAITING) throw new Contended(stream);
   return journal.turns.take(stream, async () => {
     if (mayRefuse && ahead > 0 && performance.now() - since > MAX_WAIT_MS)
       throw new Contended(stream);
-    if (typeof wanted === 'function' || wanted.type !== 'readObject')
-      await journal.beforeCommand?.(id);
+    if (type !== 'readObject') await journal.beforeCommand?.(id, type);
     return record(journal, id, wanted, origin, conditions);
   });
 }

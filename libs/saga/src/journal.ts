@@ -1,5 +1,5 @@
 import { evolve, formatRolloutId } from '@sluice/domain';
-import type { Restoring, Rollout, RolloutEvent, RolloutId } from '@sluice/domain';
+import type { Command, Restoring, Rollout, RolloutEvent, RolloutId } from '@sluice/domain';
 import { CorruptStream } from '@sluice/event-store';
 import type { EventLog, Origin, Receipt, Slice, StoredEvent } from '@sluice/event-store';
 import { decodeEvent, encodeEvent } from './event-codec';
@@ -46,7 +46,7 @@ export class Journal {
   constructor(
     private readonly log: EventLog,
     private readonly onRecord?: (recorded: Recorded) => void,
-    readonly beforeCommand?: (id: RolloutId) => Promise<void>,
+    readonly beforeCommand?: (id: RolloutId, type?: Command['type']) => Promise<void>,
   ) {
     this.freezes = new NamespaceFreezes(log);
   }

@@ -6,7 +6,7 @@ import {
   same,
   savedRolloutOf,
 } from '@sluice/domain';
-import type { Checkpoint, Divergence, Freeze, Rollout, RolloutId } from '@sluice/domain';
+import type { Checkpoint, Command, Divergence, Freeze, Rollout, RolloutId } from '@sluice/domain';
 import { VersionConflict, type StoredEvent } from '@sluice/event-store';
 import { decodeEvent } from './event-codec';
 import type { Journal, Loaded } from './journal';
@@ -22,6 +22,11 @@ const CLAIM_AGAIN_MS = 300_000;
 const COMMAND_PATIENCE_MS = 500;
 /** No restore is as quick as this, so a burst of commands reads the cluster once. */
 const CHECKED_FOR_MS = 3000;
+/**
+ * An offline scale or abort can come at any moment. Its time is known only to within a second or
+ * two, so a command that would reverse it has to find it first, or it could be taken for the earlier.
+ */
+const REVERSES_OFFLINE_COMMAND = new Set<Command['type'] | undefined>(['scale', 'apply', 'retry']);
 /** The API server tells its time in whole seconds. Evidence must never seem older than it is. */
 const CLOCK_STEP_MS = 1000;
 
@@ -71,9 +76,13 @@ export class Recovery {
    * A log that has just been restored would take a real change for none, or find no release to
    * abort. A cluster that is slow or away holds no command up: a pass then decides it again.
    */
-  async beforeCommand(id: RolloutId, sleep: (ms: number) => Promise<void>): Promise<void> {
+  async beforeCommand(
+    id: RolloutId,
+    type: Command['type'] | undefined,
+    sleep: (ms: number) => Promise<void>,
+  ): Promise<void> {
     const stream = formatRolloutId(id);
-    if (this.recentlyChecked.has(stream)) return;
+    if (this.recentlyChecked.has(stream) && !REVERSES_OFFLINE_COMMAND.has(type)) return;
     await Promise.race([this.catchUp(id).catch(onlyUnavailable), sleep(COMMAND_PATIENCE_MS)]);
     this.recentlyChecked.add(stream);
     void sleep(CHECKED_FOR_MS).then(() => this.recentlyChecked.delete(stream));

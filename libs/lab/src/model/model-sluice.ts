@@ -126,8 +126,8 @@ export class ModelSluice implements Controller {
   /** That of a process in the API role. */
   private openJournal(): Journal {
     const { kube, clock } = this.world;
-    const journal = new Journal(this.store, undefined, (id) =>
-      recovery.beforeCommand(id, (ms) => sleep(clock, ms)),
+    const journal = new Journal(this.store, undefined, (id, type) =>
+      recovery.beforeCommand(id, type, (ms) => sleep(clock, ms)),
     );
     const recovery: Recovery = new Recovery(journal, new KubeCluster(kube), INSTANCE);
     return journal;

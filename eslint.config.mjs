@@ -2,13 +2,17 @@ import js from '@eslint/js';
 import nx from '@nx/eslint-plugin';
 import ts from 'typescript-eslint';
 
-// Imports point down this list, never up and never sideways, except among adapters.
-const layers = ['app', 'lab', 'edge', 'application', 'adapter', 'saga', 'base', 'domain'];
+// Imports point down this list, never up, and sideways only within the layers of SIDEWAYS.
+const layers = ['app', 'lab', 'edge', 'application', 'adapter', 'saga', 'base', 'domain', 'util'];
+const SIDEWAYS = ['lab', 'adapter'];
 const below = (layer) => layers.slice(layers.indexOf(layer) + 1).map((name) => `layer:${name}`);
 const depConstraints = [
   ...layers.map((layer) => ({
     sourceTag: `layer:${layer}`,
-    onlyDependOnLibsWithTags: [...below(layer), ...(layer === 'adapter' ? ['layer:adapter'] : [])],
+    onlyDependOnLibsWithTags: [
+      ...below(layer),
+      ...(SIDEWAYS.includes(layer) ? [`layer:${layer}`] : []),
+    ],
   })),
   { sourceTag: 'ships:server', notDependOnLibsWithTags: ['layer:lab'] },
 ];
@@ -28,6 +32,7 @@ export default ts.config(
   {
     rules: {
       eqeqeq: 'error',
+      'no-duplicate-imports': 'error',
       '@typescript-eslint/no-extraneous-class': ['error', { allowWithDecorator: true }],
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
     },

@@ -14,7 +14,7 @@ alias.push({ find: /^graphql$/, replacement: createRequire(import.meta.url).reso
 
 // The suffix says what a test needs: .int.spec.ts Postgres, .e2e.spec.ts the real world.
 const tier = (name, test) => ({ extends: true, test: { name, ...test } });
-const globalSetup = 'libs/lab/src/real/testing/global-setup.ts';
+const globalSetup = 'libs/lab-real/src/testing/global-setup.ts';
 const real = {
   include: ['{apps,libs}/**/*.e2e.spec.ts'],
   testTimeout: 600_000,

@@ -127,7 +127,7 @@ async function simulatorWith(edits, index) {
     absWorkingDir: root,
     stdin: {
       contents: "export * from './draw'; export * from './run-trial';",
-      resolveDir: join(root, 'libs/lab/src/simulation'),
+      resolveDir: join(root, 'libs/lab-simulation/src'),
     },
     plugins: [editing(edits)],
     outfile,

@@ -1,5 +1,5 @@
 // The built command against the built server and a real database. The cluster is out of reach.
-import { builtFile, LabProcess, makeTempFolder, NO_REAL_AWS } from '@sluice/lab';
+import { builtFile, LabProcess, makeTempFolder, NO_REAL_AWS } from '@sluice/lab-real';
 import { startLocalPostgres } from '@sluice/local-postgres';
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';

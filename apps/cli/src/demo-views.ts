@@ -1,4 +1,4 @@
-import type { DemoResult, Entry, Frame } from '@sluice/lab';
+import type { DemoResult, Entry, Frame } from '@sluice/lab-real';
 import { print, redrawing } from './terminal';
 
 const BAR_CELLS = 40;

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { ApiError } from '@sluice/client';
+import { messageOf } from '@sluice/util';
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { createProgram, respelled } from './program';
@@ -26,7 +27,7 @@ try {
     const { formatFinding } = await import('@sluice/manifest');
     for (const finding of error.problem.findings) printError(formatFinding(finding));
   }
-  printError(`error: ${error instanceof Error ? error.message : String(error)}`);
+  printError(`error: ${messageOf(error)}`);
   if (error instanceof ApiError && error.problem.status === 401)
     printError('The token is read from SLUICE_TOKEN.');
   process.exitCode = 1;

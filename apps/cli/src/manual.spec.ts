@@ -1,12 +1,13 @@
 // What the manual shows, against the real command line and readers. The README's first release and
 // the runbook's commands are run in libs/lab/src/real/operations.e2e.spec.ts.
-import { loadScenario, makeTempFolder } from '@sluice/lab';
+import { makeTempFolder } from '@sluice/lab-real';
+import { loadScenario } from '@sluice/lab-rehearsal';
+import { PAGES, partsOf, textOf } from '@sluice/lab-rehearsal/testing';
 import { loadManifestFiles, readManifests } from '@sluice/manifest';
 import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { PAGES, partsOf, textOf } from '../../../libs/lab/src/testing/manual';
 import { readConfig } from '../../server/src/config';
 import { createProgram, respelled } from './program';
 

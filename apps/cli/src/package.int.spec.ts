@@ -1,6 +1,6 @@
 // What `npm pack` makes, unpacked outside the checkout. Packing the dependencies too takes a
 // minute, so they are left out of the tarball here, and only those that it would bundle are linked.
-import { freePort, LabProcess, makeTempFolder, NO_REAL_AWS } from '@sluice/lab';
+import { freePort, LabProcess, makeTempFolder, NO_REAL_AWS } from '@sluice/lab-real';
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';

@@ -12,11 +12,13 @@ import { useSignIn } from './use-sign-in';
 
 export function App(): VNode {
   const signing = useSignIn();
-  const [route, amend] = useRoute(signing.signIn);
+  const [route, appendUnconditionally] = useRoute(signing.signIn);
   if (!signing.session) return <SignIn {...signing} />;
   return (
     <SessionContext.Provider value={signing.session}>
-      <Shell path={route.path}>{pageAt(route, { params: route.params, amend })}</Shell>
+      <Shell path={route.path}>
+        {pageAt(route, { params: route.params, appendUnconditionally })}
+      </Shell>
     </SessionContext.Provider>
   );
 }

@@ -34,7 +34,7 @@ export function rolloutIn({ path }: Route): RolloutId | undefined {
 /** What a page is given: its parameters, and a way to change some with no new history entry. */
 export interface PageProps {
   readonly params: Params;
-  readonly amend: (changes: Params) => void;
+  readonly appendUnconditionally: (changes: Params) => void;
 }
 
 /** A token in the fragment goes to `onToken`, and never stays in the address. */
@@ -59,7 +59,7 @@ export function useRoute(onToken: (token: string) => void): [Route, PageProps['a
     }, ADDRESS_DELAY_MS);
     return () => clearTimeout(timer);
   }, [route]);
-  const amend = (changes: Params): void =>
+  const appendUnconditionally = (changes: Params): void =>
     setRoute(({ path, params }) => ({ path, params: { ...params, ...changes } }));
-  return [route, amend];
+  return [route, appendUnconditionally];
 }

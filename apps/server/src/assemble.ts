@@ -8,7 +8,7 @@ import {
 } from '@sluice/application';
 import { AuditTrail } from '@sluice/audit';
 import {
-  PostgresBoard,
+  PostgresSharedCache,
   PostgresDocuments,
   PostgresEventLog,
   PostgresRecordCheck,
@@ -17,7 +17,7 @@ import {
 import { ObjectHandover, Worker } from '@sluice/intake';
 import { RecordConfigMap, type KubeClient } from '@sluice/kubernetes';
 import { connectElbv2, KubeRouting, type Elbv2Client } from '@sluice/routers';
-import { Journal, type Saga } from '@sluice/saga';
+import { RolloutRepository, type Saga } from '@sluice/saga';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { connectCluster } from './cluster';
@@ -25,7 +25,7 @@ import { Meters } from './metrics/meters';
 import { RolloutLog } from './rollout-log';
 import type { Settings } from './settings';
 
-interface Footing extends Pick<Ports, 'agenda' | 'wake' | 'hurry'> {
+interface Footing extends Pick<Ports, 'schedule' | 'wake' | 'hurry'> {
   readonly database: Database;
   readonly logger: Logger;
 }
@@ -44,14 +44,14 @@ const pause = (ms: number): Promise<void> => sleep(ms, undefined, { ref: false }
 /** Puts the real adapters behind the ports. It starts nothing. */
 export function assemble(
   settings: Settings,
-  { database, agenda, wake, hurry, logger }: Footing,
+  { database, schedule, wake, hurry, logger }: Footing,
 ): Core {
   const { namespaces, SLUICE_INSTANCE_ID: instance } = settings;
   const log = new PostgresEventLog(database);
   const documents = new PostgresDocuments(database);
   const meters = new Meters(log);
-  const rolloutLog = new RolloutLog(logger, (rollout) => journal.lastSeen(rollout));
-  const journal: Journal = new Journal(
+  const rolloutLog = new RolloutLog(logger, (rollout) => repository.lastSeen(rollout));
+  const repository: RolloutRepository = new RolloutRepository(
     log,
     (recorded) => {
       rolloutLog.event(recorded);
@@ -69,13 +69,13 @@ export function assemble(
   const worker: Worker = new Worker({
     kube,
     log,
-    agenda,
-    journal,
+    schedule,
+    repository,
     wake,
     instance,
     namespaces,
-    board: new PostgresBoard(database),
-    routing: (board) => new KubeRouting(kube, { client: elbv2, board, sleep }),
+    cache: new PostgresSharedCache(database),
+    routing: (cache) => new KubeRouting(kube, { client: elbv2, cache, sleep }),
     analyst: new KubeAnalyst({
       kube,
       documents,
@@ -96,8 +96,8 @@ export function assemble(
   const { saga } = worker;
   return {
     log,
-    agenda,
-    journal,
+    schedule,
+    repository,
     saga,
     worker,
     meters,
@@ -108,7 +108,7 @@ export function assemble(
     hurry,
     templates,
     manifests: manifestReaderIn(import.meta.dirname),
-    handover: new ObjectHandover(kube, journal, saga, instance),
+    handover: new ObjectHandover(kube, repository, saga, instance),
     audit: new AuditTrail(database, log),
     access: new Access(namespaces),
     tokens,

@@ -1,6 +1,6 @@
 import { connectKubernetes, type KubeClient } from '@sluice/kubernetes';
+import { messageOf } from '@sluice/util';
 import type { Logger } from 'pino';
-import { messageOf } from './logging';
 
 const REPEAT_MS = 60_000;
 

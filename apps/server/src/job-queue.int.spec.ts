@@ -1,4 +1,4 @@
-import { startValkey } from '@sluice/lab';
+import { startValkey } from '@sluice/lab-real';
 import { startLocalPostgres } from '@sluice/local-postgres';
 import { createPostgresBackend, Queue } from 'bullmq';
 import { mkdtempSync, rmSync } from 'node:fs';

@@ -1,4 +1,4 @@
-import { within } from '@sluice/event-store';
+import { within } from '@sluice/util';
 import type { Outage } from './logging';
 import {
   JOB,

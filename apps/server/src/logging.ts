@@ -1,4 +1,5 @@
 import type { LoggerService } from '@nestjs/common';
+import { messageOf } from '@sluice/util';
 import { pino, type Logger } from 'pino';
 
 export function createLogger(level: string): Logger {
@@ -20,11 +21,6 @@ export function nestLogger(logger: Logger): LoggerService {
     warn: (message: unknown) => logger.warn(String(message)),
     error: (error: unknown) => logger.error({ err: error }, messageOf(error)),
   };
-}
-
-export function messageOf(error: unknown): string {
-  if (error instanceof AggregateError) return error.errors.map(messageOf).join(', ');
-  return error instanceof Error ? error.message : String(error);
 }
 
 /** Logs when something goes away and when it comes back, not each attempt in between. */

@@ -1,7 +1,7 @@
 import 'reflect-metadata';
-import { within } from '@sluice/event-store';
+import { messageOf, within } from '@sluice/util';
 import { realpathSync } from 'node:fs';
-import { createLogger, messageOf } from './logging';
+import { createLogger } from './logging';
 import { startServer } from './server';
 import { readSettings } from './settings';
 

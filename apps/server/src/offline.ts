@@ -1,9 +1,16 @@
 // `sluice abort --offline` and `sluice scale --offline`: a worker's offline pass, run by a person.
-import { dueInMs, formatRolloutId, isBackOnStable, statusOf } from '@sluice/domain';
-import type { OfflineCommand, Outcome, RolloutId } from '@sluice/domain';
+import {
+  dueInMs,
+  formatRolloutId,
+  isBackOnStable,
+  statusOf,
+  type OfflineCommand,
+  type Outcome,
+  type RolloutId,
+} from '@sluice/domain';
 import { connectKubernetes, KubeCluster } from '@sluice/kubernetes';
 import { connectElbv2, KubeRouting } from '@sluice/routers';
-import { commandOffline, LocalBoard, OfflinePass, Unavailable, type Analyst } from '@sluice/saga';
+import { commandOffline, LocalCache, OfflinePass, Unavailable, type Analyst } from '@sluice/saga';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { outboundOf } from './outbound';
 
@@ -30,7 +37,7 @@ export async function runOffline(env: NodeJS.ProcessEnv, request: OfflineRequest
   const client = connectElbv2(outboundOf(env).aws);
   const routing = new KubeRouting(kube, {
     client,
-    board: new LocalBoard(() => cluster.now()),
+    cache: new LocalCache(() => cluster.now()),
     sleep,
   });
   const pass = new OfflinePass({ cluster, routing, analyst: ANALYST }, id);

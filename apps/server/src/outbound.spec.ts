@@ -69,8 +69,11 @@ afterAll(() => {
 
 const outbound = (env = {}) =>
   readSettings({
-    ...{ DATABASE_URL: 'postgres://db/sluice', AWS_REGION: 'eu-west-1' },
-    ...{ HTTPS_PROXY: PROXY, http_proxy: PROXY, ...env },
+    DATABASE_URL: 'postgres://db/sluice',
+    AWS_REGION: 'eu-west-1',
+    HTTPS_PROXY: PROXY,
+    http_proxy: PROXY,
+    ...env,
   }).outbound;
 const lines = () => seen.map(({ line }) => line);
 const never = () => new AbortController().signal;

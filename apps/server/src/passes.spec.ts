@@ -4,8 +4,8 @@ import { Passes } from './passes';
 
 function setUp(work, queueIsUp = true) {
   const queue = { add: vi.fn(async () => queueIsUp), addOnce: vi.fn(async () => queueIsUp) };
-  const agenda = { due: async () => ['n/lost'] };
-  return { queue, passes: new Passes({ work }, agenda, queue, { note() {}, clear() {} }) };
+  const schedule = { due: async () => ['n/lost'] };
+  return { queue, passes: new Passes({ work }, schedule, queue, { note() {}, clear() {} }) };
 }
 
 it('follows a pass with a job for when the stream is next due, if it ran', async () => {

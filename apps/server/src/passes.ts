@@ -1,4 +1,4 @@
-import type { Agenda } from '@sluice/event-store';
+import type { ReconcileSchedule } from '@sluice/event-store';
 import type { Saga } from '@sluice/saga';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobQueue } from './job-queue';
@@ -17,7 +17,7 @@ export class Passes {
 
   constructor(
     private readonly saga: Pick<Saga, 'work'>,
-    private readonly agenda: Pick<Agenda, 'due'>,
+    private readonly schedule: Pick<ReconcileSchedule, 'due'>,
     private readonly queue: JobQueue,
     private readonly outage: Pick<Outage, 'note' | 'clear'>,
   ) {}
@@ -50,7 +50,7 @@ export class Passes {
   }
 
   private async sweep(): Promise<void> {
-    const due = await this.agenda.due(SWEEP_LIMIT);
+    const due = await this.schedule.due(SWEEP_LIMIT);
     this.outage.clear();
     for (const stream of due) {
       if (await this.queue.addOnce(stream)) continue;

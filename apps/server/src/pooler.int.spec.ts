@@ -1,7 +1,12 @@
 // Behind a real PgBouncer that pools by transaction.
-import { Database, PostgresAgenda, PostgresBoard, PostgresEventLog } from '@sluice/event-store';
-import { storeContract } from '@sluice/event-store';
-import { makeTempFolder, startPgBouncer } from '@sluice/lab';
+import {
+  Database,
+  PostgresEventLog,
+  PostgresReconcileSchedule,
+  PostgresSharedCache,
+  storeContract,
+} from '@sluice/event-store';
+import { makeTempFolder, startPgBouncer } from '@sluice/lab-real';
 import { startLocalPostgres } from '@sluice/local-postgres';
 import { spawnSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -53,8 +58,11 @@ describe.skipIf(isMissing)('behind PgBouncer', () => {
     for (const check of Object.values(storeContract)) {
       await sql(`SET LOCAL session_replication_role = replica;
         TRUNCATE sluice.events, sluice.streams, sluice.receipts, sluice.board`);
-      const [agenda, board] = [new PostgresAgenda(database), new PostgresBoard(database)];
-      await check({ log: new PostgresEventLog(database), agenda, board, pass: sleep });
+      const [schedule, cache] = [
+        new PostgresReconcileSchedule(database),
+        new PostgresSharedCache(database),
+      ];
+      await check({ log: new PostgresEventLog(database), schedule, cache, pass: sleep });
     }
     expect(await leftOnSession()).toEqual([]);
   });

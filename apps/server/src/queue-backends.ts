@@ -1,5 +1,11 @@
-import { createPostgresBackend, PostgresConnection, PostgresQueueBackend } from 'bullmq';
-import { Queue, Worker, type JobsOptions } from 'bullmq';
+import {
+  createPostgresBackend,
+  PostgresConnection,
+  PostgresQueueBackend,
+  Queue,
+  Worker,
+  type JobsOptions,
+} from 'bullmq';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { migratedPool } from './queue-pool';
 

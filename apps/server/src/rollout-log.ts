@@ -2,8 +2,8 @@ import { QUOTING, withoutLiteralsOf } from '@sluice/audit';
 import { describeEvent, type Rollout, type RolloutEvent, type Wait } from '@sluice/domain';
 import { printable } from '@sluice/manifest';
 import type { Recorded } from '@sluice/saga';
+import { messageOf } from '@sluice/util';
 import type { Level, Logger } from 'pino';
-import { messageOf } from './logging';
 
 /** Any other event is `info`. Those at `debug` can come without end, or are small steps. */
 const LEVELS: Partial<Record<RolloutEvent['type'], Level>> = {

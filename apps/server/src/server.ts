@@ -3,8 +3,14 @@ import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { ApiModule, createHttpServer, Door, serveConsole, serveOpenApi } from '@sluice/api';
 import { ApplicationModule, Notifier, Oidc, SignIn } from '@sluice/application';
 import type { AuditTrail } from '@sluice/audit';
-import { Database, PostgresDocuments, SchemaTooNew } from '@sluice/event-store';
-import { PostgresAgenda, PostgresCursors, PostgresEventLog } from '@sluice/event-store';
+import {
+  Database,
+  PostgresCursors,
+  PostgresDocuments,
+  PostgresEventLog,
+  PostgresReconcileSchedule,
+  SchemaTooNew,
+} from '@sluice/event-store';
 import { SyncGuard } from '@sluice/routers';
 import { Waker } from '@sluice/saga';
 import { join } from 'node:path';
@@ -43,19 +49,19 @@ export async function startServer(
     if (error instanceof SchemaTooNew) throw error;
     outage.note(error);
   });
-  const agenda = new PostgresAgenda(database);
+  const schedule = new PostgresReconcileSchedule(database);
   const backend = REDIS_URL ? redisBackend(REDIS_URL) : postgresBackend(DATABASE_URL);
   const queue = new BullQueue(backend, new Outage(logger, 'the job queue'));
   const { wake } = new Waker({
-    agenda,
+    schedule,
     addJobs: (streams) => queue.addAll(streams),
     sleep: (ms) => sleep(ms, undefined, { ref: false }),
     onError: (error) => outage.note(error),
   });
   const hurry = (stream: string): void => void queue.addFirst(stream);
-  const core = assemble(settings, { database, agenda, wake, hurry, logger });
+  const core = assemble(settings, { database, schedule, wake, hurry, logger });
   const { saga, worker } = core;
-  const passes = new Passes(saga, agenda, queue, outage);
+  const passes = new Passes(saga, schedule, queue, outage);
 
   const app = await createApp(settings, core, database, logger);
   await listen(app, settings.SLUICE_HOST, settings.SLUICE_PORT);

@@ -3,12 +3,12 @@
 import { same } from '@sluice/domain';
 import { FIELD_MANAGER, type KubeObject } from '@sluice/kubernetes';
 import type { SyncGuard } from '@sluice/routers';
+import { messageOf } from '@sluice/util';
 import Fastify from 'fastify';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { messageOf } from './logging';
 
 /** Twice the largest object that etcd takes. */
 const MOST_BYTES = 4 * 1024 * 1024;

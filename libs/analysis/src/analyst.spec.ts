@@ -47,8 +47,11 @@ async function define(metric, { namespace = 'shop', args = {} } = {}) {
     get: async (at) => kept[at],
   };
   const analyst = new KubeAnalyst({
-    ...{ kube, documents, library: new TemplateLibrary(kube, undefined, documents) },
-    ...{ send: new Egress({ allowed: ['127.0.0.1'] }).send, now: () => NOW },
+    kube,
+    documents,
+    library: new TemplateLibrary(kube, undefined, documents),
+    send: new Egress({ allowed: ['127.0.0.1'] }).send,
+    now: () => NOW,
     aws: connectAws({ region: 'eu-west-1', endpoint: address }),
   });
   const analysis = { templates: [{ name: 't', clusterScope: false }], args: [], dryRun: [] };

@@ -1,7 +1,7 @@
 import type {
   Definition,
   DefinitionRequest,
-  Errand,
+  MeasurementTask,
   Measurement,
   Reading,
   RolloutId,
@@ -67,9 +67,9 @@ export class KubeAnalyst implements Analyst {
     }
   }
 
-  async measure(errand: Errand): Promise<Measurement | undefined> {
-    const secrets = new Secrets(this.options.kube, errand.id.namespace);
-    const measurement = await this.take(errand, secrets).catch(asMeasurement);
+  async measure(task: MeasurementTask): Promise<Measurement | undefined> {
+    const secrets = new Secrets(this.options.kube, task.id.namespace);
+    const measurement = await this.take(task, secrets).catch(asMeasurement);
     // Masked before it is cut, or half of a secret could be left.
     const shown = (text: string | undefined): string | undefined =>
       text && shortened(secrets.mask(text));
@@ -82,8 +82,8 @@ export class KubeAnalyst implements Analyst {
     );
   }
 
-  private async take(errand: Errand, secrets: Secrets): Promise<Measurement | undefined> {
-    const { run, metric } = errand;
+  private async take(task: MeasurementTask, secrets: Secrets): Promise<Measurement | undefined> {
+    const { run, metric } = task;
     const merged = (await this.options.documents.get(run.document)) as Merged | undefined;
     const written = merged?.metrics[run.metrics.indexOf(metric)];
     if (!merged || !written)
@@ -94,7 +94,7 @@ export class KubeAnalyst implements Analyst {
       await valuesOf(merged, run.args, secrets),
       true,
     );
-    if (fields.provider.job) return this.launch(errand, fields.provider.job);
+    if (fields.provider.job) return this.launch(task, fields.provider.job);
     const call = { ...this.options, secrets, signal: AbortSignal.timeout(metric.timeoutMs) };
     const { result, evidence = result } = await query(fields, call);
     const value = render(result);
@@ -108,7 +108,7 @@ export class KubeAnalyst implements Analyst {
 
   /** The planner reads its result from the cluster. */
   private async launch(
-    { id, jobName }: Errand,
+    { id, jobName }: MeasurementTask,
     job: NonNullable<MetricFields['provider']['job']>,
   ): Promise<Measurement | undefined> {
     try {
@@ -125,7 +125,7 @@ export class KubeAnalyst implements Analyst {
 /** The Rollout's arguments override the templates'. */
 async function valuesOf(
   merged: Merged,
-  given: Errand['run']['args'],
+  given: MeasurementTask['run']['args'],
   secrets: Secrets,
 ): Promise<Map<string, string>> {
   const values = new Map<string, string>();

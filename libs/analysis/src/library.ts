@@ -7,8 +7,9 @@ import {
   includedBy,
   InvalidAnalysis,
   readTemplate,
+  type ManifestTemplate,
+  type TemplateSpec,
 } from '@sluice/manifest';
-import type { ManifestTemplate, TemplateSpec } from '@sluice/manifest';
 
 const MOST_TEMPLATES = 50;
 

@@ -218,7 +218,12 @@ it('delivery figures count releases, failures and recoveries', async () => {
   const figures = await client.delivery({ namespace: 'store', ...DAY });
   expect(figures.find(({ name }) => name === 'shop')).toEqual({
     ...shop,
-    ...{ promoted: 2, aborted: 0, superseded: 1, rolledBack: 0, promotedPerDay: 2, failureRate: 0 },
+    promoted: 2,
+    aborted: 0,
+    superseded: 1,
+    rolledBack: 0,
+    promotedPerDay: 2,
+    failureRate: 0,
     requestToStableMs: (11_516 + 37_380) / 2,
   });
   const till = figures.find(({ name }) => name === 'till');

@@ -2,7 +2,7 @@
 import { KubeAnalyst, TemplateLibrary } from '@sluice/analysis';
 import { Notifier } from '@sluice/application';
 import { PostgresCursors, PostgresDocuments } from '@sluice/event-store';
-import { Journal } from '@sluice/saga';
+import { RolloutRepository } from '@sluice/saga';
 import { getNamedType, isObjectType } from 'graphql';
 import { createClient } from 'graphql-ws';
 import { readFileSync } from 'node:fs';
@@ -67,10 +67,13 @@ const tokens = {};
 async function analyse(args) {
   const kube = { get: async () => undefined };
   const analyst = new KubeAnalyst({
-    ...{ kube, documents, now: Date.now, library: new TemplateLibrary(kube, api.log, documents) },
+    kube,
+    documents,
+    now: Date.now,
+    library: new TemplateLibrary(kube, api.log, documents),
     send: async ({ url }) => ({ status: 200, body: `no such page: ${url.search}` }),
   });
-  const { release } = (await new Journal(api.log).load(shop)).state;
+  const { release } = (await new RolloutRepository(api.log).load(shop)).state;
   const { revision, steps } = release;
   const { value } = await analyst.define(shop, { analysis: steps[0], args, endless: false });
   const run = { run: 'r1', slot: 'step', revision, args, ...value };
@@ -98,7 +101,7 @@ beforeAll(async () => {
   const reason = 'a policy forbids "hunter-env-v2", and Hunter key/2';
   const wait = { step: 'blocked', activity: 'writing to the cluster', reason, since: 0 };
   const report = { version: last, phase: 'Progressing', pods: {}, wait };
-  await api.agenda.finish(await api.agenda.claim('ours/shop', 1000), { dueInMs: 0, report });
+  await api.schedule.finish(await api.schedule.claim('ours/shop', 1000), { dueInMs: 0, report });
 
   const elsewhere = { role: 'admin', namespace: 'theirs' };
   for (const role of ['view', 'deploy', 'approve', 'admin'])

@@ -10,7 +10,7 @@ beforeEach(async () => void (id = await api.serving(`team-${++tests}`)));
 
 const deploy = (tag, more = {}) =>
   client.command(id, 'set-image', { container: '*', image: `shop:${tag}`, ...more });
-const fate = async ({ version }) => (await client.outcome(id, version)).outcome;
+const outcome = async ({ version }) => (await client.outcome(id, version)).outcome;
 const roles = async () => (await client.status(id)).revisions.map(({ role }) => role);
 const problemOf = (call) => call.then(expect.unreachable, (error) => error.problem);
 const headers = { authorization: `Bearer ${ADMIN_TOKEN}`, 'content-type': 'application/json' };
@@ -22,18 +22,18 @@ const graphql = async (query) =>
 describe('a release has an outcome of its own', () => {
   it('whatever comes after it', async () => {
     const dropped = await deploy('v2');
-    expect(await fate(dropped)).toBe('waiting');
+    expect(await outcome(dropped)).toBe('waiting');
     const superseded = await deploy('v3');
     await api.advance(id, 'ReleaseStarted');
     const aborted = await deploy('v4');
     await client.command(id, 'abort', {});
     const retried = await client.command(id, 'retry', {});
     await api.advance(id, 'ReleaseStarted');
-    expect(await fate(retried)).toBe('running');
+    expect(await outcome(retried)).toBe('running');
     await api.advance(id, 'ReleasePromoted');
     await deploy('v5');
     const replies = [dropped, superseded, aborted, retried];
-    expect(await Promise.all(replies.map(fate))).toEqual([
+    expect(await Promise.all(replies.map(outcome))).toEqual([
       'superseded',
       'superseded',
       'aborted',
@@ -85,8 +85,8 @@ describe('conditions', () => {
     expect((await problemOf(attest('draining v2'))).detail).toBe('it is not known to be waiting');
     const { version } = await client.status(id);
     const wait = { step: 'verify', activity: 'draining v2', reason: 'AWS is throttling', since: 0 };
-    const lease = await api.agenda.claim(`${id.namespace}/shop`, 1000);
-    await api.agenda.finish(lease, {
+    const lease = await api.schedule.claim(`${id.namespace}/shop`, 1000);
+    await api.schedule.finish(lease, {
       dueInMs: 0,
       report: { version, phase: 'Progressing', pods: {}, wait },
     });

@@ -2,16 +2,22 @@ import { Module, type DynamicModule } from '@nestjs/common';
 import { CqrsModule } from '@nestjs/cqrs';
 import { IssueTokenHandler, ListTokensHandler, RevokeTokenHandler } from './access/tokens';
 import { ApplyManifestsHandler } from './apply-manifests';
-import { AcknowledgeRestoreHandler } from './audit';
-import { ExportAuditHandler, GetDeliveryHandler, RebuildAuditHandler } from './audit';
-import { RecordDenialHandler, SearchAuditHandler, VerifyAuditHandler } from './audit';
-import { HandOverHandler } from './hand-over';
-import { GetFleetHandler } from './fleet-view';
-import { GetDiffHandler, ListReleasesHandler, ReplayHandler } from './replay';
+import {
+  AcknowledgeRestoreHandler,
+  ExportAuditHandler,
+  GetDeliveryHandler,
+  RebuildAuditHandler,
+  RecordDenialHandler,
+  SearchAuditHandler,
+  VerifyAuditHandler,
+} from './audit';
 import { CommandRolloutHandler } from './command-rollout';
+import { GetFleetHandler } from './fleet-view';
+import { HandOverHandler } from './hand-over';
 import { AnnounceImagesHandler } from './images/announce-images';
 import { FreezeNamespaceHandler, ListFreezesHandler } from './namespace-freezes';
 import { PORTS, type Ports } from './ports';
+import { GetDiffHandler, ListReleasesHandler, ReplayHandler } from './replay';
 import { GetHistoryHandler, GetOutcomeHandler } from './rollout-history';
 import { GetRolloutHandler, ListRolloutsHandler } from './rollout-status';
 import { WatchEventsHandler, WatchRolloutHandler } from './watch';

@@ -38,7 +38,7 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
   constructor(@Inject(PORTS) private readonly ports: Ports) {}
 
   async execute({ request, caller }: ApplyManifests): Promise<Applied> {
-    const { log, journal, wake } = this.ports;
+    const { log, repository, wake } = this.ports;
     const read = await this.readAs(caller, request);
     const { ifVersion } = caller;
     if (ifVersion !== undefined && read.rollouts.length !== 1)
@@ -76,7 +76,7 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
     const rollouts = [];
     for (const { id, spec, idempotency } of ordered) {
       const command = { type: 'apply', spec } as const;
-      const executed = await executeCommand(journal, id, command, originOf(caller), {
+      const executed = await executeCommand(repository, id, command, originOf(caller), {
         idempotency,
         ifVersion,
       });
@@ -107,7 +107,7 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
   }
 
   private async refuses({ id, spec }: Submitted, ifVersion: number | undefined): Promise<boolean> {
-    const { state, now } = await this.ports.journal.load(id);
+    const { state, now } = await this.ports.repository.load(id);
     return (
       decide(state, { type: 'apply', spec }, { id, now, ifVersion }).outcome.result === 'refused'
     );

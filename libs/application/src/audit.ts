@@ -1,10 +1,23 @@
 import { Inject } from '@nestjs/common';
-import { Command, CommandHandler, Query, QueryHandler } from '@nestjs/cqrs';
-import type { ICommandHandler, IQueryHandler } from '@nestjs/cqrs';
-import { DENIALS, exportText, type Delivery, type Denial } from '@sluice/audit';
-import type { ExportFormat, Scope, Search } from '@sluice/audit';
+import {
+  Command,
+  CommandHandler,
+  Query,
+  QueryHandler,
+  type ICommandHandler,
+  type IQueryHandler,
+} from '@nestjs/cqrs';
+import {
+  DENIALS,
+  exportText,
+  type Delivery,
+  type Denial,
+  type ExportFormat,
+  type Scope,
+  type Search,
+} from '@sluice/audit';
 import type { AuditEntry, Verification } from '@sluice/client';
-import { amend } from '@sluice/event-store';
+import { appendUnconditionally } from '@sluice/event-store';
 import { RecordNotSetUp } from '@sluice/kubernetes';
 import { maskFor } from './access/mask-for';
 import { EVERYWHERE } from './access/principal';
@@ -119,7 +132,7 @@ export class GetDeliveryHandler implements IQueryHandler<GetDelivery> {
 
   async execute({ search, by, caller }: GetDelivery): Promise<readonly Delivery[]> {
     const scope = scopeOf(this.ports, caller, search);
-    const until = search.until ?? (await this.ports.journal.now()) + 1;
+    const until = search.until ?? (await this.ports.repository.now()) + 1;
     const since = search.since ?? until - USUAL_PERIOD_MS;
     checkPeriod({ since, until });
     return this.ports.audit.delivery(scope, { ...search, since, until }, by);
@@ -187,6 +200,6 @@ export class RecordDenialHandler implements ICommandHandler<RecordDenial> {
     // A CI provider's token with no role could be anyone's, who must not be able to fill the log.
     if (caller.principal.grants.length === 0) return;
     const event = { type: 'CommandDenied', schemaVersion: 1, data: denial };
-    await amend(this.ports.log, DENIALS, event, originOf(caller));
+    await appendUnconditionally(this.ports.log, DENIALS, event, originOf(caller));
   }
 }

@@ -1,19 +1,24 @@
 import { Inject } from '@nestjs/common';
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import { formatRolloutId, statusOf } from '@sluice/domain';
-import type { Command as RolloutCommand, Report, RolloutId } from '@sluice/domain';
+import {
+  formatRolloutId,
+  statusOf,
+  type Command as RolloutCommand,
+  type Report,
+  type RolloutId,
+} from '@sluice/domain';
 import type { Permission } from './access/principal';
 import { idempotencyOf, originOf, type Caller } from './caller';
 import { executeCommand, type Executed } from './execute-command';
 import { PORTS, type Ports } from './ports';
 
 /** Any command but those that come as manifests or from a webhook. */
-export type Direction = Exclude<
+export type OperatorCommand = Exclude<
   RolloutCommand,
   { type: 'apply' | 'readObject' | 'offerImage' | 'declineImage' }
 >;
 
-const PERMISSIONS: Record<Direction['type'], Permission> = {
+const PERMISSIONS: Record<OperatorCommand['type'], Permission> = {
   setImage: 'deploy',
   scale: 'deploy',
   retry: 'deploy',
@@ -34,7 +39,7 @@ const PERMISSIONS: Record<Direction['type'], Permission> = {
 export class CommandRollout extends Command<Executed> {
   constructor(
     readonly id: RolloutId,
-    readonly command: Direction,
+    readonly command: OperatorCommand,
     readonly caller: Caller,
   ) {
     super();
@@ -46,7 +51,7 @@ export class CommandRolloutHandler implements ICommandHandler<CommandRollout> {
   constructor(@Inject(PORTS) private readonly ports: Ports) {}
 
   async execute({ id, command, caller }: CommandRollout): Promise<Executed> {
-    const { log, journal, access, wake, hurry } = this.ports;
+    const { log, repository, access, wake, hurry } = this.ports;
     access.require(caller.principal, PERMISSIONS[command.type], id.namespace);
     if (command.type === 'setImage' && command.override)
       access.require(caller.principal, 'approve', id.namespace);
@@ -55,7 +60,7 @@ export class CommandRolloutHandler implements ICommandHandler<CommandRollout> {
       ifVersion: caller.ifVersion,
     };
     const wanted = command.type === 'attest' ? await this.witnessed(id, command) : command;
-    const executed = await executeCommand(journal, id, wanted, originOf(caller), conditions);
+    const executed = await executeCommand(repository, id, wanted, originOf(caller), conditions);
     (command.type === 'abort' ? hurry : wake)(formatRolloutId(id));
     return executed;
   }
@@ -63,9 +68,9 @@ export class CommandRolloutHandler implements ICommandHandler<CommandRollout> {
   /** An attestation names its wait, and is held to what the rollout is seen to be waiting for. */
   private async witnessed(
     id: RolloutId,
-    command: Extract<Direction, { type: 'attest' }>,
+    command: Extract<OperatorCommand, { type: 'attest' }>,
   ): Promise<Parameters<typeof executeCommand>[2]> {
-    const report = (await this.ports.agenda.report(formatRolloutId(id))) as Report | undefined;
+    const report = (await this.ports.schedule.report(formatRolloutId(id))) as Report | undefined;
     return (state) => {
       const isCurrent = state && report && report.version >= state.epochVersion;
       return {

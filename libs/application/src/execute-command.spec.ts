@@ -1,4 +1,4 @@
-import { Journal } from '@sluice/saga';
+import { RolloutRepository } from '@sluice/saga';
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { Contended } from './errors';
 import { executeCommand } from './execute-command';
@@ -9,9 +9,11 @@ afterEach(() => vi.useRealTimers());
 /** Sends the commands together to a log whose reads take `readMs`, and says what became of each. */
 async function sendAll(types, readMs) {
   const empty = { events: [], version: 0, now: 0 };
-  const journal = new Journal({ read: () => new Promise((ok) => setTimeout(ok, readMs, empty)) });
+  const repository = new RolloutRepository({
+    read: () => new Promise((ok) => setTimeout(ok, readMs, empty)),
+  });
   const ends = types.map((type) =>
-    executeCommand(journal, { namespace: 'shop', name: 'web' }, { type }, {}).then(
+    executeCommand(repository, { namespace: 'shop', name: 'web' }, { type }, {}).then(
       () => 'decided',
       (error) => (error instanceof Contended ? 'turned away' : error),
     ),

@@ -1,7 +1,14 @@
-import { decide, evolve, formatRolloutId } from '@sluice/domain';
-import type { Command, Outcome, Rollout, RolloutId } from '@sluice/domain';
+import {
+  decide,
+  evolve,
+  formatRolloutId,
+  type Command,
+  type Outcome,
+  type Rollout,
+  type RolloutId,
+} from '@sluice/domain';
 import { DuplicateReceipt, VersionConflict, type Origin } from '@sluice/event-store';
-import type { Journal } from '@sluice/saga';
+import type { RolloutRepository } from '@sluice/saga';
 import { Contended } from './errors';
 import type { Idempotency } from './idempotency';
 
@@ -40,7 +47,7 @@ const ASKS_FOR_A_REVISION: readonly Command['type'][] = [
  * that depends on the state is given as a function, and is worked out again at each attempt.
  */
 export async function executeCommand(
-  journal: Journal,
+  repository: RolloutRepository,
   id: RolloutId,
   wanted: Wanted,
   origin: Origin,
@@ -51,18 +58,18 @@ export async function executeCommand(
   // An abort is never turned away. It keeps its place, since it may be meant for a command ahead.
   // Nor is an object's version, which has no sender to give up and would only be read again.
   const mayRefuse = type !== 'abort' && type !== 'readObject';
-  const [ahead, since] = [journal.turns.waitingAt(stream), performance.now()];
+  const [ahead, since] = [repository.mutex.waitingAt(stream), performance.now()];
   if (mayRefuse && ahead >= MAX_WAITING) throw new Contended(stream);
-  return journal.turns.take(stream, async () => {
+  return repository.mutex.take(stream, async () => {
     if (mayRefuse && ahead > 0 && performance.now() - since > MAX_WAIT_MS)
       throw new Contended(stream);
-    if (type !== 'readObject') await journal.beforeCommand?.(id, type);
-    return record(journal, id, wanted, origin, conditions);
+    if (type !== 'readObject') await repository.beforeCommand?.(id, type);
+    return record(repository, id, wanted, origin, conditions);
   });
 }
 
 async function record(
-  journal: Journal,
+  repository: RolloutRepository,
   id: RolloutId,
   wanted: Wanted,
   origin: Origin,
@@ -72,18 +79,18 @@ async function record(
     const earlier = await idempotency?.recall();
     if (earlier) return earlier;
 
-    const loaded = await journal.load(id);
+    const loaded = await repository.load(id);
     const { state, now } = loaded;
     const command = typeof wanted === 'function' ? wanted(state) : wanted;
     const maySupersede = state?.release && ASKS_FOR_A_REVISION.includes(command.type);
-    const namespaceFreeze = maySupersede ? await journal.freezes.of(id.namespace) : undefined;
+    const namespaceFreeze = maySupersede ? await repository.freezes.of(id.namespace) : undefined;
     const { outcome, events } = decide(state, command, { id, now, namespaceFreeze, ifVersion });
     const after = events.reduce((before, event) => evolve(before, event, now), state);
     const revision = after?.revisions[after.requested ?? '']?.number;
     const executed = { outcome, revision, version: loaded.version + events.length };
     if (events.length === 0) return executed;
     try {
-      await journal.append(id, loaded, events, origin, idempotency?.receiptFor(executed));
+      await repository.append(id, loaded, events, origin, idempotency?.receiptFor(executed));
       return executed;
     } catch (error) {
       if (!(error instanceof VersionConflict || error instanceof DuplicateReceipt)) throw error;

@@ -57,7 +57,7 @@ export class GetFleetHandler implements IQueryHandler<GetFleet> {
     );
     const chosen = found.filter((summary) => summary.phase === (phase ?? summary.phase));
     const ids = chosen.slice(offset, offset + limit).map(({ id }) => id);
-    const { freezes } = await this.ports.journal.freezes.all();
+    const { freezes } = await this.ports.repository.freezes.all();
     const mask = maskFor(this.ports, caller);
     return {
       counts: { degraded, paused, progressing, healthy },
@@ -68,7 +68,7 @@ export class GetFleetHandler implements IQueryHandler<GetFleet> {
 
   /** Reads again only those that have had an event or a pass. */
   private async refresh(): Promise<readonly Summary[]> {
-    const stamps = [...(await this.ports.agenda.stamps())].filter(([s]) => isRolloutStream(s));
+    const stamps = [...(await this.ports.schedule.stamps())].filter(([s]) => isRolloutStream(s));
     const changed = stamps.filter(([stream, stamp]) => this.known.get(stream)?.stamp !== stamp);
     // Every caller searches the same summaries, so they may hold only what all may see.
     const mask = this.ports.audit.masks.for(() => false);

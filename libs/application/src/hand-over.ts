@@ -1,7 +1,7 @@
 import { Inject } from '@nestjs/common';
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import type { RolloutId } from '@sluice/domain';
-import { amend } from '@sluice/event-store';
+import { appendUnconditionally } from '@sluice/event-store';
 import { originOf, type Caller } from './caller';
 import { PORTS, type Ports } from './ports';
 
@@ -34,7 +34,7 @@ export class HandOverHandler implements ICommandHandler<HandOver> {
     if (dryRun || !moves) return moves;
     // The rollout's own stream will hear of it from the object, which does not know who asked.
     const event = { type: 'HandoverRequested', schemaVersion: 1, data: { ...id, direction } };
-    await amend(log, '@handover', event, originOf(caller));
+    await appendUnconditionally(log, '@handover', event, originOf(caller));
     return handover[direction](id, false, to);
   }
 }

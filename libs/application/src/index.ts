@@ -6,7 +6,7 @@ export { IssueToken, ListTokens, RevokeToken } from './access/tokens';
 export * from './application-module';
 export { ApplyManifests } from './apply-manifests';
 export type { Caller } from './caller';
-export { CommandRollout, type Direction } from './command-rollout';
+export { CommandRollout, type OperatorCommand } from './command-rollout';
 export * from './errors';
 export * from './execute-command';
 export { AnnounceImages, type Announcement } from './images/announce-images';

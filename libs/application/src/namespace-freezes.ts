@@ -1,6 +1,12 @@
 import { Inject } from '@nestjs/common';
-import { Command, CommandHandler, Query, QueryHandler } from '@nestjs/cqrs';
-import type { ICommandHandler, IQueryHandler } from '@nestjs/cqrs';
+import {
+  Command,
+  CommandHandler,
+  Query,
+  QueryHandler,
+  type ICommandHandler,
+  type IQueryHandler,
+} from '@nestjs/cqrs';
 import { freezeInForce, type Freeze } from '@sluice/domain';
 import { originOf, type Caller } from './caller';
 import { Invalid } from './errors';
@@ -30,15 +36,15 @@ export class FreezeNamespaceHandler implements ICommandHandler<FreezeNamespace> 
   constructor(@Inject(PORTS) private readonly ports: Ports) {}
 
   async execute({ namespace, freeze, caller }: FreezeNamespace): Promise<boolean> {
-    const { access, journal, log, agenda } = this.ports;
+    const { access, repository, log, schedule } = this.ports;
     access.require(caller.principal, 'approve', namespace);
-    const now = await journal.now();
+    const now = await repository.now();
     if (freeze && !freezeInForce([freeze], now))
       throw new Invalid('the freeze would be over already');
-    if (!freeze && !freezeInForce([await journal.freezes.of(namespace)], now)) return false;
-    await journal.freezes.set(namespace, freeze, originOf(caller));
+    if (!freeze && !freezeInForce([await repository.freezes.of(namespace)], now)) return false;
+    await repository.freezes.set(namespace, freeze, originOf(caller));
     // They are due for certain once this returns, and a sweep gives them jobs.
-    await agenda.wake(await log.streams(`${namespace}/`));
+    await schedule.wake(await log.streams(`${namespace}/`));
     return true;
   }
 }
@@ -48,7 +54,7 @@ export class ListFreezesHandler implements IQueryHandler<ListFreezes> {
   constructor(@Inject(PORTS) private readonly ports: Ports) {}
 
   async execute({ caller }: ListFreezes): Promise<readonly NamespaceFreeze[]> {
-    const { freezes, now } = await this.ports.journal.freezes.all();
+    const { freezes, now } = await this.ports.repository.freezes.all();
     return [...freezes]
       .filter(([namespace]) => this.ports.access.allows(caller.principal, 'view', namespace))
       .flatMap(([namespace, freeze]) =>

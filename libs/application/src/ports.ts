@@ -1,8 +1,8 @@
 import type { TemplateLibrary } from '@sluice/analysis';
 import type { AuditTrail } from '@sluice/audit';
 import type { RolloutId } from '@sluice/domain';
-import type { Agenda, EventLog } from '@sluice/event-store';
-import type { Journal, Saga } from '@sluice/saga';
+import type { ReconcileSchedule, EventLog } from '@sluice/event-store';
+import type { RolloutRepository, Saga } from '@sluice/saga';
 import type { Access } from './access/principal';
 import type { TokenStore } from './access/token-store';
 import type { ManifestReader } from './manifest-reader';
@@ -16,8 +16,8 @@ export type Handover = Record<
 
 export interface Ports {
   readonly log: EventLog;
-  readonly agenda: Agenda;
-  readonly journal: Journal;
+  readonly schedule: ReconcileSchedule;
+  readonly repository: RolloutRepository;
   readonly saga: Pick<Saga, 'checkWiring'>;
   readonly templates: TemplateLibrary;
   readonly manifests: ManifestReader;

@@ -1,13 +1,19 @@
 import { Inject } from '@nestjs/common';
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import { describeEvent, fateOf, formatRolloutId } from '@sluice/domain';
-import type { Fate, Rollout, RolloutId } from '@sluice/domain';
+import { tell, type DescribedEvent } from '@sluice/audit';
+import {
+  describeEvent,
+  formatRolloutId,
+  outcomeOf,
+  type ReleaseOutcome,
+  type Rollout,
+  type RolloutId,
+} from '@sluice/domain';
 import type { StoredEvent } from '@sluice/event-store';
 import { decodeEvent, foldOne } from '@sluice/saga';
 import { maskFor } from './access/mask-for';
 import type { Caller } from './caller';
 import { NotFound, UnknownRollout } from './errors';
-import { tell, type Told } from '@sluice/audit';
 import { PORTS, type Ports } from './ports';
 import type { Page } from './rollout-status';
 
@@ -17,7 +23,7 @@ export interface HistoryFilter {
   readonly type?: string | undefined;
 }
 
-export class GetHistory extends Query<Page<Told>> {
+export class GetHistory extends Query<Page<DescribedEvent>> {
   constructor(
     readonly id: RolloutId,
     readonly filter: HistoryFilter,
@@ -29,7 +35,7 @@ export class GetHistory extends Query<Page<Told>> {
 
 export interface Outcome {
   readonly revision: number;
-  readonly outcome: Fate;
+  readonly outcome: ReleaseOutcome;
   readonly message: string;
 }
 
@@ -60,9 +66,9 @@ export async function eventsOf(
 export class GetHistoryHandler implements IQueryHandler<GetHistory> {
   constructor(@Inject(PORTS) private readonly ports: Ports) {}
 
-  async execute({ id, filter, caller }: GetHistory): Promise<Page<Told>> {
+  async execute({ id, filter, caller }: GetHistory): Promise<Page<DescribedEvent>> {
     const { afterVersion, limit, type } = filter;
-    const items: Told[] = [];
+    const items: DescribedEvent[] = [];
     let state: Rollout | undefined;
     for (const stored of await eventsOf(this.ports, id, caller)) {
       const isWanted = stored.version > afterVersion && (!type || stored.type === type);
@@ -89,7 +95,7 @@ export class GetOutcomeHandler implements IQueryHandler<GetOutcome> {
       state = foldOne(before, stored);
       asked ??= state.revisions[state.requested ?? ''];
       if (!asked) continue;
-      const outcome = fateOf(asked.hash, state, event, next && decodeEvent(next));
+      const outcome = outcomeOf(asked.hash, state, event, next && decodeEvent(next));
       found = { revision: asked.number, outcome, message: describeEvent(event, before).summary };
       if (outcome !== 'waiting' && outcome !== 'running') break;
     }

@@ -2,8 +2,15 @@ import { Inject } from '@nestjs/common';
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import type { Mask } from '@sluice/audit';
 import type { Status } from '@sluice/client';
-import { formatRolloutId, freezeInForce, statusOf } from '@sluice/domain';
-import type { Freeze, Phase, Report, RolloutId } from '@sluice/domain';
+import {
+  formatRolloutId,
+  freezeInForce,
+  statusOf,
+  type Freeze,
+  type Phase,
+  type Report,
+  type RolloutId,
+} from '@sluice/domain';
 import { maskFor } from './access/mask-for';
 import type { Caller } from './caller';
 import { UnknownRollout } from './errors';
@@ -49,7 +56,7 @@ export class GetRolloutHandler implements IQueryHandler<GetRollout> {
 
   async execute({ id, caller }: GetRollout): Promise<Status> {
     this.ports.access.require(caller.principal, 'view', id.namespace);
-    const freeze = await this.ports.journal.freezes.of(id.namespace);
+    const freeze = await this.ports.repository.freezes.of(id.namespace);
     const mask = maskFor(this.ports, caller);
     const [status] = await readStatuses(this.ports, mask, [id], () => freeze);
     if (!status) throw new UnknownRollout(id);
@@ -65,7 +72,7 @@ export class ListRolloutsHandler implements IQueryHandler<ListRollouts> {
     const [{ principal }, mask] = [caller, maskFor(this.ports, caller)];
     const { namespace, cursor: after, limit } = filter;
     if (namespace) this.ports.access.require(principal, 'view', namespace);
-    const { freezes } = await this.ports.journal.freezes.all();
+    const { freezes } = await this.ports.repository.freezes.all();
     const found: Status[] = [];
     for (const ids of await batchesOf(this.ports, {
       principal,
@@ -92,14 +99,14 @@ export function imagesInPlay({ revisions }: Status): readonly string[] {
 }
 
 export async function readStatuses(
-  { agenda, journal }: Ports,
+  { schedule, repository }: Ports,
   mask: Mask,
   ids: readonly RolloutId[],
   freezeOf: (namespace: string) => Freeze | undefined,
 ): Promise<Status[]> {
   // The reports first: one must never be newer than the state that it is read against.
-  const reports = (await agenda.reports(ids.map(formatRolloutId))) as (Report | undefined)[];
-  const loads = await journal.loadMany(ids);
+  const reports = (await schedule.reports(ids.map(formatRolloutId))) as (Report | undefined)[];
+  const loads = await repository.loadMany(ids);
   const statuses: Status[] = [];
   for (const [index, id] of ids.entries()) {
     const loaded = loads[index];

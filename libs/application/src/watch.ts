@@ -8,7 +8,7 @@ import { maskFor } from './access/mask-for';
 import type { Caller } from './caller';
 import { Invalid } from './errors';
 import { Feed } from './feed';
-import { Narrator, type Told } from '@sluice/audit';
+import { EventDescriber, type DescribedEvent } from '@sluice/audit';
 import { PORTS, type Ports } from './ports';
 import { GetRollout } from './rollout-status';
 
@@ -21,7 +21,7 @@ export interface EventFilter {
   readonly after?: number | undefined;
 }
 
-export class WatchEvents extends Query<AsyncIterable<Told>> {
+export class WatchEvents extends Query<AsyncIterable<DescribedEvent>> {
   constructor(
     readonly filter: EventFilter,
     readonly caller: Caller,
@@ -50,7 +50,7 @@ export class WatchEventsHandler implements IQueryHandler<WatchEvents> {
     this.feed = new Feed(ports.log);
   }
 
-  async execute(query: WatchEvents): Promise<AsyncIterable<Told>> {
+  async execute(query: WatchEvents): Promise<AsyncIterable<DescribedEvent>> {
     const { namespace, after } = query.filter;
     if (namespace) this.ports.access.require(query.caller.principal, 'view', namespace);
     const end = await this.ports.log.lastPosition();
@@ -62,8 +62,8 @@ export class WatchEventsHandler implements IQueryHandler<WatchEvents> {
   private async *follow(
     { filter, caller, signal }: WatchEvents,
     after: number,
-  ): AsyncGenerator<Told> {
-    const narrator = new Narrator(this.ports.log);
+  ): AsyncGenerator<DescribedEvent> {
+    const describer = new EventDescriber(this.ports.log);
     const mask = maskFor(this.ports, caller);
     const isWanted = ({ namespace, name }: RolloutId): boolean =>
       namespace === (filter.namespace ?? namespace) &&
@@ -71,7 +71,7 @@ export class WatchEventsHandler implements IQueryHandler<WatchEvents> {
       this.ports.access.allows(caller.principal, 'view', namespace);
     for await (const stored of this.feed.from(after, signal)) {
       if (!isRolloutStream(stored.stream) || !isWanted(parseRolloutId(stored.stream))) continue;
-      const told = await narrator.tell(stored, mask);
+      const told = await describer.tell(stored, mask);
       if (told) yield told;
     }
   }

@@ -1,10 +1,17 @@
 import type * as Client from '@sluice/client';
 import type { EventDescription } from '@sluice/domain';
-import { PostgresDocuments, Verifier } from '@sluice/event-store';
-import type { Database, EventLog, Link, SealedRow, Verification } from '@sluice/event-store';
+import {
+  PostgresDocuments,
+  Verifier,
+  type Database,
+  type EventLog,
+  type Link,
+  type SealedRow,
+  type Verification,
+} from '@sluice/event-store';
 import { decodeAnyhow } from './entries';
+import { iso } from './event-describer';
 import { Masks, type Mask } from './masking/mask';
-import { iso } from './narrator';
 import { escaped, Projector } from './projector';
 
 export type Delivery = Client.Delivery;
@@ -179,7 +186,12 @@ function entryOf(row: Found): Client.AuditEntry {
     ...(JSON.parse(row.description) as EventDescription),
     ...origin,
     images: JSON.parse(row.images) as string[],
-    ...{ stream, version, schemaVersion, data, hash, seal: row.seal },
+    stream,
+    version,
+    schemaVersion,
+    data,
+    hash,
+    seal: row.seal,
   };
 }
 

@@ -1,9 +1,17 @@
 // What the audit makes of one event.
-import { containersOf, describeEvent, isRolloutStream, milestoneOf } from '@sluice/domain';
-import type { EventDescription, Hash, Milestone, RolloutEvent } from '@sluice/domain';
+import {
+  containersOf,
+  describeEvent,
+  isRolloutStream,
+  milestoneOf,
+  type EventDescription,
+  type Hash,
+  type Milestone,
+  type RolloutEvent,
+} from '@sluice/domain';
 import { decodeRow, type EventRow, type StoredEvent } from '@sluice/event-store';
 import { decodeEvent } from '@sluice/saga';
-import type { Change, Narrator } from './narrator';
+import type { Change, EventDescriber } from './event-describer';
 
 /** The stream of commands that were refused for want of a role. */
 export const DENIALS = '@denied';
@@ -37,7 +45,7 @@ export function decodeAnyhow(row: EventRow): StoredEvent {
   }
 }
 
-export async function factsOf(stored: StoredEvent, narrator: Narrator): Promise<Facts> {
+export async function factsOf(stored: StoredEvent, describer: EventDescriber): Promise<Facts> {
   const plain = (summary: string): Facts => ({
     images: [],
     description: { summary, compensation: false },
@@ -47,7 +55,7 @@ export async function factsOf(stored: StoredEvent, narrator: Narrator): Promise<
     return { ...plain(summary), ...subject };
   }
   const [namespace, name] = stored.stream.split('/');
-  const change = await narrator.follow(stored);
+  const change = await describer.follow(stored);
   if (!change) return { namespace, name, ...plain(`${stored.type}, in a stream that is corrupt`) };
   const [event, { before, after }] = [decodeEvent(stored), change];
   return {

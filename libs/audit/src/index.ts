@@ -3,7 +3,13 @@ export { DENIALS, type Denial } from './entries';
 export { EXPORT_FORMATS, exportText, type ExportFormat } from './export';
 export { Masks, QUOTING, type Mask } from './masking/mask';
 export { withoutLiteralsOf } from './masking/quotations';
-export { historyEntryOf, Narrator, tell, type Change, type Told } from './narrator';
+export {
+  historyEntryOf,
+  EventDescriber,
+  tell,
+  type Change,
+  type DescribedEvent,
+} from './event-describer';
 export { readExport, streamIn, type ExportedRow } from './read-export';
 export { diff, foldTo, isMoment, NoSuchMoment, replay } from './replay';
 export { timelinesOf } from './timelines';

@@ -1,7 +1,8 @@
-import { coalesced, type Database, type EventLog, type EventRow } from '@sluice/event-store';
+import type { Database, EventLog, EventRow } from '@sluice/event-store';
+import { coalesced } from '@sluice/util';
 import { setImmediate } from 'node:timers/promises';
 import { decodeAnyhow, factsOf } from './entries';
-import { Narrator } from './narrator';
+import { EventDescriber } from './event-describer';
 
 const PAGE = 1000;
 /** A state that is not kept is folded again from its stream's start. */
@@ -35,19 +36,19 @@ const REPLACE = `
 export class Projector {
   /** Resolves once every event from before the call is in. */
   readonly catchUp = coalesced(() => this.goOn());
-  private narrator: Narrator;
+  private describer: EventDescriber;
   private reached = 0;
 
   constructor(
     private readonly database: Database,
     private readonly log: EventLog,
   ) {
-    this.narrator = new Narrator(log, STATES_KEPT);
+    this.describer = new EventDescriber(log, STATES_KEPT);
   }
 
   /** Writes every row again, in place. Resolves to their number. */
   async rebuild(): Promise<number> {
-    const { events } = await this.project(0, new Narrator(this.log, STATES_KEPT));
+    const { events } = await this.project(0, new EventDescriber(this.log, STATES_KEPT));
     await this.database.query(
       'DELETE FROM sluice.audit WHERE position > (SELECT coalesce(max(position), 0) FROM sluice.events)',
     );
@@ -60,14 +61,14 @@ export class Projector {
     );
     const checkpoint = Number(row?.position ?? 0);
     // The database was restored, so the states that were kept may have another history.
-    if (checkpoint < this.reached) this.narrator = new Narrator(this.log, STATES_KEPT);
-    this.reached = (await this.project(checkpoint, this.narrator)).position;
+    if (checkpoint < this.reached) this.describer = new EventDescriber(this.log, STATES_KEPT);
+    this.reached = (await this.project(checkpoint, this.describer)).position;
   }
 
   /** Postgres writes one page, and reads the next, while another is being folded here. */
   private async project(
     from: number,
-    narrator: Narrator,
+    describer: EventDescriber,
   ): Promise<{ position: number; events: number }> {
     let [position, events] = [from, 0];
     let page = await this.pageAfter(from);
@@ -76,7 +77,7 @@ export class Projector {
       const end = Number(page.at(-1)?.position);
       const [next, rows] = await Promise.all([
         page.length < PAGE ? [] : this.pageAfter(end),
-        rowsFor(page, narrator),
+        rowsFor(page, describer),
         written,
       ]);
       written = this.database.query(REPLACE, [JSON.stringify(rows), position, end]);
@@ -94,17 +95,17 @@ export class Projector {
   }
 }
 
-async function rowsFor(page: readonly EventRow[], narrator: Narrator): Promise<object[]> {
+async function rowsFor(page: readonly EventRow[], describer: EventDescriber): Promise<object[]> {
   // The queries that have just been made go out only once this lets them.
   await setImmediate();
   const rows = [];
-  for (const row of page) rows.push(await rowFor(row, narrator));
+  for (const row of page) rows.push(await rowFor(row, describer));
   return rows;
 }
 
-async function rowFor(row: EventRow, narrator: Narrator): Promise<object> {
+async function rowFor(row: EventRow, describer: EventDescriber): Promise<object> {
   const stored = decodeAnyhow(row);
-  const { namespace, name, images, description, milestone } = await factsOf(stored, narrator);
+  const { namespace, name, images, description, milestone } = await factsOf(stored, describer);
   return {
     position: stored.position,
     at: stored.at,

@@ -1,5 +1,10 @@
-import { decodeRow, encodeBody, Verifier } from '@sluice/event-store';
-import type { SealedRow, StoredEvent } from '@sluice/event-store';
+import {
+  decodeRow,
+  encodeBody,
+  Verifier,
+  type SealedRow,
+  type StoredEvent,
+} from '@sluice/event-store';
 import { z } from 'zod';
 
 /** The fields that the hashes cover. The others are made from these, for people to read. */

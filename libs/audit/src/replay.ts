@@ -1,11 +1,16 @@
 // Replay folds events and does nothing else, so it can have no effect on a cluster.
 import type { Diff, Moment } from '@sluice/client';
-import { containersOf, describeEvent, pastStatusOf, selectorsOf } from '@sluice/domain';
-import type { Rollout } from '@sluice/domain';
+import {
+  containersOf,
+  describeEvent,
+  pastStatusOf,
+  selectorsOf,
+  type Rollout,
+} from '@sluice/domain';
 import type { StoredEvent } from '@sluice/event-store';
 import { decodeEvent, foldOne } from '@sluice/saga';
 import { z } from 'zod';
-import { iso } from './narrator';
+import { iso } from './event-describer';
 
 export class NoSuchMoment extends Error {}
 
@@ -71,11 +76,17 @@ function fieldsOf({ state, moment }: Folded): Map<string, string> {
   });
   const analyses = moment.analyses.map(({ kind, verdict }) => [kind, verdict] as const);
   const tree = {
-    ...{ phase, replicas, paused, freeze, stepsDone: currentStep, steps: steps.join(', ') },
+    phase,
+    replicas,
+    paused,
+    freeze,
+    stepsDone: currentStep,
+    steps: steps.join(', '),
     ...Object.fromEntries(revisions),
     selectors: Object.fromEntries(moment.selectors.map((s) => [s.backend, s.selects] as const)),
     analyses: Object.fromEntries(analyses),
-    ...{ settings, wiring },
+    settings,
+    wiring,
   };
   return new Map(leavesOf(tree, []));
 }

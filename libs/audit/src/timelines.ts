@@ -1,10 +1,18 @@
 import type { MetricSeries, Timeline, TrafficPoint } from '@sluice/client';
-import { containersOf, describeEvent, fateOf, isAtRest, trafficOf } from '@sluice/domain';
-import type { Hash, Rollout, RolloutEvent } from '@sluice/domain';
+import {
+  containersOf,
+  describeEvent,
+  isAtRest,
+  outcomeOf,
+  trafficOf,
+  type Hash,
+  type Rollout,
+  type RolloutEvent,
+} from '@sluice/domain';
 import type { StoredEvent } from '@sluice/event-store';
 import { decodeEvent, foldOne } from '@sluice/saga';
 import { revisionNamedBy } from './entries';
-import { iso } from './narrator';
+import { iso } from './event-describer';
 import { numberIn, thresholdsOf } from './thresholds';
 
 type Growing<Type> = {
@@ -70,7 +78,8 @@ class Releases {
     noteAnalysis(this.latest, event, { version, at });
     for (const draft of new Set([this.latest, this.withdrawn]))
       if (draft) noteTraffic(draft, after, { version, at });
-    for (const draft of this.open) this.noteFate(draft, fateOf(draft.hash, after, event, next), at);
+    for (const draft of this.open)
+      this.noteOutcome(draft, outcomeOf(draft.hash, after, event, next), at);
     if (isAtRest(after) && this.latest?.endedAt) this.latest = this.withdrawn = undefined;
   }
 
@@ -105,14 +114,22 @@ class Releases {
     if (!revision || this.open.some(({ hash }) => hash === revision.hash)) return;
     const images = containersOf(revision.template).map(({ image }) => image);
     const draft: Draft = {
-      ...{ revision: revision.number, hash: revision.hash, images, actor, reason },
-      ...{ outcome: 'waiting', requestedAt: iso(at), entries: [], traffic: [], metrics: [] },
+      revision: revision.number,
+      hash: revision.hash,
+      images,
+      actor,
+      reason,
+      outcome: 'waiting',
+      requestedAt: iso(at),
+      entries: [],
+      traffic: [],
+      metrics: [],
     };
     this.all.push(draft);
     this.open.push(draft);
   }
 
-  private noteFate(draft: Draft, outcome: Timeline['outcome'], at: string): void {
+  private noteOutcome(draft: Draft, outcome: Timeline['outcome'], at: string): void {
     if (draft.outcome === 'running' && outcome !== 'running' && outcome !== 'promoted')
       this.withdrawn = draft;
     draft.outcome = outcome;

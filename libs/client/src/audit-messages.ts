@@ -1,5 +1,13 @@
-import type { AnalysisStatus, Fate, Freeze, Phase, RevisionStatus } from '@sluice/domain';
-import type { RolloutStatus, StepName, Verdict } from '@sluice/domain';
+import type {
+  AnalysisStatus,
+  Freeze,
+  Phase,
+  ReleaseOutcome,
+  RevisionStatus,
+  RolloutStatus,
+  StepName,
+  Verdict,
+} from '@sluice/domain';
 import type { HistoryEntry, Page } from './messages';
 
 // Every `at` here is RFC 3339.
@@ -91,7 +99,7 @@ export interface Timeline {
   readonly revision: number;
   readonly hash: string;
   readonly images: readonly string[];
-  readonly outcome: Fate;
+  readonly outcome: ReleaseOutcome;
   readonly actor: string;
   readonly reason?: string;
   readonly requestedAt: string;

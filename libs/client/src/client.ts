@@ -1,7 +1,17 @@
 import type { Freeze, RolloutId } from '@sluice/domain';
-import type { AuditEntry, AuditFilter, Delivery, DeliveryFilter, Diff } from './audit-messages';
-import type { Acknowledgement } from './audit-messages';
-import type { Fleet, FleetFilter, Moment, Timeline, Verification } from './audit-messages';
+import type {
+  Acknowledgement,
+  AuditEntry,
+  AuditFilter,
+  Delivery,
+  DeliveryFilter,
+  Diff,
+  Fleet,
+  FleetFilter,
+  Moment,
+  Timeline,
+  Verification,
+} from './audit-messages';
 import type {
   ApplyReply,
   ApplyRequest,
@@ -9,9 +19,12 @@ import type {
   CommandReply,
   FreezeRequest,
   HandoverReply,
-} from './messages';
-import type { HistoryEntry, NamespaceReply, Outcome, Page, Principal, Problem } from './messages';
-import type {
+  HistoryEntry,
+  NamespaceReply,
+  Outcome,
+  Page,
+  Principal,
+  Problem,
   RevokedToken,
   RevokeRequest,
   RolloutFilter,

@@ -1,4 +1,4 @@
-import type { Fate, Freeze, Phase, RolloutStatus, StepName } from '@sluice/domain';
+import type { ReleaseOutcome, Freeze, Phase, RolloutStatus, StepName } from '@sluice/domain';
 
 /** The body of each command, by the last segment of its path. Each may also have a `reason`. */
 export interface CommandBodies {
@@ -33,7 +33,7 @@ export interface CommandReply {
 
 export interface Outcome {
   readonly revision: number;
-  readonly outcome: Fate;
+  readonly outcome: ReleaseOutcome;
   readonly message: string;
 }
 

@@ -4,9 +4,9 @@ import { configOf } from './decide-apply';
 import type { Context } from './decision';
 import type { RolloutEvent } from './events';
 import { fingerprint } from './fingerprint';
-import type { ObjectReading, SharedFields, Signals, Taken } from './owner';
+import type { ObjectReading, SharedFields, Signals, LastSyncedObject } from './owner';
 import { revisionOf, type Rollout } from './rollout';
-import { Sitting, type Decide } from './sitting';
+import { DecisionBatch, type Decide } from './sitting';
 import type { RolloutSpec } from './spec';
 
 /** What has been taken is recorded with what it led to, so a second reading leads to nothing. */
@@ -16,30 +16,30 @@ export function readObject(
   context: Context,
   decide: Decide,
 ): readonly RolloutEvent[] {
-  const sitting = new Sitting(before, context, decide);
+  const batch = new DecisionBatch(before, context, decide);
   if (before?.claim === 'refused' || isSuperseded(before, object)) return [];
-  if (needsAdoption(before, object) && !adopt(sitting, object)) return [];
-  const { owner, standing } = sitting.state ?? {};
+  if (needsAdoption(before, object) && !adopt(batch, object)) return [];
+  const { owner, standing } = batch.state ?? {};
   const { taken } = owner ?? {};
 
   const { resourceVersion, generation, digest, locked, mark, signals } = object;
   const known = knownSignals(taken, object);
   // An abort is safest on the newest revision, and no promotion that comes with it may go first.
   const aborts = signals.abort && !known.abort;
-  if (!aborts) promote(sitting, object, known);
+  if (!aborts) promote(batch, object, known);
   // After a restore the log is behind, and the object is not.
   const isNews =
     taken?.digest !== digest ||
     (taken.isStale ?? object.isRewound) ||
     (standing === 'held' && !taken.invalid);
-  const { fields, invalid } = isNews ? takeSpec(sitting, object, taken) : taken;
-  if (signals.abort !== known.abort) sitting.obey({ type: aborts ? 'abort' : 'retry' });
+  const { fields, invalid } = isNews ? takeSpec(batch, object, taken) : taken;
+  if (signals.abort !== known.abort) batch.obey({ type: aborts ? 'abort' : 'retry' });
 
-  if (isNews || sitting.events.length > 0) {
+  if (isNews || batch.events.length > 0) {
     const reading = { resourceVersion, generation, digest, locked, mark, signals, fields, invalid };
-    sitting.record({ type: 'ObjectRead', ...reading });
+    batch.record({ type: 'ObjectRead', ...reading });
   }
-  return sitting.events;
+  return batch.events;
 }
 
 /** The log has taken a later version of the same object. */
@@ -59,20 +59,20 @@ export function needsAdoption(state: Rollout | undefined, object: ObjectReading)
   return hasLostItsEvents || hasHadAnotherController;
 }
 
-function adopt(sitting: Sitting, object: ObjectReading): boolean {
+function adopt(batch: DecisionBatch, object: ObjectReading): boolean {
   const { uid, instance, spec, found, placeholder } = object;
-  const { state, context } = sitting;
+  const { state, context } = batch;
   if (!found) return false;
   // One that the API has been running goes on as it is. Any other is as the cluster has it.
   if (state && !state.owner && state.standing !== 'removed') {
     if ('invalid' in spec) return false;
-    sitting.record({ type: 'ObjectAdopted', uid, instance });
+    batch.record({ type: 'ObjectAdopted', uid, instance });
     return true;
   }
   const config = 'invalid' in spec ? placeholder : configOf({ ...spec, paused: undefined });
   if (!config) return false;
   const epoch = Math.max(found.epoch, state?.intent.epoch ?? 0);
-  sitting.record(
+  batch.record(
     { type: 'SpecApplied', id: context.id, config },
     { type: 'ObjectAdopted', uid, instance, found: { ...found, epoch } },
   );
@@ -81,7 +81,7 @@ function adopt(sitting: Sitting, object: ObjectReading): boolean {
 
 /** Those that are no news: Sluice wrote them itself, or has taken them already. */
 export function knownSignals(
-  taken: Taken | undefined,
+  taken: LastSyncedObject | undefined,
   { mark, written, signals }: ObjectReading,
 ): Signals {
   if (!taken) return { ...signals, abort: false, promoteFull: false };
@@ -93,44 +93,47 @@ export function knownSignals(
 }
 
 /** A watch may skip the version with Sluice's own edit. What that wrote is still no news. */
-export function knownFields(taken: Taken | undefined, { ownEdit }: ObjectReading): SharedFields {
+export function knownFields(
+  taken: LastSyncedObject | undefined,
+  { ownEdit }: ObjectReading,
+): SharedFields {
   if (!taken) return {};
   const isUnread = ownEdit && ownEdit.generation > taken.generation && !taken.isStale;
   return isUnread ? { ...taken.fields, ...ownEdit.fields } : taken.fields;
 }
 
-function promote(sitting: Sitting, object: ObjectReading, known: Signals): void {
+function promote(batch: DecisionBatch, object: ObjectReading, known: Signals): void {
   const { signals, revision, written, isOffline } = object;
-  const { release, aborted, revisions = {} } = sitting.state ?? {};
+  const { release, aborted, revisions = {} } = batch.state ?? {};
   const approved = revisions[revision ?? '']?.number;
   if (revision !== undefined && approved === undefined) return;
   if (signals.promoteFull && !known.promoteFull) {
     // It overrules an abort only if it is known to have come after it.
     if (!aborted || (written?.abort && !isOffline))
-      return sitting.obey({ type: 'promoteFull', revision: approved });
+      return batch.obey({ type: 'promoteFull', revision: approved });
     const message = 'it may have been given before the abort; give it again if it still holds';
-    return sitting.record({ type: 'CommandIgnored', command: 'promoteFull', message });
+    return batch.record({ type: 'CommandIgnored', command: 'promoteFull', message });
   }
   const skipped = (signals.step ?? 0) - (known.step ?? Infinity);
   // A pause that has ended by itself meanwhile must not pass its promotion on to the next.
   const endsPause = known.atPause && !signals.atPause && release?.step === known.step;
   const times = Math.min(Math.max(skipped, Number(endsPause)), release?.steps.length || 1);
-  for (let count = 0; count < times; count++) sitting.obey({ type: 'promote', revision: approved });
+  for (let count = 0; count < times; count++) batch.obey({ type: 'promote', revision: approved });
 }
 
 function takeSpec(
-  sitting: Sitting,
+  batch: DecisionBatch,
   object: ObjectReading,
-  taken: Taken | undefined,
-): Pick<Taken, 'fields' | 'invalid'> {
-  const { state } = sitting;
+  taken: LastSyncedObject | undefined,
+): Pick<LastSyncedObject, 'fields' | 'invalid'> {
+  const { state } = batch;
   const { spec, generation, ownEdit } = object;
   const known = knownFields(taken, object);
   if (!state) throw new Error('an object is read before it is adopted');
   if ('invalid' in spec) {
     const message = spec.invalid;
-    sitting.record({ type: 'CommandRefused', command: 'apply', code: 'invalid', message });
-    return { fields: takeControls(sitting, spec, known), invalid: message };
+    batch.record({ type: 'CommandRefused', command: 'apply', code: 'invalid', message });
+    return { fields: takeControls(batch, spec, known), invalid: message };
   }
   const fields = sharedFieldsOf(spec, known);
   const isFirst = known.paused === undefined || state.standing === 'held';
@@ -140,7 +143,7 @@ function takeSpec(
     !isFirst && (isEcho || fields[field] === known[field]);
   const { workload } = spec;
   const current = state.requested && isKept('template') && revisionOf(state, state.requested);
-  const { outcome, events } = sitting.weigh({
+  const { outcome, events } = batch.weigh({
     type: 'apply',
     spec: {
       ...spec,
@@ -152,27 +155,27 @@ function takeSpec(
           : workload,
     },
   });
-  if (outcome.result !== 'unchanged') sitting.record(...events);
+  if (outcome.result !== 'unchanged') batch.record(...events);
   if (outcome.result === 'refused')
-    return { fields: takeControls(sitting, spec, known), invalid: outcome.message };
+    return { fields: takeControls(batch, spec, known), invalid: outcome.message };
   if (!isKept('paused') && fields.paused !== state.paused)
-    sitting.record({ type: fields.paused ? 'RolloutPaused' : 'RolloutResumed' });
+    batch.record({ type: fields.paused ? 'RolloutPaused' : 'RolloutResumed' });
   return { fields };
 }
 
 /** One bad commit must not take away the pause button, or stop an autoscaler from adding pods. */
 function takeControls(
-  sitting: Sitting,
+  batch: DecisionBatch,
   { replicas, paused = false }: Pick<RolloutSpec, 'replicas' | 'paused'>,
   known: SharedFields,
 ): SharedFields {
   const rises =
     replicas !== undefined &&
     replicas !== known.replicas &&
-    replicas > (sitting.state?.replicas ?? 0);
-  if (rises) sitting.obey({ type: 'scale', replicas });
-  if (paused !== known.paused && paused !== sitting.state?.paused)
-    sitting.record({ type: paused ? 'RolloutPaused' : 'RolloutResumed' });
+    replicas > (batch.state?.replicas ?? 0);
+  if (rises) batch.obey({ type: 'scale', replicas });
+  if (paused !== known.paused && paused !== batch.state?.paused)
+    batch.record({ type: paused ? 'RolloutPaused' : 'RolloutResumed' });
   // Until a valid spec has been taken, nothing is known of the object.
   return known.paused === undefined ? known : { ...known, ...(rises && { replicas }), paused };
 }

@@ -1,15 +1,15 @@
 import { describe, expect, it } from 'vitest';
 import type { Command } from './commands';
-import { Desk } from './testing/desk';
+import { PlannerHarness } from './testing/desk';
 import { deploy, midCanary, serving, specOf } from './testing/specs';
 
-const after = (desk: Desk, ...commands: Command[]) => {
-  for (const command of commands) desk.command(command);
-  return desk;
+const after = (harness: PlannerHarness, ...commands: Command[]) => {
+  for (const command of commands) harness.command(command);
+  return harness;
 };
 
 const STATES = {
-  first: () => after(new Desk(), { type: 'apply', spec: specOf() }),
+  first: () => after(new PlannerHarness(), { type: 'apply', spec: specOf() }),
   healthy: () => serving(),
   canary: () => midCanary(),
   draining: () => after(midCanary(), deploy('v3')),
@@ -33,10 +33,10 @@ describe('every command has a result in every state, and leaves an event', () =>
     [{ type: 'remove' }, [yes, yes, yes, yes, yes, same]],
   ])('%o', (command, expected) => {
     const results = Object.values(STATES).map((create) => {
-      const desk = create();
-      const { version } = desk.state;
-      const { result } = desk.command(command);
-      expect(desk.state.version).toBeGreaterThan(version);
+      const harness = create();
+      const { version } = harness.state;
+      const { result } = harness.command(command);
+      expect(harness.state.version).toBeGreaterThan(version);
       return result;
     });
     expect(results).toEqual(expected);
@@ -44,32 +44,40 @@ describe('every command has a result in every state, and leaves an event', () =>
 });
 
 describe('a newer image in mid-release', () => {
-  const roles = (desk: Desk) =>
-    Object.fromEntries(desk.run(100).status.revisions.map(({ images, role }) => [images[0], role]));
+  const roles = (harness: PlannerHarness) =>
+    Object.fromEntries(
+      harness.run(100).status.revisions.map(({ images, role }) => [images[0], role]),
+    );
 
   it('supersedes, and of several the newest wins', () => {
-    const desk = after(midCanary(), deploy('v3'), deploy('v4'));
-    expect(roles(desk)).toEqual({ 'shop:v1': 'stable', 'shop:v2': 'old', 'shop:v4': 'canary' });
+    const harness = after(midCanary(), deploy('v3'), deploy('v4'));
+    expect(roles(harness)).toEqual({ 'shop:v1': 'stable', 'shop:v2': 'old', 'shop:v4': 'canary' });
   });
 
   it('queues until the release has ended', () => {
-    const desk = after(midCanary({ settings: { onNewRevision: 'queue' } }), deploy('v3'));
-    expect(roles(desk)).toEqual({ 'shop:v1': 'stable', 'shop:v2': 'canary', 'shop:v3': 'waiting' });
-    desk.command({ type: 'promote' });
-    expect(roles(desk)).toEqual({ 'shop:v1': 'old', 'shop:v2': 'stable', 'shop:v3': 'canary' });
+    const harness = after(midCanary({ settings: { onNewRevision: 'queue' } }), deploy('v3'));
+    expect(roles(harness)).toEqual({
+      'shop:v1': 'stable',
+      'shop:v2': 'canary',
+      'shop:v3': 'waiting',
+    });
+    harness.command({ type: 'promote' });
+    expect(roles(harness)).toEqual({ 'shop:v1': 'old', 'shop:v2': 'stable', 'shop:v3': 'canary' });
   });
 
   it('is rejected, though the way back to stable never is', () => {
-    const desk = midCanary({ settings: { onNewRevision: 'reject' } });
-    expect(desk.command(deploy('v3'))).toMatchObject({ result: 'refused', code: 'conflict' });
-    expect(desk.command({ type: 'undo' }).result).toBe('accepted');
-    expect(desk.run(100).pods).toEqual({ v1: 4 });
+    const harness = midCanary({ settings: { onNewRevision: 'reject' } });
+    expect(harness.command(deploy('v3'))).toMatchObject({ result: 'refused', code: 'conflict' });
+    expect(harness.command({ type: 'undo' }).result).toBe('accepted');
+    expect(harness.run(100).pods).toEqual({ v1: 4 });
   });
 });
 
 describe('refusals name their cause', () => {
   it('an unknown rollout', () => {
-    expect(new Desk().command({ type: 'abort' }).message).toBe('there is no rollout shop/shop');
+    expect(new PlannerHarness().command({ type: 'abort' }).message).toBe(
+      'there is no rollout shop/shop',
+    );
   });
 
   it.each<[Command, string]>([
@@ -84,17 +92,17 @@ describe('refusals name their cause', () => {
 });
 
 it('applying a spec without replicas keeps what an autoscaler set', () => {
-  const desk = after(serving(), { type: 'scale', replicas: 9 });
-  expect(desk.command({ type: 'apply', spec: specOf({ replicas: undefined }) }).result).toBe(
+  const harness = after(serving(), { type: 'scale', replicas: 9 });
+  expect(harness.command({ type: 'apply', spec: specOf({ replicas: undefined }) }).result).toBe(
     'unchanged',
   );
-  expect(desk.state.replicas).toBe(9);
+  expect(harness.state.replicas).toBe(9);
 });
 
 it('resume lifts a manual pause, and leaves a pause step to be promoted', () => {
-  const desk = after(midCanary(), { type: 'pause' });
-  expect(desk.command({ type: 'resume' }).message).toBe(
+  const harness = after(midCanary(), { type: 'pause' });
+  expect(harness.command({ type: 'resume' }).message).toBe(
     'resumed; the release still waits for a promotion',
   );
-  expect(desk.run(30).status).toMatchObject({ paused: false, phase: 'Paused', currentStep: 1 });
+  expect(harness.run(30).status).toMatchObject({ paused: false, phase: 'Paused', currentStep: 1 });
 });

@@ -20,12 +20,12 @@ export type ClusterEffect =
       readonly selector: LabelSelector;
     }
   | ({ readonly kind: 'writeReplicaSet' } & ReplicaSetWrite)
-  | { readonly kind: 'deleteReplicaSet' | 'undressReplicaSet'; readonly revision: Hash }
+  | { readonly kind: 'deleteReplicaSet' | 'removeOverlay'; readonly revision: Hash }
   | {
-      readonly kind: 'dressPod';
+      readonly kind: 'overlayPod';
       readonly pod: string;
       readonly template: PodTemplate;
-      readonly dress: Dress;
+      readonly overlay: PodOverlay;
     }
   | { readonly kind: 'deleteJob'; readonly job: string }
   | { readonly kind: 'evictPod' | 'deletePod'; readonly pod: string }
@@ -52,7 +52,7 @@ export interface ReplicaSetWrite {
   readonly of: number;
   readonly epoch: number;
   /** Absent: its template is left alone. */
-  readonly dress: Dress | undefined;
+  readonly overlay: PodOverlay | undefined;
 }
 
 export type WorkloadWrite =
@@ -67,7 +67,7 @@ export interface SelectorWrite {
 }
 
 /** What a revision's pods carry for the time being, beyond their template. It restarts none. */
-export interface Dress extends PodDefaults {
+export interface PodOverlay extends PodDefaults {
   /** The rollout's name, once its pods need the label that keeps them in a narrowed Service. */
   readonly serving?: string | undefined;
   /** A Service may be selecting by that label just now. */
@@ -109,7 +109,7 @@ export interface DefinitionRequest {
 }
 
 /** A measurement to take. It can be slow, so it is taken after the pass and holds up no abort. */
-export interface Errand {
+export interface MeasurementTask {
   readonly id: RolloutId;
   readonly run: Run;
   readonly metric: Metric;

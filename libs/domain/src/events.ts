@@ -3,7 +3,7 @@ import type { LogPosition, SavedRollout } from './checkpoint/checkpoint';
 import type { Command, RefusalCode } from './commands';
 import type { Freeze } from './freeze';
 import type { Backend } from './layout';
-import type { OwnerId, Taken } from './owner';
+import type { OwnerId, LastSyncedObject } from './owner';
 import type { Config, Followed, Hash, Offer, RevisionIdentity, Selects } from './rollout';
 import type { RolloutId } from './rollout-id';
 import type { Step, Wiring } from './spec';
@@ -30,7 +30,7 @@ export type RequestEvent =
   | Event<'OverrideGranted', { revision: Hash }>
   | Event<'WaitAttested', { wait: string }>
   | Event<'ObjectAdopted', OwnerId & { found?: Recovery }>
-  | Event<'ObjectRead', Taken>
+  | Event<'ObjectRead', LastSyncedObject>
   | Event<'ObjectDisowned', { why: string }>
   | Event<'HoldLifted'>
   | Event<'RemovalRequested'>

@@ -6,8 +6,14 @@ import { evolveAnalysis, runsAfter } from './evolve-runs';
 import { rollbackTargets } from './history';
 import { restartDeadline } from './plan/deadline';
 import { without } from './records';
-import { isRewiring, revisionOf } from './rollout';
-import type { Hash, Retirement, Revision, Rollout } from './rollout';
+import {
+  isRewiring,
+  revisionOf,
+  type Hash,
+  type Retirement,
+  type Revision,
+  type Rollout,
+} from './rollout';
 
 /** Far more than a registry would deliver again. */
 const OFFERS_KEPT = 100;

@@ -2,15 +2,15 @@ import type { RolloutEvent } from './events';
 import type { Hash, Rollout } from './rollout';
 
 /** What has become of a request for a revision. The last three are final. */
-export type Fate = 'waiting' | 'running' | 'promoted' | 'aborted' | 'superseded';
+export type ReleaseOutcome = 'waiting' | 'running' | 'promoted' | 'aborted' | 'superseded';
 
 /** `state` has `event` in it, and `next` is the event after it, if there is one. */
-export function fateOf(
+export function outcomeOf(
   revision: Hash,
   state: Rollout,
   event: RolloutEvent,
   next: RolloutEvent | undefined,
-): Fate {
+): ReleaseOutcome {
   if (state.release?.revision === revision) return 'running';
   if (state.waiting?.revision === revision) return 'waiting';
   if (state.stable === revision) return 'promoted';

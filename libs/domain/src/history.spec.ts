@@ -1,31 +1,31 @@
 import { describe, expect, it } from 'vitest';
 import type { Command } from './commands';
-import type { Desk } from './testing/desk';
+import type { PlannerHarness } from './testing/desk';
 import { deploy, serving, type Overrides } from './testing/specs';
 
 /** Each word is a command, or the tag of an image to release. */
-function after(story: string, settings: Overrides['settings'] = {}): Desk {
-  const desk = serving({
+function after(story: string, settings: Overrides['settings'] = {}): PlannerHarness {
+  const harness = serving({
     settings: { settleMs: 1000, scaleDownDelayMs: 0, abortScaleDownDelayMs: 0, ...settings },
   });
   for (const word of story.split(' ')) {
-    desk.command(word.startsWith('v') ? deploy(word) : ({ type: word } as Command));
-    desk.run(10);
+    harness.command(word.startsWith('v') ? deploy(word) : ({ type: word } as Command));
+    harness.run(10);
   }
-  return desk;
+  return harness;
 }
 
 /** As a Rollout object's adoption finds these revisions, of which the last is stable. */
-function adopt(desk: Desk): Desk {
-  const revisions = Object.values(desk.state.revisions).map(({ hash, number, template }) => ({
+function adopt(harness: PlannerHarness): PlannerHarness {
+  const revisions = Object.values(harness.state.revisions).map(({ hash, number, template }) => ({
     hash,
     number,
     template,
     replicas: 0,
   }));
   const found = { epoch: 100, replicas: 4, stable: revisions.at(-1)?.hash, revisions };
-  desk.record([{ type: 'ObjectAdopted', uid: '1', instance: 'sluice', found }]);
-  return desk;
+  harness.record([{ type: 'ObjectAdopted', uid: '1', instance: 'sluice', found }]);
+  return harness;
 }
 
 describe('undo with no revision', () => {
@@ -41,18 +41,18 @@ describe('undo with no revision', () => {
     ['v2 promote v3 promote v1 abort undo', 'v2', 2],
     ['v2 promote v1 abort undo', 'v1', 3],
   ])('after "%s" goes to %s', (story, tag, number) => {
-    const desk = after(story);
-    expect(desk.status.undoTo).toBe(number);
-    expect(desk.command({ type: 'undo' }).message).toBe(
+    const harness = after(story);
+    expect(harness.status.undoTo).toBe(number);
+    expect(harness.command({ type: 'undo' }).message).toBe(
       `going back to ${tag}, which was revision ${number}`,
     );
-    expect(desk.status.revisions[0]?.images).toEqual([`shop:${tag}`]);
+    expect(harness.status.revisions[0]?.images).toEqual([`shop:${tag}`]);
   });
 
   it('is refused when the others were only tried', () => {
-    const desk = after('v2 abort undo');
-    expect(desk.status.undoTo).toBeUndefined();
-    expect(desk.command({ type: 'undo' })).toMatchObject({
+    const harness = after('v2 abort undo');
+    expect(harness.status.undoTo).toBeUndefined();
+    expect(harness.command({ type: 'undo' })).toMatchObject({
       result: 'refused',
       message: 'no earlier revision is known to have been stable; name one of 2 (v2)',
     });

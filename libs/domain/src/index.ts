@@ -18,7 +18,7 @@ export * from './milestone';
 export { isAtRest, isQuiet, pastStatusOf, selectorsOf } from './moment';
 export * from './observation';
 export { duration, OTHER_INSTALLATION } from './words';
-export { dressFingerprint, roleFingerprint } from './plan/dress';
+export { overlayFingerprint, roleFingerprint } from './plan/dress';
 export { scalarAt } from './plan/analysis-args';
 export { plan, planSafeMoves, type Plan, type Planner, type Work } from './plan/plan';
 export { unmatchedLabel } from './plan/reach';

@@ -79,7 +79,7 @@ export interface ReplicaSetFact extends Stamped {
   /** Whether the ReplicaSet controller has acted on the latest write. */
   readonly current: boolean;
   /** The fingerprint of the `Dress` on its template. */
-  readonly dress: string;
+  readonly overlay: string;
   /** Its template has something of Sluice's that Argo would take for a change. */
   readonly hasAdditions?: boolean;
   /** The role metadata on its template. */

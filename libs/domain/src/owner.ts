@@ -14,10 +14,10 @@ export interface OwnerId {
 export interface Owner extends OwnerId {
   /** The stream's version before it was adopted. */
   readonly since: number;
-  readonly taken?: Taken | undefined;
+  readonly taken?: LastSyncedObject | undefined;
 }
 
-export interface Taken {
+export interface LastSyncedObject {
   readonly resourceVersion: number;
   readonly generation: number;
   /** Of all that a spec is read from. */
@@ -53,7 +53,8 @@ export interface Signals {
 }
 
 /** One version of the object. */
-export interface ObjectReading extends OwnerId, Omit<Taken, 'invalid' | 'fields' | 'isStale'> {
+export interface ObjectReading
+  extends OwnerId, Omit<LastSyncedObject, 'invalid' | 'fields' | 'isStale'> {
   readonly spec:
     RolloutSpec | ({ readonly invalid: string } & Pick<RolloutSpec, 'replicas' | 'paused'>);
   /** Sluice's own last change to its spec, which tells the log nothing. */

@@ -171,10 +171,10 @@ export interface Selection {
   /** The labels of earlier pairs, which a reader that lags may still select by. */
   readonly formerPairs: readonly string[];
   /** Revisions that are no longer selected, and may still be sent requests. */
-  readonly leaving: readonly Leaver[];
+  readonly leaving: readonly LeavingRevision[];
 }
 
-export interface Leaver {
+export interface LeavingRevision {
   readonly revision: Hash;
   readonly leftAt?: number;
   /** A load balancer may yet register one of its pods. */

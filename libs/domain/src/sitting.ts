@@ -7,7 +7,7 @@ import type { Rollout } from './rollout';
 export type Decide = (state: Rollout | undefined, command: Command, context: Context) => Decision;
 
 /** Several decisions in a row, each on the state that the last has left. */
-export class Sitting {
+export class DecisionBatch {
   readonly events: RolloutEvent[] = [];
 
   constructor(

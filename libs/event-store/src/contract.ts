@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
-import type { Agenda, Lease } from './agenda';
-import type { Board } from './board';
+import type { ReconcileSchedule, Lease } from './reconcile-schedule';
+import type { SharedCache } from './shared-cache';
 import { DuplicateReceipt, VersionConflict } from './errors';
 import type { Append, EventLog } from './event-log';
 
 /** An empty store, and a way to let time pass on its clock. */
 export interface StoreUnderTest {
   readonly log: EventLog;
-  readonly agenda: Agenda;
-  readonly board: Board;
+  readonly schedule: ReconcileSchedule;
+  readonly cache: SharedCache;
   pass(ms: number): Promise<void>;
 }
 
@@ -20,8 +20,12 @@ function append(stream: string, expectedVersion: number, ...data: unknown[]): Ap
   return { stream, expectedVersion, events, origin };
 }
 
-async function claim(agenda: Agenda, stream: string, leaseMs = HOUR_MS): Promise<Lease> {
-  const lease = await agenda.claim(stream, leaseMs);
+async function claim(
+  schedule: ReconcileSchedule,
+  stream: string,
+  leaseMs = HOUR_MS,
+): Promise<Lease> {
+  const lease = await schedule.claim(stream, leaseMs);
   assert.ok(lease, `${stream} should be claimable`);
   return lease;
 }
@@ -92,7 +96,7 @@ export const storeContract: Readonly<Record<string, (store: StoreUnderTest) => P
     assert.deepEqual(await log.receipt('ada', 'k'), receipt);
   },
 
-  async 'stores any text, even NUL and lone surrogates'({ log, agenda }) {
+  async 'stores any text, even NUL and lone surrogates'({ log, schedule }) {
     const text = 'nul \0 half \ud800 quotes \'"\\ {a,b} \n é 🌊';
     const receipt = { scope: text, key: text, fingerprint: text, result: text };
     await log.append({
@@ -103,8 +107,8 @@ export const storeContract: Readonly<Record<string, (store: StoreUnderTest) => P
     const [event] = (await log.read('a', 0)).events;
     assert.deepEqual([event?.data, event?.origin.actor], [{ [text]: text }, text]);
     assert.deepEqual(await log.receipt(text, text), receipt);
-    await agenda.finish(await claim(agenda, 'a'), { dueInMs: 0, report: text });
-    assert.equal(await agenda.report('a'), text);
+    await schedule.finish(await claim(schedule, 'a'), { dueInMs: 0, report: text });
+    assert.equal(await schedule.report('a'), text);
   },
 
   async 'feeds all streams in commit order, and lists them by literal prefix'({ log }) {
@@ -120,65 +124,65 @@ export const storeContract: Readonly<Record<string, (store: StoreUnderTest) => P
   },
 
   async 'offers appended streams, longest overdue first, until they are leased'(store) {
-    const { log, agenda } = store;
+    const { log, schedule } = store;
     await log.append(append('b', 0, 1));
     await store.pass(5);
     await log.append(append('a', 0, 1));
-    assert.deepEqual([await agenda.due(9), await agenda.due(1)], [['b', 'a'], ['b']]);
-    await claim(agenda, 'b');
-    assert.equal(await agenda.claim('b', HOUR_MS), undefined);
-    assert.deepEqual(await agenda.due(9), ['a']);
+    assert.deepEqual([await schedule.due(9), await schedule.due(1)], [['b', 'a'], ['b']]);
+    await claim(schedule, 'b');
+    assert.equal(await schedule.claim('b', HOUR_MS), undefined);
+    assert.deepEqual(await schedule.due(9), ['a']);
   },
 
   async 'rests a stream until its time, a wake or an append'(store) {
-    const { log, agenda } = store;
+    const { log, schedule } = store;
     const rest = async (version: number, dueInMs: number): Promise<unknown> =>
-      agenda.finish(await claim(agenda, 'a'), { version, dueInMs, report: { version } });
-    assert.deepEqual(await agenda.wake(['a']), []);
+      schedule.finish(await claim(schedule, 'a'), { version, dueInMs, report: { version } });
+    assert.deepEqual(await schedule.wake(['a']), []);
     await log.append(append('a', 0, 1));
-    assert.equal(await agenda.report('a'), undefined);
+    assert.equal(await schedule.report('a'), undefined);
     assert.equal(await rest(1, HOUR_MS), HOUR_MS);
-    assert.deepEqual([await agenda.due(9), await agenda.claim('a', 1)], [[], undefined]);
-    assert.deepEqual([await agenda.wake(['a', 'b']), await agenda.wake(['a'])], [['a'], []]);
+    assert.deepEqual([await schedule.due(9), await schedule.claim('a', 1)], [[], undefined]);
+    assert.deepEqual([await schedule.wake(['a', 'b']), await schedule.wake(['a'])], [['a'], []]);
     assert.equal(await rest(1, HOUR_MS), HOUR_MS);
     await log.append(append('a', 1, 2));
     assert.equal(await rest(2, 10), 10);
     await store.pass(20);
-    assert.deepEqual((await claim(agenda, 'a')).report, { version: 2 });
+    assert.deepEqual((await claim(schedule, 'a')).report, { version: 2 });
   },
 
-  async 'loses no wake or append that arrives during a pass'({ log, agenda }) {
+  async 'loses no wake or append that arrives during a pass'({ log, schedule }) {
     const pass = { version: 1, dueInMs: HOUR_MS, report: null };
     await log.append(append('a', 0, 1));
-    const woken = await claim(agenda, 'a');
-    assert.deepEqual(await agenda.wake(['a']), []);
-    assert.equal(await agenda.finish(woken, pass), 0);
-    const overtaken = await claim(agenda, 'a');
+    const woken = await claim(schedule, 'a');
+    assert.deepEqual(await schedule.wake(['a']), []);
+    assert.equal(await schedule.finish(woken, pass), 0);
+    const overtaken = await claim(schedule, 'a');
     await log.append(append('a', 1, 2));
-    assert.equal(await agenda.finish(overtaken, pass), 0);
-    const appendedItself = await claim(agenda, 'a');
+    assert.equal(await schedule.finish(overtaken, pass), 0);
+    const appendedItself = await claim(schedule, 'a');
     await log.append(append('a', 2, 3));
-    assert.equal(await agenda.finish(appendedItself, { ...pass, version: 3 }), HOUR_MS);
+    assert.equal(await schedule.finish(appendedItself, { ...pass, version: 3 }), HOUR_MS);
   },
 
   async 'hands an expired lease on, and ignores its old holder'(store) {
-    const { log, agenda } = store;
+    const { log, schedule } = store;
     await log.append(append('a', 0, 1));
-    const stale = await claim(agenda, 'a', 10);
+    const stale = await claim(schedule, 'a', 10);
     await store.pass(20);
-    const fresh = await claim(agenda, 'a');
-    assert.equal(await agenda.finish(stale, { dueInMs: 0, report: 'stale' }), undefined);
-    assert.equal(await agenda.report('a'), undefined);
-    assert.equal(await agenda.finish(fresh, { dueInMs: HOUR_MS, report: 'fresh' }), HOUR_MS);
+    const fresh = await claim(schedule, 'a');
+    assert.equal(await schedule.finish(stale, { dueInMs: 0, report: 'stale' }), undefined);
+    assert.equal(await schedule.report('a'), undefined);
+    assert.equal(await schedule.finish(fresh, { dueInMs: HOUR_MS, report: 'fresh' }), HOUR_MS);
   },
 
-  async 'lets one of several racing notes onto the board'({ board }) {
+  async 'lets one of several racing notes onto the board'({ cache }) {
     for (const before of [undefined, 'first']) {
-      const seen = await board.look('k');
+      const seen = await cache.look('k');
       assert.equal(seen.value, before);
-      const posted = await Promise.all([1, 2, 3].map(() => board.post('k', seen, 'first')));
+      const posted = await Promise.all([1, 2, 3].map(() => cache.post('k', seen, 'first')));
       assert.equal(posted.filter(Boolean).length, 1);
     }
-    assert.equal((await board.look('other')).value, undefined);
+    assert.equal((await cache.look('other')).value, undefined);
   },
 };

@@ -1,5 +1,14 @@
-import { asBoolean, asList, asNumber, asString, ExprError, isList, isMapping } from './value';
-import { mismatch, type Value } from './value';
+import {
+  asBoolean,
+  asList,
+  asNumber,
+  asString,
+  ExprError,
+  isList,
+  isMapping,
+  mismatch,
+  type Value,
+} from './value';
 
 export interface Surroundings {
   /** What `now()` returns. */

@@ -1,7 +1,17 @@
 // Operators that need all their operands. Those that may skip one are in evaluate.ts.
 import { compilePattern } from './pattern';
-import { asBoolean, asList, asNumber, asString, ExprError, isList, isMapping } from './value';
-import { mismatch, type Budget, type Value } from './value';
+import {
+  asBoolean,
+  asList,
+  asNumber,
+  asString,
+  ExprError,
+  isList,
+  isMapping,
+  mismatch,
+  type Budget,
+  type Value,
+} from './value';
 
 type Operator = (operands: readonly Value[], budget: Budget) => Value;
 

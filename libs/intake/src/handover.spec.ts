@@ -43,8 +43,8 @@ function served(annotations: object, polls: number, refuse: (nth: number) => num
     config: { settings: { podDefaults: false }, wiring: { kind: 'basic' } },
     intent: { selections: {}, sizes: {} },
   };
-  const journal = { load: async () => ({ state }) };
-  const handover = new ObjectHandover(kube, journal, {}, 'sluice', async () => void slept++);
+  const repository = { load: async () => ({ state }) };
+  const handover = new ObjectHandover(kube, repository, {}, 'sluice', async () => void slept++);
   return { patches, disown: (dryRun = false) => handover.disown(id, dryRun), slept: () => slept };
 }
 

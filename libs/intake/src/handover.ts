@@ -3,7 +3,7 @@ import { Conflict, Invalid, NotFound, Unreachable, type Handover } from '@sluice
 import { formatRolloutId, isQuiet, type Rollout, type RolloutId } from '@sluice/domain';
 import { ADDED, KubeError, listReplicaSets, type KubeClient } from '@sluice/kubernetes';
 import { INSTANCE_LABEL, POD_DEFAULTS } from '@sluice/manifest';
-import { Unavailable, type Journal, type Saga } from '@sluice/saga';
+import { Unavailable, type RolloutRepository, type Saga } from '@sluice/saga';
 import { idOf, readingOf, statusIn, type RolloutObject } from './rollout-object';
 
 const POLL_MS = 250;
@@ -14,7 +14,7 @@ const PATIENCE_SECONDS = 30;
 export class ObjectHandover implements Handover {
   constructor(
     private readonly kube: KubeClient,
-    private readonly journal: Journal,
+    private readonly repository: RolloutRepository,
     private readonly saga: Pick<Saga, 'checkWiring'>,
     private readonly instance: string,
     private readonly sleep: (ms: number) => Promise<void> = delay,
@@ -60,7 +60,7 @@ export class ObjectHandover implements Handover {
 
   /** Undefined if Sluice has never served this object. */
   private async stateAtRest(id: RolloutId, object: RolloutObject): Promise<Rollout | undefined> {
-    const { state } = await this.journal.load(id);
+    const { state } = await this.repository.load(id);
     if (state?.owner?.uid !== object.metadata.uid || state.config.isPlaceholder) return undefined;
     refuseUnlessHealthy(object);
     if (!isQuiet(state)) throw new Conflict('it is in mid-release: traffic is still moving');

@@ -1,7 +1,18 @@
 // The status that Argo CD's health check, the kubectl plugin and the scale subresource read.
-import { anchorOf, inconclusiveRun, otherLane, same, shareOf, wiringOf } from '@sluice/domain';
-import { lanesOf, revisionOn } from '@sluice/domain';
-import type { LabelSelector, Rollout, RolloutStatus, Signals } from '@sluice/domain';
+import {
+  anchorOf,
+  inconclusiveRun,
+  lanesOf,
+  otherLane,
+  revisionOn,
+  same,
+  shareOf,
+  wiringOf,
+  type LabelSelector,
+  type Rollout,
+  type RolloutStatus,
+  type Signals,
+} from '@sluice/domain';
 import { HASH_LABEL } from '@sluice/kubernetes';
 import { DATABASE_AVAILABLE, statusIn, writeMark, type RolloutObject } from './rollout-object';
 import { SURPLUS_LABEL } from './surplus-pods';
@@ -36,7 +47,7 @@ export function objectStatus(
     workloadObservedGeneration:
       object.metadata.annotations?.['rollout.argoproj.io/workload-generation'],
     phase: status.phase,
-    message: messageOf(status),
+    message: statusMessage(status),
     conditions: dated(object, conditionsOf(state, status), now),
     currentPodHash: current,
     stableRS: stable,
@@ -88,7 +99,7 @@ export function offlineStatus(object: RolloutObject, { aborted }: Rollout, now: 
 }
 
 /** A wait's message counts the seconds, and a status that did so would never rest. */
-function messageOf({ phase, message, wait }: RolloutStatus): string | undefined {
+function statusMessage({ phase, message, wait }: RolloutStatus): string | undefined {
   if (phase === 'Healthy') return undefined;
   return wait ? message.replace(/ \(\d+ (s|min|h)\)$/, '') : message;
 }

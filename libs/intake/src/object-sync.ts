@@ -1,5 +1,5 @@
 import { executeCommand } from '@sluice/application';
-import { Narrator } from '@sluice/audit';
+import { EventDescriber } from '@sluice/audit';
 import {
   editsFor,
   formatRolloutId,
@@ -7,11 +7,19 @@ import {
   needsAdoption,
   same,
   statusOf,
+  type ObjectEdits,
+  type ObjectReading,
+  type Report,
+  type Rollout,
 } from '@sluice/domain';
-import type { ObjectEdits, ObjectReading, Report, Rollout } from '@sluice/domain';
-import { CorruptStream, type Agenda, type EventLog, type Origin } from '@sluice/event-store';
+import {
+  CorruptStream,
+  type EventLog,
+  type Origin,
+  type ReconcileSchedule,
+} from '@sluice/event-store';
 import { KubeError, replacing, whyDisowned, type KubeClient } from '@sluice/kubernetes';
-import type { Journal, Recovery } from '@sluice/saga';
+import type { Recovery, RolloutRepository } from '@sluice/saga';
 import { editMark } from './edit-mark';
 import { findRunning } from './found';
 import { kubeEventsFor } from './kube-events';
@@ -23,8 +31,8 @@ import { labelSurplus } from './surplus-pods';
 export interface SyncPorts {
   readonly kube: KubeClient;
   readonly log: EventLog;
-  readonly agenda: Agenda;
-  readonly journal: Journal;
+  readonly schedule: ReconcileSchedule;
+  readonly repository: RolloutRepository;
   readonly recovery: Pick<Recovery, 'catchUp'>;
   wake(stream: string): void;
 }
@@ -37,10 +45,10 @@ export interface Sighting {
 
 /** Carries one version of an object into the log, and the log back onto it. */
 export class ObjectSync {
-  private readonly narrator: Narrator;
+  private readonly describer: EventDescriber;
 
   constructor(private readonly ports: SyncPorts) {
-    this.narrator = new Narrator(ports.log);
+    this.describer = new EventDescriber(ports.log);
   }
 
   /** What is read into a log that is behind would be decided against the wrong release. */
@@ -49,21 +57,21 @@ export class ObjectSync {
   }
 
   async take({ object, reading }: Sighting, previous?: RolloutObject): Promise<void> {
-    const { journal, wake } = this.ports;
+    const { repository, wake } = this.ports;
     const id = idOf(object);
-    const before = await journal.load(id);
+    const before = await repository.load(id);
     let { state } = before;
     if (isSuperseded(state, reading)) return this.takeIfRewound(object, state);
     if (needsAdoption(state, reading)) {
       await this.catchUp(object);
-      ({ state } = await journal.load(id));
+      ({ state } = await repository.load(id));
     }
     const adoption = needsAdoption(state, reading)
       ? await this.adoptionOf(object, reading, state)
       : {};
     if (!adoption) return;
     const command = { type: 'readObject', object: { ...reading, ...adoption } } as const;
-    const executed = await executeCommand(journal, id, command, originOf(object, previous));
+    const executed = await executeCommand(repository, id, command, originOf(object, previous));
     if (executed.version > before.version) wake(formatRolloutId(id));
   }
 
@@ -97,15 +105,16 @@ export class ObjectSync {
    * conditional on the version that has been taken, so it can bury no edit and no patch.
    */
   async publish({ object, reading }: Sighting): Promise<RolloutObject | undefined> {
-    const { journal, agenda } = this.ports;
+    const { repository, schedule } = this.ports;
     const id = idOf(object);
     // The report first: it must never be newer than the state that it is read against.
-    const report = ((await agenda.report(formatRolloutId(id))) ?? undefined) as Report | undefined;
-    const [loaded] = await journal.loadMany([id]);
+    const report = ((await schedule.report(formatRolloutId(id))) ?? undefined) as
+      Report | undefined;
+    const [loaded] = await repository.loadMany([id]);
     if (!loaded || loaded instanceof CorruptStream)
       return this.writeStatus(
         object,
-        faultStatus(object, `${loaded?.message}`, await journal.now()),
+        faultStatus(object, `${loaded?.message}`, await repository.now()),
       );
     const { state, now } = loaded;
     const { spec } = reading;
@@ -155,7 +164,7 @@ export class ObjectSync {
     if (told >= version) return;
     const { events } = await this.ports.log.read(formatRolloutId(idOf(object)), told);
     for (const stored of events.slice(0, version - told)) {
-      const change = await this.narrator.follow(stored);
+      const change = await this.describer.follow(stored);
       for (const body of change ? kubeEventsFor(object, stored, change) : []) {
         await this.ports.kube.create('Event', body).catch((error: unknown) => {
           if (!(error instanceof KubeError)) throw error;

@@ -1,7 +1,12 @@
 // Reads a Rollout object. Anyone may have written its status, so what is malformed counts as absent.
-import { fingerprint } from '@sluice/domain';
-import type { ObjectReading, PodTemplate, RolloutId, Signals } from '@sluice/domain';
-import { ABORTED_MARK, isDressed, undressed, type KubeObject } from '@sluice/kubernetes';
+import {
+  fingerprint,
+  type ObjectReading,
+  type PodTemplate,
+  type RolloutId,
+  type Signals,
+} from '@sluice/domain';
+import { ABORTED_MARK, hasOverlay, withoutOverlay, type KubeObject } from '@sluice/kubernetes';
 import { ALLOW_API_EDITS, INSTANCE_LABEL, LIMITS, readRollout } from '@sluice/manifest';
 import { z } from 'zod';
 import { readEditMark } from './edit-mark';
@@ -23,8 +28,11 @@ const statusSchema = z.looseObject({
   pauseConditions: lenient(z.array(z.unknown())),
   currentStepIndex: lenient(z.int()),
   conditions: lenient(z.array(condition)),
-  ...{ currentStepHash: text, currentPodHash: text, stableRS: text },
-  ...{ observedGeneration: text, phase: text },
+  currentStepHash: text,
+  currentPodHash: text,
+  stableRS: text,
+  observedGeneration: text,
+  phase: text,
 });
 
 const controls = z.object({
@@ -79,7 +87,9 @@ function specOf(object: RolloutObject): Pick<ObjectReading, 'spec' | 'digest'> {
   const { apiVersion, kind, metadata, spec } = object;
   const { name, namespace, uid, labels, annotations = {}, generation } = metadata;
   const { rollout, findings } = readRollout({
-    ...{ apiVersion, kind, metadata: { name, namespace, uid, labels, annotations } },
+    apiVersion,
+    kind,
+    metadata: { name, namespace, uid, labels, annotations },
     spec: spec?.template ? { ...spec, template: asDeclared(spec.template) } : spec,
   });
   const errors = findings.filter(({ severity }) => severity === 'error').slice(0, 3);
@@ -99,7 +109,7 @@ function specOf(object: RolloutObject): Pick<ObjectReading, 'spec' | 'digest'> {
 /** The plugin's `undo` copies a ReplicaSet's template, with what Sluice has put on it. */
 function asDeclared(template: PodTemplate): PodTemplate {
   try {
-    return isDressed(template) ? undressed(template) : template;
+    return hasOverlay(template) ? withoutOverlay(template) : template;
   } catch {
     // It is malformed, which the manifest's rules will say better.
     return template;

@@ -1,8 +1,17 @@
 import type { Report } from '@sluice/domain';
-import type { Agenda, Board, EventLog } from '@sluice/event-store';
+import type { EventLog, ReconcileSchedule, SharedCache } from '@sluice/event-store';
 import { KubeCluster, type KubeClient } from '@sluice/kubernetes';
-import { Discovery, LocalBoard, Recovery, Saga, Standby } from '@sluice/saga';
-import type { Analyst, Journal, Routing, Wake } from '@sluice/saga';
+import {
+  Discovery,
+  LocalCache,
+  Recovery,
+  Saga,
+  Standby,
+  type Analyst,
+  type RolloutRepository,
+  type Routing,
+  type Wake,
+} from '@sluice/saga';
 import { Intake } from './intake';
 import { KubeOfflineObjects } from './offline-objects';
 
@@ -12,11 +21,11 @@ export interface WorkerOptions {
   readonly namespaces?: readonly string[] | undefined;
   readonly kube: KubeClient;
   readonly log: EventLog;
-  readonly agenda: Agenda;
-  readonly board: Board;
-  readonly journal: Journal;
+  readonly schedule: ReconcileSchedule;
+  readonly cache: SharedCache;
+  readonly repository: RolloutRepository;
   readonly analyst: Analyst;
-  routing(board: Board): Routing;
+  routing(cache: SharedCache): Routing;
   wake: Wake;
   sleep(ms: number): Promise<void>;
   /** Told when a rollout is halted. */
@@ -36,10 +45,10 @@ export class Worker {
   private isAway = false;
 
   constructor(private readonly options: WorkerOptions) {
-    const { kube, journal, instance, routing, onTrouble } = options;
+    const { kube, repository, instance, routing, onTrouble } = options;
     const cluster = new KubeCluster(kube);
     const objects = new KubeOfflineObjects(kube);
-    this.recovery = new Recovery(journal, cluster, instance);
+    this.recovery = new Recovery(repository, cluster, instance);
     const shared = { ...options, cluster, objects, recovery: this.recovery };
     const tell =
       (what: string) =>
@@ -51,7 +60,7 @@ export class Worker {
     });
     this.standby = new Standby({
       ...shared,
-      routing: routing(new LocalBoard(() => cluster.now())),
+      routing: routing(new LocalCache(() => cluster.now())),
       known: () => this.discovery.known,
       onError: tell('a pass without the database has failed'),
     });
@@ -62,7 +71,7 @@ export class Worker {
     });
     this.saga = new Saga({
       ...shared,
-      routing: routing(options.board),
+      routing: routing(options.cache),
       onError: options.onHalt,
       onReport: (stream, report, previous) => {
         options.onReport?.(stream, report, previous);

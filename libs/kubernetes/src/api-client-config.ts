@@ -1,7 +1,8 @@
+import type { KubeConfig } from '@kubernetes/client-node';
+import { messageOf } from '@sluice/util';
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import type { KubeConfig } from '@kubernetes/client-node';
 import { parseDocument } from 'yaml';
 import { z } from 'zod';
 import { KubeError, NoCluster } from './client';
@@ -67,7 +68,7 @@ function readInto(config: KubeConfig, file: string): KubeConfig {
     });
     return config;
   } catch (error) {
-    const cause = error instanceof Error ? error.message : String(error);
+    const cause = messageOf(error);
     throw new KubeError(0, `cannot read the kubeconfig ${file}: ${cause}`);
   }
 }

@@ -1,7 +1,8 @@
+import type { KubeConfig } from '@kubernetes/client-node';
+import { messageOf } from '@sluice/util';
 import http from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
-import type { KubeConfig } from '@kubernetes/client-node';
 import { z } from 'zod';
 import { loadKubeConfig } from './api-client-config';
 import { KubeError } from './client';
@@ -83,7 +84,9 @@ export class Transport {
       throw this.refusal(request, status, await text(response));
     } catch (error) {
       if (error instanceof KubeError) throw error;
-      const cause = ending.signal.aborted ? `no reply in ${request.timeoutMs} ms` : causeOf(error);
+      const cause = ending.signal.aborted
+        ? `no reply in ${request.timeoutMs} ms`
+        : messageOf(error).trim().slice(0, 500);
       throw new KubeError(0, `cannot reach ${this.name}: ${cause}`);
     } finally {
       clearTimeout(timer);
@@ -122,7 +125,10 @@ export class Transport {
       await config.applyToHTTPSOptions(options);
     } catch (error) {
       // A syntax error quotes what the plugin printed, which may be a token.
-      const cause = error instanceof SyntaxError ? 'its plugin printed no JSON' : causeOf(error);
+      const cause =
+        error instanceof SyntaxError
+          ? 'its plugin printed no JSON'
+          : messageOf(error).trim().slice(0, 500);
       throw new KubeError(0, `cannot get credentials for ${this.name}: ${cause}`);
     }
     // A token file usually ends in a newline.
@@ -203,9 +209,4 @@ function statusMessage(body: string): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-function causeOf(error: unknown): string {
-  if (error instanceof AggregateError) return error.errors.map(causeOf).join('; ');
-  return (error instanceof Error ? error.message : String(error)).trim().slice(0, 500);
 }

@@ -13,5 +13,5 @@ export * from './writes';
 export { newJob, type JobTemplate } from './cluster/jobs';
 export { ABORTED_MARK, ownedBy, whyDisowned } from './argo';
 export { ADDED } from './cluster/pod-defaults';
-export { isDressed, undressed } from './cluster/dress';
+export { hasOverlay, withoutOverlay } from './cluster/pod-overlay';
 export { listReplicaSets, replicaSetFact } from './cluster/replica-sets';

@@ -1,5 +1,11 @@
-import { filterRecord, pairOf, revisionsOfPair } from '@sluice/domain';
-import type { Labels, SelectorFact, SelectorWrite } from '@sluice/domain';
+import {
+  filterRecord,
+  pairOf,
+  revisionsOfPair,
+  type Labels,
+  type SelectorFact,
+  type SelectorWrite,
+} from '@sluice/domain';
 import { z } from 'zod';
 
 export const ROLLOUT_LABEL = 'sluice/rollout';

@@ -1,7 +1,18 @@
 // The port behind which each router is one folder. An adapter reads and writes objects; what to
 // write, and when, is the planner's business.
-import type { Backend, Lane, RolloutId, RoutedWiring, Router, RulesReading } from '@sluice/domain';
-import type { HeaderRoute, OwnerId, SelectorFact, SelectorWrite, Split } from '@sluice/domain';
+import type {
+  Backend,
+  HeaderRoute,
+  Lane,
+  OwnerId,
+  RolloutId,
+  RoutedWiring,
+  Router,
+  RulesReading,
+  SelectorFact,
+  SelectorWrite,
+  Split,
+} from '@sluice/domain';
 import type { KindName, KubeClient, KubeObject } from '@sluice/kubernetes';
 
 export interface Adapter<Config extends Router> {

@@ -1,6 +1,16 @@
-import { LANES } from '@sluice/domain';
-import type { Backend, Evidence, Lane, Reading, RoutingEffect, RoutingFacts } from '@sluice/domain';
-import type { AlbResources, RulesReading, Split, TargetGroupReading } from '@sluice/domain';
+import {
+  LANES,
+  type AlbResources,
+  type Backend,
+  type Evidence,
+  type Lane,
+  type Reading,
+  type RoutingEffect,
+  type RoutingFacts,
+  type RulesReading,
+  type Split,
+  type TargetGroupReading,
+} from '@sluice/domain';
 import { refused, type TargetGroupBinding } from '@sluice/kubernetes';
 import type { RoutingView } from '@sluice/saga';
 import { gateOf } from './bindings';

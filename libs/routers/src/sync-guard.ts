@@ -2,8 +2,14 @@
 // that sends everything to a stable revision which may have shrunk, or to a ping-pong lane with no
 // pods, and repairing it afterwards is too late. So Sluice's fields are put back before it is stored.
 import { filterRecord, lanesOf, splitsInForce, type Checkpoint, type Labels } from '@sluice/domain';
-import { epochOf, keepPins, KubeCluster, stampedBy } from '@sluice/kubernetes';
-import type { KubeClient, KubeObject } from '@sluice/kubernetes';
+import {
+  epochOf,
+  keepPins,
+  KubeCluster,
+  stampedBy,
+  type KubeClient,
+  type KubeObject,
+} from '@sluice/kubernetes';
 import { z } from 'zod';
 import { openRoute } from './adapters';
 import { destinationRule } from './istio/objects';

@@ -1,5 +1,10 @@
 import type { Freeze } from '@sluice/domain';
-import { amend, type EventLog, type Origin, type StoredEvent } from '@sluice/event-store';
+import {
+  appendUnconditionally,
+  type EventLog,
+  type Origin,
+  type StoredEvent,
+} from '@sluice/event-store';
 
 const PREFIX = '@freeze/';
 
@@ -31,7 +36,7 @@ export class NamespaceFreezes {
   /** Undefined lifts it. */
   async set(namespace: string, freeze: Freeze | undefined, origin: Origin): Promise<void> {
     const type = freeze ? 'NamespaceFrozen' : 'NamespaceUnfrozen';
-    await amend(
+    await appendUnconditionally(
       this.log,
       PREFIX + namespace,
       { type, schemaVersion: 1, data: freeze ?? {} },

@@ -1,5 +1,5 @@
 export { decodeEvent } from './event-codec';
-export { foldOne, Journal, type Loaded, type Recorded } from './journal';
+export { foldOne, RolloutRepository, type Loaded, type Recorded } from './rollout-repository';
 export * from './ports';
 export { Saga, type SagaOptions } from './saga';
 export { Waker } from './waker';
@@ -7,5 +7,5 @@ export { Discovery } from './discovery';
 export { commandOffline, OfflinePass } from './offline-pass';
 export { Recovery } from './recovery';
 export { Standby, type OfflineObjects } from './standby';
-export type { World } from './survey';
-export { LocalBoard } from './local-board';
+export type { World } from './cluster-snapshot';
+export { LocalCache } from './local-cache';

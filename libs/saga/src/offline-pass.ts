@@ -5,12 +5,17 @@ import {
   planSafeMoves,
   resume,
   withOfflineEvents,
+  type Checkpoint,
+  type DatedEvent,
+  type OfflineCommand,
+  type Outcome,
+  type Rollout,
+  type RolloutEvent,
+  type RolloutId,
 } from '@sluice/domain';
-import type { Checkpoint, DatedEvent, OfflineCommand, Outcome } from '@sluice/domain';
-import type { Rollout, RolloutEvent, RolloutId } from '@sluice/domain';
+import { ClusterSnapshot, scopeOf, type World } from './cluster-snapshot';
 import { MAX_DECISIONS, MAX_ROUNDS, type Planned } from './pass';
 import { Outdated, type CheckpointView } from './ports';
-import { scopeOf, Survey, type World } from './survey';
 
 export type OfflineOutcome =
   | ({ readonly kind: 'planned' } & Planned)
@@ -46,13 +51,13 @@ export class OfflinePass {
     if (!found) return { kind: 'absent' };
     let { state } = found;
     const now = await world.cluster.now();
-    const survey = await Survey.take(world, scopeOf(state));
-    if (survey.checkpoint.revision !== view.revision) return undefined;
+    const snapshot = await ClusterSnapshot.take(world, scopeOf(state));
+    if (snapshot.checkpoint.revision !== view.revision) return undefined;
 
     const events: DatedEvent[] = [];
-    const save = (): Promise<boolean> => append(survey.checkpoint, found.checkpoint, events);
-    while (survey.covers(state)) {
-      const seen = survey.observation(state);
+    const save = (): Promise<boolean> => append(snapshot.checkpoint, found.checkpoint, events);
+    while (snapshot.covers(state)) {
+      const seen = snapshot.observation(state);
       const next = planSafeMoves(state, seen, now);
       if ('record' in next) {
         if (events.length > MAX_DECISIONS)
@@ -64,9 +69,9 @@ export class OfflinePass {
         continue;
       }
       // A slow answer from AWS must not hold up a write that does not rest on it.
-      if (next.effects.length === 0 && (await survey.read(state, next.probes))) continue;
+      if (next.effects.length === 0 && (await snapshot.read(state, next.probes))) continue;
       if (!(await save())) return undefined;
-      const { changed, refusal } = await survey.write(next.effects);
+      const { changed, refusal } = await snapshot.write(next.effects);
       return changed && !isLast
         ? undefined
         : { kind: 'planned', state, seen, work: next, now, refusal };

@@ -1,11 +1,18 @@
-import { plan } from '@sluice/domain';
-import type { Observation, Planner, Rollout, RolloutEvent, RolloutId, Work } from '@sluice/domain';
+import {
+  plan,
+  type Observation,
+  type Planner,
+  type Rollout,
+  type RolloutEvent,
+  type RolloutId,
+  type Work,
+} from '@sluice/domain';
 import { VersionConflict } from '@sluice/event-store';
-import type { Journal, Loaded } from './journal';
+import { ClusterSnapshot, scopeOf, type World, type Writes } from './cluster-snapshot';
 import { SAGA } from './origins';
 import { Denied, onlyUnavailable, Outdated } from './ports';
 import type { Recovery } from './recovery';
-import { scopeOf, Survey, type World, type Writes } from './survey';
+import type { Loaded, RolloutRepository } from './rollout-repository';
 
 /** A pass gives way to other rollouts after this many looks at the world. */
 export const MAX_ROUNDS = 8;
@@ -36,7 +43,7 @@ export interface Planned extends Moment {
 }
 
 export interface PassOptions extends World {
-  readonly journal: Journal;
+  readonly repository: RolloutRepository;
   readonly recovery: Recovery;
   readonly planner?: Planner;
 }
@@ -54,7 +61,7 @@ export class Pass {
 
   async run(): Promise<Outcome> {
     for (let round = 1; round <= MAX_ROUNDS; round++) {
-      const { state, ...loaded } = await this.options.journal.load(this.id);
+      const { state, ...loaded } = await this.options.repository.load(this.id);
       if (!state) return { kind: 'removed', version: loaded.version };
       try {
         const outcome = await this.round({ ...loaded, state }, round === MAX_ROUNDS);
@@ -76,36 +83,38 @@ export class Pass {
   private async round(loaded: Found, isLast: boolean): Promise<Outcome | undefined> {
     const { options, id } = this;
     const { state, version, now } = loaded;
-    const survey = isLive(state) ? await Survey.take(options, scopeOf(state)) : undefined;
-    const checkpoint = survey?.checkpoint ?? (await options.cluster.checkpoint(id));
+    const snapshot = isLive(state)
+      ? await ClusterSnapshot.take(options, scopeOf(state))
+      : undefined;
+    const checkpoint = snapshot?.checkpoint ?? (await options.cluster.checkpoint(id));
     const standing = await options.recovery.reconcile(id, loaded, checkpoint);
     if (standing.kind === 'changed') return undefined;
     if (standing.kind === 'claiming') return { ...standing, state, now };
-    if (survey) return this.planAgainst(survey, loaded, isLast);
+    if (snapshot) return this.planAgainst(snapshot, loaded, isLast);
     await options.recovery.save(loaded, checkpoint);
     return { kind: 'removed', version };
   }
 
   private async planAgainst(
-    survey: Survey,
+    snapshot: ClusterSnapshot,
     first: Found,
     isLast: boolean,
   ): Promise<Outcome | undefined> {
-    const { journal, recovery, planner = plan } = this.options;
+    const { repository, recovery, planner = plan } = this.options;
     // The time from before the survey: whatever has run out by then had run out in what was seen.
     const { now } = first;
     // Only a rollout with a release to start, or a source of new ones, has a use for this.
     const mayStart = first.state.waiting ?? first.state.config.workloadRef;
-    const namespaceFreeze = mayStart && (await journal.freezes.of(this.id.namespace));
+    const namespaceFreeze = mayStart && (await repository.freezes.of(this.id.namespace));
 
     let loaded: Loaded = first;
     let writes: Writes | undefined;
     for (;;) {
       const { state } = loaded;
-      if (!isLive(state) || !survey.covers(state) || loaded.now - now > STALE_AFTER_MS)
+      if (!isLive(state) || !snapshot.covers(state) || loaded.now - now > STALE_AFTER_MS)
         return undefined;
       if (state.waiting && !mayStart) return undefined;
-      const seen = { ...survey.observation(state), namespaceFreeze };
+      const seen = { ...snapshot.observation(state), namespaceFreeze };
       const next = planner(state, seen, now);
       if ('record' in next) {
         const appended = await this.record(loaded, next.record);
@@ -119,18 +128,18 @@ export class Pass {
         const refusal = seen.disowned
           ? undefined
           : await recovery
-              .save({ ...loaded, state }, survey.checkpoint, {
+              .save({ ...loaded, state }, snapshot.checkpoint, {
                 willWrite,
                 namespaceFreeze: state.waiting && namespaceFreeze,
               })
               .catch(onlyUnavailable);
         // A policy against the stable revision must not also stop an abort, or its fix.
         const mayWrite = !refusal || refusal instanceof Denied;
-        writes = await survey.write(mayWrite ? next.effects : []);
+        writes = await snapshot.write(mayWrite ? next.effects : []);
         writes = { ...writes, refusal: refusal?.message ?? writes.refusal };
         if (writes.changed && !isLast) return undefined;
       }
-      if (await survey.read(state, next.probes)) {
+      if (await snapshot.read(state, next.probes)) {
         // A reading may be all that a write was waiting for.
         if (next.effects.length === 0) writes = undefined;
         continue;
@@ -147,7 +156,7 @@ export class Pass {
       throw new Error(`the planner does not come to rest: it keeps deciding ${events[0]?.type}`);
     }
     try {
-      return await this.options.journal.append(this.id, loaded, events, SAGA);
+      return await this.options.repository.append(this.id, loaded, events, SAGA);
     } catch (error) {
       if (error instanceof VersionConflict) return undefined;
       throw error;
@@ -155,9 +164,9 @@ export class Pass {
   }
 
   /** This spares writes that a command has just made pointless. The fence is on the objects. */
-  private async isCurrent(loaded: Loaded, surveyedAt: number): Promise<boolean> {
-    const { version, now } = await this.options.journal.load(this.id);
-    return version === loaded.version && now - surveyedAt <= STALE_AFTER_MS;
+  private async isCurrent(loaded: Loaded, observedAt: number): Promise<boolean> {
+    const { version, now } = await this.options.repository.load(this.id);
+    return version === loaded.version && now - observedAt <= STALE_AFTER_MS;
   }
 }
 

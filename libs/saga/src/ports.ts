@@ -6,7 +6,7 @@ import type {
   ClusterFacts,
   Definition,
   DefinitionRequest,
-  Errand,
+  MeasurementTask,
   Hash,
   Labels,
   LabelSelector,
@@ -90,7 +90,7 @@ export interface Analyst {
   /** Finds and merges an analysis's templates. Whatever stands in the way is the reading's reason. */
   define(id: RolloutId, request: DefinitionRequest): Promise<Reading<Definition>>;
   /** Undefined if there is nothing to count yet: a Job is started, or the cluster is away. */
-  measure(errand: Errand): Promise<Measurement | undefined>;
+  measure(task: MeasurementTask): Promise<Measurement | undefined>;
 }
 
 export interface Cluster extends Port<ClusterView> {

@@ -5,13 +5,18 @@ import {
   restore,
   same,
   savedRolloutOf,
+  type Checkpoint,
+  type Command,
+  type Divergence,
+  type Freeze,
+  type Rollout,
+  type RolloutId,
 } from '@sluice/domain';
-import type { Checkpoint, Command, Divergence, Freeze, Rollout, RolloutId } from '@sluice/domain';
 import { VersionConflict, type StoredEvent } from '@sluice/event-store';
 import { decodeEvent } from './event-codec';
-import type { Journal, Loaded } from './journal';
 import { CHECKPOINT, SAGA } from './origins';
 import { onlyUnavailable, type CheckpointView, type Cluster } from './ports';
+import type { Loaded, RolloutRepository } from './rollout-repository';
 
 /** An installation that is running hears of a claim through its watch, and refuses it at once. */
 const CLAIM_MS = 10_000;
@@ -54,7 +59,7 @@ export class Recovery {
   private readonly recentlyChecked = new Set<string>();
 
   constructor(
-    private readonly journal: Journal,
+    private readonly repository: RolloutRepository,
     private readonly cluster: Pick<Cluster, 'checkpoint' | 'now'>,
     private readonly instance: string,
   ) {}
@@ -62,12 +67,12 @@ export class Recovery {
   /** Brings the log up to the checkpoint, and begins the stream if need be. It writes no object. */
   async catchUp(id: RolloutId): Promise<void> {
     for (;;) {
-      const loaded = await this.journal.load(id);
+      const loaded = await this.repository.load(id);
       const view = await this.cluster.checkpoint(id);
       const { latest } = view;
       if (latest?.instance !== this.instance || loaded.state?.claim === 'refused') return;
       if (!loaded.state && isRemoved(latest.rollout)) return;
-      const isForeign = !(await this.journal.holds(id, latest.log));
+      const isForeign = !(await this.repository.holds(id, latest.log));
       if (!(await this.restore(id, loaded, view, isForeign))) return;
     }
   }
@@ -91,7 +96,7 @@ export class Recovery {
   /** What a pass has to settle before it plans. It rejects as a write to the cluster does. */
   async reconcile(id: RolloutId, loaded: Loaded, view: CheckpointView): Promise<Standing> {
     const { latest } = view;
-    const isForeign = !!latest && !(await this.journal.holds(id, latest.log));
+    const isForeign = !!latest && !(await this.repository.holds(id, latest.log));
     // Another worker of this installation has got further.
     if (latest && !isForeign && latest.log.version > loaded.version) return CHANGED;
     // An object's label says whose it is, so a checkpoint of another instance is only left over.
@@ -114,7 +119,7 @@ export class Recovery {
   ): Promise<void> {
     const { state, version, hash, now } = loaded;
     const { latest } = view;
-    const own = latest && (await this.journal.holds(state.id, latest.log)) ? latest : undefined;
+    const own = latest && (await this.repository.holds(state.id, latest.log)) ? latest : undefined;
     // Another controller may have it by now, so only a checkpoint that would bring it back is replaced.
     if (isRemoved(state) && (!own || isRemoved(own.rollout))) return;
     const isCurrent =
@@ -151,7 +156,7 @@ export class Recovery {
     const { claim } = checkpoint;
     const { state, version, hash, now } = loaded;
     const wasRefused = state?.claim === 'refused';
-    const isRefused = claim?.isRefused && (wasRefused || (await this.journal.holds(id, claim)));
+    const isRefused = claim?.isRefused && (wasRefused || (await this.repository.holds(id, claim)));
     if (isRefused && now < claim.at + CLAIM_AGAIN_MS) {
       const until = claim.at + CLAIM_AGAIN_MS;
       return wasRefused ? { kind: 'claiming', until } : this.record(id, loaded, 'ClaimRefused');
@@ -174,7 +179,7 @@ export class Recovery {
     isForeign: boolean,
   ): Promise<boolean> {
     if (!checkpoint || (!isForeign && offlineCount(checkpoint) === 0)) return false;
-    const events = await this.journal.eventsAfter(id, isForeign ? 0 : checkpoint.log.version);
+    const events = await this.repository.eventsAfter(id, isForeign ? 0 : checkpoint.log.version);
     if ((events.at(-1)?.version ?? 0) > loaded.version) return true;
     const imported = importedOf(events, checkpoint);
     if (imported !== undefined && imported >= offlineCount(checkpoint)) return false;
@@ -185,7 +190,7 @@ export class Recovery {
       )
       .map((each) => ({ event: decodeEvent(each), at: each.at, source: each.origin.source }));
     const clusterNow = offlineCount(checkpoint) > 0 ? await this.cluster.now() : undefined;
-    const now = await this.journal.now();
+    const now = await this.repository.now();
     const skewMs = now - (clusterNow ?? now) + CLOCK_STEP_MS;
     const found: Divergence = {
       checkpoint,
@@ -195,9 +200,9 @@ export class Recovery {
       later,
       skewMs,
     };
-    const namespaceFreeze = await this.journal.freezes.of(id.namespace);
+    const namespaceFreeze = await this.repository.freezes.of(id.namespace);
     const restoring = restore(loaded.state, found, { id, now, namespaceFreeze });
-    await unlessOutrun(this.journal.appendDated(id, loaded, restoring, CHECKPOINT));
+    await unlessOutrun(this.repository.appendDated(id, loaded, restoring, CHECKPOINT));
     return true;
   }
 
@@ -206,7 +211,7 @@ export class Recovery {
     loaded: Loaded,
     type: 'ClaimWon' | 'ClaimRefused',
   ): Promise<Standing> {
-    await unlessOutrun(this.journal.append(id, loaded, [{ type }], SAGA));
+    await unlessOutrun(this.repository.append(id, loaded, [{ type }], SAGA));
     return CHANGED;
   }
 }

@@ -8,16 +8,27 @@ import {
   reportOf,
   resyncMs,
   waitSince,
+  type MeasurementTask,
+  type Observation,
+  type Report,
+  type Rollout,
+  type RolloutId,
+  type RolloutSpec,
 } from '@sluice/domain';
-import type { Errand, Observation, Report, Rollout, RolloutId, RolloutSpec } from '@sluice/domain';
-import { CorruptStream, LogUnavailable, type Agenda, type FinishedPass } from '@sluice/event-store';
-import { claimErrands, runErrand } from './errands';
-import type { Journal } from './journal';
+import {
+  CorruptStream,
+  LogUnavailable,
+  type FinishedPass,
+  type ReconcileSchedule,
+} from '@sluice/event-store';
+import { messageOf } from '@sluice/util';
+import { ClusterSnapshot, scopeOf, scopeOfSpec, type World } from './cluster-snapshot';
+import { claimTasks, takeMeasurement } from './measurements';
 import { Pass, type Outcome } from './pass';
 import type { Wake } from './ports';
 import type { Recovery } from './recovery';
+import type { RolloutRepository } from './rollout-repository';
 import { serveOffline, type OfflineObjects } from './standby';
-import { scopeOf, scopeOfSpec, Survey, type World } from './survey';
 
 /** Longer than a pass that runs into a timeout; as long as a killed worker holds a rollout up. */
 const LEASE_MS = 15_000;
@@ -27,8 +38,8 @@ const HALTED_POLL_MS = 2000;
 const NEVER_MS = 365 * 86_400_000;
 
 export interface SagaOptions extends World {
-  readonly journal: Journal;
-  readonly agenda: Agenda;
+  readonly repository: RolloutRepository;
+  readonly schedule: ReconcileSchedule;
   readonly recovery: Recovery;
   readonly objects: Pick<OfflineObjects, 'read'>;
   /** Told when a rollout is halted by a corrupt stream or a bug. */
@@ -48,20 +59,21 @@ export class Saga {
    * Undefined: it was not due, or another worker has it. Rejects only with `LogUnavailable`.
    */
   async work(stream: string): Promise<number | undefined> {
-    const { agenda, journal, onError } = this.options;
-    const lease = await agenda.claim(stream, LEASE_MS);
+    const { schedule, repository, onError } = this.options;
+    const lease = await schedule.claim(stream, LEASE_MS);
     if (!lease) return undefined;
-    if (!isRolloutStream(stream)) return agenda.finish(lease, { report: null, dueInMs: NEVER_MS });
+    if (!isRolloutStream(stream))
+      return schedule.finish(lease, { report: null, dueInMs: NEVER_MS });
     const previous = (lease.report ?? undefined) as Report | undefined;
     const finished = await this.pass(stream, previous).catch(async (error: unknown) => {
       if (error instanceof LogUnavailable) throw error;
       onError(stream, error);
       const dueInMs = await this.makeSafeMoves(stream, error instanceof CorruptStream);
-      return halt(error, previous, await journal.now(), dueInMs);
+      return halt(error, previous, await repository.now(), dueInMs);
     });
-    const dueIn = await agenda.finish(lease, finished);
+    const dueIn = await schedule.finish(lease, finished);
     if (dueIn === undefined) return undefined;
-    finished.errands?.forEach((errand) => this.send(stream, errand));
+    finished.tasks?.forEach((task) => this.send(stream, task));
     this.options.onReport?.(stream, finished.report ?? undefined, previous);
     return dueIn;
   }
@@ -71,7 +83,7 @@ export class Saga {
     const id = parseRolloutId(stream);
     if (!this.mayTouch(id)) throw new Error('its namespace is not in SLUICE_NAMESPACES');
     const outcome = await new Pass(options, id).run();
-    return conclude(outcome, previous, resyncMs(options.journal.size));
+    return conclude(outcome, previous, resyncMs(options.repository.size));
   }
 
   /** A halted rollout still scales up and aborts. Resolves to the milliseconds until its next pass. */
@@ -100,9 +112,9 @@ export class Saga {
   }
 
   /** One that is lost is sent again when its claim has run out. */
-  private send(stream: string, errand: Errand): void {
-    const { journal, analyst, onError } = this.options;
-    runErrand(journal, analyst, errand).then(
+  private send(stream: string, task: MeasurementTask): void {
+    const { repository, analyst, onError } = this.options;
+    takeMeasurement(repository, analyst, task).then(
       (recorded) => recorded && this.wake(stream),
       (error: unknown) => error instanceof LogUnavailable || onError(stream, error),
     );
@@ -119,18 +131,18 @@ export class Saga {
 
   /** What the cluster lacks for a spec to run, as sentences. Rejects with `Unavailable`. */
   async checkWiring(id: RolloutId, spec: RolloutSpec): Promise<readonly string[]> {
-    return (await Survey.take(this.options, scopeOfSpec(id, spec))).problems;
+    return (await ClusterSnapshot.take(this.options, scopeOfSpec(id, spec))).problems;
   }
 
   /** What a pass would see in the cluster. It writes nothing. Rejects with `Unavailable`. */
   async observe(state: Rollout): Promise<Observation> {
-    return (await Survey.take(this.options, scopeOf(state))).observation(state);
+    return (await ClusterSnapshot.take(this.options, scopeOf(state))).observation(state);
   }
 }
 
 interface Conclusion extends FinishedPass {
   readonly report: Report | null;
-  readonly errands?: readonly Errand[];
+  readonly tasks?: readonly MeasurementTask[];
 }
 
 function conclude(outcome: Outcome, previous: Report | undefined, restMs: number): Conclusion {
@@ -141,7 +153,7 @@ function conclude(outcome: Outcome, previous: Report | undefined, restMs: number
         ? { ...BLOCKED, activity: 'writing to the cluster', reason: refusal }
         : work.waits[0];
       const wait = first && waitSince(first, previous, now);
-      const { errands, claims } = claimErrands(work.errands, previous?.errands, now);
+      const { tasks, claims } = claimTasks(work.tasks, previous?.errands, now);
       const isTimed = (!refusal && work.waits[0]?.until !== undefined) || undefined;
       const poll = pollSince(work, previous, now);
       const report = { ...reportOf(state, seen, work, wait), isTimed, poll, errands: claims };
@@ -149,7 +161,7 @@ function conclude(outcome: Outcome, previous: Report | undefined, restMs: number
       return {
         version: state.version,
         report,
-        errands,
+        tasks,
         dueInMs: Math.min(restMs, dueInMs(work, seen, askedSince, now)),
       };
     }
@@ -200,7 +212,7 @@ function halt(
   now: number,
   dueInMs: number,
 ): Conclusion {
-  const reason = error instanceof Error ? error.message : String(error);
+  const reason = messageOf(error);
   const wait = waitSince({ step: 'halted', activity: 'halted', reason }, previous, now);
   const report: Report = { version: 0, pods: {}, ...previous, phase: 'Degraded', wait };
   return { report: { ...report, isTimed: undefined }, dueInMs: Math.min(dueInMs, HALTED_RETRY_MS) };

@@ -1,8 +1,13 @@
-import { dueInMs, parseRolloutId } from '@sluice/domain';
-import type { ObjectReading, Rollout, RolloutId } from '@sluice/domain';
+import {
+  dueInMs,
+  parseRolloutId,
+  type ObjectReading,
+  type Rollout,
+  type RolloutId,
+} from '@sluice/domain';
+import type { World } from './cluster-snapshot';
 import { commandOffline, OfflinePass } from './offline-pass';
 import { Unavailable } from './ports';
-import type { World } from './survey';
 
 /** The Rollout objects, as far as they can be served without the log. Calls reject with `Unavailable`. */
 export interface OfflineObjects {

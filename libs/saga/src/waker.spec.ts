@@ -3,10 +3,10 @@ import { expect, it, vi } from 'vitest';
 import { Waker } from './waker';
 
 function setUp() {
-  const agenda = { wake: vi.fn(async (streams) => streams.filter((s) => s !== 'n/unknown')) };
+  const schedule = { wake: vi.fn(async (streams) => streams.filter((s) => s !== 'n/unknown')) };
   const [jobs, sleepers] = [[], []];
   const { wake } = new Waker({
-    agenda,
+    schedule,
     addJobs: async (streams) => jobs.push(streams),
     sleep: () => new Promise((resolve) => sleepers.push(resolve)),
     onError() {},
@@ -14,7 +14,7 @@ function setUp() {
   const pass = async (sleeps) => {
     for (await turn(); sleeps-- > 0; await turn()) sleepers.shift()?.();
   };
-  return { agenda, jobs, wake, pass };
+  return { schedule, jobs, wake, pass };
 }
 
 it('wakes at once, then once more for a whole burst', async () => {
@@ -27,8 +27,8 @@ it('wakes at once, then once more for a whole burst', async () => {
 });
 
 it('keeps a wake until the database is back', async () => {
-  const { agenda, jobs, wake, pass } = setUp();
-  agenda.wake.mockRejectedValueOnce(new Error('away'));
+  const { schedule, jobs, wake, pass } = setUp();
+  schedule.wake.mockRejectedValueOnce(new Error('away'));
   wake('n/a');
   await pass(3);
   expect(jobs).toEqual([['n/a']]);

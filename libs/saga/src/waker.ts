@@ -1,4 +1,4 @@
-import type { Agenda } from '@sluice/event-store';
+import type { ReconcileSchedule } from '@sluice/event-store';
 
 const QUIET_MS = 50;
 const RETRY_MS = 1000;
@@ -7,7 +7,7 @@ const FLOOD = 200;
 const BACKLOG_PER_ROUND = 3;
 
 export interface WakerPorts {
-  readonly agenda: Pick<Agenda, 'wake'>;
+  readonly schedule: Pick<ReconcileSchedule, 'wake'>;
   addJobs(streams: readonly string[]): Promise<unknown>;
   sleep(ms: number): Promise<void>;
   onError(error: unknown): void;
@@ -30,12 +30,12 @@ export class Waker {
   };
 
   private async deliver(): Promise<void> {
-    const { agenda, addJobs, sleep, onError } = this.ports;
+    const { schedule, addJobs, sleep, onError } = this.ports;
     this.isBusy = true;
     while (this.fresh.size + this.backlog.size > 0) {
       const round = this.nextRound();
       try {
-        const idle = await agenda.wake(round);
+        const idle = await schedule.wake(round);
         if (idle.length > 0) await addJobs(idle);
       } catch (error) {
         // A watch will not report these changes again, so keep them until the database is back.

@@ -142,7 +142,10 @@ function withFilter(verb: Command): Command {
 async function filterOf(words: readonly string[], flags: FilterFlags): Promise<AuditFilter> {
   const { namespace, actor, image, type } = flags;
   return {
-    ...{ namespace, actor, image, type },
+    namespace,
+    actor,
+    image,
+    type,
     name: words.length > 0 ? rolloutId(words, flags).name : undefined,
     since: await pastTimeOf('--since', flags.since),
     until: await pastTimeOf('--until', flags.until),

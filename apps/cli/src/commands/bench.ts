@@ -1,4 +1,5 @@
-import type { Figure } from '@sluice/lab';
+import type { Figure } from '@sluice/lab-bench';
+import { messageOf } from '@sluice/util';
 import { InvalidArgumentError, type Command } from 'commander';
 import { print, printError } from '../terminal';
 
@@ -24,7 +25,7 @@ export function registerBench(program: Command): void {
     .exitOverride(({ exitCode }) => process.exit(exitCode && BAD_INPUT));
 
   verb.action(async (names: readonly string[], flags: BenchFlags) => {
-    const { BENCHMARKS } = await import('@sluice/lab');
+    const { BENCHMARKS } = await import('@sluice/lab-bench');
     const unknown = names.find((name) => !BENCHMARKS.has(name));
     if (unknown !== undefined)
       verb.error(
@@ -43,7 +44,7 @@ export function registerBench(program: Command): void {
 
 /** A case that fails leaves its load running, which would keep the process alive. */
 function giveUp(error: unknown): never {
-  printError(`error: ${error instanceof Error ? error.message : String(error)}`);
+  printError(`error: ${messageOf(error)}`);
   process.exit(1);
 }
 

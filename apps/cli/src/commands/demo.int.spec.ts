@@ -1,4 +1,4 @@
-import { builtFile, makeTempFolder } from '@sluice/lab';
+import { builtFile, makeTempFolder } from '@sluice/lab-real';
 import { spawnSync } from 'node:child_process';
 import { afterAll, describe, expect, it } from 'vitest';
 

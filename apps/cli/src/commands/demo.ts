@@ -1,4 +1,4 @@
-import type * as Lab from '@sluice/lab';
+import type * as Lab from '../lab';
 import type { Command } from 'commander';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { consoleView, demoScreen, endingView, keptView } from '../demo-views';
@@ -37,7 +37,7 @@ export function registerDemo(program: Command): void {
 async function demo({ cluster, keep }: Flags): Promise<void> {
   if (keep && cluster === 'model')
     throw new Error('--keep needs the real cluster: the model has no server to keep');
-  const lab = await import('@sluice/lab');
+  const lab = await import('../lab');
   const real = cluster === 'model' ? undefined : await openReal(lab, cluster === 'real');
   const stage = real ?? (await lab.openModelStage({}));
   try {

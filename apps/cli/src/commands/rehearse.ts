@@ -1,4 +1,4 @@
-import type * as Lab from '@sluice/lab';
+import type * as Lab from '../lab';
 import type { Command } from 'commander';
 import { print, printError } from '../terminal';
 
@@ -75,7 +75,7 @@ export function registerRehearse(program: Command): void {
     if (flags.via === 'argocd' && (flags.cluster !== 'peers' || flags.filename)) {
       verb.error('error: --via argocd runs only with --cluster peers and scenario files');
     }
-    const lab = await import('@sluice/lab');
+    const lab = await import('../lab');
     const playables = await loadAll(lab, files, flags);
     if (!playables) {
       process.exitCode = BAD_INPUT;

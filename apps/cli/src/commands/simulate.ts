@@ -20,7 +20,7 @@ export function registerSimulate(program: Command): void {
     .option('--keep-going', 'name every seed that fails, instead of explaining the first')
     .exitOverride(({ exitCode }) => process.exit(exitCode && BAD_INPUT))
     .action(async (flags: SimulateFlags) => {
-      const { simulate } = await import('@sluice/lab');
+      const { simulate } = await import('@sluice/lab-simulation');
       const { seeds, simulatedMs, faults, violations } = await simulate({ ...flags, print });
       const hours = Math.round(simulatedMs / 3_600_000);
       print(`${seeds} seeds, ${hours} simulated hours, ${faults} faults, ${violations} violations`);

@@ -10,14 +10,14 @@ import { Downloads } from './downloads';
 
 const PAGE_SIZE = 50;
 
-export function AuditPage({ params, amend }: PageProps): VNode {
+export function AuditPage({ params, appendUnconditionally }: PageProps): VNode {
   const filter = filterIn(params);
   const paging = usePaging(filter);
   const request = { ...filter, cursor: paging.cursor, limit: PAGE_SIZE };
   const audit = useQuery((client) => client.audit(request), request);
   const data = audit.isBehind ? undefined : audit.data;
   const search: PageProps['amend'] = (changes) => {
-    amend(changes);
+    appendUnconditionally(changes);
     audit.reload();
   };
   return (

@@ -13,7 +13,7 @@ const PHASES: readonly Phase[] = ['Degraded', 'Paused', 'Progressing', 'Healthy'
 const PAGE_SIZE = 50;
 const POLL_MS = 2000;
 
-export function FleetPage({ params, amend }: PageProps): VNode {
+export function FleetPage({ params, appendUnconditionally }: PageProps): VNode {
   const phase = PHASES.find((each) => each === params.phase);
   const filter = { search: params.search?.trim(), phase };
   const paging = usePaging(filter);
@@ -28,14 +28,18 @@ export function FleetPage({ params, amend }: PageProps): VNode {
       placeholder="Search by name, namespace or image"
       maxLength={200}
       value={params.search ?? ''}
-      onInput={(event) => amend({ search: event.currentTarget.value })}
+      onInput={(event) => appendUnconditionally({ search: event.currentTarget.value })}
     />
   );
-  const clear = (): void => amend({ search: undefined, phase: undefined });
+  const clear = (): void => appendUnconditionally({ search: undefined, phase: undefined });
   return (
     <Page title="Fleet" tools={search}>
       <Reconnecting query={fleet} />
-      <Counts counts={data?.counts} chosen={phase} choose={(next) => amend({ phase: next })} />
+      <Counts
+        counts={data?.counts}
+        chosen={phase}
+        choose={(next) => appendUnconditionally({ phase: next })}
+      />
       {!data && <Pending query={fleet} what="the fleet" />}
       {data && data.items.length > 0 && <FleetTable rollouts={data.items} />}
       {data?.items.length === 0 &&

@@ -1,11 +1,11 @@
-import type { AnalysisStatus, Fate, Phase, RevisionStatus } from '@sluice/domain';
+import type { AnalysisStatus, ReleaseOutcome, Phase, RevisionStatus } from '@sluice/domain';
 import type { VNode } from 'preact';
 
 export type Tone = 'good' | 'busy' | 'warn' | 'bad' | 'past' | 'plain';
 
 type Word =
   | Phase
-  | Fate
+  | ReleaseOutcome
   | RevisionStatus['role']
   | AnalysisStatus['verdict']
   | 'leaving'

@@ -16,7 +16,11 @@ import { useRecord } from './use-record';
 const POLL_MS = 1000;
 const TOAST_MS = 8000;
 
-export function RolloutPage({ id, params, amend }: PageProps & { id: RolloutId }): VNode {
+export function RolloutPage({
+  id,
+  params,
+  appendUnconditionally,
+}: PageProps & { id: RolloutId }): VNode {
   const at = /^[1-9]\d*$/.test(params.at ?? '') ? Number(params.at) : undefined;
   const live = useQuery((client) => client.status(id), id, POLL_MS);
   const past = useQuery(async (client) => (at ? client.replay(id, String(at)) : undefined), [at]);
@@ -26,7 +30,7 @@ export function RolloutPage({ id, params, amend }: PageProps & { id: RolloutId }
   // Until a moment has come, what is shown stays, so that the page does not jump under the slider.
   const moment = at ? past.data : undefined;
   const shown = at && past.error ? undefined : (moment ?? live.data);
-  const goTo = (version?: number): void => amend({ at: version?.toString() });
+  const goTo = (version?: number): void => appendUnconditionally({ at: version?.toString() });
   return (
     <Page
       title={id.name}

@@ -1,9 +1,8 @@
 // With the real SDK clients, on loopback. The healthy case is in the lab's operations test.
 import { connectAws } from '@sluice/analysis';
-import { NO_REAL_AWS } from '@sluice/lab';
+import { NO_REAL_AWS, serveElbv2 } from '@sluice/lab-real';
 import { connectElbv2, Elbv2Error } from '@sluice/routers';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { serveElbv2 } from '../../../../libs/lab/src/real/elbv2-endpoint';
 import { checkCloudWatch, checkElbv2 } from './check-aws';
 
 for (const [name, value] of Object.entries(NO_REAL_AWS)) vi.stubEnv(name, value);

@@ -1,5 +1,11 @@
-import { connectAccessReview, KubeError, PERMISSIONS } from '@sluice/kubernetes';
-import type { MayI, Permission, RecordPlace } from '@sluice/kubernetes';
+import {
+  connectAccessReview,
+  KubeError,
+  PERMISSIONS,
+  type MayI,
+  type Permission,
+  type RecordPlace,
+} from '@sluice/kubernetes';
 import type { Settings } from '../settings';
 import { failure, ok, type Finding } from './findings';
 

@@ -1,5 +1,5 @@
 import { Database } from '@sluice/event-store';
-import { makeTempFolder } from '@sluice/lab';
+import { makeTempFolder } from '@sluice/lab-real';
 import { startLocalPostgres } from '@sluice/local-postgres';
 import pg from 'pg';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';

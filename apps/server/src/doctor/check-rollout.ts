@@ -5,10 +5,10 @@ import {
   OTHER_INSTALLATION,
   statusOf,
   wiringOf,
+  type Observation,
+  type Rollout,
 } from '@sluice/domain';
-import type { Observation, Rollout } from '@sluice/domain';
 import { unavailable } from '@sluice/kubernetes';
-import { listBindings } from '@sluice/routers';
 import {
   analysesOf,
   checkAgainst,
@@ -17,6 +17,7 @@ import {
   InvalidAnalysis,
   type Problem,
 } from '@sluice/manifest';
+import { listBindings } from '@sluice/routers';
 import { Unavailable } from '@sluice/saga';
 import type { Core } from '../assemble';
 import { failure, ok, warning, type Finding } from './findings';

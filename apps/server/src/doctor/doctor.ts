@@ -1,6 +1,6 @@
 import type { Check } from '@sluice/client';
 import { formatRolloutId, isRolloutStream, parseRolloutId, type RolloutId } from '@sluice/domain';
-import { knownSchema, CorruptStream, PostgresAgenda } from '@sluice/event-store';
+import { knownSchema, CorruptStream, PostgresReconcileSchedule } from '@sluice/event-store';
 import { assemble, type Core } from '../assemble';
 import { createLogger } from '../logging';
 import { readSettings, type Settings } from '../settings';
@@ -24,7 +24,7 @@ export async function* doctor(env: NodeJS.ProcessEnv, namespace?: string): Async
   const idle = (): void => undefined;
   const core = assemble(settings, {
     database,
-    agenda: new PostgresAgenda(database),
+    schedule: new PostgresReconcileSchedule(database),
     wake: idle,
     hurry: idle,
     logger: createLogger('silent'),
@@ -82,7 +82,7 @@ async function checkRollout(
   { core, checker, settings, isReachable }: Context,
 ): Promise<readonly Finding[]> {
   try {
-    const { state, now } = await core.journal.load(id);
+    const { state, now } = await core.repository.load(id);
     if (!state || state.standing === 'removed') return [];
     if (settings.namespaces?.includes(id.namespace) === false)
       return [failure('its namespace is not in SLUICE_NAMESPACES', 'add it there')];

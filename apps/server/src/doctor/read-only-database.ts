@@ -1,6 +1,6 @@
 import { Database, LogUnavailable } from '@sluice/event-store';
+import { messageOf } from '@sluice/util';
 import pg from 'pg';
-import { messageOf } from '../logging';
 
 const TIMEOUT_MS = 5000;
 

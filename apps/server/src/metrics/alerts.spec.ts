@@ -1,5 +1,5 @@
 // The alerting rules, judged by Prometheus's own promtool.
-import { makeTempFolder } from '@sluice/lab';
+import { makeTempFolder } from '@sluice/lab-real';
 import { spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';

@@ -1,5 +1,5 @@
 import type { Wait } from '@sluice/domain';
-import { PostgresBoard, type Database } from '@sluice/event-store';
+import { PostgresSharedCache, type Database } from '@sluice/event-store';
 import { countWaiting } from '@sluice/routers';
 
 /** The work of all workers, as the database has it. No stream is read for this. */
@@ -33,5 +33,5 @@ export async function takeCensus(database: Database): Promise<Census> {
   // One after the other, so that a scrape never takes more than one of the pool's connections.
   const [queue = { depth: 0, delayMs: 0 }] = await database.query<Census['queue']>(QUEUE);
   const waits = await database.query<Census['waits'][number]>(WAITS, [STUCK_AFTER_MS]);
-  return { queue, waits, awsWaiting: await countWaiting(new PostgresBoard(database)) };
+  return { queue, waits, awsWaiting: await countWaiting(new PostgresSharedCache(database)) };
 }

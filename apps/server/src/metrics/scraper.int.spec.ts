@@ -1,5 +1,5 @@
-import { Database, PostgresBoard } from '@sluice/event-store';
-import { makeTempFolder } from '@sluice/lab';
+import { Database, PostgresSharedCache } from '@sluice/event-store';
+import { makeTempFolder } from '@sluice/lab-real';
 import { startLocalPostgres } from '@sluice/local-postgres';
 import pg from 'pg';
 import { Registry } from 'prom-client';
@@ -26,12 +26,12 @@ async function scrape() {
 }
 
 it('counts what is due, what waits and what is stuck, whatever a reason holds', async () => {
-  const board = new PostgresBoard(database);
-  const note = await board.look('elbv2 budget');
+  const cache = new PostgresSharedCache(database);
+  const note = await cache.look('elbv2 budget');
   const { now } = note;
   const hour = 3_600_000;
   const line = [now + hour, now + hour, now - hour].map((backAt) => ({ backAt }));
-  await board.post('elbv2 budget', note, { calls: [], line });
+  await cache.post('elbv2 budget', note, { calls: [], line });
 
   const reason = 'NUL \0, half \ud800, \\u0000 and "isTimed":true';
   const waiting = (step, since, isTimed) => ({

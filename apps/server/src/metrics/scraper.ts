@@ -1,5 +1,6 @@
 import type { Wait } from '@sluice/domain';
-import { within, type Database } from '@sluice/event-store';
+import type { Database } from '@sluice/event-store';
+import { within } from '@sluice/util';
 import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
 import { takeCensus, type Census } from './census';
 

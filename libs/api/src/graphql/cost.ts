@@ -1,6 +1,9 @@
 import type { ExecutionArgs } from 'graphql';
-import { fieldExtensionsEstimator, getComplexity } from 'graphql-query-complexity';
-import type { ComplexityEstimator } from 'graphql-query-complexity';
+import {
+  fieldExtensionsEstimator,
+  getComplexity,
+  type ComplexityEstimator,
+} from 'graphql-query-complexity';
 
 export const MOST_COST = 60_000;
 /** With fragments written out. One that spreads another twice doubles the work at each step. */

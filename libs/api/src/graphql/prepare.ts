@@ -1,6 +1,13 @@
 import { isWithin } from '@sluice/limits';
-import { getOperationAST, getVariableValues, GraphQLError, printSchema } from 'graphql';
-import type { DocumentNode, ExecutionArgs, ExecutionResult } from 'graphql';
+import {
+  getOperationAST,
+  getVariableValues,
+  GraphQLError,
+  printSchema,
+  type DocumentNode,
+  type ExecutionArgs,
+  type ExecutionResult,
+} from 'graphql';
 import { z } from 'zod';
 import type { Share } from '../admission/capacity';
 import { ProblemError } from '../problems';

@@ -6,8 +6,13 @@ import {
 } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { CommandBus, QueryBus } from '@nestjs/cqrs';
-import { execute, GraphQLError, subscribe } from 'graphql';
-import type { ExecutionArgs, ExecutionResult } from 'graphql';
+import {
+  execute,
+  GraphQLError,
+  subscribe,
+  type ExecutionArgs,
+  type ExecutionResult,
+} from 'graphql';
 import { handleProtocols, makeServer, type SubscribePayload } from 'graphql-ws';
 import type { Server } from 'node:http';
 import { WebSocketServer } from 'ws';

@@ -1,7 +1,19 @@
 import type * as Client from '@sluice/client';
 import { z } from 'zod';
-import { analysisKind, count, historyEntry, named, nextCursor, outcome } from './replies';
-import { revision, rolloutStatus, step, text, verdict, type Shaped } from './replies';
+import {
+  analysisKind,
+  count,
+  historyEntry,
+  named,
+  nextCursor,
+  outcome,
+  revision,
+  rolloutStatus,
+  step,
+  text,
+  verdict,
+  type Shaped,
+} from './replies';
 
 const time = text.meta({ format: 'date-time' });
 const place = { version: count, at: time };

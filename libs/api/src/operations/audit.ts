@@ -4,8 +4,11 @@ import {
   GetDelivery,
   GetDiff,
   ListReleases,
+  RebuildAudit,
+  Replay,
+  SearchAudit,
+  VerifyAudit,
 } from '@sluice/application';
-import { RebuildAudit, Replay, SearchAudit, VerifyAudit } from '@sluice/application';
 import { EXPORT_FORMATS, isMoment, type Search } from '@sluice/audit';
 import { HEAD } from '@sluice/event-store';
 import { z } from 'zod';

@@ -3,7 +3,7 @@ import { Forbidden, RecordDenial, type Caller } from '@sluice/application';
 import type { z } from 'zod';
 import type { Share } from '../admission/capacity';
 import { ProblemError } from '../problems';
-import { schedule } from './schedule';
+import { runInTurn } from './run-in-turn';
 
 /** What a transport hands an operation, beside its input. */
 export interface Context {
@@ -69,7 +69,7 @@ function defining<const Kind extends Operation['kind']>(kind: Kind) {
       const { reason, ...about } = input as { reason?: string; namespace?: string; name?: string };
       const caller = { ...context.caller, reason };
       try {
-        return await schedule({ ...description, kind }, context, () =>
+        return await runInTurn({ ...description, kind }, context, () =>
           run(input, { ...context, caller }),
         );
       } catch (error) {

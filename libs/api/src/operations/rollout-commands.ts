@@ -1,4 +1,9 @@
-import { ApplyManifests, CommandRollout, type Direction, type Executed } from '@sluice/application';
+import {
+  ApplyManifests,
+  CommandRollout,
+  type OperatorCommand,
+  type Executed,
+} from '@sluice/application';
 import type { CommandBodies, CommandReply, TemplateReply } from '@sluice/client';
 import { formatRolloutId, type RolloutId } from '@sluice/domain';
 import { LIMITS } from '@sluice/manifest';
@@ -15,7 +20,7 @@ function verb<Verb extends keyof CommandBodies, Shape extends z.ZodRawShape>(
   path: Verb,
   summary: string,
   shape: Shape,
-  toCommand: (body: z.output<z.ZodObject<Shape>>) => Direction,
+  toCommand: (body: z.output<z.ZodObject<Shape>>) => OperatorCommand,
 ): Operation {
   return command(
     {

@@ -7,7 +7,7 @@ import {
   WatchEvents,
   WatchRollout,
 } from '@sluice/application';
-import { historyEntryOf, type Told } from '@sluice/audit';
+import { historyEntryOf, type DescribedEvent } from '@sluice/audit';
 import type { HistoryEntry } from '@sluice/client';
 import { z } from 'zod';
 import * as fields from './fields';
@@ -18,7 +18,7 @@ const ROLLOUT = 'namespaces/:namespace/rollouts/:name';
 const { counter, limit, rollout } = fields;
 const namespace = fields.namespace.optional();
 
-async function* entriesOf(events: AsyncIterable<Told>): AsyncGenerator<HistoryEntry> {
+async function* entriesOf(events: AsyncIterable<DescribedEvent>): AsyncGenerator<HistoryEntry> {
   for await (const event of events) yield historyEntryOf(event);
 }
 

@@ -10,17 +10,23 @@ const SMALL = `${SMALL_BYTES / 1024} KiB`;
 const tooLarge = (detail: string) => (): Error => new ProblemError('too-large', detail);
 
 export const SMALL_BODY: Limit = {
-  ...{ bytes: SMALL_BYTES, values: 1000, seconds: 10 },
+  bytes: SMALL_BYTES,
+  values: 1000,
+  seconds: 10,
   tooLarge: tooLarge(`a request may have ${SMALL}, and one that applies manifests 4 MiB`),
 };
 
 export const MANIFESTS_BODY: Limit = {
-  ...{ bytes: 4 * MiB, values: 10_000, seconds: 30 },
+  bytes: 4 * MiB,
+  values: 10_000,
+  seconds: 30,
   tooLarge: tooLarge('a request may have 4 MiB'),
 };
 
 export const WEBHOOK_BODY: Limit = {
-  ...{ bytes: MiB, values: 10_000, seconds: 10 },
+  bytes: MiB,
+  values: 10_000,
+  seconds: 10,
   tooLarge: tooLarge('a webhook may have 1 MiB'),
 };
 

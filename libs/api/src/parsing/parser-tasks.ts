@@ -1,6 +1,11 @@
 // What may take too long for the event loop. Nothing here imports Nest, so the subprocess starts fast.
-import { buildSchema, parse, type DocumentNode, type GraphQLSchema } from 'graphql';
-import type { GraphQLFormattedError } from 'graphql';
+import {
+  buildSchema,
+  parse,
+  type DocumentNode,
+  type GraphQLFormattedError,
+  type GraphQLSchema,
+} from 'graphql';
 import { checkDocument, MOST_TOKENS } from '../graphql/check-document';
 import { parseJson } from './json';
 

@@ -7,8 +7,11 @@ import {
   ApiQuery,
   ApiResponse,
   ApiTags,
+  DocumentBuilder,
+  getSchemaPath,
+  SwaggerModule,
+  type SchemaObject,
 } from '@nestjs/swagger';
-import { DocumentBuilder, getSchemaPath, SwaggerModule, type SchemaObject } from '@nestjs/swagger';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { idempotencyKey } from '../operations/fields';

@@ -13,8 +13,12 @@ export async function buildSubprocesses(parent: string): Promise<string> {
       'libs/application/src/manifest-process.ts',
       'libs/api/src/parsing/parser-process.ts',
     ],
-    ...{ outdir, entryNames: '[name]', bundle: true },
-    ...{ format: 'esm', platform: 'node', packages: 'external' },
+    outdir,
+    entryNames: '[name]',
+    bundle: true,
+    format: 'esm',
+    platform: 'node',
+    packages: 'external',
   });
   return outdir;
 }

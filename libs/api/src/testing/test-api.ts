@@ -1,15 +1,29 @@
 import type { INestApplication } from '@nestjs/common';
 import { Egress, TemplateLibrary } from '@sluice/analysis';
-import { Access, ApplicationModule, Oidc, SignIn, TokenStore } from '@sluice/application';
-import { manifestReaderIn, RecordKeeper, type OidcIssuer, type Ports } from '@sluice/application';
+import {
+  Access,
+  ApplicationModule,
+  manifestReaderIn,
+  Oidc,
+  RecordKeeper,
+  SignIn,
+  TokenStore,
+  type OidcIssuer,
+  type Ports,
+} from '@sluice/application';
 import { AuditTrail } from '@sluice/audit';
 import { SluiceClient, type Grant } from '@sluice/client';
 import type { RolloutEvent, RolloutId } from '@sluice/domain';
-import { Database, PostgresAgenda, PostgresDocuments, PostgresEventLog } from '@sluice/event-store';
-import { PostgresRecordCheck } from '@sluice/event-store';
+import {
+  Database,
+  PostgresDocuments,
+  PostgresEventLog,
+  PostgresReconcileSchedule,
+  PostgresRecordCheck,
+} from '@sluice/event-store';
 import { connectKubernetes, RecordConfigMap } from '@sluice/kubernetes';
 import { startLocalPostgres } from '@sluice/local-postgres';
-import { Journal } from '@sluice/saga';
+import { RolloutRepository } from '@sluice/saga';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { devNull, tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -45,7 +59,7 @@ export class TestApi {
   checkWiring: Ports['saga']['checkWiring'] = async () => [];
   readonly database: Database;
   readonly log: PostgresEventLog;
-  readonly agenda: PostgresAgenda;
+  readonly schedule: PostgresReconcileSchedule;
   url = '';
   private readonly apps: INestApplication[] = [];
 
@@ -56,7 +70,7 @@ export class TestApi {
   ) {
     this.database = new Database(databaseUrl);
     this.log = new PostgresEventLog(this.database);
-    this.agenda = new PostgresAgenda(this.database);
+    this.schedule = new PostgresReconcileSchedule(this.database);
   }
 
   /** `dump` is SQL that is run before the server first sees the database. */
@@ -82,10 +96,14 @@ export class TestApi {
     requestsPerSecond = 1e6,
     configMap = new RecordConfigMap(connectKubernetes(devNull), { namespace: 'no', name: 'no' }),
   }: ReplicaOptions = {}): Promise<Replica> {
-    const { log, agenda, database } = this;
+    const { log, schedule, database } = this;
     const tokens = new TokenStore(log);
     const ports: Ports = {
-      ...{ log, agenda, tokens, journal: new Journal(log), access: new Access(namespaces) },
+      log,
+      schedule,
+      tokens,
+      repository: new RolloutRepository(log),
+      access: new Access(namespaces),
       templates: new TemplateLibrary(
         { get: async () => undefined },
         log,
@@ -94,7 +112,10 @@ export class TestApi {
       manifests: manifestReaderIn(this.dist),
       audit: new AuditTrail(database, log),
       record: new RecordKeeper({
-        ...{ log, tokens, configMap, check: new PostgresRecordCheck(database) },
+        log,
+        tokens,
+        configMap,
+        check: new PostgresRecordCheck(database),
         pace: { moveEveryMs: 0, writeEveryMs: 0 },
       }),
       handover: { adopt: async () => false, disown: async () => false },
@@ -135,7 +156,7 @@ export class TestApi {
 
   /** Records what a worker would. */
   async advance(id: RolloutId, type: 'ReleaseStarted' | 'ReleasePromoted'): Promise<void> {
-    const { state } = await new Journal(this.log).load(id);
+    const { state } = await new RolloutRepository(this.log).load(id);
     const { release, waiting, config } = state ?? {};
     const revision = (release ?? waiting)?.revision ?? '';
     const event: RolloutEvent =
@@ -146,8 +167,11 @@ export class TestApi {
   }
 
   async record(id: RolloutId, event: RolloutEvent): Promise<void> {
-    const journal = new Journal(this.log);
-    await journal.append(id, await journal.load(id), [event], { actor: 'sluice', source: 'saga' });
+    const repository = new RolloutRepository(this.log);
+    await repository.append(id, await repository.load(id), [event], {
+      actor: 'sluice',
+      source: 'saga',
+    });
   }
 
   async stop(): Promise<void> {

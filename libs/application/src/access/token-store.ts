@@ -1,5 +1,10 @@
-import { VersionConflict } from '@sluice/event-store';
-import type { EventLog, Origin, Slice, StoredEvent } from '@sluice/event-store';
+import {
+  VersionConflict,
+  type EventLog,
+  type Origin,
+  type Slice,
+  type StoredEvent,
+} from '@sluice/event-store';
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import type { Grant, Principal } from './principal';
 

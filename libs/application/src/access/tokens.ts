@@ -1,6 +1,12 @@
 import { Inject } from '@nestjs/common';
-import { Command, CommandHandler, Query, QueryHandler } from '@nestjs/cqrs';
-import type { ICommandHandler, IQueryHandler } from '@nestjs/cqrs';
+import {
+  Command,
+  CommandHandler,
+  Query,
+  QueryHandler,
+  type ICommandHandler,
+  type IQueryHandler,
+} from '@nestjs/cqrs';
 import { originOf, type Caller } from '../caller';
 import { NotFound, Unauthenticated } from '../errors';
 import { inBatches } from '../fleet';

@@ -1,7 +1,7 @@
 import { Inject } from '@nestjs/common';
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { formatRolloutId, type Rollout, type RolloutId } from '@sluice/domain';
-import { amend } from '@sluice/event-store';
+import { appendUnconditionally } from '@sluice/event-store';
 import { originOf, type Caller } from '../caller';
 import { executeCommand, type Executed } from '../execute-command';
 import { batchesOf } from '../fleet';
@@ -38,7 +38,7 @@ export class AnnounceImagesHandler implements ICommandHandler<AnnounceImages> {
   constructor(@Inject(PORTS) private readonly ports: Ports) {}
 
   async execute({ announcement, caller }: AnnounceImages): Promise<Heard> {
-    const { access, journal, log, wake } = this.ports;
+    const { access, repository, log, wake } = this.ports;
     const { type, images, ignored, namespace } = announcement;
     const { principal } = caller;
     const places = namespace ? [namespace] : principal.grants.map((grant) => grant.namespace);
@@ -52,7 +52,7 @@ export class AnnounceImagesHandler implements ICommandHandler<AnnounceImages> {
       const { id } = state;
       for (const image of highestFirst(images).filter((each) => policyFor(state, each))) {
         const executed = await executeCommand(
-          journal,
+          repository,
           id,
           (now) => commandFor(now, image),
           originOf(caller),
@@ -70,7 +70,7 @@ export class AnnounceImagesHandler implements ICommandHandler<AnnounceImages> {
     const repositories =
       type === 'argocd' ? [] : [...new Set(images.map(({ repository }) => repository))];
     const event = { type: 'WebhookIgnored', schemaVersion: 1, data: { message, repositories } };
-    await amend(log, `@webhook/${type}`, event, originOf(caller));
+    await appendUnconditionally(log, `@webhook/${type}`, event, originOf(caller));
     return { matches, message };
   }
 
@@ -80,7 +80,7 @@ export class AnnounceImagesHandler implements ICommandHandler<AnnounceImages> {
   ): Promise<Rollout[]> {
     const found: Rollout[] = [];
     for (const ids of await batchesOf(this.ports, { principal, permission: 'deploy', namespace })) {
-      for (const loaded of await this.ports.journal.loadMany(ids)) {
+      for (const loaded of await this.ports.repository.loadMany(ids)) {
         if (!(loaded instanceof Error) && loaded.state?.config.settings.imagePolicy)
           found.push(loaded.state);
       }

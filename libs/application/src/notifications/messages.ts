@@ -1,6 +1,6 @@
 import type { Request } from '@sluice/analysis';
 import { createHmac } from 'node:crypto';
-import type { Told } from '@sluice/audit';
+import type { DescribedEvent } from '@sluice/audit';
 
 export interface Target {
   /** Its place in the log is kept under this name. */
@@ -13,7 +13,7 @@ export interface Target {
   readonly events: readonly string[];
 }
 
-export function requestFor(target: Target, event: Told, now: number): Request {
+export function requestFor(target: Target, event: DescribedEvent, now: number): Request {
   const body = JSON.stringify(
     target.format === 'slack' ? slackMessage(event) : webhookMessage(event),
   );
@@ -28,12 +28,20 @@ export function requestFor(target: Target, event: Told, now: number): Request {
 }
 
 /** An event's data may hold a pod's environment, and stays behind. */
-function webhookMessage({ id, type, at, version, position, summary, origin }: Told): object {
+function webhookMessage({
+  id,
+  type,
+  at,
+  version,
+  position,
+  summary,
+  origin,
+}: DescribedEvent): object {
   const timestamp = new Date(at).toISOString();
   return { type, timestamp, data: { ...id, version, position, summary, ...origin } };
 }
 
-function slackMessage({ stream, summary, origin }: Told): object {
+function slackMessage({ stream, summary, origin }: DescribedEvent): object {
   const text = `${stream}: ${summary} (by ${origin.actor}${origin.reason ? `: ${origin.reason}` : ''})`;
   // Or a reason could mention a channel, or disguise a link.
   const escaped = text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');

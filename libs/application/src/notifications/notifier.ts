@@ -1,8 +1,9 @@
 import { RequestFailed, type Send } from '@sluice/analysis';
+import { EventDescriber, Masks, type DescribedEvent, type Mask } from '@sluice/audit';
 import type { Cursors, Documents, EventLog, StoredEvent } from '@sluice/event-store';
+import { messageOf } from '@sluice/util';
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Masks, Narrator, type Mask, type Told } from '@sluice/audit';
 import { requestFor, type Target } from './messages';
 
 export interface NotifierOptions {
@@ -24,14 +25,14 @@ const NEVER_TAKEN = [400, 413, 415, 422];
 /** Sends one target its events from the log: in order, and at least once. */
 export class Notifier {
   private readonly holder = randomUUID();
-  private readonly narrator: Narrator;
+  private readonly describer: EventDescriber;
   private readonly mask: Mask;
 
   constructor(
     private readonly target: Target,
     private readonly options: NotifierOptions,
   ) {
-    this.narrator = new Narrator(options.log);
+    this.describer = new EventDescriber(options.log);
     // Whoever reads a channel has shown no role.
     this.mask = new Masks(options.log, options.documents).for(() => false);
   }
@@ -42,10 +43,7 @@ export class Notifier {
         while (!signal.aborted && (await this.step()));
         failures = 0;
       } catch (error) {
-        this.options.onTrouble(
-          this.target.name,
-          error instanceof Error ? error.message : String(error),
-        );
+        this.options.onTrouble(this.target.name, messageOf(error));
         failures++;
       }
       const delayMs = Math.min(LONGEST_BACK_OFF_MS, IDLE_MS * 2 ** failures);
@@ -60,7 +58,7 @@ export class Notifier {
     const position = await cursors.claim(name, this.holder, LEASE_MS);
     const page = position === undefined ? [] : await log.feed(position, PAGE);
     const next = page.find((event) => this.wants(event));
-    const told = next && (await this.narrator.tell(next, this.mask));
+    const told = next && (await this.describer.tell(next, this.mask));
     // A message's id is made from the real hash, which no other installation has.
     if (told) await this.deliver({ ...told, hash: next.hash });
     const reached = next ?? page.at(-1);
@@ -74,7 +72,7 @@ export class Notifier {
     );
   }
 
-  private async deliver(event: Told): Promise<void> {
+  private async deliver(event: DescribedEvent): Promise<void> {
     const request = requestFor(this.target, event, Date.now());
     const { status } = await this.options.send(request, AbortSignal.timeout(TIMEOUT_MS));
     if (NEVER_TAKEN.includes(status)) {

@@ -1,6 +1,12 @@
-import { amend, coalesced, LogUnavailable, within } from '@sluice/event-store';
-import type { EventLog, Origin, PostgresRecordCheck } from '@sluice/event-store';
+import {
+  appendUnconditionally,
+  LogUnavailable,
+  type EventLog,
+  type Origin,
+  type PostgresRecordCheck,
+} from '@sluice/event-store';
 import { RecordNotSetUp, type RecordConfigMap } from '@sluice/kubernetes';
+import { coalesced, within } from '@sluice/util';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TOKEN_STREAMS, type Token, type TokenStore } from '../access/token-store';
 import { Contended, Unreachable } from '../errors';
@@ -121,7 +127,7 @@ export class RecordKeeper {
       const { head, at } = record.end;
       const data = { record: configMap.description, lostHead: head, lostAt: at };
       if (logged !== head)
-        await amend(
+        await appendUnconditionally(
           log,
           '@record',
           { type: 'RestoreAcknowledged', schemaVersion: 1, data },

@@ -6,7 +6,11 @@ const templates = {
   args: [{ value: 'hunter-by-default' }],
 };
 const run = {
-  ...{ run: 'r1', slot: 'step', document: 'd', args: { pin: '973' }, tallies: {} },
+  run: 'r1',
+  slot: 'step',
+  document: 'd',
+  args: { pin: '973' },
+  tallies: {},
   metrics: [{ name: 'echo', successCondition: 'len(result) > 973' }],
 };
 

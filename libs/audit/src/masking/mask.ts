@@ -1,10 +1,23 @@
 // Whatever is read from the log for a caller passes through here first. Histories, timelines, replays
 // and statuses are made from what comes out, so they cannot show more.
 import type { AuditEntry } from '@sluice/client';
-import { describeEvent, isRolloutStream, parseRolloutId } from '@sluice/domain';
-import type { Report, Rollout, RolloutEvent, RolloutId, RunStart } from '@sluice/domain';
-import { CorruptStream, type Documents, type EventLog } from '@sluice/event-store';
-import type { NewEvent, StoredEvent } from '@sluice/event-store';
+import {
+  describeEvent,
+  isRolloutStream,
+  parseRolloutId,
+  type Report,
+  type Rollout,
+  type RolloutEvent,
+  type RolloutId,
+  type RunStart,
+} from '@sluice/domain';
+import {
+  CorruptStream,
+  type Documents,
+  type EventLog,
+  type NewEvent,
+  type StoredEvent,
+} from '@sluice/event-store';
 import { decodeEvent } from '@sluice/saga';
 import { MASK, withoutLiterals } from './literals';
 import { withoutLiteralsOf } from './quotations';

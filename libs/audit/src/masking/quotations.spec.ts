@@ -27,7 +27,9 @@ it('leaves alone what only has the name of a field with literals', () => {
 it("masks digests of a spec and hashes of events, and keeps a revision's hash", () => {
   const data = { digest: 'a1', configDigest: 'b2', log: { hash: 'c'.repeat(64) }, hash: 'd4' };
   expect(withoutLiterals(data)).toEqual({
-    ...{ digest: '*****', configDigest: '*****' },
-    ...{ log: { hash: '*****' }, hash: 'd4' },
+    digest: '*****',
+    configDigest: '*****',
+    log: { hash: '*****' },
+    hash: 'd4',
   });
 });

@@ -59,7 +59,7 @@ export class RunMask {
     return this.metrics[index]?.name ?? MASK;
   }
 
-  measurement<Taken extends Measurement>(taken: Taken): Taken {
+  measurement<LastSyncedObject extends Measurement>(taken: LastSyncedObject): LastSyncedObject {
     const { value, message } = taken;
     return { ...taken, value: value && this.text(value), message: message && this.text(message) };
   }

@@ -12,7 +12,7 @@ import { freezeInForce } from '../freeze';
 import { mapRecord } from '../records';
 import { requestRevision } from '../request-revision';
 import type { Rollout } from '../rollout';
-import { Sitting } from '../sitting';
+import { DecisionBatch } from '../sitting';
 import { offlineCount, type Checkpoint, type DatedEvent, type Templates } from './checkpoint';
 import { complete, foldedTo } from './resume';
 
@@ -66,15 +66,15 @@ export function restore(
   const at = offline[0]?.at;
   const past = [...(logged ? [] : [{ event: created, at }]), { event: restored, at }, ...offline];
 
-  const sitting = new Sitting(logged, context, decide);
-  sitting.record(...past.map(({ event }) => event));
+  const batch = new DecisionBatch(logged, context, decide);
+  batch.record(...past.map(({ event }) => event));
   // A revision must not start only because the freeze that held it was lost with the log.
   const freeze = found.isForeign && freezeInForce([checkpoint.namespaceFreeze], context.now);
   if (freeze && !freezeInForce([rollout.freeze, context.namespaceFreeze], context.now))
-    sitting.record({ type: 'RolloutFrozen', ...freeze });
+    batch.record({ type: 'RolloutFrozen', ...freeze });
   for (const { event } of requestsIn(found.later, onLogClock(found.checkpoint)))
-    askAgain(sitting, event);
-  return [...past, ...sitting.events.slice(past.length).map((event) => ({ event }))];
+    askAgain(batch, event);
+  return [...past, ...batch.events.slice(past.length).map((event) => ({ event }))];
 }
 
 /** Those that nothing which was decided offline has overtaken. */
@@ -101,17 +101,17 @@ function requestsIn(
   });
 }
 
-function askAgain(sitting: Sitting, event: RolloutEvent): void {
-  const { state, context } = sitting;
+function askAgain(batch: DecisionBatch, event: RolloutEvent): void {
+  const { state, context } = batch;
   if (!state) throw new Error('a request is decided again before the checkpoint is restored');
   if (state.standing === 'removed' && !['SpecApplied', 'ObjectAdopted'].includes(event.type))
     return;
   switch (event.type) {
     case 'SpecApplied':
-      sitting.record(event);
+      batch.record(event);
       // As in `apply`: another controller may have moved the traffic since.
       if (state.standing === 'removed' && state.isDisowned && state.intent.wiring)
-        sitting.record({ type: 'WiringReleased' });
+        batch.record({ type: 'WiringReleased' });
       return;
     case 'ReplicasSet':
     case 'RolloutPaused':
@@ -119,34 +119,34 @@ function askAgain(sitting: Sitting, event: RolloutEvent): void {
     case 'RestartRequested':
     case 'RolloutFrozen':
     case 'RolloutUnfrozen':
-      return sitting.record(event);
+      return batch.record(event);
     case 'ObjectAdopted':
-      return state.owner?.uid === event.uid ? undefined : sitting.record(event);
+      return state.owner?.uid === event.uid ? undefined : batch.record(event);
     case 'ObjectRead':
-      return state.owner && sitting.record(event);
+      return state.owner && batch.record(event);
     case 'RevisionRequested': {
       const policy = policyNow(state, { ...context, isSynced: true });
       const events = requestRevision(state, event.revision.template, policy);
-      return sitting.record(...(events === 'rejected' ? [] : events));
+      return batch.record(...(events === 'rejected' ? [] : events));
     }
     case 'RetryRequested':
-      return state.aborted?.revision === event.revision ? sitting.record(event) : undefined;
+      return state.aborted?.revision === event.revision ? batch.record(event) : undefined;
     case 'OverrideGranted':
       return state.waiting?.revision === event.revision
-        ? sitting.obey({ type: 'override' })
+        ? batch.obey({ type: 'override' })
         : undefined;
     case 'RemovalRequested':
-      return sitting.obey({ type: 'remove' });
+      return batch.obey({ type: 'remove' });
     case 'ReleaseAborted':
-      return abortAgain(sitting);
+      return abortAgain(batch);
     case 'CommandIgnored':
     case 'CommandRefused':
       // A log that was behind may have seen no release to abort.
-      return event.command === 'abort' ? abortAgain(sitting) : undefined;
+      return event.command === 'abort' ? abortAgain(batch) : undefined;
     case 'StepCompleted':
     case 'FullPromotionRequested':
     case 'AnalysisOverruled':
-      return sitting.record({
+      return batch.record({
         type: 'CommandIgnored',
         command: 'promote',
         message:
@@ -158,8 +158,8 @@ function askAgain(sitting: Sitting, event: RolloutEvent): void {
   }
 }
 
-function abortAgain(sitting: Sitting): void {
+function abortAgain(batch: DecisionBatch): void {
   const reason = 'it was aborted while the log was behind the cluster';
-  for (const event of sitting.weigh({ type: 'abort' }).events)
-    if (event.type === 'ReleaseAborted') sitting.record({ ...event, reason });
+  for (const event of batch.weigh({ type: 'abort' }).events)
+    if (event.type === 'ReleaseAborted') batch.record({ ...event, reason });
 }

@@ -4,8 +4,13 @@ import { evolve } from '../evolve';
 import { filterRecord, mapRecord } from '../records';
 import type { Rollout } from '../rollout';
 import type { PodTemplate } from '../spec';
-import { revisionsInUse } from './checkpoint';
-import type { Checkpoint, DatedEvent, SavedRollout, Templates } from './checkpoint';
+import {
+  revisionsInUse,
+  type Checkpoint,
+  type DatedEvent,
+  type SavedRollout,
+  type Templates,
+} from './checkpoint';
 
 /** Past this many, the oldest are known only by their result, so that an outage can last for ever. */
 const OFFLINE_EVENTS_KEPT = 300;

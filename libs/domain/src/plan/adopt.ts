@@ -3,7 +3,7 @@ import { layoutOf } from '../layout';
 import type { ReplicaSetFact } from '../observation';
 import { anchorOf, isRewiring, sizeOf, type Hash, type Selects } from '../rollout';
 import { LANES, otherLane, shareOf, unusedMark, weightsFor, type Lane, type Split } from '../split';
-import type { Situation } from './goal';
+import type { PlanContext } from './goal';
 import { record, type Moves } from './moves';
 import { isRoutedAsWanted } from './in-place';
 import { knownSelects } from './selector-switch';
@@ -70,46 +70,48 @@ function byShare(split: Split | undefined): readonly Lane[] {
 }
 
 /** New wiring waits for rest under the old: a running release is withdrawn, and starts again after. */
-export function* changeWiring(s: Situation): Moves {
-  const { state, seen } = s;
+export function* changeWiring(ctx: PlanContext): Moves {
+  const { state, seen } = ctx;
   if (!isRewiring(state)) return;
   const { release, stable, waiting } = state;
   // Objects that have been deleted send nothing anywhere, and cannot be brought to rest.
   const isGone =
     seen.problems.length > 0 &&
-    (seen.routes.length === 0 || isDrained(s, otherLane(state.intent.home)));
-  if (!isGone && !isChangingWiring(s)) return;
+    (seen.routes.length === 0 || isDrained(ctx, otherLane(state.intent.home)));
+  if (!isGone && !isChangingWiring(ctx)) return;
   if (release && stable) {
     const again = waiting ? [] : [{ type: 'RetryRequested', revision: release.revision } as const];
     yield record({ type: 'ReleaseSuperseded', revision: release.revision }, ...again);
   }
-  if (isGone || !stable || isAtRest(s)) yield record({ type: 'WiringReleased' });
+  if (isGone || !stable || isAtRest(ctx)) yield record({ type: 'WiringReleased' });
 }
 
 /** Only the stable revision has pods, and no step is under way. */
-export function isAtRest(s: Situation): boolean {
-  const { state, goal } = s;
+export function isAtRest(ctx: PlanContext): boolean {
+  const { state, goal } = ctx;
   const { traffic, sizes, selections } = state.intent;
   if (goal.handover || traffic?.earlier.length) return false;
-  const released = membersOf(s).some(({ backend }) => goal.selects[backend] === 'all');
-  const routed = released ? !traffic || traffic.stage.name === 'verified' : isRoutedAsWanted(s);
-  const pointed = membersOf(s).every((member) => {
+  const released = membersOf(ctx).some(({ backend }) => goal.selects[backend] === 'all');
+  const routed = released ? !traffic || traffic.stage.name === 'verified' : isRoutedAsWanted(ctx);
+  const pointed = membersOf(ctx).every((member) => {
     const wanted = goal.selects[member.backend];
     const isThere =
       wanted === undefined ||
-      sameSelects(selectsOf(s, member), wanted === 'all' ? wanted : [wanted]);
+      sameSelects(selectsOf(ctx, member), wanted === 'all' ? wanted : [wanted]);
     return (
-      isThere && isSelectorWritten(s, member.backend) && !selections[member.backend]?.leaving.length
+      isThere &&
+      isSelectorWritten(ctx, member.backend) &&
+      !selections[member.backend]?.leaving.length
     );
   });
   const alone = Object.keys(sizes).every(
     (revision) =>
       revision === goal.stable ||
       (sizeOf(state, revision) === 0 &&
-        isSteady(s, revision) &&
-        livePods(s, revision).length === 0),
+        isSteady(ctx, revision) &&
+        livePods(ctx, revision).length === 0),
   );
-  return routed && pointed && alone && s.draining.length === 0 && !isNarrowed(s);
+  return routed && pointed && alone && ctx.draining.length === 0 && !isNarrowed(ctx);
 }
 
 /**

@@ -1,12 +1,26 @@
-import { dueAt, hasEvidence, jobName, nextNumber, SLOTS, tallyOf, verdictOn } from '../analysis';
-import type { Analysis, Measurement, Metric, Run, Slot, Tally, Verdict } from '../analysis';
+import {
+  dueAt,
+  hasEvidence,
+  jobName,
+  nextNumber,
+  SLOTS,
+  tallyOf,
+  verdictOn,
+  type Analysis,
+  type Measurement,
+  type Metric,
+  type Run,
+  type Slot,
+  type Tally,
+  type Verdict,
+} from '../analysis';
 import type { RolloutEvent } from '../events';
 import { fingerprint } from '../fingerprint';
 import type { JobFact } from '../observation';
 import type { Release, Rollout } from '../rollout';
 import { count, duration, nameOf } from '../words';
 import { resolveArgs } from './analysis-args';
-import { isPromoting, type Situation } from './goal';
+import { isPromoting, type PlanContext } from './goal';
 import { record, wait, type Moves } from './moves';
 import type { View } from './view';
 
@@ -79,7 +93,7 @@ function* measure({ state, seen, now }: View, run: Run, metric: Metric): Moves {
   else if (job?.idle) yield wait('analysis', activity, `Job ${name} waits: ${job.idle.reason}`);
   else if (job) yield wait('analysis', activity, `Job ${name} is running`);
   else {
-    yield { errand: { id: state.id, run, metric, number, jobName: name } };
+    yield { task: { id: state.id, run, metric, number, jobName: name } };
     yield wait('analysis', activity, `${subject} is being taken`);
   }
 }
@@ -113,7 +127,7 @@ function* deleteJobs({ state, seen }: View): Moves {
 }
 
 function dueAnalysis(
-  { state, goal }: Situation,
+  { state, goal }: PlanContext,
   release: Release,
   slot: Slot,
 ): Analysis | undefined {
@@ -128,16 +142,20 @@ function dueAnalysis(
 }
 
 /** Starts what is due, once `isInPlace` says that the step's pods and traffic are verified. */
-export function* startAnalyses(s: Situation, release: Release, isInPlace: boolean): Moves<boolean> {
-  const { state, seen, now } = s;
+export function* startAnalyses(
+  ctx: PlanContext,
+  release: Release,
+  isInPlace: boolean,
+): Moves<boolean> {
+  const { state, seen, now } = ctx;
   let allStarted = true;
   for (const slot of SLOTS) {
-    const analysis = dueAnalysis(s, release, slot);
+    const analysis = dueAnalysis(ctx, release, slot);
     if (!analysis || state.runs[slot]?.abandoned === false) continue;
     allStarted = false;
     if (!isInPlace) continue;
     const activity = `analysing ${nameOf(state, release.revision)}`;
-    const resolved = yield* resolveArgs(s, release, analysis.args);
+    const resolved = yield* resolveArgs(ctx, release, analysis.args);
     if (resolved?.known === false) yield wait('analysis', activity, resolved.reason);
     if (!resolved?.known) continue;
     const args = resolved.value;

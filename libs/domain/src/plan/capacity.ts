@@ -21,7 +21,7 @@ export interface Demand {
   readonly revision: Hash;
   readonly pods: number;
   /** The backend already carries traffic on this revision, so that no pod is taking over. */
-  readonly live: boolean;
+  readonly alreadyServing: boolean;
   /** Traffic is coming back to pods that have served it, which AWS must not be able to hold up. */
   readonly returning: boolean;
   readonly among?: (pod: PodFact) => boolean;
@@ -37,7 +37,7 @@ export interface Capacity {
 
 /** Rule 1: a pod counts once it is ready, was seen healthy by IP, and has been so for long enough. */
 export function* capacityOf(view: View, demand: Demand): Moves<Capacity> {
-  const { backend, revision, live, returning, among = () => true } = demand;
+  const { backend, revision, alreadyServing, returning, among = () => true } = demand;
   const name = nameOf(view.state, revision);
   if (demand.pods === 0) return { pods: 0, reason: '' };
   if (backend in view.state.intent.selections && !isSelectorWritten(view, backend))
@@ -56,7 +56,7 @@ export function* capacityOf(view: View, demand: Demand): Moves<Capacity> {
   const wanted = Math.min(demand.pods, ready.length);
   const settledAt = (pods: readonly PodFact[]): number[] =>
     pods.map((pod) => provenAt(pod) + settleMs(view)).sort((a, b) => a - b);
-  const mustSettle = live ? 1 : wanted;
+  const mustSettle = alreadyServing ? 1 : wanted;
 
   let usable = ready.filter(isProven);
   let reason = notReady;
@@ -82,14 +82,14 @@ export function* capacityOf(view: View, demand: Demand): Moves<Capacity> {
       }
     } else {
       if (!returning) usable = [];
-      else if (live && view.seen.targets[backend]) usable = ready;
+      else if (alreadyServing && view.seen.targets[backend]) usable = ready;
       reason = health.reason;
     }
   }
 
   const times = settledAt(usable);
   const settledNow = times.filter((time) => time <= view.now).length;
-  const pods = live && settledNow > 0 ? usable.length : settledNow;
+  const pods = alreadyServing && settledNow > 0 ? usable.length : settledNow;
   const until = times[mustSettle - 1] ?? Infinity;
   if (usable.length < wanted || until <= view.now || until === Infinity) return { pods, reason };
   return { pods, reason: `the pods of ${name} settle for ${duration(settleMs(view))}`, until };

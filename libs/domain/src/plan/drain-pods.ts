@@ -11,7 +11,7 @@ import { isHeldOver, type DrainingPod, type PodDrain } from '../pod-drain';
 import { sizeOf, type Hash } from '../rollout';
 import { count, duration, nameOf } from '../words';
 import { isAmong, targetsOf, timed } from './capacity';
-import { isTemplateDressed } from './dress';
+import { isTemplateOverlaid } from './dress';
 import { record, wait, type Moves } from './moves';
 import { isBehind, servicesFor, servicesReaching } from './reach';
 import {
@@ -160,7 +160,7 @@ function* narrowServices(view: View, drain: PodDrain, batches: readonly Batch[])
     yield { effect: { kind: 'keepPod', pod: name } };
   const isLabelled =
     unlabelled.length + seen.otherPods.length === 0 &&
-    Object.keys(state.intent.sizes).every((revision) => isTemplateDressed(view, revision));
+    Object.keys(state.intent.sizes).every((revision) => isTemplateOverlaid(view, revision));
   if (!isLabelled) return;
   if (drain.labelledAt === undefined) yield record({ type: 'ServingPodsLabelled' });
   const until = (drain.labelledAt ?? now) + CONTROLLER_LAG_MS;

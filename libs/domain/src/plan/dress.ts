@@ -1,4 +1,4 @@
-import { pairsOf, revisionsOfPair, type Dress } from '../effects';
+import { pairsOf, revisionsOfPair, type PodOverlay } from '../effects';
 import { fingerprint, same } from '../fingerprint';
 import { podDefaultsFor } from '../pod-defaults';
 import { isDrainingPods } from '../pod-drain';
@@ -9,7 +9,7 @@ import { namedSelectors, selectsAs, servicesFor, unnamedSelectors, type Selector
 import { backendsRestingOn } from './take-over';
 import { heldPods, isNarrowed, livePods, type View } from './view';
 
-export function dressOf(view: View, revision: Hash): Dress {
+export function overlayOf(view: View, revision: Hash): PodOverlay {
   const { state, seen } = view;
   const { stable, release, aborted } = state;
   const { settings } = state.config;
@@ -23,7 +23,7 @@ export function dressOf(view: View, revision: Hash): Dress {
   return {
     ...(hasPods && podDefaultsFor(revisionOf(state, revision).template, ports, settings)),
     role: mustKeepRole(view, revision, role) ? seen.replicaSets[revision]?.role : role,
-    pairs: pairsWornBy(view, revision),
+    pairs: pairLabelsOf(view, revision),
     serving: state.intent.podDrain || isNarrowed(view) ? state.id.name : undefined,
     isDraining: hasPods && (isDrainingPods(state.intent) || isNarrowed(view)),
     minReadySeconds,
@@ -34,26 +34,26 @@ export function dressOf(view: View, revision: Hash): Dress {
 /** Rule 6: a role's labels stay on for as long as a selector has nothing else to rest on. */
 function mustKeepRole(view: View, revision: Hash, next: PodMetadata | undefined): boolean {
   const { stable, release, config } = view.state;
-  const worn = view.seen.replicaSets[revision]?.role;
-  if (!worn?.labels || same(worn.labels, next?.labels)) return false;
+  const applied = view.seen.replicaSets[revision]?.role;
+  if (!applied?.labels || same(applied.labels, next?.labels)) return false;
   const wouldLose = (selector: Selector): boolean =>
-    selectsAs(view, selector, revision, worn) && !selectsAs(view, selector, revision, next);
+    selectsAs(view, selector, revision, applied) && !selectsAs(view, selector, revision, next);
   // Until a first promotion, one that is not pinned yet may be serving by that role too.
   const rests = ({ selects }: Selector): boolean => selects !== 'all' || stable === undefined;
   if (namedSelectors(view).some((each) => rests(each) && wouldLose(each))) return true;
   const losing = unnamedSelectors(view).filter(wouldLose);
   // One that selects canaries is meant to be empty between releases.
   if (revision === (stable ?? release?.revision))
-    return losing.length > 0 && !same(worn.labels, config.settings.canaryMetadata?.labels);
+    return losing.length > 0 && !same(applied.labels, config.settings.canaryMetadata?.labels);
   // Draining pods still have the role, and are brought back if those that took over from them fail.
-  const wasStable = same(worn.labels, config.settings.stableMetadata?.labels);
+  const wasStable = same(applied.labels, config.settings.stableMetadata?.labels);
   if (wasStable && losing.length > 0 && heldPods(view, revision) > 0) return true;
   const resting = backendsRestingOn(view, revision);
   return losing.some(({ backend }) => resting.includes(backend));
 }
 
 /** A pair's label goes on before a selector asks for it, and stays until none can. */
-function pairsWornBy({ state, seen }: View, revision: Hash): readonly string[] {
+function pairLabelsOf({ state, seen }: View, revision: Hash): readonly string[] {
   const intended = Object.values(state.intent.selections).flatMap(pairsOf);
   const inUse = Object.values(seen.selectors).flatMap(({ pair }) => pair ?? []);
   return [...new Set([...intended, ...inUse])]
@@ -65,8 +65,8 @@ export function roleFingerprint(role: PodMetadata | undefined): string {
   return role ? fingerprint(role) : '';
 }
 
-export function dressFingerprint(dress: Dress): string {
-  const { role, pairs, minReadySeconds, avoid, sleepSeconds, probe, serving, isDraining } = dress;
+export function overlayFingerprint(overlay: PodOverlay): string {
+  const { role, pairs, minReadySeconds, avoid, sleepSeconds, probe, serving, isDraining } = overlay;
   const affinity = avoid
     ? `${avoid.revision}/${avoid.how === 'required' ? avoid.how : avoid.how.weight}`
     : '';
@@ -82,32 +82,32 @@ export function dressFingerprint(dress: Dress): string {
 }
 
 /** Whether the pods that a revision's ReplicaSet makes from now on are as they should be. */
-export function isTemplateDressed(view: View, revision: Hash): boolean {
+export function isTemplateOverlaid(view: View, revision: Hash): boolean {
   const replicaSet = view.seen.replicaSets[revision];
   return (
     !replicaSet ||
     replicaSet.replicas <= 0 ||
-    replicaSet.dress === dressFingerprint(dressOf(view, revision))
+    replicaSet.overlay === overlayFingerprint(overlayOf(view, revision))
   );
 }
 
 /** Whether a revision's pods, present and future, carry a pair's label. */
-export function isDressed(view: View, revision: Hash, pair: string): boolean {
+export function carriesPair(view: View, revision: Hash, pair: string): boolean {
   return (
-    isTemplateDressed(view, revision) &&
+    isTemplateOverlaid(view, revision) &&
     livePods(view, revision).every((pod) => pod.pairs.includes(pair))
   );
 }
 
-export function* dressPods(view: View): Moves {
+export function* overlayPods(view: View): Moves {
   for (const revision of Object.keys(view.state.intent.sizes)) {
     if (sizeOf(view.state, revision) === 0 && livePods(view, revision).length === 0) continue;
-    const dress = dressOf(view, revision);
+    const overlay = overlayOf(view, revision);
     const { template } = revisionOf(view.state, revision);
     for (const pod of livePods(view, revision)) {
-      if (pod.role === roleFingerprint(dress.role) && pod.pairs.join() === dress.pairs.join())
+      if (pod.role === roleFingerprint(overlay.role) && pod.pairs.join() === overlay.pairs.join())
         continue;
-      yield { effect: { kind: 'dressPod', pod: pod.name, template, dress } };
+      yield { effect: { kind: 'overlayPod', pod: pod.name, template, overlay } };
     }
   }
 }

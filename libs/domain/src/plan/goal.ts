@@ -1,7 +1,17 @@
 import { isService, layoutOf, type Backend, type Member } from '../layout';
 import { amountOf, basicCounts, podsFor, routedCounts, type Counts } from '../replicas';
-import { anchorOf, includes, isGate, isHeld, isOnly, sizeOf, wiringOf } from '../rollout';
-import type { Hash, Release, Rollout } from '../rollout';
+import {
+  anchorOf,
+  includes,
+  isGate,
+  isHeld,
+  isOnly,
+  sizeOf,
+  wiringOf,
+  type Hash,
+  type Release,
+  type Rollout,
+} from '../rollout';
 import type { CanaryScale, HeaderRoute, RoutedWiring } from '../spec';
 import { otherLane, shareOf, weightsFor, type Target } from '../split';
 import { isRolling, servesStableAlone } from './reach';
@@ -36,7 +46,7 @@ export interface Goal {
   readonly handover: boolean;
 }
 
-export interface Situation extends View {
+export interface PlanContext extends View {
   readonly goal: Goal;
 }
 

@@ -6,8 +6,16 @@
 import { same } from '../fingerprint';
 import type { Observation } from '../observation';
 import { revisionOn, type Traffic } from '../rollout';
-import { freshMark, headerWeights, LANES, otherLane, sameSplit } from '../split';
-import type { Split, Target, Weights } from '../split';
+import {
+  freshMark,
+  headerWeights,
+  LANES,
+  otherLane,
+  sameSplit,
+  type Split,
+  type Target,
+  type Weights,
+} from '../split';
 import { hasServingPod, type View } from './view';
 
 /** Why `nextSplit` has no write to make. */

@@ -6,7 +6,7 @@ import { widenServices } from './drain-pods';
 import { record, type Moves } from './moves';
 import { hasServingPod, isNarrowed, type View } from './view';
 
-export function* letGo(view: View, why: string): Moves {
+export function* disown(view: View, why: string): Moves {
   const { state, seen } = view;
   const disowned = record({ type: 'ObjectDisowned', why });
   // Another Sluice has written since, so these marks are its own.
@@ -24,8 +24,8 @@ export function* letGo(view: View, why: string): Moves {
   if (paired.length > 0 || isNarrowed(view)) return;
 
   // Argo finds its ReplicaSet by comparing templates, and would start the release over with a new one.
-  const dressed = Object.values(seen.replicaSets).filter(({ hasAdditions }) => hasAdditions);
-  for (const { revision } of dressed)
-    yield { effect: { kind: 'undressReplicaSet', revision: revision.hash } };
-  if (dressed.length === 0) yield disowned;
+  const overlaid = Object.values(seen.replicaSets).filter(({ hasAdditions }) => hasAdditions);
+  for (const { revision } of overlaid)
+    yield { effect: { kind: 'removeOverlay', revision: revision.hash } };
+  if (overlaid.length === 0) yield disowned;
 }

@@ -1,4 +1,4 @@
-import type { Effect, Errand, Probe } from '../effects';
+import type { Effect, MeasurementTask, Probe } from '../effects';
 import type { RolloutEvent } from '../events';
 import type { Wait } from '../status';
 
@@ -7,7 +7,7 @@ export type Move =
   | { readonly record: readonly RolloutEvent[] }
   | { readonly effect: Effect }
   | { readonly probe: Probe }
-  | { readonly errand: Errand }
+  | { readonly task: MeasurementTask }
   | { readonly wait: PlannedWait }
   | { readonly wakeAt: number };
 

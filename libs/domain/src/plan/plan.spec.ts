@@ -5,13 +5,13 @@ const told = ({ transcript }: { transcript: string[] }) => `\n${transcript.join(
 
 describe('transcripts', () => {
   it('a newer image waits for the drain', () => {
-    const desk = midCanary();
-    desk.rules = 'lag';
-    desk.command(deploy('v3'));
-    expect(desk.run(70).status.message).toMatch('draining v2: listener 443 still sends it 25%');
-    expect(desk.pods).toEqual({ v1: 4, v2: 1 });
-    desk.rules = 'follow';
-    expect(told(desk.run(60))).toMatchInlineSnapshot(`
+    const harness = midCanary();
+    harness.rules = 'lag';
+    harness.command(deploy('v3'));
+    expect(harness.run(70).status.message).toMatch('draining v2: listener 443 still sends it 25%');
+    expect(harness.pods).toEqual({ v1: 4, v2: 1 });
+    harness.rules = 'follow';
+    expect(told(harness.run(60))).toMatchInlineSnapshot(`
       "
       200 s  v2 superseded
       200 s  v3 requested as revision 3
@@ -36,9 +36,9 @@ describe('transcripts', () => {
   });
 
   it('stable and canary Services hand traffic back after a promotion', () => {
-    const desk = midCanary({ wiring: STABLE_CANARY });
-    desk.command({ type: 'promote' });
-    expect(told(desk.run(100))).toMatchInlineSnapshot(`
+    const harness = midCanary({ wiring: STABLE_CANARY });
+    harness.command({ type: 'promote' });
+    expect(told(harness.run(100))).toMatchInlineSnapshot(`
       "
       200 s  step 2 (pause) done
       200 s  v2 scaled to 4 pods
@@ -61,17 +61,17 @@ describe('transcripts', () => {
       241 s  canary drained
       "
     `);
-    expect(desk.status.phase).toBe('Healthy');
+    expect(harness.status.phase).toBe('Healthy');
   });
 
   it('an abort grows a shrunken stable before traffic returns', () => {
     const steps = [{ kind: 'setWeight', weight: 75 }, { kind: 'pause' }] as const;
-    const desk = midCanary({
+    const harness = midCanary({
       steps,
       settings: { dynamicStableScale: true, abortScaleDownDelayMs: 0 },
     });
-    desk.command({ type: 'abort' });
-    expect(told(desk.run(100))).toMatchInlineSnapshot(`
+    harness.command({ type: 'abort' });
+    expect(told(harness.run(100))).toMatchInlineSnapshot(`
       "
       200 s  v2 withdrawn, as it was aborted on request
       200 s  v1 scaled to 4 pods
@@ -85,9 +85,9 @@ describe('transcripts', () => {
   });
 
   it('blue-green selects both revisions before it narrows', () => {
-    const desk = serving({ wiring: { kind: 'blueGreen', activeService: 'active' }, steps: [] });
-    desk.command(deploy('v2'));
-    expect(told(desk.run(100))).toMatchInlineSnapshot(`
+    const harness = serving({ wiring: { kind: 'blueGreen', activeService: 'active' }, steps: [] });
+    harness.command(deploy('v2'));
+    expect(told(harness.run(100))).toMatchInlineSnapshot(`
       "
       100 s  v2 requested as revision 2
       100 s  release of v2 started, with 0 steps
@@ -119,27 +119,32 @@ describe("Argo's replica table, with dynamicStableScale", () => {
       { kind: 'setWeight', weight },
       pause,
     ] as const;
-    const desk = midCanary({ replicas: 10, steps, settings: { dynamicStableScale: true } });
-    desk.rules = 'lag';
-    desk.command({ type: 'promote' });
-    const { v1 = 0, v2 } = desk.run(100).pods;
+    const harness = midCanary({ replicas: 10, steps, settings: { dynamicStableScale: true } });
+    harness.rules = 'lag';
+    harness.command({ type: 'promote' });
+    const { v1 = 0, v2 } = harness.run(100).pods;
     expect([v2, v1]).toEqual([canary, stable]);
   });
 });
 
 describe('a wait that cannot end', () => {
   it('holds past the deadline, until an admin attests', () => {
-    const desk = midCanary({ settings: { dynamicStableScale: true, progressDeadlineMs: 60_000 } });
-    desk.rules = 'throttle';
-    desk.command({ type: 'promote' });
-    expect(desk.run(600).pods).toEqual({ v1: 3, v2: 4 });
-    expect(desk.status).toMatchObject({ phase: 'Degraded', wait: { reason: 'AWS is throttling' } });
-    desk.command({ type: 'attest', wait: 'draining v1', waitingFor: 'draining v1' });
-    desk.rules = 'queue';
-    expect(desk.run(600).pods).toEqual({ v1: 3, v2: 4 });
-    desk.rules = 'throttle';
-    expect(desk.run(600).pods).toEqual({ v2: 4 });
-    expect(desk.transcript.join()).toMatch('attestation');
+    const harness = midCanary({
+      settings: { dynamicStableScale: true, progressDeadlineMs: 60_000 },
+    });
+    harness.rules = 'throttle';
+    harness.command({ type: 'promote' });
+    expect(harness.run(600).pods).toEqual({ v1: 3, v2: 4 });
+    expect(harness.status).toMatchObject({
+      phase: 'Degraded',
+      wait: { reason: 'AWS is throttling' },
+    });
+    harness.command({ type: 'attest', wait: 'draining v1', waitingFor: 'draining v1' });
+    harness.rules = 'queue';
+    expect(harness.run(600).pods).toEqual({ v1: 3, v2: 4 });
+    harness.rules = 'throttle';
+    expect(harness.run(600).pods).toEqual({ v2: 4 });
+    expect(harness.transcript.join()).toMatch('attestation');
   });
 });
 
@@ -150,20 +155,20 @@ describe('at rest', () => {
   });
 
   it('scaling does not revive an aborted revision', () => {
-    const desk = midCanary();
-    desk.command({ type: 'abort' });
-    desk.run(100).command({ type: 'scale', replicas: 8 });
-    expect(desk.run(100).pods).toEqual({ v1: 8 });
+    const harness = midCanary();
+    harness.command({ type: 'abort' });
+    harness.run(100).command({ type: 'scale', replicas: 8 });
+    expect(harness.run(100).pods).toEqual({ v1: 8 });
   });
 });
 
 describe('with no router, a scale-down that is not written yet', () => {
   function abortUnheard() {
-    const desk = midCanary({ wiring: { kind: 'basic' }, replicas: 1 });
-    desk.isDeaf = true;
-    desk.command({ type: 'abort' });
-    expect(desk.run(1).pods).toEqual({ v1: 1 });
-    return desk;
+    const harness = midCanary({ wiring: { kind: 'basic' }, replicas: 1 });
+    harness.isDeaf = true;
+    harness.command({ type: 'abort' });
+    expect(harness.run(1).pods).toEqual({ v1: 1 });
+    return harness;
   }
 
   it('stands while the other pods serve', () => {
@@ -171,23 +176,23 @@ describe('with no router, a scale-down that is not written yet', () => {
   });
 
   it('is recalled if they fail, and made again when they recover', () => {
-    const desk = Object.assign(abortUnheard(), { broken: 'v1', isDeaf: false });
-    expect(desk.run(60).pods).toEqual({ v1: 1, v2: 1 });
-    desk.broken = undefined;
-    expect(desk.run(60).pods).toEqual({ v1: 1 });
+    const harness = Object.assign(abortUnheard(), { broken: 'v1', isDeaf: false });
+    expect(harness.run(60).pods).toEqual({ v1: 1, v2: 1 });
+    harness.broken = undefined;
+    expect(harness.run(60).pods).toEqual({ v1: 1 });
   });
 });
 
 describe('an eviction that has yet to land', () => {
   it('is not forgotten when a pod of another revision is evicted', () => {
-    const desk = midCanary({ replicas: 3 });
-    desk.command({ type: 'restart', delayMs: 0 });
+    const harness = midCanary({ replicas: 3 });
+    harness.command({ type: 'restart', delayMs: 0 });
     // Only the stable revision grows. Until it has settled, it is the canary's turn.
-    desk.run(30).command({ type: 'scale', replicas: 4 });
-    expect(desk.run(30).pods).toEqual({ v1: 5, v2: 2 });
-    desk.rules = 'lag';
-    desk.command({ type: 'abort' });
-    expect(desk.run(30).pods).toEqual({ v1: 5, v2: 2 });
-    expect(desk.transcript.filter((line) => line.includes('replaced'))).toHaveLength(2);
+    harness.run(30).command({ type: 'scale', replicas: 4 });
+    expect(harness.run(30).pods).toEqual({ v1: 5, v2: 2 });
+    harness.rules = 'lag';
+    harness.command({ type: 'abort' });
+    expect(harness.run(30).pods).toEqual({ v1: 5, v2: 2 });
+    expect(harness.transcript.filter((line) => line.includes('replaced'))).toHaveLength(2);
   });
 });

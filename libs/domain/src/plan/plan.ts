@@ -1,4 +1,4 @@
-import type { Effect, Errand, Probe } from '../effects';
+import type { Effect, MeasurementTask, Probe } from '../effects';
 import type { RolloutEvent } from '../events';
 import { WORKLOAD, type Observation } from '../observation';
 import { isRewiring, sizeOf, wiringOf, type Rollout } from '../rollout';
@@ -6,16 +6,16 @@ import { otherLane, reaches } from '../split';
 import { adoptWiring, changeWiring, isAtRest, noticeClusterAhead } from './adopt';
 import { runAnalyses } from './analyse';
 import { drainPods } from './drain-pods';
-import { dressPods } from './dress';
-import { goalOf, type Situation } from './goal';
-import { letGo } from './let-go';
+import { overlayPods } from './dress';
+import { goalOf, type PlanContext } from './goal';
+import { disown } from './let-go';
 import { degraded, record, type Moves, type PlannedWait } from './moves';
 import { isRoutedAsWanted, proveFallback } from './in-place';
 import { whyUnselected } from './reach';
 import { advanceRelease } from './release';
 import { watchPause, watchStable } from './shortfall';
 import { heedFreeze, startRelease } from './start-release';
-import { doomedPods, replacePods } from './replace-pods';
+import { podsToReplace, replacePods } from './replace-pods';
 import { safeMoves } from './safe-moves';
 import { keepServing, pruneRevisions, scaleDown, scaleUp, writeReplicaSets } from './scale';
 import {
@@ -46,7 +46,7 @@ export interface Work {
   readonly effects: readonly Effect[];
   /** The readings that the plan depends on. Those not yet taken are to be, before planning again. */
   readonly probes: readonly Probe[];
-  readonly errands: readonly Errand[];
+  readonly tasks: readonly MeasurementTask[];
   /** The most telling first. */
   readonly waits: readonly PlannedWait[];
   /** When time alone calls for another look. */
@@ -98,19 +98,19 @@ export const planSafeMoves: Planner = (state, seen, now) =>
 function collect(moves: Moves<unknown>): Plan {
   const effects: Effect[] = [];
   const probes: Probe[] = [];
-  const errands: Errand[] = [];
+  const tasks: MeasurementTask[] = [];
   const waits: PlannedWait[] = [];
   let wakeAt = Infinity;
   for (let next = moves.next(); ; next = moves.next()) {
     if (next.done) {
       waits.sort((a, b) => WAIT_ORDER.indexOf(a.step) - WAIT_ORDER.indexOf(b.step));
-      return { effects, probes, errands, waits, wakeAt, healthy: next.value === true };
+      return { effects, probes, tasks, waits, wakeAt, healthy: next.value === true };
     }
     const move = next.value;
     if ('record' in move) return move;
     if ('effect' in move) effects.push(move.effect);
     else if ('probe' in move) probes.push(move.probe);
-    else if ('errand' in move) errands.push(move.errand);
+    else if ('task' in move) tasks.push(move.task);
     else if ('wait' in move) waits.push(move.wait);
     else wakeAt = Math.min(wakeAt, move.wakeAt);
   }
@@ -126,7 +126,7 @@ function withLabelProblems(view: View): View {
 /** Returns true if the rollout is healthy. */
 function* movesOf(view: View): Moves<unknown> {
   const { state, seen } = view;
-  if (seen.disowned) return yield* letGo(view, seen.disowned);
+  if (seen.disowned) return yield* disown(view, seen.disowned);
   yield* noticeClusterAhead(view);
   for (const problem of seen.problems) yield degraded('blocked', problem);
   yield* runAnalyses(view);
@@ -155,75 +155,82 @@ function* movesOf(view: View): Moves<unknown> {
 }
 
 /** These only add capacity or send traffic to it, so they go on even when the wiring is broken. */
-function* constructiveSteps(s: Situation): Moves {
-  const { traffic } = s.state.intent;
-  yield* noticeSelectorDrift(s);
-  if (traffic) yield* noticeRouteDrift(s, traffic);
-  yield* changeWiring(s);
-  const isGoingHome = s.goal.split && !reaches(s.goal.split, otherLane(s.state.intent.home));
-  const mayShift = s.seen.problems.length === 0 || !s.state.release || isGoingHome;
-  if (traffic && s.goal.split && mayShift) yield* shiftTraffic(s, traffic, s.goal.split);
-  if (s.seen.problems.length === 0) yield* switchSelectors(s);
-  yield* scaleUp(s);
+function* constructiveSteps(ctx: PlanContext): Moves {
+  const { traffic } = ctx.state.intent;
+  yield* noticeSelectorDrift(ctx);
+  if (traffic) yield* noticeRouteDrift(ctx, traffic);
+  yield* changeWiring(ctx);
+  const isGoingHome = ctx.goal.split && !reaches(ctx.goal.split, otherLane(ctx.state.intent.home));
+  const mayShift = ctx.seen.problems.length === 0 || !ctx.state.release || isGoingHome;
+  if (traffic && ctx.goal.split && mayShift) yield* shiftTraffic(ctx, traffic, ctx.goal.split);
+  if (ctx.seen.problems.length === 0) yield* switchSelectors(ctx);
+  yield* scaleUp(ctx);
 }
 
-function* stepsThatNeedEvidence(s: Situation): Moves {
-  const { state, seen } = s;
+function* stepsThatNeedEvidence(ctx: PlanContext): Moves {
+  const { state, seen } = ctx;
   const { release, waiting, intent, config } = state;
-  if (intent.traffic) yield* verifyTraffic(s, intent.traffic);
-  yield* drainServices(s);
-  yield* takeOverUnnamed(s, s.goal.stable);
-  yield* scaleDown(s);
-  yield* replacePods(s);
+  if (intent.traffic) yield* verifyTraffic(ctx, intent.traffic);
+  yield* drainServices(ctx);
+  yield* takeOverUnnamed(ctx, ctx.goal.stable);
+  yield* scaleDown(ctx);
+  yield* replacePods(ctx);
   if (config.workloadRef && seen.workload)
-    yield* retireWorkload(s, config.workloadRef, seen.workload);
+    yield* retireWorkload(ctx, config.workloadRef, seen.workload);
   if (release) {
     if (state.stable) {
-      yield* proveFallback(s);
-      yield* watchPause(s, state.stable, release.revision);
+      yield* proveFallback(ctx);
+      yield* watchPause(ctx, state.stable, release.revision);
     }
-    yield* onceObjectIsRead(s, advanceRelease(s, release));
+    yield* onceObjectIsRead(ctx, advanceRelease(ctx, release));
   } else if (waiting) {
-    yield* onceObjectIsRead(s, startRelease(s, waiting));
+    yield* onceObjectIsRead(ctx, startRelease(ctx, waiting));
   } else {
-    yield* watchStable(s);
+    yield* watchStable(ctx);
   }
-  yield* pruneRevisions(s);
-  const isSized = sizeOf(state, s.goal.stable) === state.replicas && isSteady(s, s.goal.stable);
-  if (state.standing === 'removing' && isSized && seen.jobs.length === 0 && isAtRest(s))
+  yield* pruneRevisions(ctx);
+  const isSized =
+    sizeOf(state, ctx.goal.stable) === state.replicas && isSteady(ctx, ctx.goal.stable);
+  if (state.standing === 'removing' && isSized && seen.jobs.length === 0 && isAtRest(ctx))
     yield record({ type: 'RolloutRemoved' });
 }
 
 /** Rule 5: every write is the difference between an object and the recorded intent. */
-function* writeSteps(s: Situation): Moves {
-  const { traffic } = s.state.intent;
-  if (traffic) yield* writeRoutes(s, traffic);
-  yield* writeSelectors(s);
-  yield* writeReplicaSets(s);
-  yield* dressPods(s);
+function* writeSteps(ctx: PlanContext): Moves {
+  const { traffic } = ctx.state.intent;
+  if (traffic) yield* writeRoutes(ctx, traffic);
+  yield* writeSelectors(ctx);
+  yield* writeReplicaSets(ctx);
+  yield* overlayPods(ctx);
 }
 
-function isHealthy(s: Situation): boolean {
-  const { state, goal } = s;
-  if (state.release || state.waiting || goal.handover || isRewiring(state) || !isRoutedAsWanted(s))
+function isHealthy(ctx: PlanContext): boolean {
+  const { state, goal } = ctx;
+  if (
+    state.release ||
+    state.waiting ||
+    goal.handover ||
+    isRewiring(state) ||
+    !isRoutedAsWanted(ctx)
+  )
     return false;
   const oldPodsMatter = wiringOf(state).kind === 'basic';
   const hasOldPods = Object.keys(state.intent.sizes).some(
-    (revision) => revision !== goal.stable && livePods(s, revision).length > 0,
+    (revision) => revision !== goal.stable && livePods(ctx, revision).length > 0,
   );
   const restarting =
-    (state.restartAt ?? Infinity) <= s.now &&
-    livePods(s, goal.stable).some((pod) => pod.createdAt <= (state.restartAt ?? 0));
+    (state.restartAt ?? Infinity) <= ctx.now &&
+    livePods(ctx, goal.stable).some((pod) => pod.createdAt <= (state.restartAt ?? 0));
   // An edit of the Deployment would roll those pods, and Sluice has no say in how they go.
   const isTakingOver =
     state.config.workloadRef?.scaleDown !== 'never' &&
-    (s.seen.workload?.replicas ?? 0) + heldPods(s, WORKLOAD) > 0;
-  const replacing = restarting || doomedPods(s, goal.stable).length > 0;
+    (ctx.seen.workload?.replicas ?? 0) + heldPods(ctx, WORKLOAD) > 0;
+  const replacing = restarting || podsToReplace(ctx, goal.stable).length > 0;
   return (
-    readyPods(s, goal.stable).length >= state.replicas &&
+    readyPods(ctx, goal.stable).length >= state.replicas &&
     !replacing &&
     !isTakingOver &&
-    !s.draining.some(({ name }) => state.intent.podDrain?.pods[name]?.stage.name === 'leaving') &&
+    !ctx.draining.some(({ name }) => state.intent.podDrain?.pods[name]?.stage.name === 'leaving') &&
     !(oldPodsMatter && hasOldPods)
   );
 }

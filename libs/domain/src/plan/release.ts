@@ -5,23 +5,23 @@ import { otherLane } from '../split';
 import { duration, nameOf } from '../words';
 import { endBackground, isClearedByAnalysis, startAnalyses } from './analyse';
 import { watchDeadline } from './deadline';
-import { isPromoting, type Situation } from './goal';
+import { isPromoting, type PlanContext } from './goal';
 import { hasItsPods, isBehindItsBalancers, isRoutedAsWanted } from './in-place';
 import { record, wait, type Moves } from './moves';
 import { settleMs } from './view';
 
-export function* advanceRelease(s: Situation, release: Release): Moves {
-  const { state } = s;
+export function* advanceRelease(ctx: PlanContext, release: Release): Moves {
+  const { state } = ctx;
   const { revision } = release;
   const step = release.steps[release.step];
   const isInPlace =
-    isRoutedAsWanted(s) &&
-    hasItsPods(s, revision) &&
-    (yield* isInForce(s, release)) &&
-    (state.stable !== undefined || (yield* isBehindItsBalancers(s, revision)));
+    isRoutedAsWanted(ctx) &&
+    hasItsPods(ctx, revision) &&
+    (yield* isInForce(ctx, release)) &&
+    (state.stable !== undefined || (yield* isBehindItsBalancers(ctx, revision)));
   // A pause can hold back a step's traffic, and its analysis must wait for that.
   const isStarted = yield* startAnalyses(
-    s,
+    ctx,
     release,
     isInPlace && !(isHeld(state) && isPromoting(release)),
   );
@@ -38,7 +38,7 @@ export function* advanceRelease(s: Situation, release: Release): Moves {
       'the rollout is paused until it is resumed or promoted',
       Infinity,
     );
-  } else if (step?.kind === 'pause' && s.now < release.stepAt + (step.durationMs ?? Infinity)) {
+  } else if (step?.kind === 'pause' && ctx.now < release.stepAt + (step.durationMs ?? Infinity)) {
     const { durationMs } = step;
     const reason =
       durationMs === undefined ? 'waits for a promotion' : `lasts ${duration(durationMs)}`;
@@ -49,7 +49,7 @@ export function* advanceRelease(s: Situation, release: Release): Moves {
       release.stepAt + (durationMs ?? Infinity),
     );
   } else if (!isStarted || (!isInPlace && step?.kind !== 'pause')) {
-    yield* watchDeadline(s, release);
+    yield* watchDeadline(ctx, release);
   } else if (isCleared && isPromoting(release)) {
     const { home } = state.intent;
     const swaps = state.stable && layoutOf(wiringOf(state)).swaps;
@@ -62,14 +62,14 @@ export function* advanceRelease(s: Situation, release: Release): Moves {
 }
 
 /** A rule that has been read back takes a while to carry requests, which matters to whoever judges them. */
-function* isInForce(s: Situation, release: Release): Moves<boolean> {
-  const stage = s.state.intent.traffic?.stage;
-  const isReadBack = s.seen.routes.some(({ readBack }) => readBack);
-  if (stage?.name !== 'verified' || !isReadBack || !s.state.stable) return true;
+function* isInForce(ctx: PlanContext, release: Release): Moves<boolean> {
+  const stage = ctx.state.intent.traffic?.stage;
+  const isReadBack = ctx.seen.routes.some(({ readBack }) => readBack);
+  if (stage?.name !== 'verified' || !isReadBack || !ctx.state.stable) return true;
   const isJudged =
     isPromoting(release) || release.steps.slice(release.step, release.step + 2).some(isGate);
-  const until = stage.at + settleMs(s);
-  if (!isJudged || until <= s.now) return true;
+  const until = stage.at + settleMs(ctx);
+  if (!isJudged || until <= ctx.now) return true;
   yield { wakeAt: until };
   return false;
 }

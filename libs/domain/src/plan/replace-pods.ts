@@ -4,7 +4,7 @@ import { includes, sizeOf, type Hash } from '../rollout';
 import { count, nameOf } from '../words';
 import { capacityOf } from './capacity';
 import { drainStarted, needsDrain } from './drain-pods';
-import type { Situation } from './goal';
+import type { PlanContext } from './goal';
 import { degraded, record, wait, type Moves } from './moves';
 import { isRolling, unnamedBackendsOf } from './reach';
 import { sparePods } from './rolling';
@@ -19,8 +19,8 @@ import {
   membersOf,
   readyPods,
   selectsOf,
+  type View,
 } from './view';
-import type { View } from './view';
 
 // Creation times are whole seconds. Acting sooner would doom the replacements too.
 const CREATION_TIME_STEP_MS = 1000;
@@ -45,56 +45,56 @@ export function isOrphaned(view: View, pod: PodFact): boolean {
 }
 
 /** Only revisions with a future are worth new pods. */
-export function doomedPods(s: Situation, revision: Hash): readonly PodFact[] {
-  if (revision !== s.goal.stable && revision !== s.goal.candidate) return [];
-  return livePods(s, revision).filter((pod) => causeOf(s, pod));
+export function podsToReplace(ctx: PlanContext, revision: Hash): readonly PodFact[] {
+  if (revision !== ctx.goal.stable && revision !== ctx.goal.candidate) return [];
+  return livePods(ctx, revision).filter((pod) => causeOf(ctx, pod));
 }
 
 /** Replacements come first, `maxUnavailable` at a time, so that no pod is ever missing. */
-export function surgeFor(s: Situation, revision: Hash): number {
-  const batch = amountOf(s.state.config.settings.maxUnavailable, s.state.replicas, 'down');
-  const serving = doomedPods(s, revision).filter((pod) => pod.containersReady);
-  const evicting = serving.filter((pod) => isEvicting(s, pod));
+export function surgeFor(ctx: PlanContext, revision: Hash): number {
+  const batch = amountOf(ctx.state.config.settings.maxUnavailable, ctx.state.replicas, 'down');
+  const serving = podsToReplace(ctx, revision).filter((pod) => pod.containersReady);
+  const evicting = serving.filter((pod) => isEvicting(ctx, pod));
   return Math.min(serving.length, Math.max(1, batch, evicting.length));
 }
 
-export function sizeWithSurge(s: Situation, revision: Hash): number {
-  const size = targetSize(s, revision);
-  return size && size + surgeFor(s, revision);
+export function sizeWithSurge(ctx: PlanContext, revision: Hash): number {
+  const size = targetSize(ctx, revision);
+  return size && size + surgeFor(ctx, revision);
 }
 
 /** Rule 8: an eviction that has been sent may still land, and no stamp on a ReplicaSet stops it. */
-export function leastSize(s: Situation, revision: Hash): number {
-  const evicting = livePods(s, revision).filter((pod) => isEvicting(s, pod)).length;
-  const needed = targetSize(s, revision);
-  return Math.max(sizeWithSurge(s, revision), evicting > 0 && needed > 0 ? needed + evicting : 0);
+export function leastSize(ctx: PlanContext, revision: Hash): number {
+  const evicting = livePods(ctx, revision).filter((pod) => isEvicting(ctx, pod)).length;
+  const needed = targetSize(ctx, revision);
+  return Math.max(sizeWithSurge(ctx, revision), evicting > 0 && needed > 0 ? needed + evicting : 0);
 }
 
-export function* replacePods(s: Situation): Moves {
-  const { restartAt = -Infinity } = s.state;
-  if (s.now < restartAt + CREATION_TIME_STEP_MS)
+export function* replacePods(ctx: PlanContext): Moves {
+  const { restartAt = -Infinity } = ctx.state;
+  if (ctx.now < restartAt + CREATION_TIME_STEP_MS)
     yield { wakeAt: restartAt + CREATION_TIME_STEP_MS };
-  for (const revision of [s.goal.stable, s.goal.candidate ?? []].flat()) {
-    const doomed = doomedPods(s, revision);
+  for (const revision of [ctx.goal.stable, ctx.goal.candidate ?? []].flat()) {
+    const outdated = podsToReplace(ctx, revision);
     // One that is being evicted, or can never be Ready, covers for no other, so it goes before them.
     const pod =
-      doomed.find((each) => !each.containersReady) ??
-      doomed.find((each) => isEvicting(s, each)) ??
-      doomed.find((each) => isOrphaned(s, each)) ??
-      doomed[0];
-    const cause = pod && causeOf(s, pod);
+      outdated.find((each) => !each.containersReady) ??
+      outdated.find((each) => isEvicting(ctx, each)) ??
+      outdated.find((each) => isOrphaned(ctx, each)) ??
+      outdated[0];
+    const cause = pod && causeOf(ctx, pod);
     // A revision that is above its size is being kept for the sake of others. Let it shrink first.
-    const size = sizeOf(s.state, revision);
-    if (!pod || !cause || size === 0 || size > leastSize(s, revision)) continue;
-    const activity = `replacing the pods of ${nameOf(s.state, revision)}`;
-    if (pod.containersReady && !(yield* isCovered(s, revision, pod, activity))) continue;
-    const drains = pod.containersReady && needsDrain(s, pod);
-    if (drains && !(yield* isWithinDisruptionBudget(s, pod, activity))) return;
-    if (!isEvicting(s, pod))
-      yield record({ type: 'PodReplaced', pod: pod.name, revision, cause, ...pendingOf(s) });
-    if (drains) yield record(drainStarted(s, revision, [pod]));
+    const size = sizeOf(ctx.state, revision);
+    if (!pod || !cause || size === 0 || size > leastSize(ctx, revision)) continue;
+    const activity = `replacing the pods of ${nameOf(ctx.state, revision)}`;
+    if (pod.containersReady && !(yield* isCovered(ctx, revision, pod, activity))) continue;
+    const drains = pod.containersReady && needsDrain(ctx, pod);
+    if (drains && !(yield* isWithinDisruptionBudget(ctx, pod, activity))) return;
+    if (!isEvicting(ctx, pod))
+      yield record({ type: 'PodReplaced', pod: pod.name, revision, cause, ...pendingOf(ctx) });
+    if (drains) yield record(drainStarted(ctx, revision, [pod]));
     yield { effect: { kind: 'evictPod', pod: pod.name } };
-    yield wait('scale-down', activity, `${count(doomed.length, 'pod')} to go`);
+    yield wait('scale-down', activity, `${count(outdated.length, 'pod')} to go`);
     // One at a time, across both revisions.
     return;
   }
@@ -116,22 +116,27 @@ function pendingOf(view: View): { pending?: readonly string[] } {
 }
 
 /** Rule 7: with no room for a replacement, under a full quota, a pod goes first. Never the last. */
-function podsToKeep(s: Situation, revision: Hash): number {
-  const size = targetSize(s, revision);
-  if (!isOverQuota(s, revision)) return size;
-  return Math.max(1, size - podsToMakeRoom(s));
+function podsToKeep(ctx: PlanContext, revision: Hash): number {
+  const size = targetSize(ctx, revision);
+  if (!isOverQuota(ctx, revision)) return size;
+  return Math.max(1, size - podsToMakeRoom(ctx));
 }
 
 /** Rule 1: the pods that take over from this one have settled behind everything that reaches it. */
-function* isCovered(s: Situation, revision: Hash, pod: PodFact, activity: string): Moves<boolean> {
-  const pods = podsToKeep(s, revision);
+function* isCovered(
+  ctx: PlanContext,
+  revision: Hash,
+  pod: PodFact,
+  activity: string,
+): Moves<boolean> {
+  const pods = podsToKeep(ctx, revision);
   const among = (other: PodFact): boolean => other !== pod;
-  if (!isSteady(s, revision) || readyPods(s, revision).filter(among).length < pods) {
-    const refusal = s.seen.replicaSets[revision]?.trouble;
+  if (!isSteady(ctx, revision) || readyPods(ctx, revision).filter(among).length < pods) {
+    const refusal = ctx.seen.replicaSets[revision]?.trouble;
     const reason = refusal
       ? `a replacement cannot be made (${refusal})`
       : 'a replacement is not ready yet';
-    const isStuck = targetSize(s, revision) === 1 && isOverQuota(s, revision);
+    const isStuck = targetSize(ctx, revision) === 1 && isOverQuota(ctx, revision);
     yield isStuck
       ? degraded(activity, `${reason}; raise the quota, or delete the only pod yourself`)
       : wait('scale-up', activity, reason);
@@ -139,28 +144,28 @@ function* isCovered(s: Situation, revision: Hash, pod: PodFact, activity: string
   }
   // A rolling release may have counted on the surge, and given up another pod for it already.
   const isInBudget =
-    !isRolling(s) ||
-    pods < targetSize(s, revision) ||
-    (yield* sparePods(s)) >= Number(!isEvicting(s, pod));
+    !isRolling(ctx) ||
+    pods < targetSize(ctx, revision) ||
+    (yield* sparePods(ctx)) >= Number(!isEvicting(ctx, pod));
   if (!isInBudget) {
     yield wait('scale-up', activity, 'too few other pods have settled');
     return false;
   }
-  const members = membersOf(s).filter(
-    (member) => isExposed(s, member) && includes(selectsOf(s, member), revision),
+  const members = membersOf(ctx).filter(
+    (member) => isExposed(ctx, member) && includes(selectsOf(ctx, member), revision),
   );
   let covered = true;
   // Behind any other, a pod has been Ready for as long as behind its own lane.
-  const unnamed = unnamedBackendsOf(s, revision).filter(
-    (backend) => members.length === 0 || s.seen.balanced.includes(backend),
+  const unnamed = unnamedBackendsOf(ctx, revision).filter(
+    (backend) => members.length === 0 || ctx.seen.balanced.includes(backend),
   );
   for (const backend of [...members.map((member) => member.backend), ...unnamed]) {
-    const capacity = yield* capacityOf(s, {
+    const capacity = yield* capacityOf(ctx, {
       backend,
       revision,
       pods,
       among,
-      live: false,
+      alreadyServing: false,
       returning: false,
     });
     if (capacity.pods >= pods) continue;

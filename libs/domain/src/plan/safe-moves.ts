@@ -6,8 +6,8 @@ import { isOnly, sizeOf, wiringOf, type Hash, type Rollout } from '../rollout';
 import { otherLane, reaches } from '../split';
 import { adoptWiring, noticeClusterAhead } from './adopt';
 import { drainPods, drainStarted } from './drain-pods';
-import { dressPods } from './dress';
-import { goalOf, type Situation } from './goal';
+import { overlayPods } from './dress';
+import { goalOf, type PlanContext } from './goal';
 import { degraded, record, type Moves } from './moves';
 import { isRolling } from './reach';
 import { leastSize } from './replace-pods';
@@ -33,11 +33,11 @@ export function* safeMoves(view: View): Moves {
     yield* adoptWiring(view);
   const stable = state.stable ?? state.release?.revision;
   if (state.standing === 'held' || !state.intent.wiring || !stable) return yield* keepServing(view);
-  const s = { ...view, goal: goalOf(view, stable) };
+  const ctx = { ...view, goal: goalOf(view, stable) };
   // In a hand-back the stable revision has all the traffic already.
-  if (!state.release && (state.compensating || !s.goal.handover)) yield* goBack(s);
-  yield* scaleUp(s);
-  yield* writeReplicaSets(s, 'keep');
+  if (!state.release && (state.compensating || !ctx.goal.handover)) yield* goBack(ctx);
+  yield* scaleUp(ctx);
+  yield* writeReplicaSets(ctx, 'keep');
 }
 
 /** The revisions that were cut short, and still have pods. */
@@ -51,39 +51,40 @@ function withdrawn({ state, seen, draining }: View): readonly Hash[] {
     .map(({ hash }) => hash);
 }
 
-function* goBack(s: Situation): Moves {
-  const { state, seen, goal } = s;
+function* goBack(ctx: PlanContext): Moves {
+  const { state, seen, goal } = ctx;
   const { traffic } = state.intent;
   const isWired = seen.problems.length === 0;
   // A scale-down that is never written would keep the stable ReplicaSet from counting as steady.
   const { replicas = 0 } = seen.replicaSets[goal.stable] ?? {};
-  if (replicas > sizeOf(state, goal.stable) && withdrawn(s).length > 0)
-    yield resize(s, goal.stable, replicas);
-  yield* noticeSelectorDrift(s);
+  if (replicas > sizeOf(state, goal.stable) && withdrawn(ctx).length > 0)
+    yield resize(ctx, goal.stable, replicas);
+  yield* noticeSelectorDrift(ctx);
   if (traffic && goal.split) {
-    yield* noticeRouteDrift(s, traffic);
-    yield* shiftTraffic(s, traffic, goal.split);
-    if (isWired) yield* verifyTraffic(s, traffic);
-    yield* writeRoutes(s, traffic);
+    yield* noticeRouteDrift(ctx, traffic);
+    yield* shiftTraffic(ctx, traffic, goal.split);
+    if (isWired) yield* verifyTraffic(ctx, traffic);
+    yield* writeRoutes(ctx, traffic);
   }
-  if (isWired) yield* switchSelectors(s);
-  if (isWired) yield* drainServices(s);
-  if (isWired && wiringOf(state).kind === 'basic') yield* takeOutOfServices(s);
-  yield* writeSelectors(s);
-  yield* dressPods(s);
+  if (isWired) yield* switchSelectors(ctx);
+  if (isWired) yield* drainServices(ctx);
+  if (isWired && wiringOf(state).kind === 'basic') yield* takeOutOfServices(ctx);
+  yield* writeSelectors(ctx);
+  yield* overlayPods(ctx);
 }
 
 /** With no router a pod has requests for as long as a Service selects it. These go on running. */
-function* takeOutOfServices(s: Situation): Moves {
-  for (const revision of withdrawn(s)) {
-    const size = sizeOf(s.state, revision);
-    const least = leastSize(s, revision);
-    const next = size > least && isRolling(s) ? yield* smallestSafeSize(s, revision, least) : least;
-    if (next < size) yield resize(s, revision, next);
-    const surplus = livePods(s, revision).slice(size);
-    if (surplus.length > 0) yield record(drainStarted(s, revision, surplus));
+function* takeOutOfServices(ctx: PlanContext): Moves {
+  for (const revision of withdrawn(ctx)) {
+    const size = sizeOf(ctx.state, revision);
+    const least = leastSize(ctx, revision);
+    const next =
+      size > least && isRolling(ctx) ? yield* smallestSafeSize(ctx, revision, least) : least;
+    if (next < size) yield resize(ctx, revision, next);
+    const surplus = livePods(ctx, revision).slice(size);
+    if (surplus.length > 0) yield record(drainStarted(ctx, revision, surplus));
   }
-  if (withdrawn(s).length > 0) yield* drainPods(s, 'keep');
+  if (withdrawn(ctx).length > 0) yield* drainPods(ctx, 'keep');
 }
 
 /** Whether every route and selector that carries live requests is written to send them to the stable revision. */
@@ -91,18 +92,18 @@ export function isBackOnStable(state: Rollout, seen: Observation, now: number): 
   const view = viewOf(state, seen, now);
   const { stable, intent } = state;
   if (stable === undefined || !intent.wiring) return false;
-  const s = { ...view, goal: goalOf(view, stable) };
+  const ctx = { ...view, goal: goalOf(view, stable) };
   const { traffic, home } = intent;
   const isRouted =
     !traffic ||
-    (!reaches(traffic.split, s.goal.handover ? home : otherLane(home)) &&
+    (!reaches(traffic.split, ctx.goal.handover ? home : otherLane(home)) &&
       seen.routes.every((route) => isRouteWritten(route, traffic)));
-  const isSelected = [...membersOf(s, home), ...membersOf(s, 'active')].every(
-    (member) => isOnly(selectsOf(s, member), stable) && isSelectorWritten(s, member.backend),
+  const isSelected = [...membersOf(ctx, home), ...membersOf(ctx, 'active')].every(
+    (member) => isOnly(selectsOf(ctx, member), stable) && isSelectorWritten(ctx, member.backend),
   );
   const areOut =
     intent.wiring.kind !== 'basic' ||
-    (withdrawn(s).every((revision) => livePods(s, revision).length === 0) &&
-      s.draining.every((pod) => !pod.hasServingLabel && pod.drainEpoch !== undefined));
-  return isRouted && (isSelected || s.goal.handover) && areOut;
+    (withdrawn(ctx).every((revision) => livePods(ctx, revision).length === 0) &&
+      ctx.draining.every((pod) => !pod.hasServingLabel && pod.drainEpoch !== undefined));
+  return isRouted && (isSelected || ctx.goal.handover) && areOut;
 }

@@ -4,8 +4,8 @@ import { revisionOf, sizeOf, type Hash } from '../rollout';
 import { duration, nameOf } from '../words';
 import { describeReadiness } from './capacity';
 import { drainSurplus } from './drain-pods';
-import { dressOf, isTemplateDressed } from './dress';
-import type { Situation } from './goal';
+import { overlayOf, isTemplateOverlaid } from './dress';
+import type { PlanContext } from './goal';
 import { record, wait, type Move, type Moves } from './moves';
 import { isRolling } from './reach';
 import { leastSize, sizeWithSurge } from './replace-pods';
@@ -22,7 +22,7 @@ import {
 } from './view';
 
 /** Oldest first, with the stable and then the candidate revision last. */
-function revisionsInPlay({ state, goal }: Situation): readonly Hash[] {
+function revisionsInPlay({ state, goal }: PlanContext): readonly Hash[] {
   const others = Object.keys(state.intent.sizes).filter(
     (revision) =>
       sizeOf(state, revision) > 0 && revision !== goal.stable && revision !== goal.candidate,
@@ -30,31 +30,32 @@ function revisionsInPlay({ state, goal }: Situation): readonly Hash[] {
   return [...others, goal.stable, ...(goal.candidate ? [goal.candidate] : [])];
 }
 
-export function* scaleUp(s: Situation): Moves {
-  const rolls = isRolling(s);
-  if (rolls) yield* recallScaleDowns(s);
-  for (const revision of revisionsInPlay(s)) {
-    const size = sizeOf(s.state, revision);
-    const target = sizeWithSurge(s, revision);
-    const next = rolls && size < target ? Math.min(target, size + roomToGrow(s, revision)) : target;
-    if (next > size && !awaitsSelector(s, revision)) yield resize(s, revision, next);
-    yield* awaitMinReady(s, revision);
-    const ready = readyPods(s, revision).length;
+export function* scaleUp(ctx: PlanContext): Moves {
+  const rolls = isRolling(ctx);
+  if (rolls) yield* recallScaleDowns(ctx);
+  for (const revision of revisionsInPlay(ctx)) {
+    const size = sizeOf(ctx.state, revision);
+    const target = sizeWithSurge(ctx, revision);
+    const next =
+      rolls && size < target ? Math.min(target, size + roomToGrow(ctx, revision)) : target;
+    if (next > size && !awaitsSelector(ctx, revision)) yield resize(ctx, revision, next);
+    yield* awaitMinReady(ctx, revision);
+    const ready = readyPods(ctx, revision).length;
     if (
       ready < Math.min(size, target) &&
-      (revision === s.goal.stable || revision === s.goal.candidate)
+      (revision === ctx.goal.stable || revision === ctx.goal.candidate)
     ) {
-      const reason = describeReadiness(s, revision, ready, Math.min(size, target));
-      yield wait('scale-up', `scaling up ${nameOf(s.state, revision)}`, reason);
+      const reason = describeReadiness(ctx, revision, ready, Math.min(size, target));
+      yield wait('scale-up', `scaling up ${nameOf(ctx.state, revision)}`, reason);
     }
   }
 }
 
 /** A worker may die between a decision and its write, and the next one finds another world. */
-function* recallScaleDowns(s: Situation): Moves {
-  for (const revision of Object.keys(s.state.intent.sizes)) {
-    const size = sizeToKeep(s, revision);
-    if (size !== undefined) yield resize(s, revision, size);
+function* recallScaleDowns(ctx: PlanContext): Moves {
+  for (const revision of Object.keys(ctx.state.intent.sizes)) {
+    const size = sizeToKeep(ctx, revision);
+    if (size !== undefined) yield resize(ctx, revision, size);
   }
 }
 
@@ -67,30 +68,31 @@ function* awaitMinReady(view: View, revision: Hash): Moves {
 }
 
 /** A pod gets its readiness gates at birth, from the Services that select it then. */
-function awaitsSelector(s: Situation, revision: Hash): boolean {
+function awaitsSelector(ctx: PlanContext, revision: Hash): boolean {
   return (
-    revision === s.goal.candidate &&
-    membersOf(s).some(
-      (member) => selectsOf(s, member).includes(revision) && !isSelectorWritten(s, member.backend),
+    revision === ctx.goal.candidate &&
+    membersOf(ctx).some(
+      (member) =>
+        selectsOf(ctx, member).includes(revision) && !isSelectorWritten(ctx, member.backend),
     )
   );
 }
 
-export function* scaleDown(s: Situation): Moves {
-  const rolls = isRolling(s);
-  for (const revision of revisionsInPlay(s)) {
-    const size = sizeOf(s.state, revision);
-    const least = leastSize(s, revision);
-    const target = rolls ? withinSurge(s, revision, least) : least;
-    const next = rolls && size > target ? yield* smallestSafeSize(s, revision, target) : target;
-    if (next < size) yield resize(s, revision, next);
-    const until = retainedUntil(s, revision);
-    if (until > s.now) {
+export function* scaleDown(ctx: PlanContext): Moves {
+  const rolls = isRolling(ctx);
+  for (const revision of revisionsInPlay(ctx)) {
+    const size = sizeOf(ctx.state, revision);
+    const least = leastSize(ctx, revision);
+    const target = rolls ? withinSurge(ctx, revision, least) : least;
+    const next = rolls && size > target ? yield* smallestSafeSize(ctx, revision, target) : target;
+    if (next < size) yield resize(ctx, revision, next);
+    const until = retainedUntil(ctx, revision);
+    if (until > ctx.now) {
       const reason =
         until === Infinity
           ? 'abortScaleDownDelaySeconds is 0'
-          : `its delay ends in ${duration(until - s.now)}`;
-      yield wait('scale-down', `keeping the pods of ${nameOf(s.state, revision)}`, reason, until);
+          : `its delay ends in ${duration(until - ctx.now)}`;
+      yield wait('scale-down', `keeping the pods of ${nameOf(ctx.state, revision)}`, reason, until);
     }
   }
 }
@@ -136,11 +138,11 @@ export function* writeReplicaSets(view: View, only?: 'keep' | 'grow'): Moves {
       fact.epoch < epoch ||
       fact.isUnclaimed ||
       fact.revision.number !== revision.number ||
-      !isTemplateDressed(view, hash)
+      !isTemplateOverlaid(view, hash)
     ) {
       // What a held rollout's pods should carry is not known, so its template stays as it is.
-      const dress = state.standing === 'held' ? undefined : dressOf(view, hash);
-      const write = { revision, of, epoch, dress };
+      const overlay = state.standing === 'held' ? undefined : overlayOf(view, hash);
+      const write = { revision, of, epoch, overlay };
       yield {
         effect: { kind: 'writeReplicaSet', ...write, replicas: replicas + heldPods(view, hash) },
       };
@@ -149,8 +151,8 @@ export function* writeReplicaSets(view: View, only?: 'keep' | 'grow'): Moves {
 }
 
 /** Forgets the oldest empty revisions past `revisionHistoryLimit`, then deletes their ReplicaSets. */
-export function* pruneRevisions(s: Situation): Moves {
-  const { state, seen } = s;
+export function* pruneRevisions(ctx: PlanContext): Moves {
+  const { state, seen } = ctx;
   for (const { hash } of historyOf(state).slice(state.config.settings.revisionHistoryLimit)) {
     const mentioned = Object.values(state.intent.selections).some(
       ({ selects, leaving }) =>
@@ -159,8 +161,8 @@ export function* pruneRevisions(s: Situation): Moves {
     const empty =
       sizeOf(state, hash) === 0 &&
       !seen.replicaSets[hash]?.replicas &&
-      livePods(s, hash).length === 0 &&
-      !s.draining.some((pod) => pod.revision === hash);
+      livePods(ctx, hash).length === 0 &&
+      !ctx.draining.some((pod) => pod.revision === hash);
     if (empty && !mentioned) yield record({ type: 'RevisionPruned', revision: hash });
   }
   for (const [revision, fact] of Object.entries(seen.replicaSets)) {

@@ -2,7 +2,7 @@ import { layoutOf } from '../layout';
 import { revisionOf, revisionOn, wiringOf, type Hash, type Waiting } from '../rollout';
 import { LANES, otherLane, reaches } from '../split';
 import { nameOf } from '../words';
-import type { Situation } from './goal';
+import type { PlanContext } from './goal';
 import { degraded, record, wait, type Moves } from './moves';
 import { whyUnselected } from './reach';
 import { isWayBack } from './rollback-window';
@@ -30,10 +30,10 @@ export function* heedFreeze(view: View, waiting: Waiting): Moves {
 }
 
 /** Rule 4: a waiting revision starts when the lane that it will use has drained. */
-export function* startRelease(s: Situation, waiting: Waiting): Moves {
-  const { state, goal } = s;
+export function* startRelease(ctx: PlanContext, waiting: Waiting): Moves {
+  const { state, goal } = ctx;
   const activity = `holding ${nameOf(state, waiting.revision)}`;
-  if (isChangingWiring(s) || freezeOnWaiting(s)) return;
+  if (isChangingWiring(ctx) || freezeOnWaiting(ctx)) return;
   if (state.paused) {
     yield wait(
       'pause',
@@ -43,45 +43,45 @@ export function* startRelease(s: Situation, waiting: Waiting): Moves {
     );
     return;
   }
-  const problem = whyUnselected(s, waiting.revision);
+  const problem = whyUnselected(ctx, waiting.revision);
   if (problem) return yield degraded(activity, problem);
   const { home } = state.intent;
   const spare = otherLane(home);
-  const laneIsFree = isDrained(s, spare) || laneHolds(s, spare, waiting.revision);
-  if (!goal.split || (laneHolds(s, home, goal.stable) && laneIsFree)) {
+  const laneIsFree = isDrained(ctx, spare) || laneHolds(ctx, spare, waiting.revision);
+  if (!goal.split || (laneHolds(ctx, home, goal.stable) && laneIsFree)) {
     const { steps, analyses = {} } = state.config;
     const course =
-      waiting.full || isWayBack(s, waiting.revision) ? { steps: [] } : { steps, analyses };
+      waiting.full || isWayBack(ctx, waiting.revision) ? { steps: [] } : { steps, analyses };
     yield record({ type: 'ReleaseStarted', revision: waiting.revision, ...course });
   }
-  yield* replaceDeadFallback(s, waiting);
+  yield* replaceDeadFallback(ctx, waiting);
 }
 
 /** Rule 7: when only the other lane can serve, or grow, it becomes the fallback. */
-function* replaceDeadFallback(s: Situation, waiting: Waiting): Moves {
-  const { state, goal } = s;
-  const isLost = isDead(s, goal.stable);
-  if (!isLost && !cannotFill(s, goal.stable)) return;
+function* replaceDeadFallback(ctx: PlanContext, waiting: Waiting): Moves {
+  const { state, goal } = ctx;
+  const isLost = isDead(ctx, goal.stable);
+  if (!isLost && !cannotFill(ctx, goal.stable)) return;
   // Two that cannot fill would take turns for ever, so a former stable is not tried again.
   const canGrow = (revision: Hash): boolean =>
-    missingPods(s, revision) === 0 && revisionOf(state, revision).retired?.as !== 'replaced';
-  const splits = [state.intent.traffic?.split, ...s.seen.routes.map(({ seen }) => seen)];
+    missingPods(ctx, revision) === 0 && revisionOf(state, revision).retired?.as !== 'replaced';
+  const splits = [state.intent.traffic?.split, ...ctx.seen.routes.map(({ seen }) => seen)];
   const lane = LANES.find((each) => {
-    const revision = revisionOn(s.state, each);
+    const revision = revisionOn(ctx.state, each);
     const isNeeded =
       each === state.intent.home || splits.some((split) => split && reaches(split, each));
     return (
       isNeeded &&
       revision &&
       revision !== goal.stable &&
-      hasServingPod(s, revision) &&
+      hasServingPod(ctx, revision) &&
       (isLost || canGrow(revision))
     );
   });
-  const revision = lane && revisionOn(s.state, lane);
+  const revision = lane && revisionOn(ctx.state, lane);
   if (!lane || !revision) return;
-  const sureAt = waiting.since + settleMs(s);
-  if (s.now < sureAt) yield { wakeAt: sureAt };
+  const sureAt = waiting.since + settleMs(ctx);
+  if (ctx.now < sureAt) yield { wakeAt: sureAt };
   else
     yield record({
       type: 'FallbackReplaced',

@@ -58,7 +58,7 @@ export function* takeOverUnnamed(view: View, stable: Hash): Moves {
     .flatMap((each) => backendsRestingOn(view, each));
   for (const backend of new Set(backends)) {
     const pods = podsToTakeOver(view, stable);
-    const demand = { backend, revision: stable, pods, live: false, returning: true };
+    const demand = { backend, revision: stable, pods, alreadyServing: false, returning: true };
     const { reason, until } = yield* capacityOf(view, demand);
     const activity = `handing ${backend} over to ${nameOf(state, stable)}`;
     yield wait('selector-switch', activity, reason, until);

@@ -1,8 +1,16 @@
 import { same } from '../fingerprint';
 import type { RouteFact } from '../observation';
 import { podsFor } from '../replicas';
-import { anchorOf, isOnly, selectionOf, sizeOf, splitsInForce, revisionOn } from '../rollout';
-import type { Hash, Traffic } from '../rollout';
+import {
+  anchorOf,
+  isOnly,
+  revisionOn,
+  selectionOf,
+  sizeOf,
+  splitsInForce,
+  type Hash,
+  type Traffic,
+} from '../rollout';
 import {
   LANES,
   markedWeights,
@@ -12,11 +20,13 @@ import {
   sameSplit,
   shareOf,
   weightsFor,
+  type Lane,
+  type Split,
+  type Target,
 } from '../split';
-import type { Lane, Split, Target } from '../split';
 import { nameOf } from '../words';
 import { capacityOf, type Capacity } from './capacity';
-import type { Situation } from './goal';
+import type { PlanContext } from './goal';
 import { nextSplit, whyHeaderRulesWait } from './header-rules';
 import { record, wait, type Moves } from './moves';
 import { acceptedShortfall, cannotFill, missingPods } from './shortfall';
@@ -24,7 +34,7 @@ import { podsToProceed } from './sizing';
 import { hasServingPod, isDead, isExposed, isSelectorWritten, membersOf, readyPods } from './view';
 
 /** Rule 2 counts every weight that anyone has written, so another writer's joins those in force. */
-export function* noticeRouteDrift({ seen }: Situation, traffic: Traffic): Moves {
+export function* noticeRouteDrift({ seen }: PlanContext, traffic: Traffic): Moves {
   for (const route of seen.routes.filter(({ matches }) => !matches)) {
     const { name } = traffic.stage;
     const overwritten = name !== 'drifted' && (name !== 'intended' || route.epoch >= traffic.epoch);
@@ -43,18 +53,18 @@ function isAccountedFor(seen: Split, traffic: Traffic): boolean {
 }
 
 /** Moves traffic to the goal once the lanes that gain can serve it, or as far back as they can. */
-export function* shiftTraffic(s: Situation, traffic: Traffic, goal: Target): Moves {
+export function* shiftTraffic(ctx: PlanContext, traffic: Traffic, goal: Target): Moves {
   const drifted = traffic.stage.name === 'drifted';
   if (!drifted && sameSplit(goal, traffic.split)) return;
-  const shortfall = yield* shiftIfServed(s, traffic, goal);
-  const { home } = s.state.intent;
+  const shortfall = yield* shiftIfServed(ctx, traffic, goal);
+  const { home } = ctx.state.intent;
   if (shortfall.lane === home && shareOf(goal.weights, home) === 1) {
-    yield* returnInPart(s, traffic, goal, shortfall.pods);
+    yield* returnInPart(ctx, traffic, goal, shortfall.pods);
   }
-  if (drifted) yield* shiftIfServed(s, traffic, traffic.split);
-  const to = nameOf(s.state, holderOf(s, shortfall.lane) ?? s.goal.stable);
+  if (drifted) yield* shiftIfServed(ctx, traffic, traffic.split);
+  const to = nameOf(ctx.state, holderOf(ctx, shortfall.lane) ?? ctx.goal.stable);
   const activity = `moving ${percentOf(goal.weights, shortfall.lane)}% of traffic to ${to}`;
-  const isStuck = shortfall.lane === home && cannotFill(s, s.goal.stable);
+  const isStuck = shortfall.lane === home && cannotFill(ctx, ctx.goal.stable);
   const advice = isStuck
     ? '; the canary keeps its share until you mend those, scale down, raise maxUnavailable or release a fix'
     : '';
@@ -63,32 +73,32 @@ export function* shiftTraffic(s: Situation, traffic: Traffic, goal: Target): Mov
 
 type Shortfall = Capacity & { readonly lane: Lane };
 
-function* shiftIfServed(s: Situation, traffic: Traffic, target: Target): Moves<Shortfall> {
-  const split = nextSplit(s, traffic, target);
-  const { home } = s.state.intent;
+function* shiftIfServed(ctx: PlanContext, traffic: Traffic, target: Target): Moves<Shortfall> {
+  const split = nextSplit(ctx, traffic, target);
+  const { home } = ctx.state.intent;
   if (!split)
     return {
       lane: reaches(target, otherLane(home)) ? otherLane(home) : home,
       pods: 0,
-      reason: whyHeaderRulesWait(s),
+      reason: whyHeaderRulesWait(ctx),
     };
-  for (const lane of risingLanes(s.seen.routes, traffic, split)) {
-    const needed = podsNeeded(s, lane, split);
-    const capacity = yield* laneCapacity(s, traffic, lane, split, needed);
+  for (const lane of risingLanes(ctx.seen.routes, traffic, split)) {
+    const needed = podsNeeded(ctx, lane, split);
+    const capacity = yield* laneCapacity(ctx, traffic, lane, split, needed);
     if (capacity.pods < needed) return { ...capacity, lane };
   }
-  yield record({ type: 'TrafficShifted', split, compensation: s.state.compensating });
+  yield record({ type: 'TrafficShifted', split, compensation: ctx.state.compensating });
   throw new Error('the planner went on after a record');
 }
 
 /** Rule 7: a stable that is a pod short takes back what it can, one verified shift at a time. */
-function* returnInPart(s: Situation, traffic: Traffic, goal: Target, pods: number): Moves {
-  const { home } = s.state.intent;
+function* returnInPart(ctx: PlanContext, traffic: Traffic, goal: Target, pods: number): Moves {
+  const { home } = ctx.state.intent;
   if (pods === 0 || (traffic.compensation && traffic.stage.name !== 'verified')) return;
   const total = goal.weights[home];
-  const weights = weightsFor(home, Math.floor((total * pods) / s.state.replicas), total);
+  const weights = weightsFor(home, Math.floor((total * pods) / ctx.state.replicas), total);
   if (shareOf(weights, home) > shareOf(traffic.split.weights, home)) {
-    yield* shiftIfServed(s, traffic, { weights });
+    yield* shiftIfServed(ctx, traffic, { weights });
   }
 }
 
@@ -105,71 +115,73 @@ function risingLanes(
   return LANES.filter((lane) => routes.some((route) => gains(route.seen ?? traffic.split, lane)));
 }
 
-function holderOf(s: Situation, lane: Lane): Hash | undefined {
-  const wanted = s.goal.selects[membersOf(s, lane)[0]?.backend ?? ''];
-  return wanted === undefined || wanted === 'all' ? revisionOn(s.state, lane) : wanted;
+function holderOf(ctx: PlanContext, lane: Lane): Hash | undefined {
+  const wanted = ctx.goal.selects[membersOf(ctx, lane)[0]?.backend ?? ''];
+  return wanted === undefined || wanted === 'all' ? revisionOn(ctx.state, lane) : wanted;
 }
 
-function podsNeeded(s: Situation, lane: Lane, target: Target): number {
-  const { state, goal } = s;
-  const revision = holderOf(s, lane);
+function podsNeeded(ctx: PlanContext, lane: Lane, target: Target): number {
+  const { state, goal } = ctx;
+  const revision = holderOf(ctx, lane);
   if (state.replicas === 0) return 0;
   const share = shareOf(target.weights, lane);
   if (revision === undefined) return 1;
-  if (revision === goal.candidate) return Math.max(1, podsToProceed(s, revision, share));
+  if (revision === goal.candidate) return Math.max(1, podsToProceed(ctx, revision, share));
   const pods = podsFor(state.replicas, share);
-  const losing = revisionOn(s.state, otherLane(lane));
+  const losing = revisionOn(ctx.state, otherLane(lane));
   // A hand-back leaves the requests with the very same pods.
-  if (losing && (losing === revision || isDead(s, losing) || sizeOf(state, losing) === 0)) {
+  if (losing && (losing === revision || isDead(ctx, losing) || sizeOf(state, losing) === 0)) {
     // With both sides dead there is nothing to lose, and a fix needs the lane.
-    if (state.waiting && isDead(s, revision)) return 0;
+    if (state.waiting && isDead(ctx, revision)) return 0;
     // Too few pods beat none, so those that will never come are not waited for.
-    return Math.max(1, pods - missingPods(s, revision));
+    return Math.max(1, pods - missingPods(ctx, revision));
   }
-  const gainsWeight = s.seen.routes.some(({ seen }) => seen && share > shareOf(seen.weights, lane));
-  return gainsWeight ? Math.max(1, pods - acceptedShortfall(s, revision, pods)) : 1;
+  const gainsWeight = ctx.seen.routes.some(
+    ({ seen }) => seen && share > shareOf(seen.weights, lane),
+  );
+  return gainsWeight ? Math.max(1, pods - acceptedShortfall(ctx, revision, pods)) : 1;
 }
 
 function* laneCapacity(
-  s: Situation,
+  ctx: PlanContext,
   traffic: Traffic,
   lane: Lane,
   target: Target,
   pods: number,
 ): Moves<Capacity> {
-  const revision = holderOf(s, lane);
+  const revision = holderOf(ctx, lane);
   const served = traffic.lastVerified ? shareOf(traffic.lastVerified.weights, lane) : 0;
-  const live = served > 0;
+  const alreadyServing = served > 0;
   const returning =
-    revision !== s.goal.candidate || (live && shareOf(target.weights, lane) <= served);
+    revision !== ctx.goal.candidate || (alreadyServing && shareOf(target.weights, lane) <= served);
   // The same pods already serve the other lane, so there is no reason to let an old one answer.
-  const unhurried = revisionOn(s.state, otherLane(lane)) === revision;
+  const unhurried = revisionOn(ctx.state, otherLane(lane)) === revision;
   let least: Capacity = { pods: Infinity, reason: '' };
-  for (const member of membersOf(s, lane)) {
+  for (const member of membersOf(ctx, lane)) {
     const { backend } = member;
-    const { selects, leaving } = selectionOf(s.state.intent, backend);
-    if (!revision || !isOnly(selects, revision) || !isSelectorWritten(s, backend)) {
+    const { selects, leaving } = selectionOf(ctx.state.intent, backend);
+    if (!revision || !isOnly(selects, revision) || !isSelectorWritten(ctx, backend)) {
       return { pods: 0, reason: `${backend} does not select it yet` };
     }
     // Pods that are on their way out may still get a request, which does no harm while they serve,
     // unless its header has asked for the other version.
-    const byHeader = target.headers?.lane === lane && s.goal.split?.headers?.lane === lane;
+    const byHeader = target.headers?.lane === lane && ctx.goal.split?.headers?.lane === lane;
     const lingering =
-      live && !byHeader
+      alreadyServing && !byHeader
         ? undefined
         : leaving.find(
             (entry) =>
               unhurried ||
               byHeader ||
               entry.leftAt === undefined ||
-              !isExposed(s, member) ||
-              !hasServingPod(s, entry.revision),
+              !isExposed(ctx, member) ||
+              !hasServingPod(ctx, entry.revision),
           );
-    const capacity = yield* capacityOf(s, { backend, revision, pods, live, returning });
+    const capacity = yield* capacityOf(ctx, { backend, revision, pods, alreadyServing, returning });
     if (lingering && capacity.pods >= pods) {
       return {
         pods: 0,
-        reason: `${nameOf(s.state, lingering.revision)} is still leaving ${backend}`,
+        reason: `${nameOf(ctx.state, lingering.revision)} is still leaving ${backend}`,
       };
     }
     if (capacity.pods < least.pods) least = capacity;
@@ -178,11 +190,11 @@ function* laneCapacity(
 }
 
 /** A shift can be recorded long before it is written, and its lane may have failed in between. */
-export function* writeRoutes(s: Situation, traffic: Traffic): Moves {
+export function* writeRoutes(ctx: PlanContext, traffic: Traffic): Moves {
   if (traffic.stage.name === 'drifted') return;
   const { split, epoch } = traffic;
-  for (const route of s.seen.routes.filter((each) => !isRouteWritten(each, traffic))) {
-    const failed = risingLanes([route], traffic, split).find((lane) => hasFailed(s, lane, split));
+  for (const route of ctx.seen.routes.filter((each) => !isRouteWritten(each, traffic))) {
+    const failed = risingLanes([route], traffic, split).find((lane) => hasFailed(ctx, lane, split));
     if (failed === undefined)
       yield { effect: { kind: 'writeRoute', route: route.name, split, epoch } };
     else
@@ -194,13 +206,14 @@ export function* writeRoutes(s: Situation, traffic: Traffic): Moves {
   }
 }
 
-function hasFailed(s: Situation, lane: Lane, split: Split): boolean {
-  const [member] = membersOf(s, lane);
-  const revision = member && anchorOf(selectionOf(s.state.intent, member.backend).selects);
-  const losing = revisionOn(s.state, otherLane(lane));
-  if (!revision || (losing && !hasServingPod(s, losing))) return false;
+function hasFailed(ctx: PlanContext, lane: Lane, split: Split): boolean {
+  const [member] = membersOf(ctx, lane);
+  const revision = member && anchorOf(selectionOf(ctx.state.intent, member.backend).selects);
+  const losing = revisionOn(ctx.state, otherLane(lane));
+  if (!revision || (losing && !hasServingPod(ctx, losing))) return false;
   return (
-    readyPods(s, revision).length < Math.min(podsNeeded(s, lane, split), sizeOf(s.state, revision))
+    readyPods(ctx, revision).length <
+    Math.min(podsNeeded(ctx, lane, split), sizeOf(ctx.state, revision))
   );
 }
 

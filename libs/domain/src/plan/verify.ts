@@ -1,89 +1,88 @@
 import type { Evidence } from '../events';
-import type { Traffic } from '../rollout';
-import { LANES, percentOf, reaches, otherLane, type Lane } from '../split';
-import { revisionOn } from '../rollout';
+import { revisionOn, type Traffic } from '../rollout';
+import { LANES, otherLane, percentOf, reaches, type Lane } from '../split';
 import { duration, nameOf } from '../words';
 import { isAttested } from './capacity';
-import type { Situation } from './goal';
+import type { PlanContext } from './goal';
 import { record, wait, type Moves } from './moves';
 import { isRouteWritten } from './traffic-shift';
 import { isDrained, settleMs } from './view';
 
 /** Follows a shift from the route objects to the data plane: written, verified, settled. */
-export function* verifyTraffic(s: Situation, traffic: Traffic): Moves {
+export function* verifyTraffic(ctx: PlanContext, traffic: Traffic): Moves {
   const { stage } = traffic;
   if (stage.name === 'drifted') return;
-  const unwritten = s.seen.routes.find((route) => !isRouteWritten(route, traffic));
+  const unwritten = ctx.seen.routes.find((route) => !isRouteWritten(route, traffic));
   if (unwritten)
-    yield wait('traffic-shift', activityOf(s, traffic), `${unwritten.name} is not written yet`);
-  else if (stage.name === 'written') yield* verify(s, traffic, stage.at);
-  else if (stage.name === 'verified') yield* drain(s, traffic, stage.at);
+    yield wait('traffic-shift', activityOf(ctx, traffic), `${unwritten.name} is not written yet`);
+  else if (stage.name === 'written') yield* verify(ctx, traffic, stage.at);
+  else if (stage.name === 'verified') yield* drain(ctx, traffic, stage.at);
   else yield record({ type: 'TrafficWritten' });
 }
 
-function* verify(s: Situation, traffic: Traffic, writtenAt: number): Moves {
-  const { routes } = s.seen;
+function* verify(ctx: PlanContext, traffic: Traffic, writtenAt: number): Moves {
+  const { routes } = ctx.seen;
   const blind = routes.find((route) => !route.readBack);
-  const timedOutAt = writtenAt + settleMs(s);
-  if (blind && s.now < timedOutAt) {
-    const reason = `${blind.name} has no read-back, so it is given ${duration(settleMs(s))}`;
-    yield wait('verify', activityOf(s, traffic), reason, timedOutAt);
+  const timedOutAt = writtenAt + settleMs(ctx);
+  if (blind && ctx.now < timedOutAt) {
+    const reason = `${blind.name} has no read-back, so it is given ${duration(settleMs(ctx))}`;
+    yield wait('verify', activityOf(ctx, traffic), reason, timedOutAt);
     return;
   }
-  const evidence = yield* readRules(s, traffic, writtenAt);
+  const evidence = yield* readRules(ctx, traffic, writtenAt);
   if (!evidence) return;
   const lingersMs = Math.max(
-    ...routes.map((route) => (route.readBack ? settleMs(s) : 0) + route.stickyMs),
+    ...routes.map((route) => (route.readBack ? settleMs(ctx) : 0) + route.stickyMs),
   );
   yield record({ type: 'TrafficVerified', evidence, lingersMs });
 }
 
-function* drain(s: Situation, traffic: Traffic, verifiedAt: number): Moves {
+function* drain(ctx: PlanContext, traffic: Traffic, verifiedAt: number): Moves {
   if (traffic.earlier.length === 0) return;
-  const remaining = traffic.earlier.filter(({ until = Infinity }) => until > s.now);
+  const remaining = traffic.earlier.filter(({ until = Infinity }) => until > ctx.now);
   if (remaining.length < traffic.earlier.length) {
     const splits = [traffic.split, ...remaining.map(({ split }) => split)];
     const drained = LANES.filter(
-      (lane) => !isDrained(s, lane) && !splits.some((split) => reaches(split, lane)),
+      (lane) => !isDrained(ctx, lane) && !splits.some((split) => reaches(split, lane)),
     );
     // Pods go on the strength of a drain, so the rules are read once more before it is declared.
     const since = Math.max(
-      ...traffic.earlier.map(({ until = Infinity }) => (until > s.now ? 0 : until)),
+      ...traffic.earlier.map(({ until = Infinity }) => (until > ctx.now ? 0 : until)),
     );
     const evidence =
-      drained.length > 0 ? yield* readRules(s, traffic, Math.max(since, verifiedAt)) : [];
-    if (evidence) yield record({ type: 'TrafficSettled', drained, evidence, asOf: s.now });
+      drained.length > 0 ? yield* readRules(ctx, traffic, Math.max(since, verifiedAt)) : [];
+    if (evidence) yield record({ type: 'TrafficSettled', drained, evidence, asOf: ctx.now });
     return;
   }
-  const sticky = s.seen.routes.some((route) => route.stickyMs > 0);
+  const sticky = ctx.seen.routes.some((route) => route.stickyMs > 0);
   const reason = sticky
     ? 'sticky clients may still follow the old weights'
     : 'requests under way are finishing';
   const until = Math.min(...remaining.map(({ until = Infinity }) => until));
-  yield wait('drain', activityOf(s, traffic), reason, until);
+  yield wait('drain', activityOf(ctx, traffic), reason, until);
 }
 
 /** Rule 3: only a reading that shows the shift on every rule is a yes. */
 function* readRules(
-  s: Situation,
+  ctx: PlanContext,
   traffic: Traffic,
   since: number,
 ): Moves<readonly Evidence[] | undefined> {
-  const timed: Evidence[] = s.seen.routes.every((route) => route.readBack)
+  const timed: Evidence[] = ctx.seen.routes.every((route) => route.readBack)
     ? []
     : [{ kind: 'time' }];
-  if (!s.seen.routes.some((route) => route.readBack)) return timed;
+  if (!ctx.seen.routes.some((route) => route.readBack)) return timed;
   yield { probe: { kind: 'rules', since } };
-  const { rules } = s.seen;
+  const { rules } = ctx.seen;
   if (!rules || rules.since < since) return undefined;
   if (!rules.known) {
-    if (isAttested(s, rules)) return [{ kind: 'attestation' }, ...timed];
-    yield wait('verify', activityOf(s, traffic), rules.reason);
+    if (isAttested(ctx, rules)) return [{ kind: 'attestation' }, ...timed];
+    yield wait('verify', activityOf(ctx, traffic), rules.reason);
     return undefined;
   }
   if (rules.value.applied) return [...rules.value.evidence, ...timed];
   const { where, shows } = rules.value;
-  const lane = subjectOf(s, traffic);
+  const lane = subjectOf(ctx, traffic);
   let reason = `${where} ${shows}`;
   if (typeof shows !== 'string') {
     const percent = percentOf(shows, lane);
@@ -92,22 +91,22 @@ function* readRules(
       ? `${where} shows an earlier write, and more may follow`
       : `${where} still sends it ${percent}%`;
   }
-  yield wait('verify', activityOf(s, traffic), reason);
+  yield wait('verify', activityOf(ctx, traffic), reason);
   return undefined;
 }
 
 /** The lane that a shift is about: the one that it empties, else the spare one. */
-function subjectOf(s: Situation, { split }: Traffic): Lane {
-  return LANES.find((lane) => !reaches(split, lane)) ?? otherLane(s.state.intent.home);
+function subjectOf(ctx: PlanContext, { split }: Traffic): Lane {
+  return LANES.find((lane) => !reaches(split, lane)) ?? otherLane(ctx.state.intent.home);
 }
 
-function activityOf(s: Situation, traffic: Traffic): string {
-  const lane = subjectOf(s, traffic);
-  const revision = revisionOn(s.state, lane);
-  if (!revision || revision === revisionOn(s.state, otherLane(lane))) {
-    return `routing all traffic to ${nameOf(s.state, s.goal.stable)}`;
+function activityOf(ctx: PlanContext, traffic: Traffic): string {
+  const lane = subjectOf(ctx, traffic);
+  const revision = revisionOn(ctx.state, lane);
+  if (!revision || revision === revisionOn(ctx.state, otherLane(lane))) {
+    return `routing all traffic to ${nameOf(ctx.state, ctx.goal.stable)}`;
   }
-  const name = nameOf(s.state, revision);
+  const name = nameOf(ctx.state, revision);
   if (!reaches(traffic.split, lane)) return `draining ${name}`;
   return `moving ${percentOf(traffic.split.weights, lane)}% of traffic to ${name}`;
 }

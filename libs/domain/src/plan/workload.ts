@@ -6,7 +6,7 @@ import { sameTemplate } from '../same-template';
 import type { WorkloadRef } from '../spec';
 import { capacityOf } from './capacity';
 import { drainSurplus } from './drain-pods';
-import type { Situation } from './goal';
+import type { PlanContext } from './goal';
 import { record, wait, type Moves } from './moves';
 import { unnamedBackendsOf } from './reach';
 import {
@@ -48,16 +48,16 @@ export function* followWorkload(view: View, fact: WorkloadFact): Moves {
  * The size is worked out anew before each write: one that was recorded earlier may rest on pods that
  * have died since, as when someone scales the Deployment up again to stand in for them.
  */
-export function* retireWorkload(s: Situation, ref: WorkloadRef, workload: WorkloadFact): Moves {
-  const { state } = s;
+export function* retireWorkload(ctx: PlanContext, ref: WorkloadRef, workload: WorkloadFact): Moves {
+  const { state } = ctx;
   if (ref.scaleDown === 'never' || workload.replicas === 0) return;
   if (ref.scaleDown === 'onsuccess' && !state.stable) return;
-  const replicas = Math.min(workload.replicas, yield* podsStillNeeded(s));
+  const replicas = Math.min(workload.replicas, yield* podsStillNeeded(ctx));
   if (replicas !== Math.min(workload.replicas, state.intent.workloadReplicas ?? Infinity))
     yield record({ type: 'WorkloadScaledDown', replicas });
   if (replicas < workload.replicas) {
-    yield* drainSurplus(s, WORKLOAD, replicas, workload.replicas);
-    yield { effect: { kind: 'writeWorkload', replicas: replicas + heldPods(s, WORKLOAD) } };
+    yield* drainSurplus(ctx, WORKLOAD, replicas, workload.replicas);
+    yield { effect: { kind: 'writeWorkload', replicas: replicas + heldPods(ctx, WORKLOAD) } };
   }
   yield wait(
     'scale-down',
@@ -67,17 +67,20 @@ export function* retireWorkload(s: Situation, ref: WorkloadRef, workload: Worklo
 }
 
 /** Rule 1: only pods that have settled behind everything which reaches them take a pod's place. */
-function* podsStillNeeded(s: Situation): Moves<number> {
-  const { state, goal } = s;
-  const members = membersOf(s).filter((member) => includes(selectsOf(s, member), goal.stable));
-  const backends = [...members.map(({ backend }) => backend), ...unnamedBackendsOf(s, goal.stable)];
-  let settled = readyPods(s, goal.stable).length;
+function* podsStillNeeded(ctx: PlanContext): Moves<number> {
+  const { state, goal } = ctx;
+  const members = membersOf(ctx).filter((member) => includes(selectsOf(ctx, member), goal.stable));
+  const backends = [
+    ...members.map(({ backend }) => backend),
+    ...unnamedBackendsOf(ctx, goal.stable),
+  ];
+  let settled = readyPods(ctx, goal.stable).length;
   for (const backend of backends) {
-    const capacity = yield* capacityOf(s, {
+    const capacity = yield* capacityOf(ctx, {
       backend,
       revision: goal.stable,
       pods: settled,
-      live: false,
+      alreadyServing: false,
       returning: true,
     });
     settled = Math.min(settled, capacity.pods);
@@ -85,7 +88,7 @@ function* podsStillNeeded(s: Situation): Moves<number> {
   const isReached = Object.entries(state.intent.selections).some(
     ([backend, { selects, leaving }]) =>
       selects === 'all' ||
-      !isSelectorWritten(s, backend) ||
+      !isSelectorWritten(ctx, backend) ||
       leaving.some(({ revision }) => revision === WORKLOAD),
   );
   if (settled === 0) return Infinity;

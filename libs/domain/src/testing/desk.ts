@@ -1,26 +1,25 @@
 import type { Command, Outcome } from '../commands';
 import { decide } from '../decide';
 import { describeEvent } from '../describe-event';
-import type { Effect } from '../effects';
-import { pairOf } from '../effects';
+import { pairOf, type Effect } from '../effects';
 import type { RolloutEvent } from '../events';
 import { evolve } from '../evolve';
 import { layoutOf } from '../layout';
 import type {
   Observation,
   PodFact,
-  ReplicaSetFact,
-  SelectorFact,
   Reading,
+  ReplicaSetFact,
   RulesReading,
+  SelectorFact,
 } from '../observation';
-import { dressFingerprint } from '../plan/dress';
+import { overlayFingerprint } from '../plan/dress';
 import { plan, type Work } from '../plan/plan';
+import { reportOf, waitSince } from '../report';
 import { sizeOf, wiringOf, type Rollout } from '../rollout';
 import type { Split } from '../split';
-import { statusOf } from '../status-of';
-import { reportOf, waitSince } from '../report';
 import type { RolloutStatus } from '../status';
+import { statusOf } from '../status-of';
 import { nameOf } from '../words';
 
 const ID = { namespace: 'shop', name: 'shop' };
@@ -32,7 +31,7 @@ const isEviction = ({ kind }: Effect): boolean => kind === 'evictPod';
  * For tests of the domain alone: a world that obeys at once, whose pods are born ready, and whose
  * one route shows a write only when a test lets it. The lab has the worlds that fight back.
  */
-export class Desk {
+export class PlannerHarness {
   now = 0;
   /** What the load balancer does with a write. */
   rules: 'follow' | 'lag' | 'throttle' | 'queue' = 'follow';
@@ -112,16 +111,16 @@ export class Desk {
         of: 0,
         epoch: 0,
         current: true,
-        dress: '',
+        overlay: '',
       };
     } else if (effect.kind === 'writeReplicaSet') {
-      const { dress = { pairs: [], minReadySeconds: 0 } } = effect;
+      const { overlay = { pairs: [], minReadySeconds: 0 } } = effect;
       this.replicaSets[effect.revision.hash] = {
         ...effect,
         current: true,
-        dress: dressFingerprint(dress),
+        overlay: overlayFingerprint(overlay),
       };
-      this.pairs[effect.revision.hash] = dress.pairs;
+      this.pairs[effect.revision.hash] = overlay.pairs;
     } else if (effect.kind === 'writeService') {
       const { backend, selects, epoch } = effect;
       const pair = selects !== 'all' && selects.length === 2 ? pairOf(selects, epoch) : undefined;
@@ -129,7 +128,7 @@ export class Desk {
     } else if (effect.kind === 'writeRoute') this.route = effect;
     else if (effect.kind === 'deleteReplicaSet')
       Reflect.deleteProperty(this.replicaSets, effect.revision);
-    else if (effect.kind !== 'dressPod') throw new Error(`the desk cannot ${effect.kind}`);
+    else if (effect.kind !== 'overlayPod') throw new Error(`the desk cannot ${effect.kind}`);
   }
 
   private observe(): Observation {
@@ -157,8 +156,13 @@ export class Desk {
       unnamed: {},
       services: {},
       otherPods: [],
-      ...{ reached: [], balanced: [], gates: {}, targets: {}, problems: [] },
-      ...{ jobs: [], definitions: {} },
+      reached: [],
+      balanced: [],
+      gates: {},
+      targets: {},
+      problems: [],
+      jobs: [],
+      definitions: {},
     };
   }
 
@@ -176,19 +180,20 @@ export class Desk {
   private podsOf({ revision: { hash }, replicas }: ReplicaSetFact): PodFact[] {
     const serves = nameOf(this.state, hash) !== this.broken;
     return Array.from({ length: replicas }, (_, index) => ({
-      ...{ name: `${hash}-${index}`, revision: hash, pairs: this.pairs[hash] ?? [], role: '' },
-      ...{
-        createdAt: 0,
-        readySince: serves ? 0 : undefined,
-        containersReady: serves,
-        terminating: false,
-        ips: [],
-        pendingGates: [],
-        labels: {},
-        sleepMs: Infinity,
-        deletionCost: 0,
-        hasServingLabel: false,
-      },
+      name: `${hash}-${index}`,
+      revision: hash,
+      pairs: this.pairs[hash] ?? [],
+      role: '',
+      createdAt: 0,
+      readySince: serves ? 0 : undefined,
+      containersReady: serves,
+      terminating: false,
+      ips: [],
+      pendingGates: [],
+      labels: {},
+      sleepMs: Infinity,
+      deletionCost: 0,
+      hasServingLabel: false,
     }));
   }
 }

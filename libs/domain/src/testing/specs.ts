@@ -1,6 +1,6 @@
 import type { Command } from '../commands';
 import type { RolloutSpec, RoutedWiring, Settings } from '../spec';
-import { Desk } from './desk';
+import { PlannerHarness } from './desk';
 
 const ROUTED = {
   kind: 'routed',
@@ -69,17 +69,17 @@ export function deploy(tag: string): Command {
 }
 
 /** v1 serves, and the rollout is at rest. The clock reads 100 s. */
-export function serving(overrides?: Overrides): Desk {
-  const desk = new Desk();
-  desk.command({ type: 'apply', spec: specOf(overrides) });
-  desk.run(100).transcript = [];
-  return desk;
+export function serving(overrides?: Overrides): PlannerHarness {
+  const harness = new PlannerHarness();
+  harness.command({ type: 'apply', spec: specOf(overrides) });
+  harness.run(100).transcript = [];
+  return harness;
 }
 
 /** v2 is paused at the end of its steps. The clock reads 200 s. */
-export function midCanary(overrides?: Overrides): Desk {
-  const desk = serving(overrides);
-  desk.command(deploy('v2'));
-  desk.run(100).transcript = [];
-  return desk;
+export function midCanary(overrides?: Overrides): PlannerHarness {
+  const harness = serving(overrides);
+  harness.command(deploy('v2'));
+  harness.run(100).transcript = [];
+  return harness;
 }

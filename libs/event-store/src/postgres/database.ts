@@ -1,6 +1,6 @@
+import { messageOf, within } from '@sluice/util';
 import pg from 'pg';
 import { LogUnavailable } from '../errors';
-import { within } from '../within';
 import { Batcher, type Batching } from './batcher';
 import { withLocalSettings, type Queryable } from './local-settings';
 import { migrate } from './migrate';
@@ -99,7 +99,9 @@ export class Database {
   }
 
   private unavailable(error: unknown): LogUnavailable {
-    return new LogUnavailable(`the database at ${this.address} is unavailable: ${causeOf(error)}`);
+    return new LogUnavailable(
+      `the database at ${this.address} is unavailable: ${messageOf(error)}`,
+    );
   }
 }
 
@@ -109,12 +111,6 @@ function addressOf(url: string): string {
     if (host.startsWith('/')) return host;
     return `${host.includes(':') ? `[${host}]` : host}:${port}/${database}`;
   } catch (cause) {
-    throw new Error(`DATABASE_URL cannot be used: ${causeOf(cause)}`, { cause });
+    throw new Error(`DATABASE_URL cannot be used: ${messageOf(cause)}`, { cause });
   }
-}
-
-function causeOf(error: unknown): string {
-  // A name with several addresses fails once for each, under an error with no message.
-  if (error instanceof AggregateError) return error.errors.map(causeOf).join(', ');
-  return error instanceof Error ? error.message : String(error);
 }

@@ -134,7 +134,9 @@ function argumentsOf(
   place: number,
 ): object {
   return {
-    ...{ place, name: stream, expected: expectedVersion },
+    place,
+    name: stream,
+    expected: expectedVersion,
     bodies: events.map((event) => encodeBody(event, origin)),
     key: receipt && receiptKey(receipt.scope, receipt.key),
     receipt: receipt && JSON.stringify(receipt),

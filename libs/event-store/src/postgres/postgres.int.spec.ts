@@ -13,8 +13,8 @@ import { storeContract } from '../contract';
 import { CorruptStream, DuplicateReceipt, LogUnavailable, VersionConflict } from '../errors';
 import { Database } from './database';
 import { SchemaTooNew } from './migrate';
-import { PostgresAgenda } from './postgres-agenda';
-import { PostgresBoard } from './postgres-board';
+import { PostgresReconcileSchedule } from './postgres-reconcile-schedule';
+import { PostgresSharedCache } from './postgres-shared-cache';
 import { PostgresEventLog } from './postgres-event-log';
 
 const dataDir = mkdtempSync(join(tmpdir(), 'sluice-store-'));
@@ -58,8 +58,8 @@ describe('the contract', () => {
   it.each(Object.entries(storeContract))('%s', (_, check) =>
     check({
       log,
-      agenda: new PostgresAgenda(database),
-      board: new PostgresBoard(database),
+      schedule: new PostgresReconcileSchedule(database),
+      cache: new PostgresSharedCache(database),
       pass: sleep,
     }),
   );
@@ -191,16 +191,16 @@ describe('the agenda', () => {
     ['a restart', () => postgres.stop().then(() => postgres.start())],
     ['a dump is restored', () => run('psql', ['-q'], run('pg_dump', ['--clean', '-n', 'sluice']))],
   ])('makes every stream due, once, after %s', async (_, replace) => {
-    const agenda = new PostgresAgenda(database);
+    const schedule = new PostgresReconcileSchedule(database);
     const rest = async () =>
-      agenda.finish(await agenda.claim('a', 60_000), { report: null, dueInMs: 3_600_000 });
+      schedule.finish(await schedule.claim('a', 60_000), { report: null, dueInMs: 3_600_000 });
     await note('a', 0);
     await rest();
-    expect(await agenda.due(9)).toEqual([]);
+    expect(await schedule.due(9)).toEqual([]);
     await replace();
-    await expect.poll(() => agenda.due(9), { timeout: 30_000 }).toEqual(['a']);
+    await expect.poll(() => schedule.due(9), { timeout: 30_000 }).toEqual(['a']);
     await rest();
-    expect(await agenda.due(9)).toEqual([]);
+    expect(await schedule.due(9)).toEqual([]);
   });
 });
 
@@ -211,7 +211,7 @@ describe('when Postgres is away', () => {
     const latecomer = new PostgresEventLog(open());
     await expect(note('a', 1)).rejects.toThrow(LogUnavailable);
     await expect(latecomer.read('a', 0)).rejects.toThrow(LogUnavailable);
-    await expect(new PostgresAgenda(database).due(1)).rejects.toThrow(LogUnavailable);
+    await expect(new PostgresReconcileSchedule(database).due(1)).rejects.toThrow(LogUnavailable);
     await postgres.start();
     await note('a', 1);
     expect((await latecomer.read('a', 0)).version).toBe(2);

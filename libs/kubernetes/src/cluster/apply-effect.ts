@@ -2,9 +2,9 @@ import type { ClusterEffect, Hash } from '@sluice/domain';
 import type { KubeClient } from '../client';
 import type { KubeObject, Pod, Workload } from '../objects';
 import { patchAsSeen } from '../writes';
-import { changeOfDress } from './dress';
+import { overlayPatch } from './pod-overlay';
 import { drainPatch, keepPatch, narrowPatch } from './pod-drain';
-import { hashOn, newReplicaSet, replicaSetPatch, undressPatch } from './replica-sets';
+import { hashOn, newReplicaSet, replicaSetPatch, overlayRemovalPatch } from './replica-sets';
 import { servicePatch } from './services';
 import type { Snapshot } from './snapshot';
 import { workloadPatch } from './workload';
@@ -32,9 +32,9 @@ export async function applyEffect(
         replicaSetPatch(seen.scope, replicaSet, effect),
       );
     }
-    case 'undressReplicaSet': {
+    case 'removeOverlay': {
       const replicaSet = replicaSetOf(effect.revision);
-      return patchAsSeen(kube, 'ReplicaSet', replicaSet, undressPatch(replicaSet));
+      return patchAsSeen(kube, 'ReplicaSet', replicaSet, overlayRemovalPatch(replicaSet));
     }
     case 'deleteReplicaSet': {
       const { name, uid, resourceVersion } = replicaSetOf(effect.revision).metadata;
@@ -42,9 +42,9 @@ export async function applyEffect(
         preconditions: { uid, resourceVersion },
       });
     }
-    case 'dressPod': {
+    case 'overlayPod': {
       const pod = podNamed(effect.pod);
-      const metadata = changeOfDress(pod.metadata, effect.template, effect.dress);
+      const metadata = overlayPatch(pod.metadata, effect.template, effect.overlay);
       return patchAsSeen(kube, 'Pod', pod, { metadata });
     }
     case 'deleteJob':

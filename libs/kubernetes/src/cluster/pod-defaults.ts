@@ -1,6 +1,14 @@
 // How a hook and a probe are added to a ReplicaSet's pod template, and taken off again.
-import { DEFAULT_GRACE_SECONDS, filterRecord, hasPreStop } from '@sluice/domain';
-import type { Container, Labels, PodDefaults, PodMetadata, PodTemplate } from '@sluice/domain';
+import {
+  DEFAULT_GRACE_SECONDS,
+  filterRecord,
+  hasPreStop,
+  type Container,
+  type Labels,
+  type PodDefaults,
+  type PodMetadata,
+  type PodTemplate,
+} from '@sluice/domain';
 import { z } from 'zod';
 
 /** On the template, and so on its pods: what has been added, so that exactly that can be removed. */

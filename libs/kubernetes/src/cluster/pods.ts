@@ -1,7 +1,7 @@
 import type { Hash, PodFact, PodTemplate, RolloutId } from '@sluice/domain';
 import type { Condition, Pod } from '../objects';
 import { pairsIn } from '../selectors';
-import { roleOn } from './dress';
+import { roleOn } from './pod-overlay';
 import { sleepMsOf } from './pod-defaults';
 import { DELETION_COST, drainEpochOf, hasServingLabel } from './pod-drain';
 

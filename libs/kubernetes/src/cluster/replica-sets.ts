@@ -1,13 +1,15 @@
-import { dressFingerprint, filterRecord, type PodMetadata } from '@sluice/domain';
-import type {
-  Hash,
-  LabelSelector,
-  Labels,
-  PodTemplate,
-  ReplicaSetFact,
-  ReplicaSetWrite,
+import {
+  filterRecord,
+  overlayFingerprint,
+  type Hash,
+  type Labels,
+  type LabelSelector,
+  type PodMetadata,
+  type PodTemplate,
+  type ReplicaSetFact,
+  type ReplicaSetWrite,
+  type RevisionIdentity,
 } from '@sluice/domain';
-import type { RevisionIdentity } from '@sluice/domain';
 import type { Scope } from '@sluice/saga';
 import * as argo from '../argo';
 import type { KubeClient, NewObject } from '../client';
@@ -15,10 +17,16 @@ import type { KubeObject, Workload } from '../objects';
 import { HASH_LABEL, OWN_HASH_LABEL, ROLLOUT_LABEL, unpinned } from '../selectors';
 import { epochOf, stamp, wholeNumber } from '../stamps';
 import { replacing, type Patch } from '../writes';
-import { dressedAffinity, dressedMetadata, garments, roleIn, undressed } from './dress';
 import { ADDED, withDefaults, withoutDefaults } from './pod-defaults';
+import {
+  overlaidAffinity,
+  overlaidMetadata,
+  overlayMetadata,
+  roleIn,
+  withoutOverlay,
+} from './pod-overlay';
 
-const DRESS = 'sluice/dress';
+const OVERLAY = 'sluice/dress';
 
 export function hashOn({ metadata }: KubeObject): Hash {
   return metadata.labels?.[HASH_LABEL] ?? '';
@@ -74,7 +82,7 @@ export function replicaSetFact(subject: Subject, replicaSet: Workload): ReplicaS
     of: wholeNumber(annotations[argo.DESIRED_REPLICAS]),
     epoch: epochOf(replicaSet, subject.id),
     current: (status?.observedGeneration ?? 0) >= generation,
-    dress: annotations[DRESS] ?? '',
+    overlay: annotations[OVERLAY] ?? '',
     hasAdditions:
       additionsTo(replicaSet).length > 0 || !!spec.template.metadata.annotations?.[ADDED],
     role: roleIn(spec.template.metadata) ?? argoRole(replicaSet),
@@ -101,11 +109,11 @@ function templateLabelsOn(replicaSet: Workload): readonly string[] {
 /** Until Sluice has written to a ReplicaSet, Argo's note says what role its pods have. */
 function argoRole(replicaSet: Workload): PodMetadata | undefined {
   const role = argo.ephemeralOn(replicaSet);
-  return role.labels && replicaSet.metadata.annotations?.[DRESS] === undefined ? role : undefined;
+  return role.labels && replicaSet.metadata.annotations?.[OVERLAY] === undefined ? role : undefined;
 }
 
 export function declaredTemplate(replicaSet: Workload): PodTemplate {
-  const { metadata, spec } = undressed(replicaSet.spec.template);
+  const { metadata, spec } = withoutOverlay(replicaSet.spec.template);
   const ephemeral = argo.ephemeralOn(replicaSet);
   const kept = (field: keyof typeof metadata): Labels =>
     filterRecord(metadata[field] ?? {}, (key) => ephemeral[field]?.[key] === undefined);
@@ -148,36 +156,44 @@ export function newReplicaSet(
     spec: {
       replicas: 0,
       selector: { ...selector, matchLabels: { ...selector.matchLabels, ...labels } },
-      template: { metadata: dressedMetadata(template, labels), spec: template.spec },
+      template: { metadata: overlaidMetadata(template, labels), spec: template.spec },
     },
   };
 }
 
 export function replicaSetPatch(subject: Subject, seen: Workload, write: ReplicaSetWrite): Patch {
-  const { revision, replicas, of, epoch, dress } = write;
+  const { revision, replicas, of, epoch, overlay } = write;
   const counted = { [argo.DESIRED_REPLICAS]: String(of), ...stamp(subject.id, epoch) };
-  if (!dress)
+  if (!overlay)
     return {
       metadata: { ...marksOf(subject, revision, seen), annotations: counted },
       spec: { replicas },
     };
   const before = seen.spec.template;
   // Argo takes these off running pods at once, so a label that a selector rests on is never listed.
-  const ephemeral = { ...dress, pairs: [], serving: dress.isDraining ? undefined : dress.serving };
+  const ephemeral = {
+    ...overlay,
+    pairs: [],
+    serving: overlay.isDraining ? undefined : overlay.serving,
+  };
   const isBare = !ephemeral.role && !ephemeral.serving;
   const annotations = {
     ...counted,
     [argo.ARGO_REVISION]: String(revision.number),
     [argo.EPHEMERAL_METADATA]:
-      isBare || !subject.owner ? null : JSON.stringify(garments(ephemeral)),
+      isBare || !subject.owner ? null : JSON.stringify(overlayMetadata(ephemeral)),
     [argo.SCALE_DOWN_DEADLINE]: null,
-    [DRESS]: dressFingerprint(dress),
+    [OVERLAY]: overlayFingerprint(overlay),
   };
   // The selector's labels go last: no role may take a pod out of its own ReplicaSet.
-  const dressed = dressedMetadata(revision.template, { ...seen.spec.selector.matchLabels }, dress);
-  const added = withDefaults(revision.template.spec, dress);
-  const metadata = { ...dressed, annotations: { ...dressed.annotations, ...added.annotations } };
-  const affinity = replacing(before.spec['affinity'], dressedAffinity(revision.template, dress));
+  const overlaid = overlaidMetadata(
+    revision.template,
+    { ...seen.spec.selector.matchLabels },
+    overlay,
+  );
+  const added = withDefaults(revision.template.spec, overlay);
+  const metadata = { ...overlaid, annotations: { ...overlaid.annotations, ...added.annotations } };
+  const affinity = replacing(before.spec['affinity'], overlaidAffinity(revision.template, overlay));
   const { containers, terminationGracePeriodSeconds = null } = added.spec;
   const hasAdditions = [before.metadata, metadata].some((each) => each.annotations?.[ADDED]);
   const template = {
@@ -186,7 +202,7 @@ export function replicaSetPatch(subject: Subject, seen: Workload, write: Replica
   };
   return {
     metadata: { ...marksOf(subject, revision, seen), annotations },
-    spec: { replicas, minReadySeconds: dress.minReadySeconds, template },
+    spec: { replicas, minReadySeconds: overlay.minReadySeconds, template },
   };
 }
 
@@ -201,12 +217,12 @@ function additionsTo(replicaSet: Workload): readonly string[] {
 }
 
 /** It changes neither the size nor the owner, which are the next controller's by now. */
-export function undressPatch(seen: Workload): Patch {
+export function overlayRemovalPatch(seen: Workload): Patch {
   const { containers, terminationGracePeriodSeconds = null } = withoutDefaults(seen.spec.template);
   const labels = Object.fromEntries(additionsTo(seen).map((key) => [key, null]));
   const metadata = { labels, annotations: { [ADDED]: null } };
   return {
-    metadata: { annotations: { [DRESS]: '' } },
+    metadata: { annotations: { [OVERLAY]: '' } },
     spec: { template: { metadata, spec: { containers, terminationGracePeriodSeconds } } },
   };
 }

@@ -1,12 +1,15 @@
-import { filterRecord, isService, layoutOf, unmatchedLabel } from '@sluice/domain';
-import type {
-  Backend,
-  ClusterFacts,
-  Hash,
-  Labels,
-  SelectorFact,
-  SelectorWrite,
-  ServiceFact,
+import {
+  filterRecord,
+  isService,
+  layoutOf,
+  unmatchedLabel,
+  type Backend,
+  type ClusterFacts,
+  type Hash,
+  type Labels,
+  type SelectorFact,
+  type SelectorWrite,
+  type ServiceFact,
 } from '@sluice/domain';
 import type { Scope } from '@sluice/saga';
 import { MANAGED_BY } from '../argo';

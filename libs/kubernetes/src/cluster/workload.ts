@@ -1,12 +1,18 @@
-import { filterRecord } from '@sluice/domain';
-import type { Labels, PodTemplate, WorkloadFact, WorkloadRef, WorkloadWrite } from '@sluice/domain';
+import {
+  filterRecord,
+  type Labels,
+  type PodTemplate,
+  type WorkloadFact,
+  type WorkloadRef,
+  type WorkloadWrite,
+} from '@sluice/domain';
 import { controllerOf } from '../argo';
 import type { KubeClient } from '../client';
 import type { ObjectOf } from '../kinds';
 import type { Pod } from '../objects';
 import { HASH_LABEL } from '../selectors';
 import { replacing, type Patch } from '../writes';
-import { isDressed, undressed } from './dress';
+import { hasOverlay, withoutOverlay } from './pod-overlay';
 import { hashOn } from './replica-sets';
 
 /** The object that a `workloadRef` names. */
@@ -24,7 +30,7 @@ function templateOf(source: Source): PodTemplate {
 export function workloadFact(source: Source): WorkloadFact {
   // The plugin's `undo` copies a ReplicaSet's template here, with what Sluice has put on it.
   const given = templateOf(source);
-  const { metadata, spec } = isDressed(given) ? undressed(given) : given;
+  const { metadata, spec } = hasOverlay(given) ? withoutOverlay(given) : given;
   const { labels, annotations } = metadata;
   const template = {
     metadata: { labels: withoutHashes(labels), ...(annotations && { annotations }) },

@@ -23,7 +23,9 @@ describe('analysis in manifests', () => {
       spec: { template: { metadata, spec: { containers: [{ image: 'x' }] } } },
     };
     const { findings } = readTemplate({
-      ...{ apiVersion: 'argoproj.io/v1alpha1', kind: 'AnalysisTemplate', metadata: { name: 't' } },
+      apiVersion: 'argoproj.io/v1alpha1',
+      kind: 'AnalysisTemplate',
+      metadata: { name: 't' },
       spec: { args: [{ name: 'rev' }], metrics: [{ name: 'm', provider: { job } }] },
     });
     expect(findings.filter(({ severity }) => severity === 'error')).toHaveLength(errors);

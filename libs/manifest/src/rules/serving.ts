@@ -1,5 +1,13 @@
-import { containerToProbe, preStopSeconds, requestPorts } from '@sluice/domain';
-import type { Container, Labels, PodTemplate, ServicePort, Settings } from '@sluice/domain';
+import {
+  containerToProbe,
+  preStopSeconds,
+  requestPorts,
+  type Container,
+  type Labels,
+  type PodTemplate,
+  type ServicePort,
+  type Settings,
+} from '@sluice/domain';
 import { POD_DEFAULTS } from '../annotations';
 import { DEFAULTS } from '../defaults';
 import type { Path, Report } from '../findings';

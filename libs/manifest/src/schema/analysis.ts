@@ -1,6 +1,20 @@
 import { z } from 'zod';
-import { carried, count, dnsName, exactlyOne, fields, intOrString, objectMetadata } from './common';
-import { dnsLabel, labelKey, labelValue, orBlank, podMetadata, refused, text } from './common';
+import {
+  carried,
+  count,
+  dnsLabel,
+  dnsName,
+  exactlyOne,
+  fields,
+  intOrString,
+  labelKey,
+  labelValue,
+  objectMetadata,
+  orBlank,
+  podMetadata,
+  refused,
+  text,
+} from './common';
 
 // Any string of a metric may hold `{{args.name}}`, so what depends on its text is in the rules.
 

@@ -1,5 +1,15 @@
-import { filterRecord, headerWeights, LANES, markedWeights, same } from '@sluice/domain';
-import type { AlbRouter, HeaderRoute, Lane, Split, Weights } from '@sluice/domain';
+import {
+  filterRecord,
+  headerWeights,
+  LANES,
+  markedWeights,
+  same,
+  type AlbRouter,
+  type HeaderRoute,
+  type Lane,
+  type Split,
+  type Weights,
+} from '@sluice/domain';
 import { epochOf, patchAsSeen, stamp, type Ingress, type IngressRule } from '@sluice/kubernetes';
 import { boundFor, isForGroup, listBindings } from '../bindings';
 import { MAX_WEIGHT, OtherBackends } from '../other-backends';

@@ -63,12 +63,12 @@ const ZERO: Expectation = {
 /** Workers that share a board and a clock. A sleep takes just its time. */
 function fleetOf(client) {
   const [clock, notes] = [{ now: 100_000 }, new Map()];
-  const board = {
+  const cache = {
     look: async (key) => ({ version: 0, ...notes.get(key), now: clock.now }),
     post: async (key, { version }, value) => !!notes.set(key, { value, version: version + 1 }),
   };
   const sleep = async (ms) => void (clock.now += ms);
-  const reader = () => new Elbv2Reader({ client, board, sleep }, { stream: 'n/a', urgent: false });
+  const reader = () => new Elbv2Reader({ client, cache, sleep }, { stream: 'n/a', urgent: false });
   return { clock, reader };
 }
 

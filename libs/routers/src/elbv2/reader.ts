@@ -1,8 +1,18 @@
 import type * as aws from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { Reading } from '@sluice/domain';
-import type { Board } from '@sluice/event-store';
-import { asOf, end, exhaust, followOn, stillWaiting, takeTurn, UNSPENT } from './budget';
-import type { Asker, Budget, Turn } from './budget';
+import type { SharedCache } from '@sluice/event-store';
+import {
+  asOf,
+  end,
+  exhaust,
+  followOn,
+  stillWaiting,
+  takeTurn,
+  UNSPENT,
+  type Asker,
+  type Budget,
+  type Turn,
+} from './budget';
 import { Elbv2Error, type Elbv2Client } from './client';
 
 const BUDGET = 'elbv2 budget';
@@ -10,7 +20,7 @@ const BUDGET = 'elbv2 budget';
 export interface Elbv2Access {
   readonly client: Elbv2Client;
   /** Where workers keep their one budget, and share what they have read. */
-  readonly board: Board;
+  readonly cache: SharedCache;
   sleep(ms: number): Promise<void>;
 }
 
@@ -27,8 +37,8 @@ export interface Freshness {
 }
 
 /** How many rollouts, of all workers, wait in line for a call. */
-export async function countWaiting(board: Board): Promise<number> {
-  const { now, value = UNSPENT } = await board.look(BUDGET);
+export async function countWaiting(cache: SharedCache): Promise<number> {
+  const { now, value = UNSPENT } = await cache.look(BUDGET);
   return stillWaiting((value as Budget).line, now).length;
 }
 
@@ -56,7 +66,7 @@ export class Elbv2Reader {
         return { known: false, reason: error.message, retryInMs: error.retryInMs };
       if (!(error instanceof Elbv2Error)) throw error;
       if (!error.isThrottle) return { known: false, reason: error.message };
-      await this.amend(exhaust);
+      await this.appendUnconditionally(exhaust);
       return { known: false, reason: 'AWS is throttling, so nothing can be confirmed' };
     }
   }
@@ -87,13 +97,13 @@ export class Elbv2Reader {
     read: () => Promise<Dated<Value>>,
     isWorthKeeping: (value: Value) => boolean = () => true,
   ): Promise<Dated<Value>> {
-    const { board } = this.access;
-    const note = await board.look(key);
+    const { cache } = this.access;
+    const note = await cache.look(key);
     const known = note.value as Dated<Value> | undefined;
     if (known && known.at >= Math.max(since, note.now - withinMs) && known.at <= note.now)
       return known;
     const answer = await read();
-    if (isWorthKeeping(answer.value)) await board.post(key, note, answer);
+    if (isWorthKeeping(answer.value)) await cache.post(key, note, answer);
     return answer;
   }
 
@@ -104,34 +114,38 @@ export class Elbv2Reader {
     try {
       return { at, value: await ask(this.access.client) };
     } finally {
-      await this.amend((budget, now) => end(budget, at, now));
+      await this.appendUnconditionally((budget, now) => end(budget, at, now));
     }
   }
 
   /** Resolves to the log's time if it is this rollout's turn. No worker is kept waiting for that. */
   private async lead(): Promise<number> {
-    const { turn, now } = await this.amend((budget, at) => takeTurn(budget, this.asker, at));
+    const { turn, now } = await this.appendUnconditionally((budget, at) =>
+      takeTurn(budget, this.asker, at),
+    );
     if ('backAt' in turn) throw new NotYet(turn.backAt - now);
     return turn.callAt;
   }
 
   private async follow(): Promise<number> {
     for (;;) {
-      const { turn, now } = await this.amend((budget, at) => followOn(budget, this.asker, at));
+      const { turn, now } = await this.appendUnconditionally((budget, at) =>
+        followOn(budget, this.asker, at),
+      );
       if ('callAt' in turn) return turn.callAt;
       await this.access.sleep(turn.backAt - now);
     }
   }
 
   /** An attempt fails only when another has succeeded. */
-  private async amend(
+  private async appendUnconditionally(
     change: (budget: Budget, now: number) => Turn,
   ): Promise<{ turn: Turn; now: number }> {
-    for (const { board } = this.access; ;) {
-      const note = await board.look(BUDGET);
+    for (const { cache } = this.access; ;) {
+      const note = await cache.look(BUDGET);
       const { now, value = UNSPENT } = note;
       const turn = change(asOf(value as Budget, now), now);
-      if (await board.post(BUDGET, note, turn.budget)) return { turn, now };
+      if (await cache.post(BUDGET, note, turn.budget)) return { turn, now };
     }
   }
 }

@@ -1,5 +1,12 @@
-import { LANES, markedWeights } from '@sluice/domain';
-import type { Lane, RuleSeen, RulesReading, Split, Weights } from '@sluice/domain';
+import {
+  LANES,
+  markedWeights,
+  type Lane,
+  type RuleSeen,
+  type RulesReading,
+  type Split,
+  type Weights,
+} from '@sluice/domain';
 import type { HeaderTest } from '../route';
 import { Elbv2Error } from './client';
 import {

@@ -1,5 +1,13 @@
-import { fingerprint, headerWeights, LANES, markedWeights, same } from '@sluice/domain';
-import type { GatewayRouter, RulesReading, Split } from '@sluice/domain';
+import {
+  fingerprint,
+  headerWeights,
+  LANES,
+  markedWeights,
+  same,
+  type GatewayRouter,
+  type RulesReading,
+  type Split,
+} from '@sluice/domain';
 import { epochOf, patchAsSeen, stamp, type KubeObject } from '@sluice/kubernetes';
 import { getCustom } from '../custom-object';
 import { Destinations } from '../destinations';

@@ -1,8 +1,14 @@
 import type { RulesReading } from '@sluice/domain';
 import type { KubeObject } from '@sluice/kubernetes';
 import { missing, Unfit, type Context } from '../route';
-import { gatewayClass, gatewayObject } from './objects';
-import type { Condition, HttpRoute, ParentRef, ParentStatus } from './objects';
+import {
+  gatewayClass,
+  gatewayObject,
+  type Condition,
+  type HttpRoute,
+  type ParentRef,
+  type ParentStatus,
+} from './objects';
 
 const ALB_CONTROLLER = 'gateway.k8s.aws/alb';
 const REQUIRED = ['Accepted', 'ResolvedRefs'];

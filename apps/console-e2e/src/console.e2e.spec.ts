@@ -1,0 +1,197 @@
+// The console in Chromium, on the real world. The tests are one story, and run in order.
+import { RealCluster } from '@sluice/lab-real';
+import { Drill } from '@sluice/lab-real/testing';
+import { readFile } from 'node:fs/promises';
+import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
+import { barriersOn, findChromium, launch } from './support/browser';
+
+const chromium = findChromium();
+const patience = { timeout: 45_000, interval: 100 };
+const BRISK = { podStart: 200, ruleLag: 300, listenerSkew: 100, targetLag: 100, healthCheck: 200 };
+const MARKUP = '<img src=x onerror=alert(1)><b>bold</b>';
+
+let cluster, drill, browser, url, client, id, page;
+const tokens = {};
+/** Requests to other hosts, script errors, breaches of the policy, and dialogs that a script opened. */
+const surprises = [];
+
+async function openTab(fragment = '') {
+  const tab = await browser.newPage({ reducedMotion: 'reduce' });
+  tab.setDefaultTimeout(patience.timeout);
+  tab.on('request', (request) => {
+    if (new URL(request.url()).origin !== url) surprises.push(request.url());
+  });
+  tab.on('pageerror', (error) => surprises.push(error.message));
+  tab.on('dialog', (dialog) => surprises.push(dialog.message()));
+  tab.on('console', (message) => {
+    if (/Content Security Policy|Trusted/.test(message.text())) surprises.push(message.text());
+  });
+  await tab.goto(`${url}/${fragment}`);
+  return tab;
+}
+
+const region = (name) => page.getByRole('region', { name, exact: true });
+const button = (name, within = page) => within.getByRole('button', { name, exact: true });
+const sees = (locator, pattern) =>
+  expect.poll(() => locator.innerText(), patience).toMatch(pattern);
+const isAccessible = async () => expect(await barriersOn(page)).toEqual([]);
+
+async function ask(verb, reason) {
+  await button(verb, page.getByRole('group', { name: 'Actions' })).click();
+  await page.getByLabel('Reason').fill(reason);
+}
+
+describe.skipIf(!chromium)('the console', () => {
+  beforeAll(async () => {
+    cluster = await RealCluster.start();
+    drill = await Drill.open(cluster, {});
+    [browser] = await Promise.all([launch(chromium), drill.begin()]);
+    [url, client, id] = [
+      await drill.sluice.server.url,
+      await drill.sluice.client(),
+      drill.sluice.id,
+    ];
+    for (const [name, role] of Object.entries({ ada: 'admin', vic: 'view' }))
+      tokens[name] = await client.issueToken({ name, grants: [{ role, namespace: id.namespace }] });
+    await drill.judge.load.stop();
+    await drill.play({ world: BRISK }, { deploy: 'v2' });
+  });
+  afterEach(() => expect(surprises.splice(0)).toEqual([]));
+  afterAll(async () => {
+    await browser?.close();
+    await drill?.close();
+    await cluster?.stop();
+  });
+
+  it('is served to anyone under a strict policy, and opens no other path', async () => {
+    const { headers } = await fetch(url);
+    expect(headers.get('content-security-policy')).toMatch(
+      /^default-src 'none'; script-src 'self';/,
+    );
+    expect((await fetch(`${url}/console/other.js`)).status).toBe(401);
+    const authorization = `Bearer ${tokens.vic.secret}`;
+    const unknown = await fetch(`${url}/v1/nothing`, { headers: { authorization } });
+    expect(unknown.headers.get('content-type')).toContain('application/problem+json');
+    expect(unknown.status).toBe(404);
+  });
+
+  it('signs in with a good token only, and searches the fleet', async () => {
+    page = await openTab();
+    await page.getByLabel('token').fill('wrong');
+    await button('Sign in').click();
+    await sees(page.getByRole('alert'), /token/);
+    await isAccessible();
+    await page.getByLabel('token').fill(tokens.ada.secret);
+    await page.keyboard.press('Enter');
+    await sees(page.getByRole('banner'), /ada/);
+    await page.getByRole('searchbox').fill('nothing-like-it');
+    await button('Clear the filters').click();
+    await page.getByRole('button', { name: '1 Paused' }).click();
+    await sees(page.getByRole('table'), /shop.*Paused.*v1 → v2/s);
+    await isAccessible();
+  });
+
+  it('shows a supersession live, and lets no approval land on the newer image', async () => {
+    await page.getByRole('link', { name: 'shop' }).click();
+    await sees(region('Status'), /paused on v2/);
+    await ask('Promote', 'v2 looks fine');
+    // While AWS confirms nothing, the drain lasts for as long as the browser needs to see it.
+    await drill.play({ world: { awsThrottled: true } }, { deploy: 'v3' });
+    await sees(region('Status'), /draining v2: /);
+    await sees(region('Revisions'), /v3\s+waiting.*v2.*0% written, 25% verified.*1\/1 pods ready/s);
+    await drill.play({ world: { awsThrottled: false } });
+    const sent = page.waitForRequest(/promote$/);
+    await button('Promote', page.getByRole('dialog')).click();
+    expect((await sent).postDataJSON()).toEqual({ revision: 2, reason: 'v2 looks fine' });
+    await sees(page.getByRole('alert'), /Refused/);
+    await isAccessible();
+    await page.keyboard.press('Escape');
+    await sees(region('Status'), /paused on v3/);
+    await sees(region('Releases'), /v3\s+running.*v2\s+superseded/s);
+    await isAccessible();
+  });
+
+  it('aborts a release once, though the first reply is lost', async () => {
+    const loseReply = (route) => route.fetch().then(() => route.abort());
+    await page.route('**/abort', loseReply, { times: 1 });
+    await ask('Abort', MARKUP);
+    await page.keyboard.press('Enter');
+    await sees(page.getByRole('alert'), /may have been recorded/);
+    await page.keyboard.press('Enter');
+    await page.getByText(/^Recorded: /).waitFor();
+    await sees(region('Status'), /v3 is withdrawn/);
+    await button('Retry').waitFor();
+    expect((await drill.events()).filter(({ reason }) => reason === MARKUP)).toMatchObject([
+      { type: 'ReleaseAborted', actor: expect.stringContaining('ada'), source: 'console' },
+    ]);
+  });
+
+  it('scrubs back to the drain by keyboard, offers no action there, and returns', async () => {
+    const events = await drill.events();
+    const cut = events.find(({ type }) => type === 'ReleaseSuperseded').version;
+    const drain = events.find(({ type, version }) => type === 'TrafficWritten' && version > cut);
+    await page.getByRole('slider').press('Home');
+    for (let stop = 1; stop < drain.version; stop++) await page.keyboard.press('ArrowRight');
+    await expect.poll(() => page.url(), patience).toMatch(new RegExp(`at=${drain.version}$`));
+    await page.reload();
+    await sees(region('Status'), /Replay.*routes say 100% on v1/s);
+    await sees(region('Revisions'), /v3\s+waiting.*v2.*0% written, 25% verified.*1 pod asked for/s);
+    await region('Traffic').locator('.moment').waitFor();
+    expect(await page.getByRole('group', { name: 'Actions' }).count()).toBe(0);
+    await sees(region('Releases'), /compensation/);
+    await isAccessible();
+    await button('Later mark').click();
+    await sees(region('Status'), /Replay.*drained/s);
+    await button('Back to live').click();
+    await sees(region('Status'), /^RolloutAborted/);
+  });
+
+  it('shows markup as text, and searches and exports the audit log', async () => {
+    await ask('Freeze', MARKUP);
+    await page.keyboard.press('Enter');
+    await sees(region('Status'), MARKUP);
+    await client.command(id, 'set-image', { container: 'shop', image: 'shop:<b>v4' });
+    await sees(region('Revisions'), /<b>v4\s+waiting/);
+    expect(await page.locator('main b, main img').count()).toBe(0);
+    await page.getByRole('link', { name: 'Audit log' }).click();
+    await sees(page.getByRole('table'), /<b>v4 requested/);
+    await isAccessible();
+    await page.getByLabel('Event type').fill('ReleaseAborted');
+    await button('Search').click();
+    await expect.poll(() => page.locator('tbody tr').count(), patience).toBe(1);
+    await sees(page.getByRole('table'), MARKUP);
+    expect(await page.locator('main b, main img').count()).toBe(0);
+    const exported = async (label) => {
+      const [file] = await Promise.all([page.waitForEvent('download'), button(label).click()]);
+      return (await readFile(await file.path(), 'utf8')).trimEnd().split('\n');
+    };
+    expect((await exported('Download JSON Lines')).map(JSON.parse)).toMatchObject([
+      { reason: MARKUP },
+    ]);
+    expect(await exported('Download CSV')).toEqual([
+      expect.any(String),
+      expect.stringContaining(MARKUP),
+    ]);
+  });
+
+  it('takes a token out of the address, and lets a viewer on a phone look but not act', async () => {
+    page = await openTab(`#/rollouts/${id.namespace}/shop?token=${tokens.vic.secret}`);
+    await page.setViewportSize({ width: 360, height: 740 });
+    await sees(page.getByRole('main'), /You may view this rollout, but not change it.*Releases/s);
+    expect(page.url()).toBe(`${url}/#/rollouts/${id.namespace}/shop`);
+    const verbs = /Promote|Abort|Retry|Undo|freeze/i;
+    expect(await page.getByRole('button', { name: verbs }).count()).toBe(0);
+    await expect.poll(() => page.evaluate('document.documentElement.scrollWidth')).toBe(360);
+    await isAccessible();
+  });
+
+  it('says when it is reconnecting, recovers, and returns to sign-in on a revocation', async () => {
+    await page.context().setOffline(true);
+    await sees(page.getByRole('main'), /Reconnecting.*Revisions/s);
+    await page.context().setOffline(false);
+    await page.getByText('Reconnecting').waitFor({ state: 'detached' });
+    await client.revokeToken(tokens.vic.id);
+    await button('Sign in').waitFor();
+    expect(await page.evaluate('sessionStorage.length')).toBe(0);
+  });
+});

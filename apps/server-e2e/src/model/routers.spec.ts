@@ -1,0 +1,434 @@
+// The contract of the router port. Each adapter is held to it against its router's stand-in.
+import type { Split } from '@sluice/domain';
+import { buildModel, createObjects, MemoryStore, ModelSluice } from '@sluice/lab-rehearsal';
+import { HEADER_ROUTE, objectsOf, rolloutOf, type RouterKind } from '@sluice/lab-simulation';
+import { laneShares, sleep, versionOf } from '@sluice/lab-world';
+import { readRollout } from '@sluice/manifest';
+import { KubeRouting } from '@sluice/routers';
+import { Outdated } from '@sluice/saga';
+import { describe, expect, it } from 'vitest';
+
+const ROUTERS = [
+  { router: 'alb', kind: 'Ingress', name: 'alb', readBack: true },
+  { router: 'nginx', kind: 'Ingress', name: 'shop-nginx-canary', readBack: false },
+  { router: 'istio', kind: 'VirtualService', name: 'mesh', readBack: false },
+  { router: 'istio-subsets', kind: 'VirtualService', name: 'mesh', readBack: false },
+  { router: 'gateway', kind: 'HTTPRoute', name: 'edge', readBack: true },
+  { router: 'gateway-alb', kind: 'HTTPRoute', name: 'edge', readBack: true },
+] as const;
+
+const split = (b: number): Split => ({ weights: { a: 100 - b, b }, mark: 0 });
+const matches = [{ header: 'x-canary', type: 'exact', value: 'yes' }] as const;
+const withHeader: Split = {
+  ...split(0),
+  headers: { lane: 'b', routes: [{ name: HEADER_ROUTE, matches }] },
+};
+
+const siteOf = (router: RouterKind) => ({ strategy: 'routed', routers: [router] }) as const;
+
+/** `lists` are given in place of the cluster's, by kind. */
+function observer(world, clock, router: RouterKind, lists = {}) {
+  const { spec } = readRollout(
+    rolloutOf({ site: siteOf(router), rollout: {}, world: {} }),
+  ).rollout!;
+  const list = async (kind, ...rest) => lists[kind] ?? world.kube.list(kind, ...rest);
+  const routing = new KubeRouting(
+    { ...world.kube, list },
+    {
+      client: world.elbv2,
+      cache: new MemoryStore(clock),
+      sleep: (ms) => sleep(clock, ms),
+    },
+  );
+  return () => routing.observe({ id: { namespace: 'lab', name: 'shop' }, wiring: spec.wiring });
+}
+
+async function bench(router: RouterKind, withObjects = true) {
+  const { clock, api, world } = buildModel();
+  const site = siteOf(router);
+  const observe = observer(world, clock, router);
+  const factFor = async (intended: Split) => (await observe()).factsFor(intended).routes[0]!;
+  const settle = () => clock.run(sleep(clock, 60_000));
+  const write = async (to: Split, epoch: number) =>
+    (await observe()).apply({
+      kind: 'writeRoute',
+      route: (await factFor(to)).name,
+      split: to,
+      epoch,
+    });
+  /** The canary's share on each route of the data plane, with and without the header. */
+  const canaryShares = (byHeader: boolean) =>
+    world.routers
+      .flatMap((each) => each.inForce().flatMap(({ routes }) => routes))
+      .filter(({ headers }) => headers.length > 0 === byHeader)
+      .map((route) => [...laneShares(route)].find(([lane]) => lane.endsWith('canary'))?.[1] ?? 0);
+  if (withObjects) {
+    await createObjects(world, objectsOf(site));
+    // nginx's first write creates its object, and cannot be fenced.
+    for (const epoch of [1, 1]) await write(split(0), epoch);
+    await settle();
+  }
+  return { clock, api, world, observe, factFor, settle, write, canaryShares };
+}
+
+describe.each(ROUTERS)('$router', ({ router, kind, name, readBack }) => {
+  it('names the object that is missing', async () => {
+    const { problems, routes } = (await (await bench(router, false)).observe()).factsFor(undefined);
+    expect(routes).toEqual([]);
+    expect(problems).toEqual([expect.stringMatching(/^\w+ \w+ does not exist in namespace lab$/)]);
+  });
+
+  it('writes a split that it reads back, and that the data plane follows', async () => {
+    const { factFor, write, settle, canaryShares } = await bench(router);
+    expect((await factFor(split(25))).matches).toBe(false);
+    await write(split(25), 2);
+    const seen = { weights: split(25).weights };
+    expect(await factFor(split(25))).toMatchObject({ matches: true, epoch: 2, seen, readBack });
+    await settle();
+    expect(new Set(canaryShares(false))).toEqual(new Set([0.25]));
+  });
+
+  it('is fenced by a stamp that changes nothing else', async () => {
+    const { observe, factFor, write } = await bench(router);
+    const [stale, { name: route }] = [await observe(), await factFor(split(0))];
+    await write(split(0), 3);
+    const late = stale.apply({ kind: 'writeRoute', route, split: split(50), epoch: 2 });
+    await expect(late).rejects.toThrow(Outdated);
+  });
+
+  it("sees another writer's weights, and keeps what is not its own", async () => {
+    const { api, factFor, write } = await bench(router);
+    const before = api.get(kind, 'lab', name) as unknown as {
+      spec: object;
+      metadata: { annotations: object };
+    };
+    await write(split(50), 2);
+    const annotations = { ...before.metadata.annotations, team: 'shop' };
+    api.patch(kind, 'lab', name, { spec: before.spec, metadata: { annotations } });
+    expect(await factFor(split(50))).toMatchObject({ matches: false, seen: { weights: { b: 0 } } });
+    await write(split(50), 2);
+    expect((await factFor(split(50))).matches).toBe(true);
+    expect(api.get(kind, 'lab', name)?.metadata.annotations).toMatchObject({ team: 'shop' });
+  });
+});
+
+describe.each(ROUTERS.filter(({ router }) => router.endsWith('alb')))('$router', ({ router }) => {
+  it('confirms a write only once ELBv2 shows it', async () => {
+    const { observe, write, settle, clock } = await bench(router);
+    const applied = async () => clock.run((await observe()).readRules(split(25), 0));
+    await write(split(25), 2);
+    expect(await applied()).toMatchObject({ value: { applied: false } });
+    await settle();
+    expect(await applied()).toMatchObject({ value: { applied: true } });
+  });
+});
+
+describe.each(ROUTERS.filter(({ router }) => router !== 'nginx'))('$router', ({ router }) => {
+  it('adds a header route, and takes it away again', async () => {
+    const { factFor, write, settle, canaryShares } = await bench(router);
+    await write(withHeader, 2);
+    await settle();
+    expect(await factFor(withHeader)).toMatchObject({
+      matches: true,
+      seen: { headers: { lane: 'b' } },
+    });
+    expect([new Set(canaryShares(true)), new Set(canaryShares(false))]).toEqual([
+      new Set([1]),
+      new Set([0]),
+    ]);
+    await write(split(0), 3);
+    await settle();
+    expect(canaryShares(true)).toEqual([]);
+  });
+});
+
+describe.each(ROUTERS.filter(({ router }) => router !== 'nginx'))(
+  'a third backend on $router',
+  ({ router, kind, name }) => {
+    const ACTION = 'alb.ingress.kubernetes.io/actions.root';
+
+    /** Gives the stable lane and a Service called legacy these weights. */
+    async function sharing(stable: number, legacy: number) {
+      const all = await bench(router);
+      const { api, world } = all;
+      const { spec: ports } = api.get('Service', 'lab', 'shop-stable');
+      api.create('Service', { metadata: { namespace: 'lab', name: 'legacy' }, spec: ports });
+      const { metadata, spec } = structuredClone(api.get(kind, 'lab', name));
+      const action = JSON.parse(metadata.annotations[ACTION] ?? 'null');
+      const [entries, third] = {
+        Ingress: [action?.forwardConfig.targetGroups, { serviceName: 'legacy', servicePort: '80' }],
+        VirtualService: [spec.http?.[0].route, { destination: { host: 'legacy' } }],
+        HTTPRoute: [spec.rules?.[0].backendRefs, { name: 'legacy', port: 80 }],
+      }[kind];
+      entries[0].weight = stable;
+      entries.push({ ...third, weight: legacy });
+      const annotations = action ? { [ACTION]: JSON.stringify(action) } : {};
+      api.patch(kind, 'lab', name, { metadata: { annotations }, spec });
+      const legacyShares = (byHeader: boolean) =>
+        new Set(
+          world.routers
+            .flatMap((each) => each.inForce().flatMap(({ routes }) => routes))
+            .filter(({ headers }) => headers.length > 0 === byHeader)
+            .map((route) => laneShares(route).get('legacy') ?? 0),
+        );
+      return { ...all, legacyShares };
+    }
+
+    it('keeps its share, of which a header route gives it nothing', async () => {
+      const { clock, observe, factFor, write, settle, canaryShares, legacyShares } = await sharing(
+        80,
+        20,
+      );
+      const marked = { ...withHeader, weights: split(25).weights, mark: 2 };
+      await write(marked, 2);
+      await settle();
+      expect([legacyShares(false), legacyShares(true)]).toEqual([new Set([0.2]), new Set([0])]);
+      expect(new Set(canaryShares(false))).toEqual(new Set([0.2]));
+      expect((await factFor(marked)).matches).toBe(true);
+      const reading = await clock.run((await observe()).readRules(marked, 0));
+      expect(reading).toMatchObject({ value: { applied: true } });
+    });
+
+    it('is turned down when the lanes take over from it', async () => {
+      const { write, settle, legacyShares } = await sharing(0, 100);
+      await write({ weights: { a: 0, b: 0 }, mark: 0 }, 2);
+      await settle();
+      expect(legacyShares(false)).toEqual(new Set([1]));
+      await write(split(0), 3);
+      await settle();
+      expect(legacyShares(false)).toEqual(new Set([0]));
+    });
+  },
+);
+
+describe.each([
+  { routers: ['alb'] },
+  { routers: ['alb'], pingPong: true },
+  { routers: ['gateway-alb'] },
+] as const)("with the canary's Service deleted on %o", (wiring) => {
+  it('an abort takes its weight away, and a retry works once it is back', async () => {
+    const site = { strategy: 'routed', ...wiring } as const;
+    const { clock, api, world } = buildModel();
+    const sluice = new ModelSluice(world, clock);
+    const settled = async () => {
+      await clock.run(sleep(clock, 120_000));
+      const routes = world.routers.flatMap((each) => each.inForce().flatMap((on) => on.routes));
+      return Object.fromEntries(routes.flatMap((route) => [...laneShares(route)]));
+    };
+    const canary = { steps: [{ setWeight: 25 }, { pause: {} }] };
+    await createObjects(world, objectsOf(site));
+    await sluice.apply(rolloutOf({ site, world: {}, rollout: { spec: { strategy: { canary } } } }));
+    await settled();
+    await sluice.execute({ type: 'setImage', container: '*', image: 'shop:v2' });
+    const paused = await settled();
+    const [home, spare] = Object.keys(paused).sort((a, b) => paused[b] - paused[a]);
+    expect(paused[spare]).toBe(0.25);
+
+    api.delete('Service', 'lab', spare);
+    await settled();
+    await sluice.execute({ type: 'abort' });
+    expect(await settled()).toEqual({ [home]: 1 });
+    expect((await sluice.status()).revisions[0].traffic.written).toBe(0);
+
+    await createObjects(
+      world,
+      objectsOf(site).filter(({ metadata }) => metadata.name === spare),
+    );
+    await settled();
+    expect(world.mirror.all('Pod').filter((pod) => versionOf(pod.spec) === 'v2')).toEqual([]);
+    await sluice.execute({ type: 'retry' });
+    expect(await settled()).toEqual(paused);
+  });
+});
+
+describe('an HTTPRoute', () => {
+  it('with a parent that may be an ALB is not taken for a proxy', async () => {
+    const { api, observe } = await bench('gateway-alb');
+    const parentRefs = [{ kind: 'ListenerSet', name: 'shop' }];
+    api.patch('HTTPRoute', 'lab', 'edge', { spec: { parentRefs } });
+    const { problems } = (await observe()).factsFor(undefined);
+    expect(problems).toEqual([expect.stringContaining('cannot tell what serves ListenerSet shop')]);
+  });
+
+  it("is as sticky as its ALB's ListenerRuleConfiguration", async () => {
+    const { api, factFor } = await bench('gateway-alb');
+    const [kind, name] = ['ListenerRuleConfiguration', 'sticky'];
+    const actions = [{ forwardConfig: { targetGroupStickinessConfig: { enabled: true } } }];
+    api.create(kind, { metadata: { namespace: 'lab', name }, spec: { actions } });
+    expect((await factFor(split(0))).stickyMs).toBe(0);
+    const filters = [{ type: 'ExtensionRef', extensionRef: { kind, name } }];
+    const rules = api
+      .get('HTTPRoute', 'lab', 'edge')
+      .spec.rules.map((rule) => ({ ...rule, filters }));
+    api.patch('HTTPRoute', 'lab', 'edge', { spec: { rules } });
+    expect((await factFor(split(0))).stickyMs).toBe(3_600_000);
+  });
+});
+
+it("an ALB's header route has the rewrites of the weighted path", async () => {
+  const { api, write } = await bench('alb');
+  const key = (name) => `alb.ingress.kubernetes.io/transforms.${name}`;
+  const copied = () => api.get('Ingress', 'lab', 'alb').metadata.annotations[key(HEADER_ROUTE)];
+  const rewrite = '[{"type":"url-rewrite"}]';
+  const annotations = { [key('root')]: rewrite };
+  api.patch('Ingress', 'lab', 'alb', { metadata: { annotations } });
+  await write(withHeader, 2);
+  expect(copied()).toBe(rewrite);
+  await write(split(0), 3);
+  expect(copied()).toBeUndefined();
+});
+
+describe('an HTTPRoute whose controller', () => {
+  async function reporting(parents) {
+    const { api, clock, observe, factFor } = await bench('gateway');
+    const { generation } = api.patch('HTTPRoute', 'lab', 'edge', {
+      spec: { parentRefs: [{ name: 'edge', port: 80 }] },
+    }).metadata;
+    await clock.run(sleep(clock, 1000));
+    const conditions = (status, observedGeneration) =>
+      ['Accepted', 'ResolvedRefs'].map((type) => ({ type, status, observedGeneration }));
+    api.patch(
+      'HTTPRoute',
+      'lab',
+      'edge',
+      { status: { parents: parents(conditions, generation) } },
+      'status',
+    );
+    const { readBack } = await factFor(split(0));
+    return { readBack, ...(await (await observe()).readRules(split(0), 0)).value };
+  }
+
+  it('adds a section and drops the port, as NGINX Gateway Fabric does, is confirmed', async () => {
+    const reading = await reporting((conditions, generation) => [
+      {
+        parentRef: { name: 'edge', sectionName: 'other-host' },
+        conditions: conditions('False', generation),
+      },
+      {
+        parentRef: { name: 'edge', sectionName: 'http' },
+        conditions: conditions('True', generation),
+      },
+    ]);
+    expect(reading).toMatchObject({ readBack: true, applied: true });
+  });
+
+  it.for([
+    ['True', { readBack: false, evidence: [] }],
+    ['False', { readBack: true, applied: false }],
+  ])(
+    'says %s with no observedGeneration can object, and cannot confirm',
+    async ([status, expected]) => {
+      const parentRef = { name: 'edge', port: 80 };
+      expect(
+        await reporting((conditions) => [{ parentRef, conditions: conditions(status) }]),
+      ).toMatchObject(expected);
+    },
+  );
+
+  it('speaks of another port has not accepted it', async () => {
+    const parentRef = { name: 'edge', port: 443 };
+    const reading = await reporting((conditions, generation) => [
+      { parentRef, conditions: conditions('True', generation) },
+    ]);
+    expect(reading).toMatchObject({ applied: false });
+  });
+});
+
+describe("an ALB's lane", () => {
+  const labels = { 'service.k8s.aws/stack-name': 'shop-stable' };
+  it.for([
+    ['TargetGroupBinding', labels, { serviceRef: { name: 'shop-stable' }, targetGroupARN: 'nlb' }],
+    ['GRPCRoute', {}, { rules: [{ backendRefs: [{ name: 'shop-stable' }] }] }],
+  ])('is also reached through a %s that is not for its route', async ([kind, labels, spec]) => {
+    const { world, clock } = await bench('alb');
+    const reached = async (lists) =>
+      (await observer(world, clock, 'alb', lists)()).factsFor(undefined).reached;
+    const other = { metadata: { name: 'other', labels }, spec };
+    expect(await reached({})).toEqual([]);
+    expect(await reached({ [kind]: [...world.mirror.all(kind), other] })).toEqual(['shop-stable']);
+  });
+
+  it("is verified through EKS Auto Mode's bindings", async () => {
+    const { world, clock } = await bench('alb');
+    const bindings = await world.kube.list('TargetGroupBinding', 'lab');
+    const autoMode = bindings.map((binding) => ({
+      ...binding,
+      apiVersion: 'eks.amazonaws.com/v1',
+      metadata: { ...binding.metadata, labels: { 'ingress.eks.amazonaws.com/stack-name': 'alb' } },
+    }));
+    const view = await observer(world, clock, 'alb', {
+      TargetGroupBinding: [],
+      AutoModeTargetGroupBinding: autoMode,
+    })();
+    expect(view.factsFor(undefined).reached).toEqual([]);
+    expect(await clock.run(view.readRules(split(0), 0))).toMatchObject({
+      value: { applied: true },
+    });
+    expect(await clock.run(view.readAlbResources('alb'))).toMatchObject({ known: true });
+  });
+});
+
+describe('a header route that an ALB would refuse', () => {
+  const withValues = (...pairs): Split => {
+    const matches = pairs.map(([header, value]) => ({ header, value, type: 'exact' }));
+    return { ...split(0), headers: { lane: 'b', routes: [{ name: HEADER_ROUTE, matches }] } };
+  };
+  it.for([
+    ['alb', [...'1234'].map((value) => ['x', value]), 'has 4 values for x, and an ALB takes 3'],
+    ['alb', [...'wxyz'].map((header) => [header, '1']), 'has 6 values with its host and path'],
+    [
+      'gateway-alb',
+      [...'wxyz'].map((header) => [header, '1']),
+      'has 6 values with its host and path',
+    ],
+  ])('is not written to %s, and the wait says why', async ([router, pairs, shows]) => {
+    const { clock, world, observe, write, settle, canaryShares } = await bench(router);
+    await write(withValues(...pairs), 2);
+    await settle();
+    expect(canaryShares(true)).toEqual([]);
+    expect(world.transcript.map((line) => line.describe()).join()).not.toContain('keeps its rules');
+    const reading = await clock.run((await observe()).readRules(withValues(...pairs), 0));
+    expect(reading.value).toMatchObject({ applied: false, shows: expect.stringContaining(shows) });
+  });
+});
+
+describe('nginx', () => {
+  const other = (service, annotations = {}) => {
+    const paths = [
+      {
+        path: '/',
+        pathType: 'Prefix',
+        backend: { service: { name: service, port: { number: 80 } } },
+      },
+    ];
+    const spec = { ingressClassName: 'nginx', rules: [{ host: 'other.example', http: { paths } }] };
+    return { metadata: { namespace: 'lab', name: `other-${service}`, annotations }, spec };
+  };
+  const canary = { 'nginx.ingress.kubernetes.io/canary': 'true' };
+
+  it.for([
+    [[other('shop-canary')], 'Ingress other-shop-canary names shop-canary too'],
+    [
+      [other('shop-stable'), other('legacy', canary)],
+      'Ingress other-legacy is another canary for shop-stable',
+    ],
+  ])(
+    'is refused beside an older Ingress that would set its weight, and not beside a newer',
+    async ([others, problem]) => {
+      const { api, observe, write, settle, canaryShares } = await bench('nginx');
+      for (const each of others) api.create('Ingress', each);
+      await write(split(25), 2);
+      await settle();
+      expect(canaryShares(false)).toContain(0.25);
+
+      const { metadata, spec } = api.get('Ingress', 'lab', 'shop-nginx-canary');
+      api.delete('Ingress', 'lab', metadata.name);
+      api.create('Ingress', { metadata, spec });
+      await settle();
+      expect(canaryShares(false)).not.toContain(0.25);
+      expect((await observe()).factsFor(undefined).problems).toEqual([
+        expect.stringContaining(problem),
+      ]);
+    },
+  );
+});

@@ -1,0 +1,84 @@
+import type { HistoryEntry } from '@sluice/client';
+import {
+  describeEvent,
+  isRolloutStream,
+  parseRolloutId,
+  type EventDescription,
+  type Rollout,
+  type RolloutId,
+} from '@sluice/domain';
+import { CorruptStream, type EventLog, type StoredEvent } from '@sluice/event-store';
+import { decodeEvent, foldOne } from '@sluice/saga';
+import type { Mask } from './masking/mask';
+
+/** An event of a rollout, in words. */
+export type DescribedEvent = StoredEvent & EventDescription & { readonly id: RolloutId };
+
+/** An event is told in terms of the state before it. */
+export function tell(stored: StoredEvent, before: Rollout | undefined): DescribedEvent {
+  return {
+    ...stored,
+    ...describeEvent(decodeEvent(stored), before),
+    id: parseRolloutId(stored.stream),
+  };
+}
+
+export function historyEntryOf(event: DescribedEvent): HistoryEntry {
+  const { id, version, type, summary, step, compensation, origin, data, hash } = event;
+  const place = { ...id, version, position: String(event.position), at: iso(event.at) };
+  return { ...place, type, summary, step, compensation, ...origin, data, hash };
+}
+
+export const iso = (ms: number): string => new Date(ms).toISOString();
+
+function unlessCorrupt(error: unknown): undefined {
+  if (error instanceof CorruptStream) return undefined;
+  throw error;
+}
+
+export interface Change {
+  readonly before: Rollout | undefined;
+  readonly after: Rollout;
+}
+
+/** Tells the events of the feed, which come from many streams and from the middle of each. */
+export class EventDescriber {
+  private readonly states = new Map<string, Rollout>();
+
+  constructor(
+    private readonly log: EventLog,
+    private readonly statesKept = 500,
+  ) {}
+
+  async tell(stored: StoredEvent, mask?: Mask): Promise<DescribedEvent | undefined> {
+    const change = await this.follow(stored);
+    const shown = change && mask ? await mask.event(stored).catch(unlessCorrupt) : stored;
+    return change && shown && tell(shown, change.before);
+  }
+
+  /** Undefined for what is not a rollout's, or is in a stream that is corrupt. */
+  async follow(stored: StoredEvent): Promise<Change | undefined> {
+    const { stream } = stored;
+    if (!isRolloutStream(stream)) return undefined;
+    try {
+      const before = await this.stateBefore(stored);
+      const after = foldOne(before, stored);
+      this.states.delete(stream);
+      this.states.set(stream, after);
+      const [oldest = stream] = this.states.size > this.statesKept ? this.states.keys() : [];
+      if (oldest !== stream) this.states.delete(oldest);
+      return { before, after };
+    } catch (error) {
+      return unlessCorrupt(error);
+    }
+  }
+
+  private async stateBefore({ stream, version }: StoredEvent): Promise<Rollout | undefined> {
+    const kept = this.states.get(stream);
+    const known = kept && kept.version < version ? kept : undefined;
+    const from = known?.version ?? 0;
+    if (from === version - 1) return known;
+    const { events } = await this.log.read(stream, from);
+    return events.slice(0, version - 1 - from).reduce(foldOne, known);
+  }
+}

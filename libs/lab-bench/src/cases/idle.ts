@@ -1,0 +1,73 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { modelGround, realGround } from '../ground';
+import { atMost, cpuMs, figure, familyMb, timed, type Figure } from '../measure';
+import { Rig, scaled, tellSoFar, type BenchOptions, type Keeper } from '../rig';
+import { INSTANT, type ShopPlan } from '../shop';
+
+const EVENTS = 'SELECT count(*) FROM sluice.events';
+
+/** One in a hundred is on an ALB. More would only make the first releases wait for the AWS budget. */
+const planOf = (n: number): ShopPlan => ({
+  replicas: 1,
+  steps: [],
+  world: INSTANT,
+  alb: n % 100 === 99 ? `shared-${n % 7}` : undefined,
+});
+
+export async function idle(options: BenchOptions): Promise<Figure[]> {
+  const { controller, progress } = options;
+  const count = scaled(10_000, options);
+  const figures = await Rig.on(modelGround, async (rig) => {
+    const sluice = await rig.sluice();
+    const shops = await rig.shops(sluice, count, planOf);
+    progress(`${count} rollouts serve`);
+    const [shop] = shops;
+    const restart = await timed(async () => {
+      await sluice.crash();
+      await shop?.release();
+    });
+    // A new worker looks at every rollout once.
+    const passes = (): Promise<number> =>
+      sluice.number('SELECT sum(lease_token) FROM sluice.streams');
+    for (
+      let [before, now] = [-Infinity, await passes()];
+      now - before > 20;
+      [before, now] = [now, await passes()]
+    )
+      await sleep(10_000);
+    progress('at rest');
+
+    const spent = async (): Promise<number[]> => [
+      ...[cpuMs(sluice.pid), cpuMs(sluice.postgresPid), rig.account.calls.length],
+      (rig.ground.writes?.() ?? NaN) + (await sluice.number(EVENTS)),
+    ];
+    const [before, windowMs] = [await spent(), scaled(120_000, options)];
+    await sleep(windowMs);
+    const [server = NaN, postgres = NaN, calls = NaN, writes = NaN] = (await spent()).map(
+      (now, n) => now - (before[n] ?? NaN),
+    );
+    return [
+      atMost(1024, `memory with ${count} rollouts`, familyMb(sluice.pid), 'MiB'),
+      atMost(2, 'processor', (100 * server) / windowMs, '% of a core'),
+      figure("Postgres's processor", (100 * postgres) / windowMs, '% of a core'),
+      atMost(0, 'events, and writes to the cluster', writes),
+      atMost(0, 'AWS calls', calls),
+      atMost(10, 'from SIGKILL to the end of a new release', restart / 1000, 's'),
+    ];
+  });
+  if (!controller) return figures;
+  tellSoFar(figures, options);
+  const few = scaled(1000, options);
+  const memoryOf = (start: (rig: Rig) => Promise<Keeper>): Promise<number> =>
+    Rig.on(realGround, async (rig) => {
+      const keeper = await start(rig);
+      await rig.shops(keeper, few, planOf);
+      await sleep(scaled(30_000, options));
+      return familyMb(keeper.pid);
+    });
+  return [
+    ...figures,
+    figure(`memory with ${few} on a real API server`, await memoryOf((rig) => rig.sluice()), 'MiB'),
+    figure("the peer's", await memoryOf((rig) => rig.peer(controller)), 'MiB'),
+  ];
+}

@@ -1,0 +1,72 @@
+import { DEFAULT_SETTINGS } from '@sluice/lab-world';
+import { realGround } from '../ground';
+import { atMost, figure, timed, type Figure } from '../measure';
+import { timePodStarts } from '../pod-starts';
+import { Rig, type BenchOptions, type Keeper } from '../rig';
+import { weights, type Shop } from '../shop';
+
+const SETTLE_MS = 2000;
+const STEPS = [20, 40, 60, 80];
+
+const { podStart, targetLag, healthCheck, ruleLag, listenerSkew, weightPropagation } =
+  DEFAULT_SETTINGS;
+const POD_START_MS = podStart + targetLag + healthCheck;
+const RULES_MS = ruleLag + listenerSkew;
+
+/** The floor is the pod starts and these: the world's lags and the settle times, one after another. */
+const PATHS = {
+  release: {
+    podStarts: STEPS.length + 1,
+    restMs: SETTLE_MS + (STEPS.length + 1) * RULES_MS + weightPropagation,
+  },
+  supersession: { podStarts: 1, restMs: 2 * (RULES_MS + SETTLE_MS) + weightPropagation },
+};
+
+type Times = Record<keyof typeof PATHS, { readonly ms: number; readonly podStartsMs: number }>;
+
+const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
+
+/** From the command until the new version has its traffic on every listener. */
+export async function release({ controller }: BenchOptions): Promise<Figure[]> {
+  const own = await Rig.on(realGround, async (rig) => timesOf(rig, await rig.sluice()));
+  const peer =
+    controller &&
+    (await Rig.on(realGround, async (rig) => timesOf(rig, await rig.peer(controller))));
+  return (['release', 'supersession'] as const).flatMap((what) => {
+    const [{ ms, podStartsMs }, { podStarts, restMs }] = [own[what], PATHS[what]];
+    const [floor, ideal] = [restMs + podStartsMs, restMs + podStarts * POD_START_MS];
+    const rivals = peer ? [peer[what].ms] : [];
+    return [
+      figure(what, ms / 1000, 's'),
+      atMost(1.1, `${what}, against its floor of ${seconds(floor)}`, ms / floor, 'x'),
+      figure(`${what}, against ${seconds(ideal)} if Kubernetes took no time`, ms / ideal, 'x'),
+      ...rivals.map((rival) =>
+        atMost(1, `${what}, against the peer's ${seconds(rival)}`, ms / rival, 'x'),
+      ),
+    ];
+  });
+}
+
+async function timesOf(rig: Rig, keeper: Keeper): Promise<Times> {
+  const plans = [weights(...STEPS), [...weights(20), { pause: {} }]];
+  const [plain, paused] = await rig.shops(keeper, 2, (n) => ({
+    alb: `alb-${n}`,
+    replicas: 10,
+    settleMs: SETTLE_MS,
+    steps: plans[n] ?? [],
+  }));
+  if (!plain || !paused) throw new Error('two shops were asked for');
+  await paused.serves(await paused.deploy(), 20);
+  await paused.is('Paused');
+  await keeper.rests();
+  const supersession = await timeUntil(paused, 20);
+  await paused.is('Paused');
+  await keeper.rests();
+  return { supersession, release: await timeUntil(plain, 100) };
+}
+
+async function timeUntil(shop: Shop, percent: number): Promise<Times['release']> {
+  const podStarts = timePodStarts(shop.world, shop.nextTag);
+  const ms = await timed(async () => shop.serves(await shop.deploy(), percent));
+  return { ms, podStartsMs: podStarts() };
+}

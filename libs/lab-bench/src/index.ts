@@ -1,0 +1,2 @@
+export { BENCHMARKS } from './bench';
+export type { Figure } from './measure';

@@ -1,0 +1,60 @@
+import type { ClusterObject } from '@sluice/lab-rehearsal';
+import { ALB_GATEWAY_CONTROLLER, mergePatch, type GatewaySpec } from '@sluice/lab-world';
+import { findBinaries, TRAEFIK } from '../cluster/binaries';
+import { standInDefinition } from '../cluster/crds';
+import { LabProcess } from '../cluster/processes';
+import { GATEWAY_API_KINDS } from './gateway-kinds';
+import { answersOk, flags, nextPort, type Peer } from './peer';
+
+const CONTROLLER = 'traefik.io/gateway-controller';
+
+const isProxyClass = ({ kind, spec }: ClusterObject): boolean =>
+  kind === 'GatewayClass' &&
+  (spec as { controllerName?: string }).controllerName !== ALB_GATEWAY_CONTROLLER;
+
+/** Traefik, for every Gateway that is no ALB. */
+export const traefik: Peer = {
+  name: 'Traefik',
+  gatewayController: CONTROLLER,
+  serves: isProxyClass,
+  find: (onInstall) => findBinaries(TRAEFIK, { onInstall }),
+
+  adapt(object) {
+    if (isProxyClass(object)) return mergePatch(object, { spec: { controllerName: CONTROLLER } });
+    return object;
+  },
+
+  async start({ plane, objects, programs, defer }) {
+    await plane.define(GATEWAY_API_KINDS.map(standInDefinition));
+    const plainPorts = new Map(
+      objects
+        .filter(({ kind }) => kind === 'Gateway')
+        .map(({ metadata, spec }) => {
+          const { listeners } = spec as GatewaySpec;
+          return [
+            `Gateway ${metadata.name}`,
+            listeners.find(({ protocol }) => protocol === 'HTTP')?.port,
+          ];
+        }),
+    );
+    const entryPoints = [...new Set(plainPorts.values())].flatMap((port) =>
+      port ? [[`entryPoints.port${port}.address`, `127.0.0.1:${port}`] as const] : [],
+    );
+    const ping = nextPort();
+    const args = flags({
+      ...Object.fromEntries(entryPoints),
+      'entryPoints.traefik.address': `127.0.0.1:${ping}`,
+      ping: true,
+      'providers.kubernetesgateway': true,
+      // By default it takes in a change every 2 s, which is a scenario's whole settle time.
+      'providers.providersThrottleDuration': '100ms',
+      'global.checkNewVersion': false,
+      'global.sendAnonymousUsage': false,
+    });
+    const env = { KUBECONFIG: plane.kubeconfig };
+    const process = new LabProcess('Traefik', programs.traefik ?? '', args, { env });
+    defer(() => process.stop());
+    await process.ready(() => answersOk(`http://127.0.0.1:${ping}/ping`));
+    return { portOf: (listener) => plainPorts.get(listener), logTail: () => process.lastWords() };
+  },
+};

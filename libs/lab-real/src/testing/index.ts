@@ -1,0 +1,1 @@
+export { Drill } from './drill';

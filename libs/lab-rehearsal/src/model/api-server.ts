@@ -1,0 +1,221 @@
+import type { Labels } from '@sluice/domain';
+import {
+  KINDS,
+  KubeError,
+  type DeleteOptions,
+  type KindName,
+  type KubeObject,
+  type NewObject,
+  type ObjectOf,
+  type Pod,
+  type WatchListener,
+  type WatchScope,
+} from '@sluice/kubernetes';
+import {
+  entry,
+  hasLabels,
+  isTerminating,
+  mergePatch,
+  shortHash,
+  specOf,
+  timestamp,
+  type Clock,
+} from '@sluice/lab-world';
+import { guardQuota } from './quotas';
+import { validate } from './validation';
+
+interface Watcher {
+  readonly scope: WatchScope;
+  readonly listener: WatchListener<KindName>;
+}
+
+interface Change {
+  readonly kind: KindName;
+  readonly now: KubeObject | undefined;
+  readonly before: KubeObject | undefined;
+}
+
+interface Patch {
+  readonly metadata?: { readonly resourceVersion?: string; readonly uid?: string };
+  readonly status?: unknown;
+}
+
+const DEFAULT_GRACE_SECONDS = 30;
+const WITHOUT_GENERATION: readonly KindName[] = ['Service', 'Namespace', 'Node'];
+
+const EVERYWHERE = '';
+
+/** The objects of one kind in one namespace, and those who watch just these. */
+interface Shelf {
+  readonly objects: Map<string, KubeObject>;
+  readonly watchers: Set<Watcher>;
+}
+
+const inScope = ({ metadata }: KubeObject, { withLabel }: WatchScope): boolean =>
+  !withLabel || metadata.labels?.[withLabel] !== undefined;
+
+/** What kube-apiserver does with objects, at once and in memory. Stored objects never change. */
+export class ApiServer {
+  /** A mutating admission hook for new pods. */
+  admitPod: (pod: Pod) => Pod = (pod) => pod;
+  /** Told of each patch that changed nothing, which no watch shows. */
+  onIdleWrite: (kind: KindName, name: string) => void = () => undefined;
+
+  private readonly shelves = new Map<KindName, Map<string, Shelf>>();
+  private readonly undelivered: Change[] = [];
+  /** The last resourceVersion. */
+  version = 0;
+
+  constructor(readonly clock: Clock) {}
+
+  get<K extends KindName>(kind: K, namespace: string, name: string): ObjectOf<K> | undefined {
+    return this.shelf(kind, namespace).objects.get(name) as ObjectOf<K> | undefined;
+  }
+
+  /** With no namespace, those of all. */
+  list<K extends KindName>(kind: K, namespace = EVERYWHERE, labels?: Labels): ObjectOf<K>[] {
+    const shelves = namespace ? [this.shelf(kind, namespace)] : this.shelves.get(kind)?.values();
+    const found: KubeObject[] = [];
+    for (const { objects } of shelves ?? []) {
+      for (const object of objects.values())
+        if (hasLabels(object.metadata.labels, labels)) found.push(object);
+    }
+    return found as ObjectOf<K>[];
+  }
+
+  create<K extends KindName>(kind: K, { status, ...given }: NewObject): ObjectOf<K> {
+    const { generateName } = given.metadata as { generateName?: string };
+    const serial = String(++this.version);
+    const name = given.metadata.name ?? `${generateName}${shortHash(serial).slice(1, 8)}`;
+    if (this.get(kind, given.metadata.namespace ?? '', name)) {
+      throw new KubeError(409, `${KINDS[kind].plural} "${name}" already exists`);
+    }
+    const drafted: KubeObject = {
+      ...given,
+      apiVersion: KINDS[kind].apiVersion,
+      kind,
+      metadata: {
+        ...given.metadata,
+        name,
+        uid: `uid-${serial}`,
+        resourceVersion: serial,
+        creationTimestamp: timestamp(this.clock.now()),
+        ...(WITHOUT_GENERATION.includes(kind) ? {} : { generation: 1 }),
+      },
+    };
+    const object = kind === 'Pod' ? this.admitPod(drafted as Pod) : drafted;
+    validate(kind, object, undefined);
+    const { namespace } = object.metadata;
+    for (const quota of kind === 'Pod' ? this.list('ResourceQuota', namespace) : [])
+      guardQuota(quota, object as Pod, this.list('Pod', namespace));
+    this.store({ kind, now: object, before: undefined });
+    return object as ObjectOf<K>;
+  }
+
+  patch<K extends KindName>(
+    kind: K,
+    namespace: string,
+    name: string,
+    patch: object,
+    subresource?: 'status',
+  ): ObjectOf<K> {
+    const { status, ...declared }: Patch = patch;
+    const before: KubeObject = this.existing(kind, namespace, name, declared.metadata);
+    const patched = mergePatch(before, subresource ? { status } : declared);
+    if (patched === before) {
+      if (!subresource) this.onIdleWrite(kind, name);
+      return before as ObjectOf<K>;
+    }
+    if (!subresource) validate(kind, patched, before);
+    const { generation } = before.metadata;
+    const respecified = generation !== undefined && !subresource && 'spec' in declared;
+    const bump = respecified && specOf(patched) !== specOf(before);
+    return this.update(kind, before, patched, bump ? { generation: generation + 1 } : {});
+  }
+
+  delete(kind: KindName, namespace: string, name: string, options: DeleteOptions = {}): void {
+    const before = this.existing(kind, namespace, name, options.preconditions);
+    const spec = specOf<Pod['spec']>(before);
+    const grace =
+      options.gracePeriodSeconds ?? spec.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS;
+    if (kind !== 'Pod' || !spec.nodeName || grace === 0) {
+      this.store({ kind, now: undefined, before });
+    } else if (!isTerminating(before)) {
+      this.update(kind, before, before, {
+        deletionTimestamp: timestamp(this.clock.now() + grace * 1000),
+        deletionGracePeriodSeconds: grace,
+      });
+    }
+  }
+
+  watch<K extends KindName>(kind: K, scope: WatchScope, listener: WatchListener<K>): () => void {
+    const watcher = { scope, listener } as Watcher;
+    const { watchers } = this.shelf(kind, scope.namespace);
+    watchers.add(watcher);
+    for (const object of this.list(kind, scope.namespace)) {
+      if (inScope(object, scope)) watcher.listener('upserted', object);
+    }
+    return () => watchers.delete(watcher);
+  }
+
+  /** The object, if it exists and meets the preconditions. */
+  existing<K extends KindName>(
+    kind: K,
+    namespace: string,
+    name: string,
+    { uid, resourceVersion }: Patch['metadata'] = {},
+  ): ObjectOf<K> {
+    const object = this.get(kind, namespace, name);
+    if (!object) throw new KubeError(404, `${KINDS[kind].plural} "${name}" not found`);
+    const { metadata } = object;
+    if (
+      (uid && uid !== metadata.uid) ||
+      (resourceVersion && resourceVersion !== metadata.resourceVersion)
+    ) {
+      throw new KubeError(409, `${KINDS[kind].plural} "${name}" has been modified`);
+    }
+    return object;
+  }
+
+  private shelf(kind: KindName, namespace = EVERYWHERE): Shelf {
+    const shelves = entry(this.shelves, kind, () => new Map<string, Shelf>());
+    const key = KINDS[kind].namespaced ? namespace : EVERYWHERE;
+    return entry(shelves, key, () => ({ objects: new Map(), watchers: new Set() }));
+  }
+
+  private update<K extends KindName>(
+    kind: K,
+    before: KubeObject,
+    next: KubeObject,
+    fields: Partial<KubeObject['metadata']>,
+  ): ObjectOf<K> {
+    const resourceVersion = String(++this.version);
+    const now = { ...next, metadata: { ...next.metadata, ...fields, resourceVersion } };
+    this.store({ kind, now, before });
+    return now as ObjectOf<K>;
+  }
+
+  private store(change: Change): void {
+    const { kind, now, before } = change;
+    const { objects } = this.shelf(kind, (now ?? before)?.metadata.namespace);
+    if (now) objects.set(now.metadata.name, now);
+    else if (before) objects.delete(before.metadata.name);
+    // A listener may write. Its change waits here, so that every watcher sees the same order.
+    if (this.undelivered.push(change) > 1) return;
+    try {
+      for (const next of this.undelivered) this.deliver(next);
+    } finally {
+      this.undelivered.length = 0;
+    }
+  }
+
+  private deliver({ kind, now, before }: Change): void {
+    const [own, all] = [this.shelf(kind, (now ?? before)?.metadata.namespace), this.shelf(kind)];
+    for (const { watchers } of own === all ? [all] : [own, all]) {
+      for (const { scope, listener } of watchers) {
+        if (now && inScope(now, scope)) listener('upserted', now);
+        else if (before && inScope(before, scope)) listener('deleted', before);
+      }
+    }
+  }
+}

@@ -1,0 +1,135 @@
+import { KubeAnalyst, RequestFailed, TemplateLibrary, type Send } from '@sluice/analysis';
+import { LogUnavailable } from '@sluice/event-store';
+import { Worker as WorkerRole } from '@sluice/intake';
+import { KubeError, type KubeClient } from '@sluice/kubernetes';
+import { sleep, Timers, type Cancel, type Clock, type World } from '@sluice/lab-world';
+import { KubeRouting } from '@sluice/routers';
+import { RolloutRepository, Unavailable, Waker } from '@sluice/saga';
+import type { MemoryStore } from './memory-store';
+import { carriedElbv2, carriedKube, carriedStore, type Carry, type Network } from './network';
+
+export interface Installation {
+  readonly world: World;
+  readonly clock: Clock;
+  readonly store: MemoryStore;
+  readonly network: Network;
+  /** What answers an analysis's requests. */
+  readonly metrics: Send;
+  addJob(stream: string, delayMs: number): void;
+  onError(error: unknown): void;
+  onKilled(worker: Worker): void;
+}
+
+export const INSTANCE = 'sluice';
+const RELIST_MS = 10_000;
+const AWAY_AFTER_MS = 2000;
+
+const never = (): Promise<never> => new Promise(() => undefined);
+
+const isOutage = (error: unknown): boolean =>
+  error instanceof LogUnavailable || error instanceof KubeError || error instanceof Unavailable;
+
+export const offline = (): Promise<never> =>
+  Promise.reject(new RequestFailed('the model has no network: try --cluster real'));
+
+/** A server process in the worker role: the real saga and adapters, over a network. */
+export class Worker {
+  private passesUnderWay = 0;
+  private callsUnderWay = 0;
+  private alive = true;
+  private readonly role: WorkerRole;
+  private cancelAway: Cancel | undefined;
+  private readonly timers: Timers;
+  private readonly stop: () => void;
+
+  constructor(
+    readonly name: string,
+    private readonly home: Installation,
+  ) {
+    const { world, clock, network } = home;
+    const carry: Carry = (exchange, perform) => {
+      if (!this.alive) return never();
+      if (exchange.to === 'database' || home.store.available)
+        return network.carry(this, exchange, perform);
+      this.callsUnderWay++;
+      return network.carry(this, exchange, perform).finally(() => this.callsUnderWay--);
+    };
+    const store = carriedStore(home.store, carry);
+    const kube = { ...carriedKube(world.kube, carry), watch: this.watch };
+    const now = (): number => clock.now() + network.skew(this);
+    this.timers = new Timers(clock);
+    const pause = (ms: number): Promise<void> => sleep(this.timers, ms);
+    const { wake } = new Waker({
+      schedule: store,
+      addJobs: async (streams) => streams.forEach((stream) => home.addJob(stream, 0)),
+      sleep: pause,
+      onError: (error) => isOutage(error) || home.onError(error),
+    });
+    const repository = new RolloutRepository(store);
+    this.role = new WorkerRole({
+      kube,
+      repository,
+      wake,
+      instance: INSTANCE,
+      log: store,
+      schedule: store,
+      cache: store,
+      sleep: pause,
+      routing: (cache) =>
+        new KubeRouting(kube, { client: carriedElbv2(world.elbv2, carry), cache, sleep: pause }),
+      analyst: new KubeAnalyst({
+        kube,
+        now,
+        documents: store,
+        library: new TemplateLibrary(kube, store, store),
+        send: (request, signal) => home.metrics(request, signal),
+        aws: { getMetricData: offline, sign: offline },
+        prometheusAddress: 'http://prometheus.example',
+      }),
+      onHalt: (_stream, error) => home.onError(error),
+      onTrouble: (_stream, error) => isOutage(error) || home.onError(error),
+    });
+    this.stop = this.role.watch();
+    this.noticeDatabase();
+  }
+
+  /** In a pass, with the database or without. */
+  get isBusy(): boolean {
+    return this.passesUnderWay + this.callsUnderWay > 0;
+  }
+
+  /** As the server does, it waits out a short gap. */
+  noticeDatabase(): void {
+    this.cancelAway?.();
+    if (this.home.store.available) this.role.hearOfDatabase('up');
+    else this.cancelAway = this.timers.after(AWAY_AFTER_MS, () => this.role.hearOfDatabase('away'));
+  }
+
+  async work(stream: string): Promise<void> {
+    this.passesUnderWay++;
+    try {
+      const dueInMs = await this.role.saga.work(stream);
+      if (dueInMs !== undefined && this.alive) this.home.addJob(stream, dueInMs);
+    } catch (error) {
+      if (!(error instanceof LogUnavailable)) this.home.onError(error);
+    }
+    this.passesUnderWay--;
+  }
+
+  /** Whatever it was doing goes no further than the request that it has already sent. */
+  kill(): void {
+    if (!this.alive) return;
+    this.alive = false;
+    this.stop();
+    this.timers.stop();
+    this.home.onKilled(this);
+  }
+
+  private readonly watch: KubeClient['watch'] = (kind, scope, listener) =>
+    this.home.world.kube.watch(kind, scope, (change, object) => {
+      // A watch that breaks lists again, and for a Rollout object nothing else makes up for a loss.
+      const delay = this.home.network.watchDelay() ?? (kind === 'Rollout' ? RELIST_MS : undefined);
+      if (delay === 0) listener(change, object);
+      else if (delay !== undefined) this.timers.after(delay, () => listener(change, object));
+    });
+}

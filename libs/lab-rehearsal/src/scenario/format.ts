@@ -1,0 +1,142 @@
+// The scenario file, as docs/scenarios.md describes it.
+import { RULE_CALLS } from '@sluice/lab-world';
+import { parseDuration } from '@sluice/manifest';
+import { z } from 'zod';
+
+const duration = z
+  .union([z.string(), z.number()], 'must be a duration such as 500ms, 10s or 2m')
+  .transform((written, context) => {
+    const ms = parseDuration(written);
+    if (ms === undefined) context.addIssue('must be a duration such as 500ms, 10s or 2m');
+    return ms ?? 0;
+  });
+
+const version = z
+  .union([z.string(), z.number()], 'must be an image tag')
+  .transform(String)
+  .pipe(z.string().regex(/^\w[\w.-]{0,127}$/, 'must be an image tag'));
+const count = z.int().min(0).max(1000);
+const percent = z.number().min(0).max(100);
+const patch = z.record(z.string(), z.unknown());
+const byName = <T extends z.ZodType>(value: T): z.ZodType<Record<string, z.output<T>>> =>
+  z.record(z.string(), value).refine((all) => Object.keys(all).length > 0, 'must not be empty');
+
+const image = z
+  .strictObject({
+    neverReady: z.boolean(),
+    unpullable: z.boolean(),
+    errorRate: z.number().min(0).max(1),
+  })
+  .partial();
+
+const world = z
+  .strictObject({
+    podStart: duration,
+    ruleLag: duration,
+    listenerSkew: duration,
+    awsCall: duration,
+    targetLag: duration,
+    healthCheck: duration,
+    weightPropagation: duration,
+    targetPropagation: duration,
+    requestTime: duration,
+    rate: z.number().min(1).max(1000),
+    readinessGates: z.boolean(),
+    awsThrottled: z.boolean(),
+    throttledCalls: z.array(z.enum(RULE_CALLS)),
+    ruleQuota: count,
+    admissionWebhook: z.boolean(),
+    images: z.record(z.string(), image),
+  })
+  .partial();
+
+const outcome = z.enum(['pass', 'fail', 'inconclusive', 'error']);
+const metrics = z.record(
+  z.string(),
+  z.union(
+    [outcome, z.record(z.string(), outcome)],
+    `must be ${outcome.options.join(', ')}, or one of those for each version, as in { v2: fail }`,
+  ),
+);
+
+const checks = z
+  .strictObject({
+    phase: z.enum(['Progressing', 'Paused', 'Healthy', 'Degraded']),
+    traffic: byName(percent),
+    written: percent,
+    pods: byName(count),
+    minPods: byName(count),
+    selects: byName(version),
+    header: byName(version),
+    selectorChanges: byName(count),
+    replaced: version,
+    neverStarted: z.array(version).min(1),
+  })
+  .partial();
+
+const checksSomething = (step: object): boolean =>
+  Object.keys(step).some((key) => key in checks.shape);
+const NO_CHECK = `needs a check: ${Object.keys(checks.shape).join(', ')}`;
+
+export const VERBS = [
+  'promote',
+  'promoteFull',
+  'abort',
+  'retry',
+  'undo',
+  'restart',
+  'pause',
+  'resume',
+  'crash',
+  'resync',
+] as const;
+
+const action = z
+  .strictObject({
+    deploy: version,
+    patch,
+    scale: count,
+    world,
+    metrics,
+    breakPods: version,
+    database: z.enum(['down', 'up', 'backup', 'restore', 'wipe']),
+    until: checks.extend({ within: duration.optional() }).refine(checksSomething, NO_CHECK),
+    hold: checks.extend({ for: duration }).refine(checksSomething, NO_CHECK),
+  })
+  .partial()
+  .refine(
+    ({ deploy, patch: edit, ...others }) =>
+      Object.keys(others).length + Number(Boolean(deploy ?? edit)) === 1,
+    {
+      error: 'must do one thing: start each step with its own "-"',
+      when: ({ issues }) => issues.length === 0,
+    },
+  );
+
+const verb = z.enum(
+  VERBS,
+  `must be one of ${VERBS.join(', ')}, or a step with a value, such as deploy: v2`,
+);
+
+/** A union would blame a mistake in one form on both. */
+const step = z.unknown().transform((written, context) => {
+  const { data, error } = (typeof written === 'string' ? verb : action).safeParse(written);
+  for (const issue of error?.issues ?? []) context.addIssue({ ...issue });
+  return data ?? z.NEVER;
+});
+
+export const scenarioFile = z.strictObject({
+  about: z.string().optional(),
+  manifests: z.array(z.string()).min(1),
+  rollout: patch.optional(),
+  world: world.optional(),
+  metrics: metrics.optional(),
+  slow: z.boolean().optional(),
+  script: z.array(step).min(1),
+});
+
+export type Checks = z.output<typeof checks>;
+export type MetricOutcome = z.output<typeof outcome>;
+export type MetricScript = z.output<typeof metrics>;
+export type Step = z.output<typeof step>;
+export type WorldChanges = z.output<typeof world>;

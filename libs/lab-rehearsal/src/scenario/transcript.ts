@@ -1,0 +1,29 @@
+import type { Happening, World } from '@sluice/lab-world';
+
+/** Seconds since `start`, as a transcript and a failure write them. */
+export const secondsSince = (start: number, at: number): string => ((at - start) / 1000).toFixed(3);
+
+/** The controller's record and the world's changes in one order of time. */
+export function interleave(
+  start: number,
+  world: readonly Happening[],
+  history: readonly Happening[],
+): string[] {
+  const lines = [
+    ...history.map((happening) => ({ ...happening, from: 'sluice' })),
+    ...world.map((happening) => ({ ...happening, from: 'world ' })),
+  ];
+  return lines
+    .sort((a, b) => a.at - b.at)
+    .map(
+      ({ at, from, describe }) => `${secondsSince(start, at).padStart(9)}  ${from}  ${describe()}`,
+    );
+}
+
+/** What a router last said against the manifests, in brackets. Empty if none has objected. */
+export function refusalIn({ transcript }: World): string {
+  const refusal = transcript
+    .map(({ describe }) => describe())
+    .findLast((line) => / keeps its (rules|routes): /.test(line));
+  return refusal ? ` (${refusal})` : '';
+}

@@ -1,0 +1,7 @@
+export { drawTrial } from './draw';
+export { analysisObjects } from './metrics';
+export { runTrial } from './run-trial';
+export { simulate } from './simulate';
+export { objectsOf } from './site-objects';
+export { deploymentOf, HEADER_ROUTE, rolloutOf } from './site-rollout';
+export type { RouterKind, Site } from './trial';

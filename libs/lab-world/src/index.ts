@@ -1,0 +1,63 @@
+export { type Demand, demandOf, plainDemand } from './judge/demand';
+export { Entrances } from './judge/entrances';
+export { Judge, type Violation } from './judge/judge';
+export { mixedLane } from './judge/mixing';
+export { livePods, podsOn, versionsOf } from './judge/pods';
+export {
+  describeShares,
+  isWeighted,
+  laneShares,
+  percent,
+  type Shares,
+  trafficOf,
+  versionShares,
+} from './judge/traffic';
+export { Account } from './stand-ins/alb/account';
+export {
+  type AlbRoute,
+  DEFAULT_DEREGISTRATION_MS,
+  type GroupPlan,
+  listenerName,
+} from './stand-ins/alb/blueprint';
+export { type Elbv2Api, healthOf } from './stand-ins/alb/elbv2';
+export { type Answer, type Call, podStatus, RESET, routeCall } from './stand-ins/calls';
+export { endpointsOf, SERVICE_NAME_LABEL } from './stand-ins/endpoints';
+export { ALB_GATEWAY_CONTROLLER, type GatewaySpec } from './stand-ins/gateway';
+export { annotation, isForAlb } from './stand-ins/ingress';
+export { NODE_NAME, type PodProcess } from './stand-ins/kubelet';
+export { ANY_PATH, headerTest, otherCondition, textMatch } from './stand-ins/matches';
+export {
+  findRoute,
+  type HeaderTest,
+  type Lane,
+  type TextMatch,
+  totalWeight,
+} from './stand-ins/router';
+export { DEFAULT_SETTINGS, RULE_CALLS, type WorldSettings } from './stand-ins/settings';
+export { type Happening, World, type WorldOptions } from './stand-ins/world';
+export {
+  batched,
+  type Cancel,
+  type Clock,
+  sleep,
+  Timers,
+  timestamp,
+  wallClock,
+} from './support/clock';
+export { entry, isObject, type JsonObject, memoized, mergePatch, sameJson } from './support/json';
+export {
+  conditionOf,
+  hasLabels,
+  holds,
+  isJobPod,
+  isReady,
+  isTerminating,
+  matchesSelector,
+  selects,
+  specOf,
+  tagOf,
+  versionOf,
+  withTag,
+} from './support/objects';
+export { type Random, seededRandom, shortHash } from './support/random';
+export { previewService, type RolloutObject, tagged } from './support/rollout-object';

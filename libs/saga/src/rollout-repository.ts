@@ -1,0 +1,211 @@
+import {
+  evolve,
+  formatRolloutId,
+  type Command,
+  type Restoring,
+  type Rollout,
+  type RolloutEvent,
+  type RolloutId,
+} from '@sluice/domain';
+import {
+  CorruptStream,
+  type EventLog,
+  type Origin,
+  type Receipt,
+  type Slice,
+  type StoredEvent,
+} from '@sluice/event-store';
+import { messageOf } from '@sluice/util';
+import { decodeEvent, encodeEvent } from './event-codec';
+import { NamespaceFreezes } from './freezes';
+import { StreamMutex } from './stream-mutex';
+
+export interface Loaded {
+  /** Undefined if the stream is empty. */
+  readonly state: Rollout | undefined;
+  readonly version: number;
+  /** Of its last event. */
+  readonly hash: string;
+  /** The log's clock. */
+  readonly now: number;
+}
+
+/** An event that this process has just appended. */
+export interface Recorded {
+  readonly stored: StoredEvent;
+  readonly event: RolloutEvent;
+  readonly before: Rollout | undefined;
+  readonly after: Rollout;
+}
+
+interface Folded {
+  readonly state: Rollout;
+  /** Of the last event in it. */
+  readonly hash: string;
+  /** The hash of an earlier event that `holds` has found, so that it need not ask again. */
+  readonly held?: string | undefined;
+}
+
+/** The event log as rollouts. Every load asks the log; only the folding is saved. */
+export class RolloutRepository {
+  private readonly folded = new Map<string, Folded>();
+
+  readonly freezes: NamespaceFreezes;
+  readonly mutex = new StreamMutex();
+
+  /**
+   * `onRecord` is for logs and metrics. It must not throw. `beforeCommand` brings a stream up to its
+   * checkpoint, as far as it can.
+   */
+  constructor(
+    private readonly log: EventLog,
+    private readonly onRecord?: (recorded: Recorded) => void,
+    readonly beforeCommand?: (id: RolloutId, type?: Command['type']) => Promise<void>,
+  ) {
+    this.freezes = new NamespaceFreezes(log);
+  }
+
+  /** How many rollouts it has met. */
+  get size(): number {
+    return this.folded.size;
+  }
+
+  /** The state as it was last loaded, for a line in a log. Nothing may be decided on it. */
+  lastSeen(stream: string): Rollout | undefined {
+    return this.folded.get(stream)?.state;
+  }
+
+  async load(id: RolloutId): Promise<Loaded> {
+    const stream = formatRolloutId(id);
+    const known = this.folded.get(stream);
+    return this.catchUp(id, known, await this.log.read(stream, known?.state.version ?? 0));
+  }
+
+  /** In one round trip. One corrupt stream does not hide the others. */
+  async loadMany(ids: readonly RolloutId[]): Promise<readonly (Loaded | CorruptStream)[]> {
+    const asked = ids.map((id) => {
+      const stream = formatRolloutId(id);
+      const known = this.folded.get(stream);
+      return { id, known, stream, afterVersion: known?.state.version ?? 0 };
+    });
+    const slices = await this.log.readMany(asked);
+    return Promise.all(
+      asked.map(async ({ id, known }, index) => {
+        try {
+          const slice = slices[index];
+          if (!slice || slice instanceof CorruptStream) throw slice;
+          return await this.catchUp(id, known, slice);
+        } catch (error) {
+          if (error instanceof CorruptStream) return error;
+          throw error;
+        }
+      }),
+    );
+  }
+
+  private async catchUp(id: RolloutId, known: Folded | undefined, slice: Slice): Promise<Loaded> {
+    const { events, version, baseHash, now } = slice;
+    if (known && known.hash !== baseHash) {
+      // The database was restored, and no longer holds the history that was folded.
+      this.folded.delete(formatRolloutId(id));
+      return this.load(id);
+    }
+    const hash = events.at(-1)?.hash ?? baseHash ?? '';
+    return { state: this.fold(known?.state, events, known?.held), version, hash, now };
+  }
+
+  /** Rejects with `VersionConflict` if the stream has changed since `loaded`. */
+  append(
+    id: RolloutId,
+    loaded: Loaded,
+    events: readonly RolloutEvent[],
+    origin: Origin,
+    receipt?: Receipt,
+  ): Promise<Loaded> {
+    return this.appendDated(
+      id,
+      loaded,
+      events.map((event) => ({ event })),
+      origin,
+      receipt,
+    );
+  }
+
+  /** The same, for events that may have happened before now. */
+  async appendDated(
+    id: RolloutId,
+    loaded: Loaded,
+    events: Restoring,
+    origin: Origin,
+    receipt?: Receipt,
+  ): Promise<Loaded> {
+    // An event that cannot be folded would halt its stream for ever, so it is tried first.
+    events.reduce((state, { event }) => evolve(state, event, loaded.now), loaded.state);
+    const stream = formatRolloutId(id);
+    const stored = await this.log.append({
+      stream,
+      expectedVersion: loaded.version,
+      events: events.map(({ event, at }) => ({ ...encodeEvent(event), happenedAt: at })),
+      origin,
+      receipt,
+    });
+    const state = this.fold(loaded.state, stored, this.folded.get(stream)?.held);
+    this.tell(loaded.state, stored);
+    const last = stored.at(-1);
+    const now = last?.recordedAt ?? last?.at ?? loaded.now;
+    return { state, version: loaded.version + stored.length, hash: last?.hash ?? loaded.hash, now };
+  }
+
+  /** Whether the stream has this very event. One that was restored, or is another's, may not. */
+  async holds(
+    id: RolloutId,
+    { version, hash }: Pick<Loaded, 'version' | 'hash'>,
+  ): Promise<boolean> {
+    const stream = formatRolloutId(id);
+    const known = this.folded.get(stream);
+    if (hash === known?.hash || hash === known?.held) return true;
+    const isHeld = (await this.log.read(stream, version)).baseHash === hash;
+    if (isHeld && known && known === this.folded.get(stream) && version <= known.state.version)
+      this.folded.set(stream, { ...known, held: hash });
+    return isHeld;
+  }
+
+  async eventsAfter(id: RolloutId, version: number): Promise<readonly StoredEvent[]> {
+    return (await this.log.read(formatRolloutId(id), version)).events;
+  }
+
+  /** The log's clock, for when a rollout's own stream cannot be read. */
+  async now(): Promise<number> {
+    return (await this.log.read('', 0)).now;
+  }
+
+  private tell(from: Rollout | undefined, events: readonly StoredEvent[]): void {
+    if (!this.onRecord) return;
+    let before = from;
+    for (const stored of events) {
+      const after = foldOne(before, stored);
+      this.onRecord({ stored, event: decodeEvent(stored), before, after });
+      before = after;
+    }
+  }
+
+  private fold(
+    from: Rollout | undefined,
+    events: readonly StoredEvent[],
+    held: string | undefined,
+  ): Rollout | undefined {
+    const state = events.reduce(foldOne, from);
+    const last = events.at(-1);
+    if (state && last) this.folded.set(last.stream, { state, hash: last.hash, held });
+    return state;
+  }
+}
+
+export function foldOne(state: Rollout | undefined, stored: StoredEvent): Rollout {
+  try {
+    return evolve(state, decodeEvent(stored), stored.at);
+  } catch (error) {
+    const fault = messageOf(error);
+    throw new CorruptStream(stored.stream, stored.version, fault);
+  }
+}

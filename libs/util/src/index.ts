@@ -1,0 +1,3 @@
+export { coalesced } from './coalesced';
+export { messageOf } from './message-of';
+export { within } from './within';

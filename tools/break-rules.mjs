@@ -7,62 +7,77 @@ import { pathToFileURL } from 'node:url';
 
 const root = dirname(import.meta.dirname);
 const MOST_SEEDS = 20_000;
-const PLAN = 'libs/domain/src/plan';
+const DOMAIN = 'libs/domain/src';
 
 const BREAKS = [
   {
     rule: '1. Capacity before traffic',
     by: 'a pod counts the moment that it is healthy',
-    edits: [[`${PLAN}/capacity.ts`, 'provenAt(pod) + settleMs(view)', 'provenAt(pod)']],
+    edits: [[`${DOMAIN}/safety/capacity.ts`, 'provenAt + settleMs(view)', 'provenAt']],
   },
   {
     rule: '2. Traffic leaves before pods do',
     by: 'a lane is sized for the weight last written',
-    edits: [[`${PLAN}/view.ts`, '...splitsInForce(traffic).map(', '...[traffic.split].map(']],
+    edits: [
+      [`${DOMAIN}/safety/drain.ts`, '...splitsInForce(traffic).map(', '...[traffic.split].map('],
+    ],
   },
   {
     rule: '2. Traffic leaves before pods do',
     by: 'a pod with no sleep is deleted outright',
-    edits: [[`${PLAN}/drain-pods.ts`, 'isBalanced || pod.sleepMs < settleMs(view)', 'isBalanced']],
+    edits: [
+      [
+        `${DOMAIN}/steps/pods/drain-pods.ts`,
+        'isBalanced || pod.sleepMs < settleMs(view)',
+        'isBalanced',
+      ],
+    ],
   },
   {
     rule: '3. Unknown is not yes',
     by: 'a throttled check of the rules passes',
-    edits: [[`${PLAN}/verify.ts`, 'if (isAttested(s, rules)) return', 'return']],
+    edits: [[`${DOMAIN}/steps/verify.ts`, 'if (isAttested(ctx, rules)) return', 'return']],
   },
   {
     rule: '4. A newer revision waits for the drain',
     by: 'it starts at once',
-    edits: [[`${PLAN}/start-release.ts`, 'laneIsFree = isDrained(s, spare)', 'laneIsFree = true']],
+    edits: [
+      [
+        `${DOMAIN}/planner/start-release.ts`,
+        'laneIsFree = isDrained(ctx, spare)',
+        'laneIsFree = true',
+      ],
+    ],
   },
   {
     rule: '5. One desired value per field',
     by: 'an aborted revision and the stable one both want the canary Service',
     edits: [
       [
-        `${PLAN}/goal.ts`,
-        'return stays && selects.length === 1 ?',
-        'if (state.aborted && anchor === goal.stable) return state.aborted.revision;' +
-          'return !state.aborted && stays && selects.length === 1 ?',
+        `${DOMAIN}/strategies/selectors.ts`,
+        'if (!stays) return stable;',
+        'if (state.aborted && anchor === stable) return state.aborted.revision;' +
+          'if (!stays || state.aborted || isPair(selects)) return stable;',
       ],
-      [`${PLAN}/goal.ts`, ': stays ? anchor : goal.stable', ': goal.stable'],
     ],
   },
   {
     rule: '6. A Service that can be reached never points at nothing',
     by: 'every selector is moved outright',
-    edits: [[`${PLAN}/selector-switch.ts`, 'else if (!isExposed(s, member))', 'else if (true)']],
+    edits: [
+      [`${DOMAIN}/steps/selector-switch.ts`, 'else if (!isExposed(ctx, member))', 'else if (true)'],
+    ],
   },
   {
     rule: '6. A Service that can be reached never points at nothing',
     by: 'a role label comes off at the promotion, whatever selects it',
-    edits: [[`${PLAN}/dress.ts`, 'mustKeepRole(view, revision, role) ?', 'false ?']],
+    edits: [[`${DOMAIN}/steps/pods/overlay.ts`, 'mustKeepRole(view, revision, role) ?', 'false ?']],
   },
   {
     rule: '7. Compensation is a plan under the same rules',
     by: 'a dead canary keeps its traffic',
     edits: [
-      [`${PLAN}/goal.ts`, 'release !== undefined && hasLostItsLane(', 'false && hasLostItsLane('],
+      [`${DOMAIN}/strategies/routed-canary.ts`, 'isLost = hasLost', 'isLost = false && hasLost'],
     ],
   },
   {
@@ -70,14 +85,14 @@ const BREAKS = [
     by: 'an abort sends traffic back at once',
     edits: [
       [
-        `${PLAN}/traffic-shift.ts`,
+        `${DOMAIN}/steps/traffic-shift.ts`,
         'if (capacity.pods < needed)',
-        'if (capacity.pods < needed && !s.state.aborted)',
+        'if (capacity.pods < needed && !ctx.state.aborted)',
       ],
       [
-        `${PLAN}/traffic-shift.ts`,
+        `${DOMAIN}/steps/traffic-shift.ts`,
         'if (failed === undefined)',
-        'if (failed === undefined || s.state.aborted)',
+        'if (failed === undefined || ctx.state.aborted)',
       ],
     ],
   },
@@ -103,8 +118,8 @@ const BREAKS = [
     rule: '8. Intent is durable before its effect',
     by: 'a resourceVersion is the only fence on a ReplicaSet',
     edits: [
-      [`${PLAN}/view.ts`, ' && fact.epoch >= size.epoch', ''],
-      [`${PLAN}/scale.ts`, 'fact.epoch < epoch ||', ''],
+      [`${DOMAIN}/safety/fencing.ts`, ' && fact.epoch >= size.epoch', ''],
+      [`${DOMAIN}/steps/pods/replica-sets.ts`, 'fact.epoch < epoch ||', ''],
     ],
   },
 ];

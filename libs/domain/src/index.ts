@@ -1,66 +1,74 @@
-export type * from './analysis';
-export { inconclusiveRun, nextNumber, tallyOf } from './analysis';
-export type * from './commands';
-export { decide } from './decide';
-export { containersOf } from './decide-revision';
-export type { Context, Decision } from './decision';
-export * from './fate';
-export * from './freeze';
-export { describeEvent, type EventDescription } from './describe-event';
-export * from './effects';
-export { isEventType } from './event-types';
-export type * from './events';
-export { evolve } from './evolve';
-export { runWithId } from './evolve-runs';
-export { fingerprint, same } from './fingerprint';
-export * from './layout';
-export * from './milestone';
-export { isAtRest, isQuiet, pastStatusOf, selectorsOf } from './moment';
-export * from './observation';
-export { duration, OTHER_INSTALLATION } from './words';
-export { overlayFingerprint, roleFingerprint } from './plan/dress';
-export { scalarAt } from './plan/analysis-args';
-export { plan, planSafeMoves, type Plan, type Planner, type Work } from './plan/plan';
-export { unmatchedLabel } from './plan/reach';
-export * from './owner';
-export * from './pod-defaults';
-export { isDrainingPods } from './pod-drain';
-export * from './records';
-export * from './report';
-export { amountIn } from './same-template';
-export {
-  anchorOf,
-  revisionOn,
-  roleKeysOf,
-  splitsInForce,
-  wiringOf,
-  type Config,
-  type Hash,
-  type Offer,
-  type RevisionIdentity,
-  type Rollout,
-  type Selects,
-  isUrgent,
-} from './rollout';
-export * from './rollout-id';
-export type * from './spec';
-export {
-  LANES,
-  markedWeights,
-  otherLane,
-  reaches,
-  shareOf,
-  type Lane,
-  type Split,
-  type Weights,
-  headerWeights,
-} from './split';
-export type * from './status';
-export { statusOf, trafficOf } from './status-of';
-export * from './checkpoint/checkpoint';
+export { inconclusiveRun, nextNumber, type Run, tallyOf } from './analysis/runs';
+export { isOutdated, offlineCount, savedRolloutOf, type Templates } from './checkpoint/checkpoint';
 export { decideOffline, type OfflineCommand } from './checkpoint/decide-offline';
-export { restore, type Divergence, type Restoring } from './checkpoint/restore';
+export { type Divergence, restore, type Restoring } from './checkpoint/restore';
 export { complete, resume, withOfflineEvents } from './checkpoint/resume';
-export { isSuperseded, needsAdoption } from './decide-object';
-export { configOf } from './decide-apply';
-export { isBackOnStable } from './plan/safe-moves';
+export type * from './events/checkpoint';
+export { traitsOf } from './events/codec';
+export type * from './events/config';
+export { isEventType } from './events/event-types';
+export type * from './events/events';
+export type * from './events/values';
+export { scalarAt } from './planner/analysis-args';
+export { plan, type Planner, planSafeMoves, type Work } from './planner/plan';
+export { isBackOnStable } from './planner/safe-moves';
+export type * from './rollout/commands';
+export { configOf } from './rollout/decide-apply';
+export { isSuperseded, needsAdoption } from './rollout/decide-object';
+export { containersOf } from './rollout/decide-revision';
+export { decide } from './rollout/decide';
+export { runWithId } from './rollout/evolve-runs';
+export { evolve } from './rollout/evolve';
+export { freezeInForce } from './rollout/freeze';
+export { anchorOf, isDrainingPods, pairOf, revisionsOfPair, splitsInForce } from './rollout/intent';
+export { brokenInvariant } from './rollout/invariants';
+export { OTHER_INSTALLATION } from './rollout/names';
+export { editsFor, type ObjectEdits, type ObjectReading } from './rollout/object-reading';
+export { formatRolloutId, isRolloutStream, parseRolloutId } from './rollout/rollout-id';
+export { isUrgent, revisionOn, roleKeysOf, type Rollout, wiringOf } from './rollout/state';
+export { unmatchedLabel } from './safety/reachability';
+export { isService, lanesOf, layoutOf } from './spec/layout';
+export {
+  containerToProbe,
+  DEFAULT_GRACE_SECONDS,
+  hasPreStop,
+  leadsToMetrics,
+  type PodDefaults,
+  preStopSeconds,
+  requestPorts,
+  type ServicePort,
+} from './spec/pod-defaults';
+export { amountIn } from './spec/same-template';
+export type * from './spec/spec';
+export { headerWeights, LANES, markedWeights, otherLane, reaches, shareOf } from './spec/split';
+export { describeEvent, type EventDescription } from './status/describe-event';
+export { type Milestone, milestoneOf } from './status/milestone';
+export { isAtRest, isQuiet, pastStatusOf, selectorsOf } from './status/past-status';
+export { outcomeOf, type ReleaseOutcome } from './status/release-outcome';
+export { dueInMs, pollDelayMs, pollSince, reportOf, resyncMs, waitSince } from './status/report';
+export { statusOf, trafficOf } from './status/status-of';
+export type * from './status/status';
+export { overlayFingerprint, roleFingerprint } from './steps/pods/overlay';
+export { fingerprint, same } from './support/fingerprint';
+export { filterRecord, mapRecord, without } from './support/records';
+export { duration } from './support/words';
+export type * from './world/effects';
+export type { StepName, Wait } from './world/moves';
+export {
+  type AlbResources,
+  type ClusterFacts,
+  type JobFact,
+  type ObjectFact,
+  type Observation,
+  type PodFact,
+  type Reading,
+  type ReplicaSetFact,
+  type RoutingFacts,
+  type RulesReading,
+  type SelectorFact,
+  type ServiceFact,
+  type TargetGroupReading,
+  type UnnamedFact,
+  WORKLOAD,
+  type WorkloadFact,
+} from './world/observation';

@@ -33,7 +33,7 @@ export async function findRunning(
     workload.kind === 'inline' && observedGeneration === String(generation) && workload.template;
   return {
     epoch: Math.max(0, ...facts.map(({ epoch }) => epoch)),
-    replicas: (stable?.of || replicas) ?? 1,
+    replicas: (stable?.rolloutReplicas || replicas) ?? 1,
     stable: stable?.revision.hash,
     revisions: facts.map(({ revision, replicas }) => ({
       ...revision,

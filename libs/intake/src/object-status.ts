@@ -203,7 +203,7 @@ function conditionsOf(state: Rollout, status: RolloutStatus): Condition[] {
     Progressing: 'ReplicaSetUpdated',
     Degraded: 'Blocked',
   }[phase];
-  const invalid = owner?.taken?.invalid;
+  const invalid = owner?.lastSynced?.invalid;
   return [
     is('Available', ready >= replicas, 'AvailableReason', 'whether enough pods are ready'),
     is('Progressing', !failure && phase !== 'Degraded', failure || progress, aborted?.reason),

@@ -1,4 +1,5 @@
 import {
+  brokenInvariant,
   evolve,
   formatRolloutId,
   type Command,
@@ -139,8 +140,13 @@ export class RolloutRepository {
     origin: Origin,
     receipt?: Receipt,
   ): Promise<Loaded> {
-    // An event that cannot be folded would halt its stream for ever, so it is tried first.
-    events.reduce((state, { event }) => evolve(state, event, loaded.now), loaded.state);
+    // Events that cannot be folded, or break an invariant, would halt their stream for ever.
+    const after = events.reduce(
+      (state, { event }) => evolve(state, event, loaded.now),
+      loaded.state,
+    );
+    const broken = after && brokenInvariant(after);
+    if (broken) throw new Error(`${events[0]?.event.type} is not stored, since ${broken}`);
     const stream = formatRolloutId(id);
     const stored = await this.log.append({
       stream,
@@ -196,7 +202,10 @@ export class RolloutRepository {
   ): Rollout | undefined {
     const state = events.reduce(foldOne, from);
     const last = events.at(-1);
-    if (state && last) this.folded.set(last.stream, { state, hash: last.hash, held });
+    if (!state || !last) return state;
+    const broken = brokenInvariant(state);
+    if (broken) throw new CorruptStream(last.stream, last.version, broken);
+    this.folded.set(last.stream, { state, hash: last.hash, held });
     return state;
   }
 }

@@ -45,11 +45,11 @@ export class RolloutChecker {
       state,
       checkAssumptions(revisions[requested]?.template, config.settings),
     );
-    const invalid = state.owner?.taken?.invalid;
+    const invalid = state.owner?.lastSynced?.invalid;
     if (invalid) findings.push(failure(invalid, 'correct the Rollout object'));
     if (state.claim === 'refused')
       findings.push(failure(OTHER_INSTALLATION, 'stop one of the two'));
-    if (state.standing === 'held' && !invalid) {
+    if (state.standing === 'awaitingRecovery' && !invalid) {
       const message = 'it is held as it was found, since the cluster was ahead of the log';
       findings.push(warning(message, 'apply its current manifest'));
     }

@@ -59,7 +59,7 @@ export class RunMask {
     return this.metrics[index]?.name ?? MASK;
   }
 
-  measurement<LastSyncedObject extends Measurement>(taken: LastSyncedObject): LastSyncedObject {
+  measurement<Measured extends Measurement>(taken: Measured): Measured {
     const { value, message } = taken;
     return { ...taken, value: value && this.text(value), message: message && this.text(message) };
   }

@@ -1,12 +1,12 @@
 // The two requests that are safe without the log: more pods, and an abort.
-import type { Command } from '../commands';
-import { decide } from '../decide';
-import { knownFields, knownSignals } from '../decide-object';
-import { accept, ignore, refuse, type Context, type Decision } from '../decision';
-import type { RolloutEvent } from '../events';
-import { fingerprint } from '../fingerprint';
-import type { ObjectReading } from '../owner';
-import type { Rollout } from '../rollout';
+import type { RolloutEvent } from '../events/events';
+import type { Command } from '../rollout/commands';
+import { decide } from '../rollout/decide';
+import { knownFields, knownSignals } from '../rollout/decide-object';
+import { accept, ignore, refuse, type Context, type Decision } from '../rollout/decision';
+import type { ObjectReading } from '../rollout/object-reading';
+import type { Rollout } from '../rollout/state';
+import { fingerprint } from '../support/fingerprint';
 
 export type OfflineCommand = Extract<Command, { type: 'abort' | 'scale' | 'readObject' }>;
 
@@ -26,10 +26,10 @@ export function decideOffline(state: Rollout, command: OfflineCommand, context: 
 
 /** Whatever else the object asks for is still news when the log reads it. */
 function readOffline(state: Rollout, object: ObjectReading, context: Context): Decision {
-  const taken = state.owner?.uid === object.uid ? state.owner.taken : undefined;
-  if (!taken) return ignore('the object has not been adopted');
+  const lastSynced = state.owner?.uid === object.uid ? state.owner.lastSynced : undefined;
+  if (!lastSynced) return ignore('the object has not been adopted');
   const { resourceVersion, generation, mark, spec } = object;
-  const [fields, signals] = [knownFields(taken, object), knownSignals(taken, object)];
+  const [fields, signals] = [knownFields(lastSynced, object), knownSignals(lastSynced, object)];
   const { replicas = 0 } = spec;
   const rises = replicas !== fields.replicas && replicas > state.replicas;
   const eventsOf = (command: Command): readonly RolloutEvent[] => {
@@ -50,7 +50,7 @@ function readOffline(state: Rollout, object: ObjectReading, context: Context): D
       : ignore('it asks for nothing that is safe');
   const read: RolloutEvent = {
     type: 'ObjectRead',
-    ...taken,
+    ...lastSynced,
     resourceVersion,
     generation,
     mark,

@@ -3,17 +3,18 @@
 // The checkpoint is what the cluster has acted on, so it wins. What the log has decided since rests
 // on a state that was behind, and has had no effect yet. Its requests are decided again, and its
 // approvals are not: nobody has approved the step that the release is really at.
-import { decide } from '../decide';
-import { policyNow } from '../decide-apply';
-import type { Context } from '../decision';
-import type { RolloutEvent } from '../events';
-import { fingerprint } from '../fingerprint';
-import { freezeInForce } from '../freeze';
-import { mapRecord } from '../records';
-import { requestRevision } from '../request-revision';
-import type { Rollout } from '../rollout';
-import { DecisionBatch } from '../sitting';
-import { offlineCount, type Checkpoint, type DatedEvent, type Templates } from './checkpoint';
+import type { Checkpoint, DatedEvent } from '../events/checkpoint';
+import type { RolloutEvent } from '../events/events';
+import { decide } from '../rollout/decide';
+import { policyNow } from '../rollout/decide-apply';
+import type { Context } from '../rollout/decision';
+import { DecisionBatch } from '../rollout/decision-batch';
+import { freezeInForce } from '../rollout/freeze';
+import { requestRevision } from '../rollout/request-revision';
+import type { Rollout } from '../rollout/state';
+import { fingerprint } from '../support/fingerprint';
+import { mapRecord } from '../support/records';
+import { offlineCount, type Templates } from './checkpoint';
 import { complete, foldedTo } from './resume';
 
 export interface Divergence {

@@ -1,16 +1,14 @@
 // From a checkpoint back to a state, and onward while the log is out of reach.
-import type { RolloutEvent } from '../events';
-import { evolve } from '../evolve';
-import { filterRecord, mapRecord } from '../records';
-import type { Rollout } from '../rollout';
-import type { PodTemplate } from '../spec';
-import {
-  revisionsInUse,
-  type Checkpoint,
-  type DatedEvent,
-  type SavedRollout,
-  type Templates,
-} from './checkpoint';
+import type { Checkpoint, DatedEvent } from '../events/checkpoint';
+import type { PodTemplate } from '../events/config';
+import type { RolloutEvent } from '../events/events';
+import type { SavedRollout } from '../events/saved-rollout';
+import { evolve } from '../rollout/evolve';
+import { unwiredIntent } from '../rollout/intent';
+import { toSaved } from '../rollout/saved';
+import type { Rollout } from '../rollout/state';
+import { filterRecord, mapRecord } from '../support/records';
+import { revisionsInUse, type Templates } from './checkpoint';
 
 /** Past this many, the oldest are known only by their result, so that an outage can last for ever. */
 const OFFLINE_EVENTS_KEPT = 300;
@@ -44,7 +42,7 @@ export function foldedTo(checkpoint: Checkpoint, count: number): Checkpoint {
   const events = offline.events.slice(0, Math.max(0, count - offline.folded));
   if (events.length === 0) return checkpoint;
   const revisions = mapRecord(rollout.revisions, (each) => ({ template: ANY_TEMPLATE, ...each }));
-  const { version, goalVersion, epochVersion, offers, claim, ...state } = resume({
+  const state = resume({
     ...checkpoint,
     rollout: { ...rollout, revisions },
     offline: { ...offline, events },
@@ -52,8 +50,7 @@ export function foldedTo(checkpoint: Checkpoint, count: number): Checkpoint {
   return {
     ...checkpoint,
     rollout: {
-      ...state,
-      configDigest: rollout.configDigest,
+      ...toSaved(state, rollout.configDigest),
       revisions: mapRecord(state.revisions, ({ template, ...revision }, hash) => ({
         ...revision,
         stableUntil: rollout.revisions[hash]?.stableUntil,
@@ -76,7 +73,7 @@ export function complete(checkpoint: Checkpoint, templates: Templates): Checkpoi
     !(checkpoint.rollout.revisions[hash]?.template ?? templates[hash]);
   const isWhole = !revisionsInUse(checkpoint.rollout).some(isLost);
   const folded = isWhole ? checkpoint : foldedTo(checkpoint, Infinity);
-  const rollout = isWhole ? folded.rollout : held(folded.rollout, isLost);
+  const rollout = isWhole ? folded.rollout : awaitingRecovery(folded.rollout, isLost);
   const isKept = (hash: string): boolean => !isLost(hash);
   const revisions = mapRecord(filterRecord(rollout.revisions, isKept), (revision, hash) => ({
     ...revision,
@@ -86,7 +83,7 @@ export function complete(checkpoint: Checkpoint, templates: Templates): Checkpoi
   return { ...folded, rollout: { ...rollout, revisions, intent } };
 }
 
-function held(rollout: SavedRollout, isLost: (hash: string) => boolean): SavedRollout {
+function awaitingRecovery(rollout: SavedRollout, isLost: (hash: string) => boolean): SavedRollout {
   const { epoch, sizes } = rollout.intent;
   const stable =
     rollout.stable !== undefined && !isLost(rollout.stable) ? rollout.stable : undefined;
@@ -99,6 +96,6 @@ function held(rollout: SavedRollout, isLost: (hash: string) => boolean): SavedRo
     waiting: undefined,
     aborted: undefined,
     runs: {},
-    intent: { epoch, home: 'a', sizes, selections: {}, proofs: {} },
+    intent: { ...unwiredIntent(epoch, {}), sizes },
   };
 }

@@ -1,6 +1,7 @@
-import type { Command } from '../commands';
-import type { RolloutSpec, RoutedWiring, Settings } from '../spec';
-import { PlannerHarness } from './desk';
+import type { RoutedWiring, Settings } from '../events/config';
+import type { Command } from '../rollout/commands';
+import type { RolloutSpec } from '../spec/spec';
+import { PlannerHarness } from './planner-harness';
 
 const ROUTED = {
   kind: 'routed',

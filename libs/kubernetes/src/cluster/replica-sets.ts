@@ -79,7 +79,7 @@ export function replicaSetFact(subject: Subject, replicaSet: Workload): ReplicaS
       template: declaredTemplate(replicaSet),
     },
     replicas: spec.replicas ?? 1,
-    of: wholeNumber(annotations[argo.DESIRED_REPLICAS]),
+    rolloutReplicas: wholeNumber(annotations[argo.DESIRED_REPLICAS]),
     epoch: epochOf(replicaSet, subject.id),
     current: (status?.observedGeneration ?? 0) >= generation,
     overlay: annotations[OVERLAY] ?? '',
@@ -162,8 +162,8 @@ export function newReplicaSet(
 }
 
 export function replicaSetPatch(subject: Subject, seen: Workload, write: ReplicaSetWrite): Patch {
-  const { revision, replicas, of, epoch, overlay } = write;
-  const counted = { [argo.DESIRED_REPLICAS]: String(of), ...stamp(subject.id, epoch) };
+  const { revision, replicas, rolloutReplicas, epoch, overlay } = write;
+  const counted = { [argo.DESIRED_REPLICAS]: String(rolloutReplicas), ...stamp(subject.id, epoch) };
   if (!overlay)
     return {
       metadata: { ...marksOf(subject, revision, seen), annotations: counted },

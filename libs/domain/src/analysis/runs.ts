@@ -1,0 +1,77 @@
+import type { Measurement, Metric, RunStart, Slot, Verdict } from '../events/values';
+
+/** A release has at most one run in each. */
+export const SLOTS: readonly Slot[] = ['step', 'background', 'postPromotion'];
+
+export interface Run extends RunStart {
+  readonly startedAt: number;
+  readonly tallies: Readonly<Record<string, Tally>>;
+  /** Its release, or its step, is over. */
+  readonly abandoned: boolean;
+  readonly ended?: { readonly verdict: Verdict | 'Cancelled'; readonly reason: string };
+}
+
+/** The latest run of each kind. */
+export type Runs = Readonly<Partial<Record<Slot, Run>>>;
+
+export interface Tally extends Readonly<Record<Verdict, number>> {
+  /** How many measurements in a row have had the last one's verdict. */
+  readonly streak: number;
+  readonly last?: Measurement & { readonly at: number };
+}
+
+const UNMEASURED: Tally = { Successful: 0, Failed: 0, Inconclusive: 0, Error: 0, streak: 0 };
+const ERROR_RETRY_MS = 10_000;
+
+export function tallyOf({ tallies }: Run, { name }: Pick<Metric, 'name'>): Tally {
+  return (Object.hasOwn(tallies, name) && tallies[name]) || UNMEASURED;
+}
+
+export function counted(tally: Tally, measurement: Measurement, at: number): Tally {
+  const { verdict } = measurement;
+  const streak = tally.last?.verdict === verdict ? tally.streak + 1 : 1;
+  return { ...tally, [verdict]: tally[verdict] + 1, streak, last: { ...measurement, at } };
+}
+
+/** Each measurement has its number, by which one that is taken twice is counted once. */
+export function nextNumber(tally: Tally): number {
+  return tally.Successful + tally.Failed + tally.Inconclusive + tally.Error + 1;
+}
+
+export function dueAt(run: Run, metric: Metric): number {
+  const { last } = tallyOf(run, metric);
+  if (!last) return run.startedAt + metric.initialDelayMs;
+  return last.at + (last.verdict === 'Error' ? ERROR_RETRY_MS : metric.intervalMs);
+}
+
+/** Undefined while there is more to measure. */
+export function verdictOn(metric: Metric, tally: Tally): Verdict | undefined {
+  const { count = Infinity, failureLimit, consecutiveSuccessLimit } = metric;
+  const streakOf = (verdict: Verdict): number =>
+    tally.last?.verdict === verdict ? tally.streak : 0;
+  if (failureLimit >= 0 && tally.Failed > failureLimit) return 'Failed';
+  if (tally.Inconclusive > metric.inconclusiveLimit) return 'Inconclusive';
+  if (streakOf('Error') > metric.consecutiveErrorLimit) return 'Error';
+  if (consecutiveSuccessLimit > 0 && streakOf('Successful') >= consecutiveSuccessLimit) {
+    return 'Successful';
+  }
+  if (tally.Successful + tally.Failed + tally.Inconclusive < count) return undefined;
+  if (hasEvidence(metric, tally)) return 'Successful';
+  return failureLimit < 0 ? 'Failed' : 'Inconclusive';
+}
+
+/** Whether a metric that has broken no limit would pass if it were stopped now. */
+export function hasEvidence(metric: Metric, tally: Tally): boolean {
+  return metric.consecutiveSuccessLimit === 0 && tally.Successful > 0;
+}
+
+/** The run that holds its release until someone decides. */
+export function inconclusiveRun(runs: Runs): Run | undefined {
+  return Object.values(runs).find((run) => !run.abandoned && run.ended?.verdict === 'Inconclusive');
+}
+
+/** A Job's name is a label's value, so it has 63 characters at most. */
+export function jobName(rollout: string, run: Run, metric: Metric, number: number): string {
+  const stem = rollout.slice(0, 38).replace(/[.-]+$/, '');
+  return `${stem}-${run.run}-${run.metrics.indexOf(metric) + 1}-${number}`;
+}

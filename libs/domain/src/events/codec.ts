@@ -1,0 +1,37 @@
+// Stored events are never rewritten: an older shape is brought up to date here, as it is read.
+import type { Router, RouterTraits } from './config';
+import type { RolloutEvent } from './events';
+
+const SCHEMA_VERSION = 1;
+
+interface EncodedEvent {
+  readonly type: string;
+  readonly schemaVersion: number;
+  readonly data: unknown;
+}
+
+export function encodeEvent({ type, ...data }: RolloutEvent): EncodedEvent {
+  return { type, schemaVersion: SCHEMA_VERSION, data };
+}
+
+export function decodeEvent({ type, schemaVersion, data }: EncodedEvent): RolloutEvent {
+  if (schemaVersion !== SCHEMA_VERSION) {
+    throw new Error(`${type} has schema version ${schemaVersion}, which needs a newer Sluice`);
+  }
+  // The hash chain vouches that this is what `encodeEvent` was given.
+  return { ...(data as object), type } as RolloutEvent;
+}
+
+/** The first four kinds are stored without traits. Adding those would pass for a change of wiring. */
+export function traitsOf(
+  router: Router & { destinationRule?: RouterTraits['subsets'] },
+): RouterTraits {
+  const { kind, traits, destinationRule: subsets } = router;
+  return (
+    traits ?? {
+      subsets,
+      prefersPingPong: kind === 'alb',
+      hasReadBack: kind === 'alb' || kind === 'gateway',
+    }
+  );
+}

@@ -1,0 +1,134 @@
+// A rollout's state as a checkpoint has it. It repeats the live types on purpose: rollout/saved.ts maps
+// between the two, so the live ones can change and this cannot. Frozen: see events.ts.
+import type { Analyses, Config, PodTemplate, Step, Wiring } from './config';
+import type {
+  Backend,
+  Followed,
+  Freeze,
+  Hash,
+  Lane,
+  LastSyncedObject,
+  Measurement,
+  OwnerId,
+  RolloutId,
+  RunStart,
+  Selects,
+  Slot,
+  Split,
+  Verdict,
+} from './values';
+
+export interface LogPosition {
+  readonly version: number;
+  readonly hash: string;
+  /** The log's time when the checkpoint was made. */
+  readonly at: number;
+}
+
+export type SavedRollout = Readonly<{
+  id: RolloutId;
+  config: Config;
+  /** Of the config with its arguments' values, by which a log is known to have the right ones. */
+  configDigest: string;
+  replicas: number;
+  paused: boolean;
+  restartAt?: number;
+  freeze?: Freeze;
+  standing: 'managed' | 'held' | 'removing' | 'removed';
+  owner?: OwnerId & { since: number; taken?: LastSyncedObject };
+  isDisowned: boolean;
+  followed?: Followed;
+  revisions: Readonly<Record<Hash, SavedRevision>>;
+  lastNumber: number;
+  requested?: Hash;
+  stable?: Hash;
+  release?: SavedRelease;
+  waiting?: { revision: Hash; since: number; full: boolean; overridden?: boolean };
+  aborted?: { revision: Hash; reason: string };
+  compensating: boolean;
+  runs: Partial<Record<Slot, SavedRun>>;
+  hasJobs: boolean;
+  intent: SavedIntent;
+}>;
+
+interface SavedRevision {
+  hash: Hash;
+  number: number;
+  /** Left out wherever its reader has it already. */
+  template?: PodTemplate;
+  firstNumber: number;
+  stableUntil?: number;
+  retired?: { as: 'replaced' | 'aborted' | 'superseded'; at: number };
+}
+
+interface SavedRelease {
+  revision: Hash;
+  steps: readonly Step[];
+  analyses: Analyses | undefined;
+  requestedAt: number;
+  isRollback: boolean;
+  precedesWiring: boolean;
+  step: number;
+  stepAt: number;
+  progressAt: number;
+  overdue: boolean;
+}
+
+interface SavedRun extends RunStart {
+  startedAt: number;
+  tallies: Record<
+    string,
+    Record<Verdict | 'streak', number> & { last?: Measurement & { at: number } }
+  >;
+  abandoned: boolean;
+  ended?: { verdict: Verdict | 'Cancelled'; reason: string };
+}
+
+interface SavedIntent {
+  epoch: number;
+  wiring?: Wiring;
+  home: Lane;
+  sizes: Record<Hash, { replicas: number; of: number; epoch: number }>;
+  selections: Record<Backend, SavedSelection>;
+  traffic?: SavedTraffic;
+  proofs: Record<Backend, Record<Hash, Record<string, number>>>;
+  replacing?: readonly string[];
+  podDrain?: SavedPodDrain;
+  workloadReplicas?: number;
+  attestedEpoch?: number;
+}
+
+interface SavedSelection {
+  selects: Selects;
+  previous: Selects;
+  epoch: number;
+  labelledAt?: number;
+  formerPairs: readonly string[];
+  leaving: readonly { revision: Hash; leftAt?: number; isRegistering?: true }[];
+}
+
+interface SavedTraffic {
+  split: Split;
+  epoch: number;
+  compensation: boolean;
+  stage: { name: 'intended' | 'drifted' } | { name: 'written' | 'verified'; at: number };
+  earlier: readonly { split: Split; until?: number }[];
+  lastVerified?: Split;
+}
+
+interface SavedPodDrain {
+  epoch: number;
+  pods: Record<string, SavedDrainingPod>;
+  serving: number;
+  replicas?: number;
+  labelledAt?: number;
+  endedAt?: number;
+}
+
+interface SavedDrainingPod {
+  revision: Hash;
+  epoch: number;
+  since: number;
+  services: readonly Backend[];
+  stage: { name: 'leaving' | 'drained' | 'recalled' } | { name: 'left'; at: number };
+}

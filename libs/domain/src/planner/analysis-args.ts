@@ -1,0 +1,71 @@
+import type { Run } from '../analysis/runs';
+import type { AlbField, Argument } from '../events/config';
+import type { Release } from '../release/lifecycle';
+import { revisionOf, type Rollout } from '../rollout/state';
+import { otherLane } from '../spec/split';
+import type { Moves } from '../world/moves';
+import type { AlbResources, Reading } from '../world/observation';
+import type { View } from '../world/view';
+
+/** The values of an analysis's arguments. Undefined while a reading for one is yet to be taken. */
+export function* resolveArgs(
+  { state, seen }: View,
+  release: Release,
+  args: readonly Argument[],
+): Moves<Reading<Run['args']> | undefined> {
+  const values: [string, string][] = [];
+  for (const arg of args) {
+    if ('isOmitted' in arg) {
+      const reason = `the value of its argument ${arg.name} was lost with the database; apply the manifest again`;
+      return { known: false, reason };
+    }
+    if (!('alb' in arg)) {
+      values.push([arg.name, valueOf(state, release, arg)]);
+      continue;
+    }
+    const { ingress } = arg.alb;
+    yield { probe: { kind: 'albResources', ingress } };
+    const reading = seen.albResources?.[ingress];
+    if (!reading?.known) return reading;
+    values.push([arg.name, albValueOf(state, reading.value, arg.alb)]);
+  }
+  return { known: true, value: Object.fromEntries(values) };
+}
+
+function valueOf(
+  state: Rollout,
+  { revision }: Release,
+  arg: Exclude<Argument, { alb: AlbField } | { isOmitted: true }>,
+): string {
+  if ('value' in arg) return arg.value;
+  if ('from' in arg) {
+    const { stable = '', id } = state;
+    return { stableHash: stable, latestHash: revision, namespace: id.namespace }[arg.from];
+  }
+  return scalarAt(revisionOf(state, revision).template, arg.templatePath) ?? '';
+}
+
+/** Undefined unless the path leads to a string, a number or a boolean. */
+export function scalarAt(object: unknown, path: readonly string[]): string | undefined {
+  const found = path.reduce<unknown>(
+    (parent, key) =>
+      parent instanceof Object && Object.hasOwn(parent, key) ? Reflect.get(parent, key) : undefined,
+    object,
+  );
+  return typeof found === 'object' || found === undefined ? undefined : String(found);
+}
+
+/** As in Argo, a full name is `<name>/<id>`, without CloudWatch's `targetgroup/` or `app/`. */
+function albValueOf(
+  { intent: { home } }: Rollout,
+  { balancer, groups }: AlbResources,
+  { resource, field }: AlbField,
+): string {
+  const arn = {
+    loadBalancer: balancer,
+    stableTargetGroup: groups[home],
+    canaryTargetGroup: groups[otherLane(home)],
+  }[resource];
+  const [name = '', id = ''] = arn.split('/').slice(-2);
+  return { arn, name, fullName: `${name}/${id}` }[field];
+}

@@ -1,0 +1,31 @@
+// An object has lost its label, or is gone. Another controller may have it by now, so nothing is
+// brought to rest. Sluice only takes off what that controller would not understand.
+import { clusterEpoch } from '../safety/fencing';
+import { isService } from '../spec/layout';
+import { widenServices } from '../steps/pods/drain-pods';
+import { record, type Moves } from '../world/moves';
+import { hasServingPod, isNarrowed, type View } from '../world/view';
+
+export function* disown(view: View, why: string): Moves {
+  const { state, seen } = view;
+  const disowned = record({ type: 'ObjectDisowned', why });
+  // Another Sluice has written since, so these marks are its own.
+  if (clusterEpoch(view) > state.intent.epoch) return yield disowned;
+
+  // Argo changes only the hash in a selector. Any other label of Sluice's would leave its pods out.
+  const paired = Object.entries(seen.selectors).filter(([, { pair }]) => pair !== undefined);
+  for (const [backend, { selects, epoch }] of paired) {
+    if (selects === 'all') continue;
+    const serving = selects.find((revision) => hasServingPod(view, revision)) ?? selects[0];
+    const kind = isService(backend) ? 'writeService' : 'writeSubset';
+    yield { effect: { kind, backend, selects: [serving], epoch, roleKeys: [] } };
+  }
+  yield* widenServices(view);
+  if (paired.length > 0 || isNarrowed(view)) return;
+
+  // Argo finds its ReplicaSet by comparing templates, and would start the release over with a new one.
+  const overlaid = Object.values(seen.replicaSets).filter(({ hasAdditions }) => hasAdditions);
+  for (const { revision } of overlaid)
+    yield { effect: { kind: 'removeOverlay', revision: revision.hash } };
+  if (overlaid.length === 0) yield disowned;
+}

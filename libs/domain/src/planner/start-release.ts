@@ -1,0 +1,79 @@
+// Rule 4: a newer revision is recorded at once, and starts when the lane that it will use has drained.
+import type { Hash } from '../events/values';
+import type { Waiting } from '../release/lifecycle';
+import { nameOf, PAUSED } from '../rollout/names';
+import { revisionOf, revisionOn, wiringOf } from '../rollout/state';
+import { isDrained } from '../safety/drain';
+import { cannotFill, isChangingWiring, isDead, missingPods } from '../safety/fallback';
+import { whyUnselected } from '../safety/reachability';
+import { layoutOf } from '../spec/layout';
+import { LANES, otherLane, reaches } from '../spec/split';
+import type { PlanContext } from '../strategies/goal';
+import { isWayBack } from '../strategies/rollback-window';
+import { degraded, record, wait, type Moves } from '../world/moves';
+import { freezeOnWaiting, hasServingPod, laneHolds, settleMs, type View } from '../world/view';
+
+/** A revision that came during a freeze takes over when it ends, as it would have done at once. */
+export function* heedFreeze(view: View, waiting: Waiting): Moves {
+  const { state } = view;
+  const freeze = freezeOnWaiting(view);
+  if (freeze) {
+    const activity = `holding ${nameOf(state, waiting.revision)}`;
+    yield wait('freeze', activity, `there is a freeze: ${freeze.reason}`, freeze.until ?? Infinity);
+  } else if (state.release && state.config.settings.onNewRevision === 'supersede') {
+    yield record({ type: 'ReleaseSuperseded', revision: state.release.revision });
+  }
+}
+
+export function* startRelease(ctx: PlanContext, waiting: Waiting): Moves {
+  const { state, goal } = ctx;
+  const activity = `holding ${nameOf(state, waiting.revision)}`;
+  if (isChangingWiring(ctx) || freezeOnWaiting(ctx)) return;
+  if (state.paused) return yield wait('pause', activity, PAUSED, Infinity);
+  const problem = whyUnselected(ctx, waiting.revision);
+  if (problem) return yield degraded(activity, problem);
+  const { home } = state.intent;
+  const spare = otherLane(home);
+  // Repointing a lane that still has weight would send those requests to pods that are not there yet.
+  const laneIsFree = isDrained(ctx, spare) || laneHolds(ctx, spare, waiting.revision);
+  if (!goal.split || (laneHolds(ctx, home, goal.stable) && laneIsFree)) {
+    const { steps, analyses = {} } = state.config;
+    const course =
+      waiting.full || isWayBack(ctx, waiting.revision) ? { steps: [] } : { steps, analyses };
+    yield record({ type: 'ReleaseStarted', revision: waiting.revision, ...course });
+  }
+  yield* replaceDeadFallback(ctx, waiting);
+}
+
+/** Rule 7: when only the other lane can serve, or grow, it becomes the fallback. */
+function* replaceDeadFallback(ctx: PlanContext, waiting: Waiting): Moves {
+  const { state, goal } = ctx;
+  const isLost = isDead(ctx, goal.stable);
+  if (!isLost && !cannotFill(ctx, goal.stable)) return;
+  // Two that cannot fill would take turns for ever, so a former stable is not tried again.
+  const canGrow = (revision: Hash): boolean =>
+    missingPods(ctx, revision) === 0 && revisionOf(state, revision).retired?.as !== 'replaced';
+  const splits = [state.intent.traffic?.split, ...ctx.seen.routes.map(({ seen }) => seen)];
+  const lane = LANES.find((each) => {
+    const revision = revisionOn(ctx.state, each);
+    const isNeeded =
+      each === state.intent.home || splits.some((split) => split && reaches(split, each));
+    return (
+      isNeeded &&
+      revision &&
+      revision !== goal.stable &&
+      hasServingPod(ctx, revision) &&
+      (isLost || canGrow(revision))
+    );
+  });
+  const revision = lane && revisionOn(ctx.state, lane);
+  if (!lane || !revision) return;
+  const sureAt = waiting.since + settleMs(ctx);
+  if (ctx.now < sureAt) yield { wakeAt: sureAt };
+  else
+    yield record({
+      type: 'FallbackReplaced',
+      revision,
+      home: layoutOf(wiringOf(state)).swaps ? lane : 'a',
+    });
+}

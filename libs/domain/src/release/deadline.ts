@@ -1,0 +1,37 @@
+// The progress deadline is a clock on the running release. It runs only while that waits for nothing
+// but the cluster. planner/alarms.ts reads it.
+import type { RolloutEvent } from '../events/events';
+import type { Hash } from '../events/values';
+import { changeRelease, type Release } from './lifecycle';
+import { isClearedByAnalysis, type Progress } from './progress';
+
+/** Whether the release would stay where it is, for a person or an analysis, with every pod ready. */
+export function isSuspended(state: Progress): boolean {
+  const { release, paused, stable } = state;
+  return !!release && ((paused && stable !== undefined) || !isClearedByAnalysis(state, release));
+}
+
+export function deadlineFrom(at: number): Pick<Release, 'progressAt' | 'overdue'> {
+  return { progressAt: at, overdue: false };
+}
+
+/**
+ * The deadline starts afresh after such a wait, or a pod that is missing just as an hour's analysis
+ * ends would count as missing for the hour.
+ */
+export function restartDeadline<Whole extends Progress>(
+  before: Whole,
+  after: Whole,
+  at: number,
+): Whole {
+  return isSuspended(before) === isSuspended(after)
+    ? after
+    : changeRelease(after, deadlineFrom(at));
+}
+
+/** Whether a step of the saga has brought the release of `revision` forward. */
+export function isProgress(event: RolloutEvent, revision: Hash | undefined): boolean {
+  if (event.type === 'CapacityVerified' || event.type === 'ScaledUp')
+    return event.revision === revision;
+  return ['SelectorSwitched', 'TrafficShifted', 'TrafficVerified'].includes(event.type);
+}

@@ -1,0 +1,103 @@
+// Where a rollout is with its releases.
+//
+//     idle ─request─> queued ─start─> running ─promote─> idle, or queued if another waits
+//                                      │   └─abort─> aborted ─request or retry─> withdrawing
+//                                      └─supersede─> withdrawing ─start─> running
+//
+// Nothing here moves a pod or a weight. A transition only changes the goal, which the steps then chase.
+import type { Analyses, Step } from '../events/config';
+import type { Hash } from '../events/values';
+
+export type Lifecycle =
+  /** The stable revision is the one that is wanted. */
+  | State<'idle'>
+  /** A revision waits for its lane to drain, or for a freeze to end. */
+  | State<'queued', { waiting: Waiting }>
+  | State<'running', { release: Release; waiting: Waiting | undefined }>
+  /** The last release was cut short, so the steps from now on are compensations. */
+  | State<'withdrawing', { compensating: true; waiting: Waiting | undefined }>
+  /** The same, and nothing starts until someone retries it or asks for another revision. */
+  | State<'aborted', { compensating: true; aborted: Abort }>;
+
+/** A field that is not a state's own is empty, so it can be read in any state and set in none. */
+const EMPTY = {
+  release: undefined,
+  waiting: undefined,
+  aborted: undefined,
+  compensating: false,
+} as const;
+type State<Name, Own = object> = Readonly<
+  { lifecycle: Name } & Omit<typeof EMPTY, keyof Own> & Own
+>;
+
+export interface Release {
+  readonly revision: Hash;
+  readonly steps: readonly Step[];
+  /** Absent if the release is excused from them. */
+  readonly analyses: Analyses | undefined;
+  readonly requestedAt: number;
+  /** Whether it goes back to a revision that was stable before the present one. */
+  readonly isRollback: boolean;
+  /** It has begun while new wiring waited, as the fix for a dead stable, and ends under the old. */
+  readonly precedesWiring: boolean;
+  /** One past the last step is the promotion. */
+  readonly step: number;
+  readonly stepAt: number;
+  /** The progress deadline counts from here. See deadline.ts. */
+  readonly progressAt: number;
+  readonly overdue: boolean;
+}
+
+export interface Waiting {
+  readonly revision: Hash;
+  readonly since: number;
+  /** Whether a full promotion was asked for before it could start. */
+  readonly full: boolean;
+  readonly overridden?: boolean;
+}
+
+export interface Abort {
+  readonly revision: Hash;
+  readonly reason: string;
+}
+
+export function atRest(waiting?: Waiting): Lifecycle {
+  return waiting ? { ...EMPTY, lifecycle: 'queued', waiting } : { ...EMPTY, lifecycle: 'idle' };
+}
+
+export function running(release: Release, waiting: Waiting | undefined): Lifecycle {
+  return { ...EMPTY, lifecycle: 'running', release, waiting };
+}
+
+export function withdrawing(waiting: Waiting | undefined): Lifecycle {
+  return { ...EMPTY, lifecycle: 'withdrawing', compensating: true, waiting };
+}
+
+export function abortedWith(aborted: Abort): Lifecycle {
+  return { ...EMPTY, lifecycle: 'aborted', compensating: true, aborted };
+}
+
+/** Another revision waits, or none does. Either ends an abort, and leaves a release running. */
+export function withWaiting(
+  { release, compensating }: { readonly release?: Release; readonly compensating: boolean },
+  waiting: Waiting | undefined,
+): Lifecycle {
+  if (release) return running(release, waiting);
+  return compensating ? withdrawing(waiting) : atRest(waiting);
+}
+
+/** It changes nothing unless a release runs. */
+export function changeRelease<Whole extends Lifecycle>(
+  state: Whole,
+  change: Partial<Release>,
+): Whole {
+  return state.release ? { ...state, release: { ...state.release, ...change } } : state;
+}
+
+/** The same for a revision that waits. */
+export function changeWaiting<Whole extends Lifecycle>(
+  state: Whole,
+  change: Partial<Waiting>,
+): Whole {
+  return state.waiting ? { ...state, waiting: { ...state.waiting, ...change } } : state;
+}

@@ -1,0 +1,55 @@
+import {
+  hasEvidence,
+  inconclusiveRun,
+  SLOTS,
+  tallyOf,
+  verdictOn,
+  type Run,
+  type Runs,
+} from '../analysis/runs';
+import type { Step } from '../events/config';
+import type { Hash, Metric } from '../events/values';
+import type { Lifecycle, Release } from './lifecycle';
+
+/** What says whether a release may move on. A rollout's state has it all. */
+export type Progress = Lifecycle & {
+  readonly paused: boolean;
+  readonly stable?: Hash | undefined;
+  readonly runs: Runs;
+};
+
+export function currentStep({ release }: Progress): Step | undefined {
+  return release?.steps[release.step];
+}
+
+/** A step at which a person, a timer or an analysis judges the release. */
+export function isGate(step: Step | undefined): boolean {
+  return step?.kind === 'pause' || step?.kind === 'analysis';
+}
+
+/** A person has paused it, or an analysis has left the decision to one. */
+export function isPausedOrInconclusive({ paused, runs }: Progress): boolean {
+  return paused || inconclusiveRun(runs) !== undefined;
+}
+
+export function isPromoting(release: Release): boolean {
+  return release.step >= release.steps.length;
+}
+
+/** Passing needs evidence, so a release cannot outrun its background analysis. */
+export function isClearedByAnalysis({ runs }: Progress, release: Release): boolean {
+  const isLeavingSteps = release.step >= release.steps.length - 1;
+  return SLOTS.every((slot) => {
+    const run = runs[slot];
+    if (!run || run.abandoned || run.ended?.verdict === 'Successful') return true;
+    if (run.ended || slot !== 'background') return false;
+    return (
+      !isLeavingSteps || run.metrics.every((metric) => metric.dryRun || hasPassed(run, metric))
+    );
+  });
+}
+
+function hasPassed(run: Run, metric: Metric): boolean {
+  const tally = tallyOf(run, metric);
+  return verdictOn(metric, tally) === 'Successful' || hasEvidence(metric, tally);
+}

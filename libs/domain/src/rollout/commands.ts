@@ -1,0 +1,46 @@
+import type { Freeze, Offer, RefusalCode } from '../events/values';
+import type { RolloutSpec } from '../spec/spec';
+import type { ObjectReading } from './object-reading';
+
+export type Command =
+  | { readonly type: 'apply'; readonly spec: RolloutSpec }
+  | { readonly type: 'readObject'; readonly object: ObjectReading }
+  /** The container `*` means all of them. */
+  | {
+      readonly type: 'setImage';
+      readonly container: string;
+      readonly image: string;
+      readonly override?: boolean;
+    }
+  /** An image from a webhook, and the new image of each container that its policy lets it into. */
+  | {
+      readonly type: 'offerImage';
+      readonly offer: Offer;
+      readonly images: Readonly<Record<string, string>>;
+    }
+  | { readonly type: 'declineImage'; readonly image: string; readonly message: string }
+  | { readonly type: 'scale'; readonly replicas: number }
+  /** With a revision's number, it is refused unless that is the one being released. */
+  | { readonly type: 'promote' | 'promoteFull'; readonly revision?: number | undefined }
+  | { readonly type: 'pause' }
+  /** Lifts a `pause`, and approves nothing. */
+  | { readonly type: 'resume' }
+  | { readonly type: 'abort' }
+  | { readonly type: 'retry' }
+  | { readonly type: 'undo'; readonly toRevision?: number }
+  /** Replaces the pods created before `delayMs` from now. */
+  | { readonly type: 'restart'; readonly delayMs: number }
+  /** Brings the rollout to rest, then stops managing it. Its pods keep serving. */
+  | { readonly type: 'remove' }
+  | ({ readonly type: 'freeze' } & Freeze)
+  | { readonly type: 'unfreeze' }
+  /** Lets the waiting revision past a freeze or a queue. It still waits for the drain. */
+  | { readonly type: 'override' }
+  /** An admin's word that `wait` is over. `waitingFor` is what the saga has last said it waits for. */
+  | { readonly type: 'attest'; readonly wait: string; readonly waitingFor?: string | undefined };
+
+/** Every outcome is in the log, except a refusal for a rollout that has no stream. */
+export type Outcome =
+  | { readonly result: 'accepted'; readonly message: string }
+  | { readonly result: 'unchanged'; readonly message: string }
+  | { readonly result: 'refused'; readonly code: RefusalCode; readonly message: string };

@@ -1,0 +1,212 @@
+// One version of a Rollout object, as the commands that it amounts to.
+import type { RolloutEvent } from '../events/events';
+import type { LastSyncedObject, SharedFields, Signals } from '../events/values';
+import type { RolloutSpec } from '../spec/spec';
+import { fingerprint } from '../support/fingerprint';
+import type { Command } from './commands';
+import { configOf } from './decide-apply';
+import type { Context } from './decision';
+import { DecisionBatch, type Decide } from './decision-batch';
+import type { ObjectReading } from './object-reading';
+import { revisionOf, type Rollout } from './state';
+
+/** What has been taken is recorded with what it led to, so a second reading leads to nothing. */
+export function readObject(
+  before: Rollout | undefined,
+  object: ObjectReading,
+  context: Context,
+  decide: Decide,
+): readonly RolloutEvent[] {
+  const batch = new DecisionBatch(before, context, decide);
+  if (before?.claim === 'refused' || isSuperseded(before, object)) return [];
+  if (needsAdoption(before, object) && !adopt(batch, object)) return [];
+  const { owner, standing } = batch.state ?? {};
+  const { lastSynced } = owner ?? {};
+
+  const { resourceVersion, generation, digest, locked, mark, signals } = object;
+  const known = knownSignals(lastSynced, object);
+  // An abort is safest on the newest revision, and no promotion that comes with it may go first.
+  const aborts = signals.abort && !known.abort;
+  if (!aborts) promote(batch, object, known);
+  // After a restore the log is behind, and the object is not.
+  const isNews =
+    lastSynced?.digest !== digest ||
+    (lastSynced.isStale ?? object.isRewound) ||
+    (standing === 'awaitingRecovery' && !lastSynced.invalid);
+  const { fields, invalid } = isNews ? takeSpec(batch, object, lastSynced) : lastSynced;
+  if (signals.abort !== known.abort) batch.obey({ type: aborts ? 'abort' : 'retry' });
+
+  if (isNews || batch.events.length > 0) {
+    const reading = { resourceVersion, generation, digest, locked, mark, signals, fields, invalid };
+    batch.record({ type: 'ObjectRead', ...reading });
+  }
+  return batch.events;
+}
+
+/** The log has taken a later version of the same object. */
+export function isSuperseded(state: Rollout | undefined, object: ObjectReading): boolean {
+  const lastSynced = state?.owner?.uid === object.uid ? state.owner.lastSynced : undefined;
+  return !object.isRewound && object.resourceVersion < (lastSynced?.resourceVersion ?? 0);
+}
+
+/** Whether the log has to start from what the object runs, since it has not followed that itself. */
+export function needsAdoption(state: Rollout | undefined, object: ObjectReading): boolean {
+  if (state?.owner?.uid !== object.uid) return true;
+  if (state.config.isPlaceholder) return !('invalid' in object.spec);
+  const { lastSynced } = state.owner;
+  if (object.mark === lastSynced?.mark || 'invalid' in object.spec) return false;
+  const hasLostItsEvents = (object.writtenAt ?? 0) > state.version && !lastSynced?.isStale;
+  const hasHadAnotherController = !!lastSynced?.isStale && !!object.revision && !object.written;
+  return hasLostItsEvents || hasHadAnotherController;
+}
+
+function adopt(batch: DecisionBatch, object: ObjectReading): boolean {
+  const { uid, instance, spec, found, placeholder } = object;
+  const { state, context } = batch;
+  if (!found) return false;
+  // One that the API has been running goes on as it is. Any other is as the cluster has it.
+  if (state && !state.owner && state.standing !== 'removed') {
+    if ('invalid' in spec) return false;
+    batch.record({ type: 'ObjectAdopted', uid, instance });
+    return true;
+  }
+  const config = 'invalid' in spec ? placeholder : configOf({ ...spec, paused: undefined });
+  if (!config) return false;
+  const epoch = Math.max(found.epoch, state?.intent.epoch ?? 0);
+  batch.record(
+    { type: 'SpecApplied', id: context.id, config },
+    { type: 'ObjectAdopted', uid, instance, found: { ...found, epoch } },
+  );
+  return true;
+}
+
+/** Those that are no news: Sluice wrote them itself, or has taken them already. */
+export function knownSignals(
+  lastSynced: LastSyncedObject | undefined,
+  { mark, written, signals }: ObjectReading,
+): Signals {
+  if (!lastSynced) return { ...signals, abort: false, promoteFull: false };
+  // A blue-green status has no step, but its mark has.
+  if (mark === lastSynced.mark)
+    return { ...lastSynced.signals, step: lastSynced.signals.step ?? written?.step };
+  const known = written ?? signals;
+  // The log that wrote this abort is lost, and its last checkpoint may be from just before.
+  return lastSynced.isStale && signals.abort ? { ...known, abort: false } : known;
+}
+
+/** A watch may skip the version with Sluice's own edit. What that wrote is still no news. */
+export function knownFields(
+  lastSynced: LastSyncedObject | undefined,
+  { ownEdit }: ObjectReading,
+): SharedFields {
+  if (!lastSynced) return {};
+  const isUnread = ownEdit && ownEdit.generation > lastSynced.generation && !lastSynced.isStale;
+  return isUnread ? { ...lastSynced.fields, ...ownEdit.fields } : lastSynced.fields;
+}
+
+function promote(batch: DecisionBatch, object: ObjectReading, known: Signals): void {
+  const { signals, revision, written, isOffline } = object;
+  const { release, aborted, revisions = {} } = batch.state ?? {};
+  const approved = revisions[revision ?? '']?.number;
+  if (revision !== undefined && approved === undefined) return;
+  if (signals.promoteFull && !known.promoteFull) {
+    // It overrules an abort only if it is known to have come after it.
+    if (!aborted || (written?.abort && !isOffline))
+      return batch.obey({ type: 'promoteFull', revision: approved });
+    const message = 'it may have been given before the abort; give it again if it still holds';
+    return batch.record({ type: 'CommandIgnored', command: 'promoteFull', message });
+  }
+  const skipped = (signals.step ?? 0) - (known.step ?? Infinity);
+  // A pause that has ended by itself meanwhile must not pass its promotion on to the next.
+  const endsPause = known.atPause && !signals.atPause && release?.step === known.step;
+  const times = Math.min(Math.max(skipped, Number(endsPause)), release?.steps.length || 1);
+  for (let count = 0; count < times; count++) batch.obey({ type: 'promote', revision: approved });
+}
+
+function takeSpec(
+  batch: DecisionBatch,
+  object: ObjectReading,
+  lastSynced: LastSyncedObject | undefined,
+): Pick<LastSyncedObject, 'fields' | 'invalid'> {
+  const { state } = batch;
+  const { spec, generation, ownEdit } = object;
+  const known = knownFields(lastSynced, object);
+  if (!state) throw new Error('an object is read before it is adopted');
+  if ('invalid' in spec) {
+    const message = spec.invalid;
+    batch.record({ type: 'CommandRefused', command: 'apply', code: 'invalid', message });
+    return { fields: takeControls(batch, spec, known), invalid: message };
+  }
+  const fields = sharedFieldsOf(spec, known);
+  const isFirst = known.paused === undefined || state.standing === 'awaitingRecovery';
+  const isEcho = ownEdit?.generation === generation && !(lastSynced?.isStale ?? object.isRewound);
+  // The log may be ahead of the object, by what the API has changed and is about to write there.
+  const isKept = (field: keyof SharedFields): boolean =>
+    !isFirst && (isEcho || fields[field] === known[field]);
+  const { workload } = spec;
+  const current = state.requested && isKept('template') && revisionOf(state, state.requested);
+  const { outcome, events } = batch.weigh({
+    type: 'apply',
+    spec: {
+      ...spec,
+      paused: undefined,
+      replicas: isKept('replicas') ? undefined : spec.replicas,
+      workload:
+        current && workload.kind === 'inline'
+          ? { ...workload, template: current.template }
+          : workload,
+    },
+  });
+  if (outcome.result !== 'unchanged') batch.record(...events);
+  if (outcome.result === 'refused')
+    return { fields: takeControls(batch, spec, known), invalid: outcome.message };
+  if (!isKept('paused') && fields.paused !== state.paused)
+    batch.record({ type: fields.paused ? 'RolloutPaused' : 'RolloutResumed' });
+  return { fields };
+}
+
+/** One bad commit must not take away the pause button, or stop an autoscaler from adding pods. */
+function takeControls(
+  batch: DecisionBatch,
+  { replicas, paused = false }: Pick<RolloutSpec, 'replicas' | 'paused'>,
+  known: SharedFields,
+): SharedFields {
+  const rises =
+    replicas !== undefined &&
+    replicas !== known.replicas &&
+    replicas > (batch.state?.replicas ?? 0);
+  if (rises) batch.obey({ type: 'scale', replicas });
+  if (paused !== known.paused && paused !== batch.state?.paused)
+    batch.record({ type: paused ? 'RolloutPaused' : 'RolloutResumed' });
+  // Until a valid spec has been taken, nothing is known of the object.
+  return known.paused === undefined ? known : { ...known, ...(rises && { replicas }), paused };
+}
+
+function sharedFieldsOf(spec: RolloutSpec, known: SharedFields): SharedFields {
+  const { workload, replicas, paused = false, restartAt = 0 } = spec;
+  const template = workload.kind === 'inline' ? fingerprint(workload.template) : undefined;
+  return { template, replicas, paused, restartAt: Math.max(restartAt, known.restartAt ?? 0) };
+}
+
+const EDITS: readonly Command['type'][] = [
+  'setImage',
+  'offerImage',
+  'undo',
+  'scale',
+  'restart',
+  'pause',
+  'resume',
+];
+
+/** Why the API may not give a command to a rollout that an object owns. */
+export function ownersObjection({ owner }: Rollout, { type }: Command): string | undefined {
+  if (!owner) return undefined;
+  if (type === 'apply') return 'a Rollout object owns its spec: change that, as with kubectl apply';
+  if (type === 'remove') return 'a Rollout object owns it: delete that, or disown it';
+  if (!EDITS.includes(type)) return undefined;
+  if (owner.lastSynced?.invalid)
+    return `its Rollout object is invalid: ${owner.lastSynced.invalid}`;
+  return owner.lastSynced?.locked
+    ? 'Argo CD tracks its Rollout object, and would revert this: change it in Git, or annotate it with sluice/allow-api-edits: "true"'
+    : undefined;
+}

@@ -1,0 +1,116 @@
+// The commands that ask for a revision.
+import type { Container, PodTemplate, Settings } from '../events/config';
+import type { RolloutEvent } from '../events/events';
+import type { Command } from './commands';
+import { accept, ignore, refuse, type Decision } from './decision';
+import { undoTarget } from './history';
+import { nameOf, tagOf } from './names';
+import { hashOf, requestRevision } from './request-revision';
+import { revisionOf, type Rollout } from './state';
+
+type Policy = Settings['onNewRevision'];
+type Of<Type extends Command['type']> = Extract<Command, { type: Type }>;
+
+export function setImage(state: Rollout, command: Of<'setImage'>, policy: Policy): Decision {
+  const { container, image } = command;
+  if (!state.requested) return refuse('conflict', 'the rollout has no pod template yet');
+  const { template } = revisionOf(state, state.requested);
+  const names = containersOf(template).map(({ name }) => name);
+  if (container !== '*' && !names.includes(container)) {
+    return refuse('invalid', `there is no container "${container}"; it has ${names.join(', ')}`);
+  }
+  const wanted = withImages(template, (name) =>
+    container === '*' || name === container ? image : undefined,
+  );
+  if (!command.override) return request(state, wanted, policy);
+  const revision = hashOf(state, wanted);
+  if (revision === state.waiting?.revision) return override(state);
+  const { outcome, events } = request(state, wanted, 'supersede');
+  return { outcome, events: [...events, { type: 'OverrideGranted', revision }] };
+}
+
+export function offerImage(
+  state: Rollout,
+  { offer, images }: Of<'offerImage'>,
+  policy: Policy,
+): Decision {
+  if (!state.requested) return refuse('conflict', 'the rollout has no pod template yet');
+  const { template } = revisionOf(state, state.requested);
+  const wanted = withImages(template, (name) =>
+    Object.hasOwn(images, name) ? images[name] : undefined,
+  );
+  const { outcome, events } = request(state, wanted, policy);
+  return { outcome, events: [{ type: 'ImageOffered', ...offer }, ...events] };
+}
+
+export function containersOf({ spec }: PodTemplate): readonly Container[] {
+  return [...spec.containers, ...(spec.initContainers ?? [])];
+}
+
+function withImages(
+  template: PodTemplate,
+  imageFor: (container: string) => string | undefined,
+): PodTemplate {
+  const { containers, initContainers } = template.spec;
+  const update = (each: Container): Container => ({
+    ...each,
+    image: imageFor(each.name) ?? each.image,
+  });
+  const spec = {
+    ...template.spec,
+    containers: containers.map(update),
+    ...(initContainers && { initContainers: initContainers.map(update) }),
+  };
+  return { ...template, spec };
+}
+
+export function undo(state: Rollout, toRevision: number | undefined, policy: Policy): Decision {
+  const newestFirst = Object.values(state.revisions).sort((a, b) => b.number - a.number);
+  const target = toRevision
+    ? newestFirst.find(({ number }) => number === toRevision)
+    : undoTarget(state);
+  if (target) {
+    const decision = request(state, target.template, policy);
+    const message = `going back to ${tagOf(target.template)}, which was revision ${target.number}`;
+    return decision.outcome.result === 'accepted' ? accept(message, decision.events) : decision;
+  }
+  if (toRevision) {
+    const known = newestFirst.map(({ number }) => number).join(', ');
+    return refuse('invalid', `there is no revision ${toRevision}; it has ${known}`);
+  }
+  // ReplicaSets that were found in the cluster do not say whether they were promoted or aborted.
+  const others = newestFirst
+    .filter(({ hash }) => hash !== state.requested)
+    .map(({ number, template }) => `${number} (${tagOf(template)})`);
+  return refuse(
+    'conflict',
+    others.length > 0
+      ? `no earlier revision is known to have been stable; name one of ${others.join(', ')}`
+      : 'there is no earlier revision to go back to',
+  );
+}
+
+export function override(state: Rollout): Decision {
+  const { waiting, release } = state;
+  if (!waiting) return ignore('no revision is waiting');
+  const events: RolloutEvent[] = release
+    ? [{ type: 'ReleaseSuperseded', revision: release.revision }]
+    : [];
+  return accept(`${nameOf(state, waiting.revision)} starts as soon as its lane has drained`, [
+    ...events,
+    { type: 'OverrideGranted', revision: waiting.revision },
+  ]);
+}
+
+function request(state: Rollout, template: PodTemplate, policy: Policy): Decision {
+  const events = requestRevision(state, template, policy);
+  if (events === 'rejected') return rejected(state);
+  if (events.length > 0) return accept(`${tagOf(template)} is recorded`, events);
+  const hint = state.aborted ? ', and was aborted; retry releases it again' : '';
+  return ignore(`${tagOf(template)} is already the requested revision${hint}`);
+}
+
+export function rejected(state: Rollout): Decision {
+  const running = nameOf(state, state.release?.revision ?? '');
+  return refuse('conflict', `${running} is being released, and sluice/on-new-revision is "reject"`);
+}

@@ -1,0 +1,30 @@
+import type { RolloutEvent } from '../events/events';
+import type { Freeze, RefusalCode, RolloutId } from '../events/values';
+import type { Outcome } from './commands';
+
+export interface Context {
+  readonly id: RolloutId;
+  readonly now: number;
+  readonly namespaceFreeze?: Freeze | undefined;
+  /** The version that the caller has seen. The saga's own steps since then do not count. */
+  readonly ifVersion?: number | undefined;
+  /** The command is a change that the cluster has already, so it can be queued but not refused. */
+  readonly isSynced?: boolean;
+}
+
+export interface Decision {
+  readonly outcome: Outcome;
+  readonly events: readonly RolloutEvent[];
+}
+
+export function accept(message: string, events: readonly RolloutEvent[]): Decision {
+  return { outcome: { result: 'accepted', message }, events };
+}
+
+export function ignore(message: string): Decision {
+  return { outcome: { result: 'unchanged', message }, events: [] };
+}
+
+export function refuse(code: RefusalCode, message: string): Decision {
+  return { outcome: { result: 'refused', code, message }, events: [] };
+}

@@ -1,0 +1,67 @@
+import type { AnalysisEvent, ReleaseEvent, RequestEvent, RolloutEvent } from '../events/events';
+import { deadlineFrom, isProgress, restartDeadline } from '../release/deadline';
+import { atRest, changeRelease } from '../release/lifecycle';
+import { evolveIntent } from './evolve-intent';
+import { evolveRelease } from './evolve-release';
+import { evolveRequest } from './evolve-request';
+import { evolveAnalysis, runsAfter } from './evolve-runs';
+import { unwiredIntent } from './intent';
+import { evolveRestored } from './saved';
+import type { Rollout } from './state';
+
+/** Folds one event, recorded at `at`. An event of an unknown type stops the fold. */
+export function evolve(state: Rollout | undefined, event: RolloutEvent, at: number): Rollout {
+  const before = state ?? create(event);
+  const version = before.version + 1;
+  if (event.type === 'CommandIgnored' || event.type === 'CommandRefused') {
+    return { ...before, version };
+  }
+  if (event.type === 'ObjectRead') {
+    const { type, ...lastSynced } = event;
+    return { ...before, version, owner: before.owner && { ...before.owner, lastSynced } };
+  }
+  if (event.type === 'CheckpointRestored')
+    return {
+      ...evolveRestored(before, event),
+      version,
+      goalVersion: version,
+      epochVersion: version,
+    };
+  const after =
+    evolveRequest(before, event as RequestEvent, at) ??
+    evolveRelease(before, event as ReleaseEvent, at);
+  if (after) {
+    const runs = runsAfter(before, after, event);
+    return restartDeadline(before, { ...after, runs, version, goalVersion: version }, at);
+  }
+  const analysed = evolveAnalysis(before, event as AnalysisEvent, at);
+  if (analysed) return restartDeadline(before, { ...analysed, version }, at);
+  const intent = evolveIntent(before, event, at);
+  const epochVersion = intent.epoch === before.intent.epoch ? before.epochVersion : version;
+  const stepped = { ...before, version, intent, epochVersion };
+  return isProgress(event, before.release?.revision)
+    ? changeRelease(stepped, deadlineFrom(at))
+    : stepped;
+}
+
+function create(event: RolloutEvent): Rollout {
+  if (event.type !== 'SpecApplied') throw new Error(`a stream cannot begin with ${event.type}`);
+  return {
+    id: event.id,
+    version: 0,
+    goalVersion: 0,
+    epochVersion: 0,
+    config: event.config,
+    replicas: 1,
+    paused: false,
+    standing: 'managed',
+    revisions: {},
+    lastNumber: 0,
+    offers: [],
+    ...atRest(),
+    runs: {},
+    hasJobs: false,
+    isDisowned: false,
+    intent: unwiredIntent(0, {}),
+  };
+}

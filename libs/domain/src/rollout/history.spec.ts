@@ -1,0 +1,86 @@
+import { describe, expect, it } from 'vitest';
+import type { PlannerHarness } from '../testing/planner-harness';
+import { deploy, serving, type Overrides } from '../testing/specs';
+import type { Command } from './commands';
+
+/** Each word is a command, or the tag of an image to release. */
+function after(story: string, settings: Overrides['settings'] = {}): PlannerHarness {
+  const harness = serving({
+    settings: { settleMs: 1000, scaleDownDelayMs: 0, abortScaleDownDelayMs: 0, ...settings },
+  });
+  for (const word of story.split(' ')) {
+    harness.command(word.startsWith('v') ? deploy(word) : ({ type: word } as Command));
+    harness.run(10);
+  }
+  return harness;
+}
+
+/** As a Rollout object's adoption finds these revisions, of which the last is stable. */
+function adopt(harness: PlannerHarness): PlannerHarness {
+  const revisions = Object.values(harness.state.revisions).map(({ hash, number, template }) => ({
+    hash,
+    number,
+    template,
+    replicas: 0,
+  }));
+  const found = { epoch: 100, replicas: 4, stable: revisions.at(-1)?.hash, revisions };
+  harness.record([{ type: 'ObjectAdopted', uid: '1', instance: 'sluice', found }]);
+  return harness;
+}
+
+describe('undo with no revision', () => {
+  it.each([
+    ['v2', 'v1', 1],
+    ['v2 v3', 'v1', 1],
+    ['v2 abort v3 abort', 'v1', 1],
+    ['v2 promote v3', 'v2', 2],
+    ['v2 abort v3 promote', 'v1', 1],
+    ['v2 v3 promote', 'v1', 1],
+    ['v2 promote v3 abort undo', 'v1', 1],
+    ['v2 promote undo promote', 'v2', 2],
+    ['v2 promote v3 promote v1 abort undo', 'v2', 2],
+    ['v2 promote v1 abort undo', 'v1', 3],
+  ])('after "%s" goes to %s', (story, tag, number) => {
+    const harness = after(story);
+    expect(harness.status.undoTo).toBe(number);
+    expect(harness.command({ type: 'undo' }).message).toBe(
+      `going back to ${tag}, which was revision ${number}`,
+    );
+    expect(harness.status.revisions[0]?.images).toEqual([`shop:${tag}`]);
+  });
+
+  it('is refused when the others were only tried', () => {
+    const harness = after('v2 abort undo');
+    expect(harness.status.undoTo).toBeUndefined();
+    expect(harness.command({ type: 'undo' })).toMatchObject({
+      result: 'refused',
+      message: 'no earlier revision is known to have been stable; name one of 2 (v2)',
+    });
+  });
+
+  it('still has its revision after more failed tries than the history holds', () => {
+    const { status } = after('v2 promote v3 v4 v5 abort undo', { revisionHistoryLimit: 1 });
+    const kept = status.revisions.map(({ images }) => images[0]);
+    // The idle lane still selects v5.
+    expect(kept).toEqual(['shop:v2', 'shop:v5', 'shop:v1']);
+    expect(status.undoTo).toBe(1);
+  });
+
+  it('goes by the log after an adoption, and not by the numbers of the ReplicaSets', () => {
+    expect(adopt(after('v2 abort v3 promote')).status.undoTo).toBe(1);
+    expect(adopt(after('v2 v3')).status.undoTo).toBe(1);
+  });
+});
+
+describe('a rollback window of 1', () => {
+  it.each([
+    ['v2 promote v1', 'Healthy'],
+    ['v2 abort v3 v4 promote v1', 'Healthy'],
+    ['v2 promote v3 promote v1', 'Paused'],
+    ['v2 abort v3 promote v2', 'Paused'],
+    ['v2 promote v1 v2', 'Paused'],
+    ['v2 promote freeze v1 abort unfreeze retry', 'Healthy'],
+  ])('after "%s" is %s', (story, phase) => {
+    expect(after(story, { rollbackWindow: 1 }).status.phase).toBe(phase);
+  });
+});

@@ -1,0 +1,56 @@
+import type { PodTemplate, Step } from '../events/config';
+import type { Hash, Selects } from '../events/values';
+import { duration } from '../support/words';
+import type { Rollout } from './state';
+
+/** What people call a revision: its image's tag, with its number if another has that tag too. */
+export function nameOf(state: Rollout | undefined, hash: Hash): string {
+  const revision = state?.revisions[hash];
+  if (!state || !revision) return hash;
+  const tag = tagOf(revision.template);
+  const shared = Object.values(state.revisions).some(
+    (other) => other.hash !== hash && tagOf(other.template) === tag,
+  );
+  return shared ? `${tag} (revision ${revision.number})` : tag;
+}
+
+export function tagOf({ spec }: PodTemplate): string {
+  const [name = '', digest] = (spec.containers[0]?.image ?? '').split('@');
+  return /:([^:/]+)$/.exec(name)?.[1] ?? digest?.slice(0, 'sha256:'.length + 12) ?? 'latest';
+}
+
+export function namesOf(state: Rollout | undefined, selects: Selects): string {
+  return selects === 'all'
+    ? 'every revision'
+    : selects.map((hash) => nameOf(state, hash)).join(' and ');
+}
+
+export function describeStep(step: Step): string {
+  switch (step.kind) {
+    case 'setWeight':
+      return `setWeight ${step.weight}`;
+    case 'pause':
+      return step.durationMs === undefined ? 'pause' : `pause ${duration(step.durationMs)}`;
+    case 'analysis':
+      return `analysis ${step.templates.map(({ name }) => name).join(', ')}`;
+    case 'setHeaderRoute':
+      return `setHeaderRoute ${step.name}${step.matches.length === 0 ? ' off' : ''}`;
+    case 'setCanaryScale': {
+      const { scale } = step;
+      if (scale === 'matchTrafficWeight') return 'setCanaryScale matchTrafficWeight';
+      return 'replicas' in scale
+        ? `setCanaryScale replicas ${scale.replicas}`
+        : `setCanaryScale weight ${scale.weight}`;
+    }
+  }
+}
+
+export const OTHER_INSTALLATION =
+  'another installation of Sluice, with another database, runs this rollout, so this one stands ' +
+  'back; stop one of them, or give each its own SLUICE_INSTANCE_ID and namespaces';
+
+export function describeOverdue({ config }: Rollout): string {
+  return `it made no progress for ${duration(config.settings.progressDeadlineMs)}`;
+}
+
+export const PAUSED = 'the rollout is paused until it is resumed or promoted';

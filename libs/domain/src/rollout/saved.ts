@@ -1,0 +1,81 @@
+// Between the live state and the frozen shape that a checkpoint has it in.
+import type { Runs } from '../analysis/runs';
+import type { Restoration } from '../events/events';
+import type { SavedRollout } from '../events/saved-rollout';
+import { abortedWith, changeRelease, withWaiting } from '../release/lifecycle';
+import { withArgumentValues } from '../spec/argument-values';
+import { mapRecord } from '../support/records';
+import { revisionOf, type Rollout } from './state';
+
+export function toSaved(state: Rollout, configDigest: string): SavedRollout {
+  const { version, goalVersion, epochVersion, offers, claim, lifecycle, owner, ...kept } = state;
+  const { standing, intent } = state;
+  const sizes = mapRecord(intent.sizes, ({ rolloutReplicas: of, ...size }) => ({ ...size, of }));
+  return {
+    ...kept,
+    configDigest,
+    standing: standing === 'awaitingRecovery' ? 'held' : standing,
+    owner: owner && {
+      uid: owner.uid,
+      instance: owner.instance,
+      since: owner.since,
+      taken: owner.lastSynced,
+    },
+    intent: { ...intent, sizes },
+  };
+}
+
+/** Folds a checkpoint over what the log had. The log keeps only what a checkpoint leaves out. */
+export function evolveRestored(logged: Rollout, event: Restoration): Rollout {
+  const { configDigest, standing, intent, ...saved } = event.rollout;
+  // A stored event lacks the fields that were undefined, and the log's must not show through.
+  const { restartAt, freeze, followed, requested, stable, release, aborted, owner } = saved;
+  const config = event.hasConfig ? logged.config : saved.config;
+  const sameRelease =
+    release && logged.release?.requestedAt === release.requestedAt ? logged.release : undefined;
+  // An analysis that is under way goes on, and one that has ended still says why.
+  const isSameStep = release ? sameRelease?.step === release.step : !logged.release;
+  const sameAbort = isSameStep && logged.aborted?.revision === aborted?.revision && logged.aborted;
+  const lifecycle = aborted ? abortedWith(sameAbort || aborted) : withWaiting(saved, saved.waiting);
+  const sizes = mapRecord(intent.sizes, ({ of, ...size }) => ({ ...size, rolloutReplicas: of }));
+  return {
+    ...logged,
+    ...saved,
+    ...changeRelease(lifecycle, release ? withArgumentValues(release, sameRelease ?? config) : {}),
+    standing: standing === 'held' ? 'awaitingRecovery' : standing,
+    intent: { ...intent, sizes },
+    restartAt,
+    freeze,
+    followed,
+    requested,
+    stable,
+    config,
+    runs: isSameStep ? { ...logged.runs, ...withVerdicts(logged.runs, saved.runs) } : saved.runs,
+    // The log's analysis may have started a Job since, whose result would never be read.
+    hasJobs: logged.hasJobs || saved.hasJobs,
+    owner: owner && {
+      uid: owner.uid,
+      instance: owner.instance,
+      since: logged.owner?.uid === owner.uid ? logged.owner.since : logged.version,
+      lastSynced: owner.taken && { ...owner.taken, ...(event.isForeign && { isStale: true }) },
+    },
+    revisions: mapRecord(saved.revisions, ({ template, stableUntil, ...revision }, hash) => ({
+      ...revision,
+      template: template ?? revisionOf(logged, hash).template,
+      // It counts in another log's versions, and has to stay below those that are to come.
+      stableUntil: stableUntil === undefined ? undefined : stableUntil - event.log.version,
+    })),
+    lastNumber: Math.max(logged.lastNumber, saved.lastNumber),
+    claim: event.isForeign ? (logged.claim ?? 'pending') : undefined,
+  };
+}
+
+/** The checkpoint's verdicts, less those that the log has in full. */
+function withVerdicts(logged: Runs, saved: Runs): Runs {
+  return Object.fromEntries(
+    Object.values(saved).flatMap((run) => {
+      const known = logged[run.slot];
+      return known?.run === run.run && known.ended && !known.abandoned ? [] : [[run.slot, run]];
+    }),
+  );
+}

@@ -1,0 +1,119 @@
+// The aggregate's state, and the simplest questions about it.
+import type { Runs } from '../analysis/runs';
+import type { Config, Settings, Wiring } from '../events/config';
+import type {
+  Followed,
+  Freeze,
+  Hash,
+  Lane,
+  LastSyncedObject,
+  Offer,
+  OwnerId,
+  RevisionIdentity,
+  RolloutId,
+} from '../events/values';
+import type { Lifecycle } from '../release/lifecycle';
+import { layoutOf, type ManagedBackend } from '../spec/layout';
+import { LANES, reaches } from '../spec/split';
+import { fingerprint } from '../support/fingerprint';
+import { anchorOf, type Intent } from './intent';
+
+/** The fold of a rollout's events. Times are epoch milliseconds on the log's clock. */
+export type Rollout = RolloutFields & Lifecycle;
+
+export interface RolloutFields {
+  readonly id: RolloutId;
+  readonly version: number;
+  /** The last version at which the goal changed. A report from before it is out of date. */
+  readonly goalVersion: number;
+  /** The last version at which the intent took a new epoch. */
+  readonly epochVersion: number;
+  readonly config: Config;
+  readonly replicas: number;
+  readonly paused: boolean;
+  readonly restartAt?: number | undefined;
+  readonly freeze?: Freeze | undefined;
+  /** `awaitingRecovery`: what it runs is known only from the cluster, so pods are only added. */
+  readonly standing: 'managed' | 'awaitingRecovery' | 'removing' | 'removed';
+  /** Its checkpoint is from another log, whose installation may still be running it. */
+  readonly claim?: 'pending' | 'refused' | undefined;
+  /** The Rollout object that owns the spec. Absent: the API does. */
+  readonly owner?: Owner | undefined;
+  /** An object has owned it and none does now, so its ReplicaSets may still be marked as that one's. */
+  readonly isDisowned: boolean;
+  /** The `workloadRef` object as it was when last followed. */
+  readonly followed?: Followed | undefined;
+
+  readonly revisions: Readonly<Record<Hash, Revision>>;
+  /** The highest number that a revision has had. None is given twice, since people approve by it. */
+  readonly lastNumber: number;
+  /** The latest images that webhooks have had released, oldest first. */
+  readonly offers: readonly Offer[];
+  /** The revision that was asked for last. */
+  readonly requested?: Hash | undefined;
+  /** The fallback: where traffic goes when no release wants it elsewhere. */
+  readonly stable?: Hash | undefined;
+
+  readonly runs: Runs;
+  /** Whether any run has ever had a use for Jobs, which are then looked for. */
+  readonly hasJobs: boolean;
+
+  readonly intent: Intent;
+}
+
+export interface Revision extends RevisionIdentity {
+  readonly firstNumber: number;
+  /** The last version at which it was stable, if the log has seen it replaced. */
+  readonly stableUntil?: number | undefined;
+  readonly retired?: { readonly as: Retirement; readonly at: number } | undefined;
+}
+
+export type Retirement = 'replaced' | 'aborted' | 'superseded';
+
+export function wiringOf(state: Rollout): Wiring {
+  return state.intent.wiring ?? state.config.wiring;
+}
+
+export function isRewiring({ intent, config, standing }: Rollout): boolean {
+  if (standing === 'removing' || !intent.wiring) return false;
+  return fingerprint(intent.wiring) !== fingerprint(config.wiring);
+}
+
+/** The keys of the pod labels that change when a revision's role does. */
+export function roleKeysOf({ stableMetadata, canaryMetadata }: Settings): readonly string[] {
+  return Object.keys({ ...stableMetadata?.labels, ...canaryMetadata?.labels });
+}
+
+export function sizeOf(state: Rollout, revision: Hash): number {
+  return state.intent.sizes[revision]?.replicas ?? 0;
+}
+
+export function revisionOf(state: Rollout, hash: Hash): Revision {
+  const revision = state.revisions[hash];
+  if (!revision) throw new Error(`revision ${hash} is not in the rollout`);
+  return revision;
+}
+
+/** The revision that a lane, or a blue-green Service, rests on. */
+export function revisionOn(state: Rollout, place: ManagedBackend['place']): Hash | undefined {
+  const member = layoutOf(wiringOf(state)).members.find((each) => each.place === place);
+  return member && anchorOf(state.intent.selections[member.backend]?.selects);
+}
+
+/** Whether it is taking traffic back, or waits for a lane or a Service to drain. */
+export function isUrgent({ compensating, intent: { traffic, selections } }: Rollout): boolean {
+  const isEmptying = (lane: Lane): boolean =>
+    !!traffic && !reaches(traffic.split, lane) && traffic.earlier.length > 0;
+  return (
+    compensating ||
+    LANES.some(isEmptying) ||
+    Object.values(selections).some(({ leaving }) => leaving.length > 0)
+  );
+}
+
+/** The object, as far as the log has taken it in. */
+export interface Owner extends OwnerId {
+  /** The stream's version before it was adopted. */
+  readonly since: number;
+  readonly lastSynced?: LastSyncedObject | undefined;
+}

@@ -1,0 +1,51 @@
+// Rule 8: a worker that stalls and wakes later can do no harm. No lease or lock is trusted for that.
+//
+// - Its decisions cannot land: an append names the version that it was planned from.
+// - Its writes cannot land: each names the resourceVersion that it saw (`patchAsSeen` in libs/kubernetes).
+// - That alone leaves a gap. Say that a scale-down to 0 is in flight, and a retry wants the pod that is
+//   still there. No field differs, so nothing would be written, and the old write would land later. So
+//   each change of intent takes a new epoch, which is stamped on the object even if nothing else changes.
+//
+// The functions here say whether an object bears its epoch. No step relies on one that does not.
+import type { Backend, Hash } from '../events/values';
+import { pairOf, sameSelects, selectionOf, type Traffic } from '../rollout/intent';
+import { roleKeysOf, sizeOf } from '../rollout/state';
+import type { PodFact, RouteFact } from '../world/observation';
+import { livePods, type View } from '../world/view';
+
+/** The object says what the intent says, and bears its epoch, so no older write can land. */
+export function isSelectorWritten({ state, seen }: View, backend: Backend): boolean {
+  const { selects, epoch } = selectionOf(state.intent, backend);
+  const fact = seen.selectors[backend];
+  if (!fact || fact.epoch < epoch || !sameSelects(fact.selects, selects)) return false;
+  if (selects === 'all') return true;
+  if (roleKeysOf(state.config.settings).some((key) => key in fact.labels)) return false;
+  return selects.length === 1 || fact.pair === pairOf(selects, epoch);
+}
+
+/** The same for a ReplicaSet, and none of its pods is about to be removed. */
+export function isSteady(view: View, revision: Hash): boolean {
+  const size = view.state.intent.sizes[revision];
+  const fact = view.seen.replicaSets[revision];
+  if (!size || !fact) return sizeOf(view.state, revision) === 0;
+  const written = fact.replicas === size.replicas && fact.epoch >= size.epoch;
+  return written && fact.current && livePods(view, revision).length <= size.replicas;
+}
+
+/** An eviction that has been sent may land at any time. */
+export function isEvicting({ state }: View, pod: PodFact): boolean {
+  return state.intent.replacing?.includes(pod.name) ?? false;
+}
+
+export function isRouteWritten(route: RouteFact, traffic: Traffic): boolean {
+  return route.matches && route.epoch >= traffic.epoch;
+}
+
+export function clusterEpoch({ seen }: View): number {
+  const stamped = [
+    ...Object.values(seen.replicaSets),
+    ...Object.values(seen.selectors),
+    ...seen.routes,
+  ];
+  return Math.max(0, ...stamped.map(({ epoch }) => epoch));
+}

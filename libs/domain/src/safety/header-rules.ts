@@ -1,0 +1,107 @@
+// An ALB's controller keeps a listener rule only if its action is unchanged. It pairs the others by
+// priority, modifies those, and creates new ones last. A write that adds a header rule and changes
+// the weights therefore turns the live rule into the header rule, and plain requests get 404 until
+// a creation that may be throttled or refused. So one write changes the weights or the header
+// rules, never both, and the controller must be seen to have finished with one before the other.
+import type { Split, Weights } from '../events/values';
+import type { Traffic } from '../rollout/intent';
+import { revisionOn } from '../rollout/state';
+import { freshMark, headerWeights, LANES, otherLane, sameSplit, type Target } from '../spec/split';
+import { same } from '../support/fingerprint';
+import type { Observation } from '../world/observation';
+import { hasServingPod, type View } from '../world/view';
+
+/** Why `nextSplit` has no write to make. */
+export function whyHeaderRulesWait({ seen: { rules } }: View): string {
+  const reason = 'the load balancer has to finish with the header rules first';
+  return rules && !rules.known ? `${reason}, and ${rules.reason}` : reason;
+}
+
+/** The next write on the way to `target`. Undefined while there is none that is safe. */
+export function nextSplit(view: View, traffic: Traffic, target: Target): Split | undefined {
+  const ordered = view.seen.routes.filter(({ headerRules }) => headerRules);
+  if (ordered.length === 0) return marked(traffic, target);
+  const { split, stage, lastVerified } = traffic;
+  const isDrifted = stage.name === 'drifted';
+  // A rule with a header rule's weights would hide one that is still to be deleted.
+  const remarked = (next: Target): Split => marked(traffic, next, LANES.map(headerWeights));
+  // The least risky write to a listener whose rules are not known: it makes no rule a header rule.
+  const withoutHeaders = (): Split | undefined => {
+    const next = { weights: target.weights };
+    return isDrifted || !sameSplit(next, split) ? remarked(next) : undefined;
+  };
+
+  if (isDrifted && ordered.some(({ headerRules }) => headerRules === 'disturbed'))
+    return withoutHeaders();
+  if (onDisplay(traffic).some((each) => !sameRoutes(each, lastVerified))) {
+    // With the weights untouched, the controller only has to move the live rule back.
+    if (isHalfDone(view, traffic) && !sameRoutes(split, lastVerified))
+      return withHeaders(split, lastVerified?.headers);
+    return isWaitingWorse(view, traffic) ? withoutHeaders() : undefined;
+  }
+
+  const keepsWeights = !isDrifted && sameSplit({ weights: target.weights }, withHeaders(split));
+  if (keepsWeights && stage.name === 'verified' && !sameRoutes(split, target))
+    return withHeaders(split, target.headers);
+  // Header rules that are no longer wanted stay for now, and lead where plain requests go.
+  const { home } = view.state.intent;
+  const lane = target.headers?.lane ?? (target.weights[home] > 0 ? home : otherLane(home));
+  const next = withHeaders(
+    { weights: target.weights },
+    split.headers && { ...split.headers, lane },
+  );
+  return isDrifted || !sameSplit(next, split) ? remarked(next) : undefined;
+}
+
+function marked(traffic: Traffic, target: Target, taken: readonly Weights[] = []): Split {
+  const shown = [...onDisplay(traffic), ...taken.map((weights) => ({ weights, mark: 0 }))];
+  // Until a first write is verified, any of the marks from before the adoption may be on display too.
+  const lowest = traffic.lastVerified ? 0 : traffic.split.mark;
+  return { ...target, mark: freshMark(target.weights, shown, lowest) };
+}
+
+/** What a listener may show now, or come to show with no further write. */
+function onDisplay({ split, earlier }: Traffic): readonly Split[] {
+  return [split, ...earlier.filter(({ until }) => until === undefined).map((each) => each.split)];
+}
+
+/** Whether no reading is going to end the wait, or requests fail for as long as it lasts. */
+function isWaitingWorse(view: View, traffic: Traffic): boolean {
+  const { state, seen, now } = view;
+  const { stage, epoch, split, lastVerified } = traffic;
+  if (seen.problems.length > 0 || stage.name === 'drifted') return true;
+  // A change that has not been written may never be, as when its lane has lost its pods.
+  if (stage.name !== 'written')
+    return !sameRoutes(split, lastVerified) && seen.routes.every((route) => route.epoch < epoch);
+  const rules = readingOf(view, traffic);
+  if (!rules) return false;
+  // Rule 3: no deadline passes an unknown. Rule 7: a lane with no pod does.
+  if (!rules.known) return rules.retryInMs === undefined && feedsDeadLane(view, split);
+  return !isHalfDone(view, traffic) && now >= stage.at + state.config.settings.progressDeadlineMs;
+}
+
+function feedsDeadLane(view: View, { weights }: Split): boolean {
+  return LANES.some((lane) => {
+    const revision = revisionOn(view.state, lane);
+    return weights[lane] > 0 && revision !== undefined && !hasServingPod(view, revision);
+  });
+}
+
+function isHalfDone(view: View, traffic: Traffic): boolean {
+  const rules = readingOf(view, traffic);
+  return !!rules?.known && !rules.value.applied && rules.value.lacksHeaderRule === true;
+}
+
+/** The one that `verifyTraffic` has asked for, of the last write. */
+function readingOf({ seen: { rules } }: View, { stage }: Traffic): Observation['rules'] {
+  return stage.name === 'written' && rules && rules.since >= stage.at ? rules : undefined;
+}
+
+function sameRoutes(left: Target, right: Target | undefined): boolean {
+  return same(left.headers?.routes ?? [], right?.headers?.routes ?? []);
+}
+
+function withHeaders<Base extends Target>(base: Base, headers?: Target['headers']): Base {
+  const { headers: _replaced, ...rest } = base;
+  return { ...rest, ...(headers && { headers }) } as Base;
+}

@@ -1,0 +1,149 @@
+import { tallyOf, type Run } from '../analysis/runs';
+import type { Freeze, Hash, Split } from '../events/values';
+import { currentStep, isPausedOrInconclusive } from '../release/progress';
+import { freezeInForce } from '../rollout/freeze';
+import { undoTarget } from '../rollout/history';
+import { anchorOf } from '../rollout/intent';
+import { describeOverdue, describeStep, nameOf, OTHER_INSTALLATION } from '../rollout/names';
+import { sizeOf, wiringOf, type Revision, type Rollout } from '../rollout/state';
+import { layoutOf } from '../spec/layout';
+import { LANES, shareOf } from '../spec/split';
+import { count, duration } from '../support/words';
+import type { AnalysisStatus, Phase, Report, RevisionStatus, RolloutStatus } from './status';
+
+export function statusOf(
+  state: Rollout,
+  lastReport: Report | undefined,
+  now: number,
+  namespaceFreeze?: Freeze,
+): RolloutStatus {
+  const isCurrent =
+    lastReport && lastReport.version >= state.goalVersion && lastReport.version <= state.version;
+  const report = isCurrent || lastReport?.wait?.step === 'halted' ? lastReport : undefined;
+  const { phase, headline } = summarize(state, report);
+  const wait = report?.wait;
+  const waiting = wait && `${wait.activity}: ${wait.reason} (${duration(now - wait.since)})`;
+  const fallback = report ? 'working' : 'waiting for a worker to look at it';
+  return {
+    ...state.id,
+    version: state.version,
+    phase,
+    message: [headline, waiting].filter(Boolean).join('; ') || fallback,
+    wait,
+    strategy: state.config.wiring.kind === 'blueGreen' ? 'blueGreen' : 'canary',
+    owner: state.owner ? 'object' : 'api',
+    replicas: state.replicas,
+    paused: state.paused,
+    freeze: freezeInForce([state.freeze, namespaceFreeze], now),
+    steps: (state.release ?? state.config).steps.map(describeStep),
+    currentStep: state.release?.step,
+    revisions: Object.values(state.revisions)
+      .sort((a, b) => b.number - a.number)
+      .map((revision) => revisionStatus(state, revision, lastReport)),
+    undoTo: undoTarget(state)?.number,
+    analyses: Object.values(state.runs).map(analysisStatus),
+  };
+}
+
+function analysisStatus(run: Run): AnalysisStatus {
+  const metrics = run.metrics.map((metric) => {
+    const tally = tallyOf(run, metric);
+    const { verdict, value, message } = tally.last ?? {};
+    return {
+      name: metric.name,
+      dryRun: metric.dryRun,
+      successful: tally.Successful,
+      failed: tally.Failed,
+      inconclusive: tally.Inconclusive,
+      errors: tally.Error,
+      last: verdict && { verdict, value, message },
+    };
+  });
+  return {
+    kind: run.slot,
+    revision: run.revision,
+    verdict: run.ended?.verdict ?? 'Running',
+    metrics,
+  };
+}
+
+const HELD =
+  'the cluster is ahead of the log and no checkpoint tells how, so everything is held as it was found; ' +
+  'abort to go back to the stable revision, or apply the manifest to release it from its first step';
+
+function summarize(
+  state: Rollout,
+  report: Report | undefined,
+): { phase: Phase; headline?: string } {
+  const { aborted, release, stable } = state;
+  if (state.claim === 'refused') return { phase: 'Degraded', headline: OTHER_INSTALLATION };
+  if (state.standing === 'removed')
+    return { phase: 'Healthy', headline: 'removed; its pods were left serving' };
+  const invalid = state.owner?.lastSynced?.invalid;
+  if (invalid) return { phase: 'Degraded', headline: `InvalidSpec: ${invalid}` };
+  if (state.standing === 'awaitingRecovery') return { phase: 'Degraded', headline: HELD };
+  if (report?.phase === 'Degraded') return { phase: 'Degraded' };
+  if (aborted) {
+    return {
+      phase: 'Degraded',
+      headline: `RolloutAborted: ${nameOf(state, aborted.revision)} is withdrawn, as ${aborted.reason}`,
+    };
+  }
+  if (isPausedOrInconclusive(state) || currentStep(state)?.kind === 'pause') {
+    return { phase: 'Paused', headline: report?.wait ? undefined : 'paused' };
+  }
+  if (release?.overdue)
+    return { phase: 'Degraded', headline: `ProgressDeadlineExceeded: ${describeOverdue(state)}` };
+  if (report?.phase !== 'Healthy' || !stable || state.standing === 'removing')
+    return { phase: 'Progressing' };
+  return {
+    phase: 'Healthy',
+    headline: `${nameOf(state, stable)} serves with ${count(state.replicas, 'pod')}`,
+  };
+}
+
+function revisionStatus(
+  state: Rollout,
+  { hash, number, template }: Revision,
+  report: Report | undefined,
+): RevisionStatus {
+  return {
+    number,
+    hash,
+    images: template.spec.containers.map(({ image }) => image),
+    role: roleOf(state, hash),
+    pods: { desired: sizeOf(state, hash), current: 0, ready: 0, ...report?.pods[hash] },
+    traffic: trafficOf(state, hash),
+  };
+}
+
+export function trafficOf(state: Rollout, hash: Hash): RevisionStatus['traffic'] {
+  const { traffic } = state.intent;
+  return (
+    traffic && {
+      written: percentFor(state, traffic.split, hash),
+      verified: traffic.lastVerified ? percentFor(state, traffic.lastVerified, hash) : 0,
+    }
+  );
+}
+
+function roleOf(state: Rollout, hash: Hash): RevisionStatus['role'] {
+  if (hash === state.stable) return 'stable';
+  if (hash === state.release?.revision) return 'canary';
+  if (hash === state.waiting?.revision) return 'waiting';
+  return hash === state.aborted?.revision ? 'aborted' : 'old';
+}
+
+/** A lane that is not pinned yet serves the first release. */
+function percentFor(state: Rollout, { weights }: Split, hash: Hash): number {
+  const { members } = layoutOf(wiringOf(state));
+  const shares = LANES.map((lane) => {
+    const backend = members.find(({ place }) => place === lane)?.backend ?? '';
+    const holder =
+      anchorOf(state.intent.selections[backend]?.selects) ??
+      state.stable ??
+      state.release?.revision;
+    return holder === hash ? shareOf(weights, lane) : 0;
+  });
+  return Math.round(shares.reduce((sum, share) => sum + share) * 1000) / 10;
+}

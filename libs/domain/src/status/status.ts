@@ -1,0 +1,77 @@
+import type { Freeze, Measurement, Slot, Verdict } from '../events/values';
+import type { Wait } from '../world/moves';
+
+export type Phase = 'Progressing' | 'Paused' | 'Healthy' | 'Degraded';
+
+/** What the saga saw on its last pass. It is a cache beside the log, and changes with no event. */
+export interface Report {
+  /** The stream version that the pass had read. An older report says nothing of later commands. */
+  readonly version: number;
+  readonly phase: Phase;
+  readonly wait?: Wait;
+  /** The wait is for a timer or a person, so its length is no sign of trouble. */
+  readonly isTimed?: boolean | undefined;
+  readonly poll?: Poll | undefined;
+  /** By revision hash. */
+  readonly pods: Readonly<Record<string, { readonly current: number; readonly ready: number }>>;
+  /** Until when each measurement that is under way is left to the worker that has begun it. The name is stored. */
+  readonly errands?: Readonly<Record<string, number>>;
+}
+
+/** What pass after pass has been asking, because no watch would report the answer. */
+export interface Poll {
+  readonly question: string;
+  readonly since: number;
+}
+
+export interface RolloutStatus {
+  readonly namespace: string;
+  readonly name: string;
+  readonly version: number;
+  readonly phase: Phase;
+  /** One sentence, such as "draining v2: listener 443 still sends it 25% (41 s)". */
+  readonly message: string;
+  readonly wait?: Wait;
+  readonly strategy: 'canary' | 'blueGreen';
+  /** Of its spec. */
+  readonly owner: 'api' | 'object';
+  readonly replicas: number;
+  readonly paused: boolean;
+  /** Its own, or its namespace's. */
+  readonly freeze?: Freeze | undefined;
+  /** The running release's steps, else the spec's, in words. */
+  readonly steps: readonly string[];
+  /** Index into `steps` while a release runs. One past the end is the promotion. */
+  readonly currentStep?: number;
+  /** Newest first. */
+  readonly revisions: readonly RevisionStatus[];
+  /** The number of the revision that `undo` goes to by default. */
+  readonly undoTo?: number | undefined;
+  /** The latest run of each kind. */
+  readonly analyses: readonly AnalysisStatus[];
+}
+
+export interface AnalysisStatus {
+  readonly kind: Slot;
+  readonly revision: string;
+  readonly verdict: Verdict | 'Running' | 'Cancelled';
+  readonly metrics: readonly {
+    readonly name: string;
+    readonly dryRun: boolean;
+    readonly successful: number;
+    readonly failed: number;
+    readonly inconclusive: number;
+    readonly errors: number;
+    readonly last?: Measurement;
+  }[];
+}
+
+export interface RevisionStatus {
+  readonly number: number;
+  readonly hash: string;
+  readonly images: readonly string[];
+  readonly role: 'stable' | 'canary' | 'waiting' | 'aborted' | 'old';
+  readonly pods: { readonly desired: number; readonly current: number; readonly ready: number };
+  /** Percent of requests, as last written and as last verified. Absent without a router. */
+  readonly traffic?: { readonly written: number; readonly verified: number };
+}

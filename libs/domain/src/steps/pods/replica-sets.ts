@@ -1,0 +1,53 @@
+// What scale-up and scale-down share: the event for a new size, and the write that follows it.
+import type { Hash } from '../../events/values';
+import { revisionOf, sizeOf } from '../../rollout/state';
+import type { PlanContext, PodGroup } from '../../strategies/goal';
+import { record, type Move, type Moves } from '../../world/moves';
+import { heldPods, type View } from '../../world/view';
+import { drainSurplus } from './drain-pods';
+import { isTemplateOverlaid, overlayOf } from './overlay';
+
+/** An old revision that has no pods is never given any. */
+export function groupsInPlay({ state, goal }: PlanContext): readonly PodGroup[] {
+  return goal.groups.filter(({ role, revision }) => role !== 'old' || sizeOf(state, revision) > 0);
+}
+
+export function resize({ state }: View, revision: Hash, replicas: number): Move {
+  const size = state.intent.sizes[revision];
+  const type = replicas > (size?.replicas ?? 0) ? 'ScaledUp' : 'ScaledDown';
+  const { retired } = revisionOf(state, revision);
+  const compensation = retired
+    ? retired.as !== 'replaced'
+    : state.compensating && size?.rolloutReplicas === state.replicas;
+  return record({ type, revision, replicas, compensation });
+}
+
+/** With `keep`, no ReplicaSet is made smaller. With `grow`, one is written only to make it larger. */
+export function* writeReplicaSets(view: View, only?: 'keep' | 'grow'): Moves {
+  const { state, seen } = view;
+  for (const [hash, { replicas, rolloutReplicas, epoch }] of Object.entries(state.intent.sizes)) {
+    const revision = revisionOf(state, hash);
+    const fact = seen.replicaSets[hash];
+    if (!fact) {
+      const selector = state.config.selector ?? state.followed?.selector ?? {};
+      if (replicas > 0) yield { effect: { kind: 'createReplicaSet', revision, selector } };
+      continue;
+    }
+    if (only && replicas < fact.replicas + Number(only === 'grow')) continue;
+    yield* drainSurplus(view, hash, replicas, fact.replicas);
+    if (
+      fact.replicas !== replicas ||
+      fact.epoch < epoch ||
+      fact.isUnclaimed ||
+      fact.revision.number !== revision.number ||
+      !isTemplateOverlaid(view, hash)
+    ) {
+      // What a held rollout's pods should carry is not known, so its template stays as it is.
+      const overlay = state.standing === 'awaitingRecovery' ? undefined : overlayOf(view, hash);
+      const write = { revision, rolloutReplicas, epoch, overlay };
+      yield {
+        effect: { kind: 'writeReplicaSet', ...write, replicas: replicas + heldPods(view, hash) },
+      };
+    }
+  }
+}

@@ -1,0 +1,215 @@
+// Step 3, traffic-shift (rule 1).
+// Moves: when every lane that gains has the capacity for its new share.
+// Writes: the weights and header rules of each route, after `TrafficShifted`.
+// Undone by: another shift, under the same rule.
+import type { Hash, Lane, Split } from '../events/values';
+import { anchorOf, isOnly, selectionOf, splitsInForce, type Traffic } from '../rollout/intent';
+import { nameOf } from '../rollout/names';
+import { revisionOn, sizeOf } from '../rollout/state';
+import { capacityOf, type Capacity } from '../safety/capacity';
+import { isExposed } from '../safety/drain';
+import { acceptedShortfall, cannotFill, isDead, missingPods } from '../safety/fallback';
+import { isRouteWritten, isSelectorWritten } from '../safety/fencing';
+import { nextSplit, whyHeaderRulesWait } from '../safety/header-rules';
+import { podsFor } from '../spec/replicas';
+import {
+  LANES,
+  markedWeights,
+  otherLane,
+  percentOf,
+  reaches,
+  sameSplit,
+  shareOf,
+  weightsFor,
+  type Target,
+} from '../spec/split';
+import { wantedBy, type PlanContext } from '../strategies/goal';
+import { same } from '../support/fingerprint';
+import { record, wait, type Moves } from '../world/moves';
+import type { RouteFact } from '../world/observation';
+import { hasServingPod, membersOf, readyPods } from '../world/view';
+import { podsToProceed } from './pods/sizing';
+
+/** Rule 2 counts every weight that anyone has written, so another writer's joins those in force. */
+export function* noticeRouteDrift({ seen }: PlanContext, traffic: Traffic): Moves {
+  for (const route of seen.routes.filter(({ matches }) => !matches)) {
+    const { name } = traffic.stage;
+    const overwritten = name !== 'drifted' && (name !== 'intended' || route.epoch >= traffic.epoch);
+    if (overwritten || (route.seen && !isAccountedFor(route.seen, traffic))) {
+      yield record({ type: 'TrafficDrifted', route: route.name, seen: route.seen });
+    }
+  }
+}
+
+function isAccountedFor(seen: Split, traffic: Traffic): boolean {
+  return splitsInForce(traffic).some(
+    (split) =>
+      (same(split.weights, seen.weights) || same(markedWeights(split), seen.weights)) &&
+      (!seen.headers || seen.headers.lane === split.headers?.lane),
+  );
+}
+
+/** Moves traffic to the goal once the lanes that gain can serve it, or as far back as they can. */
+export function* shiftTraffic(ctx: PlanContext, traffic: Traffic, goal: Target): Moves {
+  const drifted = traffic.stage.name === 'drifted';
+  if (!drifted && sameSplit(goal, traffic.split)) return;
+  const shortfall = yield* shiftIfServed(ctx, traffic, goal);
+  const { home } = ctx.state.intent;
+  if (shortfall.lane === home && shareOf(goal.weights, home) === 1) {
+    yield* returnInPart(ctx, traffic, goal, shortfall.pods);
+  }
+  if (drifted) yield* shiftIfServed(ctx, traffic, traffic.split);
+  const to = nameOf(ctx.state, holderOf(ctx, shortfall.lane) ?? ctx.goal.stable);
+  const activity = `moving ${percentOf(goal.weights, shortfall.lane)}% of traffic to ${to}`;
+  const isStuck = shortfall.lane === home && cannotFill(ctx, ctx.goal.stable);
+  const advice = isStuck
+    ? '; the canary keeps its share until you mend those, scale down, raise maxUnavailable or release a fix'
+    : '';
+  yield wait('traffic-shift', activity, shortfall.reason + advice, shortfall.until);
+}
+
+type Shortfall = Capacity & { readonly lane: Lane };
+
+function* shiftIfServed(ctx: PlanContext, traffic: Traffic, target: Target): Moves<Shortfall> {
+  const split = nextSplit(ctx, traffic, target);
+  const { home } = ctx.state.intent;
+  if (!split)
+    return {
+      lane: reaches(target, otherLane(home)) ? otherLane(home) : home,
+      pods: 0,
+      reason: whyHeaderRulesWait(ctx),
+    };
+  for (const lane of risingLanes(ctx.seen.routes, traffic, split)) {
+    const needed = podsNeeded(ctx, lane, split);
+    const capacity = yield* laneCapacity(ctx, traffic, lane, split, needed);
+    if (capacity.pods < needed) return { ...capacity, lane };
+  }
+  yield record({ type: 'TrafficShifted', split, compensation: ctx.state.compensating });
+  throw new Error('the planner went on after a record');
+}
+
+/** Rule 7: a stable that is a pod short takes back what it can, one verified shift at a time. */
+function* returnInPart(ctx: PlanContext, traffic: Traffic, goal: Target, pods: number): Moves {
+  const { home } = ctx.state.intent;
+  if (pods === 0 || (traffic.compensation && traffic.stage.name !== 'verified')) return;
+  const total = goal.weights[home];
+  const weights = weightsFor(home, Math.floor((total * pods) / ctx.state.replicas), total);
+  if (shareOf(weights, home) > shareOf(traffic.split.weights, home)) {
+    yield* shiftIfServed(ctx, traffic, { weights });
+  }
+}
+
+/** Measured against what the routes say, so that a repair of drift is held to the same rule. */
+function risingLanes(
+  routes: readonly RouteFact[],
+  traffic: Traffic,
+  target: Target,
+): readonly Lane[] {
+  const gains = (before: Split, lane: Lane): boolean =>
+    shareOf(target.weights, lane) > shareOf(before.weights, lane) ||
+    (target.headers?.lane === lane && before.headers?.lane !== lane) ||
+    (before.headers?.lane === otherLane(lane) && !target.headers && target.weights[lane] > 0);
+  return LANES.filter((lane) => routes.some((route) => gains(route.seen ?? traffic.split, lane)));
+}
+
+function holderOf(ctx: PlanContext, lane: Lane): Hash | undefined {
+  const wanted = wantedBy(ctx.goal, membersOf(ctx, lane)[0]?.backend ?? '');
+  return wanted === undefined || wanted === 'all' ? revisionOn(ctx.state, lane) : wanted;
+}
+
+function podsNeeded(ctx: PlanContext, lane: Lane, target: Target): number {
+  const { state, goal } = ctx;
+  const revision = holderOf(ctx, lane);
+  if (state.replicas === 0) return 0;
+  const share = shareOf(target.weights, lane);
+  if (revision === undefined) return 1;
+  if (revision === goal.candidate) return Math.max(1, podsToProceed(ctx, revision, share));
+  const pods = podsFor(state.replicas, share);
+  const losing = revisionOn(ctx.state, otherLane(lane));
+  // A hand-back leaves the requests with the very same pods.
+  if (losing && (losing === revision || isDead(ctx, losing) || sizeOf(state, losing) === 0)) {
+    // With both sides dead there is nothing to lose, and a fix needs the lane.
+    if (state.waiting && isDead(ctx, revision)) return 0;
+    // Too few pods beat none, so those that will never come are not waited for.
+    return Math.max(1, pods - missingPods(ctx, revision));
+  }
+  const gainsWeight = ctx.seen.routes.some(
+    ({ seen }) => seen && share > shareOf(seen.weights, lane),
+  );
+  return gainsWeight ? Math.max(1, pods - acceptedShortfall(ctx, revision, pods)) : 1;
+}
+
+function* laneCapacity(
+  ctx: PlanContext,
+  traffic: Traffic,
+  lane: Lane,
+  target: Target,
+  pods: number,
+): Moves<Capacity> {
+  const revision = holderOf(ctx, lane);
+  const served = traffic.lastVerified ? shareOf(traffic.lastVerified.weights, lane) : 0;
+  const alreadyServing = served > 0;
+  const returning =
+    revision !== ctx.goal.candidate || (alreadyServing && shareOf(target.weights, lane) <= served);
+  // The same pods already serve the other lane, so there is no reason to let an old one answer.
+  const unhurried = revisionOn(ctx.state, otherLane(lane)) === revision;
+  let least: Capacity = { pods: Infinity, reason: '' };
+  for (const member of membersOf(ctx, lane)) {
+    const { backend } = member;
+    const { selects, leaving } = selectionOf(ctx.state.intent, backend);
+    if (!revision || !isOnly(selects, revision) || !isSelectorWritten(ctx, backend)) {
+      return { pods: 0, reason: `${backend} does not select it yet` };
+    }
+    // Pods that are on their way out may still get a request, which does no harm while they serve,
+    // unless its header has asked for the other version.
+    const byHeader = target.headers?.lane === lane && ctx.goal.split?.headers?.lane === lane;
+    const lingering =
+      alreadyServing && !byHeader
+        ? undefined
+        : leaving.find(
+            (entry) =>
+              unhurried ||
+              byHeader ||
+              entry.leftAt === undefined ||
+              !isExposed(ctx, member) ||
+              !hasServingPod(ctx, entry.revision),
+          );
+    const capacity = yield* capacityOf(ctx, { backend, revision, pods, alreadyServing, returning });
+    if (lingering && capacity.pods >= pods) {
+      return {
+        pods: 0,
+        reason: `${nameOf(ctx.state, lingering.revision)} is still leaving ${backend}`,
+      };
+    }
+    if (capacity.pods < least.pods) least = capacity;
+  }
+  return least;
+}
+
+/** A shift can be recorded long before it is written, and its lane may have failed in between. */
+export function* writeRoutes(ctx: PlanContext, traffic: Traffic): Moves {
+  if (traffic.stage.name === 'drifted') return;
+  const { split, epoch } = traffic;
+  for (const route of ctx.seen.routes.filter((each) => !isRouteWritten(each, traffic))) {
+    const failed = risingLanes([route], traffic, split).find((lane) => hasFailed(ctx, lane, split));
+    if (failed === undefined)
+      yield { effect: { kind: 'writeRoute', route: route.name, split, epoch } };
+    else
+      yield wait(
+        'traffic-shift',
+        `writing ${route.name}`,
+        'the side that would gain has lost its pods',
+      );
+  }
+}
+
+function hasFailed(ctx: PlanContext, lane: Lane, split: Split): boolean {
+  const [member] = membersOf(ctx, lane);
+  const revision = member && anchorOf(selectionOf(ctx.state.intent, member.backend).selects);
+  const losing = revisionOn(ctx.state, otherLane(lane));
+  if (!revision || (losing && !hasServingPod(ctx, losing))) return false;
+  return (
+    readyPods(ctx, revision).length <
+    Math.min(podsNeeded(ctx, lane, split), sizeOf(ctx.state, revision))
+  );
+}

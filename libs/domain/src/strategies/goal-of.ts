@@ -1,0 +1,67 @@
+import type { Wiring } from '../events/config';
+import type { Backend, Hash } from '../events/values';
+import { sizeOf, wiringOf } from '../rollout/state';
+import type { Target } from '../spec/split';
+import { membersOf, type View } from '../world/view';
+import { blueGreen } from './blue-green';
+import type { Goal, PodGroup, Strategy } from './goal';
+import { retainedUntil } from './retention';
+import { rolling } from './rolling';
+import { routedCanary } from './routed-canary';
+import { selectGoal } from './selectors';
+
+function strategyFor(wiring: Wiring): Strategy {
+  if (wiring.kind === 'routed') return routedCanary(wiring);
+  return wiring.kind === 'blueGreen' ? blueGreen : rolling;
+}
+
+export function goalOf(view: View, stable: Hash): Goal {
+  const { state } = view;
+  // A first release has no other side, and no steps.
+  const release = state.stable ? state.release : undefined;
+  const draft = strategyFor(wiringOf(state))(view, stable, release);
+  const { canary, trafficBy, isRolling, handover } = draft;
+  const wanted = membersOf(view).map(
+    (member) => [member.backend, selectGoal(view, draft, member)] as const,
+  );
+  const backendsFor = (selects: Hash | 'all'): Backend[] =>
+    wanted.filter(([, each]) => each === selects).map(([backend]) => backend);
+  const isOld = (revision: Hash): boolean =>
+    revision !== 'all' && revision !== stable && revision !== canary?.revision;
+  const withPods = Object.keys(state.intent.sizes).filter(
+    (revision) => sizeOf(state, revision) > 0,
+  );
+  const old = new Set([...withPods, ...wanted.flatMap(([, each]) => each ?? [])].filter(isOld));
+  const groups = [
+    ...[...old].map((revision) => oldGroup(view, revision)),
+    { ...draft.stable, role: 'stable' as const },
+    ...(canary ? [{ ...canary, role: 'canary' as const }] : []),
+  ].map((group) => ({ ...group, backends: backendsFor(group.revision) }));
+  const split = trafficBy === 'weights' ? splitOf(groups) : undefined;
+  const unpinned = backendsFor('all');
+  return {
+    groups,
+    unpinned,
+    trafficBy,
+    isRolling,
+    handover,
+    stable,
+    candidate: canary?.revision,
+    split,
+  };
+}
+
+function oldGroup(view: View, revision: Hash): Omit<PodGroup, 'backends'> {
+  const { state, now } = view;
+  const keptUntil = retainedUntil(view, revision);
+  const pods = keptUntil > now ? Math.min(sizeOf(state, revision), state.replicas) : 0;
+  return { revision, role: 'old', pods, keptUntil };
+}
+
+function splitOf(groups: readonly PodGroup[]): Target {
+  const routed = groups.flatMap(({ traffic }) => traffic ?? []);
+  const weights = { a: 0, b: 0 };
+  for (const { lane, weight } of routed) weights[lane] += weight;
+  const { lane, headerRoutes: routes } = routed.find(({ headerRoutes }) => headerRoutes) ?? {};
+  return { weights, ...(lane && routes && { headers: { lane, routes } }) };
+}

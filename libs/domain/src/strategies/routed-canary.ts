@@ -1,0 +1,74 @@
+// A canary behind a router: the step's weight goes to the spare lane, and each side has pods for its share.
+import type { RoutedWiring } from '../events/config';
+import { isPausedOrInconclusive } from '../release/progress';
+import { cannotCarry, hasLostItsLane, isDead } from '../safety/fallback';
+import { servesStableAlone } from '../safety/reachability';
+import { routedCounts, type Counts } from '../spec/replicas';
+import { otherLane, shareOf } from '../spec/split';
+import { laneHolds } from '../world/view';
+import type { Strategy } from './goal';
+import { positionOf, scaledPods } from './position';
+
+export const routedCanary =
+  ({ maxWeight, managedRoutes }: RoutedWiring): Strategy =>
+  (view, stable, release) => {
+    const { state } = view;
+    const { home, traffic } = state.intent;
+    const { minPodsPerReplicaSet: minPods, dynamicStableScale } = state.config.settings;
+    const spare = otherLane(home);
+    const position = positionOf(release, maxWeight);
+    const countsAt = (weight: number): Counts =>
+      routedCounts({
+        replicas: state.replicas,
+        share: weight / maxWeight,
+        canaryPods: scaledPods(state, position.scale, maxWeight),
+        minPods,
+        dynamicStableScale: dynamicStableScale && !servesStableAlone(view),
+      });
+    const routed = { trafficBy: 'weights', isRolling: false } as const;
+
+    if (!release) {
+      // After a promotion without ping-pong, the new stable revision is still on the spare lane.
+      const handover =
+        state.stable !== undefined &&
+        !laneHolds(view, home, stable) &&
+        laneHolds(view, spare, stable);
+      const everything = { lane: handover ? spare : home, weight: maxWeight };
+      return {
+        ...routed,
+        handover,
+        stable: { revision: stable, pods: state.replicas, traffic: everything },
+      };
+    }
+
+    const current = traffic ? Math.round(shareOf(traffic.split.weights, spare) * maxWeight) : 0;
+    // A pause lets the weight fall and not rise.
+    const planned = isPausedOrInconclusive(state)
+      ? Math.min(position.weight, current)
+      : position.weight;
+    const isLost = hasLostItsLane(view, release.revision);
+    const asked = isLost ? 0 : planned;
+    // A weight is not lowered toward a stable revision that will never be able to take it.
+    const isStuck =
+      isDead(view, stable) || (!isLost && cannotCarry(view, stable, 1 - asked / maxWeight));
+    const weight = isStuck ? Math.max(asked, current) : asked;
+    const routes = managedRoutes.flatMap((name) =>
+      position.headers.filter((route) => route.name === name),
+    );
+    // Requests with a routed header need a pod, whatever the weight and the scale are.
+    const fewest = routes.length > 0 ? Math.min(1, state.replicas) : 0;
+    return {
+      ...routed,
+      handover: false,
+      stable: {
+        revision: stable,
+        pods: countsAt(asked).stable,
+        traffic: { lane: home, weight: maxWeight - weight },
+      },
+      canary: {
+        revision: release.revision,
+        pods: Math.max(fewest, countsAt(Math.max(planned, weight)).canary),
+        traffic: { lane: spare, weight, headerRoutes: fewest > 0 && !isLost ? routes : undefined },
+      },
+    };
+  };

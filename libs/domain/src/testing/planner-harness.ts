@@ -129,7 +129,7 @@ export class PlannerHarness {
     } else if (effect.kind === 'writeRoute') this.route = effect;
     else if (effect.kind === 'deleteReplicaSet')
       Reflect.deleteProperty(this.replicaSets, effect.revision);
-    else if (effect.kind !== 'overlayPod') throw new Error(`the desk cannot ${effect.kind}`);
+    else if (effect.kind !== 'overlayPod') throw new Error(`the harness cannot ${effect.kind}`);
   }
 
   private observe(): Observation {

@@ -46,7 +46,7 @@ export async function pastTimeOf(
 
 /** A manifest's duration, which may here begin with days. */
 async function spanOf(text: string): Promise<number | undefined> {
-  const { parseDuration } = await import('@sluice/manifest');
+  const { parseDuration } = await import('@sluice/manifest-core');
   const [, days, rest] = /^(\d{1,5})d(.*\D)?$/.exec(text) ?? [];
   if (days === undefined) return parseDuration(text);
   const ms = parseDuration(rest ?? 0);

@@ -1,6 +1,7 @@
 // The Helm chart, with the real helm and a real API server. No kubelet runs its pods.
-import { defaultRecordPlace, PERMISSIONS } from '@sluice/kubernetes';
+import { defaultRecordPlace } from '@sluice/kubernetes';
 import { findBinaries, HELM, makeTempFolder, startControlPlane } from '@sluice/lab-real';
+import { PERMISSIONS } from '@sluice/routers';
 import { execFile } from 'node:child_process';
 import { X509Certificate } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';

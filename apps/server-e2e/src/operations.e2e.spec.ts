@@ -1,12 +1,11 @@
 // One installation, handled as the README and the runbook say. Each test goes on from the last.
 import { SluiceClient } from '@sluice/client';
-import { PERMISSIONS } from '@sluice/kubernetes';
 import { ADMIN_TOKEN, openServiceAccount, RealCluster, serveElbv2 } from '@sluice/lab-real';
 import { createObjects } from '@sluice/lab-rehearsal';
 import { scriptUnder } from '@sluice/lab-rehearsal/testing';
 import { Entrances, mergePatch, podsOn, versionsOf } from '@sluice/lab-world';
 import { visitLocalPostgres } from '@sluice/local-postgres';
-import { Elbv2Error } from '@sluice/routers';
+import { Elbv2Error, PERMISSIONS } from '@sluice/routers';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';

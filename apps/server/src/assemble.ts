@@ -1,4 +1,4 @@
-import { connectAws, KubeAnalyst, TemplateLibrary, type Aws } from '@sluice/analysis';
+import { connectAws, KubeAnalyst, TemplateLibrary } from '@sluice/analysis';
 import {
   Access,
   manifestReaderIn,
@@ -8,14 +8,15 @@ import {
 } from '@sluice/application';
 import { AuditTrail } from '@sluice/audit';
 import {
-  PostgresSharedCache,
   PostgresDocuments,
   PostgresEventLog,
   PostgresRecordCheck,
+  PostgresSharedCache,
   type Database,
 } from '@sluice/event-store';
 import { ObjectHandover, Worker } from '@sluice/intake';
 import { RecordConfigMap, type KubeClient } from '@sluice/kubernetes';
+import type { Aws } from '@sluice/metric-providers';
 import { connectElbv2, KubeRouting, type Elbv2Client } from '@sluice/routers';
 import { RolloutRepository, type Saga } from '@sluice/saga';
 import { setTimeout as sleep } from 'node:timers/promises';

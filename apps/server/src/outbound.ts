@@ -1,4 +1,5 @@
-import { Egress, Proxies, sdkAgents, type AwsOptions, type Send } from '@sluice/analysis';
+import { Egress, Proxies, sdkAgents, type AwsOptions } from '@sluice/analysis';
+import type { Send } from '@sluice/util';
 
 /** The ways out of the process, all through the environment's proxy. */
 export interface Outbound {

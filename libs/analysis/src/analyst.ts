@@ -1,27 +1,20 @@
 import type {
   Definition,
   DefinitionRequest,
-  MeasurementTask,
   Measurement,
+  MeasurementTask,
   Reading,
   RolloutId,
 } from '@sluice/domain';
 import type { Documents } from '@sluice/event-store';
 import { ExprError, type Value } from '@sluice/expr';
 import { KubeError, newJob, type JobTemplate, type KubeClient } from '@sluice/kubernetes';
-import {
-  InvalidAnalysis,
-  mergeTemplates,
-  resolveMetric,
-  type Merged,
-  type MetricFields,
-} from '@sluice/manifest';
+import { mergeTemplates, resolveMetric, type Merged } from '@sluice/manifest';
+import { InvalidAnalysis, providersIn, type Outside } from '@sluice/metric-providers';
 import { Unavailable, type Analyst } from '@sluice/saga';
+import { RequestFailed } from '@sluice/util';
 import { assess } from './conditions';
-import { RequestFailed } from './egress';
 import type { TemplateLibrary } from './library';
-import type { Outside } from './providers/provider';
-import { query } from './providers/providers';
 import { Secrets } from './secrets';
 
 export interface AnalystOptions extends Outside {
@@ -94,9 +87,14 @@ export class KubeAnalyst implements Analyst {
       await valuesOf(merged, run.args, secrets),
       true,
     );
-    if (fields.provider.job) return this.launch(task, fields.provider.job);
-    const call = { ...this.options, secrets, signal: AbortSignal.timeout(metric.timeoutMs) };
-    const { result, evidence = result } = await query(fields, call);
+    const [used] = providersIn(fields.provider);
+    if (!used?.provider.sample) return this.launch(task, fields.provider.job as JobTemplate);
+    const { result, evidence = result } = await used.provider.sample(used.fields, {
+      ...this.options,
+      secrets,
+      hasCondition: Boolean(fields.successCondition || fields.failureCondition),
+      signal: AbortSignal.timeout(metric.timeoutMs),
+    });
     const value = render(result);
     try {
       return { ...assess(fields, result, evidence, this.options.now()), value };
@@ -109,10 +107,10 @@ export class KubeAnalyst implements Analyst {
   /** The planner reads its result from the cluster. */
   private async launch(
     { id, jobName }: MeasurementTask,
-    job: NonNullable<MetricFields['provider']['job']>,
+    job: JobTemplate,
   ): Promise<Measurement | undefined> {
     try {
-      await this.options.kube.create('Job', newJob(id, jobName, job as JobTemplate));
+      await this.options.kube.create('Job', newJob(id, jobName, job));
     } catch (error) {
       if (!(error instanceof KubeError)) throw error;
       if ([400, 403, 422].includes(error.status))

@@ -1,6 +1,7 @@
 import type { Measurement } from '@sluice/domain';
 import { evaluate, ExprError, nodesOf, parse, type Node, type Value } from '@sluice/expr';
-import { parseDuration, type MetricFields } from '@sluice/manifest';
+import type { MetricFields } from '@sluice/manifest';
+import { parseDuration } from '@sluice/manifest-core';
 
 type Conditions = Pick<MetricFields, 'successCondition' | 'failureCondition'>;
 

@@ -1,29 +1,10 @@
+import { RequestFailed, type Reply, type Request, type Send } from '@sluice/util';
 import { lookup as systemLookup, type LookupAddress } from 'node:dns';
 import http from 'node:http';
 import https from 'node:https';
 import { BlockList, isIP, type LookupFunction } from 'node:net';
 import { agentThrough } from './proxy/agents';
 import { ProxyFailed, type Proxies } from './proxy/proxies';
-
-export interface Request {
-  readonly url: URL;
-  readonly method: string;
-  readonly headers: Readonly<Record<string, string>>;
-  readonly body?: string | undefined;
-  /** Takes any certificate. */
-  readonly insecure?: boolean | undefined;
-}
-
-export interface Reply {
-  readonly status: number;
-  readonly body: string;
-}
-
-/** Rejects with `RequestFailed`. A redirect is a reply like any other, and is not followed. */
-export type Send = (request: Request, signal: AbortSignal) => Promise<Reply>;
-
-/** Its message names the host, and never a path, a query or a header. */
-export class RequestFailed extends Error {}
 
 export const LARGEST_REPLY = 4 * 2 ** 20;
 

@@ -1,6 +1,6 @@
 export { KubeAnalyst, type AnalystOptions } from './analyst';
-export { Egress, RequestFailed, type Reply, type Request, type Send } from './egress';
+export { Egress } from './egress';
 export { TemplateLibrary, type Filed } from './library';
-export { connectAws, type Aws, type AwsOptions } from './providers/aws';
+export { connectAws, type AwsOptions } from './aws';
 export { sdkAgents } from './proxy/agents';
 export { Proxies } from './proxy/proxies';

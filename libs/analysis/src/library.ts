@@ -5,11 +5,11 @@ import {
   describeTemplate,
   formatFinding,
   includedBy,
-  InvalidAnalysis,
   readTemplate,
   type ManifestTemplate,
   type TemplateSpec,
 } from '@sluice/manifest';
+import { InvalidAnalysis } from '@sluice/metric-providers';
 
 const MOST_TEMPLATES = 50;
 

@@ -1,5 +1,5 @@
 import { KubeError, unavailable, type KubeClient } from '@sluice/kubernetes';
-import { InvalidAnalysis } from '@sluice/manifest';
+import { InvalidAnalysis } from '@sluice/metric-providers';
 
 const MASK = '*****';
 

@@ -2,12 +2,8 @@ import { Inject } from '@nestjs/common';
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import type { Filed } from '@sluice/analysis';
 import { decide, formatRolloutId, type RolloutId, type TemplateRef } from '@sluice/domain';
-import {
-  analysesOf,
-  describeTemplate,
-  InvalidAnalysis,
-  type ManifestTemplate,
-} from '@sluice/manifest';
+import { analysesOf, describeTemplate, type ManifestTemplate } from '@sluice/manifest';
+import { InvalidAnalysis } from '@sluice/metric-providers';
 import { Unavailable } from '@sluice/saga';
 import { EVERYWHERE } from './access/principal';
 import { idempotencyOf, originOf, type Caller } from './caller';

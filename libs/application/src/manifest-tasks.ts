@@ -1,7 +1,8 @@
 // The costly parts of an apply. They run in a subprocess, so they return a refusal and do not throw it.
 import type { Analysis } from '@sluice/domain';
 import { isWithin } from '@sluice/limits';
-import { checkAgainst, InvalidAnalysis, type Finding, type TemplateSpec } from '@sluice/manifest';
+import { checkAgainst, type Finding, type TemplateSpec } from '@sluice/manifest';
+import { InvalidAnalysis } from '@sluice/metric-providers';
 import { InvalidManifests } from './errors';
 import { locate, readRollouts, type Fault, type Manifests } from './read-rollouts';
 

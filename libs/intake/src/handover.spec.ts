@@ -1,6 +1,7 @@
 // The order of a handover's writes, against a cluster and a worker that do as the test says.
 import { KubeError } from '@sluice/kubernetes';
-import { INSTANCE_LABEL, POD_DEFAULTS } from '@sluice/manifest';
+import { POD_DEFAULTS } from '@sluice/manifest';
+import { INSTANCE_LABEL } from '@sluice/manifest-core';
 import { expect, it } from 'vitest';
 import { ObjectHandover } from './handover';
 

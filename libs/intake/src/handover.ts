@@ -1,9 +1,10 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { Conflict, Invalid, NotFound, Unreachable, type Handover } from '@sluice/application';
 import { formatRolloutId, isQuiet, type Rollout, type RolloutId } from '@sluice/domain';
 import { ADDED, KubeError, listReplicaSets, type KubeClient } from '@sluice/kubernetes';
-import { INSTANCE_LABEL, POD_DEFAULTS } from '@sluice/manifest';
+import { POD_DEFAULTS } from '@sluice/manifest';
+import { INSTANCE_LABEL } from '@sluice/manifest-core';
 import { Unavailable, type RolloutRepository, type Saga } from '@sluice/saga';
+import { setTimeout as delay } from 'node:timers/promises';
 import { idOf, readingOf, statusIn, type RolloutObject } from './rollout-object';
 
 const POLL_MS = 250;

@@ -1,7 +1,7 @@
 import { formatRolloutId } from '@sluice/domain';
 import { CorruptStream } from '@sluice/event-store';
 import { KubeError } from '@sluice/kubernetes';
-import { INSTANCE_LABEL } from '@sluice/manifest';
+import { INSTANCE_LABEL } from '@sluice/manifest-core';
 import { ObjectSync, type Sighting, type SyncPorts } from './object-sync';
 import { idOf, isOffline, readingOf, statusIn, type RolloutObject } from './rollout-object';
 

@@ -7,7 +7,8 @@ import {
   type Signals,
 } from '@sluice/domain';
 import { ABORTED_MARK, hasOverlay, withoutOverlay, type KubeObject } from '@sluice/kubernetes';
-import { ALLOW_API_EDITS, INSTANCE_LABEL, LIMITS, readRollout } from '@sluice/manifest';
+import { ALLOW_API_EDITS, LIMITS, readRollout } from '@sluice/manifest';
+import { INSTANCE_LABEL } from '@sluice/manifest-core';
 import { z } from 'zod';
 import { readEditMark } from './edit-mark';
 

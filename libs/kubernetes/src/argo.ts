@@ -1,6 +1,6 @@
 // The marks by which Argo Rollouts, its plugin and its users' scripts know an object.
 import type { ObjectFact, OwnerId, PodMetadata, RolloutId } from '@sluice/domain';
-import { INSTANCE_LABEL } from '@sluice/manifest';
+import { INSTANCE_LABEL } from '@sluice/manifest-core';
 import type { KubeObject, OwnerReference } from './objects';
 
 /** Argo takes the hash out of the selector of any Service that lacks this. */

@@ -28,15 +28,15 @@ const rule =
     const group = apiVersion.replace(/\/?[^/]+$/, '');
     return { scope, group, resource, ...(subresource && { subresource }), verbs, purpose };
   };
-const everywhere = rule('cluster');
-const whereListed = rule('namespace');
+export const everywhere = rule('cluster');
+export const whereListed = rule('namespace');
 
 /** A watch spans all namespaces, and starts with a list. */
-const WATCH = ['list', 'watch'] as const;
-const EDIT = ['get', 'patch'] as const;
+export const WATCH = ['list', 'watch'] as const;
+export const EDIT = ['get', 'patch'] as const;
 
-/** All that the server asks of Kubernetes. The Helm chart grants this and no more. */
-export const PERMISSIONS: readonly Permission[] = [
+/** What the server needs apart from routing. `PERMISSIONS` in `libs/routers` adds the rest. */
+export const CORE_PERMISSIONS: readonly Permission[] = [
   everywhere('Rollout', WATCH, 'notice edits of Rollout objects'),
   everywhere('ReplicaSet', WATCH, 'follow revisions'),
   everywhere('Pod', WATCH, 'follow the health of pods'),
@@ -44,13 +44,6 @@ export const PERMISSIONS: readonly Permission[] = [
   everywhere('Service', WATCH, 'notice changes to Services'),
   everywhere('Deployment', WATCH, 'notice edits of a workloadRef'),
   everywhere('PodTemplate', WATCH, 'notice edits of a workloadRef'),
-  everywhere('Ingress', WATCH, 'notice changes to routes'),
-  everywhere('VirtualService', WATCH, 'notice changes to routes'),
-  everywhere('DestinationRule', WATCH, 'notice changes to subsets'),
-  everywhere('HTTPRoute', WATCH, 'notice changes to routes'),
-  everywhere('Gateway', ['get'], "find a route's parent, which may be in any namespace"),
-  everywhere('GatewayClass', ['get'], 'tell whether a Gateway is an ALB'),
-  everywhere('IngressClass', ['get'], 'tell whether an Ingress is on an ALB'),
   everywhere('ClusterAnalysisTemplate', ['get'], 'read analysis templates'),
 
   whereListed('Rollout', EDIT, 'read, hand over and edit Rollout objects'),
@@ -62,25 +55,12 @@ export const PERMISSIONS: readonly Permission[] = [
   whereListed('Service', EDIT, 'switch selectors'),
   whereListed('Deployment', EDIT, 'read and scale down a workloadRef'),
   whereListed('PodTemplate', EDIT, 'read and edit a workloadRef'),
-  whereListed('Ingress', [...EDIT, 'create'], 'shift traffic on an ALB or nginx'),
-  whereListed('VirtualService', EDIT, 'shift traffic on Istio'),
-  whereListed('DestinationRule', EDIT, 'switch Istio subsets'),
-  whereListed('HTTPRoute', EDIT, 'shift traffic on a gateway'),
-  whereListed('TargetGroupBinding', ['list'], "find a Service's target groups"),
-  whereListed('AutoModeTargetGroupBinding', ['list'], 'find target groups in EKS Auto Mode'),
-  whereListed('GRPCRoute', ['list'], 'tell what else reaches a Service'),
-  whereListed(
-    'ListenerRuleConfiguration',
-    ['get'],
-    'tell how long clients stick on an ALB gateway',
-  ),
   whereListed('HorizontalPodAutoscaler', ['list'], "keep a canary's extra pods from its count"),
   whereListed('AnalysisTemplate', ['get'], 'read analysis templates'),
   whereListed('Secret', ['get'], 'read the credentials that an analysis names'),
   whereListed('Job', ['create', 'delete'], 'run analysis Jobs'),
-  // No call uses these. OwnerReferencesPermissionEnforcement asks them of whoever sets an owner.
+  // No call uses this. OwnerReferencesPermissionEnforcement asks it of whoever sets an owner.
   whereListed('Rollout/finalizers', ['update'], 'make a Rollout object an owner'),
-  whereListed('Ingress', ['delete'], "give nginx's canary Ingress an owner"),
 
   rule('record')('ConfigMap', EDIT, 'keep its record of the log and of revoked tokens'),
   // RBAC cannot limit a creation to one name.

@@ -1,8 +1,8 @@
 // What a trial's analyses measure, and what must be true of them afterwards.
-import type { Send } from '@sluice/analysis';
 import type { StoredEvent } from '@sluice/event-store';
 import type { ClusterObject, ModelSluice } from '@sluice/lab-rehearsal';
 import { sleep, tagOf, type Clock, type World } from '@sluice/lab-world';
+import type { Send } from '@sluice/util';
 import type { Finding } from './ending';
 import type { FaultyNetwork } from './faulty-network';
 

@@ -1,6 +1,5 @@
 import type { Settings } from '@sluice/domain';
-import { parseDuration } from './duration';
-import type { Report } from './findings';
+import { parseDuration, type Report } from '@sluice/manifest-core';
 import { IMAGE_ANNOTATIONS, readImagePolicy } from './image-policy';
 
 export const SLUICE_PREFIX = 'sluice/';

@@ -1,6 +1,6 @@
 import type { PodTemplate, Settings } from '@sluice/domain';
+import { Report, type Problem } from '@sluice/manifest-core';
 import { readAnnotations, SETTLE } from './annotations';
-import { Report, type Problem } from './findings';
 import { checkServing, checkServingPort, type ServiceSpec } from './rules/serving';
 import { podTemplate } from './schema/pod';
 import { validate } from './schema/validate';

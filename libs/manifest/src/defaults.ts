@@ -7,7 +7,5 @@ export const DEFAULTS = {
   maxSurge: '25%',
   maxUnavailable: '25%',
   maxTrafficWeight: 100,
-  albPrefix: 'alb.ingress.kubernetes.io',
-  nginxPrefix: 'nginx.ingress.kubernetes.io',
   terminationGracePeriodSeconds: 30,
 } as const;

@@ -1,10 +1,11 @@
 import fc from 'fast-check';
+import { Readable } from 'node:stream';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { readDocuments } from './documents';
+import { loadManifestFiles } from './files';
 import { formatFinding } from './findings';
 import { LIMITS } from './limits';
-import { decodeText } from './text';
 
 const HEAD = 'apiVersion: v1\nkind: ConfigMap\n';
 const object = (name: string) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name } });
@@ -31,10 +32,12 @@ describe('what kubectl accepts', () => {
     expect(objects(text)).toEqual([one, two]);
   });
 
-  it('decodes UTF-16 with or without a BOM', () => {
-    const little = Buffer.from(`\uFEFF${yaml}`, 'utf16le');
-    for (const bytes of [little, little.subarray(2), Buffer.from(little).swap16()]) {
-      expect(decodeText(bytes)).toBe(yaml);
+  it('decodes UTF-8, and UTF-16 with a BOM', async () => {
+    const marked = `\uFEFF${yaml}`;
+    const [little, big] = [Buffer.from(marked, 'utf16le'), Buffer.from(marked, 'utf16le').swap16()];
+    for (const bytes of [Buffer.from(yaml), Buffer.from(marked), little, big]) {
+      const [{ text }] = await loadManifestFiles(['-'], () => Readable.from([bytes]));
+      expect(text).toBe(yaml);
     }
   });
 

@@ -1,9 +1,16 @@
+import {
+  formatField,
+  isList,
+  isObject,
+  quote,
+  type JsonObject,
+  type Path,
+} from '@sluice/manifest-core';
 import { LineCounter } from 'yaml';
-import { type Finding, formatField, hasErrors, type Path, type Position, quote } from './findings';
-import { isList, isObject, type JsonObject } from './json';
+import { hasErrors, type Finding, type Position } from './findings';
 import { LIMITS, PAST_LIMIT } from './limits';
 import { parseStream, Unreadable } from './yaml/syntax';
-import { type Complain, type Placed, ValueBuilder } from './yaml/values';
+import { ValueBuilder, type Complain, type Placed } from './yaml/values';
 
 /** One Kubernetes object of a file. */
 export interface ManifestDocument {

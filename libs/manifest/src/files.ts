@@ -1,10 +1,10 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join, normalize } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { LIMITS, PAST_LIMIT } from './limits';
 import type { ManifestFile } from './read-manifest';
-import { decodeText } from './text';
 
 /** The files that `-f` names: a file, the manifests directly in a folder, or `-` for `stdin`. */
 export async function loadManifestFiles(
@@ -41,7 +41,8 @@ async function textOf(source: AsyncIterable<Buffer>): Promise<string> {
     if (size > LIMITS.bytes) throw new Error(PAST_LIMIT.bytes);
     chunks.push(chunk);
   }
-  return decodeText(Buffer.concat(chunks));
+  // UTF-8, unless a BOM says UTF-16, as Windows PowerShell writes it. The BOM is dropped.
+  return legacyHookDecode(Buffer.concat(chunks));
 }
 
 async function naming<T>(file: string, work: Promise<T>): Promise<T> {

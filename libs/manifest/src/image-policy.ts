@@ -1,9 +1,8 @@
 import type { ImagePolicy } from '@sluice/domain';
 import { compilePattern, ExprError } from '@sluice/expr';
+import { defined, type Report } from '@sluice/manifest-core';
 import semver from 'semver';
-import type { Report } from './findings';
 import { parseImage } from './image';
-import { defined } from './json';
 
 export const IMAGE_ANNOTATIONS = {
   repository: 'sluice/image-repository',

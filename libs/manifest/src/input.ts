@@ -1,17 +1,15 @@
+import { Report, serviceSpec } from '@sluice/manifest-core';
+import type { ReadNeighbour } from '@sluice/routers/manifest';
+import type { z } from 'zod';
 import type { ManifestDocument } from './documents';
-import { Report } from './findings';
-import { type NeighbourKind, NEIGHBOURS, type NeighbourSpec } from './schema/neighbours';
 
-export interface Neighbour<Kind extends NeighbourKind> {
-  readonly spec: NeighbourSpec<Kind>;
-  readonly report: Report;
-}
+type ServiceSpec = z.infer<typeof serviceSpec>;
 
 /** The objects that were read together, and what is wrong with each. */
 export class Input {
   readonly reports = new Map<ManifestDocument, Report>();
   private readonly byKey: ReadonlyMap<string, ManifestDocument>;
-  private readonly servicesIn = new Map<string, readonly NeighbourSpec<'Service'>[]>();
+  private readonly servicesIn = new Map<string, readonly ServiceSpec[]>();
 
   constructor(
     readonly documents: readonly ManifestDocument[],
@@ -29,14 +27,11 @@ export class Input {
 
   /** Identifies an object in the namespace of `beside`. */
   key(kind: string, name: string | undefined, beside: ManifestDocument): string {
-    return `${kind} ${beside.namespace ?? this.namespace}/${name}`;
+    return `${kind} ${this.namespaceOf(beside)}/${name}`;
   }
 
-  /** The Service that an Istio host names, if that is in the namespace of `beside`. */
-  serviceAt(host: string, beside: ManifestDocument): string | undefined {
-    const own = beside.namespace ?? this.namespace;
-    const [name, namespace = own] = host.split('.');
-    return namespace === own ? name : undefined;
+  namespaceOf({ namespace }: ManifestDocument): string {
+    return namespace ?? this.namespace;
   }
 
   find(kind: string, name: string, beside: ManifestDocument): ManifestDocument | undefined {
@@ -44,27 +39,23 @@ export class Input {
   }
 
   /** Every Service in the namespace of `beside`. */
-  services(beside: ManifestDocument): readonly NeighbourSpec<'Service'>[] {
-    const namespaceOf = ({ namespace }: ManifestDocument): string => namespace ?? this.namespace;
-    const namespace = namespaceOf(beside);
+  services(beside: ManifestDocument): readonly ServiceSpec[] {
+    const namespace = this.namespaceOf(beside);
     const services =
       this.servicesIn.get(namespace) ??
       [...this.byKey.values()]
-        .filter((each) => each.kind === 'Service' && namespaceOf(each) === namespace)
-        .flatMap(({ object }) => NEIGHBOURS.Service.safeParse(object).data?.spec ?? []);
+        .filter((each) => each.kind === 'Service' && this.namespaceOf(each) === namespace)
+        .flatMap(({ object }) => serviceSpec.safeParse(object.spec).data ?? []);
     this.servicesIn.set(namespace, services);
     return services;
   }
 
-  read<Kind extends NeighbourKind>(
-    kind: Kind,
-    name: string,
-    beside: ManifestDocument,
-  ): Neighbour<Kind> | undefined {
-    const document = this.find(kind, name, beside);
-    const spec = NEIGHBOURS[kind].safeParse(document?.object).data?.spec;
-    return (
-      document && spec && { spec: spec as NeighbourSpec<Kind>, report: this.reportOn(document) }
-    );
+  /** Reads the specs of the objects in the namespace of `beside`. */
+  reader(beside: ManifestDocument): ReadNeighbour {
+    return (kind, name, schema) => {
+      const document = this.find(kind, name, beside);
+      const spec = schema.safeParse(document?.object.spec).data;
+      return document && spec && { spec, report: this.reportOn(document) };
+    };
   }
 }

@@ -1,8 +1,8 @@
+import { defined, formatField } from '@sluice/manifest-core';
 import { checkTemplate, isTemplateKind, type ManifestTemplate } from './analysis/read-template';
-import { type ManifestDocument, readDocuments } from './documents';
-import { type Finding, formatField, type Position } from './findings';
+import { readDocuments, type ManifestDocument } from './documents';
+import type { Finding, Position } from './findings';
 import { Input } from './input';
-import { defined } from './json';
 import { LIMITS } from './limits';
 import { checkRollout, type ManifestRollout, type ReadOptions } from './read-rollout';
 import { checkNeighbours } from './rules/neighbours';

@@ -1,6 +1,6 @@
+import { parseDuration } from '@sluice/manifest-core';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { parseDuration } from './duration';
 import { formatFinding, hasErrors } from './findings';
 import { readRollout } from './read-rollout';
 

@@ -1,8 +1,7 @@
 import type { RolloutSpec } from '@sluice/domain';
+import { defined, isList, isObject, Report, type Problem } from '@sluice/manifest-core';
 import { checkAnalyses } from './analysis/to-analysis';
 import { readAnnotations } from './annotations';
-import { type Problem, Report } from './findings';
-import { defined, isList, isObject } from './json';
 import { LIMITS } from './limits';
 import { checkServing } from './rules/serving';
 import { checkStrategy } from './rules/strategy';

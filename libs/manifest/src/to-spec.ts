@@ -9,12 +9,10 @@ import type {
   Step,
   Workload,
 } from '@sluice/domain';
+import { defined, HASH_LABEL, parseDuration, withoutHash } from '@sluice/manifest-core';
 import { toAnalysis } from './analysis/to-analysis';
 import type { Annotated } from './annotations';
 import { DEFAULTS } from './defaults';
-import { parseDuration } from './duration';
-import { defined } from './json';
-import { HASH_LABEL, withoutHash } from './labels';
 import type { SelectorFields } from './schema/pod';
 import type {
   BlueGreenFields,

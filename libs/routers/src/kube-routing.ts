@@ -1,7 +1,7 @@
 import { formatRolloutId, lanesOf, type RoutedWiring } from '@sluice/domain';
 import { unavailable, WakeUps, type KubeClient } from '@sluice/kubernetes';
 import type { Routing, RoutingView, Scope, Wake } from '@sluice/saga';
-import { openRoute, ROUTE_KINDS } from './adapters';
+import { adapterOf, ROUTE_KINDS } from './adapters';
 import { unboundServices } from './alb/ingress-class';
 import { listBindings } from './bindings';
 import { Elbv2Reader, type Elbv2Access } from './elbv2/reader';
@@ -55,7 +55,13 @@ export class KubeRouting implements Routing {
         try {
           return {
             lanes,
-            route: await openRoute(router, { kube: this.kube, id, owner, wiring, lanes }),
+            route: await adapterOf(router).open(router, {
+              kube: this.kube,
+              id,
+              owner,
+              wiring,
+              lanes,
+            }),
           };
         } catch (error) {
           if (error instanceof Unfit) return error;

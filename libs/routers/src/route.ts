@@ -13,11 +13,19 @@ import type {
   SelectorWrite,
   Split,
 } from '@sluice/domain';
-import type { KindName, KubeClient, KubeObject } from '@sluice/kubernetes';
+import type { KindName, KubeClient, KubeObject, Permission } from '@sluice/kubernetes';
 
-export interface Adapter<Config extends Router> {
+export interface Adapter<Config extends Router = Router> {
+  readonly kind: Config['kind'];
   /** The kinds whose changes wake a rollout that has stamped them. */
-  readonly kinds: readonly KindName[];
+  readonly watches: readonly KindName[];
+  readonly permissions: readonly Permission[];
+  /** Its weights are on an object of Sluice's own, which no GitOps sync overwrites. */
+  readonly ownsRoute?: boolean;
+  /** Its routes are always verified through ELBv2, so `sluice doctor` checks that access. */
+  readonly needsElbv2?: boolean;
+  /** For a kind that holds its subsets: `asked`, with the pins that `before` has. Undefined for any other kind. */
+  keepPins?(before: KubeObject, asked: KubeObject): KubeObject | undefined;
   /** Rejects with `Unfit` if an object is missing or cannot be managed. */
   open(router: Config, context: Context): Promise<Route>;
 }

@@ -11,8 +11,7 @@ import {
   type KubeObject,
 } from '@sluice/kubernetes';
 import { z } from 'zod';
-import { openRoute } from './adapters';
-import { destinationRule } from './istio/objects';
+import { adapterOf, ADAPTERS } from './adapters';
 import { Unfit, type Route } from './route';
 
 const OWN_ANNOTATION = /(^|\.)sluice\//;
@@ -54,7 +53,8 @@ export class SyncGuard {
     asked: KubeObject,
   ): Promise<KubeObject> {
     if (before.kind === 'Service') return withPins(before, asked);
-    if (before.kind === 'DestinationRule') return withSubsetPins(before, asked);
+    const pinned = ADAPTERS.map((adapter) => adapter.keepPins?.(before, asked)).find(Boolean);
+    if (pinned) return pinned;
     const { traffic } = state.intent;
     const old = traffic && (await this.open(state, before, () => undefined));
     // The checkpoint may be a write ahead of the object, and that write is for the worker to make.
@@ -82,10 +82,11 @@ export class SyncGuard {
       patch: async (_kind: string, _namespace: string, _name: string, patch: RoutePatch) =>
         onWrite(patch),
     });
-    // nginx's weights are on an Ingress of Sluice's own, which is not in Git.
-    for (const router of wiring.routers.filter(({ kind }) => kind !== 'nginx')) {
+    for (const router of wiring.routers) {
+      const adapter = adapterOf(router);
+      if (adapter.ownsRoute) continue;
       const context = { kube, id, wiring, lanes: lanesOf(wiring, router) };
-      const route = await openRoute(router, context).catch((error: unknown) => {
+      const route = await adapter.open(router, context).catch((error: unknown) => {
         if (!(error instanceof Unfit)) throw error;
       });
       if (route?.name === routeName) return route;
@@ -99,20 +100,6 @@ function withPins(before: KubeObject, asked: KubeObject): Specified {
   const { annotations } = before.metadata;
   const selector = keepPins({ selector: old.spec.selector, annotations }, spec.selector);
   return { ...asked, spec: { ...spec, selector } };
-}
-
-function withSubsetPins(before: KubeObject, asked: KubeObject): Specified {
-  const [old, { spec }] = [destinationRule.parse(before), destinationRule.parse(asked)];
-  const { annotations } = before.metadata;
-  const subsets = spec.subsets.map((subset) => {
-    const selector = old.spec.subsets.find(({ name }) => name === subset.name)?.labels;
-    const isPinned = Object.keys(annotations ?? {}).some((key) =>
-      key.startsWith(`${subset.name}.epoch.`),
-    );
-    const labels = keepPins({ selector, annotations }, subset.labels, subset.name);
-    return isPinned ? { ...subset, labels } : subset;
-  });
-  return { ...asked, spec: { ...spec, subsets } };
 }
 
 /** A route's patch replaces whole lists, and annotations one by one. */

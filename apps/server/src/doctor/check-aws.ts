@@ -1,5 +1,6 @@
-import { RequestFailed, type Aws } from '@sluice/analysis';
+import type { Aws } from '@sluice/metric-providers';
 import { Elbv2Error, type Elbv2Action, type Elbv2Client } from '@sluice/routers';
+import { RequestFailed } from '@sluice/util';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { failure, ok, warning, type Finding } from './findings';
 

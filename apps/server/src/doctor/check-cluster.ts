@@ -1,11 +1,11 @@
 import {
   connectAccessReview,
   KubeError,
-  PERMISSIONS,
   type MayI,
   type Permission,
   type RecordPlace,
 } from '@sluice/kubernetes';
+import { PERMISSIONS } from '@sluice/routers';
 import type { Settings } from '../settings';
 import { failure, ok, type Finding } from './findings';
 

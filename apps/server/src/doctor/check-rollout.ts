@@ -9,15 +9,10 @@ import {
   type Rollout,
 } from '@sluice/domain';
 import { unavailable } from '@sluice/kubernetes';
-import {
-  analysesOf,
-  checkAgainst,
-  checkAssumptions,
-  checkProbe,
-  InvalidAnalysis,
-  type Problem,
-} from '@sluice/manifest';
-import { listBindings } from '@sluice/routers';
+import { analysesOf, checkAgainst, checkAssumptions, checkProbe } from '@sluice/manifest';
+import type { Problem } from '@sluice/manifest-core';
+import { InvalidAnalysis } from '@sluice/metric-providers';
+import { adapterOf, listBindings } from '@sluice/routers';
 import { Unavailable } from '@sluice/saga';
 import type { Core } from '../assemble';
 import { failure, ok, warning, type Finding } from './findings';
@@ -40,7 +35,8 @@ export class RolloutChecker {
   checkLog(state: Rollout): readonly Finding[] {
     const { revisions, requested = '', config } = state;
     const wiring = wiringOf(state);
-    this.needs.elbv2 ||= wiring.kind === 'routed' && wiring.routers.some((r) => r.kind === 'alb');
+    this.needs.elbv2 ||=
+      wiring.kind === 'routed' && wiring.routers.some((router) => adapterOf(router).needsElbv2);
     const findings = advice(
       state,
       checkAssumptions(revisions[requested]?.template, config.settings),

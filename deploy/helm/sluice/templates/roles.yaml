@@ -1,4 +1,4 @@
-{{- /* A test holds these equal to libs/kubernetes/src/permissions.ts, which says what each is for. */}}
+{{- /* A test holds these equal to PERMISSIONS in libs/routers, where each has its purpose. */}}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

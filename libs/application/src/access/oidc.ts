@@ -1,4 +1,4 @@
-import type { Send } from '@sluice/analysis';
+import type { Send } from '@sluice/util';
 import {
   createRemoteJWKSet,
   customFetch,

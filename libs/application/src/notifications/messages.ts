@@ -1,6 +1,6 @@
-import type { Request } from '@sluice/analysis';
-import { createHmac } from 'node:crypto';
 import type { DescribedEvent } from '@sluice/audit';
+import type { Request } from '@sluice/util';
+import { createHmac } from 'node:crypto';
 
 export interface Target {
   /** Its place in the log is kept under this name. */

@@ -1,7 +1,6 @@
-import { RequestFailed, type Send } from '@sluice/analysis';
 import { EventDescriber, Masks, type DescribedEvent, type Mask } from '@sluice/audit';
 import type { Cursors, Documents, EventLog, StoredEvent } from '@sluice/event-store';
-import { messageOf } from '@sluice/util';
+import { messageOf, RequestFailed, type Send } from '@sluice/util';
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { requestFor, type Target } from './messages';

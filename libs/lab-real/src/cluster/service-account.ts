@@ -1,4 +1,5 @@
-import { PERMISSIONS, type Permission } from '@sluice/kubernetes';
+import type { Permission } from '@sluice/kubernetes';
+import { PERMISSIONS } from '@sluice/routers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ControlPlane } from './control-plane';
 

@@ -2,13 +2,13 @@ import type { RolloutSpec } from '@sluice/domain';
 import { mergePatch, type RolloutObject } from '@sluice/lab-world';
 import {
   formatFinding,
-  INSTANCE_LABEL,
   loadManifestFiles,
   readDocuments,
   readManifests,
   readRollout,
   type ManifestDocument,
 } from '@sluice/manifest';
+import { INSTANCE_LABEL } from '@sluice/manifest-core';
 import { messageOf } from '@sluice/util';
 import { InvalidScenario, type Scenario } from '../scenario/load';
 import { ANY } from '../scenario/metrics';

@@ -1,10 +1,17 @@
 // The route objects that a Rollout's `trafficRouting` names.
-import { lanesOf, type IstioRouter, type RoutedWiring, type Router } from '@sluice/domain';
+import { lanesOf, type RoutedWiring, type Wiring } from '@sluice/domain';
+import type { AlbRouter, GatewayRouter, IstioRouter, NginxRouter } from '@sluice/routers';
 import { backendsOf } from './backends';
 import type { Draft } from './draft';
 import type { Shape } from './shapes';
 
 const WHY = 'which trafficRouting names';
+
+type ModelledRouter = AlbRouter | NginxRouter | IstioRouter | GatewayRouter;
+
+export function routersOf(wiring: Wiring): readonly ModelledRouter[] {
+  return wiring.kind === 'routed' ? (wiring.routers as readonly ModelledRouter[]) : [];
+}
 
 /** A host of its own for each made-up route, so that none hides another. */
 export const hostFor = (name: string): string => `${name}.rehearsal.example`;
@@ -26,10 +33,10 @@ export function ingressTo(
 export function prepareManagedRoutes(draft: Draft): void {
   const { wiring } = draft.spec;
   if (wiring.kind !== 'routed') return;
-  for (const router of wiring.routers) prepare(draft, wiring, router);
+  for (const router of routersOf(wiring)) prepare(draft, wiring, router);
 }
 
-function prepare(draft: Draft, wiring: RoutedWiring, router: Router): void {
+function prepare(draft: Draft, wiring: RoutedWiring, router: ModelledRouter): void {
   const { a: stable, b: canary } = lanesOf(wiring, router);
   const weighted = <Leg>(leg: (service: string) => Leg): (Leg & { weight: number })[] => [
     { ...leg(stable), weight: 100 },

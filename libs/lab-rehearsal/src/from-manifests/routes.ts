@@ -4,7 +4,7 @@ import type { Ingress } from '@sluice/kubernetes';
 import { annotation, isForAlb } from '@sluice/lab-world';
 import { backendsOf, describeRoute, routesIn, type RouteObject } from './backends';
 import type { Draft } from './draft';
-import { ingressTo, portOf } from './managed-routes';
+import { ingressTo, portOf, routersOf } from './managed-routes';
 import type { Pods } from './pods';
 import { selectsLabels } from './services';
 import type { Shape } from './shapes';
@@ -45,7 +45,7 @@ function httpServicesOf({ spec: { wiring } }: Draft, route: RouteObject): string
       : route;
   const services = backendsOf(http).map(({ service }) => service);
   if (wiring.kind !== 'routed' || wiring.pingPong || !wiring.stableService) return services;
-  const isManaged = wiring.routers.some(
+  const isManaged = routersOf(wiring).some(
     (router) =>
       router.kind === 'alb' && kind === 'Ingress' && router.ingress === object.metadata.name,
   );

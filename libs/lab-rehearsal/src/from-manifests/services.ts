@@ -1,9 +1,11 @@
 // The Services that select the Rollout's pods.
 import { isService, layoutOf, type Labels } from '@sluice/domain';
 import { hasLabels, isObject } from '@sluice/lab-world';
+import { valueAt } from '@sluice/manifest-core';
 import { HASH_LABEL } from '../scenario/object-status';
 import { backendsOf, routesIn } from './backends';
 import type { Draft } from './draft';
+import { routersOf } from './managed-routes';
 import { MADE_UP_PORT, type Pods } from './pods';
 import type { Shape } from './shapes';
 
@@ -37,7 +39,7 @@ export function isForCanaryAlone({ spec }: Draft, service: Service, pods: Pods):
 export function checkSubsetHosts(draft: Draft, pods: Pods): void {
   const { wiring } = draft.spec;
   const moved = layoutOf(wiring).members.map(({ backend }) => backend);
-  for (const router of wiring.kind === 'routed' ? wiring.routers : []) {
+  for (const router of routersOf(wiring)) {
     if (router.kind !== 'istio' || !router.destinationRule) continue;
     const { name } = router.destinationRule;
     const host = draft.get('DestinationRule', name)?.spec.host ?? '';
@@ -70,13 +72,13 @@ export function madeUpService(
   selector: Labels,
   targetPort: number,
 ): Service {
-  const { wiring } = draft.spec;
-  const routers = wiring.kind === 'routed' ? wiring.routers : [];
   const asked = new Set([
     ...routesIn(draft.given)
       .flatMap(backendsOf)
       .flatMap(({ service, port }) => (service === name && port ? [port] : [])),
-    ...routers.flatMap((router) => (router.kind === 'alb' ? [router.servicePort] : [])),
+    ...routersOf(draft.spec.wiring).flatMap((router) =>
+      router.kind === 'alb' ? [router.servicePort] : [],
+    ),
   ]);
   const ports = (asked.size > 0 ? [...asked] : [80]).map((port, index) =>
     typeof port === 'number'
@@ -89,7 +91,7 @@ export function madeUpService(
 
 /** The Services that the Rollout names, or that its DestinationRule does. */
 function namedServices({ spec: { wiring }, given }: Draft): string[] {
-  const hosts = (wiring.kind === 'routed' ? wiring.routers : []).flatMap((router) => {
+  const hosts = routersOf(wiring).flatMap((router) => {
     const rule = router.kind === 'istio' && router.destinationRule;
     return (rule && given.find('DestinationRule', rule.name)?.spec.host) || [];
   });
@@ -147,10 +149,7 @@ function isMeantFor(
     (!isReached && Object.keys(selector).some((key) => key in pods.selector));
   if (!isAlike) return false;
   return !given.documents.some(({ object }) => {
-    const labels = ['spec', 'template', 'metadata', 'labels'].reduce<unknown>(
-      (parent, key) => (isObject(parent) ? parent[key] : undefined),
-      object,
-    );
+    const labels = valueAt(object, ['spec', 'template', 'metadata', 'labels']);
     return isObject(labels) && selectsLabels(service, labels as Labels);
   });
 }

@@ -1,6 +1,6 @@
 // Waits that no promotion can end are cut to Argo's default delay, which outlasts every lag here.
 import { isObject } from '@sluice/lab-world';
-import { parseDuration } from '@sluice/manifest';
+import { parseDuration } from '@sluice/manifest-core';
 import type { Draft } from './draft';
 
 export const LONGEST_WAIT_SECONDS = 30;

@@ -1,10 +1,11 @@
-import { KubeAnalyst, RequestFailed, TemplateLibrary, type Send } from '@sluice/analysis';
+import { KubeAnalyst, TemplateLibrary } from '@sluice/analysis';
 import { LogUnavailable } from '@sluice/event-store';
 import { Worker as WorkerRole } from '@sluice/intake';
 import { KubeError, type KubeClient } from '@sluice/kubernetes';
 import { sleep, Timers, type Cancel, type Clock, type World } from '@sluice/lab-world';
 import { KubeRouting } from '@sluice/routers';
 import { RolloutRepository, Unavailable, Waker } from '@sluice/saga';
+import { RequestFailed, type Send } from '@sluice/util';
 import type { MemoryStore } from './memory-store';
 import { carriedElbv2, carriedKube, carriedStore, type Carry, type Network } from './network';
 

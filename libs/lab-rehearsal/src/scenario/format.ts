@@ -1,6 +1,6 @@
 // The scenario file, as docs/scenarios.md describes it.
 import { RULE_CALLS } from '@sluice/lab-world';
-import { parseDuration } from '@sluice/manifest';
+import { parseDuration } from '@sluice/manifest-core';
 import { z } from 'zod';
 
 const duration = z

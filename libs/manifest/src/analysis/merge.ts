@@ -1,6 +1,8 @@
 import type { Analysis, Metric, TemplateRef } from '@sluice/domain';
 import { compilePattern } from '@sluice/expr';
-import { formatFinding, quote, Report } from '../findings';
+import { quote, Report, substitute } from '@sluice/manifest-core';
+import { InvalidAnalysis } from '@sluice/metric-providers';
+import { formatFinding } from '../findings';
 import {
   MOST_METRICS,
   type MetricFields,
@@ -8,7 +10,6 @@ import {
   type TemplateSpec,
 } from '../schema/analysis';
 import { checkResolvedMetric } from './metric-rules';
-import { substitute } from './placeholders';
 import { toMetric } from './to-metric';
 
 /** An analysis's templates as one. */
@@ -17,9 +18,6 @@ export interface Merged {
   readonly args: readonly TemplateArgument[];
   readonly dryRun: readonly string[];
 }
-
-/** Its message is a sentence that tells the user what to mend. */
-export class InvalidAnalysis extends Error {}
 
 export function describeTemplate({ name, clusterScope }: TemplateRef): string {
   return `${clusterScope ? 'Cluster' : ''}AnalysisTemplate ${name}`;

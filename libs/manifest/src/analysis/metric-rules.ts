@@ -1,12 +1,14 @@
 // These run twice: on a template, past its placeholders, and on a metric that has its arguments.
 // No message repeats a value, which may be a secret by then.
-import { ExprError, parse } from '@sluice/expr';
-import { parseDuration } from '../duration';
-import type { Path, Report } from '../findings';
-import { PROVIDERS, type MetricFields } from '../schema/analysis';
-import type { Draft } from '../schema/validate';
-import { compileJsonPath } from './json-path';
-import { hasPlaceholder, substitute } from './placeholders';
+import { hasPlaceholder, type Draft, type Path, type Report } from '@sluice/manifest-core';
+import {
+  checkDuration,
+  checkExpression,
+  PROVIDERS,
+  providersIn,
+  type Explain,
+} from '@sluice/metric-providers';
+import type { MetricFields } from '../schema/analysis';
 
 type Fields = Draft<MetricFields>;
 
@@ -16,9 +18,6 @@ const LIMITS = [
   'consecutiveErrorLimit',
   'consecutiveSuccessLimit',
 ] as const;
-
-/** What to say of an expression that does not parse. The parser's own words may quote it. */
-type Explain = (fault: string) => string;
 
 const AS_PARSED: Explain = (fault) => `is not a valid expression: ${fault}`;
 const UNQUOTED: Explain = () =>
@@ -36,11 +35,12 @@ function check(metric: Fields, at: Path, report: Report, explain: Explain): void
   checkDuration(metric.initialDelay, [...at, 'initialDelay'], report);
   checkDuration(metric.interval, [...at, 'interval'], report);
   checkLimits(metric, at, report);
-  checkProvider(metric.provider ?? {}, [...at, 'provider'], report);
-  for (const end of ['start', 'end'] as const) {
-    const path = [...at, 'provider', 'prometheus', 'rangeQuery', end];
-    checkExpression(metric.provider?.prometheus?.rangeQuery?.[end], path, report, explain);
+  const used = providersIn(metric.provider ?? {});
+  if (used.length !== 1) {
+    report.error([...at, 'provider'], `needs exactly one of ${Object.keys(PROVIDERS).join(', ')}`);
   }
+  for (const { name, provider, fields } of used)
+    provider.check?.(fields, [...at, 'provider', name], report, explain);
   for (const field of ['successCondition', 'failureCondition'] as const) {
     checkExpression(metric[field], [...at, field], report, explain);
     if (metric[field] && metric.provider?.job)
@@ -70,92 +70,4 @@ function checkLimits(metric: Fields, at: Path, report: Report): void {
       'must be at least failureLimit plus consecutiveSuccessLimit, and at least inconclusiveLimit';
     report.error([...at, 'count'], message);
   }
-}
-
-function checkProvider(provider: NonNullable<Fields['provider']>, at: Path, report: Report): void {
-  const { prometheus, web, cloudWatch, datadog } = provider;
-  if (PROVIDERS.filter((name) => provider[name]).length !== 1) {
-    report.error(at, `needs exactly one of ${PROVIDERS.join(', ')}`);
-  }
-  for (const [name, fields] of Object.entries({ prometheus, web })) {
-    const { authentication = {} } = fields ?? {};
-    const path = [...at, name, 'authentication'];
-    if (Object.keys(authentication).length > 1) report.error(path, 'takes one way to sign in');
-    checkUrl(authentication.oauth2?.tokenUrl, [...path, 'oauth2', 'tokenUrl'], report);
-  }
-  checkUrl(prometheus?.address, [...at, 'prometheus', 'address'], report);
-  const range = [...at, 'prometheus', 'rangeQuery'];
-  checkDuration(prometheus?.rangeQuery?.step, [...range, 'step'], report);
-  checkDuration(cloudWatch?.interval, [...at, 'cloudWatch', 'interval'], report);
-  if (web) checkWeb(web, [...at, 'web'], report);
-  if (datadog) checkDatadog(datadog, [...at, 'datadog'], report);
-}
-
-function checkWeb(
-  web: NonNullable<NonNullable<Fields['provider']>['web']>,
-  at: Path,
-  report: Report,
-): void {
-  const { url, method = 'GET', body, jsonBody, jsonPath } = web;
-  checkUrl(url, [...at, 'url'], report);
-  if (body && jsonBody !== undefined) report.error(at, 'takes body or jsonBody, not both');
-  else if (method === 'GET' && (body || jsonBody !== undefined)) {
-    report.error([...at, 'method'], 'must be POST or PUT to send a body');
-  }
-  if (jsonPath && !hasPlaceholder(jsonPath) && !compileJsonPath(jsonPath)) {
-    report.error(
-      [...at, 'jsonPath'],
-      'must be one path such as {$.a.b}, with no union and at most one ".."',
-    );
-  }
-}
-
-function checkDatadog(
-  datadog: NonNullable<NonNullable<Fields['provider']>['datadog']>,
-  at: Path,
-  report: Report,
-): void {
-  const { apiVersion = 'v1', query, queries = {}, formula } = datadog;
-  const { length } = Object.keys(queries);
-  checkDuration(datadog.interval, [...at, 'interval'], report);
-  checkDuration(datadog.requestTimeout, [...at, 'requestTimeout'], report);
-  if (Boolean(query) === length > 0) report.error(at, 'needs query or queries, and not both');
-  else if (length > 0 && apiVersion === 'v1')
-    report.error([...at, 'queries'], 'needs apiVersion v2');
-  else if (length > 1 && !formula)
-    report.error([...at, 'formula'], 'is required with several queries');
-  else if (length === 0 && formula) report.error([...at, 'formula'], 'needs queries');
-}
-
-function checkDuration(written: string | undefined, at: Path, report: Report): void {
-  if (!written || hasPlaceholder(written)) return;
-  if (parseDuration(written) === undefined || /^0*[1-9]\d*$/.test(written)) {
-    report.error(at, 'must be a duration with a unit, such as 30s or 5m');
-  }
-}
-
-function checkUrl(written: string | undefined, at: Path, report: Report): void {
-  if (!written || hasPlaceholder(written)) return;
-  if (!/^https?:\/\//i.test(written) || !URL.canParse(written))
-    report.error(at, 'must be an http or https URL');
-}
-
-function checkExpression(
-  written: string | undefined,
-  at: Path,
-  report: Report,
-  explain: Explain,
-): void {
-  // A placeholder may stand for a whole clause, in which case the syntax is checked when it has come.
-  const isOpen = hasPlaceholder(written ?? '');
-  const faults = (isOpen ? ['1', '== 1', '==', '&& true'] : ['']).map((sample) => {
-    try {
-      return written ? void parse(substitute(written, () => sample)) : undefined;
-    } catch (error) {
-      if (error instanceof ExprError) return error.message;
-      throw error;
-    }
-  });
-  const [fault] = faults;
-  if (fault && faults.every(Boolean)) report.error(at, explain(fault));
 }

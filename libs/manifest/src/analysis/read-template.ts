@@ -1,11 +1,17 @@
 import { compilePattern, ExprError } from '@sluice/expr';
-import { Report, type Path, type Problem } from '../findings';
-import { defined } from '../json';
-import { checkDistinct, type Named } from '../rules/distinct';
+import {
+  checkDistinct,
+  defined,
+  Report,
+  substitute,
+  type Draft,
+  type Named,
+  type Path,
+  type Problem,
+} from '@sluice/manifest-core';
 import { analysisTemplate, type AnalysisFields, type TemplateSpec } from '../schema/analysis';
-import { validate, type Draft } from '../schema/validate';
+import { validate } from '../schema/validate';
 import { checkMetric } from './metric-rules';
-import { substitute } from './placeholders';
 
 export interface ManifestTemplate {
   readonly name: string;

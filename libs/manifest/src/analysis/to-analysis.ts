@@ -1,8 +1,9 @@
 import { scalarAt, type Analysis, type Argument } from '@sluice/domain';
-import type { Path, Report } from '../findings';
+import type { Draft, Path, Report } from '@sluice/manifest-core';
+import type { ArgumentSource } from '@sluice/routers/manifest';
 import type { AnalysisFields } from '../schema/analysis';
 import type { SpecFields } from '../schema/rollout';
-import type { Draft } from '../schema/validate';
+import { routersIn } from '../schema/routing';
 import { includedBy } from './merge';
 import { checkShared } from './read-template';
 
@@ -57,27 +58,22 @@ export function toAnalysis(fields: AnalysisFields, rollout: RolloutDraft): Analy
   return { templates: includedBy(fields), args, dryRun };
 }
 
-type Source = Argument extends infer Each
-  ? Each extends Argument
-    ? Omit<Each, 'name'>
-    : never
-  : never;
-
-const KNOWN_LATER = new Map<string, Source>([
+const KNOWN_LATER = new Map<string, ArgumentSource>([
   ['metadata.namespace', { from: 'namespace' }],
   ['status.stableRS', { from: 'stableHash' }],
   ['status.currentPodHash', { from: 'latestHash' }],
 ]);
 
-const ALB_RESOURCES = ['loadBalancer', 'stableTargetGroup', 'canaryTargetGroup'] as const;
-const ALB_FIELDS = ['name', 'arn', 'fullName'] as const;
-
-function fieldAt(rollout: RolloutDraft, path: string): Source | undefined {
+function fieldAt(rollout: RolloutDraft, path: string): ArgumentSource | undefined {
   const keys = [...path.matchAll(/\[['"]([^'"]*)['"]\]|[^.[\]]+/g)].map(
     ([key, quoted]) => quoted ?? key,
   );
   if (KNOWN_LATER.has(path)) return KNOWN_LATER.get(path);
-  if (keys[0] === 'status') return albFieldAt(rollout, keys.slice(1));
+  if (keys[0] === 'status') {
+    return routersIn(rollout.spec?.strategy?.canary?.trafficRouting)
+      .map(({ router, fields }) => router.statusField?.(fields, keys.slice(1)))
+      .find(Boolean);
+  }
   const value = scalarAt(rollout, keys);
   if (path.startsWith('spec.template.')) {
     // The template of a `workloadRef` is not known until it is read from the cluster.
@@ -87,20 +83,4 @@ function fieldAt(rollout: RolloutDraft, path: string): Source | undefined {
   // As in the downward API, a label or an annotation that is not there is empty.
   if (/^metadata\.(labels|annotations)\[/.test(path)) return { value: value ?? '' };
   return value === undefined ? undefined : { value };
-}
-
-/** `alb` is the first Ingress's, and `albs` has an entry for each. */
-function albFieldAt(
-  { spec }: RolloutDraft,
-  [top, ...below]: readonly string[],
-): Source | undefined {
-  if (top !== 'alb' && top !== 'albs') return undefined;
-  const [index, ...keys] = top === 'alb' ? ['0', ...below] : below;
-  const alb = spec?.strategy?.canary?.trafficRouting?.alb;
-  const ingress = (alb?.ingress ? [alb.ingress] : alb?.ingresses)?.[Number(index)];
-  if (!ingress || keys.length > 2) return undefined;
-  if (keys.join() === 'ingress') return { value: ingress };
-  const resource = ALB_RESOURCES.find((each) => each === keys[0]);
-  const field = ALB_FIELDS.find((each) => each === keys[1]);
-  return resource && field && { alb: { ingress, resource, field } };
 }

@@ -1,7 +1,7 @@
 import type { Metric } from '@sluice/domain';
-import { parseDuration } from '../duration';
-import { defined } from '../json';
-import { PROVIDERS, type MetricFields } from '../schema/analysis';
+import { defined, parseDuration } from '@sluice/manifest-core';
+import { providersIn } from '@sluice/metric-providers';
+import type { MetricFields } from '../schema/analysis';
 
 export const LONGEST_TIMEOUT_MS = 300_000;
 /** Each measurement is an event. */
@@ -10,13 +10,14 @@ export const SHORTEST_INTERVAL_MS = 1000;
 /** Fills in the defaults of a metric that has its arguments, and has passed the rules. */
 export function toMetric(fields: MetricFields, dryRun: boolean): Metric {
   const { name, provider, interval, initialDelay, successCondition, failureCondition } = fields;
+  const [used] = providersIn(provider);
   return defined({
     name,
-    provider: PROVIDERS.find((each) => provider[each]) ?? '',
+    provider: used?.name ?? '',
     dryRun,
     initialDelayMs: parseDuration(initialDelay ?? '') ?? 0,
     intervalMs: Math.max(SHORTEST_INTERVAL_MS, parseDuration(interval ?? '') ?? 0),
-    timeoutMs: Math.min(LONGEST_TIMEOUT_MS, timeoutMsOf(provider)),
+    timeoutMs: Math.min(LONGEST_TIMEOUT_MS, used?.provider.timeoutMs?.(used.fields) || 10_000),
     count: Number(fields.count ?? 0) || (interval ? undefined : 1),
     failureLimit: Number(fields.failureLimit ?? 0),
     inconclusiveLimit: Number(fields.inconclusiveLimit ?? 0),
@@ -25,11 +26,4 @@ export function toMetric(fields: MetricFields, dryRun: boolean): Metric {
     successCondition: successCondition || undefined,
     failureCondition: failureCondition || undefined,
   });
-}
-
-function timeoutMsOf({ prometheus, web, datadog }: MetricFields['provider']): number {
-  if (prometheus) return (prometheus.timeout || 30) * 1000;
-  return (
-    (web?.timeoutSeconds ?? 0) * 1000 || parseDuration(datadog?.requestTimeout ?? '') || 10_000
-  );
 }

@@ -1,13 +1,18 @@
 import { isService, layoutOf, scalarAt, type PodTemplate, type RolloutSpec } from '@sluice/domain';
+import {
+  INSTANCE_LABEL,
+  isObject,
+  quote,
+  Report,
+  serviceSpec,
+  valueAt,
+} from '@sluice/manifest-core';
+import { ROUTERS } from '@sluice/routers/manifest';
 import type { ManifestDocument } from '../documents';
-import { quote, Report } from '../findings';
 import type { Input } from '../input';
-import { isObject } from '../json';
-import { INSTANCE_LABEL } from '../labels';
-import { autoscaler, deployment } from '../schema/neighbours';
+import { autoscalerSpec, deploymentSpec } from '../schema/neighbours';
 import { podTemplate } from '../schema/pod';
 import { validate } from '../schema/validate';
-import { checkRouteObjects } from './route-objects';
 import { checkLentPods, checkServing, checkServingPort, unmatchedKeys } from './serving';
 import { analysesOf } from './templates';
 
@@ -25,8 +30,7 @@ export function checkNeighbours(rollouts: readonly Sound[], input: Input): void 
   for (const rollout of rollouts) {
     const template = checkPods(rollout, input);
     if (template) checkServices(rollout, template, input);
-    checkRouteObjects(rollout, input);
-    checkSubsetHosts(rollout, template, input);
+    checkRouteObjects(rollout, template, input);
   }
 }
 
@@ -64,7 +68,7 @@ function checkAutoscalers(rollouts: readonly Sound[], input: Input): void {
     ),
   );
   for (const document of input.documents) {
-    const target = autoscaler.safeParse(document.object).data?.spec.scaleTargetRef;
+    const target = autoscalerSpec.safeParse(document.object.spec).data?.scaleTargetRef;
     if (!target) continue;
     const { kind = 'Deployment', name } = target;
     const borrower = lenders.get(input.key(kind, name, document));
@@ -90,15 +94,14 @@ function checkPods(rollout: Sound, input: Input): PodTemplate | undefined {
   const source = isBorrowed ? input.find(workload.source, workload.name, document) : document;
   if (!source) return undefined;
   const at = source.kind === 'PodTemplate' ? ['template'] : ['spec', 'template'];
-  const written = at.reduce<unknown>((each, key) => isObject(each) && each[key], source.object);
-  const { whole } = validate(podTemplate, written, new Report());
+  const { whole } = validate(podTemplate, valueAt(source.object, at), new Report());
   if (!whole) return undefined;
   const template = { ...whole, metadata: whole.metadata ?? {} };
   checkServingPort(whole, settings, input.services(document), at, input.reportOn(source));
   if (isBorrowed) {
     checkServing(whole, settings, at, input.reportOn(source));
     checkTemplateFields(rollout, template, input);
-    const replicas = deployment.safeParse(source.object).data?.spec.replicas ?? 0;
+    const replicas = deploymentSpec.safeParse(source.object.spec).data?.replicas ?? 0;
     if (workload.source === 'Deployment' && workload.scaleDown === 'never' && replicas > 0)
       checkLentPods(whole, settings, input.services(document), at, input.reportOn(source));
   }
@@ -115,7 +118,7 @@ function checkTemplateFields({ document, spec }: Sound, template: PodTemplate, i
 
 function checkServices(rollout: Sound, template: PodTemplate, input: Input): void {
   for (const name of servicesOf(rollout.spec)) {
-    const service = input.read('Service', name, rollout.document);
+    const service = input.reader(rollout.document)('Service', name, serviceSpec);
     if (!service) continue;
     for (const key of unmatchedKeys(service.spec.selector ?? {}, template, rollout.spec.settings)) {
       const message = `does not match the label ${quote(key)} of Rollout ${rollout.name}'s pods`;
@@ -124,37 +127,19 @@ function checkServices(rollout: Sound, template: PodTemplate, input: Input): voi
   }
 }
 
-/** A subset only narrows its host, so a host that selects one role leaves the other's subset empty. */
-function checkSubsetHosts(
+function checkRouteObjects(
   { document, name, spec }: Sound,
   template: PodTemplate | undefined,
   input: Input,
 ): void {
   const { wiring, settings } = spec;
-  const roles = {
-    canary: settings.canaryMetadata?.labels ?? {},
-    stable: settings.stableMetadata?.labels ?? {},
-  };
-  const roleKeys = Object.keys({ ...roles.canary, ...roles.stable });
-  for (const router of wiring.kind === 'routed' ? wiring.routers : []) {
-    if (router.kind !== 'istio' || !router.destinationRule) continue;
-    const rule = router.destinationRule.name;
-    const written = input.read('DestinationRule', rule, document)?.spec.host;
-    const host = written && input.serviceAt(written, document);
-    // Sluice takes role labels out of the selectors that it moves.
-    if (!host || servicesOf(spec).includes(host)) continue;
-    const service = input.read('Service', host, document);
-    for (const [key, wanted] of Object.entries(service?.spec.selector ?? {})) {
-      if (!roleKeys.includes(key)) continue;
-      // A template that is not in the input may have the label.
-      const fallback = template ? template.metadata.labels?.[key] : wanted;
-      const [missed] =
-        Object.entries(roles).find(([, labels]) => (labels[key] ?? fallback) !== wanted) ?? [];
-      if (!missed) continue;
-      service?.report.error(
-        ['spec', 'selector', key],
-        `is a role label that the ${missed} pods of Rollout ${name} do not match, so their subset of DestinationRule ${rule} would be empty: take it out of the selector`,
-      );
-    }
+  if (wiring.kind !== 'routed') return;
+  const rollout = { name, namespace: input.namespaceOf(document), wiring, settings, template };
+  for (const router of wiring.routers) {
+    ROUTERS.find(({ kind }) => kind === router.kind)?.checkObjects(
+      router,
+      rollout,
+      input.reader(document),
+    );
   }
 }

@@ -8,12 +8,10 @@ import {
   type ServicePort,
   type Settings,
 } from '@sluice/domain';
+import { HASH_LABEL, type Draft, type Path, type Report } from '@sluice/manifest-core';
 import { POD_DEFAULTS } from '../annotations';
 import { DEFAULTS } from '../defaults';
-import type { Path, Report } from '../findings';
-import { HASH_LABEL } from '../labels';
 import type { ContainerFields, PodTemplateFields } from '../schema/pod';
-import type { Draft } from '../schema/validate';
 
 export interface ServiceSpec {
   readonly selector?: Labels | null | undefined;

@@ -1,20 +1,15 @@
+import { quote, type Draft, type Path, type Report } from '@sluice/manifest-core';
 import { DEFAULTS } from '../defaults';
-import { type Path, quote, type Report } from '../findings';
 import { LIMITS } from '../limits';
-import { dnsLabel } from '../schema/common';
 import type { CanaryFields, StepFields } from '../schema/rollout';
-import { GATEWAY_PLUGIN, type RoutingFields } from '../schema/routing';
-import type { Draft } from '../schema/validate';
-import { CANARY, ROUTING } from './routing';
+import { routersIn, type RoutingFields } from '../schema/routing';
+import { CANARY, MAX_WEIGHT, ROUTING } from './routing';
 
 type Step = Draft<StepFields>;
 
-// A rule that ALB refuses stops the load balancer controller from changing any weight.
-const ALB_LIMITS = { headerName: 40, headerValue: 128 };
-
 export function checkSteps(canary: Draft<CanaryFields>, report: Report): void {
   const routing = canary.trafficRouting;
-  const maxWeight = report.readable([...ROUTING, 'maxTrafficWeight'])
+  const maxWeight = report.readable(MAX_WEIGHT)
     ? (routing?.maxTrafficWeight ?? DEFAULTS.maxTrafficWeight)
     : Infinity;
 
@@ -59,33 +54,22 @@ function checkScale(scale: NonNullable<Step['setCanaryScale']>, at: Path, report
 }
 
 function checkHeaderRoute(
-  { name, match = [] }: NonNullable<Step['setHeaderRoute']>,
-  { alb, istio, plugins, managedRoutes = [] }: Draft<RoutingFields>,
+  route: NonNullable<Step['setHeaderRoute']>,
+  routing: Draft<RoutingFields>,
   at: Path,
   report: Report,
 ): void {
-  const gateway = plugins?.[GATEWAY_PLUGIN];
-  const viaGateway = gateway?.httpRoute || gateway?.httpRoutes?.some((r) => r?.useHeaderRoutes);
-  if (!alb && !istio && !viaGateway && report.readable(ROUTING)) {
+  const { name } = route;
+  const used = routersIn(routing);
+  if (
+    !used.some(({ router, fields }) => router.allowsHeaderRoutes?.(fields)) &&
+    report.readable(ROUTING)
+  ) {
     report.error(at, 'needs an alb or istio router, or an HTTPRoute with useHeaderRoutes');
   }
-  const listed = managedRoutes.some((route) => route?.name === name);
+  const listed = routing.managedRoutes?.some((each) => each?.name === name);
   if (name && !listed && report.readable([...ROUTING, 'managedRoutes'])) {
     report.error([...at, 'name'], `${quote(name)} is not in trafficRouting.managedRoutes`);
   }
-  if (!alb) return;
-
-  const [issue] = dnsLabel.safeParse(name).error?.issues ?? [];
-  if (issue) report.error([...at, 'name'], `names an Ingress backend, so it ${issue.message}`);
-  match.forEach(({ headerName = '', headerValue } = {}, index) => {
-    const path = [...at, 'match', index];
-    if (headerValue?.exact === undefined) {
-      report.error([...path, 'headerValue'], 'must be exact with an alb router');
-    }
-    const written = { headerName, headerValue: headerValue?.exact ?? '' };
-    for (const field of ['headerName', 'headerValue'] as const) {
-      if (written[field].length <= ALB_LIMITS[field]) continue;
-      report.error([...path, field], `must have at most ${ALB_LIMITS[field]} characters on an ALB`);
-    }
-  });
+  for (const { router } of used) router.checkHeaderRoute?.(route, at, report);
 }

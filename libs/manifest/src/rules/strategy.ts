@@ -1,8 +1,6 @@
+import { checkDistinct, type Draft, type Report } from '@sluice/manifest-core';
 import { DEFAULTS } from '../defaults';
-import type { Report } from '../findings';
 import type { BlueGreenFields, CanaryFields, SpecFields } from '../schema/rollout';
-import type { Draft } from '../schema/validate';
-import { checkDistinct } from './distinct';
 import { checkRouting } from './routing';
 import { checkSteps } from './steps';
 

@@ -1,5 +1,6 @@
 import type { Analysis, RolloutSpec } from '@sluice/domain';
-import { includedBy, InvalidAnalysis, mergeTemplates, resolveMetric } from '../analysis/merge';
+import { InvalidAnalysis } from '@sluice/metric-providers';
+import { includedBy, mergeTemplates, resolveMetric } from '../analysis/merge';
 import type { ManifestTemplate } from '../analysis/read-template';
 import type { ManifestDocument } from '../documents';
 import type { Input } from '../input';

@@ -1,11 +1,16 @@
+import {
+  checkDistinct,
+  HASH_LABEL,
+  quote,
+  type Draft,
+  type Named,
+  type Path,
+  type Report,
+} from '@sluice/manifest-core';
 import { SLUICE_PREFIX } from '../annotations';
 import { DEFAULTS } from '../defaults';
-import { type Path, quote, type Report } from '../findings';
-import { HASH_LABEL } from '../labels';
 import type { PodTemplateFields, SelectorFields } from '../schema/pod';
 import type { SpecFields } from '../schema/rollout';
-import type { Draft } from '../schema/validate';
-import { checkDistinct, type Named } from './distinct';
 
 type DraftLabels = Readonly<Record<string, string | undefined>>;
 

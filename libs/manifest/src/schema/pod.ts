@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import {
   between,
   carried,
@@ -14,7 +13,8 @@ import {
   orBlank,
   port,
   text,
-} from './common';
+} from '@sluice/manifest-core';
+import { z } from 'zod';
 
 // The fields of Kubernetes 1.34, checked as deep as Sluice reads or as people commonly slip.
 

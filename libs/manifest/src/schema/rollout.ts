@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import {
   amount,
   between,
@@ -12,13 +11,16 @@ import {
   objectMetadata,
   orBlank,
   podMetadata,
-  pods,
   refused,
   text,
-} from './common';
+} from '@sluice/manifest-core';
+import { z } from 'zod';
+import { LIMITS } from '../limits';
 import { analysis, backgroundAnalysis } from './analysis';
 import { labelSelector, podTemplate } from './pod';
 import { trafficRouting } from './routing';
+
+const pods = between(0, LIMITS.replicas);
 
 /** The name is the value of a label on every ReplicaSet. */
 const LONGEST_NAME = 63;

@@ -1,93 +1,21 @@
-import { z } from 'zod';
 import {
-  annotations,
   between,
-  dnsLabel,
-  dnsName,
   fields,
   INT32_MAX,
-  orBlank,
-  port,
+  isObject,
   refused,
   text,
-} from './common';
-
-export const GATEWAY_PLUGIN = 'argoproj-labs/gatewayAPI';
-
-const name = dnsName();
-
-const alb = fields({
-  ingress: orBlank(name),
-  ingresses: z.array(name).optional(),
-  servicePort: port,
-  rootService: orBlank(dnsLabel),
-  annotationPrefix: orBlank(name),
-  stickinessConfig: fields({ enabled: z.boolean(), durationSeconds: between(0, 604_800) })
-    .partial()
-    .refine(({ enabled, durationSeconds }) => !enabled || Boolean(durationSeconds), {
-      path: ['durationSeconds'],
-      error: 'must be from 1 to 604800 when stickiness is enabled',
-    })
-    .optional(),
-});
-
-const nginx = fields({
-  stableIngress: orBlank(name),
-  stableIngresses: z.array(name),
-  annotationPrefix: orBlank(name),
-  additionalIngressAnnotations: annotations,
-  canaryIngressAnnotations: annotations,
-}).partial();
-
-const virtualService = fields({
-  name,
-  routes: z.array(text).optional(),
-  tlsRoutes: z.array(fields({ port, sniHosts: z.array(text) }).partial()).optional(),
-  tcpRoutes: z.array(fields({ port }).partial()).optional(),
-});
-
-const istio = fields({
-  virtualService,
-  virtualServices: z.array(virtualService),
-  destinationRule: fields({
-    name,
-    canarySubsetName: dnsLabel,
-    stableSubsetName: dnsLabel,
-    additionalSubsetNames: refused('additional Istio subsets'),
-  }),
-}).partial();
-
-const otherRouteKinds = ['grpc', 'tcp', 'tls'].flatMap((kind) =>
-  ['Route', 'Routes', 'RouteSelector'].map(
-    (suffix) => [kind + suffix, refused(`Gateway API ${kind.toUpperCase()}Routes`)] as const,
-  ),
-);
-const IN_PROGRESS_LABEL = "the Gateway API plugin's in-progress label";
-
-const gateway = fields({
-  namespace: orBlank(dnsLabel),
-  httpRoute: orBlank(name),
-  httpRoutes: z.array(fields({ name, useHeaderRoutes: z.boolean().optional() })),
-  httpRouteSelector: refused('Gateway API route selectors'),
-  configMap: refused("the Gateway API plugin's ConfigMap"),
-  disableInProgressLabel: z.literal(true, `Sluice does not implement ${IN_PROGRESS_LABEL}`),
-  inProgressLabelKey: refused(IN_PROGRESS_LABEL),
-  inProgressLabelValue: refused(IN_PROGRESS_LABEL),
-  ...(Object.fromEntries(otherRouteKinds) as Record<never, never>),
-}).partial();
-
-const plugins = z.record(
-  z.string().refine((plugin) => plugin === GATEWAY_PLUGIN, {
-    error: `Sluice does not implement router plugins other than ${GATEWAY_PLUGIN}`,
-  }),
-  gateway,
-);
+  valueAt,
+  type JsonObject,
+} from '@sluice/manifest-core';
+import { ROUTERS, type RouterManifest } from '@sluice/routers/manifest';
+import { z } from 'zod';
 
 export const trafficRouting = fields({
-  alb,
-  nginx,
-  istio,
-  plugins,
+  ...(Object.fromEntries(ROUTERS.map((router) => [pathOf(router)[0], router.schema])) as Record<
+    never,
+    never
+  >),
   managedRoutes: z.array(fields({ name: text })),
   maxTrafficWeight: between(1, INT32_MAX),
   smi: refused('the SMI router'),
@@ -98,3 +26,16 @@ export const trafficRouting = fields({
 }).partial();
 
 export type RoutingFields = z.infer<typeof trafficRouting>;
+
+/** Where a router's fields are in `trafficRouting`. */
+export function pathOf({ kind, plugin }: RouterManifest): [string, ...string[]] {
+  return plugin ? ['plugins', plugin] : [kind];
+}
+
+/** The routers that a Rollout uses, each with its own fields. */
+export function routersIn(routing: unknown): { router: RouterManifest; fields: JsonObject }[] {
+  return ROUTERS.flatMap((router) => {
+    const fields = valueAt(routing, pathOf(router));
+    return isObject(fields) ? { router, fields } : [];
+  });
+}

@@ -1,14 +1,6 @@
+import { isList, isObject, type Draft, type Path, type Report } from '@sluice/manifest-core';
 import type { z } from 'zod';
-import type { Path, Report } from '../findings';
-import { isList, isObject } from '../json';
 import { LIMITS, PAST_LIMIT } from '../limits';
-
-/** What is left of a value once its malformed parts are taken out. */
-export type Draft<T> = T extends readonly (infer Item)[]
-  ? readonly (Draft<Item> | undefined)[]
-  : T extends object
-    ? { readonly [Key in keyof T]?: Draft<T[Key]> }
-    : T;
 
 export interface Validated<T> {
   /** Only if all of it is well formed. */

@@ -1,7 +1,6 @@
+import { isList, isObject, quote, type Path, type Severity } from '@sluice/manifest-core';
 import { isDeepStrictEqual } from 'node:util';
 import { isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
-import { type Path, quote, type Severity } from '../findings';
-import { isList, isObject } from '../json';
 import { LIMITS, PAST_LIMIT } from '../limits';
 import { resolvePlain, type ScalarValue } from './scalars';
 import { Unreadable } from './syntax';

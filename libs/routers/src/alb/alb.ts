@@ -4,7 +4,6 @@ import {
   LANES,
   markedWeights,
   same,
-  type AlbRouter,
   type HeaderRoute,
   type Lane,
   type Split,
@@ -12,11 +11,13 @@ import {
 } from '@sluice/domain';
 import { epochOf, patchAsSeen, stamp, type Ingress, type IngressRule } from '@sluice/kubernetes';
 import { boundFor, isForGroup, listBindings } from '../bindings';
+import { INGRESS_PERMISSIONS } from '../ingress';
 import { MAX_WEIGHT, OtherBackends } from '../other-backends';
 import { missing, Unfit, type Adapter, type AlbRules, type Context, type Route } from '../route';
 import { formatForward, parseForward, type Forward, type Target } from './action';
 import { withoutArgoClaims } from './argo-claims';
 import { conditionsFor, whyTooLarge } from './header-conditions';
+import type { AlbRouter } from './manifest';
 import { actionOf, placesOf, withHeaderPaths, withoutActions } from './paths';
 
 /** Of the annotations that the controller looks up by a backend's name. */
@@ -24,7 +25,10 @@ type Family = 'actions' | 'conditions' | 'transforms';
 
 /** An Ingress of the AWS Load Balancer Controller, whose weights are in an action annotation. */
 export const alb: Adapter<AlbRouter> = {
-  kinds: ['Ingress'],
+  kind: 'alb',
+  watches: ['Ingress'],
+  permissions: INGRESS_PERMISSIONS,
+  needsElbv2: true,
   async open(router, context) {
     const ingress = await context.kube.get('Ingress', context.id.namespace, router.ingress);
     if (!ingress) throw missing('Ingress', router.ingress, context.id);

@@ -1,7 +1,7 @@
 import type { HeaderRoute } from '@sluice/domain';
 import type { IngressPath } from '@sluice/kubernetes';
 import { whyTooManyFor, whyTooManyValues } from '../elbv2/limits';
-import type { Place } from './paths';
+import type { Place } from '../ingress';
 
 /** It keeps the weighted path's own conditions, or it would let in requests that they keep out. */
 export function conditionsFor(route: HeaderRoute, inherited: string | undefined): string {

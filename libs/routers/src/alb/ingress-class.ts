@@ -1,7 +1,8 @@
 import type { Backend } from '@sluice/domain';
 import type { Ingress, KubeClient, TargetGroupBinding } from '@sluice/kubernetes';
 import { z } from 'zod';
-import { actionOf, pathsOf } from './paths';
+import { pathsOf } from '../ingress';
+import { actionOf } from './paths';
 
 const ALB_CONTROLLERS = ['ingress.k8s.aws/alb', 'eks.amazonaws.com/alb'];
 const ingressClass = z.object({ spec: z.object({ controller: z.string() }) });

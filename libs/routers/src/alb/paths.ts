@@ -1,4 +1,5 @@
 import type { Ingress, IngressBackend, IngressPath, IngressRule } from '@sluice/kubernetes';
+import { pathsOf, type Place } from '../ingress';
 
 const USE_ANNOTATION = 'use-annotation';
 
@@ -17,22 +18,8 @@ export function withoutActions(
 /** Where the default backend's requests can be told apart: after every other path, on every host. */
 const EVERY_PATH = { path: '/*', pathType: 'ImplementationSpecific' } as const;
 
-export interface Place {
-  readonly host?: string | undefined;
-  readonly path: IngressPath;
-}
-
-export function pathsOf({ rules = [], defaultBackend }: Ingress['spec']): Place[] {
-  const places = rules.flatMap(({ host, http }) =>
-    (http?.paths ?? []).map((path) => ({ host, path })),
-  );
-  return defaultBackend
-    ? [...places, { path: { ...EVERY_PATH, backend: defaultBackend } }]
-    : places;
-}
-
 export function placesOf(spec: Ingress['spec'], action: string): Place[] {
-  return pathsOf(spec).filter(({ path }) => actionOf(path.backend) === action);
+  return pathsOf(spec, EVERY_PATH).filter(({ path }) => actionOf(path.backend) === action);
 }
 
 /** A header route is a copy of each weighted path, put just before it so that it is tried first. */

@@ -4,16 +4,25 @@ import {
   LANES,
   markedWeights,
   same,
-  type GatewayRouter,
   type RulesReading,
   type Split,
 } from '@sluice/domain';
-import { epochOf, patchAsSeen, stamp, type KubeObject } from '@sluice/kubernetes';
+import {
+  EDIT,
+  epochOf,
+  everywhere,
+  patchAsSeen,
+  stamp,
+  WATCH,
+  whereListed,
+  type KubeObject,
+} from '@sluice/kubernetes';
 import { getCustom } from '../custom-object';
 import { Destinations } from '../destinations';
 import { MAX_WEIGHT, OtherBackends } from '../other-backends';
 import { Unfit, type Adapter, type AlbRules, type Context, type Route } from '../route';
 import { albTests, headerMatches } from './header-matches';
+import type { GatewayRouter } from './manifest';
 import { httpRoute, type BackendRef, type HttpRoute, type Rule } from './objects';
 import { isAlb, statusOf } from './parents';
 import { stickyMsOf } from './stickiness';
@@ -23,7 +32,19 @@ const ALB_MAX_WEIGHT = 100;
 
 /** An HTTPRoute. Every rule that names both lanes carries the weights. */
 export const gateway: Adapter<GatewayRouter> = {
-  kinds: ['HTTPRoute'],
+  kind: 'gateway',
+  watches: ['HTTPRoute'],
+  permissions: [
+    everywhere('HTTPRoute', WATCH, 'notice changes to routes'),
+    everywhere('Gateway', ['get'], "find a route's parent, which may be in any namespace"),
+    everywhere('GatewayClass', ['get'], 'tell whether a Gateway is an ALB'),
+    whereListed('HTTPRoute', EDIT, 'shift traffic on a gateway'),
+    whereListed(
+      'ListenerRuleConfiguration',
+      ['get'],
+      'tell how long clients stick on an ALB gateway',
+    ),
+  ],
   async open(router, context) {
     const object = await getCustom(context, 'HTTPRoute', router.httpRoute, httpRoute);
     const name = `HTTPRoute ${router.httpRoute}`;

@@ -1,4 +1,4 @@
-import { parseDuration } from '@sluice/manifest';
+import { parseDuration } from '@sluice/manifest-core';
 import { getCustom } from '../custom-object';
 import { Unfit, type Context } from '../route';
 import { ruleConfiguration, type Rule } from './objects';

@@ -1,16 +1,34 @@
-import { LANES, same, type IstioRouter, type Split } from '@sluice/domain';
-import { epochOf, patchAsSeen, stamp, type KubeObject } from '@sluice/kubernetes';
+import { LANES, same, type Split } from '@sluice/domain';
+import {
+  EDIT,
+  epochOf,
+  everywhere,
+  patchAsSeen,
+  stamp,
+  WATCH,
+  whereListed,
+  type KubeObject,
+} from '@sluice/kubernetes';
 import { getCustom } from '../custom-object';
 import { Destinations } from '../destinations';
 import { MAX_WEIGHT, OtherBackends } from '../other-backends';
 import type { Adapter, Context, Route } from '../route';
+import type { IstioRouter } from './manifest';
 import { virtualService, type Entry, type Rule, type VirtualService } from './objects';
-import { byHost, bySubset, type Addressing } from './subsets';
+import { byHost, bySubset, withSubsetPins, type Addressing } from './subsets';
 import { PROTOCOLS, weightedRules, type Protocol, type Rules } from './weighted-rules';
 
 /** A VirtualService that splits between two Services, or between two subsets of one. */
 export const istio: Adapter<IstioRouter> = {
-  kinds: ['VirtualService', 'DestinationRule'],
+  kind: 'istio',
+  watches: ['VirtualService', 'DestinationRule'],
+  permissions: [
+    everywhere('VirtualService', WATCH, 'notice changes to routes'),
+    everywhere('DestinationRule', WATCH, 'notice changes to subsets'),
+    whereListed('VirtualService', EDIT, 'shift traffic on Istio'),
+    whereListed('DestinationRule', EDIT, 'switch Istio subsets'),
+  ],
+  keepPins: withSubsetPins,
   async open(router, context) {
     const [object, addressing] = await Promise.all([
       getCustom(context, 'VirtualService', router.virtualService, virtualService),

@@ -1,7 +1,16 @@
-import { LANES, layoutOf, type Backend, type IstioRouter, type Lane } from '@sluice/domain';
-import { epochOf, patchAsSeen, pinned, readSelector, stamp } from '@sluice/kubernetes';
+import { LANES, layoutOf, type Backend, type Lane } from '@sluice/domain';
+import {
+  epochOf,
+  keepPins,
+  patchAsSeen,
+  pinned,
+  readSelector,
+  stamp,
+  type KubeObject,
+} from '@sluice/kubernetes';
 import { getCustom } from '../custom-object';
 import { Unfit, type Context, type Subset } from '../route';
+import type { IstioRouter } from './manifest';
 import { destinationRule, serviceAt, type Entry } from './objects';
 
 /** How a VirtualService names the two lanes. */
@@ -51,4 +60,22 @@ export async function bySubset(
       LANES.find((lane) => names[lane] === subset && serviceAt(host, id.namespace) === service),
     subsets: Object.fromEntries(LANES.map((lane) => [lanes[lane], open(names[lane])])),
   };
+}
+
+export function withSubsetPins(
+  before: KubeObject,
+  asked: KubeObject,
+): (KubeObject & { spec: object }) | undefined {
+  if (before.kind !== 'DestinationRule') return undefined;
+  const [old, { spec }] = [destinationRule.parse(before), destinationRule.parse(asked)];
+  const { annotations } = before.metadata;
+  const subsets = spec.subsets.map((subset) => {
+    const selector = old.spec.subsets.find(({ name }) => name === subset.name)?.labels;
+    const isPinned = Object.keys(annotations ?? {}).some((key) =>
+      key.startsWith(`${subset.name}.epoch.`),
+    );
+    const labels = keepPins({ selector, annotations }, subset.labels, subset.name);
+    return isPinned ? { ...subset, labels } : subset;
+  });
+  return { ...asked, spec: { ...spec, subsets } };
 }

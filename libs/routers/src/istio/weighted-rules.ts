@@ -1,5 +1,6 @@
-import { same, type IstioRouter } from '@sluice/domain';
+import { same } from '@sluice/domain';
 import { Unfit } from '../route';
+import type { IstioRouter } from './manifest';
 import type { Rule } from './objects';
 
 export const PROTOCOLS = ['http', 'tls', 'tcp'] as const;

@@ -1,5 +1,6 @@
 import type { Backend, Lane, RolloutId } from '@sluice/domain';
-import type { Ingress, IngressRule } from '@sluice/kubernetes';
+import type { Ingress } from '@sluice/kubernetes';
+import { pathsOf } from '../ingress';
 
 const LONGEST_NAME = 253;
 
@@ -27,15 +28,13 @@ export function canarySpec(main: Ingress, lanes: Readonly<Record<Lane, Backend>>
 
 /** Each host and path, by which nginx pairs a canary, with the upstream that it leads to. */
 export function upstreamsOf(
-  { rules = [], defaultBackend }: Ingress['spec'],
+  spec: Ingress['spec'],
   only?: Backend,
 ): { place: string; upstream: string }[] {
-  const fallback = defaultBackend ? [{ http: { paths: [{ backend: defaultBackend }] } }] : [];
-  return [...rules, ...fallback].flatMap(({ host = '*', http }: IngressRule) =>
-    (http?.paths ?? []).flatMap(({ path = '/', backend: { service } }) => {
-      if (!service || (only && service.name !== only)) return [];
-      const port = service.port?.number ?? service.port?.name;
-      return { place: host + path, upstream: `${service.name}:${port}` };
-    }),
-  );
+  return pathsOf(spec).flatMap(({ host = '*', path: { path = '/', backend } }) => {
+    const { service } = backend;
+    if (!service || (only && service.name !== only)) return [];
+    const port = service.port?.number ?? service.port?.name;
+    return { place: host + path, upstream: `${service.name}:${port}` };
+  });
 }

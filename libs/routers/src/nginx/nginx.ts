@@ -1,8 +1,18 @@
-import { same, type NginxRouter, type Split } from '@sluice/domain';
-import { epochOf, ownedBy, patchAsSeen, replacing, stamp, type Ingress } from '@sluice/kubernetes';
+import { same, type Split } from '@sluice/domain';
+import {
+  epochOf,
+  ownedBy,
+  patchAsSeen,
+  replacing,
+  stamp,
+  whereListed,
+  type Ingress,
+} from '@sluice/kubernetes';
 import { classOf } from '../alb/ingress-class';
+import { INGRESS_PERMISSIONS } from '../ingress';
 import { missing, Unfit, type Adapter, type Context, type Route } from '../route';
 import { canaryName, canarySpec, upstreamsOf } from './canary-ingress';
+import type { NginxRouter } from './manifest';
 
 const CLASS = 'kubernetes.io/ingress.class';
 /** nginx takes any smaller `canary-weight-total` for this. */
@@ -11,7 +21,14 @@ const LEGACY = 'affinity-canary-behavior';
 
 /** ingress-nginx, whose weight is on a second Ingress. The user's own is only read. */
 export const nginx: Adapter<NginxRouter> = {
-  kinds: ['Ingress'],
+  kind: 'nginx',
+  watches: ['Ingress'],
+  permissions: [
+    ...INGRESS_PERMISSIONS,
+    // No call uses this. OwnerReferencesPermissionEnforcement asks it of whoever sets an owner.
+    whereListed('Ingress', ['delete'], "give nginx's canary Ingress an owner"),
+  ],
+  ownsRoute: true,
   async open(router, context) {
     const ingresses = await context.kube.list('Ingress', context.id.namespace);
     const main = ingresses.find(({ metadata }) => metadata.name === router.stableIngress);
@@ -133,7 +150,7 @@ class NginxRoute implements Route {
   private checkUpstreams(ingresses: readonly Ingress[]): void {
     const { id, wiring, lanes } = this.context;
     const own = wiring.routers.flatMap((each) =>
-      each.kind === 'nginx' ? canaryName(id, each.stableIngress) : [],
+      each.kind === nginx.kind ? canaryName(id, (each as NginxRouter).stableIngress) : [],
     );
     const peers = ingresses.filter((each) => classOf(each) === classOf(this.main));
     const born = this.canary?.metadata.creationTimestamp;

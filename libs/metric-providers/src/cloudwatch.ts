@@ -1,17 +1,58 @@
 import type { MetricDataQuery, MetricDataResult, StandardUnit } from '@aws-sdk/client-cloudwatch';
-import { parseDuration, type Providers } from '@sluice/manifest';
-import { RequestFailed } from '../egress';
-import { DEFAULT_LOOK_BACK_MS, type Call, type Sample } from './provider';
+import {
+  exactlyOne,
+  fields,
+  optionalString,
+  parseDuration,
+  text,
+  wholeOrPlaceholder,
+} from '@sluice/manifest-core';
+import { RequestFailed } from '@sluice/util';
+import { z } from 'zod';
+import { DEFAULT_LOOK_BACK_MS, type Call, type MetricProvider, type Sample } from './provider';
+import { checkDuration } from './rules';
 
-type Query = Providers['cloudWatch']['metricDataQueries'][number];
+const metricStat = fields({
+  metric: fields({
+    namespace: optionalString,
+    metricName: text,
+    dimensions: z.array(fields({ name: text, value: text })).optional(),
+  }),
+  period: wholeOrPlaceholder,
+  stat: text,
+  unit: optionalString,
+});
+
+const schema = fields({
+  interval: optionalString,
+  metricDataQueries: z
+    .array(
+      fields({
+        id: text,
+        expression: optionalString,
+        label: optionalString,
+        period: wholeOrPlaceholder.optional(),
+        returnData: z.boolean().optional(),
+        metricStat: metricStat.optional(),
+      }).check(exactlyOne('expression', 'metricStat')),
+    )
+    .min(1, 'needs at least one query'),
+});
+
+type Fields = z.infer<typeof schema>;
+
+export const cloudWatch: MetricProvider<Fields> = {
+  schema,
+  check: ({ interval }, at, report) => checkDuration(interval, [...at, 'interval'], report),
+  sample,
+};
+
+type Query = Fields['metricDataQueries'][number];
 
 const MOST_POINTS = 10_000;
 
 /** A list of AWS's results, with its own capitalised fields. */
-export async function queryCloudWatch(
-  fields: Providers['cloudWatch'],
-  call: Call,
-): Promise<Sample> {
+async function sample(fields: Fields, call: Call): Promise<Sample> {
   const now = call.now();
   const input = {
     StartTime: new Date(now - (parseDuration(fields.interval ?? '') ?? DEFAULT_LOOK_BACK_MS)),

@@ -1,23 +1,7 @@
-import type {
-  CloudWatch,
-  GetMetricDataInput,
-  GetMetricDataOutput,
-} from '@aws-sdk/client-cloudwatch';
-import { RequestFailed, type Request } from '../egress';
-import type { SdkAgents } from '../proxy/agents';
-
-export interface Signer {
-  readonly region?: string | undefined;
-  readonly profile?: string | undefined;
-  readonly roleArn?: string | undefined;
-}
-
-/** What analysis does with Sluice's own AWS identity. Both reject with `RequestFailed`. */
-export interface Aws {
-  getMetricData(input: GetMetricDataInput, signal: AbortSignal): Promise<GetMetricDataOutput>;
-  /** The request's headers, signed for Amazon Managed Service for Prometheus. */
-  sign(request: Request, signer: Signer, signal: AbortSignal): Promise<Request['headers']>;
-}
+import type { CloudWatch } from '@aws-sdk/client-cloudwatch';
+import type { Aws, Signer } from '@sluice/metric-providers';
+import { RequestFailed, type Request } from '@sluice/util';
+import type { SdkAgents } from './proxy/agents';
 
 export interface AwsOptions {
   readonly region?: string | undefined;

@@ -1,5 +1,5 @@
-import type { Path } from '../findings';
-import { isList, isObject } from '../json';
+import { isList, isObject } from './json';
+import type { Path } from './report';
 
 const PLACEHOLDER = /\{\{([^{}]*)\}\}/g;
 

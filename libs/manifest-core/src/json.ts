@@ -12,3 +12,8 @@ export function isList(value: unknown): value is readonly unknown[] {
 export function defined<T extends object>(object: T): T {
   return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
 }
+
+/** Follows keys through nested objects. */
+export function valueAt(value: unknown, keys: readonly string[]): unknown {
+  return keys.reduce((parent, key) => (isObject(parent) ? parent[key] : undefined), value);
+}

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { parseDuration } from '../duration';
-import { LIMITS } from '../limits';
+import { parseDuration } from './duration';
 
 // These schemas check shapes and change nothing, so that what is left of a faulty object can
 // still be put to the rules (see `validate`).
@@ -45,7 +44,6 @@ export function between(min: number, max: number): z.ZodNumber {
 
 export const INT32_MAX = 2 ** 31 - 1;
 export const count = between(0, INT32_MAX);
-export const pods = between(0, LIMITS.replicas);
 export const port = between(1, 65535);
 export const text = z.string().min(1, 'must not be empty');
 
@@ -130,4 +128,11 @@ export const amount = z.custom<number | string>(
   (value) =>
     typeof value === 'string' ? /^\d{1,9}%$/.test(value) : count.safeParse(value).success,
   'must be a whole number of pods, without quotes, or a percentage such as 25%',
+);
+
+export const optionalString = z.string().optional();
+
+export const wholeOrPlaceholder = intOrString(
+  (value) => /^-?\d{1,9}$|\{\{/.test(value),
+  'must be a whole number',
 );

@@ -1,4 +1,4 @@
-import { type Path, quote, type Report } from '../findings';
+import { quote, type Path, type Report } from './report';
 
 export type Named = readonly [path: Path, name: string | undefined];
 

@@ -1,13 +1,51 @@
-import type { Providers } from '@sluice/manifest';
+import {
+  fields,
+  optionalString,
+  text,
+  type Draft,
+  type Path,
+  type Report,
+} from '@sluice/manifest-core';
+import { RequestFailed, type Reply, type Request } from '@sluice/util';
 import { z } from 'zod';
-import { RequestFailed, type Reply, type Request } from '../egress';
-import { readReply, type Call } from './provider';
+import type { Call } from './provider';
+import { readReply } from './replies';
+import { checkUrl } from './rules';
 
-type Access = Pick<Providers['prometheus'], 'headers' | 'insecure' | 'authentication'>;
-type OAuth2 = NonNullable<NonNullable<Access['authentication']>['oauth2']>;
+export const headers = z.array(fields({ key: text, value: z.string() })).optional();
+
+const oauth2 = fields({
+  tokenUrl: text,
+  clientId: text,
+  clientSecret: text,
+  scopes: z.array(text).optional(),
+});
+
+const basicAuth = fields({ username: text, password: z.string() });
+
+const sigv4 = fields({ region: optionalString, profile: optionalString, roleArn: optionalString });
+
+export const authentication = fields({ sigv4, oauth2, basicAuth }).partial();
+export const plainAuthentication = fields({ oauth2, basicAuth }).partial();
+
+interface Access {
+  readonly headers?: z.infer<typeof headers>;
+  readonly insecure?: boolean;
+  readonly authentication?: z.infer<typeof authentication>;
+}
 
 export const FORM = { 'content-type': 'application/x-www-form-urlencoded' };
 const CREDENTIAL = /auth|token|key|secret|pass|cookie|signature/i;
+
+export function checkSignIn(
+  { authentication = {} }: Draft<Access>,
+  at: Path,
+  report: Report,
+): void {
+  const path = [...at, 'authentication'];
+  if (Object.keys(authentication).length > 1) report.error(path, 'takes one way to sign in');
+  checkUrl(authentication.oauth2?.tokenUrl, [...path, 'oauth2', 'tokenUrl'], report);
+}
 
 /** Sends a request with a template's headers and credentials, all of which count as secrets. */
 export async function sendAs(access: Access, plain: Request, call: Call): Promise<Reply> {
@@ -38,8 +76,12 @@ function basic(username: string, password: string, { secrets }: Call): string {
 const token = z.object({ access_token: z.string().min(1) });
 
 /** Client credentials. Providers differ on where they want them, so both places are tried. */
-async function tokenFor(oauth2: OAuth2, { insecure }: Access, call: Call): Promise<string> {
-  const { tokenUrl, clientId, clientSecret, scopes = [] } = oauth2;
+async function tokenFor(
+  client: z.infer<typeof oauth2>,
+  { insecure }: Access,
+  call: Call,
+): Promise<string> {
+  const { tokenUrl, clientId, clientSecret, scopes = [] } = client;
   const ask = (headers: object, fields: object): Promise<Reply> => {
     const scope = scopes.length > 0 && { scope: scopes.join(' ') };
     const body = new URLSearchParams({

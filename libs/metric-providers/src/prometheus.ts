@@ -1,9 +1,38 @@
 import { evaluate, ExprError, parse } from '@sluice/expr';
-import { InvalidAnalysis, parseDuration, type Providers } from '@sluice/manifest';
+import { count, fields, optionalString, parseDuration, text } from '@sluice/manifest-core';
+import { RequestFailed } from '@sluice/util';
 import { z } from 'zod';
-import { RequestFailed } from '../egress';
-import { readReply, type Call, type Sample } from './provider';
-import { FORM, sendAs, urlOf } from './sign-in';
+import { InvalidAnalysis, type Call, type MetricProvider, type Sample } from './provider';
+import { readReply } from './replies';
+import { checkDuration, checkExpression, checkUrl } from './rules';
+import { authentication, checkSignIn, FORM, headers, sendAs, urlOf } from './sign-in';
+
+const schema = fields({
+  address: optionalString,
+  query: text,
+  timeout: count.optional(),
+  insecure: z.boolean().optional(),
+  headers,
+  rangeQuery: fields({ start: text, end: text, step: text }).optional(),
+  authentication: authentication.optional(),
+});
+
+type Fields = z.infer<typeof schema>;
+
+export const prometheus: MetricProvider<Fields> = {
+  schema,
+  check(fields, at, report, explain) {
+    const { address, rangeQuery = {} } = fields;
+    checkSignIn(fields, at, report);
+    checkUrl(address, [...at, 'address'], report);
+    checkDuration(rangeQuery.step, [...at, 'rangeQuery', 'step'], report);
+    for (const end of ['start', 'end'] as const) {
+      checkExpression(rangeQuery[end], [...at, 'rangeQuery', end], report, explain);
+    }
+  },
+  timeoutMs: ({ timeout }) => (timeout || 30) * 1000,
+  sample,
+};
 
 const point = z
   .tuple([z.number(), z.string()])
@@ -29,10 +58,7 @@ const ANNOTATION = /\bPromQL (info|warning): /;
 const refusal = z.object({ error: z.string() }).transform(({ error }) => error);
 
 /** A scalar is a number. A vector, or all the samples of a matrix, is a list of numbers. */
-export async function queryPrometheus(
-  fields: Providers['prometheus'],
-  call: Call,
-): Promise<Sample> {
+async function sample(fields: Fields, call: Call): Promise<Sample> {
   const { query, rangeQuery } = fields;
   const address = fields.address || call.prometheusAddress;
   if (!address) {

@@ -1,33 +1,7 @@
 import type { Value } from '@sluice/expr';
+import { RequestFailed, type Reply } from '@sluice/util';
 import type { z } from 'zod';
-import { RequestFailed, type Reply, type Send } from '../egress';
-import type { Secrets } from '../secrets';
-import type { Aws } from './aws';
 
-/** All that a provider can reach. */
-export interface Outside {
-  readonly send: Send;
-  readonly aws: Aws;
-  /** Only for the times in a query. */
-  now(): number;
-  /** For a template that names none. */
-  readonly prometheusAddress?: string | undefined;
-}
-
-export interface Call extends Outside {
-  readonly secrets: Secrets;
-  /** One for the whole measurement. */
-  readonly signal: AbortSignal;
-}
-
-export interface Sample {
-  /** What conditions see. */
-  readonly result: Value;
-  /** The data in it, if the result has more than that. An empty one, or NaN, passes nothing. */
-  readonly evidence?: Value;
-}
-
-export const DEFAULT_LOOK_BACK_MS = 300_000;
 const DEEPEST_JSON = 64;
 
 /** Undefined if it is not JSON. */

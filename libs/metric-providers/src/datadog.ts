@@ -1,10 +1,48 @@
-import { InvalidAnalysis, parseDuration, type Providers } from '@sluice/manifest';
+import { fields, optionalString, parseDuration, text } from '@sluice/manifest-core';
+import { RequestFailed, type Request } from '@sluice/util';
 import { z } from 'zod';
-import { RequestFailed, type Request } from '../egress';
-import { DEFAULT_LOOK_BACK_MS, readReply, type Call, type Sample } from './provider';
+import {
+  DEFAULT_LOOK_BACK_MS,
+  InvalidAnalysis,
+  type Call,
+  type MetricProvider,
+  type Sample,
+} from './provider';
+import { readReply } from './replies';
+import { checkDuration } from './rules';
 import { urlOf } from './sign-in';
 
-type Fields = Providers['datadog'];
+const schema = fields({
+  apiVersion: z.enum(['v1', 'v2']),
+  interval: z.string(),
+  query: z.string(),
+  queries: z.record(z.string(), text),
+  formula: z.string(),
+  aggregator: z.string(),
+  requestTimeout: z.string(),
+  secretRef: fields({ name: optionalString, namespaced: z.boolean().optional() }),
+}).partial();
+
+type Fields = z.infer<typeof schema>;
+
+export const datadog: MetricProvider<Fields> = {
+  schema,
+  check(datadog, at, report) {
+    const { apiVersion = 'v1', query, queries = {}, formula } = datadog;
+    const { length } = Object.keys(queries);
+    checkDuration(datadog.interval, [...at, 'interval'], report);
+    checkDuration(datadog.requestTimeout, [...at, 'requestTimeout'], report);
+    if (Boolean(query) === length > 0) report.error(at, 'needs query or queries, and not both');
+    else if (length > 0 && apiVersion === 'v1')
+      report.error([...at, 'queries'], 'needs apiVersion v2');
+    else if (length > 1 && !formula)
+      report.error([...at, 'formula'], 'is required with several queries');
+    else if (length === 0 && formula) report.error([...at, 'formula'], 'needs queries');
+  },
+  timeoutMs: ({ requestTimeout = '' }) => parseDuration(requestTimeout),
+  sample,
+};
+
 type Window = { readonly from: number; readonly to: number };
 
 const value = z.number().nullable();
@@ -22,7 +60,7 @@ const refusal = z
   .transform(({ errors }) => errors.join('; '));
 
 /** No data is nil. */
-export async function queryDatadog(fields: Fields, call: Call): Promise<Sample> {
+async function sample(fields: Fields, call: Call): Promise<Sample> {
   const name = fields.secretRef?.name || 'datadog';
   const secret = await call.secrets.entries(name);
   const key = (field: string): string => {

@@ -1,0 +1,3 @@
+export * from './provider';
+export * from './providers';
+export * from './rules';

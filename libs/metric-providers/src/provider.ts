@@ -1,0 +1,64 @@
+import type { GetMetricDataInput, GetMetricDataOutput } from '@aws-sdk/client-cloudwatch';
+import type { Value } from '@sluice/expr';
+import type { Draft, Path, Report } from '@sluice/manifest-core';
+import type { Request, Send } from '@sluice/util';
+import type { z } from 'zod';
+import type { Explain } from './rules';
+
+export interface MetricProvider<Fields = unknown> {
+  /** Any string may hold `{{args.name}}`, so what depends on its text belongs in `check`. */
+  readonly schema: z.ZodType<Fields>;
+  /** Runs on a template, and again once the arguments are in. No message may repeat a value. */
+  check?(fields: Draft<Fields>, at: Path, report: Report, explain: Explain): void;
+  /** For one measurement. With none, or 0, it is 10 seconds. */
+  timeoutMs?(fields: Fields): number | undefined;
+  /** Rejects with `RequestFailed`, `InvalidAnalysis`, `ExprError` or `Unavailable`. A Job has none. */
+  sample?(fields: Fields, call: Call): Promise<Sample>;
+}
+
+/** All that a provider can reach. */
+export interface Outside {
+  readonly send: Send;
+  readonly aws: Aws;
+  /** Only for the times in a query. */
+  now(): number;
+  /** For a template that names none. */
+  readonly prometheusAddress?: string | undefined;
+}
+
+export interface Call extends Outside {
+  readonly secrets: {
+    entries(name: string): Promise<ReadonlyMap<string, string>>;
+    /** Keeps a value out of every message and result, and returns it. */
+    hide(value: string): string;
+  };
+  /** Whether the metric has a success or a failure condition. */
+  readonly hasCondition: boolean;
+  /** One for the whole measurement. */
+  readonly signal: AbortSignal;
+}
+
+export interface Sample {
+  /** What conditions see. */
+  readonly result: Value;
+  /** The data in it, if the result has more than that. An empty one, or NaN, passes nothing. */
+  readonly evidence?: Value;
+}
+
+export const DEFAULT_LOOK_BACK_MS = 300_000;
+
+export interface Signer {
+  readonly region?: string | undefined;
+  readonly profile?: string | undefined;
+  readonly roleArn?: string | undefined;
+}
+
+/** What analysis does with Sluice's own AWS identity. Both reject with `RequestFailed`. */
+export interface Aws {
+  getMetricData(input: GetMetricDataInput, signal: AbortSignal): Promise<GetMetricDataOutput>;
+  /** The request's headers, signed for Amazon Managed Service for Prometheus. */
+  sign(request: Request, signer: Signer, signal: AbortSignal): Promise<Request['headers']>;
+}
+
+/** Its message is a sentence that tells the user what to mend. */
+export class InvalidAnalysis extends Error {}

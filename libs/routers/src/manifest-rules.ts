@@ -1,0 +1,68 @@
+// What the manifests of several routers share.
+import {
+  checkDistinct,
+  lenientList,
+  lenientText,
+  quote,
+  type Named,
+  type Path,
+  type Report,
+} from '@sluice/manifest-core';
+import { z } from 'zod';
+
+export const ONCE = 'list it once';
+
+export function oneOrMany<T>(one: T | undefined, many: readonly T[] = []): readonly T[] {
+  return one ? [one, ...many] : many;
+}
+
+/** A router names its objects in a singular field or in a plural one. */
+export function checkTargets(
+  at: Path,
+  [one, name]: readonly [string, string | undefined],
+  [many, names = []]: readonly [string, readonly (string | undefined)[] | undefined],
+  report: Report,
+): void {
+  if (name && names.length > 0) report.error(at, `takes ${one} or ${many}, not both`);
+  if (!name && names.length === 0) report.error(at, `needs ${one} or ${many}`);
+  const listed = Array.from(names, (each, index): Named => [[...at, many, index], each]);
+  checkDistinct(listed, ONCE, report);
+}
+
+export function checkNamespace(
+  path: Path,
+  what: string,
+  named: string | undefined,
+  own: string | undefined,
+  report: Report,
+): void {
+  if (!named || named === own) return;
+  const refusal = `Sluice does not implement ${what} in another namespace`;
+  if (own) report.error(path, `${refusal}: the Rollout is in ${quote(own)}`);
+  else report.warn(path, `${refusal}, so this Rollout must be applied in ${quote(named)}`);
+}
+
+const backend = z
+  .object({
+    service: z.object({ name: lenientText, port: z.object({ name: lenientText }).optional() }),
+  })
+  .optional()
+  .catch(undefined);
+
+const paths = z.object({ paths: lenientList(z.object({ backend })) }).nullish();
+
+export const ingressSpec = z.object({
+  defaultBackend: backend,
+  rules: lenientList(z.object({ http: paths })),
+});
+
+export function hasBackend(
+  ingress: z.infer<typeof ingressSpec>,
+  name: string,
+  port?: string,
+): boolean {
+  const paths = ingress.rules.flatMap(({ http }) => http?.paths ?? []);
+  return [ingress.defaultBackend, ...paths.map(({ backend }) => backend)].some(
+    (each) => each?.service.name === name && (!port || each.service.port?.name === port),
+  );
+}

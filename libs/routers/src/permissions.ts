@@ -1,0 +1,13 @@
+import { CORE_PERMISSIONS, everywhere, whereListed, type Permission } from '@sluice/kubernetes';
+import { ADAPTERS } from './adapters';
+
+/** All that the server asks of Kubernetes. The Helm chart grants this and no more. */
+export const PERMISSIONS: readonly Permission[] = [
+  ...CORE_PERMISSIONS,
+  ...new Set(ADAPTERS.flatMap(({ permissions }) => permissions)),
+  // Routes that Sluice does not manage can reach a rollout's pods too, whatever its router.
+  everywhere('IngressClass', ['get'], 'tell whether an Ingress is on an ALB'),
+  whereListed('TargetGroupBinding', ['list'], "find a Service's target groups"),
+  whereListed('AutoModeTargetGroupBinding', ['list'], 'find target groups in EKS Auto Mode'),
+  whereListed('GRPCRoute', ['list'], 'tell what else reaches a Service'),
+];

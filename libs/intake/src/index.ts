@@ -1,3 +1,2 @@
 export { ObjectHandover } from './handover';
-export { Intake } from './intake';
 export { Worker } from './worker';

@@ -1,6 +1,6 @@
 // The two clusters that a benchmark can stand on, with a namespace for each rollout.
 import type { KindName, KubeClient, KubeObject, WatchListener } from '@sluice/kubernetes';
-import { closeServer, listenOnLoopback, makeTempFolder, RealCluster } from '@sluice/lab-real';
+import { makeTempFolder, RealCluster, serveOnLoopback } from '@sluice/lab-real';
 import { ApiServer, HttpApi, memoryKube, runControllers } from '@sluice/lab-rehearsal';
 import { entry, wallClock, World, type Account } from '@sluice/lab-world';
 import { writeFileSync } from 'node:fs';
@@ -29,7 +29,7 @@ export async function modelGround(): Promise<Ground> {
   const worlds = new Map<string, World>();
   api.admitPod = (pod) => worlds.get(pod.metadata.namespace ?? '')?.admit(pod) ?? pod;
   const http = new HttpApi(api);
-  const server = `http://127.0.0.1:${await listenOnLoopback(http.server)}`;
+  const { url: server, close } = await serveOnLoopback(http.server);
   const folder = makeTempFolder('sluice-model');
   const kubeconfig = join(folder.path, 'kubeconfig');
   writeFileSync(
@@ -52,7 +52,7 @@ export async function modelGround(): Promise<Ground> {
     },
     async close() {
       worlds.forEach((world) => world.stop());
-      await closeServer(http.server);
+      await close();
       folder.remove();
     },
   };

@@ -5,6 +5,7 @@ import {
   Databases,
   serveElbv2,
   SluiceController,
+  Teardown,
   type ServerSettings,
 } from '@sluice/lab-real';
 import type { Handle } from '@sluice/lab-rehearsal';
@@ -33,27 +34,20 @@ export function tellSoFar(figures: readonly Figure[], { progress }: BenchOptions
 }
 
 /** A cluster, an AWS account, and whatever is started on them. All of it ends together. */
-export class Rig {
+export class Rig extends Teardown {
   readonly account = new Account();
-  private readonly endings: (() => unknown)[] = [];
 
-  private constructor(readonly ground: Ground) {}
+  private constructor(readonly ground: Ground) {
+    super();
+    this.defer(() => ground.close());
+  }
 
   static async on<Result>(
     open: () => Promise<Ground>,
     use: (rig: Rig) => Promise<Result>,
   ): Promise<Result> {
     const rig = new Rig(await open());
-    try {
-      return await use(rig);
-    } finally {
-      for (const end of rig.endings) await end();
-      await rig.ground.close();
-    }
-  }
-
-  defer(end: () => unknown): void {
-    this.endings.unshift(end);
+    return use(rig).finally(rig.close);
   }
 
   /** The built server, with sign-in on, on a Postgres that has its default durability. */
@@ -80,14 +74,17 @@ export class Rig {
     return peer;
   }
 
-  /** Resolves when all of them serve their first image. */
+  /** Resolves when it serves its first image. */
+  async shop(keeper: Keeper, plan: ShopPlan): Promise<Shop> {
+    const world = await this.ground.openWorld(this.account);
+    const shop = new Shop(world, keeper.handleFor(world), plan);
+    await shop.open();
+    return shop;
+  }
+
   async shops(keeper: Keeper, count: number, planOf: (n: number) => ShopPlan): Promise<Shop[]> {
     const shops: Shop[] = [];
-    await inLanes(40, range(count), async (n) => {
-      const world = await this.ground.openWorld(this.account);
-      const shop = (shops[n] = new Shop(world, keeper.handleFor(world), planOf(n)));
-      await shop.open();
-    });
+    await inLanes(40, range(count), async (n) => (shops[n] = await this.shop(keeper, planOf(n))));
     return shops;
   }
 
@@ -149,6 +146,10 @@ export class Installed extends SluiceController implements Keeper {
     // One that is paused is looked at every 15 s.
     const busy = 'SELECT count(*) FROM sluice.streams WHERE due_at < sluice.now_ms() + 5000';
     return until('Sluice rests', async () => (await this.number(busy)) === 0);
+  }
+
+  eventCount(): Promise<number> {
+    return this.number('SELECT count(*) FROM sluice.events');
   }
 
   /** The first column of the first row. */

@@ -12,9 +12,10 @@ export {
   LabProcess,
   listenOnLoopback,
   makeTempFolder,
+  serveOnLoopback,
 } from './cluster/processes';
 export { RealCluster } from './cluster/real-cluster';
-export { openRealStage, openStageOn, type RealStageOptions } from './cluster/real-stage';
+export { openRealStage, openStageOn } from './cluster/real-stage';
 export { serveResourceMetrics } from './cluster/resource-metrics';
 export { openServiceAccount } from './cluster/service-account';
 export { SluiceController } from './cluster/sluice-controller';
@@ -26,6 +27,7 @@ export {
   type ServerSettings,
   SluiceServer,
 } from './cluster/sluice-server';
+export { Teardown } from './cluster/teardown';
 export { startValkey } from './cluster/valkey';
 export { type DemoResult, type Frame, playDemo } from './demo/demo';
 export { type Entry, entryTo } from './demo/entry';

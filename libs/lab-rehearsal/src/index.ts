@@ -35,4 +35,5 @@ export type {
   StageOptions,
   Status,
 } from './scenario/stage';
-export { interleave } from './scenario/transcript';
+export { historyLine, interleave } from './scenario/transcript';
+export { versionWith } from './scenario/versions';

@@ -1,6 +1,5 @@
 // Once the faults have stopped, a rollout must reach the end that was asked for, and stay there.
-import type { RolloutStatus } from '@sluice/domain';
-import type { ModelSluice } from '@sluice/lab-rehearsal';
+import { versionWith, type ModelSluice } from '@sluice/lab-rehearsal';
 import {
   describeShares,
   isJobPod,
@@ -8,7 +7,6 @@ import {
   isTerminating,
   livePods,
   sleep,
-  tagOf,
   trafficOf,
   versionsOf,
   type Clock,
@@ -94,9 +92,4 @@ export async function checkEnd(
     (shares) => shares.size !== 1 || !shares.has(serving ?? ''),
   );
   return astray && wrong(`traffic goes to ${describeShares(astray)}, not only to ${serving}`);
-}
-
-function versionWith(status: RolloutStatus | undefined, role: string): string | undefined {
-  const image = status?.revisions.find((revision) => revision.role === role)?.images[0];
-  return image && tagOf(image);
 }

@@ -1,12 +1,11 @@
-import { buildModel, createObjects, interleave, ModelSluice } from '@sluice/lab-rehearsal';
 import {
-  DEFAULT_SETTINGS,
-  mixedLane,
-  sleep,
-  tagOf,
-  type Judge,
-  type Violation,
-} from '@sluice/lab-world';
+  buildModel,
+  createObjects,
+  interleave,
+  ModelSluice,
+  versionWith,
+} from '@sluice/lab-rehearsal';
+import { DEFAULT_SETTINGS, mixedLane, sleep, type Judge, type Violation } from '@sluice/lab-world';
 import { messageOf } from '@sluice/util';
 import { awaitRest, checkEnd, type Cast, type Finding } from './ending';
 import { FaultyNetwork } from './faulty-network';
@@ -193,9 +192,7 @@ async function recover(cast: Cast, judge: Judge, trial: Trial): Promise<Finding 
 async function expectFallback({ clock, world, sluice }: Cast, judge: Judge): Promise<void> {
   do await sleep(clock, LONGEST_STALL_S * 1000);
   while (!world.settled);
-  const status = await sluice.status();
-  const image = status?.revisions.find(({ role }) => role === 'stable')?.images[0];
-  judge.expectFallback(image && tagOf(image));
+  judge.expectFallback(versionWith(await sluice.status(), 'stable'));
   await sleep(clock, LONGEST_STALL_S * 1000);
   judge.look();
   judge.expectFallback(undefined);

@@ -1,7 +1,7 @@
 import { DataPlane } from '@sluice/lab-real';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { modelGround, realGround } from '../ground';
-import { atMost, cpuMs, figure, inLanes, percentile, timed, type Figure } from '../measure';
+import { atMost, cpuMs, figure, percentile, timed, type Figure } from '../measure';
 import { Rig, scaled, tellSoFar, type BenchOptions, type Keeper } from '../rig';
 import { weights, type Shop, type ShopPlan } from '../shop';
 import { PROBE, timeAbort } from './react';
@@ -158,7 +158,7 @@ export async function fleetModel(options: BenchOptions): Promise<Figure[]> {
       const judges = shops.map((shop) => shop.judge());
       const spent = (): number => cpuMs(sluice.pid) + cpuMs(sluice.postgresPid);
       const before = spent();
-      await inLanes(count, [...shops.entries()], ([n, shop]) => releaseOne(shop, n));
+      await Promise.all(shops.map(releaseOne));
       const [violation] = judges.flatMap(({ violations }) => violations);
       if (violation) throw new Error(violation.message);
       return (spent() - before) / count;

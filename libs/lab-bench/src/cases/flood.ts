@@ -18,8 +18,7 @@ const HEAD_START_MS = 100;
 export function flood(options: BenchOptions): Promise<Figure[]> {
   return Rig.on(modelGround, async (rig) => {
     const sluice = await rig.sluice(SETTINGS);
-    const [shop] = await rig.shops(sluice, 1, () => PROBE);
-    if (!shop) throw new Error('a shop was asked for');
+    const shop = await rig.shop(sluice, PROBE);
     const [url, client, tag] = [
       await sluice.server.url,
       await sluice.client(),

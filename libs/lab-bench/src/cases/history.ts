@@ -13,7 +13,6 @@ import {
 import { Rig, scaled, type BenchOptions, type Installed } from '../rig';
 import { INSTANT, weights } from '../shop';
 
-const EVENTS = 'SELECT count(*) FROM sluice.events';
 const VERSION = 'SELECT version FROM sluice.streams WHERE name = $1';
 
 /** Appends the events of stream $1 from version $2 to $3 to each stream of $4, with images of its own. */
@@ -41,12 +40,11 @@ const SEARCHES: Record<string, AuditFilter> = {
 export function history(options: BenchOptions): Promise<Figure[]> {
   return Rig.on(modelGround, async (rig) => {
     const sluice = await rig.sluice();
-    const [shop] = await rig.shops(sluice, 1, () => ({
+    const shop = await rig.shop(sluice, {
       replicas: 4,
       steps: weights(20, 50),
       world: INSTANT,
-    }));
-    if (!shop) throw new Error('a shop was asked for');
+    });
     const source = `${shop.world.namespace}/shop`;
     const versions = [];
     await shop.release();
@@ -63,7 +61,7 @@ export function history(options: BenchOptions): Promise<Figure[]> {
 
     let copies = 0;
     const searchAt = async (events: number): Promise<number[]> => {
-      for (let have = await sluice.number(EVENTS); have < events;) {
+      for (let have = await sluice.eventCount(); have < events;) {
         const targets = range(Math.min(100, Math.ceil((events - have) / end))).map(
           () => `copy-${++copies}/shop`,
         );
@@ -111,7 +109,7 @@ async function timeSearches(sluice: Installed): Promise<number[]> {
 
 async function timeWholeLog(sluice: Installed): Promise<Figure[]> {
   const client = await sluice.client();
-  const events = await sluice.number(EVENTS);
+  const events = await sluice.eventCount();
   await sluice.number('TRUNCATE sluice.audit');
   const rebuildMs = await timed(() => client.rebuildAudit());
   await sluice.server.stop();

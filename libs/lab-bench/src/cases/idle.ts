@@ -4,8 +4,6 @@ import { atMost, cpuMs, figure, familyMb, timed, type Figure } from '../measure'
 import { Rig, scaled, tellSoFar, type BenchOptions, type Keeper } from '../rig';
 import { INSTANT, type ShopPlan } from '../shop';
 
-const EVENTS = 'SELECT count(*) FROM sluice.events';
-
 /** One in a hundred is on an ALB. More would only make the first releases wait for the AWS budget. */
 const planOf = (n: number): ShopPlan => ({
   replicas: 1,
@@ -38,8 +36,10 @@ export async function idle(options: BenchOptions): Promise<Figure[]> {
     progress('at rest');
 
     const spent = async (): Promise<number[]> => [
-      ...[cpuMs(sluice.pid), cpuMs(sluice.postgresPid), rig.account.calls.length],
-      (rig.ground.writes?.() ?? NaN) + (await sluice.number(EVENTS)),
+      cpuMs(sluice.pid),
+      cpuMs(sluice.postgresPid),
+      rig.account.calls.length,
+      (rig.ground.writes?.() ?? NaN) + (await sluice.eventCount()),
     ];
     const [before, windowMs] = [await spent(), scaled(120_000, options)];
     await sleep(windowMs);

@@ -15,8 +15,7 @@ export const PROBE: ShopPlan = {
 
 export function react(options: BenchOptions): Promise<Figure[]> {
   return Rig.on(realGround, async (rig) => {
-    const [shop] = await rig.shops(await rig.sluice(), 1, () => PROBE);
-    if (!shop) throw new Error('a shop was asked for');
+    const shop = await rig.shop(await rig.sluice(), PROBE);
     const tag = await shop.deploy();
     const samples = [];
     while (samples.length < WARM_UP + scaled(100, options)) {

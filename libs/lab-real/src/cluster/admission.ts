@@ -56,7 +56,9 @@ export async function serveAdmission(
 async function review(message: IncomingMessage, admit: Admit): Promise<object> {
   const { apiVersion, kind, request } = (await json(message)) as Review;
   const { spec } = admit(request.namespace, request.object);
-  const patch = base64(JSON.stringify([{ op: 'replace', path: '/spec', value: spec }]));
+  const patch = Buffer.from(
+    JSON.stringify([{ op: 'replace', path: '/spec', value: spec }]),
+  ).toString('base64');
   const response = { uid: request.uid, allowed: true, patchType: 'JSONPatch', patch };
   return { apiVersion, kind, response };
 }
@@ -64,15 +66,11 @@ async function review(message: IncomingMessage, admit: Admit): Promise<object> {
 function configuration(url: string, cert: string): object {
   const webhook = {
     name: 'pods.lab.example',
-    clientConfig: { url, caBundle: base64(cert) },
+    clientConfig: { url, caBundle: btoa(cert) },
     rules: [{ apiGroups: [''], apiVersions: ['v1'], resources: ['pods'], operations: ['CREATE'] }],
     admissionReviewVersions: ['v1'],
     sideEffects: 'None',
     timeoutSeconds: 30,
   };
   return { metadata: { name: 'lab' }, webhooks: [webhook] };
-}
-
-function base64(text: string): string {
-  return Buffer.from(text).toString('base64');
 }

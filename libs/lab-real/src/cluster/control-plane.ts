@@ -1,3 +1,4 @@
+import { connectKubernetes, type KubeClient } from '@sluice/kubernetes';
 import { generateKeyPairSync, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
@@ -5,17 +6,16 @@ import type { IncomingMessage } from 'node:http';
 import { request } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { connectKubernetes, type KubeClient } from '@sluice/kubernetes';
-import { type BinariesOptions, CONTROL_PLANE, findBinaries } from './binaries';
+import { CONTROL_PLANE, findBinaries, type BinariesOptions } from './binaries';
 import {
   CUSTOM_KINDS,
-  type CustomKind,
-  type Definition,
   definitionOf,
   listPathOf,
   shippedDefinitions,
+  type CustomKind,
+  type Definition,
 } from './crds';
-import { freePort, LabProcess, makeTempFolder } from './processes';
+import { flags, freePort, LabProcess, makeTempFolder } from './processes';
 
 /** A real etcd, API server and controller manager on loopback. Nothing schedules or runs pods. */
 export interface ControlPlane {
@@ -226,11 +226,10 @@ class LocalControlPlane implements ControlPlane {
     await this.kube.delete('ReplicaSet', namespace, name);
   }
 
-  private run(program: Program, flags: Record<string, string | number | boolean>): LabProcess {
-    const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
+  private run(program: Program, args: Parameters<typeof flags>[0]): LabProcess {
     // None of the user's environment, whose proxies or ETCD_ settings would lead off loopback.
     const env = process.arch === 'arm64' ? { ETCD_UNSUPPORTED_ARCH: 'arm64' } : {};
-    const child = new LabProcess(program, this.binaries[program], args, { env });
+    const child = new LabProcess(program, this.binaries[program], flags(args), { env });
     this.running.set(program, child);
     return child;
   }

@@ -4,12 +4,7 @@ import { messageOf } from '@sluice/util';
 import { randomUUID } from 'node:crypto';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { closeServer, listenOnLoopback } from './processes';
-
-export interface Elbv2Endpoint {
-  readonly url: string;
-  close(): Promise<void>;
-}
+import { serveOnLoopback, type Endpoint } from './processes';
 
 const VERSION = '2015-12-01';
 const XMLNS = `http://elasticloadbalancing.amazonaws.com/doc/${VERSION}/`;
@@ -17,12 +12,11 @@ const SERVER_FAULTS = ['HealthUnavailable', 'InternalFailure'];
 const LARGEST_REQUEST = 64 * 1024;
 
 /** Serves `api` in ELBv2's Query protocol, for real AWS clients. Signatures are not checked. */
-export async function serveElbv2(api: Elbv2Api): Promise<Elbv2Endpoint> {
+export function serveElbv2(api: Elbv2Api): Promise<Endpoint> {
   const server = createServer((request, response) => void answer(api, request, response));
   // The client closes an idle connection: if this side did, a request could cross the closing.
   server.keepAliveTimeout = 0;
-  const port = await listenOnLoopback(server);
-  return { url: `http://127.0.0.1:${port}`, close: () => closeServer(server) };
+  return serveOnLoopback(server);
 }
 
 async function answer(

@@ -1,8 +1,7 @@
-import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { connect, createServer, type AddressInfo } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
-import { freePort, LabProcess, makeTempFolder } from './processes';
+import { freePort, LabProcess, listenOnLoopback, makeTempFolder } from './processes';
 
 export interface PgBouncer {
   readonly url: string;
@@ -24,15 +23,19 @@ export async function startPgBouncer(
     client.on('error', () => postgres.destroy()).pipe(postgres);
     postgres.on('error', () => client.destroy()).pipe(client);
   });
-  await once(relay.listen(0, '127.0.0.1'), 'listening');
+  const relayPort = await listenOnLoopback(relay);
   const [folder, port] = [makeTempFolder('sluice-pgbouncer'), await freePort()];
   const file = join(folder.path, 'pgbouncer.ini');
   const lines = [
     '[databases]',
-    `* = host=127.0.0.1 port=${(relay.address() as AddressInfo).port} user=postgres`,
+    `* = host=127.0.0.1 port=${relayPort} user=postgres`,
     '[pgbouncer]',
-    ...['listen_addr = 127.0.0.1', `listen_port = ${port}`, 'unix_socket_dir ='],
-    ...['auth_type = any', 'pool_mode = transaction', ...settings],
+    'listen_addr = 127.0.0.1',
+    `listen_port = ${port}`,
+    'unix_socket_dir =',
+    'auth_type = any',
+    'pool_mode = transaction',
+    ...settings,
   ];
   writeFileSync(file, lines.join('\n'));
   const user = process.getuid?.() === 0 ? ['--user', 'nobody'] : [];

@@ -195,10 +195,25 @@ export async function closeServer(
   await closed;
 }
 
+export interface Endpoint {
+  readonly url: string;
+  close(): Promise<void>;
+}
+
+export async function serveOnLoopback(server: HttpServer): Promise<Endpoint> {
+  const port = await listenOnLoopback(server);
+  return { url: `http://127.0.0.1:${port}`, close: () => closeServer(server) };
+}
+
 /** A loopback port that is free now. Another process may still take it first. */
 export async function freePort(): Promise<number> {
   const server = createServer();
   const port = await listenOnLoopback(server);
   await once(server.close(), 'close');
   return port;
+}
+
+/** Flags in the form `--name=value`. */
+export function flags(values: Readonly<Record<string, string | number | boolean>>): string[] {
+  return Object.entries(values).map(([name, value]) => `--${name}=${value}`);
 }

@@ -16,6 +16,7 @@ import { openServiceAccount } from './service-account';
 import { SluiceController } from './sluice-controller';
 import type { ServerSettings } from './sluice-server';
 import { registerSyncWebhook } from './sync-webhook';
+import { Teardown, type Defer } from './teardown';
 
 export interface RealStageOptions extends StageOptions, BinariesOptions {
   /** Changes to the settings of Sluice's servers. */
@@ -31,22 +32,9 @@ export interface Peers extends Pick<WorldOptions, 'realControllers'> {
   start(world: World, defer: Defer): Promise<Elbv2Api | undefined>;
 }
 
-/** Takes the function that ends something which has just been started. */
-export type Defer = (end: () => unknown) => void;
-
 /** A stage on `cluster`. Several may be open at once: they share nothing but the control plane. */
 export async function openStageOn(cluster: RealCluster, options: RealStageOptions): Promise<Stage> {
-  const endings: (() => unknown)[] = [];
-  const defer: Defer = (end) => void endings.unshift(end);
-  const close = async (): Promise<void> => {
-    const end = endings.shift();
-    if (!end) return;
-    try {
-      await end();
-    } finally {
-      await close();
-    }
-  };
+  const { defer, close } = new Teardown();
   try {
     const world = await cluster.openWorld(undefined, options.peers);
     const dataPlane = new DataPlane(world);

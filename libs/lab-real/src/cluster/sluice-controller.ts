@@ -3,6 +3,7 @@ import type { RolloutId } from '@sluice/domain';
 import { connectKubernetes } from '@sluice/kubernetes';
 import {
   directOffline,
+  historyLine,
   type Controller,
   type DatabaseChange,
   type OfflineOperatorCommand,
@@ -57,9 +58,7 @@ export class SluiceController extends ApiHandle implements Controller {
     const happenings: Happening[] = [];
     try {
       for await (const entry of (await this.client()).history(id ?? this.id)) {
-        const { at, step, compensation, summary } = entry;
-        const line = step ? `${step}${compensation ? ' (compensation)' : ''}: ${summary}` : summary;
-        happenings.push({ at: Date.parse(at), describe: () => line });
+        happenings.push({ at: Date.parse(entry.at), describe: () => historyLine(entry) });
       }
     } catch (error) {
       const why = `no history: ${String(error)}\n${this.server.logTail()}`;

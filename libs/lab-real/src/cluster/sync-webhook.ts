@@ -48,7 +48,7 @@ export async function registerSyncWebhook(
     failurePolicy: 'Ignore',
     sideEffects: 'None',
     admissionReviewVersions: ['v1'],
-    clientConfig: { url, caBundle: Buffer.from(cert).toString('base64') },
+    clientConfig: { url, caBundle: btoa(cert) },
     namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': world.namespace } },
   };
   await plane.call(WEBHOOKS, { metadata: { name: world.namespace }, webhooks: [webhook] });

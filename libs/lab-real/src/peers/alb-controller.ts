@@ -5,13 +5,13 @@ import { ALB_GATEWAY_CONTROLLER, isForAlb, NODE_NAME } from '@sluice/lab-world';
 import { findOnPath } from '../cluster/binaries';
 import type { ControlPlane } from '../cluster/control-plane';
 import { standInDefinition, type Outline } from '../cluster/crds';
-import { LabProcess } from '../cluster/processes';
+import { flags, LabProcess } from '../cluster/processes';
 import { NO_REAL_AWS } from '../cluster/sluice-server';
 import { serveAwsFront } from './aws-front';
 import { GATEWAY_API_KINDS } from './gateway-kinds';
 import { startMoto, type Moto } from './moto';
 import { MotoFollower } from './moto-follower';
-import { answersOk, flags, ingressClassesOf, nextPort, type Peer } from './peer';
+import { answersOk, ingressClassesOf, nextPort, type Peer } from './peer';
 
 const PROGRAMS = ['aws-load-balancer-controller', 'moto_server'] as const;
 const ELBV2 = { group: 'elbv2.k8s.aws', versions: ['v1beta1'] };

@@ -10,10 +10,10 @@ import {
 } from '../cluster/binaries';
 import type { ControlPlane } from '../cluster/control-plane';
 import { standInDefinition } from '../cluster/crds';
-import { LabProcess, makeTempFolder } from '../cluster/processes';
-import type { Defer } from '../cluster/real-stage';
+import { flags, LabProcess, makeTempFolder } from '../cluster/processes';
+import type { Defer } from '../cluster/teardown';
 import { startValkey } from '../cluster/valkey';
-import { answersOk, flags, nextPort } from './peer';
+import { answersOk, nextPort } from './peer';
 
 export const ARGO_CD_NAMESPACE = 'argocd';
 const GROUP = { group: 'argoproj.io', versions: ['v1alpha1'], hasStatusSubresource: false };

@@ -4,8 +4,8 @@ import { Elbv2Error } from '@sluice/routers';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { answerElbv2 } from '../cluster/elbv2-endpoint';
-import { closeServer, listenOnLoopback } from '../cluster/processes';
-import type { Defer } from '../cluster/real-stage';
+import { serveOnLoopback } from '../cluster/processes';
+import type { Defer } from '../cluster/teardown';
 import { changesRules, type MotoFollower } from './moto-follower';
 
 /** Resolves to the URL of an ELBv2 endpoint with the world's lags, throttling and quota. */
@@ -68,7 +68,7 @@ export async function serveAwsFront(
       response.destroy();
     });
   });
-  const port = await listenOnLoopback(server);
-  defer(() => closeServer(server));
-  return `http://127.0.0.1:${port}`;
+  const { url, close } = await serveOnLoopback(server);
+  defer(close);
+  return url;
 }

@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import { stringify } from 'yaml';
 import type { ControlPlane } from '../cluster/control-plane';
 import { makeTempFolder } from '../cluster/processes';
-import type { Defer } from '../cluster/real-stage';
+import type { Defer } from '../cluster/teardown';
 import { ARGO_CD_API, type ArgoCd } from './argo-cd';
 
 const NAME = 'lab';

@@ -19,6 +19,7 @@ import {
   type World,
 } from '@sluice/lab-world';
 import type { ControlPlane } from '../cluster/control-plane';
+import { Teardown } from '../cluster/teardown';
 import { startArgoCd, type ArgoCd } from './argo-cd';
 import { GitApplication } from './git-application';
 import type { PeerStage } from './peer-stage';
@@ -48,12 +49,8 @@ export async function throughArgoCd(
   plane: ControlPlane,
   application: object = {},
 ): Promise<GitOpsStage> {
-  const endings: (() => unknown)[] = [];
-  const defer = (end: () => unknown): void => void endings.unshift(end);
-  const close = async (): Promise<void> => {
-    for (const end of endings.splice(0)) await end();
-    await stage.close();
-  };
+  const { defer, close } = new Teardown();
+  defer(() => stage.close());
   const argoCd = await startArgoCd(plane, defer).catch(async (error: unknown) => {
     await close();
     throw error;

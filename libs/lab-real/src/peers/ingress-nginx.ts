@@ -2,8 +2,8 @@ import type { Ingress } from '@sluice/kubernetes';
 import type { ClusterObject } from '@sluice/lab-rehearsal';
 import { isForAlb } from '@sluice/lab-world';
 import { findOnPath } from '../cluster/binaries';
-import { LabProcess } from '../cluster/processes';
-import { answersOk, flags, ingressClassesOf, nextPort, type Peer } from './peer';
+import { flags, LabProcess } from '../cluster/processes';
+import { answersOk, ingressClassesOf, nextPort, type Peer } from './peer';
 
 const PROGRAM = 'nginx-ingress-controller';
 const OWN = { namespace: 'ingress-nginx', name: 'controller' };

@@ -3,8 +3,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { findOnPath } from '../cluster/binaries';
 import { standInDefinition } from '../cluster/crds';
-import { LabProcess, makeTempFolder } from '../cluster/processes';
-import { answersOk, flags, nextPort, type Peer } from './peer';
+import { flags, LabProcess, makeTempFolder } from '../cluster/processes';
+import { answersOk, nextPort, type Peer } from './peer';
 
 const PROGRAMS = ['pilot-discovery', 'envoy'] as const;
 const [GROUP, NAMESPACE] = ['networking.istio.io', 'istio-system'];

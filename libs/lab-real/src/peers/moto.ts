@@ -1,6 +1,6 @@
 import { LabProcess } from '../cluster/processes';
-import type { Defer } from '../cluster/real-stage';
 import { NO_REAL_AWS } from '../cluster/sluice-server';
+import type { Defer } from '../cluster/teardown';
 import { answersOk, nextPort } from './peer';
 
 export interface Moto {

@@ -5,9 +5,6 @@ import { promisify } from 'node:util';
 /** EndpointSlices refuse loopback addresses, so the pods' range is made local where it can harm nothing. */
 const SET_UP = 'ip link set lo up && ip route add local 198.18.0.0/15 dev lo && exec "$@"';
 
-/** This machine cannot make a network namespace. The message says why. */
-export class NoNamespace extends Error {}
-
 /** The arguments of `unshare` that run a command in a new network namespace, with no link out. */
 export function inNamespace(command: readonly string[]): string[] {
   // Not as root in there, which Postgres would refuse.
@@ -26,8 +23,6 @@ export function inNamespace(command: readonly string[]): string[] {
 export async function assertNamespaces(): Promise<void> {
   await promisify(execFile)('unshare', inNamespace(['true'])).catch((error: unknown) => {
     const cause = messageOf(error).trim().split('\n').at(-1);
-    throw new NoNamespace(
-      `real routers need a network namespace, made with unshare and ip: ${cause}`,
-    );
+    throw new Error(`real routers need a network namespace, made with unshare and ip: ${cause}`);
   });
 }

@@ -2,7 +2,7 @@ import type { Ingress } from '@sluice/kubernetes';
 import type { ClusterObject } from '@sluice/lab-rehearsal';
 import type { Elbv2Api, World } from '@sluice/lab-world';
 import type { ControlPlane } from '../cluster/control-plane';
-import type { Defer } from '../cluster/real-stage';
+import type { Defer } from '../cluster/teardown';
 
 /** A real router, in the place of one stand-in. */
 export interface Peer {
@@ -34,11 +34,6 @@ export interface Running {
   readonly elbv2?: Elbv2Api;
   /** Its last output, for a scenario that it fails to serve. Throws if it has exited. */
   logTail(): string;
-}
-
-/** Flags in the form `--name=value`. */
-export function flags(values: Readonly<Record<string, string | number | boolean>>): string[] {
-  return Object.entries(values).map(([name, value]) => `--${name}=${value}`);
 }
 
 export async function answersOk(url: string): Promise<boolean> {

@@ -28,7 +28,7 @@ export interface Job {
 
 /**
  * Plays one scenario in a network namespace, with a control plane and routers of its own. Rejects
- * with `NoNamespace` or `BinariesUnavailable` if this machine cannot.
+ * if this machine cannot.
  */
 export async function rehearseWithPeers(job: Job, options: BinariesOptions = {}): Promise<Verdict> {
   await assertNamespaces();

@@ -2,9 +2,9 @@ import type { ClusterObject } from '@sluice/lab-rehearsal';
 import { ALB_GATEWAY_CONTROLLER, mergePatch, type GatewaySpec } from '@sluice/lab-world';
 import { findBinaries, TRAEFIK } from '../cluster/binaries';
 import { standInDefinition } from '../cluster/crds';
-import { LabProcess } from '../cluster/processes';
+import { flags, LabProcess } from '../cluster/processes';
 import { GATEWAY_API_KINDS } from './gateway-kinds';
-import { answersOk, flags, nextPort, type Peer } from './peer';
+import { answersOk, nextPort, type Peer } from './peer';
 
 const CONTROLLER = 'traefik.io/gateway-controller';
 
@@ -19,10 +19,8 @@ export const traefik: Peer = {
   serves: isProxyClass,
   find: (onInstall) => findBinaries(TRAEFIK, { onInstall }),
 
-  adapt(object) {
-    if (isProxyClass(object)) return mergePatch(object, { spec: { controllerName: CONTROLLER } });
-    return object;
-  },
+  adapt: (object) =>
+    isProxyClass(object) ? mergePatch(object, { spec: { controllerName: CONTROLLER } }) : object,
 
   async start({ plane, objects, programs, defer }) {
     await plane.define(GATEWAY_API_KINDS.map(standInDefinition));

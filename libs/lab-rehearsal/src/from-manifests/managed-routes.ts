@@ -7,7 +7,7 @@ import type { Shape } from './shapes';
 const WHY = 'which trafficRouting names';
 
 /** A host of its own for each made-up route, so that none hides another. */
-export const hostFor = (name: string): string => `${name}.rehearsal.example`;
+const hostFor = (name: string): string => `${name}.rehearsal.example`;
 
 export function portOf(draft: Draft, service: string): number {
   return draft.get('Service', service)?.spec.ports?.[0]?.port ?? 80;

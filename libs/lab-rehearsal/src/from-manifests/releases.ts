@@ -9,11 +9,9 @@ import {
   trafficOf,
   versionsOf,
 } from '@sluice/lab-world';
-import { firstAmiss } from '../scenario/checks';
+import { firstAmiss, type Amiss } from '../scenario/checks';
 import { POLL_MS, type Player } from '../scenario/player';
 import { isRehearsed, versionName } from './pods';
-
-type Amiss = string | undefined;
 
 /** Long enough for a step's weight to carry requests. Not whole, so that no pause ends just then. */
 const PAUSE_MS = 5500;

@@ -3,7 +3,7 @@ import { isObject } from '@sluice/lab-world';
 import { parseDuration } from '@sluice/manifest';
 import type { Draft } from './draft';
 
-export const LONGEST_WAIT_SECONDS = 30;
+const LONGEST_WAIT_SECONDS = 30;
 
 const ROLLOUT_FIELDS = [
   ['minReadySeconds'],

@@ -25,6 +25,7 @@ import type {
   OfflineOperatorCommand,
   OperatorCommand,
 } from '../scenario/stage';
+import { historyLine } from '../scenario/transcript';
 import { Fleet } from './fleet';
 import { MemoryStore } from './memory-store';
 import { FAULTLESS, type Network } from './network';
@@ -147,13 +148,7 @@ export class ModelSluice implements Controller {
     return this.store.events.map((stored) => {
       const [before, event] = [state, decodeEvent(stored)];
       state = evolve(before, event, stored.at);
-      return {
-        at: stored.at,
-        describe() {
-          const { step, compensation, summary } = describeEvent(event, before);
-          return step ? `${step}${compensation ? ' (compensation)' : ''}: ${summary}` : summary;
-        },
-      };
+      return { at: stored.at, describe: () => historyLine(describeEvent(event, before)) };
     });
   }
 }

@@ -72,9 +72,7 @@ export const openModelStage: OpenStage = async ({ controller, via }) => {
       metrics = answer;
       return METRICS_URL;
     },
-    onIdleWrite: (listener) => {
-      api.onIdleWrite = (kind, name) => listener(kind, name);
-    },
+    onIdleWrite: (listener) => (api.onIdleWrite = listener),
     run: (story) => clock.run(story),
     close: async () => world.stop(),
   };

@@ -73,41 +73,43 @@ export function carriedKube(kube: KubeClient, carry: Carry): Omit<KubeClient, 'w
 }
 
 export function carriedElbv2(aws: Elbv2Client, carry: Carry): Elbv2Client {
-  const read = <T>(verb: string, perform: () => Promise<T>): Promise<T> =>
-    carry({ to: 'aws', verb, writes: false }, perform);
-  return {
-    describeTargetGroups: (input) =>
-      read('DescribeTargetGroups', () => aws.describeTargetGroups(input)),
-    describeListeners: (input) => read('DescribeListeners', () => aws.describeListeners(input)),
-    describeRules: (input) => read('DescribeRules', () => aws.describeRules(input)),
-    describeTargetHealth: (input) =>
-      read('DescribeTargetHealth', () => aws.describeTargetHealth(input)),
-  };
+  return carried(aws, carry, (method) => ({
+    to: 'aws',
+    verb: method.replace('describe', 'Describe'),
+    writes: false,
+  }));
 }
 
 type Store = EventLog & ReconcileSchedule & Documents & SharedCache;
 
+/** What a transcript calls these. Any other method goes by its own name. */
+const STORE_VERBS: Readonly<Record<string, string>> = {
+  readMany: 'read',
+  lastPosition: 'read',
+  reports: 'report',
+  stamps: 'report',
+};
+
 export function carriedStore(store: Store, carry: Carry): Store {
-  const ask = <T>(verb: string, perform: () => Promise<T>): Promise<T> =>
-    carry({ to: 'database', verb, writes: verb === 'append' }, perform);
-  return {
-    read: (stream, after) => ask('read', () => store.read(stream, after)),
-    append: (append) => ask('append', () => store.append(append)),
-    receipt: (scope, key) => ask('receipt', () => store.receipt(scope, key)),
-    feed: (after, limit) => ask('feed', () => store.feed(after, limit)),
-    streams: (prefix) => ask('streams', () => store.streams(prefix)),
-    wake: (streams) => ask('wake', () => store.wake(streams)),
-    due: (limit) => ask('due', () => store.due(limit)),
-    claim: (stream, leaseMs) => ask('claim', () => store.claim(stream, leaseMs)),
-    finish: (lease, pass) => ask('finish', () => store.finish(lease, pass)),
-    readMany: (reads) => ask('read', () => store.readMany(reads)),
-    lastPosition: () => ask('read', () => store.lastPosition()),
-    reports: (streams) => ask('report', () => store.reports(streams)),
-    stamps: () => ask('report', () => store.stamps()),
-    put: (value) => ask('put', () => store.put(value)),
-    get: (id) => ask('get', () => store.get(id)),
-    look: (key) => ask('look', () => store.look(key)),
-    post: (key, seen, value) => ask('post', () => store.post(key, seen, value)),
-    report: (stream) => ask('report', () => store.report(stream)),
-  };
+  return carried(store, carry, (method) => ({
+    to: 'database',
+    verb: STORE_VERBS[method] ?? method,
+    writes: method === 'append',
+  }));
+}
+
+/** `port`, with each call of a method sent through `carry`. All of its methods must be async. */
+function carried<Port extends object>(
+  port: Port,
+  carry: Carry,
+  exchangeOf: (method: string) => Exchange,
+): Port {
+  return new Proxy(port, {
+    get(_port, name: string) {
+      const member: unknown = Reflect.get(port, name);
+      if (typeof member !== 'function') return member;
+      return (...args: unknown[]): Promise<unknown> =>
+        carry(exchangeOf(name), () => member.apply(port, args) as Promise<unknown>);
+    },
+  });
 }

@@ -37,7 +37,7 @@ export interface Sight {
 type Checkers = {
   readonly [Name in keyof Checks]-?: (wanted: NonNullable<Checks[Name]>, sight: Sight) => Amiss;
 };
-type Amiss = string | undefined;
+export type Amiss = string | undefined;
 
 /** Weights that are marked to be told apart are off by less than this many points. */
 const TOLERANCE = 0.5;

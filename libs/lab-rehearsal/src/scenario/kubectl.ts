@@ -11,7 +11,9 @@ import {
 } from './object-status';
 import type { OperatorCommand } from './stage';
 
-type Holder = KubeObject & Partial<Pick<Workload, 'spec'> & Pick<Workload['spec'], 'template'>>;
+/** What a `workloadRef` can name. */
+export type Holder = KubeObject &
+  Partial<Pick<Workload, 'spec'> & Pick<Workload['spec'], 'template'>>;
 
 /** A user at a terminal, with one Rollout. No verb waits for the controller. */
 export class Kubectl {

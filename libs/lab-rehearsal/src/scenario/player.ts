@@ -16,6 +16,7 @@ import type { Checks, Step, VERBS } from './format';
 import type { Scenario } from './load';
 import { ScriptedMetrics } from './metrics';
 import type { Controller, DatabaseChange, Stage, Status } from './stage';
+import { versionWith } from './versions';
 
 export const POLL_MS = 100;
 const DEFAULT_WITHIN_MS = 120_000;
@@ -200,8 +201,7 @@ export class Player implements Sight {
   async askStatus(): Promise<void> {
     this.status = await this.controller.status();
     this.lastKnownStatus = this.status ?? this.lastKnownStatus;
-    const stable = this.status?.revisions.find(({ role }) => role === 'stable')?.images[0];
-    this.judge.expectFallback(stable && !this.owed ? tagOf(stable) : undefined);
+    this.judge.expectFallback(this.owed ? undefined : versionWith(this.status, 'stable'));
   }
 
   private async waitFor(

@@ -1,7 +1,16 @@
+import type { describeEvent } from '@sluice/domain';
 import type { Happening, World } from '@sluice/lab-world';
 
 /** Seconds since `start`, as a transcript and a failure write them. */
 export const secondsSince = (start: number, at: number): string => ((at - start) / 1000).toFixed(3);
+
+export function historyLine({
+  step,
+  compensation,
+  summary,
+}: ReturnType<typeof describeEvent>): string {
+  return step ? `${step}${compensation ? ' (compensation)' : ''}: ${summary}` : summary;
+}
 
 /** The controller's record and the world's changes in one order of time. */
 export function interleave(

@@ -4,8 +4,8 @@ import {
   PostgresEventLog,
   PostgresReconcileSchedule,
   PostgresSharedCache,
-  storeContract,
 } from '@sluice/event-store';
+import { storeContract } from '@sluice/event-store/testing';
 import { makeTempFolder, startPgBouncer } from '@sluice/lab-real';
 import { startLocalPostgres } from '@sluice/local-postgres';
 import { spawnSync } from 'node:child_process';

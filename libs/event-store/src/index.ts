@@ -1,7 +1,6 @@
 export type * from './reconcile-schedule';
 export { appendUnconditionally } from './append-unconditionally';
 export type * from './shared-cache';
-export * from './contract';
 export type * from './cursors';
 export type * from './documents';
 export * from './errors';

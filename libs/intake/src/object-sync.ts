@@ -38,7 +38,7 @@ export interface SyncPorts {
 }
 
 /** One version of an object, and what it says. */
-export interface Sighting {
+export interface ObjectVersion {
   readonly object: RolloutObject;
   readonly reading: ObjectReading;
 }
@@ -56,7 +56,7 @@ export class ObjectSync {
     return this.ports.recovery.catchUp(idOf(object));
   }
 
-  async take({ object, reading }: Sighting, previous?: RolloutObject): Promise<void> {
+  async take({ object, reading }: ObjectVersion, previous?: RolloutObject): Promise<void> {
     const { repository, wake } = this.ports;
     const id = idOf(object);
     const before = await repository.load(id);
@@ -104,7 +104,7 @@ export class ObjectSync {
    * Makes one write, if one is called for, and resolves to the object after it. The write is
    * conditional on the version that has been taken, so it can bury no edit and no patch.
    */
-  async publish({ object, reading }: Sighting): Promise<RolloutObject | undefined> {
+  async publish({ object, reading }: ObjectVersion): Promise<RolloutObject | undefined> {
     const { repository, schedule } = this.ports;
     const id = idOf(object);
     // The report first: it must never be newer than the state that it is read against.

@@ -7,7 +7,7 @@ import { react } from './cases/react';
 import { release } from './cases/release';
 import { soak } from './cases/soak';
 import type { Figure } from './measure';
-import type { BenchOptions } from './rig';
+import type { BenchOptions } from './testbed';
 
 export const BENCHMARKS: ReadonlyMap<string, (options: BenchOptions) => Promise<Figure[]>> =
   new Map(

@@ -47,7 +47,7 @@ export async function medianMs(times: number, work: () => Promise<unknown>): Pro
 export const range = (count: number): number[] => Array.from({ length: count }, (_, n) => n);
 
 /** Calls `work` for each item, `width` at a time. After a failure it begins no more. */
-export async function inLanes<Item>(
+export async function inParallel<Item>(
   width: number,
   items: readonly Item[],
   work: (item: Item) => Promise<unknown>,

@@ -1,4 +1,4 @@
-import { createObjects, type Handle } from '@sluice/lab-rehearsal';
+import { createObjects, type RolloutHandle } from '@sluice/lab-rehearsal';
 import { objectsOf, rolloutOf, type Site } from '@sluice/lab-simulation';
 import {
   Judge,
@@ -45,7 +45,7 @@ export class Shop {
 
   constructor(
     readonly world: World,
-    readonly handle: Handle,
+    readonly handle: RolloutHandle,
     private readonly plan: ShopPlan,
   ) {}
 

@@ -37,5 +37,5 @@ export { GitApplication } from './peers/git-application';
 export { throughArgoCd } from './peers/git-ops-stage';
 export { assertNamespaces, inNamespace } from './peers/namespace';
 export { openPeerStage } from './peers/peer-stage';
-export { castFor } from './peers/peers';
+export { findPeers } from './peers/peers';
 export { rehearseWithPeers } from './peers/rehearse-with-peers';

@@ -26,7 +26,7 @@ export { attempt, rehearse, type Verdict } from './scenario/rehearse';
 export type {
   Controller,
   DatabaseChange,
-  Handle,
+  RolloutHandle,
   MetricService,
   OfflineOperatorCommand,
   OpenStage,

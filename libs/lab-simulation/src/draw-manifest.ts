@@ -1,5 +1,5 @@
 import type { JsonObject } from '@sluice/lab-world';
-import type { Dice } from './dice';
+import type { RandomSource } from './random-source';
 import { TEMPLATES } from './metrics';
 import { hasRoles, role } from './site-objects';
 import { HEADER_ROUTE } from './site-rollout';
@@ -18,109 +18,113 @@ const ROUTERS: readonly (readonly [number, readonly RouterKind[]])[] = [
   [1, ['nginx', 'istio', 'gateway']],
 ];
 
-export function drawSite(dice: Dice): Site {
-  const strategy = dice.weighted<Site['strategy']>([
+export function drawSite(random: RandomSource): Site {
+  const strategy = random.weighted<Site['strategy']>([
     [7, 'routed'],
     [1, 'basic'],
     [2, 'blueGreen'],
   ]);
-  const ingress = (): 'alb' | 'nginx' => dice.pick(['alb', 'alb', 'nginx']);
+  const ingress = (): 'alb' | 'nginx' => random.pick(['alb', 'alb', 'nginx']);
   const common = {
     strategy,
-    ...dice.sometimes(strategy === 'blueGreen' ? 1 : 0.25, { stableIngress: ingress() }),
-    ...dice.sometimes(0.35, { canaryIngress: ingress() }),
-    ...dice.sometimes(0.08, { instanceTargets: true }),
-    ...dice.sometimes(0.08, { workloadRef: dice.pick(['never', 'onsuccess', 'progressively']) }),
-    ...dice.sometimes(0.1, { disruptionBudget: true }),
-    ...dice.sometimes(0.5, { hook: dice.pick(['none', 'no-sleep']) }),
-    ...dice.sometimes(0.3, { noProbe: true }),
-    ...dice.sometimes(0.15, { roleSelectors: true }),
-    ...dice.sometimes(0.2, {
+    ...random.sometimes(strategy === 'blueGreen' ? 1 : 0.25, { stableIngress: ingress() }),
+    ...random.sometimes(0.35, { canaryIngress: ingress() }),
+    ...random.sometimes(0.08, { instanceTargets: true }),
+    ...random.sometimes(0.08, {
+      workloadRef: random.pick(['never', 'onsuccess', 'progressively']),
+    }),
+    ...random.sometimes(0.1, { disruptionBudget: true }),
+    ...random.sometimes(0.5, { hook: random.pick(['none', 'no-sleep']) }),
+    ...random.sometimes(0.3, { noProbe: true }),
+    ...random.sometimes(0.15, { roleSelectors: true }),
+    ...random.sometimes(0.2, {
       unnamed: {
-        ...dice.sometimes(0.5, { selects: 'stable' } as const),
-        ...dice.sometimes(0.4, { ingress: 'nginx' } as const),
+        ...random.sometimes(0.5, { selects: 'stable' } as const),
+        ...random.sometimes(0.4, { ingress: 'nginx' } as const),
       },
     }),
   } as const;
   if (strategy !== 'routed') return common;
-  const routers = dice.weighted(ROUTERS);
+  const routers = random.weighted(ROUTERS);
   const mayPingPong = !routers.includes('nginx') && !routers.includes('istio-subsets');
   // Beside stable and canary Services, only an ALB uses ping and pong.
   const hasBoth = common.stableIngress && common.canaryIngress;
   return {
     ...common,
     routers,
-    ...dice.sometimes(mayPingPong && (!hasBoth || routers.join() === 'alb') ? 0.5 : 0, {
+    ...random.sometimes(mayPingPong && (!hasBoth || routers.join() === 'alb') ? 0.5 : 0, {
       pingPong: true,
     }),
-    ...dice.sometimes(0.12, { secondIngress: true }),
-    ...dice.sometimes(0.15, { stickySeconds: dice.magnitude(1, 120) }),
+    ...random.sometimes(0.12, { secondIngress: true }),
+    ...random.sometimes(0.15, { stickySeconds: random.magnitude(1, 120) }),
   };
 }
 
 /** The fields that a site's Rollout may have, as a merge patch on it. */
-export function drawRollout(dice: Dice, site: Site): JsonObject {
-  const policy = { 'sluice/on-new-revision': dice.pick(['queue', 'queue', 'reject']) };
+export function drawRollout(random: RandomSource, site: Site): JsonObject {
+  const policy = { 'sluice/on-new-revision': random.pick(['queue', 'queue', 'reject']) };
   return {
-    ...dice.sometimes(0.2, { metadata: { annotations: policy } }),
+    ...random.sometimes(0.2, { metadata: { annotations: policy } }),
     spec: {
-      replicas: dice.pick([1, 2, 3, 4, 4, 5, 7]),
-      ...dice.sometimes(0.15, { minReadySeconds: dice.between(1, 10) }),
-      ...dice.sometimes(0.15, { progressDeadlineSeconds: dice.between(20, 120) }),
-      ...dice.sometimes(0.15, { progressDeadlineAbort: true }),
-      ...dice.sometimes(0.2, { revisionHistoryLimit: dice.between(1, 2) }),
-      ...dice.sometimes(0.15, { rollbackWindow: { revisions: dice.between(1, 3) } }),
-      strategy: drawStrategy(dice, site),
+      replicas: random.pick([1, 2, 3, 4, 4, 5, 7]),
+      ...random.sometimes(0.15, { minReadySeconds: random.between(1, 10) }),
+      ...random.sometimes(0.15, { progressDeadlineSeconds: random.between(20, 120) }),
+      ...random.sometimes(0.15, { progressDeadlineAbort: true }),
+      ...random.sometimes(0.2, { revisionHistoryLimit: random.between(1, 2) }),
+      ...random.sometimes(0.15, { rollbackWindow: { revisions: random.between(1, 3) } }),
+      strategy: drawStrategy(random, site),
     },
   };
 }
 
-export function drawStrategy(dice: Dice, site: Site): JsonObject {
+export function drawStrategy(random: RandomSource, site: Site): JsonObject {
   // Roles that a selector goes by are the site's, and no edit takes them away.
   const roles = hasRoles(site) ? 0 : 0.15;
   const antiAffinity = { preferredDuringSchedulingIgnoredDuringExecution: { weight: 1 } };
   const delays = {
-    ...dice.sometimes(0.6, { abortScaleDownDelaySeconds: dice.pick([0, 1, 5, 60]) }),
-    ...dice.sometimes(0.1, { scaleDownDelayRevisionLimit: dice.between(0, 1) }),
-    ...dice.sometimes(0.05, { antiAffinity }),
+    ...random.sometimes(0.6, { abortScaleDownDelaySeconds: random.pick([0, 1, 5, 60]) }),
+    ...random.sometimes(0.1, { scaleDownDelayRevisionLimit: random.between(0, 1) }),
+    ...random.sometimes(0.05, { antiAffinity }),
   };
-  const scaleDownDelay = dice.sometimes(0.7, { scaleDownDelaySeconds: dice.pick([0, 1, 5, 60]) });
+  const scaleDownDelay = random.sometimes(0.7, {
+    scaleDownDelaySeconds: random.pick([0, 1, 5, 60]),
+  });
   if (site.strategy === 'blueGreen') {
     const blueGreen = {
       ...delays,
       ...scaleDownDelay,
-      ...dice.sometimes(0.3, { previewReplicaCount: dice.between(1, 2) }),
-      ...dice.sometimes(0.4, { autoPromotionEnabled: false }),
-      ...dice.sometimes(0.3, { autoPromotionSeconds: dice.between(1, 30) }),
-      ...dice.sometimes(0.2, { prePromotionAnalysis: drawAnalysis(dice) }),
-      ...dice.sometimes(0.2, { postPromotionAnalysis: drawAnalysis(dice) }),
-      ...dice.sometimes(roles, {
+      ...random.sometimes(0.3, { previewReplicaCount: random.between(1, 2) }),
+      ...random.sometimes(0.4, { autoPromotionEnabled: false }),
+      ...random.sometimes(0.3, { autoPromotionSeconds: random.between(1, 30) }),
+      ...random.sometimes(0.2, { prePromotionAnalysis: drawAnalysis(random) }),
+      ...random.sometimes(0.2, { postPromotionAnalysis: drawAnalysis(random) }),
+      ...random.sometimes(roles, {
         activeMetadata: role('active'),
         previewMetadata: role('preview'),
       }),
     };
     return { blueGreen };
   }
-  const threshold = dice.pick([
+  const threshold = random.pick([
     { type: 'Percent', value: 50 },
     { type: 'Pods', value: 1 },
   ]);
   const canary = {
-    steps: drawSteps(dice, site),
-    ...dice.sometimes(0.12, {
-      analysis: { ...drawAnalysis(dice, true), startingStep: dice.between(0, 2) },
+    steps: drawSteps(random, site),
+    ...random.sometimes(0.12, {
+      analysis: { ...drawAnalysis(random, true), startingStep: random.between(0, 2) },
     }),
-    ...dice.sometimes(roles, { stableMetadata: role('stable'), canaryMetadata: role('canary') }),
-    ...dice.sometimes(0.1, { replicaProgressThreshold: threshold }),
-    ...dice.sometimes(0.4, dice.pick(BUDGETS)),
+    ...random.sometimes(roles, { stableMetadata: role('stable'), canaryMetadata: role('canary') }),
+    ...random.sometimes(0.1, { replicaProgressThreshold: threshold }),
+    ...random.sometimes(0.4, random.pick(BUDGETS)),
   };
   if (site.strategy === 'basic') return { canary };
   const finerWeights = site.routers?.every((router) => ['nginx', 'gateway'].includes(router));
   const routed = {
     ...delays,
-    ...(dice.chance(0.35) ? { dynamicStableScale: true } : scaleDownDelay),
-    ...dice.sometimes(0.15, { minPodsPerReplicaSet: 2 }),
-    ...dice.sometimes(finerWeights ? 0.2 : 0, { trafficRouting: { maxTrafficWeight: 1000 } }),
+    ...(random.chance(0.35) ? { dynamicStableScale: true } : scaleDownDelay),
+    ...random.sometimes(0.15, { minPodsPerReplicaSet: 2 }),
+    ...random.sometimes(finerWeights ? 0.2 : 0, { trafficRouting: { maxTrafficWeight: 1000 } }),
   };
   return { canary: { ...canary, ...routed } };
 }
@@ -135,23 +139,23 @@ const BUDGETS: readonly [object, ...object[]] = [
 const match = [{ headerName: 'x-canary', headerValue: { exact: 'yes' } }];
 export const HEADER_STEP = { setHeaderRoute: { name: HEADER_ROUTE, match } };
 
-export function drawSteps(dice: Dice, { strategy, routers = [] }: Site): object[] {
+export function drawSteps(random: RandomSource, { strategy, routers = [] }: Site): object[] {
   const isRouted = Number(strategy === 'routed');
   const hasHeaders = Number(routers.some((router) => router !== 'nginx'));
   const step = (): object =>
-    dice.weighted<object>([
-      [8, { setWeight: dice.pick([0, 1, 10, 25, 33, 50, 75, 90, 100]) }],
+    random.weighted<object>([
+      [8, { setWeight: random.pick([0, 1, 10, 25, 33, 50, 75, 90, 100]) }],
       [3, { pause: {} }],
-      [1.5, { analysis: drawAnalysis(dice) }],
-      [3, { pause: { duration: dice.between(1, 30) } }],
-      [isRouted, { setCanaryScale: dice.pick(CANARY_SCALES) }],
-      [hasHeaders, dice.chance(0.8) ? HEADER_STEP : { setHeaderRoute: { name: HEADER_ROUTE } }],
+      [1.5, { analysis: drawAnalysis(random) }],
+      [3, { pause: { duration: random.between(1, 30) } }],
+      [isRouted, { setCanaryScale: random.pick(CANARY_SCALES) }],
+      [hasHeaders, random.chance(0.8) ? HEADER_STEP : { setHeaderRoute: { name: HEADER_ROUTE } }],
     ]);
-  return Array.from({ length: dice.between(0, 5) }, step);
+  return Array.from({ length: random.between(0, 5) }, step);
 }
 
-function drawAnalysis(dice: Dice, mayBeEndless = false): object {
-  const templateName = dice.weighted(
+function drawAnalysis(random: RandomSource, mayBeEndless = false): object {
+  const templateName = random.weighted(
     TEMPLATES.map((name) => [name !== 'endless' ? 1 : mayBeEndless ? 4 : 0, name]),
   );
   const args = [{ name: 'hash', valueFrom: { podTemplateHashValue: 'Latest' } }];

@@ -1,5 +1,5 @@
 import { mergePatch, RULE_CALLS, type JsonObject, type WorldSettings } from '@sluice/lab-world';
-import { Dice } from './dice';
+import { RandomSource } from './random-source';
 import { drawRollout, drawSite, drawSteps, drawStrategy, HEADER_STEP } from './draw-manifest';
 import { SICK_IMAGE } from './metrics';
 import { rolloutOf, strategyOf } from './site-rollout';
@@ -9,52 +9,58 @@ const LONGEST_RULE_LAG_MS = 20 * 60_000;
 
 export function drawTrial(seed: number): Trial {
   // Without being spread out, up to a quarter of the seeds in a long run would repeat a trial.
-  const dice = new Dice(Math.imul(seed, 0x9e3779b1));
-  const site = drawSite(dice);
+  const random = new RandomSource(Math.imul(seed, 0x9e3779b1));
+  const site = drawSite(random);
   // Each trial has a few kinds of fault at a high rate, since all at once would hide one another.
-  const faults = FAULTS.filter(() => dice.chance(0.25)).map(
-    (fault) => [fault, dice.pick([0.03, 0.1, 0.3])] as const,
+  const faults = FAULTS.filter(() => random.chance(0.25)).map(
+    (fault) => [fault, random.pick([0.03, 0.1, 0.3])] as const,
   );
-  const isMidCanary = site.strategy === 'routed' && dice.chance(0.25);
-  const rollout = drawRollout(dice, site);
+  const isMidCanary = site.strategy === 'routed' && random.chance(0.25);
+  const rollout = drawRollout(random, site);
   const trial = {
     seed,
     site,
-    rollout: isMidCanary ? mergePatch(rollout, withLongPause(dice, site)) : rollout,
-    world: drawWorld(dice),
-    workers: dice.between(1, 3),
+    rollout: isMidCanary ? mergePatch(rollout, withLongPause(random, site)) : rollout,
+    world: drawWorld(random),
+    workers: random.between(1, 3),
     faults: Object.fromEntries(faults),
     script: [],
-    lastImage: dice.chance(0.3),
+    lastImage: random.chance(0.3),
   };
-  const script = isMidCanary ? drawMidCanary(dice, trial) : drawScript(dice, trial);
-  const viaObject = dice.chance(0.15);
-  const losesObject = viaObject && dice.chance(0.5);
-  const moves = losesObject ? withLossOfObject(dice, trial, script) : script;
+  const script = isMidCanary ? drawMidCanary(random, trial) : drawScript(random, trial);
+  const viaObject = random.chance(0.15);
+  const losesObject = viaObject && random.chance(0.5);
+  const moves = losesObject ? withLossOfObject(random, trial, script) : script;
   return {
     ...trial,
-    script: dice.chance(0.3) ? withLossOfDatabase(dice, trial, moves) : moves,
+    script: random.chance(0.3) ? withLossOfDatabase(random, trial, moves) : moves,
     viaObject,
   };
 }
 
 /** An outage with commands in it, a restore, a wipe or a second installation, or two of those. */
-function withLossOfDatabase(dice: Dice, trial: Trial, script: readonly Move[]): Move[] {
-  const after = (): number => dice.magnitude(100, 2 * paceOf(trial));
+function withLossOfDatabase(random: RandomSource, trial: Trial, script: readonly Move[]): Move[] {
+  const after = (): number => random.magnitude(100, 2 * paceOf(trial));
   let moves = [...script];
   const insert = (from: number, ...actions: Action[]): number => {
-    const index = dice.between(from, moves.length);
+    const index = random.between(from, moves.length);
     moves = moves.toSpliced(index, 0, ...actions.map((action) => ({ after: after(), ...action })));
     return index + actions.length;
   };
   const command = (): Action =>
-    dice.pick<Action>([
+    random.pick<Action>([
       { do: 'abort' },
-      { do: 'scale', replicas: dice.between(3, 10) },
+      { do: 'scale', replicas: random.between(3, 10) },
       { do: 'crash' },
     ]);
-  for (let count = dice.between(1, 2); count > 0; count--) {
-    const loss = dice.pick(['outage', 'outage', 'restore', 'wipe', 'secondInstallation'] as const);
+  for (let count = random.between(1, 2); count > 0; count--) {
+    const loss = random.pick([
+      'outage',
+      'outage',
+      'restore',
+      'wipe',
+      'secondInstallation',
+    ] as const);
     if (loss === 'restore') insert(insert(0, { do: 'backup' }), { do: loss });
     else if (loss !== 'outage') insert(0, { do: loss });
     else
@@ -66,27 +72,27 @@ function withLossOfDatabase(dice: Dice, trial: Trial, script: readonly Move[]): 
   return moves;
 }
 
-function drawWorld(dice: Dice): Partial<WorldSettings> {
+function drawWorld(random: RandomSource): Partial<WorldSettings> {
   return {
-    ruleLag: drawRuleLag(dice),
-    ...dice.sometimes(0.5, { podStart: dice.magnitude(100, 90_000) }),
-    ...dice.sometimes(0.5, { listenerSkew: dice.magnitude(10, 60_000) }),
-    ...dice.sometimes(0.5, { targetLag: dice.magnitude(10, 20_000) }),
-    ...dice.sometimes(0.5, { healthCheck: dice.magnitude(100, 30_000) }),
-    ...dice.sometimes(0.5, { weightPropagation: dice.magnitude(10, 15_000) }),
-    ...dice.sometimes(0.5, { targetPropagation: dice.magnitude(10, 15_000) }),
-    ...dice.sometimes(0.3, { requestTime: dice.magnitude(10, 10_000) }),
-    ...dice.sometimes(0.3, { readinessGates: true }),
-    ...dice.sometimes(0.3, { awsCall: dice.magnitude(10, 5000) }),
-    ...dice.sometimes(0.3, { admissionWebhook: false }),
+    ruleLag: drawRuleLag(random),
+    ...random.sometimes(0.5, { podStart: random.magnitude(100, 90_000) }),
+    ...random.sometimes(0.5, { listenerSkew: random.magnitude(10, 60_000) }),
+    ...random.sometimes(0.5, { targetLag: random.magnitude(10, 20_000) }),
+    ...random.sometimes(0.5, { healthCheck: random.magnitude(100, 30_000) }),
+    ...random.sometimes(0.5, { weightPropagation: random.magnitude(10, 15_000) }),
+    ...random.sometimes(0.5, { targetPropagation: random.magnitude(10, 15_000) }),
+    ...random.sometimes(0.3, { requestTime: random.magnitude(10, 10_000) }),
+    ...random.sometimes(0.3, { readinessGates: true }),
+    ...random.sometimes(0.3, { awsCall: random.magnitude(10, 5000) }),
+    ...random.sometimes(0.3, { admissionWebhook: false }),
   };
 }
 
-function drawRuleLag(dice: Dice): number {
-  return dice.weighted([
+function drawRuleLag(random: RandomSource): number {
+  return random.weighted([
     [1, 0],
-    [18, dice.magnitude(100, 70_000)],
-    [1, dice.magnitude(70_000, LONGEST_RULE_LAG_MS)],
+    [18, random.magnitude(100, 70_000)],
+    [1, random.magnitude(70_000, LONGEST_RULE_LAG_MS)],
   ]);
 }
 
@@ -95,73 +101,73 @@ function paceOf({ world: { ruleLag = 0, podStart = 1000 } }: Trial): number {
 }
 
 /** A disowned object may be deleted later, which must not take the API's ReplicaSets with it. */
-function withLossOfObject(dice: Dice, trial: Trial, script: readonly Move[]): Move[] {
-  const after = (): number => dice.magnitude(100, 3 * paceOf(trial));
-  const loss = dice.pick(['disown', 'deleteObject', 'orphan'] as const);
-  const via = dice.pick(['api', 'object'] as const);
+function withLossOfObject(random: RandomSource, trial: Trial, script: readonly Move[]): Move[] {
+  const after = (): number => random.magnitude(100, 3 * paceOf(trial));
+  const loss = random.pick(['disown', 'deleteObject', 'orphan'] as const);
+  const via = random.pick(['api', 'object'] as const);
   const moves: Move[] = [
     { after: after(), do: loss },
     { after: after(), do: 'takeBack', via },
   ];
   if (loss === 'disown' && via === 'api') moves.push({ after: after(), do: 'deleteObject' });
-  return script.toSpliced(dice.between(0, script.length), 0, ...moves);
+  return script.toSpliced(random.between(0, script.length), 0, ...moves);
 }
 
-function drawScript(dice: Dice, trial: Trial): Move[] {
+function drawScript(random: RandomSource, trial: Trial): Move[] {
   const pace = paceOf(trial);
   const script: Move[] = [{ after: 0, do: 'deploy', version: 'v2' }];
   const pouncing = trial.faults.stall || trial.faults.lateWrite ? 0.5 : 0;
-  const actions = actionsFor(dice, trial);
-  for (let count = dice.between(1, 9); count > 0; count--) {
-    const after = dice.chance(0.3) ? dice.magnitude(1, pace) : dice.between(0, pace);
-    const when = dice.chance(pouncing) ? { after: 3 * pace, pounces: true } : { after };
-    script.push({ ...when, ...dice.weighted(actions)() });
+  const actions = actionsFor(random, trial);
+  for (let count = random.between(1, 9); count > 0; count--) {
+    const after = random.chance(0.3) ? random.magnitude(1, pace) : random.between(0, pace);
+    const when = random.chance(pouncing) ? { after: 3 * pace, pounces: true } : { after };
+    script.push({ ...when, ...random.weighted(actions)() });
   }
   return script;
 }
 
 /** Steps that stop with traffic on the canary. A header route may come before the pause, or after it. */
-function withLongPause(dice: Dice, site: Site): JsonObject {
+function withLongPause(random: RandomSource, site: Site): JsonObject {
   const steps: object[] = [
-    { setWeight: dice.pick([25, 50, 75, 100]) },
+    { setWeight: random.pick([25, 50, 75, 100]) },
     { pause: {} },
-    ...drawSteps(dice, site),
+    ...drawSteps(random, site),
   ];
-  if (site.routers?.some((router) => router !== 'nginx') && dice.chance(0.5))
-    steps.splice(dice.between(1, 2), 0, HEADER_STEP);
+  if (site.routers?.some((router) => router !== 'nginx') && random.chance(0.5))
+    steps.splice(random.between(1, 2), 0, HEADER_STEP);
   return { spec: { strategy: { canary: { steps } } } };
 }
 
 /** Moves at random times seldom find a canary that has its traffic, and seldom leave it alone afterwards. */
-function drawMidCanary(dice: Dice, trial: Trial): Move[] {
+function drawMidCanary(random: RandomSource, trial: Trial): Move[] {
   const pace = paceOf(trial);
   const actions = [
-    ...actionsFor(dice, trial),
+    ...actionsFor(random, trial),
     [40, (): Action => ({ do: 'promote' })] as const,
     [40, (): Action => ({ do: 'abort' })] as const,
   ];
-  const moves = Array.from({ length: dice.between(0, 3) }, (): Move => ({
-    after: dice.magnitude(1, pace),
-    ...dice.weighted(actions)(),
+  const moves = Array.from({ length: random.between(0, 3) }, (): Move => ({
+    after: random.magnitude(1, pace),
+    ...random.weighted(actions)(),
   }));
   const isCalm = moves.every((move) => move.do !== 'resync');
   const first: Action =
-    isCalm && dice.chance(0.25)
+    isCalm && random.chance(0.25)
       ? { do: 'breakPods', version: 'v2' }
-      : { do: dice.pick(['promote', 'abort']) };
-  const ruleQuota = dice.pick([2, 3, 100, 100]);
+      : { do: random.pick(['promote', 'abort']) };
+  const ruleQuota = random.pick([2, 3, 100, 100]);
   return [
     { after: 0, do: 'deploy', version: 'v2' },
-    { after: dice.between(0, 4 * pace), do: 'world', change: { ruleQuota } },
+    { after: random.between(0, 4 * pace), do: 'world', change: { ruleQuota } },
     { after: 4 * pace, ...first },
     ...moves,
   ];
 }
 
-function actionsFor(dice: Dice, trial: Trial): (readonly [number, () => Action])[] {
+function actionsFor(random: RandomSource, trial: Trial): (readonly [number, () => Action])[] {
   const { site } = trial;
   let newest = 2;
-  const known = (): string => `v${dice.between(Math.max(1, newest - 2), newest)}`;
+  const known = (): string => `v${random.between(Math.max(1, newest - 2), newest)}`;
   // With no webhook, a sync of the routes is survived only while the stable Service is able to take everything.
   const isDynamic = JSON.stringify(rolloutOf(trial)).includes('dynamicStableScale');
   const hasHeaderRoute = JSON.stringify(trial.rollout).includes('headerName');
@@ -169,8 +175,8 @@ function actionsFor(dice: Dice, trial: Trial): (readonly [number, () => Action])
   const mayResync =
     site.strategy === 'routed' &&
     (trial.world.admissionWebhook !== false || (!site.pingPong && !isDynamic));
-  const [breaks, resyncs] = dice.chance(0.5) ? [3, 0] : [0, mayResync ? 3 : 0];
-  const steps = (): object => ({ canary: { steps: drawSteps(dice, site) } });
+  const [breaks, resyncs] = random.chance(0.5) ? [3, 0] : [0, mayResync ? 3 : 0];
+  const steps = (): object => ({ canary: { steps: drawSteps(random, site) } });
   return [
     [12, () => ({ do: 'deploy', version: `v${++newest}` })],
     [3, () => ({ do: 'deploy', version: known() })],
@@ -184,53 +190,56 @@ function actionsFor(dice: Dice, trial: Trial): (readonly [number, () => Action])
     [3, () => ({ do: 'pause' })],
     [2, () => ({ do: 'resume' })],
     [3, () => ({ do: 'restart' })],
-    [6, () => ({ do: 'scale', replicas: dice.between(1, 8) })],
+    [6, () => ({ do: 'scale', replicas: random.between(1, 8) })],
     [
       site.strategy === 'blueGreen' ? 0 : 2,
       () => ({ do: 'edit', patch: { spec: { strategy: steps() } } }),
     ],
-    [2, () => ({ do: 'edit', patch: { spec: { strategy: drawRewiring(dice, site) } } })],
-    [1, () => ({ do: 'edit', patch: { spec: { paused: dice.chance(0.7) } } })],
-    [3, () => ({ do: dice.pick(['freeze', 'freeze', 'unfreeze', 'override']) })],
+    [2, () => ({ do: 'edit', patch: { spec: { strategy: drawRewiring(random, site) } } })],
+    [1, () => ({ do: 'edit', patch: { spec: { paused: random.chance(0.7) } } })],
+    [3, () => ({ do: random.pick(['freeze', 'freeze', 'unfreeze', 'override']) })],
     [1, () => ({ do: 'remove' })],
     [1, () => ({ do: 'reapply' })],
     [2, () => ({ do: 'crash' })],
-    [3, () => ({ do: 'evict', pod: dice.between(0, 20) })],
-    [3, () => ({ do: 'database', up: dice.chance(0.5) })],
-    [4, () => ({ do: 'world', change: { awsThrottled: dice.chance(0.7) } })],
+    [3, () => ({ do: 'evict', pod: random.between(0, 20) })],
+    [3, () => ({ do: 'database', up: random.chance(0.5) })],
+    [4, () => ({ do: 'world', change: { awsThrottled: random.chance(0.7) } })],
     [
       2,
       () => ({
         do: 'world',
-        change: { throttledCalls: RULE_CALLS.filter(() => dice.chance(0.4)) },
+        change: { throttledCalls: RULE_CALLS.filter(() => random.chance(0.4)) },
       }),
     ],
     [
       hasHeaderRoute ? 8 : 0,
-      () => ({ do: 'world', change: { ruleQuota: dice.pick([2, 3, 100]) } }),
+      () => ({ do: 'world', change: { ruleQuota: random.pick([2, 3, 100]) } }),
     ],
-    [2, () => ({ do: 'world', change: { ruleLag: drawRuleLag(dice) } })],
+    [2, () => ({ do: 'world', change: { ruleLag: drawRuleLag(random) } })],
     [breaks, () => ({ do: 'breakPods', version: known() })],
-    [breaks && 2, () => ({ do: 'stopStarting', version: dice.pick(['v1', 'v1', known()]) })],
+    [breaks && 2, () => ({ do: 'stopStarting', version: random.pick(['v1', 'v1', known()]) })],
     [resyncs, () => ({ do: 'resync' })],
   ];
 }
 
 /** An edit of the routing that leaves every route of the site managed or harmless. */
-function drawRewiring(dice: Dice, site: Site): object {
+function drawRewiring(random: RandomSource, site: Site): object {
   if (site.strategy === 'routed') {
-    const stickinessConfig = { enabled: dice.chance(0.5), durationSeconds: dice.between(1, 30) };
-    const managedRoutes = [{ name: 'by-header' }, { name: `other-${dice.between(1, 2)}` }];
+    const stickinessConfig = {
+      enabled: random.chance(0.5),
+      durationSeconds: random.between(1, 30),
+    };
+    const managedRoutes = [{ name: 'by-header' }, { name: `other-${random.between(1, 2)}` }];
     const trafficRouting = site.routers?.includes('alb')
       ? { alb: { stickinessConfig } }
       : { managedRoutes };
     return { canary: { trafficRouting } };
   }
-  if (!site.stableIngress) return { canary: { stableService: dice.pick(['shop-stable', null]) } };
-  const other: Site = { ...site, strategy: dice.pick(['basic', 'blueGreen']) };
+  if (!site.stableIngress) return { canary: { stableService: random.pick(['shop-stable', null]) } };
+  const other: Site = { ...site, strategy: random.pick(['basic', 'blueGreen']) };
   return {
     canary: null,
     blueGreen: null,
-    ...mergePatch(strategyOf(other), drawStrategy(dice, other)),
+    ...mergePatch(strategyOf(other), drawStrategy(random, other)),
   };
 }

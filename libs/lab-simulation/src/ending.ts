@@ -15,7 +15,7 @@ import {
 import type { FaultyNetwork } from './faulty-network';
 import type { Operator } from './operator';
 
-export interface Cast {
+export interface TrialContext {
   readonly clock: Clock;
   readonly world: World;
   readonly sluice: ModelSluice;
@@ -32,8 +32,8 @@ const PATIENCE_MS = 6 * 3_600_000;
 const PATIENCE_WRITES = 2000;
 
 /** Promotes each pause, until nothing has been written for a long time. */
-export async function awaitRest(cast: Cast): Promise<Finding | undefined> {
-  const { clock, world, network, operator } = cast;
+export async function awaitRest(context: TrialContext): Promise<Finding | undefined> {
+  const { clock, world, network, operator } = context;
   const start = clock.now();
   const mostWrites = network.writes + PATIENCE_WRITES;
   for (
@@ -51,7 +51,7 @@ export async function awaitRest(cast: Cast): Promise<Finding | undefined> {
 }
 
 export async function checkEnd(
-  { world, sluice, operator }: Cast,
+  { world, sluice, operator }: TrialContext,
   unfit: string | undefined,
 ): Promise<Finding | undefined> {
   const status = await sluice.status();

@@ -3,7 +3,7 @@ import { KubeError } from '@sluice/kubernetes';
 import { JOB_DELAY_MS, type Exchange, type Killable, type Network } from '@sluice/lab-rehearsal';
 import { entry, sleep, type Clock, type World } from '@sluice/lab-world';
 import { Elbv2Error } from '@sluice/routers';
-import { Dice } from './dice';
+import { RandomSource } from './random-source';
 import type { Fault, Trial } from './trial';
 
 /** A pass reads many times for each write, and could never end if reads failed as often. */
@@ -28,7 +28,7 @@ export class FaultyNetwork implements Network {
   lastWrite = { at: -Infinity, what: '' };
   onRestless: (message: string) => void = () => undefined;
   private onHeldWrite: () => void = () => undefined;
-  private readonly dice: Dice;
+  private readonly random: RandomSource;
   private readonly skews = new Map<Killable, number>();
 
   constructor(
@@ -36,7 +36,7 @@ export class FaultyNetwork implements Network {
     private readonly clock: Clock,
     private readonly world: Pick<World, 'note'>,
   ) {
-    this.dice = new Dice(~trial.seed);
+    this.random = new RandomSource(~trial.seed);
   }
 
   carry<T>(worker: Killable, exchange: Exchange, perform: () => Promise<T>): Promise<T> {
@@ -61,24 +61,24 @@ export class FaultyNetwork implements Network {
 
   jobDelays(): readonly number[] {
     if (!this.strikes('badJob')) return [JOB_DELAY_MS];
-    const late = this.dice.magnitude(10, 60_000);
-    return this.dice.pick<number[]>([[], [late], [JOB_DELAY_MS, JOB_DELAY_MS, late]]);
+    const late = this.random.magnitude(10, 60_000);
+    return this.random.pick<number[]>([[], [late], [JOB_DELAY_MS, JOB_DELAY_MS, late]]);
   }
 
   watchDelay(): number | undefined {
     if (!this.strikes('badWatch')) return 0;
-    return this.dice.pick([undefined, this.dice.magnitude(10, 60_000)]);
+    return this.random.pick([undefined, this.random.magnitude(10, 60_000)]);
   }
 
   metricTrouble(): 'slow' | 'down' | 'NaN' | undefined {
-    return this.strikes('badMetric') ? this.dice.pick(['slow', 'down', 'NaN']) : undefined;
+    return this.strikes('badMetric') ? this.random.pick(['slow', 'down', 'NaN']) : undefined;
   }
 
   skew(worker: Killable): number {
     if (!this.active || !this.trial.faults.skew) return 0;
     return entry(this.skews, worker, () => {
       this.injected++;
-      return this.dice.between(-LONGEST_SKEW_MS, LONGEST_SKEW_MS);
+      return this.random.between(-LONGEST_SKEW_MS, LONGEST_SKEW_MS);
     });
   }
 
@@ -98,9 +98,9 @@ export class FaultyNetwork implements Network {
     const interruption = async (when: 'before it' | 'after it'): Promise<void> => {
       const heldUp = Number(writes && when === 'before it');
       this.lateWrites += heldUp;
-      if (this.strikes('latency')) await sleep(this.clock, this.dice.magnitude(1, 1000));
+      if (this.strikes('latency')) await sleep(this.clock, this.random.magnitude(1, 1000));
       if (happens('stall', `it stalls ${when}`))
-        await sleep(this.clock, this.dice.magnitude(...STALL_MS));
+        await sleep(this.clock, this.random.magnitude(...STALL_MS));
       this.lateWrites -= heldUp;
       if (!writes || !happens('kill', `it is killed ${when}`)) return;
       worker.kill();
@@ -122,7 +122,7 @@ export class FaultyNetwork implements Network {
 
   private async landLater(perform: () => Promise<unknown>): Promise<void> {
     this.lateWrites++;
-    await sleep(this.clock, this.dice.between(TIMEOUT_MS, 6 * TIMEOUT_MS));
+    await sleep(this.clock, this.random.between(TIMEOUT_MS, 6 * TIMEOUT_MS));
     await perform().catch(() => undefined);
     this.lateWrites--;
   }
@@ -130,13 +130,13 @@ export class FaultyNetwork implements Network {
   private refusal({ to, writes }: Exchange): Error {
     if (to === 'aws') return new Elbv2Error('Throttling', 'Rate exceeded');
     if (to === 'database') return new LogUnavailable('the database refused the connection');
-    const status = this.dice.pick([writes ? 409 : 410, 429, 500, 503]);
+    const status = this.random.pick([writes ? 409 : 410, 429, 500, 503]);
     return new KubeError(status, `the API server answered ${status}`);
   }
 
   private strikes(fault: Fault, rarity = 1): boolean {
     const rate = this.trial.faults[fault];
-    if (!this.active || !rate || !this.dice.chance(rate / rarity)) return false;
+    if (!this.active || !rate || !this.random.chance(rate / rarity)) return false;
     this.injected++;
     return true;
   }

@@ -7,7 +7,7 @@ import {
 } from '@sluice/lab-rehearsal';
 import { DEFAULT_SETTINGS, mixedLane, sleep, type Judge, type Violation } from '@sluice/lab-world';
 import { messageOf } from '@sluice/util';
-import { awaitRest, checkEnd, type Cast, type Finding } from './ending';
+import { awaitRest, checkEnd, type TrialContext, type Finding } from './ending';
 import { FaultyNetwork } from './faulty-network';
 import { analysisObjects, checkAnalyses, metricService, SICK_IMAGE } from './metrics';
 import { Operator } from './operator';
@@ -50,7 +50,7 @@ export async function runTrial(trial: Trial): Promise<Result> {
     rolloutOf(trial),
     new Ownership(world, trial.viaObject ?? false),
   );
-  const cast = { clock, world, sluice, network, operator };
+  const context = { clock, world, sluice, network, operator };
   sluice.fleet.onError = (error) => judge.report('halted', messageOf(error));
   network.onRestless = (message) => judge.report('restless', message);
   sluice.fleet.metrics = metricService(sluice, clock, network);
@@ -62,7 +62,7 @@ export async function runTrial(trial: Trial): Promise<Result> {
     // Unless it takes over from a Deployment, the first release is not judged, and may be quick.
     world.configure({ ...trial.world, ...(!trial.site.workloadRef && QUICK), ruleLag: 0, images });
     await createObjects(world, objects);
-    const failure = await setUp(cast, judge);
+    const failure = await setUp(context, judge);
     if (failure) return failure;
     start = clock.now();
     if (keepsLanesPure(trial)) {
@@ -72,8 +72,8 @@ export async function runTrial(trial: Trial): Promise<Result> {
       world.mirror.on('Service', look);
       world.mirror.on('DestinationRule', look);
     }
-    await suffer(cast, trial);
-    const finding = await recover(cast, judge, trial);
+    await runWithFaults(context, trial);
+    const finding = await recover(context, judge, trial);
     return finding ?? (judge.isOutage ? ['wrong end', 'it never serves again'] : undefined);
   }
 
@@ -105,7 +105,7 @@ export async function runTrial(trial: Trial): Promise<Result> {
 
 /** A Deployment that serves before the Rollout comes is judged through the take-over. */
 async function setUp(
-  { clock, world, sluice, operator }: Cast,
+  { clock, world, sluice, operator }: TrialContext,
   judge: Judge,
 ): Promise<Finding | undefined> {
   const deadline = clock.now() + SET_UP_WITHIN_MS;
@@ -130,7 +130,10 @@ async function setUp(
   return undefined;
 }
 
-async function suffer({ clock, world, network, operator }: Cast, trial: Trial): Promise<void> {
+async function runWithFaults(
+  { clock, world, network, operator }: TrialContext,
+  trial: Trial,
+): Promise<void> {
   world.configure({ ...DEFAULT_SETTINGS, ...trial.world });
   network.active = true;
   operator.reviewDemand();
@@ -143,8 +146,12 @@ async function suffer({ clock, world, network, operator }: Cast, trial: Trial): 
   network.active = false;
 }
 
-async function recover(cast: Cast, judge: Judge, trial: Trial): Promise<Finding | undefined> {
-  const { clock, world, operator } = cast;
+async function recover(
+  context: TrialContext,
+  judge: Judge,
+  trial: Trial,
+): Promise<Finding | undefined> {
+  const { clock, world, operator } = context;
   const { ruleQuota } = DEFAULT_SETTINGS;
   const ruleLag = Math.min(world.settings.ruleLag, DEFAULT_SETTINGS.ruleLag);
   await operator.make({
@@ -165,7 +172,7 @@ async function recover(cast: Cast, judge: Judge, trial: Trial): Promise<Finding 
       (move.do === 'deploy' && move.version === BAD_IMAGE),
   );
   if (world.kubelet.brokenVersions.size > 0 && trial.seed % 2 === 0)
-    await expectFallback(cast, judge);
+    await expectFallback(context, judge);
   if (needsFix || trial.lastImage) {
     // No policy or deadline may stand in the way of the last image, so that it has to get through.
     const metadata = { annotations: { 'sluice/on-new-revision': null } };
@@ -182,14 +189,14 @@ async function recover(cast: Cast, judge: Judge, trial: Trial): Promise<Finding 
   }
   const unfit = mustHeedAnalysis(trial) ? SICK_IMAGE : undefined;
   return (
-    (await awaitRest(cast)) ??
-    (await checkEnd(cast, unfit)) ??
-    checkAnalyses(world, cast.sluice.store.events)
+    (await awaitRest(context)) ??
+    (await checkEnd(context, unfit)) ??
+    checkAnalyses(world, context.sluice.store.events)
   );
 }
 
 /** With no fix in sight, a dead canary's requests must go back to the stable revision. */
-async function expectFallback({ clock, world, sluice }: Cast, judge: Judge): Promise<void> {
+async function expectFallback({ clock, world, sluice }: TrialContext, judge: Judge): Promise<void> {
   do await sleep(clock, LONGEST_STALL_S * 1000);
   while (!world.settled);
   judge.expectFallback(versionWith(await sluice.status(), 'stable'));

@@ -4,7 +4,7 @@ import { runTrial } from './run-trial';
 import { shrink } from './shrink';
 import type { Trial } from './trial';
 
-export interface Tally {
+export interface SimulationTotals {
   seeds: number;
   simulatedMs: number;
   faults: number;
@@ -19,22 +19,22 @@ export interface SimulationOptions {
   print(...lines: string[]): void;
 }
 
-export async function simulate(options: SimulationOptions): Promise<Tally> {
+export async function simulate(options: SimulationOptions): Promise<SimulationTotals> {
   const { seeds, firstSeed, keepGoing, print } = options;
-  const tally = { seeds: 0, simulatedMs: 0, faults: 0, violations: 0 };
+  const totals = { seeds: 0, simulatedMs: 0, faults: 0, violations: 0 };
   for (let seed = firstSeed; seed < firstSeed + seeds; seed++) {
     const trial = drawTrial(seed);
     const { violation, simulatedMs, faults } = await runTrial(trial);
-    tally.seeds++;
-    tally.simulatedMs += simulatedMs;
-    tally.faults += faults;
+    totals.seeds++;
+    totals.simulatedMs += simulatedMs;
+    totals.faults += faults;
     if (!violation) continue;
-    tally.violations++;
+    totals.violations++;
     if (!keepGoing) print(...(await explain(await shrink(trial, violation.kind))));
     print(`seed ${seed} fails (${violation.kind}): ${violation.message}`);
     if (!keepGoing) break;
   }
-  return tally;
+  return totals;
 }
 
 async function explain(trial: Trial): Promise<string[]> {

@@ -34,7 +34,7 @@ export {
   totalWeight,
 } from './stand-ins/router';
 export { DEFAULT_SETTINGS, RULE_CALLS, type WorldSettings } from './stand-ins/settings';
-export { type Happening, World, type WorldOptions } from './stand-ins/world';
+export { type TranscriptEntry, World, type WorldOptions } from './stand-ins/world';
 export {
   batched,
   type Cancel,

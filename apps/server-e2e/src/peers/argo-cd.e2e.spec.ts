@@ -1,6 +1,6 @@
 import {
   ARGO_CD_NAMESPACE,
-  castFor,
+  findPeers,
   findArgoCd,
   findOnPath,
   GitApplication,
@@ -84,11 +84,11 @@ describe.runIf(isInOwnNamespace)('Argo CD', () => {
     'with %s settings applies an edit of a route in mid-release',
     async (settings) => {
       const cluster = await startCluster();
-      const { cast } = await castFor(release.objects);
+      const { installed } = await findPeers(release.objects);
       let stage;
       const open = async (options) =>
         (stage = await throughArgoCd(
-          await openPeerStage(cluster, cast, release.objects, options),
+          await openPeerStage(cluster, installed, release.objects, options),
           cluster.plane,
           SETTINGS[settings],
         ));

@@ -9,7 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import pg from 'pg';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from 'vitest';
-import { storeContract } from '../contract';
+import { storeContract } from '../testing/contract';
 import { CorruptStream, DuplicateReceipt, LogUnavailable, VersionConflict } from '../errors';
 import { Database } from './database';
 import { SchemaTooNew } from './migrate';

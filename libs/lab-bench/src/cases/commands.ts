@@ -3,18 +3,18 @@ import { Agent, request, type IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { modelGround } from '../ground';
+import { modelCluster } from '../bench-cluster';
 import { atLeast, atMost, figure, percentile, range, timed, type Figure } from '../measure';
-import { Rig, scaled, type BenchOptions } from '../rig';
+import { Testbed, scaled, type BenchOptions } from '../testbed';
 import { INSTANT } from '../shop';
 
 const CALLERS = 64;
 
 /** Commands go to a server in the api role alone, with an API token. Each appends an event. */
 export function commands(options: BenchOptions): Promise<Figure[]> {
-  return Rig.on(modelGround, async (rig) => {
-    const sluice = await rig.sluice();
-    const shops = await rig.shops(sluice, CALLERS, () => ({
+  return Testbed.on(modelCluster, async (testbed) => {
+    const sluice = await testbed.sluice();
+    const shops = await testbed.shops(sluice, CALLERS, () => ({
       replicas: 1,
       steps: [],
       world: INSTANT,
@@ -25,7 +25,7 @@ export function commands(options: BenchOptions): Promise<Figure[]> {
     const url = await sluice.startServer({ SLUICE_ROLES: 'api' }).url;
 
     const agent = new Agent({ keepAlive: true });
-    rig.defer(() => agent.destroy());
+    testbed.defer(() => agent.destroy());
     const headers = { authorization: `Bearer ${secret}`, 'content-type': 'application/json' };
     const sent = shops.map(() => 1);
     const command = async (caller: number): Promise<void> => {

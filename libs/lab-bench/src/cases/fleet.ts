@@ -1,8 +1,14 @@
 import { DataPlane } from '@sluice/lab-real';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { modelGround, realGround } from '../ground';
+import { modelCluster, realCluster } from '../bench-cluster';
 import { atMost, cpuMs, figure, percentile, timed, type Figure } from '../measure';
-import { Rig, scaled, tellSoFar, type BenchOptions, type Keeper } from '../rig';
+import {
+  Testbed,
+  scaled,
+  printSoFar,
+  type BenchOptions,
+  type ControllerUnderTest,
+} from '../testbed';
 import { weights, type Shop, type ShopPlan } from '../shop';
 import { PROBE, timeAbort } from './react';
 
@@ -23,17 +29,17 @@ async function releaseOne(shop: Shop, n: number): Promise<void> {
 export async function fleet(options: BenchOptions): Promise<Figure[]> {
   const { controller } = options;
   const count = scaled(200, options);
-  const { run, aborts } = await Rig.on(realGround, async (rig) => {
-    const sluice = await rig.sluice();
+  const { run, aborts } = await Testbed.on(realCluster, async (testbed) => {
+    const sluice = await testbed.sluice();
     const [, doomed] = [1, 2].map(() => sluice.startServer({ SLUICE_ROLES: 'worker' }));
-    const probes = await rig.shops(sluice, scaled(20, options), (n) => ({
+    const probes = await testbed.shops(sluice, scaled(20, options), (n) => ({
       ...PROBE,
       alb: `probe-${n}`,
     }));
     const tags = await Promise.all(probes.map((probe) => probe.deploy()));
     await Promise.all(probes.map((probe) => probe.is('Paused')));
     const samples: number[] = [];
-    const meddle = async (): Promise<void> => {
+    const disturb = async (): Promise<void> => {
       const loss = sleep(scaled(WORKER_LOST_AT_MS, options)).then(() => doomed?.stop('SIGKILL'));
       for (const [n, probe] of probes.entries()) {
         await sleep(scaled(BETWEEN_ABORTS_MS, options));
@@ -42,7 +48,7 @@ export async function fleet(options: BenchOptions): Promise<Figure[]> {
       await loss;
       options.progress(`aborts took ${samples.map(Math.round).join(', ')} ms`);
     };
-    return { run: await runFleet(rig, sluice, count, options, meddle), aborts: samples };
+    return { run: await runFleet(testbed, sluice, count, options, disturb), aborts: samples };
   });
   const figures = [
     figure(`${count} releases`, run.ms / 1000, 's'),
@@ -54,10 +60,10 @@ export async function fleet(options: BenchOptions): Promise<Figure[]> {
     atMost(1000, `slowest of ${aborts.length} aborts`, percentile(aborts, 100), 'ms'),
   ];
   if (!controller) return figures;
-  tellSoFar(figures, options);
+  printSoFar(figures, options);
   const patienceMs = scaled(PEER_PATIENCE_MS, options);
-  const peer = await Rig.on(realGround, async (rig) =>
-    runFleet(rig, await rig.peer(controller), count, options, undefined, patienceMs),
+  const peer = await Testbed.on(realCluster, async (testbed) =>
+    runFleet(testbed, await testbed.peer(controller), count, options, undefined, patienceMs),
   );
   if (peer.moved === 0) throw new Error('the peer moved no traffic, so it cannot be compared');
   return [
@@ -87,11 +93,11 @@ type Run = Record<
 const callsForEach = ({ calls, moved }: Run): number => calls / moved;
 
 async function runFleet(
-  rig: Rig,
-  keeper: Keeper,
+  testbed: Testbed,
+  underTest: ControllerUnderTest,
   count: number,
   { progress }: BenchOptions,
-  meddle?: () => Promise<void>,
+  disturb?: () => Promise<void>,
   patienceMs?: number,
 ): Promise<Run> {
   const planOf = (n: number): ShopPlan => ({
@@ -101,25 +107,25 @@ async function runFleet(
     settleMs: 5000,
     world: { rate: 1 },
   });
-  const shops = await rig.shops(keeper, count, planOf);
+  const shops = await testbed.shops(underTest, count, planOf);
   await sleep(10_000);
   progress(`${count} rollouts serve`);
   const judges = shops.map((shop) => {
     const [judge, dataPlane] = [shop.judge(), new DataPlane(shop.world)];
-    rig.defer(() => dataPlane.close());
+    testbed.defer(() => dataPlane.close());
     judge.load.start((call) => dataPlane.send(call));
     return judge;
   });
-  const { account } = rig;
+  const { account } = testbed;
   const [callsBefore, throttledBefore] = [account.calls.length, account.throttled];
   let finished = 0;
   const all = shops.map((shop, n) => releaseOne(shop, n).then(() => finished++));
   const patience = patienceMs ? [sleep(patienceMs, undefined, { ref: false })] : [];
-  const [ms, meddledMs] = await Promise.all([
+  const [ms, disturbedMs] = await Promise.all([
     timed(() => Promise.race([Promise.all(all), ...patience])),
-    meddle ? timed(meddle) : 0,
+    disturb ? timed(disturb) : 0,
   ]);
-  if (meddledMs > ms) throw new Error('the releases ended before the last abort or the kill');
+  if (disturbedMs > ms) throw new Error('the releases ended before the last abort or the kill');
   await Promise.all(judges.map(({ load }) => load.stop()));
   const calls = account.calls.slice(callsBefore);
   const sum = (field: 'requests' | 'dropped'): number =>
@@ -150,9 +156,9 @@ function busiestSecond(times: readonly number[]): number {
 /** Behind nginx, since on ALBs the AWS budget would set the pace. Cost is processor time. */
 export async function fleetModel(options: BenchOptions): Promise<Figure[]> {
   const costAt = (count: number): Promise<number> =>
-    Rig.on(modelGround, async (rig) => {
-      const sluice = await rig.sluice();
-      const shops = await rig.shops(sluice, count, () => ({ replicas: 2, steps: STEPS }));
+    Testbed.on(modelCluster, async (testbed) => {
+      const sluice = await testbed.sluice();
+      const shops = await testbed.shops(sluice, count, () => ({ replicas: 2, steps: STEPS }));
       await sluice.rests();
       options.progress(`${count} rollouts serve`);
       const judges = shops.map((shop) => shop.judge());

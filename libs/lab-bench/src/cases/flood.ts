@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FLOODS } from '../flood/inputs';
 import { Prober } from '../flood/prober';
-import { modelGround } from '../ground';
+import { modelCluster } from '../bench-cluster';
 import { atMost, familyMb, figure, range, timed, type Figure } from '../measure';
-import { Rig, scaled, type BenchOptions } from '../rig';
+import { Testbed, scaled, type BenchOptions } from '../testbed';
 import { PROBE, reachPause, timeAbortNow } from './react';
 
 const SETTINGS = {
@@ -16,9 +16,9 @@ const HEAD_START_MS = 100;
 
 /** One process is both API and worker, so a stall would hold up the abort's effect as well. */
 export function flood(options: BenchOptions): Promise<Figure[]> {
-  return Rig.on(modelGround, async (rig) => {
-    const sluice = await rig.sluice(SETTINGS);
-    const shop = await rig.shop(sluice, PROBE);
+  return Testbed.on(modelCluster, async (testbed) => {
+    const sluice = await testbed.sluice(SETTINGS);
+    const shop = await testbed.shop(sluice, PROBE);
     const [url, client, tag] = [
       await sluice.server.url,
       await sluice.client(),
@@ -28,10 +28,10 @@ export function flood(options: BenchOptions): Promise<Figure[]> {
       (await client.issueToken({ name: role, grants: [{ role, namespace: '*' }] })).secret;
     const rollout = `/v1/namespaces/${shop.world.namespace}/rollouts/shop`;
     const prober = new Prober(url);
-    rig.defer(() => prober.stop());
+    testbed.defer(() => prober.stop());
     let peakMb = 0;
     const sampling = setInterval(() => (peakMb = Math.max(peakMb, familyMb(sluice.pid))), 250);
-    rig.defer(() => clearInterval(sampling));
+    testbed.defer(() => clearInterval(sampling));
 
     const figures: Figure[] = [];
     let failures = 0;

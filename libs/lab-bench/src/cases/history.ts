@@ -1,5 +1,5 @@
 import type { AuditFilter } from '@sluice/client';
-import { modelGround } from '../ground';
+import { modelCluster } from '../bench-cluster';
 import {
   atLeast,
   atMost,
@@ -10,7 +10,7 @@ import {
   timed,
   type Figure,
 } from '../measure';
-import { Rig, scaled, type BenchOptions, type Installed } from '../rig';
+import { Testbed, scaled, type BenchOptions, type InstalledSluice } from '../testbed';
 import { INSTANT, weights } from '../shop';
 
 const VERSION = 'SELECT version FROM sluice.streams WHERE name = $1';
@@ -38,9 +38,9 @@ const SEARCHES: Record<string, AuditFilter> = {
 
 /** The log is filled with copies of one real rollout's events, and served by the api role alone. */
 export function history(options: BenchOptions): Promise<Figure[]> {
-  return Rig.on(modelGround, async (rig) => {
-    const sluice = await rig.sluice();
-    const shop = await rig.shop(sluice, {
+  return Testbed.on(modelCluster, async (testbed) => {
+    const sluice = await testbed.sluice();
+    const shop = await testbed.shop(sluice, {
       replicas: 4,
       steps: weights(20, 50),
       world: INSTANT,
@@ -96,7 +96,7 @@ export function history(options: BenchOptions): Promise<Figure[]> {
   });
 }
 
-async function timeSearches(sluice: Installed): Promise<number[]> {
+async function timeSearches(sluice: InstalledSluice): Promise<number[]> {
   const client = await sluice.client();
   // This waits, with no limit, for the projection to catch up.
   await (await client.exportAudit({ format: 'jsonl', actor: 'nobody' })).text();
@@ -107,7 +107,7 @@ async function timeSearches(sluice: Installed): Promise<number[]> {
   return times;
 }
 
-async function timeWholeLog(sluice: Installed): Promise<Figure[]> {
+async function timeWholeLog(sluice: InstalledSluice): Promise<Figure[]> {
   const client = await sluice.client();
   const events = await sluice.eventCount();
   await sluice.number('TRUNCATE sluice.audit');
@@ -138,7 +138,7 @@ async function timeWholeLog(sluice: Installed): Promise<Figure[]> {
   ];
 }
 
-async function timeCommands(sluice: Installed): Promise<Figure[]> {
+async function timeCommands(sluice: InstalledSluice): Promise<Figure[]> {
   const client = await sluice.client();
   let sent = 0;
   const scale = (namespace: string) => (): Promise<unknown> =>

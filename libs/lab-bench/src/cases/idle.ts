@@ -1,7 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { modelGround, realGround } from '../ground';
+import { modelCluster, realCluster } from '../bench-cluster';
 import { atMost, cpuMs, figure, familyMb, timed, type Figure } from '../measure';
-import { Rig, scaled, tellSoFar, type BenchOptions, type Keeper } from '../rig';
+import {
+  Testbed,
+  scaled,
+  printSoFar,
+  type BenchOptions,
+  type ControllerUnderTest,
+} from '../testbed';
 import { INSTANT, type ShopPlan } from '../shop';
 
 /** One in a hundred is on an ALB. More would only make the first releases wait for the AWS budget. */
@@ -15,9 +21,9 @@ const planOf = (n: number): ShopPlan => ({
 export async function idle(options: BenchOptions): Promise<Figure[]> {
   const { controller, progress } = options;
   const count = scaled(10_000, options);
-  const figures = await Rig.on(modelGround, async (rig) => {
-    const sluice = await rig.sluice();
-    const shops = await rig.shops(sluice, count, planOf);
+  const figures = await Testbed.on(modelCluster, async (testbed) => {
+    const sluice = await testbed.sluice();
+    const shops = await testbed.shops(sluice, count, planOf);
     progress(`${count} rollouts serve`);
     const [shop] = shops;
     const restart = await timed(async () => {
@@ -38,8 +44,8 @@ export async function idle(options: BenchOptions): Promise<Figure[]> {
     const spent = async (): Promise<number[]> => [
       cpuMs(sluice.pid),
       cpuMs(sluice.postgresPid),
-      rig.account.calls.length,
-      (rig.ground.writes?.() ?? NaN) + (await sluice.eventCount()),
+      testbed.account.calls.length,
+      (testbed.cluster.writes?.() ?? NaN) + (await sluice.eventCount()),
     ];
     const [before, windowMs] = [await spent(), scaled(120_000, options)];
     await sleep(windowMs);
@@ -56,18 +62,22 @@ export async function idle(options: BenchOptions): Promise<Figure[]> {
     ];
   });
   if (!controller) return figures;
-  tellSoFar(figures, options);
+  printSoFar(figures, options);
   const few = scaled(1000, options);
-  const memoryOf = (start: (rig: Rig) => Promise<Keeper>): Promise<number> =>
-    Rig.on(realGround, async (rig) => {
-      const keeper = await start(rig);
-      await rig.shops(keeper, few, planOf);
+  const memoryOf = (start: (testbed: Testbed) => Promise<ControllerUnderTest>): Promise<number> =>
+    Testbed.on(realCluster, async (testbed) => {
+      const underTest = await start(testbed);
+      await testbed.shops(underTest, few, planOf);
       await sleep(scaled(30_000, options));
-      return familyMb(keeper.pid);
+      return familyMb(underTest.pid);
     });
   return [
     ...figures,
-    figure(`memory with ${few} on a real API server`, await memoryOf((rig) => rig.sluice()), 'MiB'),
-    figure("the peer's", await memoryOf((rig) => rig.peer(controller)), 'MiB'),
+    figure(
+      `memory with ${few} on a real API server`,
+      await memoryOf((testbed) => testbed.sluice()),
+      'MiB',
+    ),
+    figure("the peer's", await memoryOf((testbed) => testbed.peer(controller)), 'MiB'),
   ];
 }

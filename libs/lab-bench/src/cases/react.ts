@@ -1,6 +1,6 @@
-import { realGround } from '../ground';
+import { realCluster } from '../bench-cluster';
 import { atMost, figure, percentile, timed, type Figure } from '../measure';
-import { Rig, scaled, type BenchOptions } from '../rig';
+import { Testbed, scaled, type BenchOptions } from '../testbed';
 import { INSTANT, weights, type Shop, type ShopPlan } from '../shop';
 
 const ACTION = 'alb.ingress.kubernetes.io/actions.root';
@@ -14,8 +14,8 @@ export const PROBE: ShopPlan = {
 };
 
 export function react(options: BenchOptions): Promise<Figure[]> {
-  return Rig.on(realGround, async (rig) => {
-    const shop = await rig.shop(await rig.sluice(), PROBE);
+  return Testbed.on(realCluster, async (testbed) => {
+    const shop = await testbed.shop(await testbed.sluice(), PROBE);
     const tag = await shop.deploy();
     const samples = [];
     while (samples.length < WARM_UP + scaled(100, options)) {

@@ -1,8 +1,8 @@
 import { DEFAULT_SETTINGS } from '@sluice/lab-world';
-import { realGround } from '../ground';
+import { realCluster } from '../bench-cluster';
 import { atMost, figure, timed, type Figure } from '../measure';
 import { timePodStarts } from '../pod-starts';
-import { Rig, type BenchOptions, type Keeper } from '../rig';
+import { Testbed, type BenchOptions, type ControllerUnderTest } from '../testbed';
 import { weights, type Shop } from '../shop';
 
 const SETTLE_MS = 2000;
@@ -28,10 +28,14 @@ const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 
 /** From the command until the new version has its traffic on every listener. */
 export async function release({ controller }: BenchOptions): Promise<Figure[]> {
-  const own = await Rig.on(realGround, async (rig) => timesOf(rig, await rig.sluice()));
+  const own = await Testbed.on(realCluster, async (testbed) =>
+    timesOf(testbed, await testbed.sluice()),
+  );
   const peer =
     controller &&
-    (await Rig.on(realGround, async (rig) => timesOf(rig, await rig.peer(controller))));
+    (await Testbed.on(realCluster, async (testbed) =>
+      timesOf(testbed, await testbed.peer(controller)),
+    ));
   return (['release', 'supersession'] as const).flatMap((what) => {
     const [{ ms, podStartsMs }, { podStarts, restMs }] = [own[what], PATHS[what]];
     const [floor, ideal] = [restMs + podStartsMs, restMs + podStarts * POD_START_MS];
@@ -47,9 +51,9 @@ export async function release({ controller }: BenchOptions): Promise<Figure[]> {
   });
 }
 
-async function timesOf(rig: Rig, keeper: Keeper): Promise<Times> {
+async function timesOf(testbed: Testbed, underTest: ControllerUnderTest): Promise<Times> {
   const plans = [weights(...STEPS), [...weights(20), { pause: {} }]];
-  const [plain, paused] = await rig.shops(keeper, 2, (n) => ({
+  const [plain, paused] = await testbed.shops(underTest, 2, (n) => ({
     alb: `alb-${n}`,
     replicas: 10,
     settleMs: SETTLE_MS,
@@ -58,10 +62,10 @@ async function timesOf(rig: Rig, keeper: Keeper): Promise<Times> {
   if (!plain || !paused) throw new Error('two shops were asked for');
   await paused.serves(await paused.deploy(), 20);
   await paused.is('Paused');
-  await keeper.rests();
+  await underTest.rests();
   const supersession = await timeUntil(paused, 20);
   await paused.is('Paused');
-  await keeper.rests();
+  await underTest.rests();
   return { supersession, release: await timeUntil(plain, 100) };
 }
 

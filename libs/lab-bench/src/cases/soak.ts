@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { modelGround } from '../ground';
+import { modelCluster } from '../bench-cluster';
 import { atMost, figure, percentile, residentMb, type Figure } from '../measure';
-import { Rig, scaled, type BenchOptions } from '../rig';
+import { Testbed, scaled, type BenchOptions } from '../testbed';
 import { weights } from '../shop';
 
 const SAMPLES = 240;
@@ -17,9 +17,9 @@ const QUEUE_MB = `
 
 /** Flat means that the last quarter's median is within a fifth of the second's. */
 export function soak(options: BenchOptions): Promise<Figure[]> {
-  return Rig.on(modelGround, async (rig) => {
-    const sluice = await rig.sluice();
-    const shops = await rig.shops(sluice, 20, (n) => ({
+  return Testbed.on(modelCluster, async (testbed) => {
+    const sluice = await testbed.sluice();
+    const shops = await testbed.shops(sluice, 20, (n) => ({
       replicas: 2,
       steps: weights(20, 50),
       alb: n % 4 === 0 ? 'shared' : undefined,

@@ -1,11 +1,11 @@
 import { ApiError, ServerUnreachable, type SluiceClient } from '@sluice/client';
 import type { RolloutId, RolloutStatus } from '@sluice/domain';
-import type { Handle, OperatorCommand } from '@sluice/lab-rehearsal';
+import type { RolloutHandle, OperatorCommand } from '@sluice/lab-rehearsal';
 import type { JsonObject } from '@sluice/lab-world';
 import { formatFinding } from '@sluice/manifest';
 
 /** One rollout, handled through Sluice's REST API. */
-export class ApiHandle implements Handle {
+export class ApiHandle implements RolloutHandle {
   private applied: RolloutId | undefined;
 
   constructor(readonly client: () => Promise<SluiceClient>) {}
@@ -28,9 +28,9 @@ export class ApiHandle implements Handle {
     }
   }
 
-  async direct(direction: OperatorCommand): Promise<void> {
+  async direct(command: OperatorCommand): Promise<void> {
     try {
-      await send(await this.client(), this.id, direction);
+      await send(await this.client(), this.id, command);
     } catch (error) {
       const refused =
         error instanceof ApiError && ['conflict', 'invalid'].includes(error.problem.code);
@@ -50,21 +50,21 @@ export class ApiHandle implements Handle {
   }
 }
 
-function send(client: SluiceClient, id: RolloutId, direction: OperatorCommand): Promise<unknown> {
-  switch (direction.type) {
+function send(client: SluiceClient, id: RolloutId, command: OperatorCommand): Promise<unknown> {
+  switch (command.type) {
     case 'setImage': {
-      const { container, image } = direction;
+      const { container, image } = command;
       return client.command(id, 'set-image', { container, image });
     }
     case 'scale':
-      return client.command(id, 'scale', { replicas: direction.replicas });
+      return client.command(id, 'scale', { replicas: command.replicas });
     case 'promoteFull':
       return client.command(id, 'promote', { full: true });
     case 'undo':
-      return client.command(id, 'undo', { toRevision: direction.toRevision });
+      return client.command(id, 'undo', { toRevision: command.toRevision });
     case 'restart':
-      return client.command(id, 'restart', { delayMs: direction.delayMs });
+      return client.command(id, 'restart', { delayMs: command.delayMs });
     default:
-      return client.command(id, direction.type, {});
+      return client.command(id, command.type, {});
   }
 }

@@ -1,5 +1,5 @@
 import { NO_STATUS, ObjectController, type Operator, type Status } from '@sluice/lab-rehearsal';
-import type { Happening, World } from '@sluice/lab-world';
+import type { TranscriptEntry, World } from '@sluice/lab-world';
 import { LabProcess } from './processes';
 import { NO_REAL_AWS } from './sluice-server';
 
@@ -27,7 +27,7 @@ export class ControllerCommand implements Operator {
 
   /** Its state is in the cluster. */
   readonly setDatabase = async (): Promise<void> => undefined;
-  readonly history = async (): Promise<Happening[]> => [];
+  readonly history = async (): Promise<TranscriptEntry[]> => [];
 
   private start(): LabProcess {
     const env = { PATH: process.env.PATH, ...NO_REAL_AWS, ...this.settings };

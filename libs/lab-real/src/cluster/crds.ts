@@ -92,7 +92,7 @@ export function definitionOf(kind: CustomKind): Definition {
   return standInDefinition({ group, versions, kind, plural, namespaced });
 }
 
-export interface Outline {
+export interface KindOutline {
   readonly group: string;
   /** The first is stored. */
   readonly versions: readonly string[];
@@ -103,7 +103,7 @@ export interface Outline {
 }
 
 /** A stand-in for a kind's real definition: it keeps any field, and checks none. */
-export function standInDefinition(outline: Outline): Definition {
+export function standInDefinition(outline: KindOutline): Definition {
   const { group, versions, kind, namespaced = true, hasStatusSubresource = true } = outline;
   const { plural = `${kind.toLowerCase()}s` } = outline;
   return {

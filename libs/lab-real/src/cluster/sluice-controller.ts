@@ -8,7 +8,7 @@ import {
   type DatabaseChange,
   type OfflineOperatorCommand,
 } from '@sluice/lab-rehearsal';
-import type { Happening } from '@sluice/lab-world';
+import type { TranscriptEntry } from '@sluice/lab-world';
 import { ApiHandle } from './api-handle';
 import type { LabDatabase } from './databases';
 import { ADMIN_TOKEN, SluiceServer, type ServerSettings } from './sluice-server';
@@ -50,21 +50,21 @@ export class SluiceController extends ApiHandle implements Controller {
     await this.crash();
   }
 
-  directOffline(direction: OfflineOperatorCommand): Promise<unknown> {
-    return directOffline(connectKubernetes(this.settings.KUBECONFIG), this.id, direction);
+  directOffline(command: OfflineOperatorCommand): Promise<unknown> {
+    return directOffline(connectKubernetes(this.settings.KUBECONFIG), this.id, command);
   }
 
-  async history(id?: RolloutId): Promise<readonly Happening[]> {
-    const happenings: Happening[] = [];
+  async history(id?: RolloutId): Promise<readonly TranscriptEntry[]> {
+    const entries: TranscriptEntry[] = [];
     try {
       for await (const entry of (await this.client()).history(id ?? this.id)) {
-        happenings.push({ at: Date.parse(entry.at), describe: () => historyLine(entry) });
+        entries.push({ at: Date.parse(entry.at), describe: () => historyLine(entry) });
       }
     } catch (error) {
       const why = `no history: ${String(error)}\n${this.server.logTail()}`;
-      happenings.push({ at: Date.now(), describe: () => why });
+      entries.push({ at: Date.now(), describe: () => why });
     }
-    return happenings;
+    return entries;
   }
 
   async stop(): Promise<void> {

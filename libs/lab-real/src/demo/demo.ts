@@ -44,10 +44,10 @@ class Demo {
   }
 
   async play(): Promise<DemoResult> {
-    // The film starts afterwards, because set-up waits for a moment when no timer is pending.
+    // The frames start afterwards, because set-up waits for a moment when no timer is pending.
     await this.player.setUp();
     this.start = this.stage.world.clock.now();
-    const [faults] = await Promise.all([this.perform(), this.film()]);
+    const [faults] = await Promise.all([this.perform(), this.showFrames()]);
     const { load, violations } = this.judge;
     const drops = load.firstDrop ? [`the first dropped request got ${load.firstDrop.text}`] : [];
     const failures = [...faults, ...drops, ...violations.map(({ message }) => message)];
@@ -72,7 +72,7 @@ class Demo {
     }
   }
 
-  private async film(): Promise<void> {
+  private async showFrames(): Promise<void> {
     const { world } = this.stage;
     for (; !this.over; await sleep(world.clock, FRAME_MS)) this.show(await this.frame());
   }

@@ -4,7 +4,7 @@ import type { ClusterObject } from '@sluice/lab-rehearsal';
 import { ALB_GATEWAY_CONTROLLER, isForAlb, NODE_NAME } from '@sluice/lab-world';
 import { findOnPath } from '../cluster/binaries';
 import type { ControlPlane } from '../cluster/control-plane';
-import { standInDefinition, type Outline } from '../cluster/crds';
+import { standInDefinition, type KindOutline } from '../cluster/crds';
 import { flags, LabProcess } from '../cluster/processes';
 import { NO_REAL_AWS } from '../cluster/sluice-server';
 import { serveAwsFront } from './aws-front';
@@ -16,7 +16,7 @@ import { answersOk, ingressClassesOf, nextPort, type Peer } from './peer';
 const PROGRAMS = ['aws-load-balancer-controller', 'moto_server'] as const;
 const ELBV2 = { group: 'elbv2.k8s.aws', versions: ['v1beta1'] };
 const GATEWAY = { group: 'gateway.k8s.aws', versions: ['v1', 'v1beta1'] };
-const KINDS: readonly Outline[] = [
+const KINDS: readonly KindOutline[] = [
   { ...ELBV2, kind: 'IngressClassParams', plural: 'ingressclassparams', namespaced: false },
   { ...GATEWAY, kind: 'TargetGroupConfiguration' },
   { ...GATEWAY, kind: 'LoadBalancerConfiguration' },

@@ -1,9 +1,9 @@
-import type { Outline } from '../cluster/crds';
+import type { KindOutline } from '../cluster/crds';
 
 const group = 'gateway.networking.k8s.io';
 
 /** The rest of the Gateway API's standard channel. Controllers watch these, and no scenario has one. */
-export const GATEWAY_API_KINDS: readonly Outline[] = [
+export const GATEWAY_API_KINDS: readonly KindOutline[] = [
   { group, versions: ['v1'], kind: 'GRPCRoute' },
   { group, versions: ['v1'], kind: 'TLSRoute' },
   { group, versions: ['v1'], kind: 'ListenerSet' },

@@ -108,13 +108,13 @@ class GitOpsController extends ObjectController implements Controller {
     return this.git.commit([...objects, this.rollout ?? {}]);
   }
 
-  override async direct(direction: OperatorCommand): Promise<void> {
-    const action = ACTIONS[direction.type];
+  override async direct(command: OperatorCommand): Promise<void> {
+    const action = ACTIONS[command.type];
     if (action)
       return this.git.runAction(action, this.world.namespace, this.rollout?.metadata.name ?? '');
-    if (direction.type !== 'scale')
-      throw new Error(`self-heal would take back ${direction.type}: deploy or patch in its place`);
-    return this.apply(mergePatch(this.rollout ?? {}, { spec: { replicas: direction.replicas } }));
+    if (command.type !== 'scale')
+      throw new Error(`self-heal would take back ${command.type}: deploy or patch in its place`);
+    return this.apply(mergePatch(this.rollout ?? {}, { spec: { replicas: command.replicas } }));
   }
 
   /** A phase counts once Argo CD has synced the last commit, and its health check says the same. */

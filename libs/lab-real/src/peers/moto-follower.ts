@@ -15,7 +15,7 @@ import { routesOf } from './moto-rules';
 /** Priorities that the controller never uses. */
 const ASIDE = 40_000;
 
-interface Known {
+interface MotoListener {
   /** As the stand-in names it: by its Ingress, group or Gateway. */
   readonly balancer: string;
   readonly balancerArn: string;
@@ -33,7 +33,7 @@ export function changesRules(action: string, form: URLSearchParams): boolean {
 /** Keeps the stand-in ALB on what moto holds, after each call that the real controller makes. */
 export class MotoFollower {
   /** By ARN. */
-  private readonly listeners = new Map<string, Known>();
+  private readonly listeners = new Map<string, MotoListener>();
 
   constructor(
     private readonly world: World,
@@ -132,7 +132,7 @@ export class MotoFollower {
     const { Listeners = [] } = await this.moto.describeListeners({ LoadBalancerArn: balancerArn });
     for (const { ListenerArn: arn = '', Port: port = 0, Protocol } of Listeners) {
       if (this.listeners.has(arn)) continue;
-      const listener: Known = {
+      const listener: MotoListener = {
         balancer,
         balancerArn,
         port,
@@ -144,12 +144,12 @@ export class MotoFollower {
     }
   }
 
-  private async read(ListenerArn: string, listener: Known, call: string): Promise<void> {
+  private async read(ListenerArn: string, listener: MotoListener, call: string): Promise<void> {
     listener.rules = (await this.moto.describeRules({ ListenerArn })).Rules ?? [];
     this.show(listener, call);
   }
 
-  private show({ balancer, port, protocol, rules }: Known, call: string): void {
+  private show({ balancer, port, protocol, rules }: MotoListener, call: string): void {
     const { aws: alb } = this.world.alb;
     const routes = routesOf(rules, balancer, (arn) => alb.groups.get(arn)?.plan);
     alb.putListener(balancer, { name: listenerName(balancer, port), port, protocol, routes }, call);

@@ -10,7 +10,7 @@ import { PodListeners } from './pod-listeners';
 
 const TIMEOUT_MS = 10_000;
 
-export interface Cast {
+export interface InstalledPeer {
   readonly peer: Peer;
   readonly programs: Programs;
 }
@@ -25,7 +25,7 @@ export interface PeerStage extends Stage {
 /** A stage on which real routers carry the requests. Their stand-ins still read the routes, for the judge. */
 export async function openPeerStage(
   cluster: RealCluster,
-  cast: readonly Cast[],
+  installed: readonly InstalledPeer[],
   objects: readonly ClusterObject[],
   options: RealStageOptions,
 ): Promise<PeerStage> {
@@ -34,9 +34,9 @@ export async function openPeerStage(
   const stage = await openStageOn(cluster, {
     ...options,
     peers: {
-      realControllers: cast.flatMap(({ peer }) => peer.gatewayController ?? []),
+      realControllers: installed.flatMap(({ peer }) => peer.gatewayController ?? []),
       async start(world, defer) {
-        for (const { peer, programs } of cast)
+        for (const { peer, programs } of installed)
           running.push(await peer.start({ plane: cluster.plane, world, objects, programs, defer }));
         const pods = running.some(({ portOf }) => portOf) && new PodListeners(world);
         defer(() => (agent.destroy(), pods && pods.close()));
@@ -49,7 +49,7 @@ export async function openPeerStage(
   const portOf = ({ listener }: Call): number | undefined =>
     running.map((each) => each.portOf?.(listener)).find(Boolean);
   const adapt = (object: ClusterObject): ClusterObject =>
-    cast.reduce((adapted, { peer }) => peer.adapt?.(adapted) ?? adapted, object);
+    installed.reduce((adapted, { peer }) => peer.adapt?.(adapted) ?? adapted, object);
   let hasServed = false;
 
   return {
@@ -79,7 +79,7 @@ export async function openPeerStage(
     summary() {
       const { compared } = agreement.result();
       return running.map(({ portOf: own }, index) => {
-        const { name = '' } = cast[index]?.peer ?? {};
+        const { name = '' } = installed[index]?.peer ?? {};
         const count = compared.filter((listener) => own?.(listener)).length;
         return own ? `${name}, compared with its stand-in on ${count} requests` : name;
       });

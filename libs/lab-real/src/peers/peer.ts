@@ -15,12 +15,12 @@ export interface Peer {
   find(onInstall?: (message: string) => void): Promise<Programs | string>;
   /** An object as a user of this router would have written it. */
   adapt?(object: ClusterObject): ClusterObject;
-  start(site: Site): Promise<Running>;
+  start(context: PeerContext): Promise<Running>;
 }
 
 export type Programs = Readonly<Record<string, string>>;
 
-export interface Site {
+export interface PeerContext {
   readonly plane: ControlPlane;
   readonly world: World;
   readonly objects: readonly ClusterObject[];

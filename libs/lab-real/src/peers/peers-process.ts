@@ -5,7 +5,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { RealCluster } from '../cluster/real-cluster';
 import { throughArgoCd } from './git-ops-stage';
 import { openPeerStage, type PeerStage } from './peer-stage';
-import { castFor } from './peers';
+import { findPeers } from './peers';
 import type { Job } from './rehearse-with-peers';
 
 const [input = '', output = ''] = process.argv.slice(2);
@@ -13,11 +13,11 @@ const { scenario, rehearsal, via, application, command, transcript } = JSON.pars
   readFileSync(input, 'utf8'),
 ) as Job;
 try {
-  const { cast, missing } = await castFor(scenario.objects);
+  const { installed, missing } = await findPeers(scenario.objects);
   const cluster = await RealCluster.start({ databases: command === undefined });
   let stage: PeerStage | undefined;
   const open: OpenStage = async (options) => {
-    stage = await openPeerStage(cluster, cast, scenario.objects, { ...options, command });
+    stage = await openPeerStage(cluster, installed, scenario.objects, { ...options, command });
     return via === 'argocd' ? throughArgoCd(stage, cluster.plane, application) : stage;
   };
   const options = { via: via === 'argocd' ? 'object' : via, transcript } as const;

@@ -3,21 +3,21 @@ import { albController } from './alb-controller';
 import { ingressNginx } from './ingress-nginx';
 import { istio } from './istio';
 import type { Peer } from './peer';
-import type { Cast } from './peer-stage';
+import type { InstalledPeer } from './peer-stage';
 import { traefik } from './traefik';
 
 const PEERS: readonly Peer[] = [traefik, albController, istio, ingressNginx];
 
 /** The real routers for these objects, and a line on each that is missing. */
-export async function castFor(
+export async function findPeers(
   objects: readonly ClusterObject[],
   onInstall?: (message: string) => void,
-): Promise<{ cast: Cast[]; missing: string[] }> {
-  const [cast, missing]: [Cast[], string[]] = [[], []];
+): Promise<{ installed: InstalledPeer[]; missing: string[] }> {
+  const [installed, missing]: [InstalledPeer[], string[]] = [[], []];
   for (const peer of PEERS.filter(({ serves }) => objects.some(serves))) {
     const programs = await peer.find(onInstall);
-    if (typeof programs !== 'string') cast.push({ peer, programs });
+    if (typeof programs !== 'string') installed.push({ peer, programs });
     else missing.push(`a stand-in for ${peer.name}: ${programs}`);
   }
-  return { cast, missing };
+  return { installed, missing };
 }

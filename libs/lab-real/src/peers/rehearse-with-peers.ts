@@ -12,7 +12,7 @@ import { LabProcess, makeTempFolder } from '../cluster/processes';
 import { builtFile } from '../cluster/sluice-server';
 import { findArgoCd } from './argo-cd';
 import { assertNamespaces, inNamespace } from './namespace';
-import { castFor } from './peers';
+import { findPeers } from './peers';
 
 /** What the process in the namespace is given, as JSON. */
 export interface Job {
@@ -52,7 +52,7 @@ async function installFor(
   options: BinariesOptions,
 ): Promise<void> {
   await findBinaries(CONTROL_PLANE, options);
-  await castFor(scenario.objects, options.onInstall);
+  await findPeers(scenario.objects, options.onInstall);
   if (needsPrometheus(scenario)) await findBinaries(PROMETHEUS, options);
   if (via === 'argocd') await findArgoCd(options);
   const databases = command === undefined ? new Databases() : undefined;

@@ -1,6 +1,6 @@
 // What is done to every Rollout. Each act ends with one version Healthy and serving alone.
 import { livePods, tagOf } from '@sluice/lab-world';
-import { firstAmiss } from '../scenario/checks';
+import { firstMismatch } from '../scenario/checks';
 import type { Releases } from './releases';
 
 /** Resolves to what it did, in words. */
@@ -76,7 +76,7 @@ function abort(releases: Releases): Promise<string> {
     await releases.until(() =>
       releases.promoted.has(version)
         ? undefined
-        : (firstAmiss({ phase: 'Degraded' }, player) ?? releases.whyNotAlone(stable, kept)),
+        : (firstMismatch({ phase: 'Degraded' }, player) ?? releases.whyNotAlone(stable, kept)),
     );
     await player.play({ deploy: stable });
     await releases.finish(stable);
@@ -99,7 +99,7 @@ async function scale(releases: Releases): Promise<string> {
 async function restart(releases: Releases): Promise<string> {
   const { player, stable } = releases;
   await player.play('restart');
-  await releases.until(() => firstAmiss({ replaced: stable }, player));
+  await releases.until(() => firstMismatch({ replaced: stable }, player));
   await releases.finish(stable);
   return `every pod of ${stable} was replaced`;
 }

@@ -9,7 +9,7 @@ import {
   trafficOf,
   versionsOf,
 } from '@sluice/lab-world';
-import { firstAmiss, type Amiss } from '../scenario/checks';
+import { firstMismatch, type Mismatch } from '../scenario/checks';
 import { POLL_MS, type Player } from '../scenario/player';
 import { isRehearsed, versionName } from './pods';
 
@@ -48,14 +48,14 @@ export class Releases {
   finish(version: string): Promise<void> {
     return this.until(
       () =>
-        firstAmiss({ phase: 'Healthy' }, this.player) ??
+        firstMismatch({ phase: 'Healthy' }, this.player) ??
         (this.stable === version ? undefined : `${this.stable} is stable, not ${version}`) ??
         this.whyNotAlone(version),
     );
   }
 
   /** `kept` is an aborted version whose pods may stay. */
-  whyNotAlone(version: string, kept?: string): Amiss {
+  whyNotAlone(version: string, kept?: string): Mismatch {
     const { world, rollout } = this.player;
     const size = { [version]: this.replicas };
     const isOther = (each: string): boolean => each !== version && isRehearsed(each);
@@ -65,7 +65,7 @@ export class Releases {
     const splits = kept && this.spec.wiring.kind === 'basic' ? [] : trafficOf(world, preview);
     const stray = splits.find((shares) => [...shares.keys()].some(isOther));
     return (
-      firstAmiss({ pods: size, minPods: size }, this.player) ??
+      firstMismatch({ pods: size, minPods: size }, this.player) ??
       (left && `${left} still has pods`) ??
       (stray && `traffic goes to ${describeShares(stray)}`)
     );
@@ -80,7 +80,7 @@ export class Releases {
   }
 
   /** Promotes each pause until nothing is amiss. Rejects once the rollout has stopped moving. */
-  async until(amiss: () => Amiss): Promise<void> {
+  async until(mismatch: () => Mismatch): Promise<void> {
     const { player, spec } = this;
     const { clock, transcript } = player.world;
     const stallMs = STALL_MS + 2 * spec.settings.settleMs;
@@ -89,7 +89,7 @@ export class Releases {
     for (let pausedAt: number | undefined; ; await sleep(clock, POLL_MS)) {
       await player.askStatus();
       this.promoted.add(this.stable);
-      const found = amiss();
+      const found = mismatch();
       if (!found) return;
       const now = clock.now();
       if (now >= Math.min(deadline, Math.max(start, transcript.at(-1)?.at ?? 0) + stallMs))

@@ -46,7 +46,7 @@ const WITHOUT_GENERATION: readonly KindName[] = ['Service', 'Namespace', 'Node']
 const EVERYWHERE = '';
 
 /** The objects of one kind in one namespace, and those who watch just these. */
-interface Shelf {
+interface ObjectStore {
   readonly objects: Map<string, KubeObject>;
   readonly watchers: Set<Watcher>;
 }
@@ -61,7 +61,7 @@ export class ApiServer {
   /** Told of each patch that changed nothing, which no watch shows. */
   onIdleWrite: (kind: KindName, name: string) => void = () => undefined;
 
-  private readonly shelves = new Map<KindName, Map<string, Shelf>>();
+  private readonly stores = new Map<KindName, Map<string, ObjectStore>>();
   private readonly undelivered: Change[] = [];
   /** The last resourceVersion. */
   version = 0;
@@ -69,14 +69,14 @@ export class ApiServer {
   constructor(readonly clock: Clock) {}
 
   get<K extends KindName>(kind: K, namespace: string, name: string): ObjectOf<K> | undefined {
-    return this.shelf(kind, namespace).objects.get(name) as ObjectOf<K> | undefined;
+    return this.storeOf(kind, namespace).objects.get(name) as ObjectOf<K> | undefined;
   }
 
   /** With no namespace, those of all. */
   list<K extends KindName>(kind: K, namespace = EVERYWHERE, labels?: Labels): ObjectOf<K>[] {
-    const shelves = namespace ? [this.shelf(kind, namespace)] : this.shelves.get(kind)?.values();
+    const stores = namespace ? [this.storeOf(kind, namespace)] : this.stores.get(kind)?.values();
     const found: KubeObject[] = [];
-    for (const { objects } of shelves ?? []) {
+    for (const { objects } of stores ?? []) {
       for (const object of objects.values())
         if (hasLabels(object.metadata.labels, labels)) found.push(object);
     }
@@ -150,7 +150,7 @@ export class ApiServer {
 
   watch<K extends KindName>(kind: K, scope: WatchScope, listener: WatchListener<K>): () => void {
     const watcher = { scope, listener } as Watcher;
-    const { watchers } = this.shelf(kind, scope.namespace);
+    const { watchers } = this.storeOf(kind, scope.namespace);
     watchers.add(watcher);
     for (const object of this.list(kind, scope.namespace)) {
       if (inScope(object, scope)) watcher.listener('upserted', object);
@@ -177,10 +177,10 @@ export class ApiServer {
     return object;
   }
 
-  private shelf(kind: KindName, namespace = EVERYWHERE): Shelf {
-    const shelves = entry(this.shelves, kind, () => new Map<string, Shelf>());
+  private storeOf(kind: KindName, namespace = EVERYWHERE): ObjectStore {
+    const stores = entry(this.stores, kind, () => new Map<string, ObjectStore>());
     const key = KINDS[kind].namespaced ? namespace : EVERYWHERE;
-    return entry(shelves, key, () => ({ objects: new Map(), watchers: new Set() }));
+    return entry(stores, key, () => ({ objects: new Map(), watchers: new Set() }));
   }
 
   private update<K extends KindName>(
@@ -197,7 +197,7 @@ export class ApiServer {
 
   private store(change: Change): void {
     const { kind, now, before } = change;
-    const { objects } = this.shelf(kind, (now ?? before)?.metadata.namespace);
+    const { objects } = this.storeOf(kind, (now ?? before)?.metadata.namespace);
     if (now) objects.set(now.metadata.name, now);
     else if (before) objects.delete(before.metadata.name);
     // A listener may write. Its change waits here, so that every watcher sees the same order.
@@ -210,7 +210,10 @@ export class ApiServer {
   }
 
   private deliver({ kind, now, before }: Change): void {
-    const [own, all] = [this.shelf(kind, (now ?? before)?.metadata.namespace), this.shelf(kind)];
+    const [own, all] = [
+      this.storeOf(kind, (now ?? before)?.metadata.namespace),
+      this.storeOf(kind),
+    ];
     for (const { watchers } of own === all ? [all] : [own, all]) {
       for (const { scope, listener } of watchers) {
         if (now && inScope(now, scope)) listener('upserted', now);

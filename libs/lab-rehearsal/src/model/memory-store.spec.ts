@@ -1,4 +1,5 @@
-import { LogUnavailable, storeContract } from '@sluice/event-store';
+import { LogUnavailable } from '@sluice/event-store';
+import { storeContract } from '@sluice/event-store/testing';
 import { describe, expect, it } from 'vitest';
 import { MemoryStore } from './memory-store';
 

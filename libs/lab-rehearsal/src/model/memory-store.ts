@@ -33,7 +33,7 @@ const receiptKey = (scope: string, key: string): string => JSON.stringify([scope
 const claimableAt = ({ dueAt, leasedUntil = 0 }: Stream): number => Math.max(dueAt, leasedUntil);
 const reportOf = ({ report }: Stream): unknown => (report ? JSON.parse(report) : undefined);
 
-/** The event log, the agenda, the documents and the board in memory, on any clock. */
+/** The event log, the schedule, the documents and the shared cache in memory, on any clock. */
 export class MemoryStore implements EventLog, ReconcileSchedule, Documents, SharedCache {
   /** While this is false, every call rejects. */
   available = true;

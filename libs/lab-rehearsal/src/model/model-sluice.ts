@@ -14,7 +14,13 @@ import {
   type RolloutStatus,
 } from '@sluice/domain';
 import { KubeCluster } from '@sluice/kubernetes';
-import { sleep, type Clock, type Happening, type JsonObject, type World } from '@sluice/lab-world';
+import {
+  sleep,
+  type Clock,
+  type TranscriptEntry,
+  type JsonObject,
+  type World,
+} from '@sluice/lab-world';
 import { formatFinding, readRollout } from '@sluice/manifest';
 import { decodeEvent, Recovery, RolloutRepository } from '@sluice/saga';
 import { messageOf } from '@sluice/util';
@@ -69,8 +75,8 @@ export class ModelSluice implements Controller {
     await this.submit(object);
   }
 
-  async direct(direction: OperatorCommand): Promise<void> {
-    await this.execute(direction);
+  async direct(command: OperatorCommand): Promise<void> {
+    await this.execute(command);
   }
 
   async submit(object: JsonObject): Promise<Outcome> {
@@ -113,8 +119,8 @@ export class ModelSluice implements Controller {
     await restarted;
   }
 
-  async directOffline(direction: OfflineOperatorCommand): Promise<boolean> {
-    return !!this.id && directOffline(this.world.kube, this.id, direction);
+  async directOffline(command: OfflineOperatorCommand): Promise<boolean> {
+    return !!this.id && directOffline(this.world.kube, this.id, command);
   }
 
   /** The cluster has a checkpoint with every command in it. */
@@ -143,7 +149,7 @@ export class ModelSluice implements Controller {
     return repository;
   }
 
-  async history(): Promise<readonly Happening[]> {
+  async history(): Promise<readonly TranscriptEntry[]> {
     let state: Rollout | undefined;
     return this.store.events.map((stored) => {
       const [before, event] = [state, decodeEvent(stored)];

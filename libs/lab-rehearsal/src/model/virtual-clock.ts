@@ -7,11 +7,11 @@ interface Timer {
 }
 
 const EPOCH = Date.UTC(2030, 0, 1);
-const TIMERS_BETWEEN_BREATHS = 8192;
+const TIMERS_PER_TURN = 8192;
 
 // A tick that is queued from a promise runs only when no promise is left to run.
 const promisesDrained = (): Promise<void> => new Promise((resolve) => process.nextTick(resolve));
-const breath = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
+const eventLoopTurn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
 const earlier = (a: Timer, b: Timer): boolean => a.at < b.at || (a.at === b.at && a.turn < b.turn);
 
 /**
@@ -42,7 +42,7 @@ export class VirtualClock implements Clock {
     story.then(settle, settle);
     for (let count = 0; ; count++) {
       // The real event loop gets a turn now and then, so that Ctrl-C is heard.
-      await (count % TIMERS_BETWEEN_BREATHS === 0 ? breath() : promisesDrained());
+      await (count % TIMERS_PER_TURN === 0 ? eventLoopTurn() : promisesDrained());
       if (settled) return story;
       let timer = this.pop();
       while (timer && !timer.run) timer = this.pop();

@@ -21,7 +21,7 @@ import type { Checks } from './format';
 import type { Status } from './stage';
 
 /** All that a check may look at. */
-export interface Sight {
+export interface CheckContext {
   readonly world: World;
   readonly judge: Judge;
   readonly rollout: RolloutObject;
@@ -35,9 +35,12 @@ export interface Sight {
 
 /** Each says what is amiss, or nothing if it holds. */
 type Checkers = {
-  readonly [Name in keyof Checks]-?: (wanted: NonNullable<Checks[Name]>, sight: Sight) => Amiss;
+  readonly [Name in keyof Checks]-?: (
+    wanted: NonNullable<Checks[Name]>,
+    context: CheckContext,
+  ) => Mismatch;
 };
-export type Amiss = string | undefined;
+export type Mismatch = string | undefined;
 
 /** Weights that are marked to be told apart are off by less than this many points. */
 const TOLERANCE = 0.5;
@@ -45,11 +48,11 @@ const isNear = (share: number, wanted: number): boolean =>
   Math.abs(share * 100 - wanted) < TOLERANCE;
 
 function each<Value>(
-  check: (name: string, wanted: Value, sight: Sight) => Amiss,
-): (all: Readonly<Record<string, Value>>, sight: Sight) => Amiss {
-  return (all, sight) =>
+  check: (name: string, wanted: Value, context: CheckContext) => Mismatch,
+): (all: Readonly<Record<string, Value>>, context: CheckContext) => Mismatch {
+  return (all, context) =>
     Object.entries(all)
-      .map(([name, wanted]) => check(name, wanted, sight))
+      .map(([name, wanted]) => check(name, wanted, context))
       .find(Boolean);
 }
 
@@ -66,13 +69,13 @@ const CHECKERS: Checkers = {
     return off && `traffic goes to ${describeShares(off)}, not ${wanted}% to ${version}`;
   }),
 
-  written(wanted, sight) {
-    const routes = sight.world.routers
+  written(wanted, context) {
+    const routes = context.world.routers
       .flatMap((router) => router.written())
       .flatMap((l) => l.routes)
       .filter(isWeighted);
     const shares = routes.map((route) => {
-      const canary = route.legs.filter(({ lane }) => isCanaryLane(lane, sight));
+      const canary = route.legs.filter(({ lane }) => isCanaryLane(lane, context));
       return canary.reduce((sum, { weight }) => sum + weight, 0) / totalWeight(route);
     });
     const off = (shares.length > 0 ? shares : [0]).find((share) => !isNear(share, wanted));
@@ -134,7 +137,7 @@ const CHECKERS: Checkers = {
 };
 
 /** Ping and pong take turns, so there the canary's lane is the one without the stable version. */
-function isCanaryLane(lane: Lane, { world, rollout, lastKnownStatus }: Sight): boolean {
+function isCanaryLane(lane: Lane, { world, rollout, lastKnownStatus }: CheckContext): boolean {
   const { pingPong, canaryService, trafficRouting } = rollout.spec.strategy.canary ?? {};
   if (lane.subset) return lane.subset === trafficRouting?.istio?.destinationRule?.canarySubsetName;
   if (!pingPong || lane.service === canaryService) return lane.service === canaryService;
@@ -143,11 +146,11 @@ function isCanaryLane(lane: Lane, { world, rollout, lastKnownStatus }: Sight): b
 }
 
 /** The first check that does not hold, in words. */
-export function firstAmiss(checks: Checks, sight: Sight): Amiss {
+export function firstMismatch(checks: Checks, context: CheckContext): Mismatch {
   for (const name of Object.keys(CHECKERS) as (keyof Checks)[]) {
-    const check = CHECKERS[name] as (wanted: unknown, sight: Sight) => Amiss;
-    const amiss = checks[name] === undefined ? undefined : check(checks[name], sight);
-    if (amiss) return amiss;
+    const check = CHECKERS[name] as (wanted: unknown, context: CheckContext) => Mismatch;
+    const mismatch = checks[name] === undefined ? undefined : check(checks[name], context);
+    if (mismatch) return mismatch;
   }
   return undefined;
 }

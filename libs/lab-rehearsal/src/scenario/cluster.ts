@@ -1,7 +1,7 @@
 // What a scenario's user does to the cluster, past the controller.
 import { KINDS, KubeError, type KindName } from '@sluice/kubernetes';
 import { mergePatch, tagged, type RolloutObject, type World } from '@sluice/lab-world';
-import type { Holder } from './kubectl';
+import type { TemplateHolder } from './kubectl';
 import type { ClusterObject } from './load';
 
 const ROUTE_KINDS = ['Ingress', 'VirtualService', 'HTTPRoute'];
@@ -59,7 +59,7 @@ export async function tagWorkload(
   { kind, name }: NonNullable<RolloutObject['spec']['workloadRef']>,
   tag: string,
 ): Promise<void> {
-  const holder: Holder | undefined = await kube.get(kind, namespace, name);
+  const holder: TemplateHolder | undefined = await kube.get(kind, namespace, name);
   const found = holder?.template ?? holder?.spec?.template;
   if (!found) throw new Error(`the manifests have no ${kind} ${name}`);
   const template = tagged(found, tag);

@@ -12,7 +12,7 @@ import {
 import type { OperatorCommand } from './stage';
 
 /** What a `workloadRef` can name. */
-export type Holder = KubeObject &
+export type TemplateHolder = KubeObject &
   Partial<Pick<Workload, 'spec'> & Pick<Workload['spec'], 'template'>>;
 
 /** A user at a terminal, with one Rollout. No verb waits for the controller. */
@@ -33,7 +33,11 @@ export class Kubectl {
   async sourceOf({ spec: { template, workloadRef } }: LiveRollout): Promise<TemplateSource> {
     if (!workloadRef) return { template };
     const { kube, namespace } = this.world;
-    const held: Holder | undefined = await kube.get(workloadRef.kind, namespace, workloadRef.name);
+    const held: TemplateHolder | undefined = await kube.get(
+      workloadRef.kind,
+      namespace,
+      workloadRef.name,
+    );
     const generation = held?.metadata.generation;
     return { template: held?.template ?? held?.spec?.template, generation };
   }
@@ -47,29 +51,29 @@ export class Kubectl {
     this.lastApplied = rollout;
   }
 
-  run(direction: OperatorCommand): Promise<void> {
-    switch (direction.type) {
+  run(command: OperatorCommand): Promise<void> {
+    switch (command.type) {
       case 'scale':
-        return this.patch({ spec: { replicas: direction.replicas } });
+        return this.patch({ spec: { replicas: command.replicas } });
       case 'pause':
         return this.patch({ spec: { paused: true } });
       case 'resume':
         return this.patch({ spec: { paused: false } });
       case 'restart': {
-        const restartAt = timestamp(this.world.clock.now() + (direction.delayMs ?? 0));
+        const restartAt = timestamp(this.world.clock.now() + (command.delayMs ?? 0));
         return this.patch({ spec: { restartAt } });
       }
       case 'abort':
       case 'retry':
-        return this.patch({ status: { abort: direction.type === 'abort' } }, 'status');
+        return this.patch({ status: { abort: command.type === 'abort' } }, 'status');
       case 'promote':
         return this.promote(promotion);
       case 'promoteFull':
         return this.promote(fullPromotion);
       case 'undo':
-        return this.undo(direction.toRevision);
+        return this.undo(command.toRevision);
       case 'setImage':
-        return this.setImage(direction.container, direction.image);
+        return this.setImage(command.container, command.image);
     }
   }
 

@@ -3,7 +3,7 @@
 import { isObject, mergePatch, tagOf, type JsonObject } from '@sluice/lab-world';
 import type { MetricOutcome, MetricScript } from './format';
 import type { ClusterObject, Scenario } from './load';
-import type { Handle, MetricService } from './stage';
+import type { RolloutHandle, MetricService } from './stage';
 
 /** Stands for every metric, or every version, that is not named. */
 export const ANY = '*';
@@ -51,7 +51,7 @@ export class ScriptedMetrics {
 
   constructor(
     private readonly scenario: Scenario,
-    private readonly rollout: Handle,
+    private readonly rollout: RolloutHandle,
   ) {
     this.script = scenario.metrics ?? {};
   }

@@ -81,10 +81,10 @@ describe('a user with only the Rollout object', () => {
 
   it.each([{ type: 'scale', replicas: 8 }, { type: 'promote' }])(
     'does not believe a phase from before a $type',
-    async (direction) => {
+    async (command) => {
       const { user } = await unserved({ ...paused, phase: 'Paused', observedGeneration: '1' });
       expect((await user.status()).phase).toBe('Paused');
-      await user.direct(direction);
+      await user.direct(command);
       expect((await user.status()).phase).toBe('Progressing');
     },
   );

@@ -1,7 +1,7 @@
 import type { RolloutId } from '@sluice/domain';
 import {
   mergePatch,
-  type Happening,
+  type TranscriptEntry,
   type JsonObject,
   type RolloutObject,
   type World,
@@ -40,9 +40,9 @@ export class ObjectController implements Controller {
     return (this.kubectl ??= new Kubectl(this.world, name));
   }
 
-  async direct(direction: OperatorCommand): Promise<void> {
+  async direct(command: OperatorCommand): Promise<void> {
     if (!this.kubectl) throw new Error('no Rollout has been applied yet');
-    await this.kubectl.run(direction);
+    await this.kubectl.run(command);
   }
 
   async status(): Promise<Status | undefined> {
@@ -60,11 +60,11 @@ export class ObjectController implements Controller {
     return this.operator.setDatabase(change);
   }
 
-  directOffline(direction: OfflineOperatorCommand): Promise<void> {
-    return this.direct(direction);
+  directOffline(command: OfflineOperatorCommand): Promise<void> {
+    return this.direct(command);
   }
 
-  history(): Promise<readonly Happening[]> {
+  history(): Promise<readonly TranscriptEntry[]> {
     const { namespace } = this.world;
     const id: RolloutId | undefined = this.kubectl && { namespace, name: this.kubectl.name };
     return this.operator.history(id);

@@ -7,12 +7,8 @@ import type { OfflineOperatorCommand } from './stage';
 export async function directOffline(
   kube: KubeClient,
   id: RolloutId,
-  direction: OfflineOperatorCommand,
+  command: OfflineOperatorCommand,
 ): Promise<boolean> {
-  const outcome = await commandOffline(
-    { cluster: new KubeCluster(kube) },
-    id,
-    async () => direction,
-  );
+  const outcome = await commandOffline({ cluster: new KubeCluster(kube) }, id, async () => command);
   return outcome?.result === 'accepted';
 }

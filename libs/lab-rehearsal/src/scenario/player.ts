@@ -10,7 +10,7 @@ import {
   type RolloutObject,
   type World,
 } from '@sluice/lab-world';
-import { firstAmiss, type Sight } from './checks';
+import { firstMismatch, type CheckContext } from './checks';
 import { createObjects, resyncRoutes, tagWorkload } from './cluster';
 import type { Checks, Step, VERBS } from './format';
 import type { Scenario } from './load';
@@ -24,7 +24,7 @@ const DEFAULT_WITHIN_MS = 120_000;
 const REACTION_MS = 5000;
 
 /** Plays a scenario's steps on a stage. A step that fails rejects, and says why. */
-export class Player implements Sight {
+export class Player implements CheckContext {
   readonly world: World;
   rollout: RolloutObject;
   status: Status | undefined;
@@ -66,7 +66,7 @@ export class Player implements Sight {
     const { podStart, ruleLag, healthCheck } = world.settings;
     await this.waitFor(DEFAULT_WITHIN_MS + 5 * (podStart + ruleLag + healthCheck), () => {
       const unsettled = world.settled ? undefined : 'the routers have not settled';
-      return firstAmiss({ phase: 'Healthy' }, this) ?? judge.whyNotServing() ?? unsettled;
+      return firstMismatch({ phase: 'Healthy' }, this) ?? judge.whyNotServing() ?? unsettled;
     });
     await this.waitFor(DEFAULT_WITHIN_MS, () => this.stage.whyNotServing?.());
     if (judge.entrances.all().length === 0) {
@@ -85,11 +85,11 @@ export class Player implements Sight {
   async play(step: Step): Promise<void> {
     if (typeof step !== 'string' && step.until) {
       const { within = DEFAULT_WITHIN_MS, ...checks } = step.until;
-      return this.waitFor(within, () => firstAmiss(checks, this));
+      return this.waitFor(within, () => firstMismatch(checks, this));
     }
     if (typeof step !== 'string' && step.hold) return this.hold(step.hold.for, step.hold);
     this.selectorChanges.clear();
-    if (typeof step === 'string') await this.obey(step);
+    if (typeof step === 'string') await this.runVerb(step);
     else if (step.world) this.world.configure(step.world);
     else if (step.metrics) this.metrics.change(step.metrics);
     else if (step.breakPods) this.judge.breakPods(step.breakPods);
@@ -116,7 +116,7 @@ export class Player implements Sight {
     else await edit();
   }
 
-  private async obey(verb: (typeof VERBS)[number]): Promise<void> {
+  private async runVerb(verb: (typeof VERBS)[number]): Promise<void> {
     const { world, controller } = this;
     if (verb === 'crash') return controller.crash();
     if (verb === 'resync') return resyncRoutes(world, this.scenario.objects, this.stage.sync);
@@ -130,17 +130,17 @@ export class Player implements Sight {
     // kubectl edits the Rollout, so that the next edit does not take these back.
     if (verb === 'undo') this.retag((await controller.status())?.revisions[0]?.images[0]);
     if (['pause', 'resume', 'promote', 'promoteFull'].includes(verb))
-      this.appendUnconditionally({ spec: { paused: null } });
+      this.patchRollout({ spec: { paused: null } });
   }
 
   private retag(image: string | undefined): void {
     const { template } = this.rollout.spec;
     if (image && template)
-      this.appendUnconditionally({ spec: { template: tagged(template, tagOf(image)) } });
+      this.patchRollout({ spec: { template: tagged(template, tagOf(image)) } });
   }
 
   private async edit(patch: JsonObject, tag: string | undefined): Promise<void> {
-    this.appendUnconditionally(patch);
+    this.patchRollout(patch);
     const { workloadRef } = this.rollout.spec;
     if (tag && !workloadRef) this.retag(`:${tag}`);
     if (!workloadRef || Object.keys(patch).length > 0) await this.apply();
@@ -153,7 +153,7 @@ export class Player implements Sight {
     });
   }
 
-  private appendUnconditionally(patch: JsonObject): void {
+  private patchRollout(patch: JsonObject): void {
     this.rollout = mergePatch(this.rollout, patch);
   }
 
@@ -167,8 +167,7 @@ export class Player implements Sight {
   }
 
   private async scale(replicas: number): Promise<void> {
-    if (typeof this.rollout.spec.replicas === 'number')
-      this.appendUnconditionally({ spec: { replicas } });
+    if (typeof this.rollout.spec.replicas === 'number') this.patchRollout({ spec: { replicas } });
     if (this.owed && replicas > this.replicas) {
       this.expect(replicas);
       await this.controller.directOffline({ type: 'scale', replicas });
@@ -206,12 +205,12 @@ export class Player implements Sight {
 
   private async waitFor(
     withinMs: number,
-    amiss: () => string | undefined | Promise<string | undefined>,
+    mismatch: () => string | undefined | Promise<string | undefined>,
   ): Promise<void> {
     const { clock } = this.world;
     for (const deadline = clock.now() + withinMs; ; await sleep(clock, POLL_MS)) {
       await this.askStatus();
-      const found = await amiss();
+      const found = await mismatch();
       if (!found) return;
       if (clock.now() >= deadline) throw this.failure(`after ${withinMs / 1000} s, ${found}`);
     }
@@ -223,8 +222,8 @@ export class Player implements Sight {
     const start = clock.now();
     let found: string | undefined;
     const check = (): void => {
-      const amiss = firstAmiss(checks, this);
-      if (amiss) found ??= `after ${(clock.now() - start) / 1000} s, ${amiss}`;
+      const mismatch = firstMismatch(checks, this);
+      if (mismatch) found ??= `after ${(clock.now() - start) / 1000} s, ${mismatch}`;
     };
     await this.askStatus();
     const stop = this.world.onChange(check);

@@ -1,7 +1,7 @@
 // What the scenario runner drives. The model and the real world each implement it.
 import type { Command, RevisionStatus, RolloutId, RolloutStatus } from '@sluice/domain';
 import type { KindName } from '@sluice/kubernetes';
-import type { Answer, Call, Happening, JsonObject, World } from '@sluice/lab-world';
+import type { Answer, Call, TranscriptEntry, JsonObject, World } from '@sluice/lab-world';
 import type { Sync } from './cluster';
 import type { ClusterObject } from './load';
 
@@ -56,24 +56,24 @@ export interface Status extends Pick<RolloutStatus, 'phase' | 'message'> {
 }
 
 /** One rollout, as its user can handle it. */
-export interface Handle {
+export interface RolloutHandle {
   /** `rollout` is a whole Rollout object that names the world's namespace. Rejects if invalid. */
   apply(rollout: JsonObject): Promise<void>;
   /** Resolves once the controller has answered, even with a refusal. */
-  direct(direction: OperatorCommand): Promise<void>;
+  direct(command: OperatorCommand): Promise<void>;
   /** Undefined while the controller cannot say, as when its database is down. */
   status(): Promise<Status | undefined>;
 }
 
 /** A rollout controller with one rollout, as its user and its operator can handle it. */
-export interface Controller extends Handle {
+export interface Controller extends RolloutHandle {
   /** Kills the controller with no warning, and resolves when another has started. */
   crash(): Promise<void>;
   setDatabase(change: DatabaseChange): Promise<void>;
-  /** Gives a direction in the way that is left while the database is down. */
-  directOffline(direction: OfflineOperatorCommand): Promise<unknown>;
+  /** Gives a command in the way that is left while the database is down. */
+  directOffline(command: OfflineOperatorCommand): Promise<unknown>;
   /** What the controller has recorded, on the world's clock. It is only ever shown to people. */
-  history(id?: RolloutId): Promise<readonly Happening[]>;
+  history(id?: RolloutId): Promise<readonly TranscriptEntry[]>;
 }
 
 export interface StageOptions {

@@ -1,5 +1,5 @@
 import type { describeEvent } from '@sluice/domain';
-import type { Happening, World } from '@sluice/lab-world';
+import type { TranscriptEntry, World } from '@sluice/lab-world';
 
 /** Seconds since `start`, as a transcript and a failure write them. */
 export const secondsSince = (start: number, at: number): string => ((at - start) / 1000).toFixed(3);
@@ -15,12 +15,12 @@ export function historyLine({
 /** The controller's record and the world's changes in one order of time. */
 export function interleave(
   start: number,
-  world: readonly Happening[],
-  history: readonly Happening[],
+  world: readonly TranscriptEntry[],
+  history: readonly TranscriptEntry[],
 ): string[] {
   const lines = [
-    ...history.map((happening) => ({ ...happening, from: 'sluice' })),
-    ...world.map((happening) => ({ ...happening, from: 'world ' })),
+    ...history.map((entry) => ({ ...entry, from: 'sluice' })),
+    ...world.map((entry) => ({ ...entry, from: 'world ' })),
   ];
   return lines
     .sort((a, b) => a.at - b.at)

@@ -75,13 +75,13 @@ class Lab {
       ? this.sluice.submit(this.manifest)
       : this.kubectl.apply(mergePatch(this.manifest, { metadata: { labels: FOR_SLUICE } }));
 
-  readonly direct = async (direction: OperatorCommand, seconds?: number): Promise<void> => {
-    await (this.via === 'api' ? this.sluice.execute(direction) : this.kubectl.run(direction));
+  readonly direct = async (command: OperatorCommand, seconds?: number): Promise<void> => {
+    await (this.via === 'api' ? this.sluice.execute(command) : this.kubectl.run(command));
     await this.wait(seconds);
   };
 
-  readonly offline = (direction: OfflineOperatorCommand): Promise<unknown> =>
-    this.via === 'api' ? this.sluice.directOffline(direction) : this.kubectl.run(direction);
+  readonly offline = (command: OfflineOperatorCommand): Promise<unknown> =>
+    this.via === 'api' ? this.sluice.directOffline(command) : this.kubectl.run(command);
 
   // These three are by version.
 

@@ -17,7 +17,7 @@ import type { Router } from './router';
 import { DEFAULT_SETTINGS, type WorldSettings } from './settings';
 import type { Surroundings } from './surroundings';
 
-export interface Happening {
+export interface TranscriptEntry {
   readonly at: number;
   readonly describe: () => string;
 }
@@ -37,7 +37,7 @@ export class World implements Surroundings {
   readonly kubelet: Kubelet;
   readonly routers: readonly Router[];
   readonly elbv2: Elbv2StandIn;
-  readonly transcript: Happening[] = [];
+  readonly transcript: TranscriptEntry[] = [];
   readonly alb: AlbController;
   private readonly observers = new Set<() => void>();
   private readonly notify: () => void;

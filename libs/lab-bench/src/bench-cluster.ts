@@ -1,4 +1,4 @@
-// The two clusters that a benchmark can stand on, with a namespace for each rollout.
+// The two clusters that a benchmark can run on, with a namespace for each rollout.
 import type { KindName, KubeClient, KubeObject, WatchListener } from '@sluice/kubernetes';
 import { makeTempFolder, RealCluster, serveOnLoopback } from '@sluice/lab-real';
 import { ApiServer, HttpApi, memoryKube, runControllers } from '@sluice/lab-rehearsal';
@@ -6,7 +6,7 @@ import { entry, wallClock, World, type Account } from '@sluice/lab-world';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-export interface Ground {
+export interface BenchCluster {
   readonly kubeconfig: string;
   openWorld(account: Account): Promise<World>;
   /** How many writes the controller has asked for, where that can be counted. */
@@ -14,7 +14,7 @@ export interface Ground {
   close(): Promise<void>;
 }
 
-export async function realGround(): Promise<Ground> {
+export async function realCluster(): Promise<BenchCluster> {
   const cluster = await RealCluster.start({ databases: false });
   const { kube, stop } = sharingWatches(cluster.plane.kube);
   return {
@@ -24,7 +24,7 @@ export async function realGround(): Promise<Ground> {
   };
 }
 
-export async function modelGround(): Promise<Ground> {
+export async function modelCluster(): Promise<BenchCluster> {
   const api = new ApiServer(wallClock);
   const worlds = new Map<string, World>();
   api.admitPod = (pod) => worlds.get(pod.metadata.namespace ?? '')?.admit(pod) ?? pod;

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import type { ReconcileSchedule, Lease } from './reconcile-schedule';
-import type { SharedCache } from './shared-cache';
-import { DuplicateReceipt, VersionConflict } from './errors';
-import type { Append, EventLog } from './event-log';
+import type { ReconcileSchedule, Lease } from '../reconcile-schedule';
+import type { SharedCache } from '../shared-cache';
+import { DuplicateReceipt, VersionConflict } from '../errors';
+import type { Append, EventLog } from '../event-log';
 
 /** An empty store, and a way to let time pass on its clock. */
 export interface StoreUnderTest {

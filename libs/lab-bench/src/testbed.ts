@@ -8,13 +8,13 @@ import {
   Teardown,
   type ServerSettings,
 } from '@sluice/lab-real';
-import type { Handle } from '@sluice/lab-rehearsal';
+import type { RolloutHandle } from '@sluice/lab-rehearsal';
 import { Account, type World } from '@sluice/lab-world';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pg from 'pg';
-import type { Ground } from './ground';
-import { cpuMs, inLanes, range, until, type Figure } from './measure';
+import type { BenchCluster } from './bench-cluster';
+import { cpuMs, inParallel, range, until, type Figure } from './measure';
 import { Shop, type ShopPlan } from './shop';
 
 export interface BenchOptions {
@@ -29,29 +29,29 @@ export const scaled = (count: number, { scale }: BenchOptions): number =>
   Math.max(1, Math.round(count * scale));
 
 /** Before a peer's long run, which may fail, so that Sluice's figures are not lost with it. */
-export function tellSoFar(figures: readonly Figure[], { progress }: BenchOptions): void {
+export function printSoFar(figures: readonly Figure[], { progress }: BenchOptions): void {
   for (const { name, value, unit } of figures) progress(`${name}: ${value} ${unit}`.trim());
 }
 
 /** A cluster, an AWS account, and whatever is started on them. All of it ends together. */
-export class Rig extends Teardown {
+export class Testbed extends Teardown {
   readonly account = new Account();
 
-  private constructor(readonly ground: Ground) {
+  private constructor(readonly cluster: BenchCluster) {
     super();
-    this.defer(() => ground.close());
+    this.defer(() => cluster.close());
   }
 
   static async on<Result>(
-    open: () => Promise<Ground>,
-    use: (rig: Rig) => Promise<Result>,
+    open: () => Promise<BenchCluster>,
+    use: (testbed: Testbed) => Promise<Result>,
   ): Promise<Result> {
-    const rig = new Rig(await open());
-    return use(rig).finally(rig.close);
+    const testbed = new Testbed(await open());
+    return use(testbed).finally(testbed.close);
   }
 
   /** The built server, with sign-in on, on a Postgres that has its default durability. */
-  async sluice(changes: Partial<ServerSettings> = {}): Promise<Installed> {
+  async sluice(changes: Partial<ServerSettings> = {}): Promise<InstalledSluice> {
     const databases = new Databases();
     this.defer(() => databases.remove());
     await databases.prepare({});
@@ -61,7 +61,7 @@ export class Rig extends Teardown {
       DATABASE_URL: postgres.url,
       SLUICE_RATE_LIMIT: '1000000',
     };
-    const sluice = new Installed({ ...settings, ...changes }, postgres);
+    const sluice = new InstalledSluice({ ...settings, ...changes }, postgres);
     this.defer(() => sluice.stop());
     await sluice.server.url;
     return sluice;
@@ -75,41 +75,49 @@ export class Rig extends Teardown {
   }
 
   /** Resolves when it serves its first image. */
-  async shop(keeper: Keeper, plan: ShopPlan): Promise<Shop> {
-    const world = await this.ground.openWorld(this.account);
-    const shop = new Shop(world, keeper.handleFor(world), plan);
+  async shop(underTest: ControllerUnderTest, plan: ShopPlan): Promise<Shop> {
+    const world = await this.cluster.openWorld(this.account);
+    const shop = new Shop(world, underTest.handleFor(world), plan);
     await shop.open();
     return shop;
   }
 
-  async shops(keeper: Keeper, count: number, planOf: (n: number) => ShopPlan): Promise<Shop[]> {
+  async shops(
+    underTest: ControllerUnderTest,
+    count: number,
+    planOf: (n: number) => ShopPlan,
+  ): Promise<Shop[]> {
     const shops: Shop[] = [];
-    await inLanes(40, range(count), async (n) => (shops[n] = await this.shop(keeper, planOf(n))));
+    await inParallel(
+      40,
+      range(count),
+      async (n) => (shops[n] = await this.shop(underTest, planOf(n))),
+    );
     return shops;
   }
 
   private async addresses(): Promise<{ KUBECONFIG: string; AWS_ENDPOINT_URL: string }> {
-    const { elbv2 } = await this.ground.openWorld(this.account);
+    const { elbv2 } = await this.cluster.openWorld(this.account);
     const endpoint = await serveElbv2(elbv2);
     this.defer(() => endpoint.close());
-    return { KUBECONFIG: this.ground.kubeconfig, AWS_ENDPOINT_URL: endpoint.url };
+    return { KUBECONFIG: this.cluster.kubeconfig, AWS_ENDPOINT_URL: endpoint.url };
   }
 }
 
 /** A controller that keeps many rollouts. */
-export interface Keeper {
+export interface ControllerUnderTest {
   readonly pid: number;
-  handleFor(world: World): Handle;
+  handleFor(world: World): RolloutHandle;
   /** Resolves when it has no work left from setting up. */
   rests(): Promise<void>;
 }
 
-class Peer extends ControllerCommand implements Keeper {
+class Peer extends ControllerCommand implements ControllerUnderTest {
   get pid(): number {
     return this.process.pid ?? NaN;
   }
 
-  handleFor(world: World): Handle {
+  handleFor(world: World): RolloutHandle {
     return new CommandController(world, this);
   }
 
@@ -126,7 +134,7 @@ class Peer extends ControllerCommand implements Keeper {
   }
 }
 
-export class Installed extends SluiceController implements Keeper {
+export class InstalledSluice extends SluiceController implements ControllerUnderTest {
   get pid(): number {
     return this.server.pid ?? NaN;
   }
@@ -138,7 +146,7 @@ export class Installed extends SluiceController implements Keeper {
     );
   }
 
-  handleFor(): Handle {
+  handleFor(): RolloutHandle {
     return new ApiHandle(this.client);
   }
 

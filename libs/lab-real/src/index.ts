@@ -12,9 +12,10 @@ export {
   LabProcess,
   listenOnLoopback,
   makeTempFolder,
+  serveOnLoopback,
 } from './cluster/processes';
 export { RealCluster } from './cluster/real-cluster';
-export { openRealStage, openStageOn, type RealStageOptions } from './cluster/real-stage';
+export { openRealStage, openStageOn } from './cluster/real-stage';
 export { serveResourceMetrics } from './cluster/resource-metrics';
 export { openServiceAccount } from './cluster/service-account';
 export { SluiceController } from './cluster/sluice-controller';
@@ -26,6 +27,7 @@ export {
   type ServerSettings,
   SluiceServer,
 } from './cluster/sluice-server';
+export { Teardown } from './cluster/teardown';
 export { startValkey } from './cluster/valkey';
 export { type DemoResult, type Frame, playDemo } from './demo/demo';
 export { type Entry, entryTo } from './demo/entry';
@@ -35,5 +37,5 @@ export { GitApplication } from './peers/git-application';
 export { throughArgoCd } from './peers/git-ops-stage';
 export { assertNamespaces, inNamespace } from './peers/namespace';
 export { openPeerStage } from './peers/peer-stage';
-export { castFor } from './peers/peers';
+export { findPeers } from './peers/peers';
 export { rehearseWithPeers } from './peers/rehearse-with-peers';

@@ -26,7 +26,7 @@ export { attempt, rehearse, type Verdict } from './scenario/rehearse';
 export type {
   Controller,
   DatabaseChange,
-  Handle,
+  RolloutHandle,
   MetricService,
   OfflineOperatorCommand,
   OpenStage,
@@ -35,4 +35,5 @@ export type {
   StageOptions,
   Status,
 } from './scenario/stage';
-export { interleave } from './scenario/transcript';
+export { historyLine, interleave } from './scenario/transcript';
+export { versionWith } from './scenario/versions';

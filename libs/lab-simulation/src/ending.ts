@@ -1,6 +1,5 @@
 // Once the faults have stopped, a rollout must reach the end that was asked for, and stay there.
-import type { RolloutStatus } from '@sluice/domain';
-import type { ModelSluice } from '@sluice/lab-rehearsal';
+import { versionWith, type ModelSluice } from '@sluice/lab-rehearsal';
 import {
   describeShares,
   isJobPod,
@@ -8,7 +7,6 @@ import {
   isTerminating,
   livePods,
   sleep,
-  tagOf,
   trafficOf,
   versionsOf,
   type Clock,
@@ -17,7 +15,7 @@ import {
 import type { FaultyNetwork } from './faulty-network';
 import type { Operator } from './operator';
 
-export interface Cast {
+export interface TrialContext {
   readonly clock: Clock;
   readonly world: World;
   readonly sluice: ModelSluice;
@@ -34,8 +32,8 @@ const PATIENCE_MS = 6 * 3_600_000;
 const PATIENCE_WRITES = 2000;
 
 /** Promotes each pause, until nothing has been written for a long time. */
-export async function awaitRest(cast: Cast): Promise<Finding | undefined> {
-  const { clock, world, network, operator } = cast;
+export async function awaitRest(context: TrialContext): Promise<Finding | undefined> {
+  const { clock, world, network, operator } = context;
   const start = clock.now();
   const mostWrites = network.writes + PATIENCE_WRITES;
   for (
@@ -53,7 +51,7 @@ export async function awaitRest(cast: Cast): Promise<Finding | undefined> {
 }
 
 export async function checkEnd(
-  { world, sluice, operator }: Cast,
+  { world, sluice, operator }: TrialContext,
   unfit: string | undefined,
 ): Promise<Finding | undefined> {
   const status = await sluice.status();
@@ -94,9 +92,4 @@ export async function checkEnd(
     (shares) => shares.size !== 1 || !shares.has(serving ?? ''),
   );
   return astray && wrong(`traffic goes to ${describeShares(astray)}, not only to ${serving}`);
-}
-
-function versionWith(status: RolloutStatus | undefined, role: string): string | undefined {
-  const image = status?.revisions.find((revision) => revision.role === role)?.images[0];
-  return image && tagOf(image);
 }

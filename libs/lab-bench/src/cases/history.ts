@@ -1,5 +1,5 @@
 import type { AuditFilter } from '@sluice/client';
-import { modelGround } from '../ground';
+import { modelCluster } from '../bench-cluster';
 import {
   atLeast,
   atMost,
@@ -10,10 +10,9 @@ import {
   timed,
   type Figure,
 } from '../measure';
-import { Rig, scaled, type BenchOptions, type Installed } from '../rig';
+import { Testbed, scaled, type BenchOptions, type InstalledSluice } from '../testbed';
 import { INSTANT, weights } from '../shop';
 
-const EVENTS = 'SELECT count(*) FROM sluice.events';
 const VERSION = 'SELECT version FROM sluice.streams WHERE name = $1';
 
 /** Appends the events of stream $1 from version $2 to $3 to each stream of $4, with images of its own. */
@@ -39,14 +38,13 @@ const SEARCHES: Record<string, AuditFilter> = {
 
 /** The log is filled with copies of one real rollout's events, and served by the api role alone. */
 export function history(options: BenchOptions): Promise<Figure[]> {
-  return Rig.on(modelGround, async (rig) => {
-    const sluice = await rig.sluice();
-    const [shop] = await rig.shops(sluice, 1, () => ({
+  return Testbed.on(modelCluster, async (testbed) => {
+    const sluice = await testbed.sluice();
+    const shop = await testbed.shop(sluice, {
       replicas: 4,
       steps: weights(20, 50),
       world: INSTANT,
-    }));
-    if (!shop) throw new Error('a shop was asked for');
+    });
     const source = `${shop.world.namespace}/shop`;
     const versions = [];
     await shop.release();
@@ -63,7 +61,7 @@ export function history(options: BenchOptions): Promise<Figure[]> {
 
     let copies = 0;
     const searchAt = async (events: number): Promise<number[]> => {
-      for (let have = await sluice.number(EVENTS); have < events;) {
+      for (let have = await sluice.eventCount(); have < events;) {
         const targets = range(Math.min(100, Math.ceil((events - have) / end))).map(
           () => `copy-${++copies}/shop`,
         );
@@ -98,7 +96,7 @@ export function history(options: BenchOptions): Promise<Figure[]> {
   });
 }
 
-async function timeSearches(sluice: Installed): Promise<number[]> {
+async function timeSearches(sluice: InstalledSluice): Promise<number[]> {
   const client = await sluice.client();
   // This waits, with no limit, for the projection to catch up.
   await (await client.exportAudit({ format: 'jsonl', actor: 'nobody' })).text();
@@ -109,9 +107,9 @@ async function timeSearches(sluice: Installed): Promise<number[]> {
   return times;
 }
 
-async function timeWholeLog(sluice: Installed): Promise<Figure[]> {
+async function timeWholeLog(sluice: InstalledSluice): Promise<Figure[]> {
   const client = await sluice.client();
-  const events = await sluice.number(EVENTS);
+  const events = await sluice.eventCount();
   await sluice.number('TRUNCATE sluice.audit');
   const rebuildMs = await timed(() => client.rebuildAudit());
   await sluice.server.stop();
@@ -140,7 +138,7 @@ async function timeWholeLog(sluice: Installed): Promise<Figure[]> {
   ];
 }
 
-async function timeCommands(sluice: Installed): Promise<Figure[]> {
+async function timeCommands(sluice: InstalledSluice): Promise<Figure[]> {
   const client = await sluice.client();
   let sent = 0;
   const scale = (namespace: string) => (): Promise<unknown> =>

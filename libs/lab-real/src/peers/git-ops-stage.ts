@@ -19,6 +19,7 @@ import {
   type World,
 } from '@sluice/lab-world';
 import type { ControlPlane } from '../cluster/control-plane';
+import { Teardown } from '../cluster/teardown';
 import { startArgoCd, type ArgoCd } from './argo-cd';
 import { GitApplication } from './git-application';
 import type { PeerStage } from './peer-stage';
@@ -48,12 +49,8 @@ export async function throughArgoCd(
   plane: ControlPlane,
   application: object = {},
 ): Promise<GitOpsStage> {
-  const endings: (() => unknown)[] = [];
-  const defer = (end: () => unknown): void => void endings.unshift(end);
-  const close = async (): Promise<void> => {
-    for (const end of endings.splice(0)) await end();
-    await stage.close();
-  };
+  const { defer, close } = new Teardown();
+  defer(() => stage.close());
   const argoCd = await startArgoCd(plane, defer).catch(async (error: unknown) => {
     await close();
     throw error;
@@ -111,13 +108,13 @@ class GitOpsController extends ObjectController implements Controller {
     return this.git.commit([...objects, this.rollout ?? {}]);
   }
 
-  override async direct(direction: OperatorCommand): Promise<void> {
-    const action = ACTIONS[direction.type];
+  override async direct(command: OperatorCommand): Promise<void> {
+    const action = ACTIONS[command.type];
     if (action)
       return this.git.runAction(action, this.world.namespace, this.rollout?.metadata.name ?? '');
-    if (direction.type !== 'scale')
-      throw new Error(`self-heal would take back ${direction.type}: deploy or patch in its place`);
-    return this.apply(mergePatch(this.rollout ?? {}, { spec: { replicas: direction.replicas } }));
+    if (command.type !== 'scale')
+      throw new Error(`self-heal would take back ${command.type}: deploy or patch in its place`);
+    return this.apply(mergePatch(this.rollout ?? {}, { spec: { replicas: command.replicas } }));
   }
 
   /** A phase counts once Argo CD has synced the last commit, and its health check says the same. */

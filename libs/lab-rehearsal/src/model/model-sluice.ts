@@ -14,7 +14,13 @@ import {
   type RolloutStatus,
 } from '@sluice/domain';
 import { KubeCluster } from '@sluice/kubernetes';
-import { sleep, type Clock, type Happening, type JsonObject, type World } from '@sluice/lab-world';
+import {
+  sleep,
+  type Clock,
+  type TranscriptEntry,
+  type JsonObject,
+  type World,
+} from '@sluice/lab-world';
 import { formatFinding, readRollout } from '@sluice/manifest';
 import { decodeEvent, Recovery, RolloutRepository } from '@sluice/saga';
 import { messageOf } from '@sluice/util';
@@ -25,6 +31,7 @@ import type {
   OfflineOperatorCommand,
   OperatorCommand,
 } from '../scenario/stage';
+import { historyLine } from '../scenario/transcript';
 import { Fleet } from './fleet';
 import { MemoryStore } from './memory-store';
 import { FAULTLESS, type Network } from './network';
@@ -68,8 +75,8 @@ export class ModelSluice implements Controller {
     await this.submit(object);
   }
 
-  async direct(direction: OperatorCommand): Promise<void> {
-    await this.execute(direction);
+  async direct(command: OperatorCommand): Promise<void> {
+    await this.execute(command);
   }
 
   async submit(object: JsonObject): Promise<Outcome> {
@@ -112,8 +119,8 @@ export class ModelSluice implements Controller {
     await restarted;
   }
 
-  async directOffline(direction: OfflineOperatorCommand): Promise<boolean> {
-    return !!this.id && directOffline(this.world.kube, this.id, direction);
+  async directOffline(command: OfflineOperatorCommand): Promise<boolean> {
+    return !!this.id && directOffline(this.world.kube, this.id, command);
   }
 
   /** The cluster has a checkpoint with every command in it. */
@@ -142,18 +149,12 @@ export class ModelSluice implements Controller {
     return repository;
   }
 
-  async history(): Promise<readonly Happening[]> {
+  async history(): Promise<readonly TranscriptEntry[]> {
     let state: Rollout | undefined;
     return this.store.events.map((stored) => {
       const [before, event] = [state, decodeEvent(stored)];
       state = evolve(before, event, stored.at);
-      return {
-        at: stored.at,
-        describe() {
-          const { step, compensation, summary } = describeEvent(event, before);
-          return step ? `${step}${compensation ? ' (compensation)' : ''}: ${summary}` : summary;
-        },
-      };
+      return { at: stored.at, describe: () => historyLine(describeEvent(event, before)) };
     });
   }
 }

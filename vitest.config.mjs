@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
 
 const root = import.meta.dirname;
 const { paths } = JSON.parse(readFileSync(`${root}/tsconfig.base.json`, 'utf8')).compilerOptions;
@@ -22,13 +23,23 @@ const real = {
   globalSetup,
 };
 // Each runs several worlds at once. Beside another, it would starve the stand-ins on two cores.
-const CROWDED = ['{apps,libs}/**/{cli,clients,processes,scenarios,traefik}.e2e.spec.ts'];
+const CROWDED = ['{apps,libs}/**/{cli,processes,scenarios,traefik}.e2e.spec.ts'];
+
+// Vitest starts the largest files first. These are small and slow, and would end up running alone.
+const SLOW = /\/(bench\.int|cli\.int|operations\.e2e|clients\.e2e|scenarios|simulation)\.spec\.ts$/;
+class SlowFirst extends BaseSequencer {
+  async sort(files) {
+    const isSlow = ({ moduleId }) => Number(SLOW.test(moduleId));
+    return (await super.sort(files)).toSorted((a, b) => isSlow(b) - isSlow(a));
+  }
+}
 
 export default defineConfig({
   resolve: { alias },
   oxc: { decorator: { legacy: true } },
   test: {
     maxWorkers: 2,
+    sequence: { sequencer: SlowFirst },
     projects: [
       tier('unit', {
         include: ['{apps,libs}/**/*.spec.ts'],

@@ -25,7 +25,7 @@ export interface AnalystOptions extends Outside {
 
 const LONGEST_TEXT = 300;
 
-/** Turns templates into definitions, and errands into measurements. No secret gets past it. */
+/** Turns templates into definitions, and tasks into measurements. No secret gets past it. */
 export class KubeAnalyst implements Analyst {
   constructor(private readonly options: AnalystOptions) {}
 

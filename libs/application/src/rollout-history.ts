@@ -2,6 +2,7 @@ import { Inject } from '@nestjs/common';
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { tell, type DescribedEvent } from '@sluice/audit';
 import {
+  decodeEvent,
   describeEvent,
   formatRolloutId,
   outcomeOf,
@@ -10,7 +11,7 @@ import {
   type RolloutId,
 } from '@sluice/domain';
 import type { StoredEvent } from '@sluice/event-store';
-import { decodeEvent, foldOne } from '@sluice/saga';
+import { foldOne } from '@sluice/saga';
 import { maskFor } from './access/mask-for';
 import type { Caller } from './caller';
 import { NotFound, UnknownRollout } from './errors';

@@ -1,6 +1,7 @@
 // What the audit makes of one event.
 import {
   containersOf,
+  decodeEvent,
   describeEvent,
   isRolloutStream,
   milestoneOf,
@@ -10,7 +11,6 @@ import {
   type RolloutEvent,
 } from '@sluice/domain';
 import { decodeRow, type EventRow, type StoredEvent } from '@sluice/event-store';
-import { decodeEvent } from '@sluice/saga';
 import type { Change, EventDescriber } from './event-describer';
 
 /** The stream of commands that were refused for want of a role. */

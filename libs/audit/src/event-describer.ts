@@ -1,5 +1,6 @@
 import type { HistoryEntry } from '@sluice/client';
 import {
+  decodeEvent,
   describeEvent,
   isRolloutStream,
   parseRolloutId,
@@ -8,7 +9,7 @@ import {
   type RolloutId,
 } from '@sluice/domain';
 import { CorruptStream, type EventLog, type StoredEvent } from '@sluice/event-store';
-import { decodeEvent, foldOne } from '@sluice/saga';
+import { foldOne } from '@sluice/saga';
 import type { Mask } from './masking/mask';
 
 /** An event of a rollout, in words. */

@@ -2,13 +2,14 @@
 import type { Diff, Moment } from '@sluice/client';
 import {
   containersOf,
+  decodeEvent,
   describeEvent,
   pastStatusOf,
   selectorsOf,
   type Rollout,
 } from '@sluice/domain';
 import type { StoredEvent } from '@sluice/event-store';
-import { decodeEvent, foldOne } from '@sluice/saga';
+import { foldOne } from '@sluice/saga';
 import { z } from 'zod';
 import { iso } from './event-describer';
 

@@ -1,6 +1,7 @@
 import type { MetricSeries, Timeline, TrafficPoint } from '@sluice/client';
 import {
   containersOf,
+  decodeEvent,
   describeEvent,
   isAtRest,
   outcomeOf,
@@ -10,7 +11,7 @@ import {
   type RolloutEvent,
 } from '@sluice/domain';
 import type { StoredEvent } from '@sluice/event-store';
-import { decodeEvent, foldOne } from '@sluice/saga';
+import { foldOne } from '@sluice/saga';
 import { revisionNamedBy } from './entries';
 import { iso } from './event-describer';
 import { numberIn, thresholdsOf } from './thresholds';

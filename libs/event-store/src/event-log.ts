@@ -71,7 +71,7 @@ export interface EventLog {
   /** In one round trip, in the order asked. One corrupt stream does not hide the others. */
   readMany(reads: readonly Read[]): Promise<readonly (Slice | CorruptStream)[]>;
   /**
-   * All or nothing, and makes the stream due on the agenda in the same transaction.
+   * All or nothing, and makes the stream due on the schedule in the same transaction.
    * Rejects with `VersionConflict` or `DuplicateReceipt`.
    */
   append(append: Append): Promise<readonly StoredEvent[]>;

@@ -1,8 +1,7 @@
 import { tell, type Change } from '@sluice/audit';
-import { same, type RolloutEvent } from '@sluice/domain';
+import { decodeEvent, same, type RolloutEvent } from '@sluice/domain';
 import type { StoredEvent } from '@sluice/event-store';
 import type { KubeObject, NewObject } from '@sluice/kubernetes';
-import { decodeEvent } from '@sluice/saga';
 import { pauseOf } from './object-status';
 
 /** Under the reasons that Argo gives them, where it has one, since alerts match on those. */

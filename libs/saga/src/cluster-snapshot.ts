@@ -36,7 +36,7 @@ export interface World {
 }
 
 export interface Writes {
-  /** Whether some object is no longer as it was surveyed. */
+  /** Whether some object is no longer as it was observed. */
   readonly changed: boolean;
   readonly refusal?: string | undefined;
 }

@@ -1,4 +1,3 @@
-export { decodeEvent } from './event-codec';
 export { foldOne, RolloutRepository, type Loaded, type Recorded } from './rollout-repository';
 export * from './ports';
 export { Saga, type SagaOptions } from './saga';

@@ -1,6 +1,6 @@
 import type { SharedCache, Note } from '@sluice/event-store';
 
-/** The board of one process, for while the database has the shared one out of reach. */
+/** The cache of one process, for while the database has the shared one out of reach. */
 export class LocalCache implements SharedCache {
   private readonly notes = new Map<string, Omit<Note, 'now'>>();
 

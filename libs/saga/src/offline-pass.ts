@@ -43,7 +43,7 @@ export class OfflinePass {
     return { kind: 'unfinished' };
   }
 
-  /** Plans against one survey. Undefined means that the survey is out of date. */
+  /** Plans against one snapshot. Undefined means that the snapshot is out of date. */
   private async round(isLast: boolean): Promise<OfflineOutcome | undefined> {
     const { world, id } = this;
     const view = await world.cluster.checkpoint(id);

@@ -101,7 +101,7 @@ export class Pass {
     isLast: boolean,
   ): Promise<Outcome | undefined> {
     const { repository, recovery, planner = plan } = this.options;
-    // The time from before the survey: whatever has run out by then had run out in what was seen.
+    // The time from before the snapshot: whatever has run out by then had run out in what was seen.
     const { now } = first;
     // Only a rollout with a release to start, or a source of new ones, has a use for this.
     const mayStart = first.state.waiting ?? first.state.config.workloadRef;

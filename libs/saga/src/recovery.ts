@@ -1,4 +1,5 @@
 import {
+  decodeEvent,
   formatRolloutId,
   isOutdated,
   offlineCount,
@@ -13,7 +14,6 @@ import {
   type RolloutId,
 } from '@sluice/domain';
 import { VersionConflict, type StoredEvent } from '@sluice/event-store';
-import { decodeEvent } from './event-codec';
 import { CHECKPOINT, SAGA } from './origins';
 import { onlyUnavailable, type CheckpointView, type Cluster } from './ports';
 import type { Loaded, RolloutRepository } from './rollout-repository';
@@ -216,7 +216,7 @@ export class Recovery {
   }
 }
 
-function isRemoved({ standing }: Pick<Rollout, 'standing'>): boolean {
+function isRemoved({ standing }: Rollout | Checkpoint['rollout']): boolean {
   return standing === 'removed';
 }
 

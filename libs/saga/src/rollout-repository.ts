@@ -1,5 +1,7 @@
 import {
   brokenInvariant,
+  decodeEvent,
+  encodeEvent,
   evolve,
   formatRolloutId,
   type Command,
@@ -17,7 +19,6 @@ import {
   type StoredEvent,
 } from '@sluice/event-store';
 import { messageOf } from '@sluice/util';
-import { decodeEvent, encodeEvent } from './event-codec';
 import { NamespaceFreezes } from './freezes';
 import { StreamMutex } from './stream-mutex';
 

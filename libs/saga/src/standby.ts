@@ -46,7 +46,7 @@ interface Outage {
 }
 
 /**
- * Runs offline passes while the database is away. It stands in for the agenda and the job queue,
+ * Runs offline passes while the database is away. It stands in for the schedule and the job queue,
  * which are in that database. Every worker does so for every rollout, and the checkpoint orders them.
  */
 export class Standby {

@@ -37,7 +37,7 @@ function sagaOn(store: MemoryStore) {
   };
 }
 
-describe('the journal', () => {
+describe('the repository', () => {
   it('folds afresh when the database has been replaced by one with another history', async () => {
     let store = await logWith(2, 3);
     const repository = new RolloutRepository({

@@ -1,7 +1,7 @@
-import type { RolloutEvent } from '@sluice/domain';
+import { decodeEvent, type RolloutEvent } from '@sluice/domain';
 import type { EventLog, StoredEvent } from '@sluice/event-store';
 import { ELBV2_ACTIONS, type Elbv2Action, type Elbv2Error } from '@sluice/routers';
-import { decodeEvent, type Recorded } from '@sluice/saga';
+import type { Recorded } from '@sluice/saga';
 import { Counter, Histogram, Registry } from 'prom-client';
 import { deselectedAt, laneEmptiedAt, type Dated } from './drain-start';
 

@@ -2,6 +2,7 @@
 // and statuses are made from what comes out, so they cannot show more.
 import type { AuditEntry } from '@sluice/client';
 import {
+  decodeEvent,
   describeEvent,
   isRolloutStream,
   parseRolloutId,
@@ -18,7 +19,6 @@ import {
   type NewEvent,
   type StoredEvent,
 } from '@sluice/event-store';
-import { decodeEvent } from '@sluice/saga';
 import { MASK, withoutLiterals } from './literals';
 import { withoutLiteralsOf } from './quotations';
 import { RunIndex } from './run-index';
@@ -104,11 +104,13 @@ export class Mask {
       runs[run.slot] = mask.run(run);
       masks.push(mask);
     }
-    const aborted = state.aborted && {
-      ...state.aborted,
-      reason: RunMask.textOfAny(masks, state.aborted.reason),
-    };
-    const shown = { ...state, runs, aborted };
+    const shown: Rollout = state.aborted
+      ? {
+          ...state,
+          runs,
+          aborted: { ...state.aborted, reason: RunMask.textOfAny(masks, state.aborted.reason) },
+        }
+      : { ...state, runs };
     // A freeze's reason is an approver's own text.
     if (!report?.wait || report.wait.step === 'freeze') return { state: shown, report };
     const { step, reason } = report.wait;

@@ -18,7 +18,7 @@ const READ = `
   ORDER BY asked.place, event.version`;
 
 /**
- * In order of name, which is how the agenda locks streams too. An append that has plainly lost its
+ * In order of name, which is how the schedule locks streams too. An append that has plainly lost its
  * race gives no row, since `sluice.append` would refuse it and with it the whole batch.
  */
 const APPEND = `

@@ -82,7 +82,7 @@ export class PostgresReconcileSchedule implements ReconcileSchedule {
     return new Map(rows.map(({ name, stamp }) => [name, stamp]));
   }
 
-  /** A restored agenda has forgotten its wake-ups, and no watch will report those changes again. */
+  /** A restored schedule has forgotten its wake-ups, and no watch will report those changes again. */
   private async wakeAllIfReplaced(): Promise<void> {
     const [row] = await this.database.query<{ incarnation: string }>(
       `SELECT ${INCARNATION} AS incarnation`,

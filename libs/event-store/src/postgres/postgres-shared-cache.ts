@@ -17,7 +17,7 @@ export class PostgresSharedCache implements SharedCache {
   }
 
   async post(key: string, seen: Note, value: unknown): Promise<boolean> {
-    // Only a new key makes the board grow, so that is when old ones go.
+    // Only a new key makes the cache grow, so that is when old ones go.
     if (seen.version === 0)
       await this.database.query('DELETE FROM sluice.board WHERE at < $1', [seen.now - KEPT_MS]);
     const rows = await this.database.query(

@@ -183,7 +183,7 @@ describe('the log', () => {
   });
 });
 
-describe('the agenda', () => {
+describe('the schedule', () => {
   const run = (program, args, input?) =>
     execFileSync(join(postgres.binDir, program), [...args, postgres.url], { input });
 

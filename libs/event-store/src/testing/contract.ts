@@ -30,7 +30,7 @@ async function claim(
   return lease;
 }
 
-/** What every `EventLog`, `Agenda` and `Board` must do, by title. Run each case on a store of its own. */
+/** What every `EventLog`, `ReconcileSchedule` and `SharedCache` must do, by title. Run each case on a store of its own. */
 export const storeContract: Readonly<Record<string, (store: StoreUnderTest) => Promise<void>>> = {
   async 'reads back what was appended, whole or from a version on'({ log }) {
     const stored = [...(await log.append(append('a', 0, 1, 2)))];
@@ -176,7 +176,7 @@ export const storeContract: Readonly<Record<string, (store: StoreUnderTest) => P
     assert.equal(await schedule.finish(fresh, { dueInMs: HOUR_MS, report: 'fresh' }), HOUR_MS);
   },
 
-  async 'lets one of several racing notes onto the board'({ cache }) {
+  async 'lets one of several racing notes in the shared cache'({ cache }) {
     for (const before of [undefined, 'first']) {
       const seen = await cache.look('k');
       assert.equal(seen.value, before);

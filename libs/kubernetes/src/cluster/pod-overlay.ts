@@ -1,4 +1,4 @@
-// How a `Dress` is put on a pod template or a running pod, and taken off again.
+// How a `PodOverlay` is put on a pod template or a running pod, and taken off again.
 import {
   filterRecord,
   roleFingerprint,
@@ -64,7 +64,7 @@ export function overlayMetadata({ role, pairs, serving }: PodOverlay): Required<
   };
 }
 
-/** The keys that a dress has put on. */
+/** The keys that an overlay has put on. */
 function applied(metadata: PodMetadata): Record<keyof PodMetadata, readonly string[]> {
   return {
     labels: [

@@ -6,7 +6,7 @@ import { weights } from '../shop';
 
 const SAMPLES = 240;
 const CONNECTIONS = `SELECT count(*) FROM pg_stat_activity WHERE application_name LIKE 'sluice%'`;
-/** Rows, in every table of BullMQ's and on the board. */
+/** Rows, in every table of BullMQ's and in the shared cache. */
 const QUEUE_ROWS = `
   SELECT sum((xpath('//count/text()', query_to_xml(
     format('SELECT count(*) FROM %I.%I', schemaname, tablename), false, false, ''
@@ -33,7 +33,7 @@ export function soak(options: BenchOptions): Promise<Figure[]> {
       ['memory', 'MiB', async (): Promise<number> => residentMb(sluice.pid)],
       ['connections', '', (): Promise<number> => sluice.number(CONNECTIONS)],
       ['rows in the queue', '', (): Promise<number> => sluice.number(QUEUE_ROWS)],
-      ['size of the queue and the agenda', 'MiB', (): Promise<number> => sluice.number(QUEUE_MB)],
+      ['size of the queue and the schedule', 'MiB', (): Promise<number> => sluice.number(QUEUE_MB)],
     ] as const;
     const samples: number[][] = [];
     while (samples.length < SAMPLES) {

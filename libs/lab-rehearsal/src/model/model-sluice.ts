@@ -1,5 +1,6 @@
 import { executeCommand } from '@sluice/application';
 import {
+  decodeEvent,
   describeEvent,
   evolve,
   formatRolloutId,
@@ -17,12 +18,12 @@ import { KubeCluster } from '@sluice/kubernetes';
 import {
   sleep,
   type Clock,
-  type TranscriptEntry,
   type JsonObject,
+  type TranscriptEntry,
   type World,
 } from '@sluice/lab-world';
 import { formatFinding, readRollout } from '@sluice/manifest';
-import { decodeEvent, Recovery, RolloutRepository } from '@sluice/saga';
+import { Recovery, RolloutRepository } from '@sluice/saga';
 import { messageOf } from '@sluice/util';
 import { directOffline } from '../scenario/offline-command';
 import type {

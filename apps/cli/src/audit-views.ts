@@ -32,7 +32,11 @@ export function deliveryView(items: readonly Delivery[]): readonly string[] {
   ]);
 }
 
-export function timelineView(timeline: Timeline): readonly string[] {
+export function timelinesView(timelines: readonly Timeline[]): string[] {
+  return timelines.flatMap((each) => ['', ...timelineView(each)]).slice(1);
+}
+
+function timelineView(timeline: Timeline): readonly string[] {
   const { revision, images, outcome, actor, requestedAt, endedAt, entries } = timeline;
   const took = endedAt && ` after ${duration(Date.parse(endedAt) - Date.parse(requestedAt))}`;
   return [

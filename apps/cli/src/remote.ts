@@ -1,7 +1,8 @@
 import { DEFAULT_PORT, SluiceClient } from '@sluice/client';
 import type { RolloutId } from '@sluice/domain';
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 import { readLocalToken } from './local-token';
+import { outputOption } from './options';
 import type { Format } from './terminal';
 
 /** The flags of every verb that talks to a server. */
@@ -42,7 +43,7 @@ export function remoteVerb(
   isDefault = false,
 ): Command {
   return withAddress(parent.command(name, { isDefault }).description(description))
-    .addOption(new Option('-o, --output <format>', 'print for programs').choices(['json', 'yaml']))
+    .addOption(outputOption())
     .hook('preAction', refuseEmptyFlags);
 }
 

@@ -26,6 +26,30 @@ export async function printData(value: unknown, format: Format): Promise<void> {
   for (const line of ['---', ...text.trimEnd().split('\n')]) print(line);
 }
 
+interface OutputFlags {
+  readonly output?: Format;
+}
+
+/** The reply itself with `-o`, and otherwise the lines. */
+export async function printReply(
+  { output }: OutputFlags,
+  reply: object,
+  ...lines: string[]
+): Promise<void> {
+  return output ? printData(reply, output) : print(...lines);
+}
+
+/** That there is nothing goes to standard error, as with kubectl. */
+export async function printList<Item>(
+  { output }: OutputFlags,
+  items: readonly Item[],
+  view: (items: readonly Item[]) => readonly string[],
+  ifEmpty: string,
+): Promise<void> {
+  if (output) return printData({ items }, output);
+  return items.length > 0 ? print(...view(items)) : printError(ifEmpty);
+}
+
 /** Returns a function that prints lines in place of those it printed last. It needs a terminal. */
 export function redrawing(): (lines: readonly string[]) => void {
   const { stdout } = process;

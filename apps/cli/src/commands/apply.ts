@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { manifestsOption } from '../options';
 import { changeVerb, connect, type ChangeFlags } from '../remote';
 import { print, printData, printError } from '../terminal';
 
@@ -8,11 +9,7 @@ export function registerApply(program: Command): void {
     'apply',
     'create or update the Rollouts and analysis templates in manifests',
   )
-    .requiredOption(
-      '-f, --filename <path>',
-      'a file, a folder, or - for standard input; may be repeated',
-      (path: string, earlier: readonly string[] = []) => [...earlier, path],
-    )
+    .addOption(manifestsOption().makeOptionMandatory())
     .action(async () => {
       const flags = verb.optsWithGlobals<ChangeFlags & { filename: string[] }>();
       const { loadManifestFiles } = await import('@sluice/manifest');

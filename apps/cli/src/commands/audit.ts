@@ -13,7 +13,7 @@ import {
   withAddress,
   type RemoteFlags,
 } from '../remote';
-import { print, printData, printError } from '../terminal';
+import { print, printData, printError, printList, printReply } from '../terminal';
 import { pastTimeOf } from '../times';
 
 type FilterFlags = RemoteFlags & Omit<AuditFilter, 'name'>;
@@ -94,8 +94,9 @@ function registerAcknowledge(audit: Command): void {
     .action(async () => {
       const flags = acknowledge.optsWithGlobals<RemoteFlags & { reason: string }>();
       const reply = await connect(flags).acknowledgeRestore({ reason: flags.reason });
-      if (flags.output) return printData(reply, flags.output);
-      return print(
+      return printReply(
+        flags,
+        reply,
         reply.lostHead
           ? `The restore is acknowledged. The record had the head ${reply.lostHead}.`
           : 'Nothing to acknowledge: the log has all that the record knows of.',
@@ -108,7 +109,7 @@ function registerRebuild(audit: Command): void {
     async () => {
       const flags = rebuild.optsWithGlobals<RemoteFlags>();
       const reply = await connect(flags).rebuildAudit();
-      return flags.output ? printData(reply, flags.output) : print(`${reply.events} events read.`);
+      return printReply(flags, reply, `${reply.events} events read.`);
     },
   );
 }
@@ -120,8 +121,7 @@ function registerDelivery(program: Command): void {
       const flags = delivery.optsWithGlobals<RemoteFlags & DeliveryFilter>();
       const filter = { ...(await filterOf(words, flags)), by: flags.by };
       const items = await connect(flags).delivery(filter);
-      if (flags.output) return printData({ items }, flags.output);
-      return items.length > 0 ? print(...deliveryView(items)) : printError('No releases found.');
+      return printList(flags, items, deliveryView, 'No releases found.');
     });
 }
 

@@ -1,6 +1,7 @@
 import type { Figure } from '@sluice/lab-bench';
 import { messageOf } from '@sluice/util';
 import { InvalidArgumentError, type Command } from 'commander';
+import { exitOnBadInput } from '../options';
 import { print, printError } from '../terminal';
 
 interface BenchFlags {
@@ -8,8 +9,6 @@ interface BenchFlags {
   readonly controller?: string;
   readonly json?: boolean;
 }
-
-const BAD_INPUT = 2;
 
 export function registerBench(program: Command): void {
   const verb = program
@@ -22,7 +21,7 @@ export function registerBench(program: Command): void {
     .option('--controller <command>', 'a shell command that runs a controller to compare with')
     .option('--scale <factor>', 'multiply every count and duration by this', factor, 1)
     .option('--json', 'print one line of JSON for each case')
-    .exitOverride(({ exitCode }) => process.exit(exitCode && BAD_INPUT));
+    .exitOverride(exitOnBadInput);
 
   verb.action(async (names: readonly string[], flags: BenchFlags) => {
     const { BENCHMARKS } = await import('@sluice/lab-bench');

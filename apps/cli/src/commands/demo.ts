@@ -1,7 +1,7 @@
-import type * as Lab from '../lab';
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { consoleView, demoScreen, endingView, keptView } from '../demo-views';
+import type * as Lab from '../lab';
 import { print, printError } from '../terminal';
 
 type Show = (frame: Lab.Frame) => void;
@@ -21,14 +21,14 @@ const MODEL = [
 ];
 
 export function registerDemo(program: Command): void {
-  const verb = program
+  program
     .command('demo')
-    .description('watch a newer image supersede a live canary, on a throwaway cluster');
-  verb
+    .description('watch a newer image supersede a live canary, on a throwaway cluster')
     .addOption(
-      verb
-        .createOption('--cluster <world>', 'default: real, or the model if that cannot run here')
-        .choices(['model', 'real']),
+      new Option(
+        '--cluster <world>',
+        'default: real, or the model if that cannot run here',
+      ).choices(['model', 'real']),
     )
     .option('--keep', 'leave the cluster, the server and the console running, until Ctrl-C')
     .action(demo);

@@ -3,7 +3,7 @@ import type { RolloutId } from '@sluice/domain';
 import type { Command } from 'commander';
 import { sendOffline, withOffline, type OfflineFlags } from '../offline';
 import { changeVerb, connect, onRollout, wholeNumber, type ChangeFlags } from '../remote';
-import { print, printData } from '../terminal';
+import { printReply } from '../terminal';
 import { durationMs } from '../times';
 
 const PLAIN_VERBS = [
@@ -111,12 +111,7 @@ export async function send<Verb extends keyof CommandBodies>(
 }
 
 /** `done` is in kubectl's words, quotes included, since scripts match on them. */
-export async function report(
-  reply: CommandReply,
-  { output }: ChangeFlags,
-  done: string,
-): Promise<void> {
-  if (output) await printData(reply, output);
-  else if (reply.result === 'accepted') print(`rollout ${done}`);
-  else print(`rollout '${reply.name}' unchanged: ${reply.message}`);
+export function report(reply: CommandReply, flags: ChangeFlags, done: string): Promise<void> {
+  const what = reply.result === 'accepted' ? done : `'${reply.name}' unchanged: ${reply.message}`;
+  return printReply(flags, reply, `rollout ${what}`);
 }

@@ -8,7 +8,7 @@ import {
   type ChangeFlags,
   type RemoteFlags,
 } from '../remote';
-import { print, printData, printError, table } from '../terminal';
+import { printList, printReply, table } from '../terminal';
 import { durationMs, timeOf } from '../times';
 import { describeEnd } from '../views';
 import { send } from './direct';
@@ -64,15 +64,18 @@ function registerList(program: Command): void {
         ownFreeze ? { namespace, name, ...ownFreeze } : [],
       );
       const items = [...namespaces.map((each) => ({ name: undefined, ...each })), ...own];
-      if (flags.output) return printData({ items }, flags.output);
-      if (items.length === 0) return printError('Nothing is frozen.');
       const rows = items.map(({ namespace, name = '(all)', until, reason }) => [
         namespace,
         name,
         describeEnd(until),
         reason,
       ]);
-      return print(...table([['NAMESPACE', 'ROLLOUT', 'UNTIL', 'REASON'], ...rows]));
+      return printList(
+        flags,
+        items,
+        () => table([['NAMESPACE', 'ROLLOUT', 'UNTIL', 'REASON'], ...rows]),
+        'Nothing is frozen.',
+      );
     },
   );
 }
@@ -93,8 +96,7 @@ function flagsOf(verb: Command, words: readonly string[]): FreezeFlags {
   return flags;
 }
 
-async function report(reply: NamespaceReply, { output }: FreezeFlags, done: string): Promise<void> {
-  if (output) return printData(reply, output);
+function report(reply: NamespaceReply, flags: FreezeFlags, done: string): Promise<void> {
   const what = reply.result === 'accepted' ? done : 'unchanged: it is not frozen';
-  return print(`namespace '${reply.namespace}' ${what}`);
+  return printReply(flags, reply, `namespace '${reply.namespace}' ${what}`);
 }

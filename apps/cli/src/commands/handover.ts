@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { connect, onRollout, remoteVerb, type RemoteFlags } from '../remote';
-import { print, printData } from '../terminal';
+import { printReply } from '../terminal';
 
 interface HandoverFlags extends RemoteFlags {
   readonly dryRun?: boolean;
@@ -21,8 +21,7 @@ export function registerHandover(program: Command): void {
     if (direction === 'disown') verb.option('--to <id>', "Argo's --instance-id, if it has one");
     onRollout<HandoverFlags>(verb, async (id, { dryRun, reason, to, ...flags }) => {
       const reply = await connect(flags).handOver(id, direction, { dryRun, reason, to });
-      if (flags.output) return printData(reply, flags.output);
-      return print(`rollout '${id.name}' ${reply.message}`);
+      return printReply(flags, reply, `rollout '${id.name}' ${reply.message}`);
     });
   }
 }

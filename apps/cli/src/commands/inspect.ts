@@ -10,7 +10,7 @@ import {
   wholeNumber,
   type RemoteFlags,
 } from '../remote';
-import { print, printData, printError, redrawing } from '../terminal';
+import { print, printData, printList, redrawing } from '../terminal';
 import { deadlineAfter } from '../times';
 import { headline, historyView, listView, newsOf, rolloutView } from '../views';
 
@@ -76,9 +76,7 @@ async function list(flags: GetFlags): Promise<void> {
   if (flags.watch) throw new Error("--watch needs a rollout's name");
   const namespace = flags.allNamespaces ? undefined : (flags.namespace ?? 'default');
   const items = await connect(flags).list({ namespace, phase: flags.phase, image: flags.image });
-  if (flags.output) await printData({ items }, flags.output);
-  else if (items.length === 0) printError('No resources found.');
-  else print(...listView(items));
+  await printList(flags, items, listView, 'No resources found.');
 }
 
 async function showStatus(

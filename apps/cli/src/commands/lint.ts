@@ -1,5 +1,6 @@
 import type { Manifest } from '@sluice/manifest';
 import type { Command } from 'commander';
+import { manifestsOption, outputOption } from '../options';
 import { print, printData, type Format } from '../terminal';
 
 interface LintFlags {
@@ -12,15 +13,9 @@ export function registerLint(program: Command): void {
   const verb = program
     .command('lint')
     .description('check manifests, with no server and no cluster')
-    .requiredOption(
-      '-f, --filename <path>',
-      'a file, a folder, or - for standard input; may be repeated',
-      (path: string, earlier: readonly string[] = []) => [...earlier, path],
-    )
-    .option('-n, --namespace <name>', 'the namespace of objects that name none');
-  verb.addOption(
-    verb.createOption('-o, --output <format>', 'print for programs').choices(['json', 'yaml']),
-  );
+    .addOption(manifestsOption().makeOptionMandatory())
+    .option('-n, --namespace <name>', 'the namespace of objects that name none')
+    .addOption(outputOption());
 
   verb.action(async () => {
     const { filename, namespace, output } = verb.optsWithGlobals<LintFlags>();

@@ -1,5 +1,6 @@
+import { Option, type Command } from 'commander';
 import type * as Lab from '../lab';
-import type { Command } from 'commander';
+import { BAD_INPUT, exitOnBadInput, manifestsOption } from '../options';
 import { print, printError } from '../terminal';
 
 interface RehearseFlags {
@@ -20,7 +21,6 @@ interface Playable {
   readonly rehearsal?: Lab.Rehearsal;
 }
 
-const BAD_INPUT = 2;
 /** Real scenarios mostly wait, and each has a namespace, a database and a server of its own. */
 const REAL_AT_ONCE = 4;
 /** Each of these has a whole control plane. */
@@ -33,36 +33,30 @@ export function registerRehearse(program: Command): void {
       'play releases or scenarios against your manifests while requests flow, on a throwaway cluster',
     )
     .argument('[file...]', 'scenario files')
-    .option(
-      '-f, --filename <path>',
-      'manifests, to rehearse with no scenario: a file, a folder, or - for standard input; may be repeated',
-      (path: string, earlier: readonly string[] = []) => [...earlier, path],
-    )
-    .option('-n, --namespace <name>', 'with -f, the namespace of objects that name none');
-  verb
+    .addOption(manifestsOption('manifests, to rehearse with no scenario: '))
+    .option('-n, --namespace <name>', 'with -f, the namespace of objects that name none')
     .addOption(
-      verb
-        .createOption(
-          '--cluster <world>',
-          'in memory, a real control plane on this machine, or that with real routers',
-        )
+      new Option(
+        '--cluster <world>',
+        'in memory, a real control plane on this machine, or that with real routers',
+      )
         .choices(['model', 'real', 'peers'])
         .default('model'),
     )
     .addOption(
-      verb
-        .createOption('--via <way>', 'how commands reach Sluice')
+      new Option('--via <way>', 'how commands reach Sluice')
         .choices(['api', 'object', 'argocd'])
         .default('api'),
     )
     .addOption(
-      verb
-        .createOption('--controller <command>', 'run this shell command in place of Sluice')
-        .implies({ cluster: 'real', via: 'object' }),
+      new Option('--controller <command>', 'run this shell command in place of Sluice').implies({
+        cluster: 'real',
+        via: 'object',
+      }),
     )
     .option('--json', 'print one line of JSON for each scenario or Rollout')
     .option('--transcript', "show Sluice's events and the world's changes in order of time")
-    .exitOverride(({ exitCode }) => process.exit(exitCode && BAD_INPUT));
+    .exitOverride(exitOnBadInput);
 
   verb.action(async (files: readonly string[]) => {
     const flags = verb.optsWithGlobals<RehearseFlags>();

@@ -1,10 +1,10 @@
 import type { SluiceClient } from '@sluice/client';
 import { formatRolloutId, type RolloutId } from '@sluice/domain';
 import type { Command } from 'commander';
-import { diffView, momentView, timelineView } from '../audit-views';
+import { diffView, momentView, timelinesView } from '../audit-views';
 import { exportedRows, MASKED_EXPORT } from '../export-file';
 import { connect, onRollout, remoteVerb, wholeNumber, type RemoteFlags } from '../remote';
-import { print, printData, printError } from '../terminal';
+import { printError, printList, printReply } from '../terminal';
 import { pastTimeOf } from '../times';
 
 interface ReplayFlags extends RemoteFlags {
@@ -23,8 +23,11 @@ export function registerReplay(program: Command): void {
       const [at, from] = [await momentOf('--at', flags.at), await momentOf('--diff', flags.diff)];
       const source = flags.filename ? await offline(flags.filename, id) : connect(flags);
       const found = await (from === undefined ? source.replay(id, at) : source.diff(id, from, at));
-      if (flags.output) return printData(found, flags.output);
-      return print(...('changes' in found ? diffView(found) : momentView(found)));
+      return printReply(
+        flags,
+        found,
+        ...('changes' in found ? diffView(found) : momentView(found)),
+      );
     },
   );
 
@@ -37,11 +40,7 @@ export function registerReplay(program: Command): void {
     ),
     async (id, flags) => {
       const { items } = await connect(flags).releases(id, { limit: flags.limit });
-      if (flags.output) return printData({ items }, flags.output);
-      if (items.length === 0) return printError('No releases found.');
-      return print(
-        ...items.flatMap((each, index) => [...(index ? [''] : []), ...timelineView(each)]),
-      );
+      return printList(flags, items, timelinesView, 'No releases found.');
     },
   );
 }

@@ -1,4 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander';
+import { exitOnBadInput } from '../options';
 import { print } from '../terminal';
 
 interface SimulateFlags {
@@ -6,8 +7,6 @@ interface SimulateFlags {
   readonly firstSeed: number;
   readonly keepGoing?: boolean;
 }
-
-const BAD_INPUT = 2;
 
 export function registerSimulate(program: Command): void {
   program
@@ -18,7 +17,7 @@ export function registerSimulate(program: Command): void {
     .option('--seeds <count>', 'how many seeds to run', wholeNumber, 1000)
     .option('--first-seed <seed>', 'the seed to begin with', wholeNumber, 1)
     .option('--keep-going', 'name every seed that fails, instead of explaining the first')
-    .exitOverride(({ exitCode }) => process.exit(exitCode && BAD_INPUT))
+    .exitOverride(exitOnBadInput)
     .action(async (flags: SimulateFlags) => {
       const { simulate } = await import('@sluice/lab-simulation');
       const { seeds, simulatedMs, faults, violations } = await simulate({ ...flags, print });

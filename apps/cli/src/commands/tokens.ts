@@ -1,7 +1,7 @@
 import type { Grant, RevokedToken, RevokeRequest, Token } from '@sluice/client';
 import { InvalidArgumentError, type Command } from 'commander';
 import { connect, remoteVerb, type RemoteFlags } from '../remote';
-import { print, printData, printError, table } from '../terminal';
+import { print, printData, printError, printReply, table } from '../terminal';
 import { durationMs } from '../times';
 import { describeEnd } from '../views';
 
@@ -48,8 +48,7 @@ export function registerTokens(program: Command): void {
     async () => {
       const flags = list.optsWithGlobals<RemoteFlags>();
       const items = await connect(flags).tokens();
-      if (flags.output) return printData({ items }, flags.output);
-      return print(...tokenTable(items));
+      return printReply(flags, { items }, ...tokenTable(items));
     },
   );
 
@@ -70,9 +69,11 @@ export function registerTokens(program: Command): void {
     async () => {
       const flags = whoami.optsWithGlobals<RemoteFlags>();
       const principal = await connect(flags).whoami();
-      return flags.output
-        ? printData(principal, flags.output)
-        : print(`${principal.name}: ${describeGrants(principal.grants) || 'no role'}`);
+      return printReply(
+        flags,
+        principal,
+        `${principal.name}: ${describeGrants(principal.grants) || 'no role'}`,
+      );
     },
   );
 }

@@ -146,6 +146,31 @@ describe.skipIf(!chromium)('the console', () => {
     await sees(region('Status'), /^RolloutAborted/);
   });
 
+  it('does not hold a command back for when the network returns', async () => {
+    await ask('Freeze', 'sent while offline');
+    await page.context().setOffline(true);
+    await page.keyboard.press('Enter');
+    await sees(page.getByRole('alert'), /does not answer/);
+    await page.getByText('Reconnecting').waitFor();
+    await page.context().setOffline(false);
+    await page.getByText('Reconnecting').waitFor({ state: 'detached' });
+    await page.keyboard.press('Escape');
+    expect((await drill.events()).map(({ reason }) => reason)).not.toContain('sent while offline');
+  });
+
+  it('polls only while the tab is in view', async () => {
+    const setVisibility = (state) =>
+      page.evaluate(`
+        Object.defineProperty(document, 'visibilityState', { value: '${state}', configurable: true });
+        document.dispatchEvent(new Event('visibilitychange', { bubbles: true }));
+      `);
+    const nextPoll = (timeout) => page.waitForRequest(/rollouts\/shop$/, { timeout });
+    await setVisibility('hidden');
+    await page.waitForTimeout(500);
+    await expect(nextPoll(3000)).rejects.toThrow(/Timeout/);
+    await Promise.all([nextPoll(patience.timeout), setVisibility('visible')]);
+  });
+
   it('shows markup as text, and searches and exports the audit log', async () => {
     await ask('Freeze', MARKUP);
     await page.keyboard.press('Enter');

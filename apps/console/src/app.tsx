@@ -1,3 +1,4 @@
+import { QueryClientProvider } from '@tanstack/preact-query';
 import type { VNode } from 'preact';
 import { AuditPage } from './audit/audit-page';
 import { FleetPage } from './fleet/fleet-page';
@@ -12,13 +13,13 @@ import { useSignIn } from './use-sign-in';
 
 export function App(): VNode {
   const signing = useSignIn();
-  const [route, appendUnconditionally] = useRoute(signing.signIn);
+  const [route, setParams] = useRoute(signing.signIn);
   if (!signing.session) return <SignIn {...signing} />;
   return (
     <SessionContext.Provider value={signing.session}>
-      <Shell path={route.path}>
-        {pageAt(route, { params: route.params, appendUnconditionally })}
-      </Shell>
+      <QueryClientProvider client={signing.session.queryClient}>
+        <Shell path={route.path}>{pageAt(route, { params: route.params, setParams })}</Shell>
+      </QueryClientProvider>
     </SessionContext.Provider>
   );
 }

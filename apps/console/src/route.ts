@@ -34,11 +34,11 @@ export function rolloutIn({ path }: Route): RolloutId | undefined {
 /** What a page is given: its parameters, and a way to change some with no new history entry. */
 export interface PageProps {
   readonly params: Params;
-  readonly appendUnconditionally: (changes: Params) => void;
+  readonly setParams: (changes: Params) => void;
 }
 
 /** A token in the fragment goes to `onToken`, and never stays in the address. */
-export function useRoute(onToken: (token: string) => void): [Route, PageProps['amend']] {
+export function useRoute(onToken: (token: string) => void): [Route, PageProps['setParams']] {
   const read = (): Route => {
     const { path, params } = parseRoute(location.hash);
     const { token, ...rest } = params;
@@ -59,7 +59,7 @@ export function useRoute(onToken: (token: string) => void): [Route, PageProps['a
     }, ADDRESS_DELAY_MS);
     return () => clearTimeout(timer);
   }, [route]);
-  const appendUnconditionally = (changes: Params): void =>
+  const setParams = (changes: Params): void =>
     setRoute(({ path, params }) => ({ path, params: { ...params, ...changes } }));
-  return [route, appendUnconditionally];
+  return [route, setParams];
 }

@@ -1,12 +1,13 @@
-import { ApiError, SluiceClient, type Principal } from '@sluice/client';
+import { SluiceClient, type Principal } from '@sluice/client';
+import type { QueryClient } from '@tanstack/preact-query';
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 
 export interface Session {
   readonly client: SluiceClient;
+  readonly queryClient: QueryClient;
   readonly principal: Principal;
-  /** With the error that ended it, if it was not the user's wish. */
-  readonly signOut: (cause?: Error) => void;
+  readonly signOut: () => void;
 }
 
 const KEY = 'sluice-token';
@@ -33,8 +34,4 @@ export function storedToken(): string | undefined {
 export function storeToken(token: string | undefined): void {
   if (token) sessionStorage.setItem(KEY, token);
   else sessionStorage.removeItem(KEY);
-}
-
-export function endsSession(error: unknown): error is ApiError {
-  return error instanceof ApiError && error.problem.status === 401;
 }

@@ -1,5 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import { asError, isPassing } from './errors';
+import { createQueryClient } from './query-client';
 import { connect, storedToken, storeToken, type Session } from './session';
 
 export interface Signing {
@@ -19,6 +20,7 @@ export function useSignIn(): Signing {
   const [state, setState] = useState<State>(() => ({ token: storedToken() }));
   const { token, session, error } = state;
 
+  /** With the error that ended the session, if it was not the user's wish. */
   function signOut(cause?: Error): void {
     storeToken(undefined);
     setState({ error: cause });
@@ -27,7 +29,9 @@ export function useSignIn(): Signing {
   async function attempt(token: string): Promise<State> {
     try {
       const client = connect(token);
-      return { token, session: { client, principal: await client.whoami(), signOut } };
+      const principal = await client.whoami();
+      const queryClient = createQueryClient(signOut);
+      return { token, session: { client, queryClient, principal, signOut } };
     } catch (thrown) {
       const error = asError(thrown);
       // A server that is away has said nothing against the token.

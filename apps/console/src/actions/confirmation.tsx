@@ -19,20 +19,20 @@ interface Props {
 export function Confirmation({ id, offer, onReply, onClose }: Props): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const [answers, setAnswers] = useState<Answers>({ reason: '' });
-  const { isBusy, error, send } = useCommand(id, offer);
-  useLayoutEffect(() => dialog.current?.showModal(), []);
-
-  async function submit(event: Event): Promise<void> {
-    event.preventDefault();
-    const reply = isBusy ? undefined : await send(answers);
-    if (!reply) return;
+  const { isPending, error, mutate } = useCommand(id, offer, (reply) => {
     dialog.current?.close();
     onReply(reply);
+  });
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+
+  function submit(event: Event): void {
+    event.preventDefault();
+    if (!isPending) mutate(answers);
   }
 
   return (
     <dialog ref={dialog} class="card" aria-labelledby="question" onClose={onClose}>
-      <form class="stack" onSubmit={(event) => void submit(event)}>
+      <form class="stack" onSubmit={submit}>
         <div>
           <p class="muted small">{`${id.namespace}/${id.name}`}</p>
           <h2 id="question">{offer.question}</h2>
@@ -49,7 +49,7 @@ export function Confirmation({ id, offer, onReply, onClose }: Props): VNode {
             Cancel
           </button>
           <button class={STYLES[offer.verb] ?? 'primary'}>
-            {isBusy ? 'Sending…' : offer.label}
+            {isPending ? 'Sending…' : offer.label}
           </button>
         </div>
       </form>

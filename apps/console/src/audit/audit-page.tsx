@@ -3,21 +3,21 @@ import { Page } from '../parts/page';
 import { Pager, usePaging } from '../parts/pager';
 import { Empty, Pending, Reconnecting } from '../parts/states';
 import type { PageProps } from '../route';
-import { useQuery } from '../use-query';
+import { useApi } from '../use-api';
 import { AuditForm, filterIn } from './audit-form';
 import { AuditTable } from './audit-table';
 import { Downloads } from './downloads';
 
 const PAGE_SIZE = 50;
 
-export function AuditPage({ params, appendUnconditionally }: PageProps): VNode {
+export function AuditPage({ params, setParams }: PageProps): VNode {
   const filter = filterIn(params);
   const paging = usePaging(filter);
   const request = { ...filter, cursor: paging.cursor, limit: PAGE_SIZE };
-  const audit = useQuery((client) => client.audit(request), request);
+  const audit = useApi(['audit', request], (client) => client.audit(request));
   const data = audit.isBehind ? undefined : audit.data;
-  const search: PageProps['amend'] = (changes) => {
-    appendUnconditionally(changes);
+  const search: PageProps['setParams'] = (changes) => {
+    setParams(changes);
     audit.reload();
   };
   return (

@@ -1,9 +1,9 @@
 import type { AuditFilter } from '@sluice/client';
+import { useMutation } from '@tanstack/preact-query';
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
-import { asError, explain } from '../errors';
+import { explain } from '../errors';
 import { Notice } from '../parts/states';
-import { endsSession, useSession } from '../session';
+import { useSession } from '../session';
 
 const FORMATS = [
   ['jsonl', 'JSON Lines'],
@@ -14,29 +14,20 @@ const FORMATS = [
 const BLOB_KEPT_MS = 60_000;
 
 export function Downloads({ filter }: { filter: AuditFilter }): VNode {
-  const { client, signOut } = useSession();
-  const [{ busy, error }, setState] = useState<{ busy?: string; error?: Error }>({});
-
-  // A plain link could not carry the token.
-  async function download(format: 'jsonl' | 'csv'): Promise<void> {
-    if (busy) return;
-    setState({ busy: format });
-    try {
+  const { client } = useSession();
+  const { isPending, variables, error, mutate } = useMutation({
+    // A plain link could not carry the token.
+    async mutationFn(format: 'jsonl' | 'csv') {
       const response = await client.exportAudit({ ...filter, format });
       save(await response.blob(), `sluice-audit.${format}`);
-      setState({});
-    } catch (thrown) {
-      if (endsSession(thrown)) signOut(thrown);
-      setState({ error: asError(thrown) });
-    }
-  }
-
+    },
+  });
   return (
     <div class="row">
       {error && <Notice tone="bad">Nothing was saved. {explain(error)}</Notice>}
       {FORMATS.map(([format, label]) => (
-        <button key={format} onClick={() => void download(format)}>
-          {busy === format ? 'Downloading…' : `Download ${label}`}
+        <button key={format} onClick={() => isPending || mutate(format)}>
+          {isPending && variables === format ? 'Downloading…' : `Download ${label}`}
         </button>
       ))}
     </div>

@@ -6,19 +6,19 @@ import { Page } from '../parts/page';
 import { Pager, usePaging } from '../parts/pager';
 import { Empty, Pending, Reconnecting } from '../parts/states';
 import type { PageProps } from '../route';
-import { useQuery } from '../use-query';
+import { useApi } from '../use-api';
 import { FleetTable } from './fleet-table';
 
 const PHASES: readonly Phase[] = ['Degraded', 'Paused', 'Progressing', 'Healthy'];
 const PAGE_SIZE = 50;
 const POLL_MS = 2000;
 
-export function FleetPage({ params, appendUnconditionally }: PageProps): VNode {
+export function FleetPage({ params, setParams }: PageProps): VNode {
   const phase = PHASES.find((each) => each === params.phase);
   const filter = { search: params.search?.trim(), phase };
   const paging = usePaging(filter);
   const request = { ...filter, cursor: paging.cursor, limit: PAGE_SIZE };
-  const fleet = useQuery((client) => client.fleet(request), request, POLL_MS);
+  const fleet = useApi(['fleet', request], (client) => client.fleet(request), POLL_MS);
   const { data } = fleet;
   const search = (
     <input
@@ -28,18 +28,14 @@ export function FleetPage({ params, appendUnconditionally }: PageProps): VNode {
       placeholder="Search by name, namespace or image"
       maxLength={200}
       value={params.search ?? ''}
-      onInput={(event) => appendUnconditionally({ search: event.currentTarget.value })}
+      onInput={(event) => setParams({ search: event.currentTarget.value })}
     />
   );
-  const clear = (): void => appendUnconditionally({ search: undefined, phase: undefined });
+  const clear = (): void => setParams({ search: undefined, phase: undefined });
   return (
     <Page title="Fleet" tools={search}>
       <Reconnecting query={fleet} />
-      <Counts
-        counts={data?.counts}
-        chosen={phase}
-        choose={(next) => appendUnconditionally({ phase: next })}
-      />
+      <Counts counts={data?.counts} chosen={phase} choose={(next) => setParams({ phase: next })} />
       {!data && <Pending query={fleet} what="the fleet" />}
       {data && data.items.length > 0 && <FleetTable rollouts={data.items} />}
       {data?.items.length === 0 &&

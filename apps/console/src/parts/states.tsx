@@ -1,7 +1,7 @@
 // What a view shows while it has nothing else to.
 import type { ComponentChildren, VNode } from 'preact';
 import { codeOf, explain, isPassing } from '../errors';
-import type { Query } from '../use-query';
+import type { Query } from '../use-api';
 import type { Tone } from './badge';
 
 interface Parent {

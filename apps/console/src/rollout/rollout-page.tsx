@@ -8,7 +8,7 @@ import { Badge } from '../parts/badge';
 import { Page } from '../parts/page';
 import { Pending, Reconnecting } from '../parts/states';
 import { hrefOf, type PageProps } from '../route';
-import { useQuery } from '../use-query';
+import { useApi } from '../use-api';
 import { Overview } from './overview';
 import { Scrubber } from './scrubber';
 import { useRecord } from './use-record';
@@ -16,21 +16,20 @@ import { useRecord } from './use-record';
 const POLL_MS = 1000;
 const TOAST_MS = 8000;
 
-export function RolloutPage({
-  id,
-  params,
-  appendUnconditionally,
-}: PageProps & { id: RolloutId }): VNode {
+export function RolloutPage({ id, params, setParams }: PageProps & { id: RolloutId }): VNode {
   const at = /^[1-9]\d*$/.test(params.at ?? '') ? Number(params.at) : undefined;
-  const live = useQuery((client) => client.status(id), id, POLL_MS);
-  const past = useQuery(async (client) => (at ? client.replay(id, String(at)) : undefined), [at]);
+  const live = useApi(['status', id], (client) => client.status(id), POLL_MS);
+  const past = useApi(
+    ['replay', id, at],
+    at ? (client) => client.replay(id, String(at)) : undefined,
+  );
   const record = useRecord(id, live.data?.version);
   const [offer, setOffer] = useState<Offer>();
   const [toast, setToast] = useToast();
   // Until a moment has come, what is shown stays, so that the page does not jump under the slider.
   const moment = at ? past.data : undefined;
   const shown = at && past.error ? undefined : (moment ?? live.data);
-  const goTo = (version?: number): void => appendUnconditionally({ at: version?.toString() });
+  const goTo = (version?: number): void => setParams({ at: version?.toString() });
   return (
     <Page
       title={id.name}

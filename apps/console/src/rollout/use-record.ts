@@ -1,15 +1,15 @@
 import type { Delivery, HistoryEntry, Page, SluiceClient, Timeline } from '@sluice/client';
 import type { RolloutId } from '@sluice/domain';
 import { useState } from 'preact/hooks';
-import { useQuery, type Query } from '../use-query';
+import { useApi, type Query } from '../use-api';
 import { extendHistory } from './history';
 
 /** What the log says of a rollout. Each part fails alone, and none holds up the status. */
 export interface RolloutRecord {
   readonly id: RolloutId;
-  readonly history: Query<readonly HistoryEntry[] | undefined>;
-  readonly releases: Query<Page<Timeline> | undefined>;
-  readonly delivery: Query<readonly Delivery[] | undefined>;
+  readonly history: Query<readonly HistoryEntry[]>;
+  readonly releases: Query<Page<Timeline>>;
+  readonly delivery: Query<readonly Delivery[]>;
   readonly showOlder: () => void;
 }
 
@@ -18,22 +18,19 @@ const RELEASES_AT_A_TIME = 10;
 /** It is read again only when the stream has grown to a new `version`. */
 export function useRecord(id: RolloutId, version: number | undefined): RolloutRecord {
   const [pages, setPages] = useState(1);
-  const onceKnown =
-    <Data>(load: (client: SluiceClient) => Promise<Data>) =>
-    async (client: SluiceClient): Promise<Data | undefined> =>
-      version === undefined ? undefined : load(client);
-  const history: RolloutRecord['history'] = useQuery(
-    onceKnown((client) => extendHistory(client, id, history.data ?? [])),
-    [version],
+  const isKnown = version !== undefined;
+  const history: RolloutRecord['history'] = useApi(
+    ['history', id, version],
+    isKnown ? (client) => extendHistory(client, id, history.data ?? []) : undefined,
   );
-  const releases = useQuery(
-    onceKnown((client) => releasesOf(client, id, pages)),
-    [version, pages],
+  const releases = useApi(
+    ['releases', id, version, pages],
+    isKnown ? (client) => releasesOf(client, id, pages) : undefined,
   );
   const outcomes = releases.data?.items.map(({ outcome }) => outcome);
-  const delivery = useQuery(
-    async (client) => outcomes && client.delivery({ ...id, by: 'rollout' }),
-    [outcomes],
+  const delivery = useApi(
+    ['delivery', id, outcomes],
+    outcomes && ((client) => client.delivery({ ...id, by: 'rollout' })),
   );
   return { id, history, releases, delivery, showOlder: () => setPages(pages + 1) };
 }

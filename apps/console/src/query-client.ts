@@ -1,0 +1,16 @@
+import { ApiError } from '@sluice/client';
+import { MutationCache, QueryCache, QueryClient } from '@tanstack/preact-query';
+
+/** One for each session, so that no answer outlives its token. */
+export function createQueryClient(signOut: (cause: Error) => void): QueryClient {
+  const onError = (error: Error): void => {
+    if (error instanceof ApiError && error.problem.status === 401) signOut(error);
+  };
+  // A failure shows at once. Above all, a command is never held back or sent again unasked.
+  const once = { retry: false, networkMode: 'always', gcTime: 0 } as const;
+  return new QueryClient({
+    queryCache: new QueryCache({ onError }),
+    mutationCache: new MutationCache({ onError }),
+    defaultOptions: { queries: once, mutations: once },
+  });
+}

@@ -1,12 +1,14 @@
 // Breaks each safety rule in a throwaway bundle, and expects the simulator to notice.
 // The source on disk is never changed, so the shipped code has no switch for this.
 import { build } from 'esbuild';
-import { readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { parse } from 'yaml';
 
 const root = dirname(import.meta.dirname);
 const MOST_SEEDS = 20_000;
+const SIMULATION = 'libs/lab-simulation/src';
 const DOMAIN = 'libs/domain/src';
 
 const BREAKS = [
@@ -142,7 +144,7 @@ async function simulatorWith(edits, index) {
     absWorkingDir: root,
     stdin: {
       contents: "export * from './draw'; export * from './run-trial';",
-      resolveDir: join(root, 'libs/lab-simulation/src'),
+      resolveDir: join(root, SIMULATION),
     },
     plugins: [editing(edits)],
     outfile,
@@ -154,12 +156,20 @@ async function simulatorWith(edits, index) {
   return import(pathToFileURL(outfile).href).finally(() => rmSync(outfile));
 }
 
-/** A seed counts only if it passes with the rule intact. */
+/** The trials that are kept as tests come first, since a draw seldom hits the narrowest races. */
+function* trials({ drawTrial }) {
+  const found = join(root, SIMULATION, 'found');
+  for (const name of readdirSync(found))
+    yield [name, parse(readFileSync(join(found, name), 'utf8'))];
+  for (let seed = 1; seed <= MOST_SEEDS; seed++) yield [`seed ${seed}`, drawTrial(seed)];
+}
+
+/** A trial counts only if it passes with the rule intact. */
 async function firstCatch(broken, intact) {
-  for (let seed = 1; seed <= MOST_SEEDS; seed++) {
-    const { violation } = await broken.runTrial(broken.drawTrial(seed));
-    if (!violation || (await intact.runTrial(intact.drawTrial(seed))).violation) continue;
-    return `caught by seed ${seed} (${violation.kind}): ${violation.message}`;
+  for (const [name, trial] of trials(intact)) {
+    const { violation } = await broken.runTrial(trial);
+    if (!violation || (await intact.runTrial(trial)).violation) continue;
+    return `caught by ${name} (${violation.kind}): ${violation.message}`;
   }
   return undefined;
 }

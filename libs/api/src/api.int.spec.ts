@@ -3,7 +3,7 @@ import { printSchema } from 'graphql';
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, beforeEach, describe, expect, it, vi } from 'vitest';
 import { SCHEMA } from './graphql/schema';
-import { historyPage, rolloutStatus } from './operations/replies';
+import { historyPage, rolloutStatus } from '@sluice/client/schemas';
 import { ADMIN_TOKEN, SHOP as shop, TestApi } from './testing/test-api';
 
 const named = (name, more = '') =>

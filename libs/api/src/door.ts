@@ -1,4 +1,5 @@
-import { Unauthenticated, type Principal, type SignIn } from '@sluice/application';
+import { Unauthenticated, type SignIn } from '@sluice/application';
+import type { Principal } from '@sluice/client';
 import type { Release } from '@sluice/limits';
 import type { Socket } from 'node:net';
 import { RateLimiterMemory } from 'rate-limiter-flexible';

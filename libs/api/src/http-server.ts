@@ -1,7 +1,7 @@
 import type { DynamicModule, LoggerService } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
-import type { Principal } from '@sluice/application';
+import type { Principal } from '@sluice/client';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import type { Socket } from 'node:net';
 import { AcceptQueue, HEADERS_TIMEOUT_MS } from './admission/accept-queue';
@@ -11,7 +11,7 @@ import { boundReply } from './admission/replies';
 import { CONSOLE_ROUTES } from './console-files';
 import type { Door } from './door';
 import { MANIFESTS_BODY } from './parsing/body-limits';
-import { problemOf, ProblemError, ProblemFilter, sendProblem } from './problems';
+import { ProblemError, ProblemFilter, problemOf, sendProblem } from './problems';
 
 /** Any other route needs a token. A webhook has its sender's own way to sign in. */
 const OPEN_ROUTES = [

@@ -10,13 +10,12 @@ import {
 import {
   DENIALS,
   exportText,
-  type Delivery,
   type Denial,
   type ExportFormat,
   type Scope,
   type Search,
 } from '@sluice/audit';
-import type { AuditEntry, Verification } from '@sluice/client';
+import type { AuditEntry, Delivery, Page, Verification } from '@sluice/client';
 import { appendUnconditionally } from '@sluice/event-store';
 import { RecordNotSetUp } from '@sluice/kubernetes';
 import { maskFor } from './access/mask-for';
@@ -25,7 +24,6 @@ import { originOf, type Caller } from './caller';
 import { Conflict, Invalid, Unreachable } from './errors';
 import { PORTS, type Ports } from './ports';
 import { notesOn } from './record/compare';
-import type { Page } from './rollout-status';
 
 export class SearchAudit extends Query<Page<AuditEntry>> {
   constructor(

@@ -1,5 +1,5 @@
+import type { Principal } from '@sluice/client';
 import type { EventLog, Origin } from '@sluice/event-store';
-import type { Principal } from './access/principal';
 import { Idempotency } from './idempotency';
 
 export interface Caller {

@@ -1,5 +1,6 @@
+import type { Principal } from '@sluice/client';
 import { isRolloutStream, parseRolloutId, type RolloutId } from '@sluice/domain';
-import type { Permission, Principal } from './access/principal';
+import type { Permission } from './access/principal';
 import type { Ports } from './ports';
 
 /** As many as are read in one round trip. */

@@ -1,7 +1,7 @@
 export { Oidc, type OidcIssuer } from './access/oidc';
 export * from './access/principal';
 export { SignIn } from './access/sign-in';
-export { isSameSecret, TokenStore, type Token } from './access/token-store';
+export { isSameSecret, TokenStore } from './access/token-store';
 export { IssueToken, ListTokens, RevokeToken } from './access/tokens';
 export * from './application-module';
 export { ApplyManifests } from './apply-manifests';

@@ -1,3 +1,4 @@
+import type { NamespaceFreeze } from '@sluice/client';
 import { Inject } from '@nestjs/common';
 import {
   Command,
@@ -11,8 +12,6 @@ import { freezeInForce, type Freeze } from '@sluice/domain';
 import { originOf, type Caller } from './caller';
 import { Invalid } from './errors';
 import { PORTS, type Ports } from './ports';
-
-export type NamespaceFreeze = Freeze & { readonly namespace: string };
 
 /** With no freeze, it lifts the one that there is. Resolves to false if there was none to lift. */
 export class FreezeNamespace extends Command<boolean> {

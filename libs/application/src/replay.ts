@@ -1,12 +1,11 @@
 import { Inject } from '@nestjs/common';
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { diff, replay, timelinesOf } from '@sluice/audit';
-import type { Diff, Moment, Timeline } from '@sluice/client';
+import type { Diff, Moment, Page, Timeline } from '@sluice/client';
 import type { RolloutId } from '@sluice/domain';
 import type { Caller } from './caller';
 import { PORTS, type Ports } from './ports';
 import { eventsOf } from './rollout-history';
-import type { Page } from './rollout-status';
 
 // A moment is a version or a time. One that is absent is the last.
 

@@ -1,11 +1,11 @@
 import { Inject } from '@nestjs/common';
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { tell, type DescribedEvent } from '@sluice/audit';
+import type { Outcome, Page } from '@sluice/client';
 import {
   describeEvent,
   formatRolloutId,
   outcomeOf,
-  type ReleaseOutcome,
   type Rollout,
   type RolloutId,
 } from '@sluice/domain';
@@ -15,7 +15,6 @@ import { maskFor } from './access/mask-for';
 import type { Caller } from './caller';
 import { NotFound, UnknownRollout } from './errors';
 import { PORTS, type Ports } from './ports';
-import type { Page } from './rollout-status';
 
 export interface HistoryFilter {
   readonly afterVersion: number;
@@ -31,12 +30,6 @@ export class GetHistory extends Query<Page<DescribedEvent>> {
   ) {
     super();
   }
-}
-
-export interface Outcome {
-  readonly revision: number;
-  readonly outcome: ReleaseOutcome;
-  readonly message: string;
 }
 
 /** What has become of the revision that was asked for at `version`, such as by a command's reply. */

@@ -1,7 +1,7 @@
 import { Inject } from '@nestjs/common';
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import type { Mask } from '@sluice/audit';
-import type { Status } from '@sluice/client';
+import type { Page, Status } from '@sluice/client';
 import {
   formatRolloutId,
   freezeInForce,
@@ -33,11 +33,6 @@ export interface RolloutFilter {
   readonly image?: string | undefined;
   readonly cursor?: string | undefined;
   readonly limit: number;
-}
-
-export interface Page<Item> {
-  readonly items: readonly Item[];
-  readonly nextCursor?: string | undefined;
 }
 
 /** Those that the caller may see, in order of namespace and name. */

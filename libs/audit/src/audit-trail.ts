@@ -1,4 +1,4 @@
-import type * as Client from '@sluice/client';
+import type { AuditEntry, AuditFilter, Delivery, Page } from '@sluice/client';
 import type { EventDescription } from '@sluice/domain';
 import {
   PostgresDocuments,
@@ -14,8 +14,6 @@ import { iso } from './event-describer';
 import { Masks, type Mask } from './masking/mask';
 import { escaped, Projector } from './projector';
 
-export type Delivery = Client.Delivery;
-
 /** What a caller may see. */
 export interface Scope {
   /** Absent: all. */
@@ -25,7 +23,7 @@ export interface Scope {
   readonly mask: Mask;
 }
 
-export interface Search extends Omit<Client.AuditFilter, 'since' | 'until'> {
+export interface Search extends Omit<AuditFilter, 'since' | 'until'> {
   /** Epoch milliseconds. */
   readonly since?: number | undefined;
   readonly until?: number | undefined;
@@ -81,7 +79,7 @@ export class AuditTrail {
     search: Search,
     limit: number,
     before = Number.MAX_SAFE_INTEGER,
-  ): Promise<Client.Page<Client.AuditEntry>> {
+  ): Promise<Page<AuditEntry>> {
     await this.projector.catchUp();
     const found = await this.page(scope, search, 'DESC', before, limit + 1);
     const items = found.slice(0, limit);
@@ -89,7 +87,7 @@ export class AuditTrail {
   }
 
   /** Oldest first, a page at a time. */
-  async *all(scope: Scope, search: Search): AsyncGenerator<readonly Client.AuditEntry[]> {
+  async *all(scope: Scope, search: Search): AsyncGenerator<readonly AuditEntry[]> {
     await this.projector.catchUp();
     for (let after = 0; ;) {
       const page = await this.page(scope, search, 'ASC', after, PAGE);
@@ -150,7 +148,7 @@ export class AuditTrail {
     order: 'ASC' | 'DESC',
     from: number,
     limit: number,
-  ): Promise<readonly Client.AuditEntry[]> {
+  ): Promise<readonly AuditEntry[]> {
     const rows = await this.database.query<Found>(
       `SELECT event.*, namespace, name, images, description FROM (
          SELECT * FROM sluice.audit WHERE ${MATCHES} AND position ${order === 'ASC' ? '>' : '<'} $10
@@ -173,7 +171,7 @@ export class AuditTrail {
   }
 }
 
-function entryOf(row: Found): Client.AuditEntry {
+function entryOf(row: Found): AuditEntry {
   const { at, recordedAt, version, type, origin, data, stream, schemaVersion, hash } =
     decodeAnyhow(row);
   return {

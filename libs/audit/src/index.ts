@@ -1,4 +1,4 @@
-export { AuditTrail, type Delivery, type Scope, type Search } from './audit-trail';
+export { AuditTrail, type Scope, type Search } from './audit-trail';
 export { DENIALS, type Denial } from './entries';
 export { EXPORT_FORMATS, exportText, type ExportFormat } from './export';
 export { Masks, QUOTING, type Mask } from './masking/mask';

@@ -1,37 +1,40 @@
-import type { Freeze, RolloutId } from '@sluice/domain';
+import type { RolloutId } from '@sluice/domain';
 import type {
   Acknowledgement,
+  ApplyReply,
   AuditEntry,
-  AuditFilter,
+  CommandReply,
   Delivery,
-  DeliveryFilter,
   Diff,
   Fleet,
-  FleetFilter,
-  Moment,
-  Timeline,
-  Verification,
-} from './audit-messages';
-import type {
-  ApplyReply,
-  ApplyRequest,
-  CommandBodies,
-  CommandReply,
-  FreezeRequest,
   HandoverReply,
   HistoryEntry,
+  IssuedToken,
+  Moment,
+  NamespaceFreeze,
   NamespaceReply,
   Outcome,
   Page,
   Principal,
   Problem,
   RevokedToken,
+  Status,
+  Timeline,
+  Token,
+  Verification,
+} from './replies';
+import type {
+  ApplyRequest,
+  AuditFilter,
+  CommandBodies,
+  DeliveryFilter,
+  FleetFilter,
+  FreezeRequest,
+  Paging,
   RevokeRequest,
   RolloutFilter,
-  Status,
-  Token,
   TokenRequest,
-} from './messages';
+} from './requests';
 
 export const DEFAULT_PORT = 7466;
 /** The server checks and records one Rollout at a time, so hundreds can take over the usual minute. */
@@ -52,11 +55,6 @@ export interface CallOptions {
   readonly ifVersion?: number;
   /** 0 is no limit. */
   readonly timeoutMs?: number;
-}
-
-export interface Paging {
-  readonly cursor?: string;
-  readonly limit?: number;
 }
 
 /** The server answered, and said no. */
@@ -181,15 +179,15 @@ export class SluiceClient {
     return this.call(`/v1/namespaces/${segment(namespace)}/unfreeze`, request);
   }
 
-  async freezes(): Promise<readonly (Freeze & { readonly namespace: string })[]> {
-    return (await this.call<Page<Freeze & { namespace: string }>>('/v1/freezes')).items;
+  async freezes(): Promise<readonly NamespaceFreeze[]> {
+    return (await this.call<Page<NamespaceFreeze>>('/v1/freezes')).items;
   }
 
   whoami(): Promise<Principal> {
     return this.call('/v1/whoami');
   }
 
-  issueToken(request: TokenRequest): Promise<Token & { readonly secret: string }> {
+  issueToken(request: TokenRequest): Promise<IssuedToken> {
     return this.call('/v1/tokens', request);
   }
 

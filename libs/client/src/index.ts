@@ -1,4 +1,4 @@
 export * from './client';
 export type * from './checkup';
-export type * from './messages';
-export type * from './audit-messages';
+export type * from './replies';
+export type * from './requests';

@@ -1,4 +1,4 @@
-import type { Principal } from '@sluice/application';
+import type { Principal } from '@sluice/client';
 import { FairQueue, Quota, Subprocess, type Release } from '@sluice/limits';
 import { join } from 'node:path';
 import type { PARSER_TASKS } from '../parsing/parser-tasks';

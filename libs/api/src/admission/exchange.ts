@@ -1,4 +1,4 @@
-import type { Principal } from '@sluice/application';
+import type { Principal } from '@sluice/client';
 import type { Release } from '@sluice/limits';
 import type { FastifyRequest } from 'fastify';
 import type { Door } from '../door';

@@ -4,19 +4,18 @@ import {
   ListFreezes,
   ListTokens,
   RevokeToken,
-  ROLES,
 } from '@sluice/application';
+import * as replies from '@sluice/client/schemas';
 import { z } from 'zod';
 import * as fields from './fields';
 import { command, query, type Operation } from './operation';
-import * as replies from './replies';
 
 const { namespace, reason } = fields;
 const DAY_SECONDS = 86_400;
 
 export const grantInput = z
   .strictObject({
-    role: z.enum(ROLES),
+    role: replies.grant.shape.role,
     namespace: z.union([z.literal('*'), namespace], 'must be a namespace, or *'),
   })
   .meta({ id: 'GrantInput' });

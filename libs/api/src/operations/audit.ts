@@ -12,7 +12,7 @@ import {
 import { EXPORT_FORMATS, isMoment, type Search } from '@sluice/audit';
 import { HEAD } from '@sluice/event-store';
 import { z } from 'zod';
-import * as replies from './audit-replies';
+import * as replies from '@sluice/client/schemas';
 import * as fields from './fields';
 import { command, query, stream, type Operation } from './operation';
 

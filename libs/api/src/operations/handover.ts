@@ -2,7 +2,7 @@ import { HandOver } from '@sluice/application';
 import { z } from 'zod';
 import * as fields from './fields';
 import { command, type Operation } from './operation';
-import { handoverReply } from './replies';
+import { handoverReply } from '@sluice/client/schemas';
 
 const request = {
   ...fields.rollout,

@@ -1,5 +1,6 @@
 import type { CommandBus, QueryBus } from '@nestjs/cqrs';
 import { Forbidden, RecordDenial, type Caller } from '@sluice/application';
+import type { Infer } from '@sluice/client';
 import type { z } from 'zod';
 import type { Share } from '../admission/capacity';
 import { ProblemError } from '../problems';
@@ -32,8 +33,6 @@ interface Description<Input extends z.ZodObject, Reply extends z.ZodType> {
   /** It takes manifests, so an admin may send it a large body. */
   readonly takesManifests?: boolean;
 }
-
-type Readable<T> = T extends object ? { readonly [Key in keyof T]: Readable<T[Key]> } : T;
 type Run<Input extends z.ZodObject, Result> = (
   input: z.output<Input>,
   context: Context,
@@ -49,10 +48,7 @@ export interface Operation extends Description<z.ZodObject, z.ZodType> {
 function defining<const Kind extends Operation['kind']>(kind: Kind) {
   return <Input extends z.ZodObject, Reply extends z.ZodType>(
     description: Description<Input, Reply>,
-    run: Run<
-      Input,
-      Kind extends 'stream' ? AsyncIterable<Readable<z.output<Reply>>> : Readable<z.output<Reply>>
-    >,
+    run: Run<Input, Kind extends 'stream' ? AsyncIterable<Infer<Reply>> : Infer<Reply>>,
   ): Operation => ({
     ...description,
     kind,

@@ -11,7 +11,7 @@ import { z } from 'zod';
 import { ProblemError } from '../problems';
 import * as fields from './fields';
 import { command, type Operation } from './operation';
-import { applyReply, commandReply } from './replies';
+import { applyReply, commandReply } from '@sluice/client/schemas';
 
 const { ordinal, reason } = fields;
 const needsReason = { reason };

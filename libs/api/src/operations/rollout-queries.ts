@@ -12,7 +12,7 @@ import type { HistoryEntry } from '@sluice/client';
 import { z } from 'zod';
 import * as fields from './fields';
 import { query, stream, type Operation } from './operation';
-import * as replies from './replies';
+import * as replies from '@sluice/client/schemas';
 
 const ROLLOUT = 'namespaces/:namespace/rollouts/:name';
 const { counter, limit, rollout } = fields;

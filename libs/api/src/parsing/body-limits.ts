@@ -1,4 +1,5 @@
-import { Forbidden, type Principal } from '@sluice/application';
+import { Forbidden } from '@sluice/application';
+import type { Principal } from '@sluice/client';
 import { ProblemError } from '../problems';
 import { SMALL_BYTES, type JsonLimit } from './json';
 import type { BodyLimit } from './read-body';

@@ -16,7 +16,7 @@ import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { idempotencyKey } from '../operations/fields';
 import { HEADERS, type Operation } from '../operations/operation';
-import { problem } from '../operations/replies';
+import { problem } from '@sluice/client/schemas';
 import { ifMatch } from './requests';
 
 const CONDITIONS = { idempotencyKey, ifVersion: ifMatch };

@@ -28,7 +28,10 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { devNull, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
-import { ApiModule, createHttpServer, Door, serveOpenApi } from '../index';
+import { ApiModule } from '../api-module';
+import { Door } from '../door';
+import { createHttpServer } from '../http-server';
+import { serveOpenApi } from '../rest/openapi';
 import { buildSubprocesses } from './build-subprocesses';
 
 export const ADMIN_TOKEN = 'the-admin-token-of-these-tests-alone';

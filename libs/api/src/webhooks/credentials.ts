@@ -1,4 +1,5 @@
-import { EVERYWHERE, isSameSecret, Unauthenticated, type Principal } from '@sluice/application';
+import { EVERYWHERE, isSameSecret, Unauthenticated } from '@sluice/application';
+import type { Principal } from '@sluice/client';
 import { createHmac } from 'node:crypto';
 import type { DoorOptions } from '../door';
 import type { Delivery } from './sender';

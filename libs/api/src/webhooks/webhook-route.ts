@@ -1,13 +1,13 @@
 import { Inject, Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { CommandBus } from '@nestjs/cqrs';
-import { AnnounceImages, Forbidden, type Principal } from '@sluice/application';
-import type { WebhookReply } from '@sluice/client';
+import { AnnounceImages, Forbidden } from '@sluice/application';
+import type { Principal, WebhookReply } from '@sluice/client';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { handle, type Exchange } from '../admission/exchange';
 import { Door } from '../door';
 import { WEBHOOK_BODY } from '../parsing/body-limits';
-import { problemOf, ProblemError, sendProblem } from '../problems';
+import { ProblemError, problemOf, sendProblem } from '../problems';
 import { argoCd } from './argocd';
 import { isSigned, senderOf } from './credentials';
 import { REGISTRIES } from './registries';

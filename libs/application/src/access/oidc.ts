@@ -1,4 +1,5 @@
 import type { Send } from '@sluice/analysis';
+import type { Grant, Principal } from '@sluice/client';
 import {
   createRemoteJWKSet,
   customFetch,
@@ -10,7 +11,6 @@ import {
 } from 'jose';
 import { z } from 'zod';
 import { Unauthenticated, Unreachable } from '../errors';
-import type { Grant, Principal } from './principal';
 
 export interface OidcIssuer {
   readonly issuer: string;

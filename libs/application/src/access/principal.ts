@@ -1,22 +1,8 @@
-export const ROLES = ['view', 'deploy', 'approve', 'admin'] as const;
-export type Role = (typeof ROLES)[number];
+import type { Grant, Principal } from '@sluice/client';
+
+type Role = Grant['role'];
 
 export const EVERYWHERE = '*';
-
-export interface Grant {
-  readonly role: Role;
-  /** Or `*`. */
-  readonly namespace: string;
-}
-
-/** Who is calling, once they have proved it. */
-export interface Principal {
-  /** What the history calls them. */
-  readonly name: string;
-  readonly grants: readonly Grant[];
-  /** Epoch milliseconds. */
-  readonly expiresAt?: number | undefined;
-}
 
 /** Deploying and approving are kept apart, so that a pipeline cannot wave its own release through. */
 const ROLES_FOR = {

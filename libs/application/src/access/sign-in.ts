@@ -1,7 +1,8 @@
+import type { Principal } from '@sluice/client';
 import { Unauthenticated } from '../errors';
 import type { Ports } from '../ports';
 import type { Oidc } from './oidc';
-import { EVERYWHERE, type Principal } from './principal';
+import { EVERYWHERE } from './principal';
 import { isApiToken, isSameSecret } from './token-store';
 
 const ADMIN: Principal = { name: 'admin', grants: [{ role: 'admin', namespace: EVERYWHERE }] };

@@ -1,3 +1,4 @@
+import type { Grant, IssuedToken, Principal, Token } from '@sluice/client';
 import {
   VersionConflict,
   type EventLog,
@@ -6,23 +7,11 @@ import {
   type StoredEvent,
 } from '@sluice/event-store';
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
-import type { Grant, Principal } from './principal';
 
 export const TOKEN_STREAMS = '@token/';
 const FORM = /^sluice_([0-9a-f]{12})_[\w-]{43}$/;
 /** How the log names a token's holder. An OIDC name ends in a host, so it cannot pass for one. */
 const HOLDER = / \(token ([0-9a-f]{12})\)$/;
-
-export interface Token {
-  readonly id: string;
-  readonly name: string;
-  readonly grants: readonly Grant[];
-  readonly issuedBy: string;
-  /** Epoch milliseconds. */
-  readonly issuedAt: number;
-  readonly expiresAt: number;
-  readonly revoked: boolean;
-}
 
 export interface Holder {
   readonly principal: Principal;
@@ -55,7 +44,7 @@ export class TokenStore {
     grants: readonly Grant[],
     lifetimeMs: number,
     origin: Origin,
-  ): Promise<Token & { secret: string }> {
+  ): Promise<IssuedToken> {
     const id = randomBytes(6).toString('hex');
     const secret = `sluice_${id}_${randomBytes(32).toString('base64url')}`;
     const stream = TOKEN_STREAMS + id;

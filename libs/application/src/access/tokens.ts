@@ -7,16 +7,16 @@ import {
   type ICommandHandler,
   type IQueryHandler,
 } from '@nestjs/cqrs';
+import type { Grant, IssuedToken, RevokedToken, Token } from '@sluice/client';
 import { originOf, type Caller } from '../caller';
 import { NotFound, Unauthenticated } from '../errors';
 import { inBatches } from '../fleet';
 import { PORTS, type Ports } from '../ports';
-import type { Grant } from './principal';
-import { tokenIdOf, type Token } from './token-store';
+import { tokenIdOf } from './token-store';
 
 // A token is the business of whoever is an admin everywhere that it has a role.
 
-export class IssueToken extends Command<Token & { secret: string }> {
+export class IssueToken extends Command<IssuedToken> {
   constructor(
     readonly wanted: { name: string; grants: readonly Grant[]; lifetimeMs: number },
     readonly caller: Caller,
@@ -25,14 +25,7 @@ export class IssueToken extends Command<Token & { secret: string }> {
   }
 }
 
-export interface Revoked extends Token {
-  /** Every token that it has issued, itself or through others. */
-  readonly issued: readonly Token[];
-  /** Whether the record on the cluster has the revocations yet. */
-  readonly recorded: boolean;
-}
-
-export class RevokeToken extends Command<Revoked> {
+export class RevokeToken extends Command<RevokedToken> {
   constructor(
     readonly wanted: { readonly id: string; readonly revokeIssued: boolean },
     readonly caller: Caller,
@@ -51,7 +44,7 @@ export class ListTokens extends Query<readonly Token[]> {
 export class IssueTokenHandler implements ICommandHandler<IssueToken> {
   constructor(@Inject(PORTS) private readonly ports: Ports) {}
 
-  async execute({ wanted, caller }: IssueToken): Promise<Token & { secret: string }> {
+  async execute({ wanted, caller }: IssueToken): Promise<IssuedToken> {
     const { access, tokens } = this.ports;
     for (const { namespace } of wanted.grants)
       access.require(caller.principal, 'administer', namespace);
@@ -71,7 +64,7 @@ export class RevokeTokenHandler implements ICommandHandler<RevokeToken> {
   constructor(@Inject(PORTS) private readonly ports: Ports) {}
 
   /** A token grants no more than its issuer has, so whoever is in charge of that is of these too. */
-  async execute({ wanted: { id, revokeIssued }, caller }: RevokeToken): Promise<Revoked> {
+  async execute({ wanted: { id, revokeIssued }, caller }: RevokeToken): Promise<RevokedToken> {
     const { tokens, record } = this.ports;
     const token = await tokens.find(id);
     if (!token || !isInCharge(this.ports, caller, token))

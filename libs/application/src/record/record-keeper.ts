@@ -1,3 +1,4 @@
+import type { Token } from '@sluice/client';
 import {
   appendUnconditionally,
   LogUnavailable,
@@ -8,7 +9,7 @@ import {
 import { RecordNotSetUp, type RecordConfigMap } from '@sluice/kubernetes';
 import { coalesced, within } from '@sluice/util';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { TOKEN_STREAMS, type Token, type TokenStore } from '../access/token-store';
+import { TOKEN_STREAMS, type TokenStore } from '../access/token-store';
 import { Contended, Unreachable } from '../errors';
 import { compareWithRecord, unreachable, type Comparison } from './compare';
 import { acknowledged, nextRecord, type InstallationRecord } from './record';

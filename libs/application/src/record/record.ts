@@ -1,8 +1,8 @@
 // What an installation keeps on the cluster, where a restore of its database cannot reach it.
 // It has no secret: a token's id opens nothing, and `audit verify` shows the head to any role.
+import type { Token } from '@sluice/client';
 import { HEAD, type LogEnd } from '@sluice/event-store';
 import { z } from 'zod';
-import type { Token } from '../access/token-store';
 
 /** About 600 kB, of the 1 MiB that a ConfigMap may have. */
 export const MOST_REVOKED = 20_000;

@@ -1,10 +1,5 @@
-// The shapes of replies, in the OpenAPI document and the GraphQL schema alike. `satisfies` holds
-// them to the client's types.
-import { ROLES } from '@sluice/application';
-import type * as Client from '@sluice/client';
+// The shapes of replies, in the OpenAPI document, the GraphQL schema and the client's types alike.
 import { z } from 'zod';
-
-export type Shaped<Type> = z.ZodType<Type>;
 
 export const named = <Shape extends z.ZodRawShape>(id: string, shape: Shape): z.ZodObject<Shape> =>
   z.object(shape).meta({ id });
@@ -24,7 +19,7 @@ export const step = z.enum([
   'analysis',
   'scale-down',
 ]);
-const result = z.enum(['accepted', 'unchanged']);
+export const result = z.enum(['accepted', 'unchanged']);
 export const verdict = z.enum(['Successful', 'Failed', 'Inconclusive', 'Error']);
 const rollout = { namespace: text, name: text, version: count };
 
@@ -35,14 +30,14 @@ export const commandReply = named('CommandReply', {
   result,
   message: text,
   revision: count.optional().describe('The number of the revision that is asked for.'),
-}) satisfies Shaped<Client.CommandReply>;
+});
 
 export const handoverReply = named('HandoverReply', {
   namespace: text,
   name: text,
   result,
   message: text,
-}) satisfies Shaped<Client.HandoverReply>;
+});
 
 const templateReply = named('TemplateReply', {
   kind: z.enum(['AnalysisTemplate', 'ClusterAnalysisTemplate']),
@@ -55,7 +50,7 @@ export const applyReply = named('ApplyReply', {
   rollouts: z.array(commandReply),
   templates: z.array(templateReply),
   warnings: z.array(text),
-}) satisfies Shaped<Client.ApplyReply>;
+});
 
 const freeze = named('Freeze', { reason: text, until: epochMs.optional() });
 
@@ -116,11 +111,14 @@ export const rolloutStatus = named('RolloutStatus', {
   revisions: z.array(revision).describe('Newest first.'),
   undoTo: count.optional().describe('The number of the revision that `undo` goes to by default.'),
   analyses: z.array(analysis).describe('The latest run of each kind.'),
-}) satisfies Shaped<Client.Status>;
+});
 
 export const rolloutPage = named('RolloutPage', { items: z.array(rolloutStatus), nextCursor });
 
-/** Its counts are of all that fit the search, whatever `phase` asks for. */
+/**
+ * Degraded first, then Paused, Progressing and Healthy; within each, the longest wait first. Its
+ * counts are of all that fit the search, whatever `phase` asks for.
+ */
 export const fleet = named('Fleet', {
   ...rolloutPage.shape,
   counts: named('PhaseCounts', {
@@ -129,7 +127,7 @@ export const fleet = named('Fleet', {
     progressing: count,
     healthy: count,
   }),
-}) satisfies Shaped<Client.Fleet>;
+});
 
 export const historyEntry = named('HistoryEntry', {
   ...rollout,
@@ -144,7 +142,7 @@ export const historyEntry = named('HistoryEntry', {
   reason: text.optional(),
   data: z.unknown(),
   hash: text,
-}) satisfies Shaped<Client.HistoryEntry>;
+});
 
 export const historyPage = named('HistoryPage', { items: z.array(historyEntry), nextCursor });
 
@@ -152,7 +150,7 @@ export const outcome = named('Outcome', {
   revision: count,
   outcome: z.enum(['waiting', 'running', 'promoted', 'aborted', 'superseded']),
   message: text,
-}) satisfies Shaped<Client.Outcome>;
+});
 
 export const namespaceReply = named('NamespaceReply', {
   namespace: text,
@@ -163,13 +161,17 @@ export const freezeList = named('FreezeList', {
   items: z.array(named('NamespaceFreeze', { namespace: text, ...freeze.shape })),
 });
 
-const grants = z.array(named('Grant', { role: z.enum(ROLES), namespace: text }));
+export const grant = named('Grant', {
+  role: z.enum(['view', 'deploy', 'approve', 'admin']),
+  namespace: text,
+});
+const grants = z.array(grant);
 
 export const principal = named('Principal', {
   name: text,
   grants,
   expiresAt: epochMs.optional(),
-}) satisfies Shaped<Client.Principal>;
+});
 
 const tokenFields = {
   id: text,
@@ -192,7 +194,7 @@ export const token = named('Token', {
     .boolean()
     .optional()
     .describe('From `revokeToken`: whether the record on the cluster has the revocations yet.'),
-}) satisfies Shaped<Client.Token>;
+});
 
 export const tokenList = named('TokenList', { items: z.array(token) });
 export const issuedToken = named('IssuedToken', { ...tokenFields, secret: text });
@@ -212,4 +214,4 @@ export const problem = z.object({
   code: text,
   detail: text,
   findings: z.array(finding).optional(),
-}) satisfies Shaped<Client.Problem>;
+});

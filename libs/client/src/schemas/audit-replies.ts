@@ -1,4 +1,3 @@
-import type * as Client from '@sluice/client';
 import { z } from 'zod';
 import {
   analysisKind,
@@ -7,12 +6,12 @@ import {
   named,
   nextCursor,
   outcome,
+  result,
   revision,
   rolloutStatus,
   step,
   text,
   verdict,
-  type Shaped,
 } from './replies';
 
 const time = text.meta({ format: 'date-time' });
@@ -35,7 +34,7 @@ export const auditPage = named('AuditPage', {
         .boolean()
         .optional()
         .describe('It was read without the role admin, so it cannot be verified.'),
-    }) satisfies Shaped<Client.AuditEntry>,
+    }),
   ),
   nextCursor,
 });
@@ -51,12 +50,12 @@ export const verification = named('Verification', {
   notes: z
     .array(text)
     .describe('How far the record on the cluster confirms it, and each acknowledged restore.'),
-}) satisfies Shaped<Client.Verification>;
+});
 
 export const acknowledgement = named('Acknowledgement', {
-  result: z.enum(['accepted', 'unchanged']),
+  result,
   lostHead: text.optional().describe('The head that the record had.'),
-}) satisfies Shaped<Client.Acknowledgement>;
+});
 
 export const deliveryList = named('DeliveryList', {
   items: z.array(
@@ -71,7 +70,7 @@ export const deliveryList = named('DeliveryList', {
       failureRate: z.number().optional().describe('From 0 to 1.'),
       requestToStableMs: z.number().optional().describe('The median.'),
       timeToRecoverMs: z.number().optional().describe('The median.'),
-    }) satisfies Shaped<Client.Delivery>,
+    }),
   ),
 });
 
@@ -118,7 +117,7 @@ const timeline = named('Timeline', {
     .array(named('TrafficPoint', { ...place, written: z.number(), verified: z.number() }))
     .describe('Its percent of requests, at each change.'),
   metrics: z.array(metricSeries),
-}) satisfies Shaped<Client.Timeline>;
+});
 
 export const timelinePage = named('TimelinePage', { items: z.array(timeline), nextCursor });
 
@@ -131,7 +130,7 @@ export const moment = named('Moment', {
     named('PastRevision', { ...revision.shape, pods: count.describe('Those asked for.') }),
   ),
   selectors: z.array(named('Selector', { backend: text, selects: text })),
-}) satisfies Shaped<Client.Moment>;
+});
 
 export const diff = named('Diff', {
   from: moment,
@@ -139,4 +138,4 @@ export const diff = named('Diff', {
   changes: z.array(
     named('Change', { field: text, before: text.optional(), after: text.optional() }),
   ),
-}) satisfies Shaped<Client.Diff>;
+});

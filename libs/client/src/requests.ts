@@ -1,0 +1,79 @@
+import type { Phase } from '@sluice/domain';
+import type { Grant } from './replies';
+
+/** The body of each command, by the last segment of its path. Each may also have a `reason`. */
+export interface CommandBodies {
+  'set-image': { readonly container: string; readonly image: string; readonly override?: boolean };
+  scale: { readonly replicas: number };
+  promote: { readonly full?: boolean; readonly revision?: number };
+  pause: object;
+  resume: object;
+  abort: object;
+  retry: object;
+  undo: { readonly toRevision?: number };
+  restart: { readonly delayMs?: number };
+  remove: object;
+  freeze: FreezeRequest;
+  unfreeze: object;
+  override: { readonly reason: string };
+  attest: { readonly reason: string; readonly wait: string };
+}
+
+export interface ApplyRequest {
+  readonly manifests: readonly { readonly file: string; readonly text: string }[];
+  /** For Rollouts that name none. One that names another is refused. */
+  readonly namespace?: string;
+  readonly reason?: string;
+}
+
+export interface FreezeRequest {
+  readonly reason: string;
+  /** RFC 3339. */
+  readonly until?: string;
+}
+
+export interface TokenRequest {
+  readonly name: string;
+  readonly grants: readonly Grant[];
+  readonly expiresInSeconds?: number;
+  readonly reason?: string;
+}
+
+export interface RevokeRequest {
+  /** Also revoke every token that it has issued, itself or through others. */
+  readonly revokeIssued?: boolean;
+  readonly reason?: string;
+}
+
+export interface RolloutFilter {
+  readonly namespace?: string;
+  readonly phase?: Phase;
+  readonly image?: string;
+}
+
+export interface Paging {
+  readonly cursor?: string;
+  readonly limit?: number;
+}
+
+export interface FleetFilter extends Paging {
+  /** Words, each of which is part of its namespace, its name or an image in play. */
+  readonly search?: string;
+  readonly phase?: Phase;
+}
+
+export interface AuditFilter {
+  readonly namespace?: string;
+  readonly name?: string;
+  readonly actor?: string;
+  /** Part of an image of the revision that the event is about. */
+  readonly image?: string;
+  readonly type?: string;
+  /** From this time on, and before that one. RFC 3339. */
+  readonly since?: string;
+  readonly until?: string;
+}
+
+export interface DeliveryFilter extends Omit<AuditFilter, 'actor' | 'image' | 'type'> {
+  readonly by?: 'rollout' | 'namespace';
+}

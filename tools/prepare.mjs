@@ -40,7 +40,7 @@ const SERVER_SIDE = {
     cli: 'apps/cli/src/main.ts',
     server: 'apps/server/src/main.ts',
     'peers-process': 'libs/lab-real/src/peers/peers-process.ts',
-    'manifest-process': 'libs/application/src/manifest-process.ts',
+    'manifest-process': 'libs/application/src/manifests/manifest-process.ts',
     'parser-process': 'libs/api/src/parsing/parser-process.ts',
   },
   outdir: 'dist',

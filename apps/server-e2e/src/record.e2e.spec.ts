@@ -51,7 +51,9 @@ async function replica(of = api) {
       return kube[verb](...args);
     };
   const calls = { get: through('get'), create: through('create'), patch: through('patch') };
-  const { url, ports } = await of.replica({ configMap: new RecordConfigMap(calls, place) });
+  const { url, record: keeper } = await of.replica({
+    configMap: new RecordConfigMap(calls, place),
+  });
   const statusOf = ({ secret }) =>
     of
       .client(secret, url)
@@ -62,7 +64,7 @@ async function replica(of = api) {
       );
   const admin = of.client(undefined, url);
   const issue = (name) => admin.issueToken({ name, grants });
-  return { cluster, admin, issue, statusOf, update: ports.record.update };
+  return { cluster, admin, issue, statusOf, update: keeper.update };
 }
 
 const writesOf = (...replicas) =>

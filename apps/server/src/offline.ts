@@ -45,14 +45,14 @@ export async function runOffline(env: NodeJS.ProcessEnv, request: OfflineRequest
   const { result, message } = taken(id, await commandOffline({ cluster }, id, async () => command));
   if (result === 'accepted' || command.type === 'scale') onProgress(message);
   const deadline = performance.now() + timeoutMs;
-  for (let told = ''; ;) {
+  for (let shown = ''; ;) {
     const outcome = await pass.run().catch((error: unknown) => {
       if (error instanceof Unavailable)
         return { kind: 'unreachable', reason: error.message } as const;
       throw error;
     });
     if (outcome.kind === 'absent') throw new Error('its checkpoint has been removed');
-    let [waiting, pauseMs] = [outcome.kind === 'unreachable' ? outcome.reason : told, POLL_MS];
+    let [waiting, pauseMs] = [outcome.kind === 'unreachable' ? outcome.reason : shown, POLL_MS];
     if (outcome.kind === 'planned') {
       const { state, seen, work, now, refusal } = outcome;
       const isDone =
@@ -70,13 +70,13 @@ export async function runOffline(env: NodeJS.ProcessEnv, request: OfflineRequest
         );
       if (isDone) return;
       const [wait] = work.waits;
-      waiting = refusal ?? (wait ? `${wait.activity}: ${wait.reason}` : told);
+      waiting = refusal ?? (wait ? `${wait.activity}: ${wait.reason}` : shown);
       pauseMs = Math.min(POLL_MS, dueInMs(work, seen, now, now));
     }
-    if (waiting !== told) onProgress((told = waiting));
+    if (waiting !== shown) onProgress((shown = waiting));
     if (performance.now() > deadline)
       throw new Error(
-        `it is recorded and not finished (${told}); a worker goes on with it, and so does this command if you run it again`,
+        `it is recorded and not finished (${shown}); a worker goes on with it, and so does this command if you run it again`,
       );
     await sleep(pauseMs);
   }

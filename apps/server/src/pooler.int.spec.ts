@@ -14,9 +14,9 @@ import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { checkDatabase } from './doctor/check-database';
 import { ReadOnlyDatabase } from './doctor/read-only-database';
-import { BullQueue } from './job-queue';
-import { postgresBackend } from './queue-backends';
-import { migratedPool } from './queue-pool';
+import { BullQueue } from './queue/job-queue';
+import { postgresBackend } from './queue/queue-backends';
+import { migratedPool } from './queue/queue-pool';
 
 const isMissing =
   !process.env.SLUICE_REQUIRE_PGBOUNCER && spawnSync('pgbouncer', ['--version']).error;

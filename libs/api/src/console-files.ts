@@ -3,6 +3,7 @@ import type { FastifyInstance } from 'fastify';
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { PUBLIC } from './auth/route-metadata';
 
 /** A fixed list, so that no request ever names a file. */
 const FILES = [
@@ -11,8 +12,6 @@ const FILES = [
   { route: '/console/styles.css', file: 'styles.css', type: 'text/css' },
   { route: '/console/icon.svg', file: 'icon.svg', type: 'image/svg+xml' },
 ];
-
-export const CONSOLE_ROUTES = FILES.map(({ route }) => route);
 
 const POLICY = [
   "default-src 'none'",
@@ -39,7 +38,7 @@ export function serveConsole(app: INestApplication, folder: string): void {
   for (const { route, file, type } of FILES) {
     const body = readFileSync(join(folder, file));
     const etag = `"${createHash('sha256').update(body).digest('base64url')}"`;
-    fastify.get(route, (request, reply) => {
+    fastify.get(route, PUBLIC, (request, reply) => {
       reply.headers({ ...HEADERS, etag });
       if (request.headers['if-none-match'] === etag) return reply.code(304).send();
       return reply.type(`${type}; charset=utf-8`).send(body);

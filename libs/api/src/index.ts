@@ -1,7 +1,9 @@
 export { LISTEN_BACKLOG } from './admission/accept-queue';
-export { ApiModule } from './api-module';
+export { ApiModule } from './api.module';
+export { ApiOptions } from './api-options';
+export { AuthModule } from './auth/auth.module';
+export { Public } from './auth/route-metadata';
 export { serveConsole } from './console-files';
-export { Door } from './door';
 export { createHttpServer } from './http-server';
 export { grantInput } from './operations/administration';
 export { serveOpenApi } from './rest/openapi';

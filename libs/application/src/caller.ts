@@ -1,6 +1,5 @@
 import type { Principal } from '@sluice/client';
-import type { EventLog, Origin } from '@sluice/event-store';
-import { Idempotency } from './idempotency';
+import type { Origin } from '@sluice/event-store';
 
 export interface Caller {
   readonly principal: Principal;
@@ -14,14 +13,4 @@ export interface Caller {
 
 export function originOf({ principal, source, reason }: Caller): Origin {
   return { actor: principal.name, source, reason };
-}
-
-/** Keys are each actor's own. */
-export function idempotencyOf(
-  log: EventLog,
-  { principal, reason, idempotencyKey }: Caller,
-  request: unknown,
-): Idempotency | undefined {
-  if (idempotencyKey === undefined) return undefined;
-  return Idempotency.of(log, principal.name, idempotencyKey, { request, reason });
 }

@@ -1,18 +1,7 @@
+export * from './access/access';
 export { Oidc, type OidcIssuer } from './access/oidc';
-export * from './access/principal';
 export { SignIn } from './access/sign-in';
-export { isSameSecret, TokenStore } from './access/token-store';
-export { IssueToken, ListTokens, RevokeToken } from './access/tokens';
-export * from './application-module';
-export { ApplyManifests } from './apply-manifests';
-export type { Caller } from './caller';
-export { CommandRollout, type OperatorCommand } from './command-rollout';
-export * from './errors';
-export * from './execute-command';
-export { AnnounceImages, type Announcement } from './images/announce-images';
-export type { Announced } from './images/policy';
-export { manifestReaderIn } from './manifest-reader';
-export { FreezeNamespace, ListFreezes } from './namespace-freezes';
+export * from './application.module';
 export {
   AcknowledgeRestore,
   ExportAudit,
@@ -21,15 +10,27 @@ export {
   RecordDenial,
   SearchAudit,
   VerifyAudit,
-} from './audit';
-export { compareWithRecord } from './record/compare';
-export { RecordKeeper } from './record/record-keeper';
-export { GetFleet } from './fleet-view';
-export { GetDiff, ListReleases, Replay } from './replay';
+} from './audit/audit.handlers';
+export type { Caller } from './caller';
+export * from './errors';
+export { FreezeNamespace, ListFreezes } from './freezes/freezes.handlers';
+export { HandOver } from './handover/hand-over.handler';
+export { Handover } from './handover/handover';
+export { GetHistory, GetOutcome } from './history/history.handlers';
+export { GetDiff, ListReleases, Replay } from './history/replay.handlers';
+export { WatchEvents, WatchRollout } from './history/watch.handlers';
+export { AnnounceImages, type Announcement } from './images/announce-images.handler';
+export type { Announced } from './images/policy';
+export { ApplyManifests } from './manifests/apply-manifests.handler';
+export { ManifestReader } from './manifests/manifest-reader';
 export type { Target } from './notifications/messages';
 export { Notifier } from './notifications/notifier';
-export { HandOver } from './hand-over';
-export type { Handover, Ports } from './ports';
-export { GetHistory, GetOutcome } from './rollout-history';
-export { GetRollout, ListRollouts } from './rollout-status';
-export { WatchEvents, WatchRollout } from './watch';
+export { compareWithRecord } from './record/compare';
+export { RecordKeeper } from './record/record-keeper';
+export { CommandRollout, type OperatorCommand } from './rollouts/command-rollout.handler';
+export * from './rollouts/execute-command';
+export { GetFleet } from './rollouts/get-fleet.handler';
+export { ReconcileTrigger } from './rollouts/reconcile-trigger';
+export { GetRollout, ListRollouts } from './rollouts/status.handlers';
+export { isSameSecret, TokenStore } from './tokens/token-store';
+export { IssueToken, ListTokens, RevokeToken } from './tokens/tokens.handlers';

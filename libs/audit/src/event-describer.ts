@@ -14,8 +14,8 @@ import type { Mask } from './masking/mask';
 /** An event of a rollout, in words. */
 export type DescribedEvent = StoredEvent & EventDescription & { readonly id: RolloutId };
 
-/** An event is told in terms of the state before it. */
-export function tell(stored: StoredEvent, before: Rollout | undefined): DescribedEvent {
+/** An event is described in terms of the state before it. */
+export function describeStored(stored: StoredEvent, before: Rollout | undefined): DescribedEvent {
   return {
     ...stored,
     ...describeEvent(decodeEvent(stored), before),
@@ -41,7 +41,7 @@ export interface Change {
   readonly after: Rollout;
 }
 
-/** Tells the events of the feed, which come from many streams and from the middle of each. */
+/** Describes the events of the feed, which come from many streams and from the middle of each. */
 export class EventDescriber {
   private readonly states = new Map<string, Rollout>();
 
@@ -50,10 +50,10 @@ export class EventDescriber {
     private readonly statesKept = 500,
   ) {}
 
-  async tell(stored: StoredEvent, mask?: Mask): Promise<DescribedEvent | undefined> {
+  async describe(stored: StoredEvent, mask?: Mask): Promise<DescribedEvent | undefined> {
     const change = await this.follow(stored);
     const shown = change && mask ? await mask.event(stored).catch(unlessCorrupt) : stored;
-    return change && shown && tell(shown, change.before);
+    return change && shown && describeStored(shown, change.before);
   }
 
   /** Undefined for what is not a rollout's, or is in a stream that is corrupt. */

@@ -6,7 +6,7 @@ export { withoutLiteralsOf } from './masking/quotations';
 export {
   historyEntryOf,
   EventDescriber,
-  tell,
+  describeStored,
   type Change,
   type DescribedEvent,
 } from './event-describer';

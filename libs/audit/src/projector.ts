@@ -35,7 +35,7 @@ const REPLACE = `
  */
 export class Projector {
   /** Resolves once every event from before the call is in. */
-  readonly catchUp = coalesced(() => this.goOn());
+  readonly catchUp = coalesced(() => this.projectNewEvents());
   private describer: EventDescriber;
   private reached = 0;
 
@@ -55,7 +55,7 @@ export class Projector {
     return events;
   }
 
-  private async goOn(): Promise<void> {
+  private async projectNewEvents(): Promise<void> {
     const [row] = await this.database.query<{ position: string | null }>(
       'SELECT max(position) AS position FROM sluice.audit',
     );

@@ -65,21 +65,21 @@ export interface Slice {
 }
 
 /** Every method rejects with `LogUnavailable` while the database is away. */
-export interface EventLog {
+export abstract class EventLog {
   /** Rejects with `CorruptStream` if the events do not continue the hash chain. */
-  read(stream: string, afterVersion: number): Promise<Slice>;
+  abstract read(stream: string, afterVersion: number): Promise<Slice>;
   /** In one round trip, in the order asked. One corrupt stream does not hide the others. */
-  readMany(reads: readonly Read[]): Promise<readonly (Slice | CorruptStream)[]>;
+  abstract readMany(reads: readonly Read[]): Promise<readonly (Slice | CorruptStream)[]>;
   /**
    * All or nothing, and makes the stream due on the agenda in the same transaction.
    * Rejects with `VersionConflict` or `DuplicateReceipt`.
    */
-  append(append: Append): Promise<readonly StoredEvent[]>;
-  receipt(scope: string, key: string): Promise<Receipt | undefined>;
+  abstract append(append: Append): Promise<readonly StoredEvent[]>;
+  abstract receipt(scope: string, key: string): Promise<Receipt | undefined>;
   /** All streams' events in commit order. Reading on from the last position never skips one. */
-  feed(afterPosition: number, limit: number): Promise<readonly StoredEvent[]>;
+  abstract feed(afterPosition: number, limit: number): Promise<readonly StoredEvent[]>;
   /** 0 if the log is empty. */
-  lastPosition(): Promise<number>;
+  abstract lastPosition(): Promise<number>;
   /** Stream names that start with `prefix`, sorted. */
-  streams(prefix: string): Promise<readonly string[]>;
+  abstract streams(prefix: string): Promise<readonly string[]>;
 }

@@ -1,11 +1,11 @@
-export type * from './reconcile-schedule';
+export * from './reconcile-schedule';
 export { appendUnconditionally } from './append-unconditionally';
 export type * from './shared-cache';
 export * from './contract';
 export type * from './cursors';
 export type * from './documents';
 export * from './errors';
-export type * from './event-log';
+export * from './event-log';
 export { Database } from './postgres/database';
 export * from './postgres/local-settings';
 export { knownSchema, SchemaTooNew } from './postgres/migrate';

@@ -3,31 +3,31 @@
  * say "look now", so they may be late, repeated or lost. Every method rejects with
  * `LogUnavailable` while the database is away.
  */
-export interface ReconcileSchedule {
+export abstract class ReconcileSchedule {
   /**
    * Makes streams due now, even if a pass is under way. Resolves to those that need a job: they
    * exist, are not leased, and had not been woken already.
    */
-  wake(streams: readonly string[]): Promise<readonly string[]>;
+  abstract wake(streams: readonly string[]): Promise<readonly string[]>;
   /** Streams that are due and not leased, longest overdue first. */
-  due(limit: number): Promise<readonly string[]>;
+  abstract due(limit: number): Promise<readonly string[]>;
   /**
    * Leases a stream that is due; undefined if it is not due, or leased. A lease only spares workers
    * from repeating each other. Safety never rests on it.
    */
-  claim(stream: string, leaseMs: number): Promise<Lease | undefined>;
+  abstract claim(stream: string, leaseMs: number): Promise<Lease | undefined>;
   /**
    * Ends a lease, keeps the report, and resolves to the milliseconds until the stream is due: 0 if
    * it was woken or has grown past `version` meanwhile. If the lease has gone to another worker,
    * nothing changes and it resolves to undefined.
    */
-  finish(lease: Lease, pass: FinishedPass): Promise<number | undefined>;
+  abstract finish(lease: Lease, pass: FinishedPass): Promise<number | undefined>;
   /** The last report kept for the stream. */
-  report(stream: string): Promise<unknown>;
+  abstract report(stream: string): Promise<unknown>;
   /** The same for several, in one round trip and in the order asked. */
-  reports(streams: readonly string[]): Promise<readonly unknown[]>;
+  abstract reports(streams: readonly string[]): Promise<readonly unknown[]>;
   /** For every stream, in order of name, a text that changes whenever its events or its report do. */
-  stamps(): Promise<ReadonlyMap<string, string>>;
+  abstract stamps(): Promise<ReadonlyMap<string, string>>;
 }
 
 export interface Lease {

@@ -1,4 +1,4 @@
-import { tell, type Change } from '@sluice/audit';
+import { describeStored, type Change } from '@sluice/audit';
 import { same, type RolloutEvent } from '@sluice/domain';
 import type { StoredEvent } from '@sluice/event-store';
 import type { KubeObject, NewObject } from '@sluice/kubernetes';
@@ -54,7 +54,7 @@ function newsOf(stored: StoredEvent, { before, after }: Change): News[] {
   const event = decodeEvent(stored);
   const reason =
     event.type === 'AnalysisEnded' ? `AnalysisRun${event.verdict}` : REASONS.get(event.type);
-  const news: News[] = reason ? [[reason, tell(stored, before).summary]] : [];
+  const news: News[] = reason ? [[reason, describeStored(stored, before).summary]] : [];
   // No event of the log says this: a release is at a pause by having done what comes before it.
   const pause = pauseOf(after);
   if (pause && !same(pause, before && pauseOf(before)))

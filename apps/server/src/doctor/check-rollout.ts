@@ -1,3 +1,4 @@
+import type { TemplateLibrary } from '@sluice/analysis';
 import {
   formatRolloutId,
   isService,
@@ -8,7 +9,7 @@ import {
   type Observation,
   type Rollout,
 } from '@sluice/domain';
-import { unavailable } from '@sluice/kubernetes';
+import { unavailable, type KubeClient } from '@sluice/kubernetes';
 import {
   analysesOf,
   checkAgainst,
@@ -18,8 +19,7 @@ import {
   type Problem,
 } from '@sluice/manifest';
 import { listBindings } from '@sluice/routers';
-import { Unavailable } from '@sluice/saga';
-import type { Core } from '../assemble';
+import { Unavailable, type Saga } from '@sluice/saga';
 import { failure, ok, warning, type Finding } from './findings';
 
 /** What the rollouts that have been checked need of AWS. */
@@ -34,7 +34,9 @@ export interface AwsNeeds {
 export class RolloutChecker {
   readonly needs: AwsNeeds = { elbv2: false, cloudWatch: false, groups: new Map() };
 
-  constructor(private readonly core: Pick<Core, 'saga' | 'kube' | 'templates'>) {}
+  constructor(
+    private readonly core: { saga: Saga; kube: KubeClient; templates: TemplateLibrary },
+  ) {}
 
   /** What can be told with no cluster. */
   checkLog(state: Rollout): readonly Finding[] {

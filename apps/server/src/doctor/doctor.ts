@@ -1,8 +1,14 @@
+import { NestFactory } from '@nestjs/core';
+import { TemplateLibrary } from '@sluice/analysis';
+import { ReconcileTrigger } from '@sluice/application';
 import type { Check } from '@sluice/client';
 import { formatRolloutId, isRolloutStream, parseRolloutId, type RolloutId } from '@sluice/domain';
-import { knownSchema, CorruptStream, PostgresReconcileSchedule } from '@sluice/event-store';
-import { assemble, type Core } from '../assemble';
+import { CorruptStream, EventLog, knownSchema } from '@sluice/event-store';
+import { RolloutRepository, Saga } from '@sluice/saga';
+import { Clients } from '../infrastructure/clients';
+import { InfrastructureModule } from '../infrastructure/infrastructure.module';
 import { createLogger } from '../logging';
+import { value } from '../providers';
 import { readSettings, type Settings } from '../settings';
 import { checkCloudWatch, checkElbv2 } from './check-aws';
 import { checkCluster } from './check-cluster';
@@ -22,13 +28,15 @@ export async function* doctor(env: NodeJS.ProcessEnv, namespace?: string): Async
   const settings = readSettings({ ...env, DATABASE_URL: env['DATABASE_URL'] || NO_DATABASE });
   const database = new ReadOnlyDatabase(settings.DATABASE_URL);
   const idle = (): void => undefined;
-  const core = assemble(settings, {
-    database,
-    schedule: new PostgresReconcileSchedule(database),
-    wake: idle,
-    hurry: idle,
-    logger: createLogger('silent'),
+  const trigger = value(ReconcileTrigger, { wake: idle, hurry: idle });
+  const root = InfrastructureModule.forRoot(settings, createLogger('silent'), database, [trigger]);
+  const app = await NestFactory.createApplicationContext(root, {
+    logger: false,
+    abortOnError: false,
   });
+  const clients = app.get(Clients);
+  const { kube } = clients;
+  const repository = app.get(RolloutRepository);
   try {
     const { findings, hasLog } = env['DATABASE_URL']
       ? await checkDatabase(database, knownSchema())
@@ -37,18 +45,22 @@ export async function* doctor(env: NodeJS.ProcessEnv, namespace?: string): Async
     const cluster = await checkCluster(settings);
     yield* about('cluster', cluster.findings);
     if (hasLog && cluster.isReachable)
-      yield* about('record', [await checkRecord(core.kube, database, settings)]);
+      yield* about('record', [await checkRecord(kube, database, settings)]);
 
-    const checker = new RolloutChecker(core);
+    const checker = new RolloutChecker({
+      kube,
+      saga: app.get(Saga),
+      templates: app.get(TemplateLibrary),
+    });
     const check = async (id: RolloutId): Promise<readonly Check[]> => {
-      const found = await checkRollout(id, { core, checker, settings, ...cluster });
+      const found = await checkRollout(id, { repository, checker, settings, ...cluster });
       return about(formatRolloutId(id), found);
     };
-    const streams = hasLog ? await core.log.streams(namespace ? `${namespace}/` : '') : [];
+    const streams = hasLog ? await app.get(EventLog).streams(namespace ? `${namespace}/` : '') : [];
     const ids = streams.filter(isRolloutStream).map(parseRolloutId);
     while (ids.length > 0) yield* (await Promise.all(ids.splice(0, BATCH).map(check))).flat();
 
-    for await (const finding of checkAws(core, settings, checker.needs))
+    for await (const finding of checkAws(clients, settings, checker.needs))
       yield* about('aws', [finding]);
   } finally {
     await database.close();
@@ -70,7 +82,7 @@ function about(subject: string, findings: readonly Finding[]): readonly Check[] 
 }
 
 interface Context {
-  readonly core: Core;
+  readonly repository: RolloutRepository;
   readonly checker: RolloutChecker;
   readonly settings: Settings;
   /** Whether the cluster answers. If not, asking about each rollout would only take long. */
@@ -79,10 +91,10 @@ interface Context {
 
 async function checkRollout(
   id: RolloutId,
-  { core, checker, settings, isReachable }: Context,
+  { repository, checker, settings, isReachable }: Context,
 ): Promise<readonly Finding[]> {
   try {
-    const { state, now } = await core.repository.load(id);
+    const { state, now } = await repository.load(id);
     if (!state || state.standing === 'removed') return [];
     if (settings.namespaces?.includes(id.namespace) === false)
       return [failure('its namespace is not in SLUICE_NAMESPACES', 'add it there')];
@@ -96,9 +108,13 @@ async function checkRollout(
   }
 }
 
-async function* checkAws(core: Core, settings: Settings, needs: AwsNeeds): AsyncGenerator<Finding> {
+async function* checkAws(
+  clients: Clients,
+  settings: Settings,
+  needs: AwsNeeds,
+): AsyncGenerator<Finding> {
   if (needs.elbv2 || settings.AWS_REGION || settings.AWS_ENDPOINT_URL)
-    yield* checkElbv2(core.elbv2, needs.groups);
+    yield* checkElbv2(clients.elbv2, needs.groups);
   else if (!needs.cloudWatch) yield ok('not tried: no rollout needs it, and AWS_REGION is not set');
-  if (needs.cloudWatch) yield await checkCloudWatch(core.cloudWatch);
+  if (needs.cloudWatch) yield await checkCloudWatch(clients.cloudWatch);
 }

@@ -6,8 +6,10 @@ import type { PARSER_TASKS } from '../parsing/parser-tasks';
 /** Each has a `Capacity` of its own, so a flood at one level leaves the others theirs. */
 export type PriorityLevel = 'anonymous' | 'view' | 'operate' | 'abort';
 
-export function levelOf({ grants }: Principal): PriorityLevel {
-  return grants.some(({ role }) => role !== 'view') ? 'operate' : 'view';
+/** Even a caller whose own script has used up its rate and its quotas can still abort. */
+export function levelOf({ grants }: Principal, isAbort = false): PriorityLevel {
+  if (grants.every(({ role }) => role === 'view')) return 'view';
+  return isAbort ? 'abort' : 'operate';
 }
 
 export type Resource = 'requests' | 'streams' | 'exports' | 'sockets' | 'bodies' | 'replies';

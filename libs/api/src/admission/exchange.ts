@@ -1,11 +1,11 @@
 import type { Principal } from '@sluice/client';
 import type { Release } from '@sluice/limits';
 import type { FastifyRequest } from 'fastify';
-import type { Door } from '../door';
+import type { Admitted } from '../auth/authenticator';
 import { parseJson, SMALL_BYTES, type JsonLimit } from '../parsing/json';
 import { readBody, type BodyLimit } from '../parsing/read-body';
 import { ProblemError } from '../problems';
-import type { PriorityLevel, Share } from './capacity';
+import type { Share } from './capacity';
 
 /** Parsing this much costs less than waiting for a turn does. */
 const TINY_BYTES = 1024;
@@ -28,7 +28,6 @@ export function handle<Result>(
 
 /** One request and its response: who sent it, and what it holds of their share. */
 export class Exchange {
-  share: Share;
   /** The response has been sent, or cannot be any more. An AbortSignal would slow every command. */
   isOver = false;
   private onOver: (() => void) | undefined;
@@ -38,14 +37,14 @@ export class Exchange {
 
   constructor(
     private readonly request: FastifyRequest,
-    private readonly door: Door,
+    /** That of its address, until it has signed in. */
+    public share: Share,
   ) {
-    this.share = door.shareOf('anonymous', request.ip);
     exchanges.set(request, this);
   }
 
   get principal(): Principal {
-    if (!this.caller) throw new Error('a route that needs a caller is among the open ones');
+    if (!this.caller) throw new Error('a route that needs a caller is public');
     return this.caller;
   }
 
@@ -53,14 +52,9 @@ export class Exchange {
     return this.caller !== undefined;
   }
 
-  async signIn(
-    identify: () => Promise<Principal>,
-    levelFor?: (principal: Principal) => PriorityLevel,
-  ): Promise<void> {
-    const { request, door } = this;
-    const { principal, level, share } = await door.admit(identify, request.raw.socket, levelFor);
+  signIn({ principal, share, keepConnection }: Admitted): void {
     this.hold(share.take('requests'));
-    this.hold(door.connections.keep(request.raw.socket, level));
+    this.hold(keepConnection());
     [this.caller, this.share] = [principal, share];
   }
 

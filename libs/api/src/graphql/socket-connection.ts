@@ -3,10 +3,12 @@ import type { Release } from '@sluice/limits';
 import { CloseCode, type WebSocket as Transport } from 'graphql-ws';
 import type { IncomingMessage } from 'node:http';
 import type { WebSocket } from 'ws';
-import type { Admitted, Door } from '../door';
+import type { RateLimits } from '../admission/rate-limits';
+import type { Admitted, Authenticator } from '../auth/authenticator';
+import type { StreamSessions } from '../auth/stream-sessions';
 import { SMALL_BODY } from '../parsing/body-limits';
 import { excessIn } from '../parsing/json';
-import { problemOf, ProblemError } from '../problems';
+import { ProblemError, problemOf } from '../problems';
 
 /** Enough to sign in with, and no more than HTTP's headers may have. */
 const BEFORE_SIGN_IN = { frames: 4, bytes: 16 * 1024 };
@@ -24,7 +26,9 @@ export class SocketConnection implements Transport {
   constructor(
     private readonly socket: WebSocket,
     private readonly request: IncomingMessage,
-    private readonly door: Door,
+    private readonly authenticator: Authenticator,
+    private readonly limits: RateLimits,
+    private readonly sessions: StreamSessions,
   ) {
     let hasAnswered = true;
     const keepAlive = setInterval(() => {
@@ -49,15 +53,14 @@ export class SocketConnection implements Transport {
 
   /** A browser cannot set a WebSocket's headers, so the token may come in the first message instead. */
   async signIn(params: Readonly<Record<string, unknown>> = {}): Promise<boolean> {
-    const { door, request } = this;
     this.authorization =
-      params['authorization'] ?? params['Authorization'] ?? request.headers.authorization;
+      params['authorization'] ?? params['Authorization'] ?? this.request.headers.authorization;
     try {
       const admitted = await this.admit();
-      const seat = door.seat(admitted.share.take('sockets'), this.authorization);
-      seat.signal.addEventListener('abort', () => this.closeFor(seat.signal.reason));
-      this.hold(seat.leave);
-      this.hold(door.connections.keep(request.socket, admitted.level));
+      const session = this.sessions.open(admitted.share.take('sockets'), this.authorization);
+      session.signal.addEventListener('abort', () => this.closeFor(session.signal.reason));
+      this.hold(session.close);
+      this.hold(admitted.keepConnection());
       this.admitted = admitted;
       return true;
     } catch (error) {
@@ -68,9 +71,9 @@ export class SocketConnection implements Transport {
 
   /** Each operation signs in afresh, so it outlives no token and escapes no limit. */
   async admit(): Promise<Admitted & { readonly authorization: unknown }> {
-    const { door, authorization, request } = this;
+    const { authenticator, authorization, request } = this;
     return {
-      ...(await door.admit(() => door.holderOf(authorization), request.socket)),
+      ...(await authenticator.admit(authenticator.holderOf(authorization), request.socket)),
       authorization,
     };
   }
@@ -90,12 +93,12 @@ export class SocketConnection implements Transport {
   }
 
   private onFrame(handle: () => Promise<void>): void {
-    const { socket, admitted, door } = this;
+    const { socket, admitted, limits } = this;
     // A peer that ignores the close could otherwise go on sending until it is cut off.
     if (socket.readyState !== socket.OPEN) return socket.pause();
     if (!admitted && ++this.framesBeforeSignIn > BEFORE_SIGN_IN.frames)
       return this.close(CloseCode.Unauthorized, 'send connection_init first');
-    const handled = admitted ? door.countFrame(admitted.principal).then(handle) : handle();
+    const handled = admitted ? limits.countFrame(admitted.principal).then(handle) : handle();
     handled.catch((error: unknown) => this.closeFor(error));
   }
 

@@ -16,7 +16,9 @@ import {
 import { handleProtocols, makeServer, type SubscribePayload } from 'graphql-ws';
 import type { Server } from 'node:http';
 import { WebSocketServer } from 'ws';
-import { Door, type Seat } from '../door';
+import { RateLimits } from '../admission/rate-limits';
+import { Authenticator } from '../auth/authenticator';
+import { StreamSessions, type StreamSession } from '../auth/stream-sessions';
 import type { Context } from '../operations/operation';
 import { SMALL_BODY } from '../parsing/body-limits';
 import { prepare, requireSendable } from './prepare';
@@ -48,7 +50,9 @@ export class GraphqlSockets implements OnModuleInit, BeforeApplicationShutdown {
     @Inject(HttpAdapterHost) private readonly host: HttpAdapterHost,
     @Inject(CommandBus) private readonly commands: CommandBus,
     @Inject(QueryBus) private readonly queries: QueryBus,
-    @Inject(Door) private readonly door: Door,
+    @Inject(Authenticator) private readonly authenticator: Authenticator,
+    @Inject(RateLimits) private readonly limits: RateLimits,
+    @Inject(StreamSessions) private readonly sessions: StreamSessions,
   ) {}
 
   onModuleInit(): void {
@@ -60,7 +64,13 @@ export class GraphqlSockets implements OnModuleInit, BeforeApplicationShutdown {
     });
     (this.host.httpAdapter.getHttpServer() as Server).on('upgrade', (request, socket, head) =>
       this.sockets.handleUpgrade(request, socket, head, (client) => {
-        const connection = new SocketConnection(client, request, this.door);
+        const connection = new SocketConnection(
+          client,
+          request,
+          this.authenticator,
+          this.limits,
+          this.sessions,
+        );
         const closed = protocol.opened(connection, connection);
         client.once('close', (code, reason) => void closed(code, String(reason)));
       }),
@@ -100,13 +110,13 @@ export class GraphqlSockets implements OnModuleInit, BeforeApplicationShutdown {
   ): Promise<ExecutionResult | AsyncIterableIterator<ExecutionResult>> {
     const { authorization, ...context } = args.contextValue as Context & { authorization: unknown };
     try {
-      const seat = this.door.seat(context.share.take('streams'), authorization);
+      const session = this.sessions.open(context.share.take('streams'), authorization);
       const result = await subscribe({
         ...args,
-        contextValue: { ...context, signal: seat.signal },
+        contextValue: { ...context, signal: session.signal },
       });
-      if (Symbol.asyncIterator in result) return seated(result, seat);
-      seat.leave();
+      if (Symbol.asyncIterator in result) return withinSession(result, session);
+      session.close();
       return result;
     } catch (error) {
       return { errors: [asGraphqlError(error)] };
@@ -114,12 +124,12 @@ export class GraphqlSockets implements OnModuleInit, BeforeApplicationShutdown {
   }
 }
 
-/** A generator that is waiting cannot be made to return, so the seat is given up first. */
-function seated(
+/** A generator that is waiting cannot be made to return, so the session is closed first. */
+function withinSession(
   results: AsyncGenerator<ExecutionResult>,
-  seat: Seat,
+  session: StreamSession,
 ): AsyncIterableIterator<ExecutionResult> {
-  const { signal } = seat;
+  const { signal } = session;
   async function* relay(): AsyncGenerator<ExecutionResult> {
     try {
       for await (const result of results) {
@@ -130,14 +140,14 @@ function seated(
     } catch (error) {
       if (error) yield { errors: [error instanceof GraphQLError ? error : asGraphqlError(error)] };
     } finally {
-      seat.leave();
+      session.close();
     }
   }
   const relayed = relay();
   return {
     next: () => relayed.next(),
     return() {
-      seat.leave();
+      session.close();
       return relayed.return(undefined);
     },
     [Symbol.asyncIterator]() {

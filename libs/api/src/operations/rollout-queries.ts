@@ -7,20 +7,14 @@ import {
   WatchEvents,
   WatchRollout,
 } from '@sluice/application';
-import { historyEntryOf, type DescribedEvent } from '@sluice/audit';
-import type { HistoryEntry } from '@sluice/client';
+import * as replies from '@sluice/client/schemas';
 import { z } from 'zod';
 import * as fields from './fields';
 import { query, stream, type Operation } from './operation';
-import * as replies from '@sluice/client/schemas';
 
 const ROLLOUT = 'namespaces/:namespace/rollouts/:name';
 const { counter, limit, rollout } = fields;
 const namespace = fields.namespace.optional();
-
-async function* entriesOf(events: AsyncIterable<DescribedEvent>): AsyncGenerator<HistoryEntry> {
-  for await (const event of events) yield historyEntryOf(event);
-}
 
 export const ROLLOUT_QUERIES: readonly Operation[] = [
   query(
@@ -82,12 +76,8 @@ export const ROLLOUT_QUERIES: readonly Operation[] = [
       }),
       reply: replies.historyPage,
     },
-    async ({ type, cursor = '0', limit, ...id }, { queries, caller }) => {
-      const page = await queries.execute(
-        new GetHistory(id, { afterVersion: Number(cursor), limit, type }, caller),
-      );
-      return { ...page, items: page.items.map(historyEntryOf) };
-    },
+    ({ type, cursor = '0', limit, ...id }, { queries, caller }) =>
+      queries.execute(new GetHistory(id, { afterVersion: Number(cursor), limit, type }, caller)),
   ),
   query(
     {
@@ -117,11 +107,9 @@ export const ROLLOUT_QUERIES: readonly Operation[] = [
       }),
       reply: replies.historyEntry,
     },
-    async ({ after, ...filter }, { queries, caller, signal }) =>
-      entriesOf(
-        await queries.execute(
-          new WatchEvents({ ...filter, after: after ? Number(after) : undefined }, caller, signal),
-        ),
+    ({ after, ...filter }, { queries, caller, signal }) =>
+      queries.execute(
+        new WatchEvents({ ...filter, after: after ? Number(after) : undefined }, caller, signal),
       ),
   ),
   stream(

@@ -12,17 +12,18 @@ import {
   SwaggerModule,
   type SchemaObject,
 } from '@nestjs/swagger';
+import { problem } from '@sluice/client/schemas';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
+import { PUBLIC } from '../auth/route-metadata';
 import { idempotencyKey } from '../operations/fields';
 import { HEADERS, type Operation } from '../operations/operation';
-import { problem } from '@sluice/client/schemas';
 import { ifMatch } from './requests';
 
 const CONDITIONS = { idempotencyKey, ifVersion: ifMatch };
 
 /** Documents a route from the schemas that validate it. */
-export function documented(operation: Operation): MethodDecorator {
+export function Documented(operation: Operation): MethodDecorator {
   const { kind, summary, path, input, reply, conditions = [] } = operation;
   const fields = Object.entries<z.ZodType>(input.shape);
   const isInPath = ([name]: [string, z.ZodType]): boolean => path.split('/').includes(`:${name}`);
@@ -39,7 +40,7 @@ export function documented(operation: Operation): MethodDecorator {
     ? { description: 'The file', content: file }
     : { description: 'One of these in each event', content: events };
   return applyDecorators(
-    ApiOperation({ summary }),
+    ApiOperation({ operationId: operation.name, summary }),
     ApiTags({ query: 'Queries', command: 'Commands', stream: 'Streams' }[kind]),
     ...fields.filter(isInPath).map((field) => ApiParam(parameter(field))),
     ...conditions.map((each) => ApiHeader(parameter([HEADERS[each], CONDITIONS[each].optional()]))),
@@ -92,12 +93,13 @@ export function serveOpenApi(app: INestApplication, module: Type): void {
   const document = SwaggerModule.createDocument(app, about, {
     include: [module],
     autoTagControllers: false,
-    operationIdFactory: (_controller, method) => method,
   });
   const schemas = { ...document.components?.schemas, Problem: jsonSchema(problem) };
   const whole = { ...document, components: { ...document.components, schemas } };
   // Anyone may ask, so all of them get the same bytes and cost no work or memory of their own.
   const body = Buffer.from(JSON.stringify(whole));
   const fastify = app.getHttpAdapter().getInstance() as FastifyInstance;
-  fastify.get('/openapi.json', (_request, reply) => reply.type('application/json').send(body));
+  fastify.get('/openapi.json', PUBLIC, (_request, reply) =>
+    reply.type('application/json').send(body),
+  );
 }

@@ -1,6 +1,6 @@
 import type { FastifyReply } from 'fastify';
 import { once } from 'node:events';
-import type { Seat } from '../door';
+import type { StreamSession } from '../auth/stream-sessions';
 import { problemOf } from '../problems';
 
 /** Well within the idle timeout of a load balancer. */
@@ -9,11 +9,11 @@ const HEARTBEAT_MS = 15_000;
 /** Sends the next item only when the reader has taken the last. A refusal comes before any of it. */
 export async function sendEvents(
   reply: FastifyReply,
-  seat: Seat,
+  session: StreamSession,
   open: (signal: AbortSignal) => Promise<unknown>,
 ): Promise<void> {
   const { raw } = reply;
-  const { signal } = seat;
+  const { signal } = session;
   const items = (await open(signal)) as AsyncIterable<{ position?: string }>;
   reply.hijack();
   raw.writeHead(200, {

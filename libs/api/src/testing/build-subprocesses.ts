@@ -10,7 +10,7 @@ export async function buildSubprocesses(parent: string): Promise<string> {
   writeFileSync(join(outdir, 'package.json'), '{"type": "module"}');
   await build({
     entryPoints: [
-      'libs/application/src/manifest-process.ts',
+      'libs/application/src/manifests/manifest-process.ts',
       'libs/api/src/parsing/parser-process.ts',
     ],
     outdir,

@@ -3,33 +3,36 @@ import { Egress, TemplateLibrary } from '@sluice/analysis';
 import {
   Access,
   ApplicationModule,
-  manifestReaderIn,
+  Handover,
+  ManifestReader,
   Oidc,
+  ReconcileTrigger,
   RecordKeeper,
   SignIn,
   TokenStore,
   type OidcIssuer,
-  type Ports,
 } from '@sluice/application';
 import { AuditTrail } from '@sluice/audit';
 import { SluiceClient, type Grant } from '@sluice/client';
 import type { RolloutEvent, RolloutId } from '@sluice/domain';
 import {
   Database,
+  EventLog,
   PostgresDocuments,
   PostgresEventLog,
   PostgresReconcileSchedule,
   PostgresRecordCheck,
+  ReconcileSchedule,
 } from '@sluice/event-store';
 import { connectKubernetes, RecordConfigMap } from '@sluice/kubernetes';
 import { startLocalPostgres } from '@sluice/local-postgres';
-import { RolloutRepository } from '@sluice/saga';
+import { RolloutRepository, Saga } from '@sluice/saga';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { devNull, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
-import { ApiModule } from '../api-module';
-import { Door } from '../door';
+import { ApiOptions } from '../api-options';
+import { ApiModule } from '../api.module';
 import { createHttpServer } from '../http-server';
 import { serveOpenApi } from '../rest/openapi';
 import { buildSubprocesses } from './build-subprocesses';
@@ -54,12 +57,12 @@ export interface ReplicaOptions {
 export interface Replica {
   readonly app: INestApplication;
   readonly url: string;
-  readonly ports: Ports;
+  readonly record: RecordKeeper;
 }
 
 /** For tests: the API on a real Postgres, with no cluster and no worker. */
 export class TestApi {
-  checkWiring: Ports['saga']['checkWiring'] = async () => [];
+  checkWiring: Saga['checkWiring'] = async () => [];
   readonly database: Database;
   readonly log: PostgresEventLog;
   readonly schedule: PostgresReconcileSchedule;
@@ -99,45 +102,44 @@ export class TestApi {
     requestsPerSecond = 1e6,
     configMap = new RecordConfigMap(connectKubernetes(devNull), { namespace: 'no', name: 'no' }),
   }: ReplicaOptions = {}): Promise<Replica> {
-    const { log, schedule, database } = this;
+    const { log, schedule, database, dist } = this;
     const tokens = new TokenStore(log);
-    const ports: Ports = {
-      log,
-      schedule,
-      tokens,
-      repository: new RolloutRepository(log),
-      access: new Access(namespaces),
-      templates: new TemplateLibrary(
-        { get: async () => undefined },
-        log,
-        new PostgresDocuments(database),
-      ),
-      manifests: manifestReaderIn(this.dist),
-      audit: new AuditTrail(database, log),
-      record: new RecordKeeper({
-        log,
+    const check = new PostgresRecordCheck(database);
+    const pace = { moveEveryMs: 0, writeEveryMs: 0 };
+    const record = new RecordKeeper({ log, tokens, configMap, check, pace });
+    const webhookSecrets = Object.fromEntries(WEBHOOK_TYPES.map((type) => [type, WEBHOOK_SECRET]));
+    const no = async (): Promise<boolean> => false;
+    const checkWiring: Saga['checkWiring'] = (id, spec) => this.checkWiring(id, spec);
+    const providers = [
+      { provide: EventLog, useValue: log },
+      { provide: ReconcileSchedule, useValue: schedule },
+      { provide: Handover, useValue: { adopt: no, disown: no } },
+      { provide: ReconcileTrigger, useValue: { wake: no, hurry: no } },
+      { provide: Saga, useValue: { checkWiring } },
+      { provide: ApiOptions, useValue: { requestsPerSecond, webhookSecrets, dist } },
+      ...[
         tokens,
-        configMap,
-        check: new PostgresRecordCheck(database),
-        pace: { moveEveryMs: 0, writeEveryMs: 0 },
-      }),
-      handover: { adopt: async () => false, disown: async () => false },
-      saga: { checkWiring: (id, spec) => this.checkWiring(id, spec) },
-      wake: () => undefined,
-      hurry: () => undefined,
+        record,
+        new RolloutRepository(log),
+        new Access(namespaces),
+        new TemplateLibrary({ get: async () => undefined }, log, new PostgresDocuments(database)),
+        new ManifestReader(dist),
+        new AuditTrail(database, log),
+        new SignIn(tokens, record, new Oidc(issuers, new Egress().send, 0), ADMIN_TOKEN),
+      ].map((useValue) => ({ provide: useValue.constructor, useValue })),
+    ];
+    const root = {
+      module: ApiModule,
+      global: true,
+      imports: [ApplicationModule],
+      providers,
+      exports: providers,
     };
-    const door = new Door({
-      requestsPerSecond,
-      dist: this.dist,
-      signIn: new SignIn(ports, new Oidc(issuers, new Egress().send, 0), ADMIN_TOKEN),
-      webhookSecrets: Object.fromEntries(WEBHOOK_TYPES.map((type) => [type, WEBHOOK_SECRET])),
-    });
-    const root = { ...ApiModule.behind(door), imports: [ApplicationModule.on(ports)] };
-    const app = await createHttpServer(root, door, { ...console, log: () => undefined });
+    const app = await createHttpServer(root, { ...console, log: () => undefined });
     serveOpenApi(app, ApiModule);
     await app.listen(0, '127.0.0.1');
     this.apps.push(app);
-    return { app, ports, url: await app.getUrl() };
+    return { app, record, url: await app.getUrl() };
   }
 
   client(token = ADMIN_TOKEN, server = this.url): SluiceClient {

@@ -1,17 +1,7 @@
-import { EVERYWHERE, isSameSecret, Unauthenticated } from '@sluice/application';
+import { EVERYWHERE, isSameSecret, Unauthenticated, type SignIn } from '@sluice/application';
 import type { Principal } from '@sluice/client';
 import { createHmac } from 'node:crypto';
-import type { DoorOptions } from '../door';
 import type { Delivery } from './sender';
-
-/** Whether the sender cannot be known until the whole body has been read. */
-export function isSigned(
-  type: string,
-  { headers }: Omit<Delivery, 'json'>,
-  options: DoorOptions,
-): boolean {
-  return Boolean(options.webhookSecrets[type]) && 'x-hub-signature-256' in headers;
-}
 
 /**
  * The sender, by its type's shared secret or by an API token. Registries can each send a secret in
@@ -21,9 +11,9 @@ export async function senderOf(
   type: string,
   { headers, query }: Omit<Delivery, 'json'>,
   body: Buffer | undefined,
-  { webhookSecrets, signIn }: DoorOptions,
+  shared: string | undefined,
+  signIn: SignIn,
 ): Promise<Principal> {
-  const shared = webhookSecrets[type];
   const { authorization } = headers;
   const offered = [
     query['secret'],

@@ -1,15 +1,17 @@
 import { Inject, Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { CommandBus } from '@nestjs/cqrs';
-import { AnnounceImages, Forbidden } from '@sluice/application';
+import { AnnounceImages, Forbidden, SignIn } from '@sluice/application';
 import type { Principal, WebhookReply } from '@sluice/client';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { handle, type Exchange } from '../admission/exchange';
-import { Door } from '../door';
+import { ApiOptions } from '../api-options';
+import { Authenticator } from '../auth/authenticator';
+import { PUBLIC } from '../auth/route-metadata';
 import { WEBHOOK_BODY } from '../parsing/body-limits';
 import { ProblemError, problemOf, sendProblem } from '../problems';
 import { argoCd } from './argocd';
-import { isSigned, senderOf } from './credentials';
+import { senderOf } from './credentials';
 import { REGISTRIES } from './registries';
 import type { Sender } from './sender';
 
@@ -21,7 +23,9 @@ export class WebhookRoute implements OnModuleInit {
   constructor(
     @Inject(HttpAdapterHost) private readonly host: HttpAdapterHost,
     @Inject(CommandBus) private readonly commands: CommandBus,
-    @Inject(Door) private readonly door: Door,
+    @Inject(Authenticator) private readonly authenticator: Authenticator,
+    @Inject(SignIn) private readonly signIn: SignIn,
+    @Inject(ApiOptions) private readonly options: ApiOptions,
   ) {}
 
   onModuleInit(): void {
@@ -29,7 +33,8 @@ export class WebhookRoute implements OnModuleInit {
       scope.removeAllContentTypeParsers();
       scope.addContentTypeParser('*', (_request, _body, done) => done(null));
       scope.setErrorHandler((error, _request, reply) => sendProblem(reply, problemOf(error)));
-      scope.post('/webhook', (request) =>
+      // Each kind of sender has its own way to sign in.
+      scope.post('/webhook', PUBLIC, (request) =>
         handle(request, (exchange) => this.receive(request, exchange)),
       );
     });
@@ -45,29 +50,30 @@ export class WebhookRoute implements OnModuleInit {
         'bad-request',
         `type: must be one of ${[...SENDERS.keys()].join(', ')}`,
       );
-    const { options } = this.door;
-    const signed = isSigned(type, { headers, query }, options)
-      ? await exchange.readBody(WEBHOOK_BODY)
-      : undefined;
-    await exchange.signIn(() => senderOf(type, { headers, query }, signed, options));
+    const secret = this.options.webhookSecrets[type];
+    // A signature's sender cannot be known until the whole body has been read.
+    const isSigned = secret && 'x-hub-signature-256' in headers;
+    const signed = isSigned ? await exchange.readBody(WEBHOOK_BODY) : undefined;
+    const identity = senderOf(type, { headers, query }, signed, secret, this.signIn);
+    exchange.signIn(await this.authenticator.admit(identity, request.raw.socket));
     const { principal, share } = exchange;
     requireDeployer(principal);
     const body = signed ?? (await exchange.readBody(WEBHOOK_BODY));
     const json = await exchange.parseJson(body, WEBHOOK_BODY);
     // It reads every rollout that the sender may deploy, so it waits for a turn as a query does.
-    const heard = await share.queue('query', () => {
+    const announced = await share.queue('query', () => {
       const announcement = { ...sender({ headers, query, json }), type };
       return this.commands.execute(
         new AnnounceImages(announcement, { principal, source: 'webhook' }),
       );
     });
-    const matches = heard.matches.map(({ id, outcome: { result, message }, ...rest }) => ({
+    const matches = announced.matches.map(({ id, outcome: { result, message }, ...rest }) => ({
       ...id,
       ...rest,
       result,
       message,
     }));
-    return { message: heard.message, matches };
+    return { message: announced.message, matches };
   }
 }
 

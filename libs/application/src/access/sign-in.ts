@@ -1,16 +1,17 @@
 import type { Principal } from '@sluice/client';
 import { Unauthenticated } from '../errors';
-import type { Ports } from '../ports';
+import type { RecordKeeper } from '../record/record-keeper';
+import { isApiToken, isSameSecret, type TokenStore } from '../tokens/token-store';
+import { EVERYWHERE } from './access';
 import type { Oidc } from './oidc';
-import { EVERYWHERE } from './principal';
-import { isApiToken, isSameSecret } from './token-store';
 
 const ADMIN: Principal = { name: 'admin', grants: [{ role: 'admin', namespace: EVERYWHERE }] };
 
 /** Turns a bearer token into its holder. */
 export class SignIn {
   constructor(
-    private readonly ports: Pick<Ports, 'tokens' | 'record'>,
+    private readonly tokens: TokenStore,
+    private readonly record: RecordKeeper,
     private readonly oidc: Oidc,
     /** The operator's own, by which the first API token is issued. */
     private readonly adminToken?: string,
@@ -27,14 +28,13 @@ export class SignIn {
 
   /** A restored database may have lost a revocation, and gets it back before the token is trusted. */
   private async holderOfApiToken(secret: string): Promise<Principal | undefined> {
-    const { tokens, record } = this.ports;
     if (!isApiToken(secret)) return undefined;
     for (;;) {
       // In this order, or another replica could end the doubt just after the token was read as good.
-      const uncheckedThrough = await record.uncheckedThrough();
-      const holder = await tokens.holderOf(secret);
+      const uncheckedThrough = await this.record.uncheckedThrough();
+      const holder = await this.tokens.holderOf(secret);
       if (!holder || holder.position > uncheckedThrough) return holder?.principal;
-      await record.restoreRevocations();
+      await this.record.restoreRevocations();
     }
   }
 }

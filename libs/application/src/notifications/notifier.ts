@@ -58,9 +58,9 @@ export class Notifier {
     const position = await cursors.claim(name, this.holder, LEASE_MS);
     const page = position === undefined ? [] : await log.feed(position, PAGE);
     const next = page.find((event) => this.wants(event));
-    const told = next && (await this.describer.tell(next, this.mask));
+    const described = next && (await this.describer.describe(next, this.mask));
     // A message's id is made from the real hash, which no other installation has.
-    if (told) await this.deliver({ ...told, hash: next.hash });
+    if (described) await this.deliver({ ...described, hash: next.hash });
     const reached = next ?? page.at(-1);
     return reached !== undefined && cursors.advance(name, this.holder, reached.position);
   }

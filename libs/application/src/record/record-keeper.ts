@@ -9,7 +9,7 @@ import {
 import { RecordNotSetUp, type RecordConfigMap } from '@sluice/kubernetes';
 import { coalesced, within } from '@sluice/util';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { TOKEN_STREAMS, type TokenStore } from '../access/token-store';
+import { TOKEN_STREAMS, type TokenStore } from '../tokens/token-store';
 import { Contended, Unreachable } from '../errors';
 import { compareWithRecord, unreachable, type Comparison } from './compare';
 import { acknowledged, nextRecord, type InstallationRecord } from './record';
@@ -58,9 +58,9 @@ export class RecordKeeper {
   async run(signal: AbortSignal, onTrouble: (cause: string) => void): Promise<void> {
     const { check } = this.options;
     let settled = { at: -Infinity, stamp: '' };
-    let told: string | undefined;
+    let reported: string | undefined;
     while (!signal.aborted) {
-      let trouble = told;
+      let trouble = reported;
       try {
         const stamp = `${(await check.state()).incarnation} ${(await check.end()).head}`;
         if (stamp !== settled.stamp || performance.now() - settled.at > READ_EVERY_MS) {
@@ -72,8 +72,8 @@ export class RecordKeeper {
       } catch (error) {
         if (!(error instanceof LogUnavailable)) trouble = (error as Error).message;
       }
-      if (trouble && trouble !== told && !signal.aborted) onTrouble(trouble);
-      told = trouble;
+      if (trouble && trouble !== reported && !signal.aborted) onTrouble(trouble);
+      reported = trouble;
       await sleep(LOOK_EVERY_MS, undefined, { ref: false });
     }
   }

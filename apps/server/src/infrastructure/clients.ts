@@ -1,0 +1,10 @@
+import type { Aws } from '@sluice/analysis';
+import type { KubeClient } from '@sluice/kubernetes';
+import type { Elbv2Client } from '@sluice/routers';
+
+/** The clients of Kubernetes and AWS. None connects until it is used. */
+export abstract class Clients {
+  abstract readonly kube: KubeClient;
+  abstract readonly elbv2: Elbv2Client;
+  abstract readonly cloudWatch: Aws;
+}

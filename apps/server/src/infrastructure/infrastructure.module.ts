@@ -1,0 +1,85 @@
+import { Module, type DynamicModule, type Provider } from '@nestjs/common';
+import { connectAws, TemplateLibrary } from '@sluice/analysis';
+import { ApiOptions } from '@sluice/api';
+import {
+  Access,
+  ManifestReader,
+  Oidc,
+  RecordKeeper,
+  SignIn,
+  TokenStore,
+} from '@sluice/application';
+import { AuditTrail } from '@sluice/audit';
+import {
+  Database,
+  EventLog,
+  PostgresDocuments,
+  PostgresEventLog,
+  PostgresReconcileSchedule,
+  PostgresRecordCheck,
+  ReconcileSchedule,
+} from '@sluice/event-store';
+import { RecordConfigMap } from '@sluice/kubernetes';
+import { connectElbv2 } from '@sluice/routers';
+import type { Logger } from 'pino';
+import { Meters } from '../metrics/meters';
+import { Scraper } from '../metrics/scraper';
+import { factory, value } from '../providers';
+import type { Settings } from '../settings';
+import { Clients } from './clients';
+import { connectCluster } from './cluster';
+import { sagaProviders } from './saga.providers';
+
+/** The real adapters, for every other module. It starts nothing, so `doctor` uses it too. */
+@Module({})
+export class InfrastructureModule {
+  /** `queue` must provide a `ReconcileTrigger`. */
+  static forRoot(
+    settings: Settings,
+    logger: Logger,
+    database: Database,
+    queue: Provider[],
+  ): DynamicModule {
+    const log = new PostgresEventLog(database);
+    const meters = new Meters(log);
+    const kube = connectCluster(settings.KUBECONFIG, logger);
+    const { aws, forOperator } = settings.outbound;
+    const providers = [
+      ...queue,
+      value(Database, database),
+      value(EventLog, log),
+      value(ReconcileSchedule, new PostgresReconcileSchedule(database)),
+      value(AuditTrail, new AuditTrail(database, log)),
+      value(TemplateLibrary, new TemplateLibrary(kube, log, new PostgresDocuments(database))),
+      value(ManifestReader, new ManifestReader(import.meta.dirname)),
+      value(Scraper, new Scraper(meters.registry, database)),
+      value(Clients, {
+        kube,
+        elbv2: connectElbv2({ ...aws, onCall: meters.awsCall }),
+        cloudWatch: connectAws(aws),
+      }),
+      ...sagaProviders(settings, logger, meters),
+      value(Access, new Access(settings.namespaces)),
+      value(TokenStore, new TokenStore(log)),
+      factory(RecordKeeper, [TokenStore], (tokens) => {
+        const configMap = new RecordConfigMap(kube, settings.recordPlace);
+        return new RecordKeeper({
+          log,
+          tokens,
+          configMap,
+          check: new PostgresRecordCheck(database),
+        });
+      }),
+      factory(SignIn, [TokenStore, RecordKeeper], (tokens, record) => {
+        const oidc = new Oidc(settings.oidc, forOperator);
+        return new SignIn(tokens, record, oidc, settings.SLUICE_ADMIN_TOKEN);
+      }),
+      value(ApiOptions, {
+        requestsPerSecond: settings.SLUICE_RATE_LIMIT,
+        webhookSecrets: settings.webhookSecrets,
+        dist: import.meta.dirname,
+      }),
+    ];
+    return { module: InfrastructureModule, global: true, providers, exports: providers };
+  }
+}

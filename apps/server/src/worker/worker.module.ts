@@ -1,0 +1,60 @@
+import { Module, type DynamicModule, type Provider } from '@nestjs/common';
+import { Notifier } from '@sluice/application';
+import { AuditTrail } from '@sluice/audit';
+import {
+  Database,
+  PostgresCursors,
+  PostgresDocuments,
+  PostgresEventLog,
+} from '@sluice/event-store';
+import { Worker } from '@sluice/intake';
+import type { Logger } from 'pino';
+import { Outage } from '../logging';
+import { pause } from '../pause';
+import { backgroundTask } from '../providers';
+import { BullQueue } from '../queue/job-queue';
+import type { Settings } from '../settings';
+import { watchDatabase } from './database-watch';
+import { PassRunner } from './pass-runner';
+
+const PROJECT_EVERY_MS = 2000;
+
+const queueConsumer = backgroundTask([BullQueue, PassRunner], (_signal, queue, passes) => {
+  void queue.open(passes.run);
+  void passes.sweepUntilStopped();
+});
+
+const watches = backgroundTask([Worker, Database], (signal, worker, database) => {
+  signal.addEventListener('abort', worker.watch());
+  void watchDatabase(database, (state) => worker.hearOfDatabase(state), signal);
+});
+
+/** A search catches up by itself. This only keeps what it has to catch up with short. */
+const auditProjector = backgroundTask([AuditTrail, Outage], async (signal, audit, outage) => {
+  while (!signal.aborted) {
+    await audit.projector.catchUp().catch((error: unknown) => signal.aborted || outage.note(error));
+    await pause(PROJECT_EVERY_MS);
+  }
+});
+
+function notifiers(settings: Settings, logger: Logger): Provider {
+  return backgroundTask([Database], (signal, database) => {
+    const options = {
+      log: new PostgresEventLog(database),
+      documents: new PostgresDocuments(database),
+      cursors: new PostgresCursors(database),
+      send: settings.outbound.forOperator,
+      onTrouble: (target: string, cause: string): void =>
+        logger.warn({ target, cause }, 'a notification was not delivered'),
+    };
+    for (const target of settings.notifications) void new Notifier(target, options).run(signal);
+  });
+}
+
+/** The worker role: all that goes on with no request. */
+@Module({ providers: [PassRunner, queueConsumer, watches, auditProjector] })
+export class WorkerModule {
+  static forRoot(settings: Settings, logger: Logger): DynamicModule {
+    return { module: WorkerModule, providers: [notifiers(settings, logger)] };
+  }
+}

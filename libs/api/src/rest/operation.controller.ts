@@ -1,0 +1,66 @@
+import { Controller, Get, HttpCode, Inject, Post, Res, type Type } from '@nestjs/common';
+import { CommandBus, QueryBus } from '@nestjs/cqrs';
+import { RouteConfig } from '@nestjs/platform-fastify';
+import type { FastifyReply } from 'fastify';
+import { handle, type Exchange } from '../admission/exchange';
+import { StreamSessions } from '../auth/stream-sessions';
+import { parse, type Operation } from '../operations/operation';
+import { manifestsBodyOf, SMALL_BODY } from '../parsing/body-limits';
+import { sendFile } from './download';
+import { Documented } from './openapi';
+import { conditionsOf, inputOf } from './requests';
+import { sendEvents } from './server-sent-events';
+
+const NEVER = new AbortController().signal;
+
+/** The REST route of one operation. */
+export function controllerFor(operation: Operation): Type {
+  const Route = operation.kind === 'command' ? Post : Get;
+
+  @Controller('v1')
+  class OperationController {
+    constructor(
+      @Inject(CommandBus) private readonly commands: CommandBus,
+      @Inject(QueryBus) private readonly queries: QueryBus,
+      @Inject(StreamSessions) private readonly sessions: StreamSessions,
+    ) {}
+
+    @Route(operation.path)
+    @HttpCode(200)
+    @RouteConfig({ isAbort: operation.name === 'abort' })
+    @Documented(operation)
+    serve(@Res() reply: FastifyReply): Promise<void> {
+      return handle(reply.request, (exchange) => this.answer(exchange, reply));
+    }
+
+    private async answer(exchange: Exchange, reply: FastifyReply): Promise<void> {
+      const { commands, queries } = this;
+      const { principal, share } = exchange;
+      const { request } = reply;
+      const caller = { principal, ...conditionsOf(operation, request) };
+      const limit = operation.takesManifests ? manifestsBodyOf(principal) : SMALL_BODY;
+      const body = operation.kind === 'command' ? await exchange.readJson(limit) : undefined;
+      const input = inputOf(operation, request, body);
+      const run = (signal: AbortSignal): Promise<unknown> =>
+        operation.run(input, { commands, queries, caller, share, signal });
+      if (operation.kind === 'stream') {
+        const { files } = operation;
+        const format = files && String(parse(operation.input, input)['format']);
+        const session = this.sessions.open(share.take('streams'), request.headers.authorization);
+        exchange.whenOver(session.close);
+        if (!format) return sendEvents(reply, session, run);
+        return sendFile(
+          reply,
+          session,
+          { name: `sluice.${format}`, type: files[format] ?? '' },
+          run,
+        );
+      }
+      const result = await run(NEVER);
+      const { version } = result as { version?: number };
+      if (version) reply.header('etag', `"${version}"`);
+      void reply.header('cache-control', 'no-store').send(result);
+    }
+  }
+  return OperationController;
+}

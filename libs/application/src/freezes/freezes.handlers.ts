@@ -1,0 +1,72 @@
+import { Inject } from '@nestjs/common';
+import {
+  Command,
+  CommandHandler,
+  Query,
+  QueryHandler,
+  type ICommandHandler,
+  type IQueryHandler,
+} from '@nestjs/cqrs';
+import type { NamespaceFreeze } from '@sluice/client';
+import { freezeInForce, type Freeze } from '@sluice/domain';
+import { EventLog, ReconcileSchedule } from '@sluice/event-store';
+import { RolloutRepository } from '@sluice/saga';
+import { Access } from '../access/access';
+import { originOf, type Caller } from '../caller';
+import { Invalid } from '../errors';
+
+/** With no freeze, it lifts the one that there is. Resolves to false if there was none to lift. */
+export class FreezeNamespace extends Command<boolean> {
+  constructor(
+    readonly namespace: string,
+    readonly freeze: Freeze | undefined,
+    readonly caller: Caller,
+  ) {
+    super();
+  }
+}
+
+export class ListFreezes extends Query<readonly NamespaceFreeze[]> {
+  constructor(readonly caller: Caller) {
+    super();
+  }
+}
+
+@CommandHandler(FreezeNamespace)
+export class FreezeNamespaceHandler implements ICommandHandler<FreezeNamespace> {
+  constructor(
+    @Inject(Access) private readonly access: Access,
+    @Inject(EventLog) private readonly log: EventLog,
+    @Inject(ReconcileSchedule) private readonly schedule: ReconcileSchedule,
+    @Inject(RolloutRepository) private readonly repository: RolloutRepository,
+  ) {}
+
+  async execute({ namespace, freeze, caller }: FreezeNamespace): Promise<boolean> {
+    this.access.require(caller.principal, 'approve', namespace);
+    const now = await this.repository.now();
+    if (freeze && !freezeInForce([freeze], now))
+      throw new Invalid('the freeze would be over already');
+    if (!freeze && !freezeInForce([await this.repository.freezes.of(namespace)], now)) return false;
+    await this.repository.freezes.set(namespace, freeze, originOf(caller));
+    // They are due for certain once this returns, and a sweep gives them jobs.
+    await this.schedule.wake(await this.log.streams(`${namespace}/`));
+    return true;
+  }
+}
+
+@QueryHandler(ListFreezes)
+export class ListFreezesHandler implements IQueryHandler<ListFreezes> {
+  constructor(
+    @Inject(Access) private readonly access: Access,
+    @Inject(RolloutRepository) private readonly repository: RolloutRepository,
+  ) {}
+
+  async execute({ caller }: ListFreezes): Promise<readonly NamespaceFreeze[]> {
+    const { freezes, now } = await this.repository.freezes.all();
+    return [...freezes]
+      .filter(([namespace]) => this.access.allows(caller.principal, 'view', namespace))
+      .flatMap(([namespace, freeze]) =>
+        freezeInForce([freeze], now) ? { namespace, ...freeze } : [],
+      );
+  }
+}

@@ -1,0 +1,113 @@
+import { Inject } from '@nestjs/common';
+import { Query, QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { EventDescriber, historyEntryOf } from '@sluice/audit';
+import type { HistoryEntry, Status } from '@sluice/client';
+import { isRolloutStream, parseRolloutId, type RolloutId } from '@sluice/domain';
+import { EventLog } from '@sluice/event-store';
+import { setTimeout as sleep } from 'node:timers/promises';
+import PQueue from 'p-queue';
+import { Access } from '../access/access';
+import { VisibilityService } from '../access/visibility.service';
+import type { Caller } from '../caller';
+import { Invalid } from '../errors';
+import { GetRollout } from '../rollouts/status.handlers';
+import { Feed } from './feed';
+
+// Both check before they resolve, so that a refusal comes as one and not as a broken stream.
+
+export interface EventFilter {
+  readonly namespace?: string | undefined;
+  readonly name?: string | undefined;
+  /** A position. Absent: from now on. */
+  readonly after?: number | undefined;
+}
+
+export class WatchEvents extends Query<AsyncIterable<HistoryEntry>> {
+  constructor(
+    readonly filter: EventFilter,
+    readonly caller: Caller,
+    readonly signal: AbortSignal,
+  ) {
+    super();
+  }
+}
+
+/** Its status now, and at each change. */
+export class WatchRollout extends Query<AsyncIterable<Status>> {
+  constructor(
+    readonly id: RolloutId,
+    readonly caller: Caller,
+    readonly signal: AbortSignal,
+  ) {
+    super();
+  }
+}
+
+@QueryHandler(WatchEvents)
+export class WatchEventsHandler implements IQueryHandler<WatchEvents> {
+  private readonly feed: Feed;
+
+  constructor(
+    @Inject(Access) private readonly access: Access,
+    @Inject(EventLog) private readonly log: EventLog,
+    @Inject(VisibilityService) private readonly visibility: VisibilityService,
+  ) {
+    this.feed = new Feed(log);
+  }
+
+  async execute(query: WatchEvents): Promise<AsyncIterable<HistoryEntry>> {
+    const { namespace, after } = query.filter;
+    if (namespace) this.access.require(query.caller.principal, 'view', namespace);
+    const end = await this.log.lastPosition();
+    if ((after ?? 0) > end)
+      throw new Invalid(`the log ends before position ${after}, as after a restore`);
+    return this.follow(query, after ?? end);
+  }
+
+  private async *follow(
+    { filter, caller, signal }: WatchEvents,
+    after: number,
+  ): AsyncGenerator<HistoryEntry> {
+    const describer = new EventDescriber(this.log);
+    const mask = this.visibility.maskFor(caller);
+    const isWanted = ({ namespace, name }: RolloutId): boolean =>
+      namespace === (filter.namespace ?? namespace) &&
+      name === (filter.name ?? name) &&
+      this.access.allows(caller.principal, 'view', namespace);
+    for await (const stored of this.feed.from(after, signal)) {
+      if (!isRolloutStream(stored.stream) || !isWanted(parseRolloutId(stored.stream))) continue;
+      const event = await describer.describe(stored, mask);
+      if (event) yield historyEntryOf(event);
+    }
+  }
+}
+
+/** Pods and waits change with no event, so this cannot follow the log. */
+const STATUS_POLL_MS = 500;
+
+@QueryHandler(WatchRollout)
+export class WatchRolloutHandler implements IQueryHandler<WatchRollout> {
+  /** With many watchers each is polled less often, and the database's pool stays free. */
+  private readonly polls = new PQueue({ concurrency: 2 });
+
+  constructor(@Inject(QueryBus) private readonly bus: QueryBus) {}
+
+  async execute({ id, caller, signal }: WatchRollout): Promise<AsyncIterable<Status>> {
+    const read = (): Promise<Status> => this.bus.execute(new GetRollout(id, caller));
+    return changes(await read(), () => this.polls.add(read), signal);
+  }
+}
+
+async function* changes(
+  first: Status,
+  read: () => Promise<Status>,
+  signal: AbortSignal,
+): AsyncGenerator<Status> {
+  let sent: string | undefined;
+  for (let status = first; !signal.aborted; status = await sleep(STATUS_POLL_MS).then(read)) {
+    // A wait's message counts the seconds, which is not news.
+    const news = JSON.stringify({ ...status, message: status.wait ?? status.message });
+    if (news !== sent) yield status;
+    sent = news;
+  }
+}

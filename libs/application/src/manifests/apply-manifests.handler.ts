@@ -1,0 +1,176 @@
+import { Inject } from '@nestjs/common';
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { TemplateLibrary, type Filed } from '@sluice/analysis';
+import { decide, type RolloutId, type TemplateRef } from '@sluice/domain';
+import {
+  analysesOf,
+  describeTemplate,
+  InvalidAnalysis,
+  type ManifestTemplate,
+} from '@sluice/manifest';
+import { RolloutRepository, Saga, Unavailable } from '@sluice/saga';
+import { Access, EVERYWHERE } from '../access/access';
+import { originOf, type Caller } from '../caller';
+import { Invalid, InvalidManifests } from '../errors';
+import { CommandService } from '../rollouts/command.service';
+import type { Executed } from '../rollouts/execute-command';
+import { ManifestReader } from './manifest-reader';
+import type { Read } from './manifest-tasks';
+import type { Fault, Manifests, Submitted } from './read-rollouts';
+
+export interface Applied {
+  /** A refusal is the last one: the rollouts after it were not tried. */
+  readonly rollouts: readonly (Executed & { readonly id: RolloutId })[];
+  readonly templates: readonly (Filed & TemplateRef & { readonly namespace: string })[];
+  readonly warnings: readonly string[];
+}
+
+export class ApplyManifests extends Command<Applied> {
+  constructor(
+    readonly request: Manifests,
+    readonly caller: Caller,
+  ) {
+    super();
+  }
+}
+
+@CommandHandler(ApplyManifests)
+export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
+  constructor(
+    @Inject(Access) private readonly access: Access,
+    @Inject(RolloutRepository) private readonly repository: RolloutRepository,
+    @Inject(Saga) private readonly saga: Saga,
+    @Inject(TemplateLibrary) private readonly templates: TemplateLibrary,
+    @Inject(ManifestReader) private readonly manifests: ManifestReader,
+    @Inject(CommandService) private readonly commands: CommandService,
+  ) {}
+
+  async execute({ request, caller }: ApplyManifests): Promise<Applied> {
+    const read = await this.readAs(caller, request);
+    const { ifVersion } = caller;
+    if (ifVersion !== undefined && read.rollouts.length !== 1)
+      throw new Invalid('a version can be required only of one Rollout');
+    const whole = this.commands.idempotencyOf(caller, request);
+    const parts = [];
+    // One at a time, or a large apply would fill the database's pool ahead of an abort.
+    for (const [index, rollout] of read.rollouts.entries()) {
+      const idempotency = whole?.part(index);
+      const earlier = await idempotency?.recall();
+      const isRefused = earlier
+        ? earlier.outcome.result === 'refused'
+        : await this.refuses(rollout, ifVersion);
+      parts.push({ ...rollout, index, idempotency, earlier, isRefused });
+    }
+    const unchecked = await this.checkWiring(
+      caller,
+      request,
+      parts.filter(({ earlier }) => !earlier),
+      read.templates,
+    );
+
+    // A repeat must not bring back a template that has been changed since.
+    const templates = [];
+    for (const template of parts.some(({ isRefused, earlier }) => isRefused || earlier)
+      ? []
+      : read.templates) {
+      const { namespace, name, clusterScope } = template;
+      const filed = await this.templates.file(namespace, template, originOf(caller));
+      templates.push({ namespace, name, clusterScope, ...filed });
+    }
+
+    // One that will be refused goes first, so that the refusal is recorded and nothing else is.
+    const ordered = parts.toSorted((a, b) => Number(b.isRefused) - Number(a.isRefused));
+    const rollouts = [];
+    for (const { id, spec, idempotency } of ordered) {
+      const executed = await this.commands.execute(
+        id,
+        { type: 'apply', spec },
+        caller,
+        idempotency,
+      );
+      rollouts.push({ id, ...executed });
+      if (executed.outcome.result === 'refused') break;
+    }
+    return { rollouts, templates, warnings: [...read.warnings, ...unchecked] };
+  }
+
+  /** A pod template, or a template's Job, can run anything, so these are for admins. */
+  private async readAs({ principal }: Caller, request: Manifests): Promise<Read> {
+    // Reading is costly, so it is not done for someone who can apply nothing anywhere.
+    if (!principal.grants.some(({ role }) => role === 'admin')) {
+      this.access.require(principal, 'administer', request.namespace ?? 'default');
+    }
+    const read = await this.manifests.run(principal.name, 'read', request);
+    if ('why' in read) throw new InvalidManifests(read.why, read.findings);
+    const places = [
+      ...read.rollouts.map(({ id }) => id.namespace),
+      ...read.templates.map(({ clusterScope, namespace }) =>
+        clusterScope ? EVERYWHERE : namespace,
+      ),
+    ];
+    for (const place of places) this.access.require(principal, 'administer', place);
+    return read;
+  }
+
+  private async refuses({ id, spec }: Submitted, ifVersion: number | undefined): Promise<boolean> {
+    const { state, now } = await this.repository.load(id);
+    return (
+      decide(state, { type: 'apply', spec }, { id, now, ifVersion }).outcome.result === 'refused'
+    );
+  }
+
+  /** Rejects what the cluster shows to be wrong. What it cannot show is only a warning. */
+  private async checkWiring(
+    caller: Caller,
+    request: Manifests,
+    rollouts: readonly (Submitted & { index: number })[],
+    templates: readonly (ManifestTemplate & { namespace: string })[],
+  ): Promise<readonly string[]> {
+    const faults: Fault[] = [];
+    const warnings: string[] = [];
+    try {
+      for (const { index, ...rollout } of rollouts) {
+        const wiring = await this.saga.checkWiring(rollout.id, rollout.spec);
+        const analyses = await this.checkAnalyses(caller, rollout, templates);
+        for (const message of [...wiring, ...analyses]) {
+          faults.push({ index, field: 'spec.strategy', message });
+        }
+      }
+      for (const template of templates) {
+        if (!(await this.templates.isInCluster(template.namespace, template))) continue;
+        warnings.push(
+          `warning: the cluster has ${describeTemplate(template)} too, and that one is used`,
+        );
+      }
+    } catch (error) {
+      if (!(error instanceof Unavailable)) throw error;
+      warnings.push(`warning: Services and routers were not checked: ${error.message}`);
+    }
+    if (faults.length > 0)
+      throw new InvalidManifests(
+        'the cluster lacks what the manifests need',
+        await this.manifests.run(caller.principal.name, 'locate', { request, faults }),
+      );
+    return warnings;
+  }
+
+  private async checkAnalyses(
+    { principal }: Caller,
+    { id, spec }: Submitted,
+    pending: readonly ManifestTemplate[],
+  ): Promise<readonly string[]> {
+    const faults = new Set<string>();
+    for (const { analysis, endless } of analysesOf(spec)) {
+      try {
+        const specs = await this.templates.gather(id.namespace, analysis.templates, pending);
+        const use = { analysis, specs, endless };
+        const fault = await this.manifests.run(principal.name, 'faultOf', use);
+        if (fault) faults.add(fault);
+      } catch (error) {
+        if (!(error instanceof InvalidAnalysis)) throw error;
+        faults.add(error.message);
+      }
+    }
+    return [...faults];
+  }
+}

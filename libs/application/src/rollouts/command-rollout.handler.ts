@@ -1,0 +1,81 @@
+import { Inject } from '@nestjs/common';
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import {
+  formatRolloutId,
+  statusOf,
+  type Command as RolloutCommand,
+  type Report,
+  type RolloutId,
+} from '@sluice/domain';
+import { ReconcileSchedule } from '@sluice/event-store';
+import { Access, type Permission } from '../access/access';
+import type { Caller } from '../caller';
+import { CommandService } from './command.service';
+import type { CommandSource, Executed } from './execute-command';
+
+/** Any command but those that come as manifests or from a webhook. */
+export type OperatorCommand = Exclude<
+  RolloutCommand,
+  { type: 'apply' | 'readObject' | 'offerImage' | 'declineImage' }
+>;
+
+const PERMISSIONS: Record<OperatorCommand['type'], Permission> = {
+  setImage: 'deploy',
+  scale: 'deploy',
+  retry: 'deploy',
+  undo: 'deploy',
+  restart: 'deploy',
+  pause: 'stop',
+  abort: 'stop',
+  resume: 'approve',
+  promote: 'approve',
+  promoteFull: 'approve',
+  freeze: 'approve',
+  unfreeze: 'approve',
+  override: 'approve',
+  remove: 'administer',
+  attest: 'administer',
+};
+
+export class CommandRollout extends Command<Executed> {
+  constructor(
+    readonly id: RolloutId,
+    readonly command: OperatorCommand,
+    readonly caller: Caller,
+  ) {
+    super();
+  }
+}
+
+@CommandHandler(CommandRollout)
+export class CommandRolloutHandler implements ICommandHandler<CommandRollout> {
+  constructor(
+    @Inject(Access) private readonly access: Access,
+    @Inject(ReconcileSchedule) private readonly schedule: ReconcileSchedule,
+    @Inject(CommandService) private readonly commands: CommandService,
+  ) {}
+
+  async execute({ id, command, caller }: CommandRollout): Promise<Executed> {
+    this.access.require(caller.principal, PERMISSIONS[command.type], id.namespace);
+    if (command.type === 'setImage' && command.override)
+      this.access.require(caller.principal, 'approve', id.namespace);
+    const idempotency = this.commands.idempotencyOf(caller, { id, command });
+    const wanted = command.type === 'attest' ? await this.withCurrentWait(id, command) : command;
+    return this.commands.execute(id, wanted, caller, idempotency);
+  }
+
+  /** An attestation names its wait, and is held to what the rollout is seen to be waiting for. */
+  private async withCurrentWait(
+    id: RolloutId,
+    command: Extract<OperatorCommand, { type: 'attest' }>,
+  ): Promise<CommandSource> {
+    const report = (await this.schedule.report(formatRolloutId(id))) as Report | undefined;
+    return (state) => {
+      const isCurrent = state && report && report.version >= state.epochVersion;
+      return {
+        ...command,
+        waitingFor: isCurrent ? statusOf(state, report, 0).wait?.activity : undefined,
+      };
+    };
+  }
+}

@@ -1,0 +1,47 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { formatRolloutId, type RolloutId } from '@sluice/domain';
+import { EventLog } from '@sluice/event-store';
+import { RolloutRepository } from '@sluice/saga';
+import { originOf, type Caller } from '../caller';
+import { executeCommand, type CommandSource, type Executed } from './execute-command';
+import { Idempotency } from './idempotency';
+import { ReconcileTrigger } from './reconcile-trigger';
+
+/** The one way from a caller's request to a rollout's stream. */
+@Injectable()
+export class CommandService {
+  constructor(
+    @Inject(EventLog) private readonly log: EventLog,
+    @Inject(RolloutRepository) private readonly repository: RolloutRepository,
+    @Inject(ReconcileTrigger) private readonly trigger: ReconcileTrigger,
+  ) {}
+
+  /** Records the command, and asks for the pass that acts on it. */
+  async execute(
+    id: RolloutId,
+    wanted: CommandSource,
+    caller: Caller,
+    idempotency?: Idempotency,
+  ): Promise<Executed> {
+    const conditions = { idempotency, ifVersion: caller.ifVersion };
+    const executed = await executeCommand(
+      this.repository,
+      id,
+      wanted,
+      originOf(caller),
+      conditions,
+    );
+    const isAbort = 'type' in wanted && wanted.type === 'abort';
+    this.trigger[isAbort ? 'hurry' : 'wake'](formatRolloutId(id));
+    return executed;
+  }
+
+  /** Keys are each actor's own. */
+  idempotencyOf(
+    { principal, reason, idempotencyKey }: Caller,
+    request: unknown,
+  ): Idempotency | undefined {
+    if (idempotencyKey === undefined) return undefined;
+    return Idempotency.of(this.log, principal.name, idempotencyKey, { request, reason });
+  }
+}

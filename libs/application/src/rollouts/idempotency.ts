@@ -1,0 +1,38 @@
+import type { EventLog, Receipt } from '@sluice/event-store';
+import canonicalize from 'canonicalize';
+import { createHash } from 'node:crypto';
+import { KeyReused } from '../errors';
+import type { Executed } from './execute-command';
+
+/** Ties a caller's key to one request, so that repeating it does nothing new. */
+export class Idempotency {
+  private constructor(
+    private readonly log: EventLog,
+    private readonly scope: string,
+    private readonly callersKey: string,
+    private readonly fingerprint: string,
+    private readonly key = `0/${callersKey}`,
+  ) {}
+
+  static of(log: EventLog, scope: string, key: string, request: unknown): Idempotency {
+    const hash = createHash('sha256').update(String(canonicalize(request)));
+    return new Idempotency(log, scope, key, hash.digest('hex'));
+  }
+
+  /** For a request that records several commands. It is hashed once, however many they are. */
+  part(index: number): Idempotency {
+    const { log, scope, callersKey, fingerprint } = this;
+    return new Idempotency(log, scope, callersKey, fingerprint, `${index}/${callersKey}`);
+  }
+
+  /** What the request led to, if it has been made. Rejects if the key was used for another. */
+  async recall(): Promise<Executed | undefined> {
+    const receipt = await this.log.receipt(this.scope, this.key);
+    if (receipt && receipt.fingerprint !== this.fingerprint) throw new KeyReused();
+    return receipt?.result as Executed | undefined;
+  }
+
+  receiptFor(result: Executed): Receipt {
+    return { scope: this.scope, key: this.key, fingerprint: this.fingerprint, result };
+  }
+}

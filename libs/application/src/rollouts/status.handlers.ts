@@ -1,0 +1,71 @@
+import { Inject } from '@nestjs/common';
+import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import type { Page, Paging, RolloutFilter, Status } from '@sluice/client';
+import { formatRolloutId, type RolloutId } from '@sluice/domain';
+import { Access } from '../access/access';
+import type { Caller } from '../caller';
+import { UnknownRollout } from '../errors';
+import { RolloutFinder } from './rollout-finder.service';
+import { imagesInPlay, StatusService } from './status.service';
+
+export class GetRollout extends Query<Status> {
+  constructor(
+    readonly id: RolloutId,
+    readonly caller: Caller,
+  ) {
+    super();
+  }
+}
+
+/** Those that the caller may see, in order of namespace and name. */
+export class ListRollouts extends Query<Page<Status>> {
+  constructor(
+    readonly filter: RolloutFilter & Paging & { readonly limit: number },
+    readonly caller: Caller,
+  ) {
+    super();
+  }
+}
+
+@QueryHandler(GetRollout)
+export class GetRolloutHandler implements IQueryHandler<GetRollout> {
+  constructor(
+    @Inject(Access) private readonly access: Access,
+    @Inject(StatusService) private readonly statuses: StatusService,
+  ) {}
+
+  async execute({ id, caller }: GetRollout): Promise<Status> {
+    this.access.require(caller.principal, 'view', id.namespace);
+    const status = await this.statuses.find(id, caller);
+    if (!status) throw new UnknownRollout(id);
+    return status;
+  }
+}
+
+@QueryHandler(ListRollouts)
+export class ListRolloutsHandler implements IQueryHandler<ListRollouts> {
+  constructor(
+    @Inject(Access) private readonly access: Access,
+    @Inject(StatusService) private readonly statuses: StatusService,
+    @Inject(RolloutFinder) private readonly finder: RolloutFinder,
+  ) {}
+
+  async execute({ filter, caller }: ListRollouts): Promise<Page<Status>> {
+    const { namespace, cursor, limit } = filter;
+    if (namespace) this.access.require(caller.principal, 'view', namespace);
+    const read = await this.statuses.readerFor(caller);
+    const found: Status[] = [];
+    for (const ids of await this.finder.batchesOf(caller, 'view', namespace, cursor)) {
+      const statuses = await read(ids);
+      found.push(...statuses.filter((status) => fits(status, filter)));
+      if (found.length > limit) break;
+    }
+    const last = found.length > limit ? found[limit - 1] : undefined;
+    return { items: found.slice(0, limit), nextCursor: last && formatRolloutId(last) };
+  }
+}
+
+function fits(status: Status, { phase, image }: RolloutFilter): boolean {
+  const hasImage = !image || imagesInPlay(status).some((each) => each.includes(image));
+  return hasImage && status.phase === (phase ?? status.phase);
+}

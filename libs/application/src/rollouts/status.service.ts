@@ -1,0 +1,86 @@
+import { Inject, Injectable } from '@nestjs/common';
+import type { Mask } from '@sluice/audit';
+import type { Status } from '@sluice/client';
+import {
+  formatRolloutId,
+  freezeInForce,
+  statusOf,
+  type Freeze,
+  type Report,
+  type RolloutId,
+} from '@sluice/domain';
+import { ReconcileSchedule } from '@sluice/event-store';
+import { RolloutRepository } from '@sluice/saga';
+import { VisibilityService } from '../access/visibility.service';
+import type { Caller } from '../caller';
+
+@Injectable()
+export class StatusService {
+  constructor(
+    @Inject(ReconcileSchedule) private readonly schedule: ReconcileSchedule,
+    @Inject(RolloutRepository) private readonly repository: RolloutRepository,
+    @Inject(VisibilityService) private readonly visibility: VisibilityService,
+  ) {}
+
+  /** Reads the namespaces' freezes once, for however many batches follow. */
+  async readerFor(caller: Caller): Promise<(ids: readonly RolloutId[]) => Promise<Status[]>> {
+    const { freezes } = await this.repository.freezes.all();
+    const mask = this.visibility.maskFor(caller);
+    return (ids) => this.read(mask, ids, (namespace) => freezes.get(namespace));
+  }
+
+  /** Undefined if there is no such rollout. */
+  async find(id: RolloutId, caller: Caller): Promise<Status | undefined> {
+    const freeze = await this.repository.freezes.of(id.namespace);
+    const [status] = await this.read(this.visibility.maskFor(caller), [id], () => freeze);
+    return status;
+  }
+
+  /** With only what any caller may see, and no namespace's freeze. */
+  readForAnyone(ids: readonly RolloutId[]): Promise<Status[]> {
+    return this.read(this.visibility.maskForAnyone(), ids, () => undefined);
+  }
+
+  private async read(
+    mask: Mask,
+    ids: readonly RolloutId[],
+    freezeOf: (namespace: string) => Freeze | undefined,
+  ): Promise<Status[]> {
+    // The reports first: one must never be newer than the state that it is read against.
+    const reports = (await this.schedule.reports(ids.map(formatRolloutId))) as (
+      Report | undefined
+    )[];
+    const loads = await this.repository.loadMany(ids);
+    const statuses: Status[] = [];
+    for (const [index, id] of ids.entries()) {
+      const loaded = loads[index];
+      if (loaded instanceof Error) statuses.push(unreadable(id, loaded));
+      else if (loaded?.state && loaded.state.standing !== 'removed') {
+        const { state, report } = await mask.standing(loaded.state, reports[index]);
+        const status = statusOf(state, report, loaded.now, freezeOf(id.namespace));
+        statuses.push({ ...status, ownFreeze: freezeInForce([state.freeze], loaded.now) });
+      }
+    }
+    return statuses;
+  }
+}
+
+function unreadable(id: RolloutId, cause: Error): Status {
+  return {
+    ...id,
+    version: 0,
+    phase: 'Degraded',
+    message: `halted: ${cause.message}`,
+    strategy: 'canary',
+    owner: 'api',
+    replicas: 0,
+    paused: false,
+    steps: [],
+    revisions: [],
+    analyses: [],
+  };
+}
+
+export function imagesInPlay({ revisions }: Status): readonly string[] {
+  return revisions.filter(({ role }) => role !== 'old').flatMap(({ images }) => images);
+}

@@ -5,10 +5,10 @@ export interface Caller {
   readonly principal: Principal;
   /** The way in, such as `cli`, `rest`, `graphql` or `webhook`. */
   readonly source: string;
-  readonly reason?: string | undefined;
-  readonly idempotencyKey?: string | undefined;
+  readonly reason?: string;
+  readonly idempotencyKey?: string;
   /** The command is refused if the rollout has been changed since this version. */
-  readonly ifVersion?: number | undefined;
+  readonly ifVersion?: number;
 }
 
 export function originOf({ principal, source, reason }: Caller): Origin {

@@ -17,7 +17,7 @@ import { escaped, Projector } from './projector';
 /** What a caller may see. */
 export interface Scope {
   /** Absent: all. */
-  readonly namespaces?: readonly string[] | undefined;
+  readonly namespaces?: readonly string[];
   /** Also the events that belong to no namespace, such as those of tokens. */
   readonly global: boolean;
   readonly mask: Mask;
@@ -25,8 +25,8 @@ export interface Scope {
 
 export interface Search extends Omit<AuditFilter, 'since' | 'until'> {
   /** Epoch milliseconds. */
-  readonly since?: number | undefined;
-  readonly until?: number | undefined;
+  readonly since?: number;
+  readonly until?: number;
 }
 
 type Found = SealedRow & {
@@ -78,10 +78,16 @@ export class AuditTrail {
     scope: Scope,
     search: Search,
     limit: number,
-    before = Number.MAX_SAFE_INTEGER,
+    before?: string,
   ): Promise<Page<AuditEntry>> {
     await this.projector.catchUp();
-    const found = await this.page(scope, search, 'DESC', before, limit + 1);
+    const found = await this.page(
+      scope,
+      search,
+      'DESC',
+      Number(before ?? Number.MAX_SAFE_INTEGER),
+      limit + 1,
+    );
     const items = found.slice(0, limit);
     return { items, nextCursor: found.length > limit ? items.at(-1)?.position : undefined };
   }
@@ -100,7 +106,7 @@ export class AuditTrail {
   async delivery(
     scope: Scope,
     search: Search & { since: number; until: number },
-    by: 'rollout' | 'namespace',
+    by = 'rollout',
   ): Promise<readonly Delivery[]> {
     await this.projector.catchUp();
     const count = (kind: string): string =>

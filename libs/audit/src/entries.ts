@@ -19,14 +19,14 @@ export const DENIALS = '@denied';
 export interface Denial {
   readonly command: string;
   readonly message: string;
-  readonly namespace?: string | undefined;
-  readonly name?: string | undefined;
+  readonly namespace?: string;
+  readonly name?: string;
 }
 
 export interface Facts extends Pick<Denial, 'namespace' | 'name'> {
   readonly images: readonly string[];
   readonly description: EventDescription;
-  readonly milestone?: Milestone | undefined;
+  readonly milestone?: Milestone;
 }
 
 /** A row that has been tampered with must still be found, and must not hide the others. */

@@ -5,6 +5,7 @@ export { Masks, QUOTING, type Mask } from './masking/mask';
 export { withoutLiteralsOf } from './masking/quotations';
 export {
   historyEntryOf,
+  iso,
   EventDescriber,
   describeStored,
   type Change,

@@ -26,7 +26,7 @@ const line = z.object({
 });
 
 /** A masked row has no hashes, so it cannot be verified. */
-export type ExportedRow = SealedRow & { readonly masked?: boolean | undefined };
+export type ExportedRow = SealedRow & { readonly masked?: boolean };
 
 /** The rows of the log, from the lines of an export in JSON Lines. Throws at one that is no event. */
 export async function* readExport(

@@ -43,7 +43,7 @@ const APPLY_TIMEOUT_MS = 600_000;
 export interface ClientOptions {
   readonly server: string;
   /** An API token, or an OIDC token. */
-  readonly token?: string | undefined;
+  readonly token?: string;
   readonly source?: 'rest' | 'cli' | 'console';
   readonly timeoutMs?: number;
 }

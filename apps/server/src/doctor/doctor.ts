@@ -36,7 +36,6 @@ export async function* doctor(env: NodeJS.ProcessEnv, namespace?: string): Async
   });
   const clients = app.get(Clients);
   const { kube } = clients;
-  const repository = app.get(RolloutRepository);
   try {
     const { findings, hasLog } = env['DATABASE_URL']
       ? await checkDatabase(database, knownSchema())
@@ -52,10 +51,24 @@ export async function* doctor(env: NodeJS.ProcessEnv, namespace?: string): Async
       saga: app.get(Saga),
       templates: app.get(TemplateLibrary),
     });
-    const check = async (id: RolloutId): Promise<readonly Check[]> => {
-      const found = await checkRollout(id, { repository, checker, settings, ...cluster });
-      return about(formatRolloutId(id), found);
+    const findingsOf = async (id: RolloutId): Promise<readonly Finding[]> => {
+      try {
+        const { state, now } = await app.get(RolloutRepository).load(id);
+        if (!state || state.standing === 'removed') return [];
+        if (settings.namespaces?.includes(id.namespace) === false)
+          return [failure('its namespace is not in SLUICE_NAMESPACES', 'add it there')];
+        // If the cluster does not answer, asking about each rollout would only take long.
+        const wiring = cluster.isReachable
+          ? await checker.checkCluster(state, now)
+          : [warning('its wiring was not checked', 'give Sluice a cluster that answers')];
+        return [...wiring, ...checker.checkLog(state)];
+      } catch (error) {
+        if (!(error instanceof CorruptStream)) throw error;
+        return [failure(error.message, 'upgrade Sluice if it says so, or else restore a backup')];
+      }
     };
+    const check = async (id: RolloutId): Promise<readonly Check[]> =>
+      about(formatRolloutId(id), await findingsOf(id));
     const streams = hasLog ? await app.get(EventLog).streams(namespace ? `${namespace}/` : '') : [];
     const ids = streams.filter(isRolloutStream).map(parseRolloutId);
     while (ids.length > 0) yield* (await Promise.all(ids.splice(0, BATCH).map(check))).flat();
@@ -79,33 +92,6 @@ const NOT_MADE = {
 
 function about(subject: string, findings: readonly Finding[]): readonly Check[] {
   return findings.map((finding) => ({ subject, ...finding }));
-}
-
-interface Context {
-  readonly repository: RolloutRepository;
-  readonly checker: RolloutChecker;
-  readonly settings: Settings;
-  /** Whether the cluster answers. If not, asking about each rollout would only take long. */
-  readonly isReachable: boolean;
-}
-
-async function checkRollout(
-  id: RolloutId,
-  { repository, checker, settings, isReachable }: Context,
-): Promise<readonly Finding[]> {
-  try {
-    const { state, now } = await repository.load(id);
-    if (!state || state.standing === 'removed') return [];
-    if (settings.namespaces?.includes(id.namespace) === false)
-      return [failure('its namespace is not in SLUICE_NAMESPACES', 'add it there')];
-    const wiring = isReachable
-      ? await checker.checkCluster(state, now)
-      : [warning('its wiring was not checked', 'give Sluice a cluster that answers')];
-    return [...wiring, ...checker.checkLog(state)];
-  } catch (error) {
-    if (!(error instanceof CorruptStream)) throw error;
-    return [failure(error.message, 'upgrade Sluice if it says so, or else restore a backup')];
-  }
 }
 
 async function* checkAws(

@@ -1,4 +1,4 @@
-import type { Wait } from '@sluice/domain';
+import { wait } from '@sluice/client/schemas';
 import type { Database } from '@sluice/event-store';
 import { within } from '@sluice/util';
 import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
@@ -6,20 +6,6 @@ import { takeCensus, type Census } from './census';
 
 /** Well within Prometheus's 10 s, so that it hears of a database that hangs. */
 const PATIENCE_MS = 3000;
-
-const STEPS = Object.keys({
-  'scale-up': true,
-  'selector-switch': true,
-  'traffic-shift': true,
-  verify: true,
-  drain: true,
-  analysis: true,
-  'scale-down': true,
-  pause: true,
-  freeze: true,
-  blocked: true,
-  halted: true,
-} satisfies Record<Wait['step'], true>);
 
 /** Answers scrapes. Between them it does nothing. */
 export class Scraper {
@@ -59,7 +45,7 @@ function gaugesOf(census: Census | undefined): Registry {
     'Those that have waited over 10 minutes, and not for a timer, a person or an analysis.',
     'step',
   );
-  for (const step of STEPS) {
+  for (const step of wait.shape.step.options) {
     const counts = waits.find((each) => each.step === step);
     waiting.set({ step }, counts?.waiting ?? 0);
     stuck.set({ step }, counts?.stuck ?? 0);

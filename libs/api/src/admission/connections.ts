@@ -16,7 +16,7 @@ interface Connection {
   signingIn: number;
   /** How many of its requests, or its WebSocket, have signed in. */
   signedIn: number;
-  pool?: Set<Duplex> | undefined;
+  pool?: Set<Duplex>;
 }
 
 /**

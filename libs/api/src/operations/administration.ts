@@ -1,4 +1,5 @@
 import {
+  epochMsOf,
   FreezeNamespace,
   IssueToken,
   ListFreezes,
@@ -8,7 +9,7 @@ import {
 import * as replies from '@sluice/client/schemas';
 import { z } from 'zod';
 import * as fields from './fields';
-import { command, query, type Operation } from './operation';
+import { command, query, viaCommand, viaQuery, type Operation } from './operation';
 
 const { namespace, reason } = fields;
 const DAY_SECONDS = 86_400;
@@ -26,7 +27,7 @@ export const ADMINISTRATION: readonly Operation[] = [
       name: 'whoami',
       summary: 'Say who you are, and what you may do',
       path: 'whoami',
-      input: z.strictObject({}),
+      input: {},
       reply: replies.principal,
     },
     async (_input, { caller }) => caller.principal,
@@ -36,28 +37,23 @@ export const ADMINISTRATION: readonly Operation[] = [
       name: 'freezes',
       summary: 'List the namespaces that are frozen',
       path: 'freezes',
-      input: z.strictObject({}),
+      input: {},
       reply: replies.freezeList,
     },
-    async (_input, { queries, caller }) => ({
-      items: await queries.execute(new ListFreezes(caller)),
-    }),
+    viaQuery(ListFreezes),
   ),
   command(
     {
       name: 'freezeNamespace',
       summary: "Make a namespace's new releases wait",
       path: 'namespaces/:namespace/freeze',
-      input: z.strictObject({ namespace, reason, until: fields.time.optional() }),
+      input: { namespace, reason, until: fields.time.optional() },
       reply: replies.namespaceReply,
     },
-    async (input, { commands, caller }) => {
-      const freeze = {
-        reason: input.reason,
-        until: input.until === undefined ? undefined : Date.parse(input.until),
-      };
-      await commands.execute(new FreezeNamespace(input.namespace, freeze, caller));
-      return { namespace: input.namespace, result: 'accepted', freeze } as const;
+    async ({ namespace, reason, until }, { commands, caller }) => {
+      const freeze = { reason, until: epochMsOf(until) };
+      await commands.execute(new FreezeNamespace({ namespace, freeze }, caller));
+      return { namespace, result: 'accepted', freeze } as const;
     },
   ),
   command(
@@ -65,11 +61,11 @@ export const ADMINISTRATION: readonly Operation[] = [
       name: 'unfreezeNamespace',
       summary: "Lift a namespace's freeze",
       path: 'namespaces/:namespace/unfreeze',
-      input: z.strictObject({ namespace, reason: reason.optional() }),
+      input: { namespace, reason: reason.optional() },
       reply: replies.namespaceReply,
     },
     async ({ namespace }, { commands, caller }) => {
-      const lifted = await commands.execute(new FreezeNamespace(namespace, undefined, caller));
+      const lifted = await commands.execute(new FreezeNamespace({ namespace }, caller));
       return { namespace, result: lifted ? 'accepted' : 'unchanged' } as const;
     },
   ),
@@ -78,19 +74,17 @@ export const ADMINISTRATION: readonly Operation[] = [
       name: 'tokens',
       summary: 'List the API tokens that you are in charge of',
       path: 'tokens',
-      input: z.strictObject({}),
+      input: {},
       reply: replies.tokenList,
     },
-    async (_input, { queries, caller }) => ({
-      items: await queries.execute(new ListTokens(caller)),
-    }),
+    viaQuery(ListTokens),
   ),
   command(
     {
       name: 'issueToken',
       summary: 'Issue an API token. Its secret is in this reply alone',
       path: 'tokens',
-      input: z.strictObject({
+      input: {
         name: z
           .string()
           .regex(/^[\w.@-]{1,63}$/, 'must be 1 to 63 letters, digits, "_", ".", "@" or "-"'),
@@ -101,20 +95,17 @@ export const ADMINISTRATION: readonly Operation[] = [
           .max(730 * DAY_SECONDS)
           .default(90 * DAY_SECONDS),
         reason: reason.optional(),
-      }),
+      },
       reply: replies.issuedToken,
     },
-    ({ name, grants, expiresInSeconds }, { commands, caller }) =>
-      commands.execute(
-        new IssueToken({ name, grants, lifetimeMs: expiresInSeconds * 1000 }, caller),
-      ),
+    viaCommand(IssueToken),
   ),
   command(
     {
       name: 'revokeToken',
       summary: 'Revoke an API token, and name the tokens that it has issued',
       path: 'tokens/:id/revoke',
-      input: z.strictObject({
+      input: {
         id: z
           .string()
           .regex(
@@ -126,10 +117,9 @@ export const ADMINISTRATION: readonly Operation[] = [
           .default(false)
           .describe('Also revoke every token that it has issued, itself or through others.'),
         reason: reason.optional(),
-      }),
+      },
       reply: replies.token,
     },
-    ({ id, revokeIssued }, { commands, caller }) =>
-      commands.execute(new RevokeToken({ id, revokeIssued }, caller)),
+    viaCommand(RevokeToken),
   ),
 ];

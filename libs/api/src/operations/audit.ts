@@ -9,14 +9,13 @@ import {
   SearchAudit,
   VerifyAudit,
 } from '@sluice/application';
-import { EXPORT_FORMATS, isMoment, type Search } from '@sluice/audit';
+import { EXPORT_FORMATS, isMoment } from '@sluice/audit';
+import * as replies from '@sluice/client/schemas';
 import { HEAD } from '@sluice/event-store';
 import { z } from 'zod';
-import * as replies from '@sluice/client/schemas';
 import * as fields from './fields';
-import { command, query, stream, type Operation } from './operation';
-
-const ROLLOUT = 'namespaces/:namespace/rollouts/:name';
+import { ROLLOUT } from './fields';
+import { command, query, stream, viaCommand, viaQuery, type Operation } from './operation';
 const { counter, limit, rollout } = fields;
 const part = z.string().min(1).max(1024).optional();
 
@@ -39,12 +38,6 @@ const filter = {
   type: part,
 };
 
-function searchOf({ since, until, ...rest }: z.output<z.ZodObject<typeof filter>>): Search {
-  const ms = (time: string | undefined): number | undefined =>
-    time === undefined ? time : Date.parse(time);
-  return { ...rest, since: ms(since), until: ms(until) };
-}
-
 async function* chunksOf(texts: AsyncIterable<string>): AsyncGenerator<{ text: string }> {
   for await (const text of texts) yield { text };
 }
@@ -55,70 +48,65 @@ export const AUDIT: readonly Operation[] = [
       name: 'releases',
       summary: "Read the timelines of a rollout's releases, newest first",
       path: `${ROLLOUT}/releases`,
-      input: z.strictObject({ ...rollout, cursor: counter.optional(), limit: limit.default(10) }),
+      input: { ...rollout, cursor: counter.optional(), limit: limit.default(10) },
       reply: replies.timelinePage,
     },
-    ({ cursor, limit, ...id }, { queries, caller }) =>
-      queries.execute(new ListReleases(id, { cursor, limit }, caller)),
+    viaQuery(ListReleases),
   ),
   query(
     {
       name: 'replay',
       summary: 'Read a rollout as it was at some moment',
       path: `${ROLLOUT}/replay`,
-      input: z.strictObject({ ...rollout, at: moment.optional() }),
+      input: { ...rollout, at: moment.optional() },
       reply: replies.moment,
     },
-    ({ at, ...id }, { queries, caller }) => queries.execute(new Replay(id, at, caller)),
+    viaQuery(Replay),
   ),
   query(
     {
       name: 'diff',
       summary: 'Read what changed in a rollout between two moments',
       path: `${ROLLOUT}/diff`,
-      input: z.strictObject({ ...rollout, from: moment, to: moment.optional() }),
+      input: { ...rollout, from: moment, to: moment.optional() },
       reply: replies.diff,
     },
-    ({ from, to, ...id }, { queries, caller }) =>
-      queries.execute(new GetDiff(id, { from, to }, caller)),
+    viaQuery(GetDiff),
   ),
   query(
     {
       name: 'audit',
       summary: 'Search the events that you may see, newest first',
       path: 'audit',
-      input: z.strictObject({ ...filter, cursor: counter.optional(), limit }),
+      input: { ...filter, cursor: counter.optional(), limit },
       reply: replies.auditPage,
     },
-    ({ cursor, limit, ...search }, { queries, caller }) => {
-      const paging = { limit, before: cursor === undefined ? cursor : Number(cursor) };
-      return queries.execute(new SearchAudit(searchOf(search), paging, caller));
-    },
+    viaQuery(SearchAudit),
   ),
   stream(
     {
       name: 'exportAudit',
       summary: 'Export the events that you may see, oldest first',
       path: 'audit/export',
-      input: z.strictObject({ ...filter, format: z.enum(['jsonl', 'csv']).default('jsonl') }),
+      input: { ...filter, format: z.enum(['jsonl', 'csv']).default('jsonl') },
       reply: replies.chunk,
       files: EXPORT_FORMATS,
     },
-    async ({ format, ...search }, { queries, caller }) =>
-      chunksOf(await queries.execute(new ExportAudit(searchOf(search), format, caller))),
+    async (input, { queries, caller }) =>
+      chunksOf(await queries.execute(new ExportAudit(input, caller))),
   ),
   query(
     {
       name: 'verifyAudit',
       summary: 'Check that no event has been edited, removed or reordered, and none cut off',
       path: 'audit/verify',
-      input: z.strictObject({
+      input: {
         head: z.string().regex(HEAD, 'must be the head that an earlier check gave').optional(),
-      }),
+      },
       reply: replies.verification,
       cost: 50_000,
     },
-    ({ head }, { queries, caller }) => queries.execute(new VerifyAudit(head, caller)),
+    viaQuery(VerifyAudit),
   ),
   command(
     {
@@ -126,37 +114,30 @@ export const AUDIT: readonly Operation[] = [
       summary:
         'Accept a log that was restored or begun afresh, so that the record follows it again',
       path: 'audit/acknowledge',
-      input: z.strictObject({ reason: fields.reason }),
+      input: { reason: fields.reason },
       reply: replies.acknowledgement,
     },
-    async (_input, { commands, caller }) => {
-      const lostHead = await commands.execute(new AcknowledgeRestore(caller));
-      return { result: lostHead ? 'accepted' : 'unchanged', lostHead } as const;
-    },
+    viaCommand(AcknowledgeRestore),
   ),
   command(
     {
       name: 'rebuildAudit',
       summary: 'Build the projection behind searches and figures again, while it is in use',
       path: 'audit/rebuild',
-      input: z.strictObject({}),
+      input: {},
       reply: replies.rebuilt,
       cost: 50_000,
     },
-    async (_input, { commands, caller }) => ({
-      events: await commands.execute(new RebuildAudit(caller)),
-    }),
+    viaCommand(RebuildAudit),
   ),
   query(
     {
       name: 'delivery',
       summary: 'Read delivery figures, by default for the last 30 days',
       path: 'delivery',
-      input: z.strictObject({ ...period, by: z.enum(['rollout', 'namespace']).default('rollout') }),
+      input: { ...period, by: z.enum(['rollout', 'namespace']).default('rollout') },
       reply: replies.deliveryList,
     },
-    async ({ by, ...search }, { queries, caller }) => ({
-      items: await queries.execute(new GetDelivery(searchOf(search), by, caller)),
-    }),
+    viaQuery(GetDelivery),
   ),
 ];

@@ -31,3 +31,6 @@ export const idempotencyKey = z
   .string()
   .regex(/^[ -~]{1,255}$/, 'must be 1 to 255 printable ASCII characters')
   .describe('A repeat with the same key and request gets the first answer.');
+
+/** The path of one rollout. */
+export const ROLLOUT = 'namespaces/:namespace/rollouts/:name';

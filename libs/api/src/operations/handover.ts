@@ -22,12 +22,12 @@ function handover(direction: 'adopt' | 'disown', summary: string, shape: z.ZodRa
       name: direction,
       summary,
       path: `namespaces/:namespace/rollouts/:name/${direction}`,
-      input: z.strictObject({ ...shape, ...request }),
+      input: { ...shape, ...request },
       reply: handoverReply,
     },
     async ({ namespace, name, ...wanted }, { commands, caller }) => {
       const id = { namespace, name };
-      const moves = await commands.execute(new HandOver(id, { ...wanted, direction }, caller));
+      const moves = await commands.execute(new HandOver({ ...wanted, id, direction }, caller));
       const done = `${direction}ed${wanted.dryRun ? ' (dry run)' : ''}`;
       const already = `unchanged: Sluice ${direction === 'adopt' ? 'has it already' : 'does not have it'}`;
       return {

@@ -1,7 +1,7 @@
-import type { CommandBus, QueryBus } from '@nestjs/cqrs';
+import type { Command, CommandBus, Query, QueryBus } from '@nestjs/cqrs';
 import { Forbidden, RecordDenial, type Caller } from '@sluice/application';
 import type { Infer } from '@sluice/client';
-import type { z } from 'zod';
+import { z } from 'zod';
 import type { Share } from '../admission/capacity';
 import { ProblemError } from '../problems';
 import { runInTurn } from './run-in-turn';
@@ -16,11 +16,11 @@ export interface Context {
   readonly signal: AbortSignal;
 }
 
-interface Description<Input extends z.ZodObject, Reply extends z.ZodType> {
+interface Description<Input, Reply extends z.ZodType> {
   /** Its operationId, and its GraphQL field. */
   readonly name: string;
   readonly summary: string;
-  /** Under /v1. Its `:parameters` are fields of the input. */
+  /** Under /v1. Its `:parameters` are fields of the input, which may have no others. */
   readonly path: string;
   readonly input: Input;
   readonly reply: Reply;
@@ -33,10 +33,7 @@ interface Description<Input extends z.ZodObject, Reply extends z.ZodType> {
   /** It takes manifests, so an admin may send it a large body. */
   readonly takesManifests?: boolean;
 }
-type Run<Input extends z.ZodObject, Result> = (
-  input: z.output<Input>,
-  context: Context,
-) => Promise<Result>;
+type Run<Input, Result> = (input: Input, context: Context) => Promise<Result>;
 
 /** One thing that the API does. REST and GraphQL are both made from the list of these. */
 export interface Operation extends Description<z.ZodObject, z.ZodType> {
@@ -46,11 +43,15 @@ export interface Operation extends Description<z.ZodObject, z.ZodType> {
 }
 
 function defining<const Kind extends Operation['kind']>(kind: Kind) {
-  return <Input extends z.ZodObject, Reply extends z.ZodType>(
-    description: Description<Input, Reply>,
-    run: Run<Input, Kind extends 'stream' ? AsyncIterable<Infer<Reply>> : Infer<Reply>>,
+  return <Shape extends z.ZodRawShape, Reply extends z.ZodType>(
+    description: Description<Shape, Reply>,
+    run: Run<
+      z.output<z.ZodObject<Shape>>,
+      Kind extends 'stream' ? AsyncIterable<Infer<Reply>> : Infer<Reply>
+    >,
   ): Operation => ({
     ...description,
+    input: z.strictObject(description.input),
     kind,
     async run(given, context) {
       const { conditions = [] } = description;
@@ -61,13 +62,11 @@ function defining<const Kind extends Operation['kind']>(kind: Kind) {
           `${description.name} cannot honour ${HEADERS[condition]}`,
         );
       }
-      const input = parse(description.input, given);
+      const input = parse(this.input, given) as z.output<z.ZodObject<Shape>>;
       const { reason, ...about } = input as { reason?: string; namespace?: string; name?: string };
       const caller = { ...context.caller, reason };
       try {
-        return await runInTurn({ ...description, kind }, context, () =>
-          run(input, { ...context, caller }),
-        );
+        return await runInTurn(this, context, () => run(input, { ...context, caller }));
       } catch (error) {
         if (kind !== 'command' || !(error instanceof Forbidden)) throw error;
         const { namespace, name } = about;
@@ -89,6 +88,19 @@ export const HEADERS = { idempotencyKey: 'Idempotency-Key', ifVersion: 'If-Match
 export const query = defining('query');
 export const command = defining('command');
 export const stream = defining('stream');
+
+/** Runs an operation whose input is a query's, and whose reply is that query's result. */
+export function viaQuery<Input, Result>(
+  Message: new (input: Input, caller: Caller) => Query<Result>,
+): Run<Input, Result> {
+  return (input, { queries, caller }) => queries.execute(new Message(input, caller));
+}
+
+export function viaCommand<Input, Result>(
+  Message: new (input: Input, caller: Caller) => Command<Result>,
+): Run<Input, Result> {
+  return (input, { commands, caller }) => commands.execute(new Message(input, caller));
+}
 
 export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
   const result = schema.safeParse(input, {

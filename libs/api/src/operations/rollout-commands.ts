@@ -1,17 +1,18 @@
 import {
   ApplyManifests,
   CommandRollout,
-  type OperatorCommand,
+  epochMsOf,
   type Executed,
+  type OperatorCommand,
 } from '@sluice/application';
 import type { CommandBodies, CommandReply, TemplateReply } from '@sluice/client';
+import { applyReply, commandReply } from '@sluice/client/schemas';
 import { formatRolloutId, type RolloutId } from '@sluice/domain';
 import { LIMITS } from '@sluice/manifest';
 import { z } from 'zod';
 import { ProblemError } from '../problems';
 import * as fields from './fields';
 import { command, type Operation } from './operation';
-import { applyReply, commandReply } from '@sluice/client/schemas';
 
 const { ordinal, reason } = fields;
 const needsReason = { reason };
@@ -27,22 +28,25 @@ function verb<Verb extends keyof CommandBodies, Shape extends z.ZodRawShape>(
       name: path === 'set-image' ? 'setImage' : path,
       summary,
       path: `namespaces/:namespace/rollouts/:name/${path}`,
-      input: z.strictObject({
+      input: {
         ...fields.rollout,
         reason: reason.optional(),
         ...(shape as z.ZodRawShape),
-      }),
+      },
       reply: commandReply,
       conditions: ['idempotencyKey', 'ifVersion'],
     },
     async (input, { commands, caller }) => {
       const { namespace, name } = input;
-      const direction = toCommand(input as unknown as z.output<z.ZodObject<Shape>>);
-      if (direction.type === 'setImage' && direction.override && !caller.reason) {
+      const wanted = toCommand(input as unknown as z.output<z.ZodObject<Shape>>);
+      if (wanted.type === 'setImage' && wanted.override && !caller.reason) {
         throw new ProblemError('bad-request', 'reason: is required with override');
       }
       const id = { namespace, name };
-      return replyTo(id, await commands.execute(new CommandRollout(id, direction, caller)));
+      return replyTo(
+        id,
+        await commands.execute(new CommandRollout({ id, command: wanted }, caller)),
+      );
     },
   );
 }
@@ -66,13 +70,13 @@ const apply = command(
     summary:
       'Create or update the Rollouts and analysis templates in some manifests, once all are checked',
     path: 'apply',
-    input: z.strictObject({
+    input: {
       manifests: z.array(manifest).min(1).max(1000),
       namespace: fields.namespace
         .optional()
         .describe('For objects that name none; others must match it.'),
       reason: reason.optional(),
-    }),
+    },
     reply: applyReply,
     // Aliases could otherwise have the same manifests read dozens of times.
     cost: 10_000,
@@ -159,7 +163,7 @@ export const ROLLOUT_COMMANDS: readonly Operation[] = [
     ({ reason, until }) => ({
       type: 'freeze',
       reason,
-      until: until === undefined ? undefined : Date.parse(until),
+      until: epochMsOf(until),
     }),
   ),
   verb('unfreeze', "Lift a rollout's own freeze", {}, () => ({ type: 'unfreeze' })),

@@ -10,9 +10,8 @@ import {
 import * as replies from '@sluice/client/schemas';
 import { z } from 'zod';
 import * as fields from './fields';
-import { query, stream, type Operation } from './operation';
-
-const ROLLOUT = 'namespaces/:namespace/rollouts/:name';
+import { ROLLOUT } from './fields';
+import { query, stream, viaQuery, type Operation } from './operation';
 const { counter, limit, rollout } = fields;
 const namespace = fields.namespace.optional();
 
@@ -22,23 +21,23 @@ export const ROLLOUT_QUERIES: readonly Operation[] = [
       name: 'rollouts',
       summary: 'List the rollouts that you may see',
       path: 'rollouts',
-      input: z.strictObject({
+      input: {
         namespace,
         phase: replies.phase.optional(),
         image: z.string().min(1).max(1024).optional().describe('Part of an image that is in play.'),
         cursor: z.string().max(320).optional(),
         limit,
-      }),
+      },
       reply: replies.rolloutPage,
     },
-    (filter, { queries, caller }) => queries.execute(new ListRollouts(filter, caller)),
+    viaQuery(ListRollouts),
   ),
   query(
     {
       name: 'fleet',
       summary: 'Search the rollouts that you may see, with those that need attention first',
       path: 'fleet',
-      input: z.strictObject({
+      input: {
         search: z
           .string()
           .max(256)
@@ -47,69 +46,66 @@ export const ROLLOUT_QUERIES: readonly Operation[] = [
         phase: replies.phase.optional(),
         cursor: counter.optional(),
         limit: limit.default(50),
-      }),
+      },
       reply: replies.fleet,
     },
-    ({ cursor = '0', ...filter }, { queries, caller }) =>
-      queries.execute(new GetFleet({ ...filter, offset: Number(cursor) }, caller)),
+    viaQuery(GetFleet),
   ),
   query(
     {
       name: 'rollout',
       summary: "Read a rollout's status",
       path: ROLLOUT,
-      input: z.strictObject(rollout),
+      input: rollout,
       reply: replies.rolloutStatus,
     },
-    (id, { queries, caller }) => queries.execute(new GetRollout(id, caller)),
+    viaQuery(GetRollout),
   ),
   query(
     {
       name: 'history',
       summary: "Read a rollout's events, oldest first",
       path: `${ROLLOUT}/history`,
-      input: z.strictObject({
+      input: {
         ...rollout,
         type: z.string().max(64).optional(),
         cursor: counter.optional().describe('A `nextCursor`, or any version to start after.'),
         limit,
-      }),
+      },
       reply: replies.historyPage,
     },
-    ({ type, cursor = '0', limit, ...id }, { queries, caller }) =>
-      queries.execute(new GetHistory(id, { afterVersion: Number(cursor), limit, type }, caller)),
+    viaQuery(GetHistory),
   ),
   query(
     {
       name: 'outcome',
       summary: 'Read what has become of the revision that a command asked for',
       path: `${ROLLOUT}/outcome`,
-      input: z.strictObject({
+      input: {
         ...rollout,
         version: fields.ordinal.describe("From the command's reply."),
-      }),
+      },
       reply: replies.outcome,
     },
-    ({ version, ...id }, { queries, caller }) =>
-      queries.execute(new GetOutcome(id, version, caller)),
+    viaQuery(GetOutcome),
   ),
   stream(
     {
       name: 'events',
       summary: 'Follow the events of the rollouts that you may see',
       path: 'events',
-      input: z.strictObject({
+      input: {
         namespace,
         name: fields.name.optional(),
         after: counter
           .optional()
           .describe('The last `position` seen, or 0 for all. By default, from now on.'),
-      }),
+      },
       reply: replies.historyEntry,
     },
     ({ after, ...filter }, { queries, caller, signal }) =>
       queries.execute(
-        new WatchEvents({ ...filter, after: after ? Number(after) : undefined }, caller, signal),
+        new WatchEvents({ ...filter, after: after ? Number(after) : undefined, signal }, caller),
       ),
   ),
   stream(
@@ -117,9 +113,10 @@ export const ROLLOUT_QUERIES: readonly Operation[] = [
       name: 'watchRollout',
       summary: "Follow a rollout's status",
       path: `${ROLLOUT}/watch`,
-      input: z.strictObject(rollout),
+      input: rollout,
       reply: replies.rolloutStatus,
     },
-    (id, { queries, caller, signal }) => queries.execute(new WatchRollout(id, caller, signal)),
+    (id, { queries, caller, signal }) =>
+      queries.execute(new WatchRollout({ ...id, signal }, caller)),
   ),
 ];

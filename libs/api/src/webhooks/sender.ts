@@ -13,9 +13,9 @@ export interface Delivery {
 export type Sender = (delivery: Delivery) => Omit<Announcement, 'type'>;
 
 interface Push {
-  readonly tag?: string | null | undefined;
-  readonly digest?: string | null | undefined;
-  readonly at?: string | number | null | undefined;
+  readonly tag?: string | null;
+  readonly digest?: string | null;
+  readonly at?: string | number | null;
 }
 
 export function ignored(why: string): ReturnType<Sender> {

@@ -1,4 +1,5 @@
-import type { Grant, Principal } from '@sluice/client';
+import type { Grant } from '@sluice/client';
+import type { Caller } from '../caller';
 
 type Role = Grant['role'];
 
@@ -23,25 +24,25 @@ export class Forbidden extends Error {}
 export class Access {
   constructor(private readonly namespaces?: readonly string[]) {}
 
-  allows(principal: Principal, permission: Permission, namespace: string): boolean {
-    return this.objection(principal, permission, namespace) === undefined;
+  allows(caller: Caller, permission: Permission, namespace: string): boolean {
+    return this.objection(caller, permission, namespace) === undefined;
   }
 
   /** Throws `Forbidden`. The namespace `*` asks for the permission everywhere. */
-  require(principal: Principal, permission: Permission, namespace: string): void {
-    const objection = this.objection(principal, permission, namespace);
+  require(caller: Caller, permission: Permission, namespace: string): void {
+    const objection = this.objection(caller, permission, namespace);
     if (objection) throw new Forbidden(objection);
   }
 
-  /** The namespaces that a principal may see. Undefined: all. */
-  viewable(principal: Principal): readonly string[] | undefined {
-    const granted = principal.grants.map(({ namespace }) => namespace);
+  /** The namespaces that a caller may see. Undefined: all. */
+  viewable(caller: Caller): readonly string[] | undefined {
+    const granted = caller.principal.grants.map(({ namespace }) => namespace);
     if (granted.includes(EVERYWHERE)) return this.namespaces;
-    return granted.filter((namespace) => this.allows(principal, 'view', namespace));
+    return granted.filter((namespace) => this.allows(caller, 'view', namespace));
   }
 
   private objection(
-    { name, grants }: Principal,
+    { principal: { name, grants } }: Caller,
     permission: Permission,
     namespace: string,
   ): string | undefined {

@@ -12,10 +12,10 @@ export class VisibilityService {
   ) {}
 
   /** A manifest's literals may be secrets, so they are only for those who may apply one. */
-  maskFor({ principal }: Caller): Mask {
+  maskFor(caller: Caller): Mask {
     // An admin of all still has the history of a namespace that is off the operator's list.
     return this.audit.masks.for((namespace = EVERYWHERE) =>
-      [EVERYWHERE, namespace].some((place) => this.access.allows(principal, 'administer', place)),
+      [EVERYWHERE, namespace].some((place) => this.access.allows(caller, 'administer', place)),
     );
   }
 
@@ -25,11 +25,10 @@ export class VisibilityService {
 
   /** Throws `Forbidden` if the search names a namespace that the caller may not see. */
   scopeOf(caller: Caller, { namespace }: Search): Scope {
-    const { principal } = caller;
-    if (namespace) this.access.require(principal, 'view', namespace);
+    if (namespace) this.access.require(caller, 'view', namespace);
     // A namespace that has been taken off the operator's list is still part of the whole log.
-    const global = this.access.allows(principal, 'administer', EVERYWHERE);
-    const namespaces = global ? undefined : this.access.viewable(principal);
+    const global = this.access.allows(caller, 'administer', EVERYWHERE);
+    const namespaces = global ? undefined : this.access.viewable(caller);
     return { global, namespaces, mask: this.maskFor(caller) };
   }
 }

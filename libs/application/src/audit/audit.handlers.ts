@@ -1,8 +1,6 @@
 import { Inject } from '@nestjs/common';
 import {
-  Command,
   CommandHandler,
-  Query,
   QueryHandler,
   type ICommandHandler,
   type IQueryHandler,
@@ -15,77 +13,47 @@ import {
   type ExportFormat,
   type Search,
 } from '@sluice/audit';
-import type { AuditEntry, Delivery, Page, Verification } from '@sluice/client';
+import type {
+  Acknowledgement,
+  AuditEntry,
+  AuditFilter,
+  Delivery,
+  DeliveryFilter,
+  Page,
+  Verification,
+} from '@sluice/client';
 import { appendUnconditionally, EventLog } from '@sluice/event-store';
 import { RecordNotSetUp } from '@sluice/kubernetes';
 import { RolloutRepository } from '@sluice/saga';
 import { Access, EVERYWHERE } from '../access/access';
 import { VisibilityService } from '../access/visibility.service';
-import { originOf, type Caller } from '../caller';
+import { originOf } from '../caller';
 import { Conflict, Invalid, Unreachable } from '../errors';
+import { CallerCommand, CallerQuery, type Paged } from '../messages';
 import { notesOn } from '../record/compare';
 import { RecordKeeper } from '../record/record-keeper';
+import { epochMsOf } from '../time';
 
-export class SearchAudit extends Query<Page<AuditEntry>> {
-  constructor(
-    readonly search: Search,
-    readonly paging: { readonly limit: number; readonly before?: number | undefined },
-    readonly caller: Caller,
-  ) {
-    super();
-  }
-}
+export class SearchAudit extends CallerQuery<AuditFilter & Paged, Page<AuditEntry>> {}
 
-export class ExportAudit extends Query<AsyncIterable<string>> {
-  constructor(
-    readonly search: Search,
-    readonly format: ExportFormat,
-    readonly caller: Caller,
-  ) {
-    super();
-  }
-}
+export class ExportAudit extends CallerQuery<
+  AuditFilter & { format: ExportFormat },
+  AsyncIterable<string>
+> {}
 
-export class GetDelivery extends Query<readonly Delivery[]> {
-  constructor(
-    readonly search: Search,
-    readonly by: 'rollout' | 'namespace',
-    readonly caller: Caller,
-  ) {
-    super();
-  }
-}
+export class GetDelivery extends CallerQuery<DeliveryFilter, Page<Delivery>> {}
 
-export class VerifyAudit extends Query<Verification> {
-  constructor(
-    readonly head: string | undefined,
-    readonly caller: Caller,
-  ) {
-    super();
-  }
-}
+export class VerifyAudit extends CallerQuery<{ head?: string }, Verification> {}
 
-/** Resolves to the head that the record gives up. Undefined if the log has it. */
-export class AcknowledgeRestore extends Command<string | undefined> {
-  constructor(readonly caller: Caller) {
-    super();
-  }
-}
+/** The record gives up its head. `unchanged` if the log has that. */
+export class AcknowledgeRestore extends CallerCommand<object, Acknowledgement> {}
 
-/** Resolves to the number of events. */
-export class RebuildAudit extends Command<number> {
-  constructor(readonly caller: Caller) {
-    super();
-  }
-}
+export class RebuildAudit extends CallerCommand<object, { events: number }> {}
 
-export class RecordDenial extends Command<void> {
-  constructor(
-    readonly denial: Denial,
-    readonly caller: Caller,
-  ) {
-    super();
-  }
+export class RecordDenial extends CallerCommand<Denial, void> {}
+
+function searchOf({ since, until, ...rest }: AuditFilter): Search {
+  return { ...rest, since: epochMsOf(since), until: epochMsOf(until) };
 }
 
 function checkPeriod({ since = -Infinity, until = Infinity }: Search): void {
@@ -99,10 +67,11 @@ export class SearchAuditHandler implements IQueryHandler<SearchAudit> {
     @Inject(VisibilityService) private readonly visibility: VisibilityService,
   ) {}
 
-  async execute({ search, paging, caller }: SearchAudit): Promise<Page<AuditEntry>> {
+  async execute({ input, caller }: SearchAudit): Promise<Page<AuditEntry>> {
+    const search = searchOf(input);
     const scope = this.visibility.scopeOf(caller, search);
     checkPeriod(search);
-    return this.audit.search(scope, search, paging.limit, paging.before);
+    return this.audit.search(scope, search, input.limit, input.cursor);
   }
 }
 
@@ -113,10 +82,11 @@ export class ExportAuditHandler implements IQueryHandler<ExportAudit> {
     @Inject(VisibilityService) private readonly visibility: VisibilityService,
   ) {}
 
-  async execute({ search, format, caller }: ExportAudit): Promise<AsyncIterable<string>> {
+  async execute({ input, caller }: ExportAudit): Promise<AsyncIterable<string>> {
+    const search = searchOf(input);
     const scope = this.visibility.scopeOf(caller, search);
     checkPeriod(search);
-    return exportText(this.audit.all(scope, search), format);
+    return exportText(this.audit.all(scope, search), input.format);
   }
 }
 
@@ -130,12 +100,13 @@ export class GetDeliveryHandler implements IQueryHandler<GetDelivery> {
     @Inject(VisibilityService) private readonly visibility: VisibilityService,
   ) {}
 
-  async execute({ search, by, caller }: GetDelivery): Promise<readonly Delivery[]> {
+  async execute({ input, caller }: GetDelivery): Promise<Page<Delivery>> {
+    const search = searchOf(input);
     const scope = this.visibility.scopeOf(caller, search);
     const until = search.until ?? (await this.repository.now()) + 1;
     const since = search.since ?? until - USUAL_PERIOD_MS;
     checkPeriod({ since, until });
-    return this.audit.delivery(scope, { ...search, since, until }, by);
+    return { items: await this.audit.delivery(scope, { ...search, since, until }, input.by) };
   }
 }
 
@@ -147,8 +118,8 @@ export class VerifyAuditHandler implements IQueryHandler<VerifyAudit> {
     @Inject(RecordKeeper) private readonly record: RecordKeeper,
   ) {}
 
-  async execute({ head, caller }: VerifyAudit): Promise<Verification> {
-    this.access.require(caller.principal, 'view', EVERYWHERE);
+  async execute({ input: { head }, caller }: VerifyAudit): Promise<Verification> {
+    this.access.require(caller, 'view', EVERYWHERE);
     const { faults, notes } = await this.askRecord(head !== undefined);
     const found = await this.audit.verify(head);
     const intact = found.intact && faults.length === 0;
@@ -180,12 +151,13 @@ export class AcknowledgeRestoreHandler implements ICommandHandler<AcknowledgeRes
     @Inject(RecordKeeper) private readonly record: RecordKeeper,
   ) {}
 
-  async execute({ caller }: AcknowledgeRestore): Promise<string | undefined> {
-    this.access.require(caller.principal, 'administer', EVERYWHERE);
-    return this.record.acknowledge(originOf(caller)).catch((error: unknown) => {
+  async execute({ caller }: AcknowledgeRestore): Promise<Acknowledgement> {
+    this.access.require(caller, 'administer', EVERYWHERE);
+    const lostHead = await this.record.acknowledge(originOf(caller)).catch((error: unknown) => {
       if (!(error instanceof RecordNotSetUp)) throw error;
       throw new Conflict(`Sluice cannot keep a record on the cluster: ${error.message}`);
     });
+    return { result: lostHead ? 'accepted' : 'unchanged', lostHead };
   }
 }
 
@@ -196,9 +168,9 @@ export class RebuildAuditHandler implements ICommandHandler<RebuildAudit> {
     @Inject(AuditTrail) private readonly audit: AuditTrail,
   ) {}
 
-  async execute({ caller }: RebuildAudit): Promise<number> {
-    this.access.require(caller.principal, 'administer', EVERYWHERE);
-    return this.audit.projector.rebuild();
+  async execute({ caller }: RebuildAudit): Promise<{ events: number }> {
+    this.access.require(caller, 'administer', EVERYWHERE);
+    return { events: await this.audit.projector.rebuild() };
   }
 }
 
@@ -206,10 +178,10 @@ export class RebuildAuditHandler implements ICommandHandler<RebuildAudit> {
 export class RecordDenialHandler implements ICommandHandler<RecordDenial> {
   constructor(@Inject(EventLog) private readonly log: EventLog) {}
 
-  async execute({ denial, caller }: RecordDenial): Promise<void> {
+  async execute({ input, caller }: RecordDenial): Promise<void> {
     // A CI provider's token with no role could be anyone's, who must not be able to fill the log.
     if (caller.principal.grants.length === 0) return;
-    const event = { type: 'CommandDenied', schemaVersion: 1, data: denial };
+    const event = { type: 'CommandDenied', schemaVersion: 1, data: input };
     await appendUnconditionally(this.log, DENIALS, event, originOf(caller));
   }
 }

@@ -1,36 +1,26 @@
 import { Inject } from '@nestjs/common';
 import {
-  Command,
   CommandHandler,
-  Query,
   QueryHandler,
   type ICommandHandler,
   type IQueryHandler,
 } from '@nestjs/cqrs';
-import type { NamespaceFreeze } from '@sluice/client';
+import type { NamespaceFreeze, Page } from '@sluice/client';
 import { freezeInForce, type Freeze } from '@sluice/domain';
 import { EventLog, ReconcileSchedule } from '@sluice/event-store';
 import { RolloutRepository } from '@sluice/saga';
 import { Access } from '../access/access';
-import { originOf, type Caller } from '../caller';
+import { originOf } from '../caller';
 import { Invalid } from '../errors';
+import { CallerCommand, CallerQuery } from '../messages';
 
 /** With no freeze, it lifts the one that there is. Resolves to false if there was none to lift. */
-export class FreezeNamespace extends Command<boolean> {
-  constructor(
-    readonly namespace: string,
-    readonly freeze: Freeze | undefined,
-    readonly caller: Caller,
-  ) {
-    super();
-  }
-}
+export class FreezeNamespace extends CallerCommand<
+  { namespace: string; freeze?: Freeze },
+  boolean
+> {}
 
-export class ListFreezes extends Query<readonly NamespaceFreeze[]> {
-  constructor(readonly caller: Caller) {
-    super();
-  }
-}
+export class ListFreezes extends CallerQuery<object, Page<NamespaceFreeze>> {}
 
 @CommandHandler(FreezeNamespace)
 export class FreezeNamespaceHandler implements ICommandHandler<FreezeNamespace> {
@@ -41,8 +31,8 @@ export class FreezeNamespaceHandler implements ICommandHandler<FreezeNamespace> 
     @Inject(RolloutRepository) private readonly repository: RolloutRepository,
   ) {}
 
-  async execute({ namespace, freeze, caller }: FreezeNamespace): Promise<boolean> {
-    this.access.require(caller.principal, 'approve', namespace);
+  async execute({ input: { namespace, freeze }, caller }: FreezeNamespace): Promise<boolean> {
+    this.access.require(caller, 'approve', namespace);
     const now = await this.repository.now();
     if (freeze && !freezeInForce([freeze], now))
       throw new Invalid('the freeze would be over already');
@@ -61,12 +51,13 @@ export class ListFreezesHandler implements IQueryHandler<ListFreezes> {
     @Inject(RolloutRepository) private readonly repository: RolloutRepository,
   ) {}
 
-  async execute({ caller }: ListFreezes): Promise<readonly NamespaceFreeze[]> {
+  async execute({ caller }: ListFreezes): Promise<Page<NamespaceFreeze>> {
     const { freezes, now } = await this.repository.freezes.all();
-    return [...freezes]
-      .filter(([namespace]) => this.access.allows(caller.principal, 'view', namespace))
+    const items = [...freezes]
+      .filter(([namespace]) => this.access.allows(caller, 'view', namespace))
       .flatMap(([namespace, freeze]) =>
         freezeInForce([freeze], now) ? { namespace, ...freeze } : [],
       );
+    return { items };
   }
 }

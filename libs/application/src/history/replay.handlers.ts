@@ -1,49 +1,25 @@
 import { Inject } from '@nestjs/common';
-import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { diff, replay, timelinesOf } from '@sluice/audit';
 import type { Diff, Moment, Page, Timeline } from '@sluice/client';
 import type { RolloutId } from '@sluice/domain';
-import type { Caller } from '../caller';
+import { CallerQuery, type Paged } from '../messages';
 import { HistoryService } from './history.service';
 
 // A moment is a version or a time. One that is absent is the last.
 
-export class Replay extends Query<Moment> {
-  constructor(
-    readonly id: RolloutId,
-    readonly at: string | undefined,
-    readonly caller: Caller,
-  ) {
-    super();
-  }
-}
+export class Replay extends CallerQuery<RolloutId & { at?: string }, Moment> {}
 
-export class GetDiff extends Query<Diff> {
-  constructor(
-    readonly id: RolloutId,
-    readonly span: { readonly from: string; readonly to?: string | undefined },
-    readonly caller: Caller,
-  ) {
-    super();
-  }
-}
+export class GetDiff extends CallerQuery<RolloutId & { from: string; to?: string }, Diff> {}
 
 /** Newest first. The cursor counts the releases that are older than those seen. */
-export class ListReleases extends Query<Page<Timeline>> {
-  constructor(
-    readonly id: RolloutId,
-    readonly paging: { readonly limit: number; readonly cursor?: string | undefined },
-    readonly caller: Caller,
-  ) {
-    super();
-  }
-}
+export class ListReleases extends CallerQuery<RolloutId & Paged, Page<Timeline>> {}
 
 @QueryHandler(Replay)
 export class ReplayHandler implements IQueryHandler<Replay> {
   constructor(@Inject(HistoryService) private readonly history: HistoryService) {}
 
-  async execute({ id, at, caller }: Replay): Promise<Moment> {
+  async execute({ input: { at, ...id }, caller }: Replay): Promise<Moment> {
     return replay(await this.history.eventsOf(id, caller), at);
   }
 }
@@ -52,8 +28,8 @@ export class ReplayHandler implements IQueryHandler<Replay> {
 export class GetDiffHandler implements IQueryHandler<GetDiff> {
   constructor(@Inject(HistoryService) private readonly history: HistoryService) {}
 
-  async execute({ id, span, caller }: GetDiff): Promise<Diff> {
-    return diff(await this.history.eventsOf(id, caller), span.from, span.to);
+  async execute({ input: { from, to, ...id }, caller }: GetDiff): Promise<Diff> {
+    return diff(await this.history.eventsOf(id, caller), from, to);
   }
 }
 
@@ -61,10 +37,13 @@ export class GetDiffHandler implements IQueryHandler<GetDiff> {
 export class ListReleasesHandler implements IQueryHandler<ListReleases> {
   constructor(@Inject(HistoryService) private readonly history: HistoryService) {}
 
-  async execute({ id, paging, caller }: ListReleases): Promise<Page<Timeline>> {
+  async execute({
+    input: { cursor, limit, ...id },
+    caller,
+  }: ListReleases): Promise<Page<Timeline>> {
     const all = timelinesOf(await this.history.eventsOf(id, caller));
-    const end = Math.min(all.length, Number(paging.cursor ?? Infinity));
-    const start = Math.max(0, end - paging.limit);
+    const end = Math.min(all.length, Number(cursor ?? Infinity));
+    const start = Math.max(0, end - limit);
     return {
       items: all.slice(start, end).reverse(),
       nextCursor: start ? String(start) : undefined,

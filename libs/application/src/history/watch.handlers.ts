@@ -1,5 +1,5 @@
 import { Inject } from '@nestjs/common';
-import { Query, QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { EventDescriber, historyEntryOf } from '@sluice/audit';
 import type { HistoryEntry, Status } from '@sluice/client';
 import { isRolloutStream, parseRolloutId, type RolloutId } from '@sluice/domain';
@@ -8,40 +8,28 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import { Access } from '../access/access';
 import { VisibilityService } from '../access/visibility.service';
-import type { Caller } from '../caller';
 import { Invalid } from '../errors';
+import { CallerQuery } from '../messages';
 import { GetRollout } from '../rollouts/status.handlers';
 import { Feed } from './feed';
 
 // Both check before they resolve, so that a refusal comes as one and not as a broken stream.
 
 export interface EventFilter {
-  readonly namespace?: string | undefined;
-  readonly name?: string | undefined;
+  readonly namespace?: string;
+  readonly name?: string;
   /** A position. Absent: from now on. */
-  readonly after?: number | undefined;
+  readonly after?: number;
+  readonly signal: AbortSignal;
 }
 
-export class WatchEvents extends Query<AsyncIterable<HistoryEntry>> {
-  constructor(
-    readonly filter: EventFilter,
-    readonly caller: Caller,
-    readonly signal: AbortSignal,
-  ) {
-    super();
-  }
-}
+export class WatchEvents extends CallerQuery<EventFilter, AsyncIterable<HistoryEntry>> {}
 
 /** Its status now, and at each change. */
-export class WatchRollout extends Query<AsyncIterable<Status>> {
-  constructor(
-    readonly id: RolloutId,
-    readonly caller: Caller,
-    readonly signal: AbortSignal,
-  ) {
-    super();
-  }
-}
+export class WatchRollout extends CallerQuery<
+  RolloutId & { signal: AbortSignal },
+  AsyncIterable<Status>
+> {}
 
 @QueryHandler(WatchEvents)
 export class WatchEventsHandler implements IQueryHandler<WatchEvents> {
@@ -56,8 +44,8 @@ export class WatchEventsHandler implements IQueryHandler<WatchEvents> {
   }
 
   async execute(query: WatchEvents): Promise<AsyncIterable<HistoryEntry>> {
-    const { namespace, after } = query.filter;
-    if (namespace) this.access.require(query.caller.principal, 'view', namespace);
+    const { namespace, after } = query.input;
+    if (namespace) this.access.require(query.caller, 'view', namespace);
     const end = await this.log.lastPosition();
     if ((after ?? 0) > end)
       throw new Invalid(`the log ends before position ${after}, as after a restore`);
@@ -65,7 +53,7 @@ export class WatchEventsHandler implements IQueryHandler<WatchEvents> {
   }
 
   private async *follow(
-    { filter, caller, signal }: WatchEvents,
+    { input: { signal, ...filter }, caller }: WatchEvents,
     after: number,
   ): AsyncGenerator<HistoryEntry> {
     const describer = new EventDescriber(this.log);
@@ -73,7 +61,7 @@ export class WatchEventsHandler implements IQueryHandler<WatchEvents> {
     const isWanted = ({ namespace, name }: RolloutId): boolean =>
       namespace === (filter.namespace ?? namespace) &&
       name === (filter.name ?? name) &&
-      this.access.allows(caller.principal, 'view', namespace);
+      this.access.allows(caller, 'view', namespace);
     for await (const stored of this.feed.from(after, signal)) {
       if (!isRolloutStream(stored.stream) || !isWanted(parseRolloutId(stored.stream))) continue;
       const event = await describer.describe(stored, mask);
@@ -92,7 +80,10 @@ export class WatchRolloutHandler implements IQueryHandler<WatchRollout> {
 
   constructor(@Inject(QueryBus) private readonly bus: QueryBus) {}
 
-  async execute({ id, caller, signal }: WatchRollout): Promise<AsyncIterable<Status>> {
+  async execute({
+    input: { signal, ...id },
+    caller,
+  }: WatchRollout): Promise<AsyncIterable<Status>> {
     const read = (): Promise<Status> => this.bus.execute(new GetRollout(id, caller));
     return changes(await read(), () => this.polls.add(read), signal);
   }

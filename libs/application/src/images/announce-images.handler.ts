@@ -1,10 +1,11 @@
 import { Inject } from '@nestjs/common';
-import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import type { Rollout, RolloutId } from '@sluice/domain';
 import { appendUnconditionally, EventLog } from '@sluice/event-store';
 import { RolloutRepository } from '@sluice/saga';
 import { Access, Forbidden } from '../access/access';
 import { originOf, type Caller } from '../caller';
+import { CallerCommand } from '../messages';
 import { CommandService } from '../rollouts/command.service';
 import type { Executed } from '../rollouts/execute-command';
 import { RolloutFinder } from '../rollouts/rollout-finder.service';
@@ -15,9 +16,9 @@ export interface Announcement {
   readonly type: string;
   readonly images: readonly Announced[];
   /** Why there is no image, for an event that is about something else. */
-  readonly ignored?: string | undefined;
+  readonly ignored?: string;
   /** Only the rollouts of this namespace are told. */
-  readonly namespace?: string | undefined;
+  readonly namespace?: string;
 }
 
 export interface AnnouncementResult {
@@ -25,14 +26,7 @@ export interface AnnouncementResult {
   readonly matches: readonly (Executed & { readonly id: RolloutId })[];
 }
 
-export class AnnounceImages extends Command<AnnouncementResult> {
-  constructor(
-    readonly announcement: Announcement,
-    readonly caller: Caller,
-  ) {
-    super();
-  }
-}
+export class AnnounceImages extends CallerCommand<Announcement, AnnouncementResult> {}
 
 @CommandHandler(AnnounceImages)
 export class AnnounceImagesHandler implements ICommandHandler<AnnounceImages> {
@@ -44,11 +38,11 @@ export class AnnounceImagesHandler implements ICommandHandler<AnnounceImages> {
     @Inject(CommandService) private readonly commands: CommandService,
   ) {}
 
-  async execute({ announcement, caller }: AnnounceImages): Promise<AnnouncementResult> {
-    const { type, images, ignored, namespace } = announcement;
+  async execute({ input, caller }: AnnounceImages): Promise<AnnouncementResult> {
+    const { type, images, ignored, namespace } = input;
     const { principal } = caller;
     const places = namespace ? [namespace] : principal.grants.map((grant) => grant.namespace);
-    if (!places.some((place) => this.access.allows(principal, 'deploy', place))) {
+    if (!places.some((place) => this.access.allows(caller, 'deploy', place))) {
       throw new Forbidden(
         `${principal.name} needs the role deploy or admin in ${namespace ? `namespace ${namespace}` : 'a namespace'}`,
       );

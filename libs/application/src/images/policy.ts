@@ -12,7 +12,7 @@ import semver from 'semver';
 
 /** An image that a registry or Argo CD has told of. */
 export interface Announced extends Image {
-  readonly pushedAt?: number | undefined;
+  readonly pushedAt?: number;
 }
 
 /** cosign's signatures and attestations, and OCI's referrers, are pushed as tags of this form. */

@@ -1,5 +1,5 @@
 import { Inject } from '@nestjs/common';
-import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { TemplateLibrary, type Filed } from '@sluice/analysis';
 import { decide, type RolloutId, type TemplateRef } from '@sluice/domain';
 import {
@@ -12,6 +12,7 @@ import { RolloutRepository, Saga, Unavailable } from '@sluice/saga';
 import { Access, EVERYWHERE } from '../access/access';
 import { originOf, type Caller } from '../caller';
 import { Invalid, InvalidManifests } from '../errors';
+import { CallerCommand } from '../messages';
 import { CommandService } from '../rollouts/command.service';
 import type { Executed } from '../rollouts/execute-command';
 import { ManifestReader } from './manifest-reader';
@@ -25,14 +26,7 @@ export interface Applied {
   readonly warnings: readonly string[];
 }
 
-export class ApplyManifests extends Command<Applied> {
-  constructor(
-    readonly request: Manifests,
-    readonly caller: Caller,
-  ) {
-    super();
-  }
-}
+export class ApplyManifests extends CallerCommand<Manifests, Applied> {}
 
 @CommandHandler(ApplyManifests)
 export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
@@ -45,7 +39,7 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
     @Inject(CommandService) private readonly commands: CommandService,
   ) {}
 
-  async execute({ request, caller }: ApplyManifests): Promise<Applied> {
+  async execute({ input: request, caller }: ApplyManifests): Promise<Applied> {
     const read = await this.readAs(caller, request);
     const { ifVersion } = caller;
     if (ifVersion !== undefined && read.rollouts.length !== 1)
@@ -95,10 +89,11 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
   }
 
   /** A pod template, or a template's Job, can run anything, so these are for admins. */
-  private async readAs({ principal }: Caller, request: Manifests): Promise<Read> {
+  private async readAs(caller: Caller, request: Manifests): Promise<Read> {
+    const { principal } = caller;
     // Reading is costly, so it is not done for someone who can apply nothing anywhere.
     if (!principal.grants.some(({ role }) => role === 'admin')) {
-      this.access.require(principal, 'administer', request.namespace ?? 'default');
+      this.access.require(caller, 'administer', request.namespace ?? 'default');
     }
     const read = await this.manifests.run(principal.name, 'read', request);
     if ('why' in read) throw new InvalidManifests(read.why, read.findings);
@@ -108,7 +103,7 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
         clusterScope ? EVERYWHERE : namespace,
       ),
     ];
-    for (const place of places) this.access.require(principal, 'administer', place);
+    for (const place of places) this.access.require(caller, 'administer', place);
     return read;
   }
 

@@ -7,9 +7,9 @@ export interface Target {
   readonly name: string;
   readonly url: string;
   readonly format: 'webhook' | 'slack';
-  readonly secret?: string | undefined;
+  readonly secret?: string;
   /** Absent: all. */
-  readonly namespaces?: readonly string[] | undefined;
+  readonly namespaces?: readonly string[];
   readonly events: readonly string[];
 }
 

@@ -1,3 +1,4 @@
+import { iso } from '@sluice/audit';
 import type { LogEnd, PostgresRecordCheck } from '@sluice/event-store';
 import { KubeError, type RecordConfigMap, type RecordText } from '@sluice/kubernetes';
 import { Unreachable } from '../errors';
@@ -10,8 +11,6 @@ export interface Comparison {
   /** Why the log is not the one that the record knows, if it is not. */
   readonly fault: string | undefined;
 }
-
-const iso = (ms: number): string => new Date(ms).toISOString();
 
 /** It changes nothing. Rejects with `RecordNotSetUp` or `Unreachable`. */
 export async function compareWithRecord(

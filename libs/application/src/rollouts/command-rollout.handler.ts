@@ -1,5 +1,5 @@
 import { Inject } from '@nestjs/common';
-import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import {
   formatRolloutId,
   statusOf,
@@ -9,7 +9,7 @@ import {
 } from '@sluice/domain';
 import { ReconcileSchedule } from '@sluice/event-store';
 import { Access, type Permission } from '../access/access';
-import type { Caller } from '../caller';
+import { CallerCommand } from '../messages';
 import { CommandService } from './command.service';
 import type { CommandSource, Executed } from './execute-command';
 
@@ -37,15 +37,10 @@ const PERMISSIONS: Record<OperatorCommand['type'], Permission> = {
   attest: 'administer',
 };
 
-export class CommandRollout extends Command<Executed> {
-  constructor(
-    readonly id: RolloutId,
-    readonly command: OperatorCommand,
-    readonly caller: Caller,
-  ) {
-    super();
-  }
-}
+export class CommandRollout extends CallerCommand<
+  { id: RolloutId; command: OperatorCommand },
+  Executed
+> {}
 
 @CommandHandler(CommandRollout)
 export class CommandRolloutHandler implements ICommandHandler<CommandRollout> {
@@ -55,10 +50,10 @@ export class CommandRolloutHandler implements ICommandHandler<CommandRollout> {
     @Inject(CommandService) private readonly commands: CommandService,
   ) {}
 
-  async execute({ id, command, caller }: CommandRollout): Promise<Executed> {
-    this.access.require(caller.principal, PERMISSIONS[command.type], id.namespace);
+  async execute({ input: { id, command }, caller }: CommandRollout): Promise<Executed> {
+    this.access.require(caller, PERMISSIONS[command.type], id.namespace);
     if (command.type === 'setImage' && command.override)
-      this.access.require(caller.principal, 'approve', id.namespace);
+      this.access.require(caller, 'approve', id.namespace);
     const idempotency = this.commands.idempotencyOf(caller, { id, command });
     const wanted = command.type === 'attest' ? await this.withCurrentWait(id, command) : command;
     return this.commands.execute(id, wanted, caller, idempotency);

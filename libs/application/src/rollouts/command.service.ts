@@ -1,3 +1,5 @@
+import canonicalize from 'canonicalize';
+import { createHash } from 'node:crypto';
 import { Inject, Injectable } from '@nestjs/common';
 import { formatRolloutId, type RolloutId } from '@sluice/domain';
 import { EventLog } from '@sluice/event-store';
@@ -42,6 +44,7 @@ export class CommandService {
     request: unknown,
   ): Idempotency | undefined {
     if (idempotencyKey === undefined) return undefined;
-    return Idempotency.of(this.log, principal.name, idempotencyKey, { request, reason });
+    const hash = createHash('sha256').update(String(canonicalize({ request, reason })));
+    return new Idempotency(this.log, principal.name, idempotencyKey, hash.digest('hex'));
   }
 }

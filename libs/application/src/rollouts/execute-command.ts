@@ -17,12 +17,12 @@ export interface Executed {
   /** The stream's version once the command is in it. */
   readonly version: number;
   /** The number of the revision that is asked for by then. */
-  readonly revision?: number | undefined;
+  readonly revision?: number;
 }
 
 export interface Conditions {
-  readonly idempotency?: Idempotency | undefined;
-  readonly ifVersion?: number | undefined;
+  readonly idempotency?: Idempotency;
+  readonly ifVersion?: number;
 }
 
 /** An attempt fails only when a pass or another process has got in first. */

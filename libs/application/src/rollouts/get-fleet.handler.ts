@@ -1,29 +1,15 @@
 import { Inject } from '@nestjs/common';
-import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import type { Fleet } from '@sluice/client';
+import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import type { Fleet, FleetFilter } from '@sluice/client';
 import { isRolloutStream, parseRolloutId, type Phase, type RolloutId } from '@sluice/domain';
 import { ReconcileSchedule } from '@sluice/event-store';
 import { Access } from '../access/access';
 import { inBatches } from '../batches';
-import type { Caller } from '../caller';
+import { CallerQuery, type Paged } from '../messages';
 import { imagesInPlay, StatusService } from './status.service';
 
-export interface FleetFilter {
-  readonly search?: string | undefined;
-  readonly phase?: Phase | undefined;
-  readonly offset: number;
-  readonly limit: number;
-}
-
 /** Those that the caller may see, with what needs attention first. */
-export class GetFleet extends Query<Fleet> {
-  constructor(
-    readonly filter: FleetFilter,
-    readonly caller: Caller,
-  ) {
-    super();
-  }
-}
+export class GetFleet extends CallerQuery<FleetFilter & Paged, Fleet> {}
 
 /** As much of a status as searching and sorting need. */
 interface Summary {
@@ -47,10 +33,11 @@ export class GetFleetHandler implements IQueryHandler<GetFleet> {
     @Inject(StatusService) private readonly statuses: StatusService,
   ) {}
 
-  async execute({ filter, caller }: GetFleet): Promise<Fleet> {
-    const { search = '', phase, offset, limit } = filter;
+  async execute({ input, caller }: GetFleet): Promise<Fleet> {
+    const { search = '', phase, cursor = 0, limit } = input;
+    const offset = Number(cursor);
     const words = search.toLowerCase().split(/\s+/);
-    const namespaces = this.access.viewable(caller.principal);
+    const namespaces = this.access.viewable(caller);
     this.refreshing ??= this.refresh().finally(() => (this.refreshing = undefined));
     const found = (await this.refreshing).filter(
       ({ id, text }) =>

@@ -1,23 +1,16 @@
 import type { EventLog, Receipt } from '@sluice/event-store';
-import canonicalize from 'canonicalize';
-import { createHash } from 'node:crypto';
 import { KeyReused } from '../errors';
 import type { Executed } from './execute-command';
 
 /** Ties a caller's key to one request, so that repeating it does nothing new. */
 export class Idempotency {
-  private constructor(
+  constructor(
     private readonly log: EventLog,
     private readonly scope: string,
     private readonly callersKey: string,
     private readonly fingerprint: string,
     private readonly key = `0/${callersKey}`,
   ) {}
-
-  static of(log: EventLog, scope: string, key: string, request: unknown): Idempotency {
-    const hash = createHash('sha256').update(String(canonicalize(request)));
-    return new Idempotency(log, scope, key, hash.digest('hex'));
-  }
 
   /** For a request that records several commands. It is hashed once, however many they are. */
   part(index: number): Idempotency {

@@ -17,7 +17,7 @@ export class RolloutFinder {
    * only those whose `namespace/name` sorts after it.
    */
   async batchesOf(
-    { principal }: Caller,
+    caller: Caller,
     permission: Permission,
     namespace?: string,
     after = '',
@@ -25,7 +25,7 @@ export class RolloutFinder {
     const ids = (await this.log.streams(namespace ? `${namespace}/` : ''))
       .filter((stream) => isRolloutStream(stream) && stream > after)
       .map(parseRolloutId)
-      .filter((id) => this.access.allows(principal, permission, id.namespace));
+      .filter((id) => this.access.allows(caller, permission, id.namespace));
     return inBatches(ids);
   }
 }

@@ -1,31 +1,17 @@
 import { Inject } from '@nestjs/common';
-import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import type { Page, Paging, RolloutFilter, Status } from '@sluice/client';
+import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import type { Page, RolloutFilter, Status } from '@sluice/client';
 import { formatRolloutId, type RolloutId } from '@sluice/domain';
 import { Access } from '../access/access';
-import type { Caller } from '../caller';
 import { UnknownRollout } from '../errors';
+import { CallerQuery, type Paged } from '../messages';
 import { RolloutFinder } from './rollout-finder.service';
 import { imagesInPlay, StatusService } from './status.service';
 
-export class GetRollout extends Query<Status> {
-  constructor(
-    readonly id: RolloutId,
-    readonly caller: Caller,
-  ) {
-    super();
-  }
-}
+export class GetRollout extends CallerQuery<RolloutId, Status> {}
 
 /** Those that the caller may see, in order of namespace and name. */
-export class ListRollouts extends Query<Page<Status>> {
-  constructor(
-    readonly filter: RolloutFilter & Paging & { readonly limit: number },
-    readonly caller: Caller,
-  ) {
-    super();
-  }
-}
+export class ListRollouts extends CallerQuery<RolloutFilter & Paged, Page<Status>> {}
 
 @QueryHandler(GetRollout)
 export class GetRolloutHandler implements IQueryHandler<GetRollout> {
@@ -34,8 +20,8 @@ export class GetRolloutHandler implements IQueryHandler<GetRollout> {
     @Inject(StatusService) private readonly statuses: StatusService,
   ) {}
 
-  async execute({ id, caller }: GetRollout): Promise<Status> {
-    this.access.require(caller.principal, 'view', id.namespace);
+  async execute({ input: id, caller }: GetRollout): Promise<Status> {
+    this.access.require(caller, 'view', id.namespace);
     const status = await this.statuses.find(id, caller);
     if (!status) throw new UnknownRollout(id);
     return status;
@@ -50,14 +36,14 @@ export class ListRolloutsHandler implements IQueryHandler<ListRollouts> {
     @Inject(RolloutFinder) private readonly finder: RolloutFinder,
   ) {}
 
-  async execute({ filter, caller }: ListRollouts): Promise<Page<Status>> {
-    const { namespace, cursor, limit } = filter;
-    if (namespace) this.access.require(caller.principal, 'view', namespace);
+  async execute({ input, caller }: ListRollouts): Promise<Page<Status>> {
+    const { namespace, cursor, limit } = input;
+    if (namespace) this.access.require(caller, 'view', namespace);
     const read = await this.statuses.readerFor(caller);
     const found: Status[] = [];
     for (const ids of await this.finder.batchesOf(caller, 'view', namespace, cursor)) {
       const statuses = await read(ids);
-      found.push(...statuses.filter((status) => fits(status, filter)));
+      found.push(...statuses.filter((status) => fits(status, input)));
       if (found.length > limit) break;
     }
     const last = found.length > limit ? found[limit - 1] : undefined;

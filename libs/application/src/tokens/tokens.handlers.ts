@@ -1,45 +1,36 @@
 import { Inject } from '@nestjs/common';
 import {
-  Command,
   CommandHandler,
-  Query,
   QueryHandler,
   type ICommandHandler,
   type IQueryHandler,
 } from '@nestjs/cqrs';
-import type { Grant, IssuedToken, RevokedToken, Token } from '@sluice/client';
+import type {
+  IssuedToken,
+  Page,
+  RevokedToken,
+  RevokeRequest,
+  Token,
+  TokenRequest,
+} from '@sluice/client';
 import { Access } from '../access/access';
 import { inBatches } from '../batches';
 import { originOf, type Caller } from '../caller';
 import { NotFound, Unauthenticated } from '../errors';
+import { CallerCommand, CallerQuery } from '../messages';
 import { RecordKeeper } from '../record/record-keeper';
 import { tokenIdOf, TokenStore } from './token-store';
 
 // A token is the business of whoever is an admin everywhere that it has a role.
 
-export class IssueToken extends Command<IssuedToken> {
-  constructor(
-    readonly wanted: { name: string; grants: readonly Grant[]; lifetimeMs: number },
-    readonly caller: Caller,
-  ) {
-    super();
-  }
-}
+export class IssueToken extends CallerCommand<
+  TokenRequest & { expiresInSeconds: number },
+  IssuedToken
+> {}
 
-export class RevokeToken extends Command<RevokedToken> {
-  constructor(
-    readonly wanted: { readonly id: string; readonly revokeIssued: boolean },
-    readonly caller: Caller,
-  ) {
-    super();
-  }
-}
+export class RevokeToken extends CallerCommand<RevokeRequest & { id: string }, RevokedToken> {}
 
-export class ListTokens extends Query<readonly Token[]> {
-  constructor(readonly caller: Caller) {
-    super();
-  }
-}
+export class ListTokens extends CallerQuery<object, Page<Token>> {}
 
 @CommandHandler(IssueToken)
 export class IssueTokenHandler implements ICommandHandler<IssueToken> {
@@ -48,11 +39,13 @@ export class IssueTokenHandler implements ICommandHandler<IssueToken> {
     @Inject(TokenStore) private readonly tokens: TokenStore,
   ) {}
 
-  async execute({ wanted, caller }: IssueToken): Promise<IssuedToken> {
-    for (const { namespace } of wanted.grants)
-      this.access.require(caller.principal, 'administer', namespace);
+  async execute({
+    input: { name, grants, expiresInSeconds },
+    caller,
+  }: IssueToken): Promise<IssuedToken> {
+    for (const { namespace } of grants) this.access.require(caller, 'administer', namespace);
     const origin = originOf(caller);
-    const token = await this.tokens.issue(wanted.name, wanted.grants, wanted.lifetimeMs, origin);
+    const token = await this.tokens.issue(name, grants, expiresInSeconds * 1000, origin);
     // A revocation looks for issued tokens after its own append, and this looks for a revocation
     // after its own. So of two that race, at least one sees the other.
     const issuer = tokenIdOf(origin.actor);
@@ -71,7 +64,7 @@ export class RevokeTokenHandler implements ICommandHandler<RevokeToken> {
   ) {}
 
   /** A token grants no more than its issuer has, so whoever is in charge of that is of these too. */
-  async execute({ wanted: { id, revokeIssued }, caller }: RevokeToken): Promise<RevokedToken> {
+  async execute({ input: { id, revokeIssued }, caller }: RevokeToken): Promise<RevokedToken> {
     const token = await this.tokens.find(id);
     if (!token || !isInCharge(this.access, caller, token))
       throw new NotFound(`you are in charge of no token ${id}`);
@@ -96,14 +89,16 @@ export class ListTokensHandler implements IQueryHandler<ListTokens> {
     @Inject(TokenStore) private readonly tokens: TokenStore,
   ) {}
 
-  async execute({ caller }: ListTokens): Promise<readonly Token[]> {
-    return (await this.tokens.all()).filter((token) => isInCharge(this.access, caller, token));
+  async execute({ caller }: ListTokens): Promise<Page<Token>> {
+    return {
+      items: (await this.tokens.all()).filter((token) => isInCharge(this.access, caller, token)),
+    };
   }
 }
 
 /** A token for a namespace that has since been taken off the operator's list can still be revoked. */
-function isInCharge(access: Access, { principal }: Caller, { grants }: Token): boolean {
+function isInCharge(access: Access, caller: Caller, { grants }: Token): boolean {
   const administers = (namespace: string): boolean =>
-    access.allows(principal, 'administer', namespace);
+    access.allows(caller, 'administer', namespace);
   return administers('*') || grants.every(({ namespace }) => administers(namespace));
 }

@@ -54,7 +54,7 @@ export const applyReply = named('ApplyReply', {
 
 const freeze = named('Freeze', { reason: text, until: epochMs.optional() });
 
-const wait = named('Wait', {
+export const wait = named('Wait', {
   step: z.enum([...step.options, 'pause', 'freeze', 'blocked', 'halted']),
   activity: text,
   reason: text,

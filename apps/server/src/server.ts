@@ -1,14 +1,12 @@
 import { ApiModule, createHttpServer, serveConsole, serveOpenApi } from '@sluice/api';
 import { Database, SchemaTooNew } from '@sluice/event-store';
-import { SyncGuard } from '@sluice/routers';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
-import { connectCluster } from './infrastructure/cluster';
-import { listen, usableHost } from './listen';
+import { listen } from './listen';
 import { nestLogger, Outage } from './logging';
 import { ServerModule } from './server.module';
 import type { Settings } from './settings';
-import { serveSyncWebhook } from './sync-webhook';
+import { startSyncWebhook } from './sync-webhook';
 
 /** Starts the server. Resolves to the function that stops it. */
 export async function startServer(
@@ -18,7 +16,7 @@ export async function startServer(
   const { SLUICE_ROLES: roles, REDIS_URL, DATABASE_URL } = settings;
 
   // First, since it needs no database.
-  const webhook = await startWebhook(settings, logger);
+  const stopWebhook = await startSyncWebhook(settings, logger);
   const database = new Database(DATABASE_URL);
   const outage = new Outage(logger, 'the database');
   await database.check().catch((error: unknown) => {
@@ -43,19 +41,6 @@ export async function startServer(
     // Its hooks stop the background tasks, wait for requests and passes, and then close the queue.
     await app.close();
     await database.close();
-    await webhook?.close();
+    await stopWebhook?.();
   };
-}
-
-async function startWebhook(
-  settings: Settings,
-  logger: Logger,
-): Promise<{ close(): Promise<void> } | undefined> {
-  const { SLUICE_ADMISSION_TLS: folder, SLUICE_ADMISSION_PORT: port, namespaces } = settings;
-  if (!folder) return undefined;
-  const host = await usableHost(settings.SLUICE_HOST);
-  const guard = new SyncGuard(connectCluster(settings.KUBECONFIG, logger));
-  const webhook = await serveSyncWebhook({ guard, folder, host, port, namespaces, logger });
-  logger.info({ webhook: webhook.url }, 'guarding routes against syncs');
-  return webhook;
 }

@@ -30,6 +30,7 @@ const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https U
 const list = z.string().transform((text) => text.split(',').map((item) => item.trim()));
 const whole = (message: string): z.ZodPipe<z.ZodString, z.ZodTransform<number, string>> =>
   z.string().regex(/^\d+$/, message).transform(Number);
+const port = whole(PORT).pipe(z.number().max(65535, PORT));
 const isHost = (text: string): boolean => isIP(text) > 0 || /^(\*\.)?[\w.-]+$/.test(text);
 
 // No message repeats the value, which may hold a password.
@@ -43,11 +44,9 @@ const environment = z
       .string()
       .refine(isIP, 'must be an IP address, such as :: or 0.0.0.0')
       .default(LOOPBACK),
-    SLUICE_PORT: whole(PORT).pipe(z.number().max(65535, PORT)).default(DEFAULT_PORT),
+    SLUICE_PORT: port.default(DEFAULT_PORT),
     SLUICE_ADMISSION_TLS: z.string().optional(),
-    SLUICE_ADMISSION_PORT: whole(PORT)
-      .pipe(z.number().max(65535, PORT))
-      .default(DEFAULT_PORT + 1),
+    SLUICE_ADMISSION_PORT: port.default(DEFAULT_PORT + 1),
     SLUICE_ROLES: list.pipe(z.array(z.enum(['api', 'worker'], ROLES))).default(['api', 'worker']),
     SLUICE_NAMESPACES: list
       .pipe(z.array(z.string().regex(/^(\*|[a-z0-9-]{1,63})$/, NAMESPACES)))

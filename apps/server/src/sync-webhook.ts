@@ -2,13 +2,16 @@
 // when in doubt: Sluice must never be the reason that a route cannot be edited.
 import { same } from '@sluice/domain';
 import { FIELD_MANAGER, type KubeObject } from '@sluice/kubernetes';
-import type { SyncGuard } from '@sluice/routers';
+import { SyncGuard } from '@sluice/routers';
 import { messageOf } from '@sluice/util';
 import Fastify from 'fastify';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
+import { connectCluster } from './infrastructure/cluster';
+import { usableHost } from './listen';
+import type { Settings } from './settings';
 
 /** Twice the largest object that etcd takes. */
 const MOST_BYTES = 4 * 1024 * 1024;
@@ -36,22 +39,16 @@ const review = z.object({
   }),
 });
 
-export interface WebhookOptions {
-  readonly guard: Pick<SyncGuard, 'keep'>;
-  /** Holds tls.crt and tls.key, as a mounted Secret does. */
-  readonly folder: string;
-  readonly host: string;
-  readonly port: number;
-  /** Absent: all. */
-  readonly namespaces: readonly string[] | undefined;
-  readonly logger: Pick<Logger, 'warn'>;
-}
-
-/** Resolves to its URL, and the function that stops it. */
-export async function serveSyncWebhook(
-  options: WebhookOptions,
-): Promise<{ url: string; close(): Promise<void> }> {
-  const { folder, host, port, logger } = options;
+/** Resolves to the function that stops it, or to undefined if it is not configured. */
+export async function startSyncWebhook(
+  settings: Settings,
+  logger: Logger,
+): Promise<(() => Promise<void>) | undefined> {
+  // The folder holds tls.crt and tls.key, as a mounted Secret does.
+  const { SLUICE_ADMISSION_TLS: folder, SLUICE_ADMISSION_PORT: port } = settings;
+  if (!folder) return undefined;
+  const host = await usableHost(settings.SLUICE_HOST);
+  const guard = new SyncGuard(connectCluster(settings.KUBECONFIG, logger));
   const readKeys = (): { cert: Buffer; key: Buffer } => ({
     cert: readFileSync(join(folder, 'tls.crt')),
     key: readFileSync(join(folder, 'tls.key')),
@@ -67,7 +64,7 @@ export async function serveSyncWebhook(
     const request = review.safeParse(body).data?.request;
     if (!request)
       return reply.code(400).send({ message: 'expected an AdmissionReview of an update' });
-    const changes = await changesTo(request, options).catch((error: unknown) => {
+    const changes = await changesTo(request, guard, settings).catch((error: unknown) => {
       const { kind, metadata } = request.object;
       const cause = messageOf(error);
       logger.warn({ kind, name: metadata.name, cause }, 'a write was let through unchecked');
@@ -87,12 +84,17 @@ export async function serveSyncWebhook(
       logger.warn({ cause: String(error) }, "the webhook's renewed certificate cannot be read");
     }
   }, RELOAD_EVERY_MS);
-  return { url, close: () => (clearInterval(reloading), app.close()) };
+  logger.info({ webhook: url }, 'guarding routes against syncs');
+  return () => {
+    clearInterval(reloading);
+    return app.close();
+  };
 }
 
 async function changesTo(
   request: z.infer<typeof review>['request'],
-  { guard, namespaces }: WebhookOptions,
+  guard: SyncGuard,
+  { namespaces }: Settings,
 ): Promise<object[] | undefined> {
   const [before, asked] = [request.oldObject, request.object] as unknown as [
     KubeObject,

@@ -12,7 +12,7 @@ import {
 import { decodeAnyhow } from './entries';
 import { iso } from './event-describer';
 import { Masks, type Mask } from './masking/mask';
-import { escaped, Projector } from './projector';
+import { escaped, PAGE, Projector } from './projector';
 
 /** What a caller may see. */
 export interface Scope {
@@ -36,7 +36,6 @@ type Found = SealedRow & {
   readonly description: string;
 };
 
-const PAGE = 1000;
 /** Text that is in more lists of images than this is common enough to find by reading back. */
 const FEW_LISTS = 100;
 const DAY_MS = 86_400_000;
@@ -138,10 +137,7 @@ export class AuditTrail {
     );
     const verifier = new Verifier({ head, streams: new Map(streams.map((s) => [s.name, s])) });
     for (let after: string | undefined = '0'; after;) {
-      const page: SealedRow[] = await this.database.query(
-        'SELECT * FROM sluice.events WHERE position > $1 ORDER BY position LIMIT $2',
-        [after, PAGE],
-      );
+      const page: SealedRow[] = await this.projector.pageAfter(after);
       page.forEach((row) => verifier.take(row));
       after = page[PAGE - 1]?.position;
     }

@@ -50,10 +50,10 @@ export class EventDescriber {
     private readonly statesKept = 500,
   ) {}
 
-  async describe(stored: StoredEvent, mask?: Mask): Promise<DescribedEvent | undefined> {
+  async describe(stored: StoredEvent, mask: Mask): Promise<DescribedEvent | undefined> {
     const change = await this.follow(stored);
-    const shown = change && mask ? await mask.event(stored).catch(unlessCorrupt) : stored;
-    return change && shown && describeStored(shown, change.before);
+    const shown = change && (await mask.event(stored).catch(unlessCorrupt));
+    return shown && describeStored(shown, change.before);
   }
 
   /** Undefined for what is not a rollout's, or is in a stream that is corrupt. */

@@ -1,10 +1,10 @@
-import type { Database, EventLog, EventRow } from '@sluice/event-store';
+import type { Database, EventLog, EventRow, SealedRow } from '@sluice/event-store';
 import { coalesced } from '@sluice/util';
 import { setImmediate } from 'node:timers/promises';
 import { decodeAnyhow, factsOf } from './entries';
 import { EventDescriber } from './event-describer';
 
-const PAGE = 1000;
+export const PAGE = 1000;
 /** A state that is not kept is folded again from its stream's start. */
 const STATES_KEPT = 20_000;
 
@@ -87,7 +87,8 @@ export class Projector {
     return { position, events };
   }
 
-  private pageAfter(position: number): Promise<EventRow[]> {
+  /** The log's own rows, as they are stored. */
+  pageAfter(position: number | string): Promise<SealedRow[]> {
     return this.database.query(
       'SELECT * FROM sluice.events WHERE position > $1 ORDER BY position LIMIT $2',
       [position, PAGE],

@@ -24,7 +24,7 @@ import { connectElbv2 } from '@sluice/routers';
 import type { Logger } from 'pino';
 import { Meters } from '../metrics/meters';
 import { Scraper } from '../metrics/scraper';
-import { factory, value } from '../providers';
+import { value } from '../providers';
 import type { Settings } from '../settings';
 import { Clients } from './clients';
 import { connectCluster } from './cluster';
@@ -44,6 +44,11 @@ export class InfrastructureModule {
     const meters = new Meters(log);
     const kube = connectCluster(settings.KUBECONFIG, logger);
     const { aws, forOperator } = settings.outbound;
+    const oidc = new Oidc(settings.oidc, forOperator);
+    const tokens = new TokenStore(log);
+    const configMap = new RecordConfigMap(kube, settings.recordPlace);
+    const check = new PostgresRecordCheck(database);
+    const record = new RecordKeeper({ log, tokens, configMap, check });
     const providers = [
       ...queue,
       value(Database, database),
@@ -60,20 +65,9 @@ export class InfrastructureModule {
       }),
       ...sagaProviders(settings, logger, meters),
       value(Access, new Access(settings.namespaces)),
-      value(TokenStore, new TokenStore(log)),
-      factory(RecordKeeper, [TokenStore], (tokens) => {
-        const configMap = new RecordConfigMap(kube, settings.recordPlace);
-        return new RecordKeeper({
-          log,
-          tokens,
-          configMap,
-          check: new PostgresRecordCheck(database),
-        });
-      }),
-      factory(SignIn, [TokenStore, RecordKeeper], (tokens, record) => {
-        const oidc = new Oidc(settings.oidc, forOperator);
-        return new SignIn(tokens, record, oidc, settings.SLUICE_ADMIN_TOKEN);
-      }),
+      value(TokenStore, tokens),
+      value(RecordKeeper, record),
+      value(SignIn, new SignIn(tokens, record, oidc, settings.SLUICE_ADMIN_TOKEN)),
       value(ApiOptions, {
         requestsPerSecond: settings.SLUICE_RATE_LIMIT,
         webhookSecrets: settings.webhookSecrets,

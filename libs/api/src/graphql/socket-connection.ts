@@ -18,7 +18,7 @@ const [TOO_BIG, TRY_AGAIN_LATER] = [1009, 1013];
 
 /** One WebSocket, with everything that passes over it counted against its caller. */
 export class SocketConnection implements Transport {
-  private authorization: unknown;
+  authorization: unknown;
   private admitted: Admitted | undefined;
   private readonly held: Release[] = [];
   private framesBeforeSignIn = 0;
@@ -70,12 +70,9 @@ export class SocketConnection implements Transport {
   }
 
   /** Each operation signs in afresh, so it outlives no token and escapes no limit. */
-  async admit(): Promise<Admitted & { readonly authorization: unknown }> {
-    const { authenticator, authorization, request } = this;
-    return {
-      ...(await authenticator.admit(authenticator.holderOf(authorization), request.socket)),
-      authorization,
-    };
+  admit(): Promise<Admitted> {
+    const identity = this.authenticator.holderOf(this.authorization);
+    return this.authenticator.admit(identity, this.request.socket);
   }
 
   onMessage(handle: (message: string) => Promise<void>): void {

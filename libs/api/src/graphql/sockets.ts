@@ -86,7 +86,8 @@ export class GraphqlSockets implements OnModuleInit, BeforeApplicationShutdown {
     payload: SubscribePayload,
   ): Promise<ExecutionArgs | readonly GraphQLError[]> {
     try {
-      const { principal, share, authorization } = await connection.admit();
+      const { authorization } = connection;
+      const { principal, share } = await connection.admit();
       const prepared = await prepare(payload, share);
       const { commands, queries } = this;
       const caller = { principal, source: 'graphql' };

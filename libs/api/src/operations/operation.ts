@@ -33,6 +33,7 @@ interface Description<Input, Reply extends z.ZodType> {
   /** It takes manifests, so an admin may send it a large body. */
   readonly takesManifests?: boolean;
 }
+
 type Run<Input, Result> = (input: Input, context: Context) => Promise<Result>;
 
 /** One thing that the API does. REST and GraphQL are both made from the list of these. */

@@ -51,6 +51,15 @@ function verb<Verb extends keyof CommandBodies, Shape extends z.ZodRawShape>(
   );
 }
 
+/** One whose command has no field but its type. */
+function plainVerb(
+  type: 'pause' | 'resume' | 'abort' | 'retry' | 'unfreeze' | 'override' | 'remove',
+  summary: string,
+  shape = {},
+): Operation {
+  return verb(type, summary, shape, () => ({ type }));
+}
+
 function replyTo(
   id: RolloutId,
   { outcome, version, revision }: Executed,
@@ -136,10 +145,10 @@ export const ROLLOUT_COMMANDS: readonly Operation[] = [
     },
     ({ full, revision }) => ({ type: full ? 'promoteFull' : 'promote', revision }),
   ),
-  verb('pause', 'Hold the release where it is', {}, () => ({ type: 'pause' })),
-  verb('resume', 'Lift a manual pause, and approve no step', {}, () => ({ type: 'resume' })),
-  verb('abort', 'Return all traffic to the stable revision', {}, () => ({ type: 'abort' })),
-  verb('retry', 'Start an aborted release again', {}, () => ({ type: 'retry' })),
+  plainVerb('pause', 'Hold the release where it is'),
+  plainVerb('resume', 'Lift a manual pause, and approve no step'),
+  plainVerb('abort', 'Return all traffic to the stable revision'),
+  plainVerb('retry', 'Start an aborted release again'),
   verb(
     'undo',
     'Release an earlier revision',
@@ -166,13 +175,9 @@ export const ROLLOUT_COMMANDS: readonly Operation[] = [
       until: epochMsOf(until),
     }),
   ),
-  verb('unfreeze', "Lift a rollout's own freeze", {}, () => ({ type: 'unfreeze' })),
-  verb('override', 'Let the waiting revision past a freeze or a queue', needsReason, () => ({
-    type: 'override',
-  })),
-  verb('remove', 'Stop managing a rollout, leaving its pods serving', {}, () => ({
-    type: 'remove',
-  })),
+  plainVerb('unfreeze', "Lift a rollout's own freeze"),
+  plainVerb('override', 'Let the waiting revision past a freeze or a queue', needsReason),
+  plainVerb('remove', 'Stop managing a rollout, leaving its pods serving'),
   verb(
     'attest',
     'Vouch that a wait for AWS is over',

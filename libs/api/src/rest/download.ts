@@ -1,16 +1,13 @@
 import type { FastifyReply } from 'fastify';
 import { Readable } from 'node:stream';
-import type { StreamSession } from '../auth/stream-sessions';
 
 /** Sends a stream of chunks as one file. A failure cuts the connection, so that it cannot pass for the end. */
-export async function sendFile(
+export function sendFile(
   reply: FastifyReply,
-  session: StreamSession,
+  signal: AbortSignal,
   file: { readonly name: string; readonly type: string },
-  open: (signal: AbortSignal) => Promise<unknown>,
-): Promise<void> {
-  const chunks = (await open(session.signal)) as AsyncIterable<{ text: string }>;
-  const { signal } = session;
+  chunks: AsyncIterable<{ text: string }>,
+): void {
   // The stream's own error would wait for a reader that has stopped, whose token may be revoked.
   signal.addEventListener('abort', () => {
     if (signal.reason) reply.request.raw.socket.destroy();

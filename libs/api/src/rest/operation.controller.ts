@@ -46,14 +46,19 @@ export function controllerFor(operation: Operation): Type {
       if (operation.kind === 'stream') {
         const { files } = operation;
         const format = files && String(parse(operation.input, input)['format']);
-        const session = this.sessions.open(share.take('streams'), request.headers.authorization);
-        exchange.whenOver(session.close);
-        if (!format) return sendEvents(reply, session, run);
+        const { signal, close } = this.sessions.open(
+          share.take('streams'),
+          request.headers.authorization,
+        );
+        exchange.whenOver(close);
+        // A refusal comes before any of the stream.
+        const items = (await run(signal)) as AsyncIterable<{ text: string; position?: string }>;
+        if (!format) return sendEvents(reply, signal, items);
         return sendFile(
           reply,
-          session,
+          signal,
           { name: `sluice.${format}`, type: files[format] ?? '' },
-          run,
+          items,
         );
       }
       const result = await run(NEVER);

@@ -1,20 +1,17 @@
 import type { FastifyReply } from 'fastify';
 import { once } from 'node:events';
-import type { StreamSession } from '../auth/stream-sessions';
 import { problemOf } from '../problems';
 
 /** Well within the idle timeout of a load balancer. */
 const HEARTBEAT_MS = 15_000;
 
-/** Sends the next item only when the reader has taken the last. A refusal comes before any of it. */
+/** Sends the next item only when the reader has taken the last. */
 export async function sendEvents(
   reply: FastifyReply,
-  session: StreamSession,
-  open: (signal: AbortSignal) => Promise<unknown>,
+  signal: AbortSignal,
+  items: AsyncIterable<{ position?: string }>,
 ): Promise<void> {
   const { raw } = reply;
-  const { signal } = session;
-  const items = (await open(signal)) as AsyncIterable<{ position?: string }>;
   reply.hijack();
   raw.writeHead(200, {
     'content-type': 'text/event-stream',

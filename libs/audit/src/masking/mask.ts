@@ -133,7 +133,7 @@ export class Mask {
     if (entry.type === 'Unreadable') return withheld;
     try {
       const data = await this.dataOf(stored);
-      const summary = QUOTING.includes(entry.type) ? retold(stored, data) : entry.summary;
+      const summary = QUOTING.includes(entry.type) ? maskedSummary(stored, data) : entry.summary;
       return { ...marked, data, summary };
     } catch (error) {
       if (error instanceof CorruptStream) return withheld;
@@ -183,7 +183,7 @@ function withoutArguments(
  * The projection's summary, of the masked event. Its beginning names revisions, which takes the
  * rollout's state, so it is kept. Its end comes from the event alone, and is replaced.
  */
-function retold(entry: NewEvent & { readonly summary: string }, data: unknown): string {
+function maskedSummary(entry: NewEvent & { readonly summary: string }, data: unknown): string {
   const [recorded = '', masked = ''] = [entry, { ...entry, data }].map(
     (event) => describeEvent(decodeEvent(event), undefined).summary,
   );

@@ -59,7 +59,7 @@ export class RunMask {
     return this.metrics[index]?.name ?? MASK;
   }
 
-  measurement<LastSyncedObject extends Measurement>(taken: LastSyncedObject): LastSyncedObject {
+  measurement<Shape extends Measurement>(taken: Shape): Shape {
     const { value, message } = taken;
     return { ...taken, value: value && this.text(value), message: message && this.text(message) };
   }

@@ -4,7 +4,7 @@ import { request } from 'node:https';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, it, vi } from 'vitest';
-import { serveSyncWebhook } from '../../server/src/sync-webhook';
+import { startSyncWebhook } from '../../server/src/sync-webhook';
 
 const folder = makeTempFolder('sluice-webhook');
 const keep = vi.fn(async (before, asked) => ({ ...asked, spec: before.spec }));
@@ -17,12 +17,13 @@ beforeAll(async () => {
   await plane.stop();
   writeFileSync(join(folder.path, 'tls.crt'), (ca = cert));
   writeFileSync(join(folder.path, 'tls.key'), key);
-  const options = { folder: folder.path, host: '127.0.0.1', port: 0, namespaces: ['shop'] };
-  webhook = await serveSyncWebhook({
-    ...options,
-    guard: { keep },
-    logger: { warn: () => undefined },
-  });
+  const settings = {
+    SLUICE_ADMISSION_TLS: folder.path,
+    SLUICE_ADMISSION_PORT: 0,
+    SLUICE_HOST: '127.0.0.1',
+    namespaces: ['shop'],
+  };
+  webhook = await startSyncWebhook(settings, { keep }, { info() {}, warn() {} });
 });
 afterAll(async () => {
   await webhook?.close();

@@ -1,7 +1,9 @@
 import { ApiModule, createHttpServer, serveConsole, serveOpenApi } from '@sluice/api';
 import { Database, SchemaTooNew } from '@sluice/event-store';
+import { SyncGuard } from '@sluice/routers';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
+import { connectCluster } from './infrastructure/cluster';
 import { listen } from './listen';
 import { nestLogger, Outage } from './logging';
 import { ServerModule } from './server.module';
@@ -16,7 +18,8 @@ export async function startServer(
   const { SLUICE_ROLES: roles, REDIS_URL, DATABASE_URL } = settings;
 
   // First, since it needs no database.
-  const stopWebhook = await startSyncWebhook(settings, logger);
+  const guard = new SyncGuard(connectCluster(settings.KUBECONFIG, logger));
+  const webhook = await startSyncWebhook(settings, guard, logger);
   const database = new Database(DATABASE_URL);
   const outage = new Outage(logger, 'the database');
   await database.check().catch((error: unknown) => {
@@ -41,6 +44,6 @@ export async function startServer(
     // Its hooks stop the background tasks, wait for requests and passes, and then close the queue.
     await app.close();
     await database.close();
-    await stopWebhook?.();
+    await webhook?.close();
   };
 }

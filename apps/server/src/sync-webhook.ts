@@ -2,14 +2,13 @@
 // when in doubt: Sluice must never be the reason that a route cannot be edited.
 import { same } from '@sluice/domain';
 import { FIELD_MANAGER, type KubeObject } from '@sluice/kubernetes';
-import { SyncGuard } from '@sluice/routers';
+import type { SyncGuard } from '@sluice/routers';
 import { messageOf } from '@sluice/util';
 import Fastify from 'fastify';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { connectCluster } from './infrastructure/cluster';
 import { usableHost } from './listen';
 import type { Settings } from './settings';
 
@@ -39,16 +38,16 @@ const review = z.object({
   }),
 });
 
-/** Resolves to the function that stops it, or to undefined if it is not configured. */
+/** Undefined if it is not configured. */
 export async function startSyncWebhook(
   settings: Settings,
+  guard: SyncGuard,
   logger: Logger,
-): Promise<(() => Promise<void>) | undefined> {
+): Promise<{ url: string; close(): Promise<void> } | undefined> {
   // The folder holds tls.crt and tls.key, as a mounted Secret does.
   const { SLUICE_ADMISSION_TLS: folder, SLUICE_ADMISSION_PORT: port } = settings;
   if (!folder) return undefined;
   const host = await usableHost(settings.SLUICE_HOST);
-  const guard = new SyncGuard(connectCluster(settings.KUBECONFIG, logger));
   const readKeys = (): { cert: Buffer; key: Buffer } => ({
     cert: readFileSync(join(folder, 'tls.crt')),
     key: readFileSync(join(folder, 'tls.key')),
@@ -85,10 +84,7 @@ export async function startSyncWebhook(
     }
   }, RELOAD_EVERY_MS);
   logger.info({ webhook: url }, 'guarding routes against syncs');
-  return () => {
-    clearInterval(reloading);
-    return app.close();
-  };
+  return { url, close: () => (clearInterval(reloading), app.close()) };
 }
 
 async function changesTo(

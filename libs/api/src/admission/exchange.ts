@@ -10,20 +10,11 @@ import type { Share } from './capacity';
 /** Parsing this much costs less than waiting for a turn does. */
 const TINY_BYTES = 1024;
 
-const exchanges = new WeakMap<FastifyRequest, Exchange>();
-
-export function exchangeOf(request: FastifyRequest): Exchange | undefined {
-  return exchanges.get(request);
-}
-
-/** Runs a route's handler. What the request holds stays counted until then, even if its sender has left. */
-export function handle<Result>(
-  request: FastifyRequest,
-  handler: (exchange: Exchange) => Promise<Result>,
-): Promise<Result> {
-  const exchange = exchanges.get(request);
-  if (!exchange) throw new Error('a request has not been through the onRequest hook');
-  return exchange.during(handler);
+declare module 'fastify' {
+  interface FastifyRequest {
+    /** Set by the guard, before any handler. */
+    exchange: Exchange;
+  }
 }
 
 /** One request and its response: who sent it, and what it holds of their share. */
@@ -39,9 +30,7 @@ export class Exchange {
     private readonly request: FastifyRequest,
     /** That of its address, until it has signed in. */
     public share: Share,
-  ) {
-    exchanges.set(request, this);
-  }
+  ) {}
 
   get principal(): Principal {
     if (!this.caller) throw new Error('a route that needs a caller is public');
@@ -75,12 +64,13 @@ export class Exchange {
     this.settle();
   }
 
-  async during<Result>(handler: (exchange: Exchange) => Promise<Result>): Promise<Result> {
+  /** Runs a route's handler. What the request holds stays counted until then, even if its sender has left. */
+  async handle<Result>(handler: () => Promise<Result>): Promise<Result> {
     // Its share has been given back, so its work would go uncounted.
     if (this.isOver) throw new ProblemError('bad-request', 'the sender has left');
     this.isHandling = true;
     try {
-      return await handler(this);
+      return await handler();
     } finally {
       this.isHandling = false;
       this.settle();

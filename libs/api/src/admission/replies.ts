@@ -4,7 +4,7 @@ import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SMALL_BYTES } from '../parsing/json';
 import { ProblemError } from '../problems';
-import { exchangeOf, type Exchange } from './exchange';
+import type { Exchange } from './exchange';
 
 /** The kernel takes this much at once. It covers every error and every command but `apply`. */
 const FREE_BYTES = 16 * 1024;
@@ -17,7 +17,8 @@ export async function boundReply(
   reply: FastifyReply,
   payload: unknown,
 ): Promise<unknown> {
-  const exchange = exchangeOf(request);
+  // A request that fails before the guard has none.
+  const exchange: Exchange | undefined = request.exchange;
   if (!exchange || payload instanceof Readable) return payload;
   // What a stranger can get is one text for all who ask, so it needs no counting.
   const isCounted =

@@ -23,6 +23,7 @@ export class AuthGuard {
     const { socket } = request.raw;
     const { isPublic, isAbort } = request.routeOptions.config;
     const exchange = new Exchange(request, this.limits.shareOf('anonymous', request.ip));
+    request.exchange = exchange;
     this.connections.begin(socket, reply.raw, () => exchange.end());
     if (!isPublic && !exchange.isOver) {
       const identity = this.authenticator.holderOf(request.headers.authorization);

@@ -3,7 +3,7 @@ import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import { ApiExcludeController } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { execute, getOperationAST, type ExecutionResult } from 'graphql';
-import { handle, type Exchange } from '../admission/exchange';
+import type { Exchange } from '../admission/exchange';
 import { parse, type Context } from '../operations/operation';
 import { manifestsBodyOf } from '../parsing/body-limits';
 import { ProblemError } from '../problems';
@@ -19,8 +19,8 @@ export class GraphqlController {
 
   @Post()
   @HttpCode(200)
-  serve(@Req() request: FastifyRequest): Promise<ExecutionResult> {
-    return handle(request, (exchange) => this.answer(exchange));
+  serve(@Req() { exchange }: FastifyRequest): Promise<ExecutionResult> {
+    return exchange.handle(() => this.answer(exchange));
   }
 
   private async answer(exchange: Exchange): Promise<ExecutionResult> {

@@ -2,7 +2,6 @@ import { Controller, Get, HttpCode, Inject, Post, Res, type Type } from '@nestjs
 import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import { RouteConfig } from '@nestjs/platform-fastify';
 import type { FastifyReply } from 'fastify';
-import { handle, type Exchange } from '../admission/exchange';
 import { StreamSessions } from '../auth/stream-sessions';
 import { parse, type Operation } from '../operations/operation';
 import { manifestsBodyOf, SMALL_BODY } from '../parsing/body-limits';
@@ -30,13 +29,14 @@ export function controllerFor(operation: Operation): Type {
     @RouteConfig({ isAbort: operation.name === 'abort' })
     @Documented(operation)
     serve(@Res() reply: FastifyReply): Promise<void> {
-      return handle(reply.request, (exchange) => this.answer(exchange, reply));
+      return reply.request.exchange.handle(() => this.answer(reply));
     }
 
-    private async answer(exchange: Exchange, reply: FastifyReply): Promise<void> {
+    private async answer(reply: FastifyReply): Promise<void> {
       const { commands, queries } = this;
-      const { principal, share } = exchange;
       const { request } = reply;
+      const { exchange } = request;
+      const { principal, share } = exchange;
       const caller = { principal, ...conditionsOf(operation, request) };
       const limit = operation.takesManifests ? manifestsBodyOf(principal) : SMALL_BODY;
       const body = operation.kind === 'command' ? await exchange.readJson(limit) : undefined;

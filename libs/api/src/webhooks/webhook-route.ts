@@ -4,7 +4,6 @@ import { CommandBus } from '@nestjs/cqrs';
 import { AnnounceImages, Forbidden, SignIn } from '@sluice/application';
 import type { Principal, WebhookReply } from '@sluice/client';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { handle, type Exchange } from '../admission/exchange';
 import { ApiOptions } from '../api-options';
 import { Authenticator } from '../auth/authenticator';
 import { PUBLIC } from '../auth/route-metadata';
@@ -35,13 +34,13 @@ export class WebhookRoute implements OnModuleInit {
       scope.setErrorHandler((error, _request, reply) => sendProblem(reply, problemOf(error)));
       // Each kind of sender has its own way to sign in.
       scope.post('/webhook', PUBLIC, (request) =>
-        handle(request, (exchange) => this.receive(request, exchange)),
+        request.exchange.handle(() => this.receive(request)),
       );
     });
   }
 
-  private async receive(request: FastifyRequest, exchange: Exchange): Promise<WebhookReply> {
-    const { headers } = request;
+  private async receive(request: FastifyRequest): Promise<WebhookReply> {
+    const { headers, exchange } = request;
     const query = request.query as Record<string, unknown>;
     const type = String(query['type'] ?? headers['x-registry-type']);
     const sender = SENDERS.get(type);

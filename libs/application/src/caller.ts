@@ -1,27 +1,16 @@
-import type { EventLog, Origin } from '@sluice/event-store';
-import type { Principal } from './access/principal';
-import { Idempotency } from './idempotency';
+import type { Principal } from '@sluice/client';
+import type { Origin } from '@sluice/event-store';
 
 export interface Caller {
   readonly principal: Principal;
   /** The way in, such as `cli`, `rest`, `graphql` or `webhook`. */
   readonly source: string;
-  readonly reason?: string | undefined;
-  readonly idempotencyKey?: string | undefined;
+  readonly reason?: string;
+  readonly idempotencyKey?: string;
   /** The command is refused if the rollout has been changed since this version. */
-  readonly ifVersion?: number | undefined;
+  readonly ifVersion?: number;
 }
 
 export function originOf({ principal, source, reason }: Caller): Origin {
   return { actor: principal.name, source, reason };
-}
-
-/** Keys are each actor's own. */
-export function idempotencyOf(
-  log: EventLog,
-  { principal, reason, idempotencyKey }: Caller,
-  request: unknown,
-): Idempotency | undefined {
-  if (idempotencyKey === undefined) return undefined;
-  return Idempotency.of(log, principal.name, idempotencyKey, { request, reason });
 }

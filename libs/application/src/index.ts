@@ -1,35 +1,29 @@
+export * from './access/access';
 export { Oidc, type OidcIssuer } from './access/oidc';
-export * from './access/principal';
 export { SignIn } from './access/sign-in';
-export { isSameSecret, TokenStore, type Token } from './access/token-store';
-export { IssueToken, ListTokens, RevokeToken } from './access/tokens';
-export * from './application-module';
-export { ApplyManifests } from './apply-manifests';
+export * from './application.module';
+export * from './audit/audit.handlers';
 export type { Caller } from './caller';
-export { CommandRollout, type OperatorCommand } from './command-rollout';
 export * from './errors';
-export * from './execute-command';
-export { AnnounceImages, type Announcement } from './images/announce-images';
+export * from './freezes/freezes.handlers';
+export * from './handover/hand-over.handler';
+export { Handover } from './handover/handover';
+export * from './history/history.handlers';
+export * from './history/replay.handlers';
+export * from './history/watch.handlers';
+export * from './images/announce-images.handler';
 export type { Announced } from './images/policy';
-export { manifestReaderIn } from './manifest-reader';
-export { FreezeNamespace, ListFreezes } from './namespace-freezes';
-export {
-  AcknowledgeRestore,
-  ExportAudit,
-  GetDelivery,
-  RebuildAudit,
-  RecordDenial,
-  SearchAudit,
-  VerifyAudit,
-} from './audit';
-export { compareWithRecord } from './record/compare';
-export { RecordKeeper } from './record/record-keeper';
-export { GetFleet } from './fleet-view';
-export { GetDiff, ListReleases, Replay } from './replay';
+export * from './manifests/apply-manifests.handler';
+export { ManifestReader } from './manifests/manifest-reader';
 export type { Target } from './notifications/messages';
 export { Notifier } from './notifications/notifier';
-export { HandOver } from './hand-over';
-export type { Handover, Ports } from './ports';
-export { GetHistory, GetOutcome } from './rollout-history';
-export { GetRollout, ListRollouts } from './rollout-status';
-export { WatchEvents, WatchRollout } from './watch';
+export { compareWithRecord } from './record/compare';
+export { RecordKeeper } from './record/record-keeper';
+export * from './rollouts/command-rollout.handler';
+export * from './rollouts/execute-command';
+export * from './rollouts/get-fleet.handler';
+export { ReconcileTrigger } from './rollouts/reconcile-trigger';
+export * from './rollouts/status.handlers';
+export { isSameSecret, TokenStore } from './tokens/token-store';
+export * from './tokens/tokens.handlers';
+export { epochMsOf } from './time';

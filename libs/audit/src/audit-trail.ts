@@ -1,4 +1,4 @@
-import type * as Client from '@sluice/client';
+import type { AuditEntry, AuditFilter, Delivery, Page } from '@sluice/client';
 import type { EventDescription } from '@sluice/domain';
 import {
   PostgresDocuments,
@@ -12,23 +12,21 @@ import {
 import { decodeAnyhow } from './entries';
 import { iso } from './event-describer';
 import { Masks, type Mask } from './masking/mask';
-import { escaped, Projector } from './projector';
-
-export type Delivery = Client.Delivery;
+import { escaped, PAGE, Projector } from './projector';
 
 /** What a caller may see. */
 export interface Scope {
   /** Absent: all. */
-  readonly namespaces?: readonly string[] | undefined;
+  readonly namespaces?: readonly string[];
   /** Also the events that belong to no namespace, such as those of tokens. */
   readonly global: boolean;
   readonly mask: Mask;
 }
 
-export interface Search extends Omit<Client.AuditFilter, 'since' | 'until'> {
+export interface Search extends Omit<AuditFilter, 'since' | 'until'> {
   /** Epoch milliseconds. */
-  readonly since?: number | undefined;
-  readonly until?: number | undefined;
+  readonly since?: number;
+  readonly until?: number;
 }
 
 type Found = SealedRow & {
@@ -38,7 +36,6 @@ type Found = SealedRow & {
   readonly description: string;
 };
 
-const PAGE = 1000;
 /** Text that is in more lists of images than this is common enough to find by reading back. */
 const FEW_LISTS = 100;
 const DAY_MS = 86_400_000;
@@ -80,16 +77,22 @@ export class AuditTrail {
     scope: Scope,
     search: Search,
     limit: number,
-    before = Number.MAX_SAFE_INTEGER,
-  ): Promise<Client.Page<Client.AuditEntry>> {
+    before?: string,
+  ): Promise<Page<AuditEntry>> {
     await this.projector.catchUp();
-    const found = await this.page(scope, search, 'DESC', before, limit + 1);
+    const found = await this.page(
+      scope,
+      search,
+      'DESC',
+      Number(before ?? Number.MAX_SAFE_INTEGER),
+      limit + 1,
+    );
     const items = found.slice(0, limit);
     return { items, nextCursor: found.length > limit ? items.at(-1)?.position : undefined };
   }
 
   /** Oldest first, a page at a time. */
-  async *all(scope: Scope, search: Search): AsyncGenerator<readonly Client.AuditEntry[]> {
+  async *all(scope: Scope, search: Search): AsyncGenerator<readonly AuditEntry[]> {
     await this.projector.catchUp();
     for (let after = 0; ;) {
       const page = await this.page(scope, search, 'ASC', after, PAGE);
@@ -102,7 +105,7 @@ export class AuditTrail {
   async delivery(
     scope: Scope,
     search: Search & { since: number; until: number },
-    by: 'rollout' | 'namespace',
+    by = 'rollout',
   ): Promise<readonly Delivery[]> {
     await this.projector.catchUp();
     const count = (kind: string): string =>
@@ -134,10 +137,7 @@ export class AuditTrail {
     );
     const verifier = new Verifier({ head, streams: new Map(streams.map((s) => [s.name, s])) });
     for (let after: string | undefined = '0'; after;) {
-      const page: SealedRow[] = await this.database.query(
-        'SELECT * FROM sluice.events WHERE position > $1 ORDER BY position LIMIT $2',
-        [after, PAGE],
-      );
+      const page: SealedRow[] = await this.projector.pageAfter(after);
       page.forEach((row) => verifier.take(row));
       after = page[PAGE - 1]?.position;
     }
@@ -150,7 +150,7 @@ export class AuditTrail {
     order: 'ASC' | 'DESC',
     from: number,
     limit: number,
-  ): Promise<readonly Client.AuditEntry[]> {
+  ): Promise<readonly AuditEntry[]> {
     const rows = await this.database.query<Found>(
       `SELECT event.*, namespace, name, images, description FROM (
          SELECT * FROM sluice.audit WHERE ${MATCHES} AND position ${order === 'ASC' ? '>' : '<'} $10
@@ -173,7 +173,7 @@ export class AuditTrail {
   }
 }
 
-function entryOf(row: Found): Client.AuditEntry {
+function entryOf(row: Found): AuditEntry {
   const { at, recordedAt, version, type, origin, data, stream, schemaVersion, hash } =
     decodeAnyhow(row);
   return {

@@ -1,20 +1,11 @@
-import {
-  formatRolloutId,
-  isService,
-  layoutOf,
-  OTHER_INSTALLATION,
-  statusOf,
-  wiringOf,
-  type Observation,
-  type Rollout,
-} from '@sluice/domain';
-import { unavailable } from '@sluice/kubernetes';
+import type { TemplateLibrary } from '@sluice/analysis';
+import { formatRolloutId, isService, layoutOf, OTHER_INSTALLATION, statusOf, wiringOf, type Observation, type Rollout } from '@sluice/domain';
+import { unavailable, type KubeClient } from '@sluice/kubernetes';
 import { analysesOf, checkAgainst, checkAssumptions, checkProbe } from '@sluice/manifest';
 import type { Problem } from '@sluice/manifest-core';
 import { InvalidAnalysis } from '@sluice/metric-providers';
 import { adapterOf, listBindings } from '@sluice/routers';
-import { Unavailable } from '@sluice/saga';
-import type { Core } from '../assemble';
+import { Unavailable, type Saga } from '@sluice/saga';
 import { failure, ok, warning, type Finding } from './findings';
 
 /** What the rollouts that have been checked need of AWS. */
@@ -29,7 +20,9 @@ export interface AwsNeeds {
 export class RolloutChecker {
   readonly needs: AwsNeeds = { elbv2: false, cloudWatch: false, groups: new Map() };
 
-  constructor(private readonly core: Pick<Core, 'saga' | 'kube' | 'templates'>) {}
+  constructor(
+    private readonly core: { saga: Saga; kube: KubeClient; templates: TemplateLibrary },
+  ) {}
 
   /** What can be told with no cluster. */
   checkLog(state: Rollout): readonly Finding[] {

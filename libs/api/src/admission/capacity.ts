@@ -1,4 +1,4 @@
-import type { Principal } from '@sluice/application';
+import type { Principal } from '@sluice/client';
 import { FairQueue, Quota, Subprocess, type Release } from '@sluice/limits';
 import { join } from 'node:path';
 import type { PARSER_TASKS } from '../parsing/parser-tasks';
@@ -6,8 +6,10 @@ import type { PARSER_TASKS } from '../parsing/parser-tasks';
 /** Each has a `Capacity` of its own, so a flood at one level leaves the others theirs. */
 export type PriorityLevel = 'anonymous' | 'view' | 'operate' | 'abort';
 
-export function levelOf({ grants }: Principal): PriorityLevel {
-  return grants.some(({ role }) => role !== 'view') ? 'operate' : 'view';
+/** Even a caller whose own script has used up its rate and its quotas can still abort. */
+export function levelOf({ grants }: Principal, isAbort = false): PriorityLevel {
+  if (grants.every(({ role }) => role === 'view')) return 'view';
+  return isAbort ? 'abort' : 'operate';
 }
 
 export type Resource = 'requests' | 'streams' | 'exports' | 'sockets' | 'bodies' | 'replies';

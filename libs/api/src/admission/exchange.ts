@@ -1,34 +1,24 @@
-import type { Principal } from '@sluice/application';
+import type { Principal } from '@sluice/client';
 import type { Release } from '@sluice/limits';
 import type { FastifyRequest } from 'fastify';
-import type { Door } from '../door';
+import type { Admitted } from '../auth/authenticator';
 import { parseJson, SMALL_BYTES, type JsonLimit } from '../parsing/json';
 import { readBody, type BodyLimit } from '../parsing/read-body';
 import { ProblemError } from '../problems';
-import type { PriorityLevel, Share } from './capacity';
+import type { Share } from './capacity';
 
 /** Parsing this much costs less than waiting for a turn does. */
 const TINY_BYTES = 1024;
 
-const exchanges = new WeakMap<FastifyRequest, Exchange>();
-
-export function exchangeOf(request: FastifyRequest): Exchange | undefined {
-  return exchanges.get(request);
-}
-
-/** Runs a route's handler. What the request holds stays counted until then, even if its sender has left. */
-export function handle<Result>(
-  request: FastifyRequest,
-  handler: (exchange: Exchange) => Promise<Result>,
-): Promise<Result> {
-  const exchange = exchanges.get(request);
-  if (!exchange) throw new Error('a request has not been through the onRequest hook');
-  return exchange.during(handler);
+declare module 'fastify' {
+  interface FastifyRequest {
+    /** Set by the guard, before any handler. */
+    exchange: Exchange;
+  }
 }
 
 /** One request and its response: who sent it, and what it holds of their share. */
 export class Exchange {
-  share: Share;
   /** The response has been sent, or cannot be any more. An AbortSignal would slow every command. */
   isOver = false;
   private onOver: (() => void) | undefined;
@@ -38,14 +28,12 @@ export class Exchange {
 
   constructor(
     private readonly request: FastifyRequest,
-    private readonly door: Door,
-  ) {
-    this.share = door.shareOf('anonymous', request.ip);
-    exchanges.set(request, this);
-  }
+    /** That of its address, until it has signed in. */
+    public share: Share,
+  ) {}
 
   get principal(): Principal {
-    if (!this.caller) throw new Error('a route that needs a caller is among the open ones');
+    if (!this.caller) throw new Error('a route that needs a caller is public');
     return this.caller;
   }
 
@@ -53,14 +41,9 @@ export class Exchange {
     return this.caller !== undefined;
   }
 
-  async signIn(
-    identify: () => Promise<Principal>,
-    levelFor?: (principal: Principal) => PriorityLevel,
-  ): Promise<void> {
-    const { request, door } = this;
-    const { principal, level, share } = await door.admit(identify, request.raw.socket, levelFor);
+  signIn({ principal, share, keepConnection }: Admitted): void {
     this.hold(share.take('requests'));
-    this.hold(door.connections.keep(request.raw.socket, level));
+    this.hold(keepConnection());
     [this.caller, this.share] = [principal, share];
   }
 
@@ -81,12 +64,13 @@ export class Exchange {
     this.settle();
   }
 
-  async during<Result>(handler: (exchange: Exchange) => Promise<Result>): Promise<Result> {
+  /** Runs a route's handler. What the request holds stays counted until then, even if its sender has left. */
+  async handle<Result>(handler: () => Promise<Result>): Promise<Result> {
     // Its share has been given back, so its work would go uncounted.
     if (this.isOver) throw new ProblemError('bad-request', 'the sender has left');
     this.isHandling = true;
     try {
-      return await handler(this);
+      return await handler();
     } finally {
       this.isHandling = false;
       this.settle();

@@ -1,16 +1,13 @@
 import type { FastifyReply } from 'fastify';
 import { Readable } from 'node:stream';
-import type { Seat } from '../door';
 
 /** Sends a stream of chunks as one file. A failure cuts the connection, so that it cannot pass for the end. */
-export async function sendFile(
+export function sendFile(
   reply: FastifyReply,
-  seat: Seat,
+  signal: AbortSignal,
   file: { readonly name: string; readonly type: string },
-  open: (signal: AbortSignal) => Promise<unknown>,
-): Promise<void> {
-  const chunks = (await open(seat.signal)) as AsyncIterable<{ text: string }>;
-  const { signal } = seat;
+  chunks: AsyncIterable<{ text: string }>,
+): void {
   // The stream's own error would wait for a reader that has stopped, whose token may be revoked.
   signal.addEventListener('abort', () => {
     if (signal.reason) reply.request.raw.socket.destroy();

@@ -1,16 +1,8 @@
+import type { Grant, Principal } from '@sluice/client';
 import type { Send } from '@sluice/util';
-import {
-  createRemoteJWKSet,
-  customFetch,
-  decodeJwt,
-  errors,
-  jwtVerify,
-  type JWTPayload,
-  type JWTVerifyGetKey,
-} from 'jose';
+import { createRemoteJWKSet, customFetch, decodeJwt, errors, jwtVerify, type JWTPayload, type JWTVerifyGetKey } from 'jose';
 import { z } from 'zod';
 import { Unauthenticated, Unreachable } from '../errors';
-import type { Grant, Principal } from './principal';
 
 export interface OidcIssuer {
   readonly issuer: string;

@@ -1,0 +1,217 @@
+// The shapes of replies, in the OpenAPI document, the GraphQL schema and the client's types alike.
+import { z } from 'zod';
+
+export const named = <Shape extends z.ZodRawShape>(id: string, shape: Shape): z.ZodObject<Shape> =>
+  z.object(shape).meta({ id });
+
+export const count = z.int().min(0);
+export const text = z.string();
+const epochMs = z.number().describe('Epoch milliseconds.');
+export const nextCursor = text
+  .optional()
+  .describe('Pass it as `cursor` for the next page. Absent on the last.');
+export const step = z.enum([
+  'scale-up',
+  'selector-switch',
+  'traffic-shift',
+  'verify',
+  'drain',
+  'analysis',
+  'scale-down',
+]);
+export const result = z.enum(['accepted', 'unchanged']);
+export const verdict = z.enum(['Successful', 'Failed', 'Inconclusive', 'Error']);
+const rollout = { namespace: text, name: text, version: count };
+
+export const phase = z.enum(['Progressing', 'Paused', 'Healthy', 'Degraded']);
+
+export const commandReply = named('CommandReply', {
+  ...rollout,
+  result,
+  message: text,
+  revision: count.optional().describe('The number of the revision that is asked for.'),
+});
+
+export const handoverReply = named('HandoverReply', {
+  namespace: text,
+  name: text,
+  result,
+  message: text,
+});
+
+const templateReply = named('TemplateReply', {
+  kind: z.enum(['AnalysisTemplate', 'ClusterAnalysisTemplate']),
+  namespace: text.optional(),
+  name: text,
+  result,
+});
+
+export const applyReply = named('ApplyReply', {
+  rollouts: z.array(commandReply),
+  templates: z.array(templateReply),
+  warnings: z.array(text),
+});
+
+const freeze = named('Freeze', { reason: text, until: epochMs.optional() });
+
+export const wait = named('Wait', {
+  step: z.enum([...step.options, 'pause', 'freeze', 'blocked', 'halted']),
+  activity: text,
+  reason: text,
+  since: epochMs,
+});
+
+export const revision = named('Revision', {
+  number: count,
+  hash: text,
+  images: z.array(text),
+  role: z.enum(['stable', 'canary', 'waiting', 'aborted', 'old']),
+  pods: named('Pods', { desired: count, current: count, ready: count }),
+  traffic: named('Traffic', { written: z.number(), verified: z.number() })
+    .optional()
+    .describe('Percent.'),
+});
+
+const metric = named('Metric', {
+  name: text,
+  dryRun: z.boolean(),
+  successful: count,
+  failed: count,
+  inconclusive: count,
+  errors: count,
+  last: named('Measurement', {
+    verdict,
+    value: text.optional(),
+    message: text.optional(),
+  }).optional(),
+});
+
+export const analysisKind = z.enum(['step', 'background', 'postPromotion']);
+
+const analysis = named('Analysis', {
+  kind: analysisKind,
+  revision: text.describe("The revision's hash."),
+  verdict: z.enum([...verdict.options, 'Running', 'Cancelled']),
+  metrics: z.array(metric),
+});
+
+export const rolloutStatus = named('RolloutStatus', {
+  ...rollout,
+  phase,
+  message: text,
+  wait: wait.optional(),
+  strategy: z.enum(['canary', 'blueGreen']),
+  owner: z.enum(['api', 'object']).describe('Of its spec.'),
+  replicas: count,
+  paused: z.boolean(),
+  freeze: freeze.optional().describe("Its own or its namespace's, whichever lasts longer."),
+  ownFreeze: freeze.optional().describe('What `unfreeze` would lift.'),
+  steps: z.array(text),
+  currentStep: count.optional(),
+  revisions: z.array(revision).describe('Newest first.'),
+  undoTo: count.optional().describe('The number of the revision that `undo` goes to by default.'),
+  analyses: z.array(analysis).describe('The latest run of each kind.'),
+});
+
+export const rolloutPage = named('RolloutPage', { items: z.array(rolloutStatus), nextCursor });
+
+/**
+ * Degraded first, then Paused, Progressing and Healthy; within each, the longest wait first. Its
+ * counts are of all that fit the search, whatever `phase` asks for.
+ */
+export const fleet = named('Fleet', {
+  ...rolloutPage.shape,
+  counts: named('PhaseCounts', {
+    degraded: count,
+    paused: count,
+    progressing: count,
+    healthy: count,
+  }),
+});
+
+export const historyEntry = named('HistoryEntry', {
+  ...rollout,
+  position: text.describe('Its place in the whole log.'),
+  at: text.meta({ format: 'date-time' }),
+  type: text,
+  summary: text,
+  step: step.optional(),
+  compensation: z.boolean(),
+  actor: text,
+  source: text,
+  reason: text.optional(),
+  data: z.unknown(),
+  hash: text,
+});
+
+export const historyPage = named('HistoryPage', { items: z.array(historyEntry), nextCursor });
+
+export const outcome = named('Outcome', {
+  revision: count,
+  outcome: z.enum(['waiting', 'running', 'promoted', 'aborted', 'superseded']),
+  message: text,
+});
+
+export const namespaceReply = named('NamespaceReply', {
+  namespace: text,
+  result,
+  freeze: freeze.optional(),
+});
+export const freezeList = named('FreezeList', {
+  items: z.array(named('NamespaceFreeze', { namespace: text, ...freeze.shape })),
+});
+
+export const grant = named('Grant', {
+  role: z.enum(['view', 'deploy', 'approve', 'admin']),
+  namespace: text,
+});
+const grants = z.array(grant);
+
+export const principal = named('Principal', {
+  name: text,
+  grants,
+  expiresAt: epochMs.optional(),
+});
+
+const tokenFields = {
+  id: text,
+  name: text,
+  grants,
+  issuedBy: text,
+  issuedAt: epochMs,
+  expiresAt: epochMs,
+  revoked: z.boolean(),
+};
+
+// `revokeToken` replies with a Token, which the fragments of existing GraphQL documents name.
+export const token = named('Token', {
+  ...tokenFields,
+  issued: z
+    .array(named('DescendantToken', tokenFields))
+    .optional()
+    .describe('From `revokeToken`: every token that it has issued, itself or through others.'),
+  recorded: z
+    .boolean()
+    .optional()
+    .describe('From `revokeToken`: whether the record on the cluster has the revocations yet.'),
+});
+
+export const tokenList = named('TokenList', { items: z.array(token) });
+export const issuedToken = named('IssuedToken', { ...tokenFields, secret: text });
+
+const finding = z.object({
+  severity: z.enum(['error', 'warning']),
+  file: text,
+  line: count,
+  column: count,
+  field: text,
+  message: text,
+});
+
+export const problem = z.object({
+  title: text,
+  status: count,
+  code: text,
+  detail: text,
+  findings: z.array(finding).optional(),
+});

@@ -32,6 +32,8 @@ const CHECKED_FOR_MS = 3000;
  * two, so a command that would reverse it has to find it first, or it could be taken for the earlier.
  */
 const REVERSES_OFFLINE_COMMAND = new Set<Command['type'] | undefined>(['scale', 'apply', 'retry']);
+/** Commands that come this close together leave no time for an outage between them. */
+const BURST_GAP_MS = 250;
 /** The API server tells its time in whole seconds. Evidence must never seem older than it is. */
 const CLOCK_STEP_MS = 1000;
 
@@ -57,6 +59,8 @@ const CHANGED = { kind: 'changed' } as const;
  */
 export class Recovery {
   private readonly recentlyChecked = new Set<string>();
+  /** The pause after each stream's latest command, until it is over. */
+  private readonly bursts = new Map<string, Promise<void>>();
 
   constructor(
     private readonly repository: RolloutRepository,
@@ -87,7 +91,12 @@ export class Recovery {
     sleep: (ms: number) => Promise<void>,
   ): Promise<void> {
     const stream = formatRolloutId(id);
-    if (this.recentlyChecked.has(stream) && !REVERSES_OFFLINE_COMMAND.has(type)) return;
+    const maySkip = this.bursts.has(stream) || !REVERSES_OFFLINE_COMMAND.has(type);
+    const gap: Promise<void> = sleep(BURST_GAP_MS).then(() => {
+      if (this.bursts.get(stream) === gap) this.bursts.delete(stream);
+    });
+    this.bursts.set(stream, gap);
+    if (maySkip && this.recentlyChecked.has(stream)) return;
     await Promise.race([this.catchUp(id).catch(onlyUnavailable), sleep(COMMAND_PATIENCE_MS)]);
     this.recentlyChecked.add(stream);
     void sleep(CHECKED_FOR_MS).then(() => this.recentlyChecked.delete(stream));

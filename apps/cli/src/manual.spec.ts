@@ -1,5 +1,5 @@
 // What the manual shows, against the real command line and readers. The README's first release and
-// the runbook's commands are run in libs/lab/src/real/operations.e2e.spec.ts.
+// the runbook's commands are run in apps/server-e2e/src/operations.e2e.spec.ts.
 import { makeTempFolder } from '@sluice/lab-real';
 import { loadScenario } from '@sluice/lab-rehearsal';
 import { PAGES, partsOf, textOf } from '@sluice/lab-rehearsal/testing';

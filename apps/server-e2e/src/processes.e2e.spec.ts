@@ -264,11 +264,11 @@ describe.concurrent('no request is dropped', () => {
         ALTER TABLE sluice.events DISABLE TRIGGER append_only;
         UPDATE sluice.events SET body = replace(body, '"replicas":1', '"replicas":0')
         WHERE stream = '${namespace}/corrupt'`);
-        // Its chain is sound and it can be folded, but no planner expects a size for no revision.
+        // Its chain is sound and it can be folded, but no planner expects a setting that is null.
         await drill.sql(
           `SELECT sluice.append(stream, (SELECT version FROM sluice.streams WHERE name = stream),
-           ARRAY[regexp_replace(body, '"revision":"\\w+"', '"revision":"unheard"')], NULL, NULL)
-         FROM sluice.events WHERE stream = $1 AND body LIKE '%"ScaledUp"%'`,
+           ARRAY[regexp_replace(body, '"maxUnavailable":{[^}]*}', '"maxUnavailable":null')], NULL, NULL)
+         FROM sluice.events WHERE stream = $1 AND body LIKE '%"SpecApplied"%'`,
           [`${namespace}/buggy`],
         );
         await drill.play('crash', ...V2_AT_25, ...V2_DRAINING, V3_AT_25);

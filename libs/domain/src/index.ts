@@ -28,7 +28,16 @@ export { formatRolloutId, isRolloutStream, parseRolloutId } from './rollout/roll
 export { isUrgent, revisionOn, roleKeysOf, type Rollout, wiringOf } from './rollout/state';
 export { unmatchedLabel } from './safety/reachability';
 export { isService, lanesOf, layoutOf } from './spec/layout';
-export { containerToProbe, DEFAULT_GRACE_SECONDS, hasPreStop, leadsToMetrics, type PodDefaults, preStopSeconds, requestPorts, type ServicePort } from './spec/pod-defaults';
+export {
+  containerToProbe,
+  DEFAULT_GRACE_SECONDS,
+  hasPreStop,
+  leadsToMetrics,
+  type PodDefaults,
+  preStopSeconds,
+  requestPorts,
+  type ServicePort,
+} from './spec/pod-defaults';
 export { amountIn } from './spec/same-template';
 export type * from './spec/spec';
 export { headerWeights, LANES, markedWeights, otherLane, reaches, shareOf } from './spec/split';
@@ -45,4 +54,21 @@ export { filterRecord, mapRecord, without } from './support/records';
 export { duration } from './support/words';
 export type * from './world/effects';
 export type { Wait } from './world/moves';
-export { type AlbResources, type ClusterFacts, type JobFact, type ObjectFact, type Observation, type PodFact, type Reading, type ReplicaSetFact, type RoutingFacts, type RulesReading, type SelectorFact, type ServiceFact, type TargetGroupReading, type UnnamedFact, WORKLOAD, type WorkloadFact } from './world/observation';
+export {
+  type AlbResources,
+  type ClusterFacts,
+  type JobFact,
+  type ObjectFact,
+  type Observation,
+  type PodFact,
+  type Reading,
+  type ReplicaSetFact,
+  type RoutingFacts,
+  type RulesReading,
+  type SelectorFact,
+  type ServiceFact,
+  type TargetGroupReading,
+  type UnnamedFact,
+  WORKLOAD,
+  type WorkloadFact,
+} from './world/observation';

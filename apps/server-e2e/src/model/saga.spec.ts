@@ -60,6 +60,24 @@ describe('the repository', () => {
     await expect(senseless).rejects.toThrow('no router');
     expect(store.events).toHaveLength(1);
   });
+
+  it('neither appends nor loads a state that breaks an invariant', async () => {
+    const store = await logWith();
+    const repository = new RolloutRepository(store);
+    const data = { revision: 'lost', replicas: 1, compensation: false };
+    const appending = repository.append(
+      id,
+      await repository.load(id),
+      [{ type: 'ScaledUp', ...data }],
+      origin,
+    );
+    await expect(appending).rejects.toThrow('revision lost is not in the rollout');
+    expect(store.events).toHaveLength(1);
+
+    const events = [{ type: 'ScaledUp', schemaVersion: 1, data }];
+    await store.append({ stream: 'lab/shop', expectedVersion: 1, events, origin });
+    await expect(repository.load(id)).rejects.toThrow(CorruptStream);
+  });
 });
 
 describe('a pass', () => {

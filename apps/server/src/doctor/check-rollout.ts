@@ -1,5 +1,14 @@
 import type { TemplateLibrary } from '@sluice/analysis';
-import { formatRolloutId, isService, layoutOf, OTHER_INSTALLATION, statusOf, wiringOf, type Observation, type Rollout } from '@sluice/domain';
+import {
+  formatRolloutId,
+  isService,
+  layoutOf,
+  OTHER_INSTALLATION,
+  statusOf,
+  wiringOf,
+  type Observation,
+  type Rollout,
+} from '@sluice/domain';
 import { unavailable, type KubeClient } from '@sluice/kubernetes';
 import { analysesOf, checkAgainst, checkAssumptions, checkProbe } from '@sluice/manifest';
 import type { Problem } from '@sluice/manifest-core';

@@ -1,6 +1,14 @@
 import type { Grant, Principal } from '@sluice/client';
 import type { Send } from '@sluice/util';
-import { createRemoteJWKSet, customFetch, decodeJwt, errors, jwtVerify, type JWTPayload, type JWTVerifyGetKey } from 'jose';
+import {
+  createRemoteJWKSet,
+  customFetch,
+  decodeJwt,
+  errors,
+  jwtVerify,
+  type JWTPayload,
+  type JWTVerifyGetKey,
+} from 'jose';
 import { z } from 'zod';
 import { Unauthenticated, Unreachable } from '../errors';
 

@@ -2,7 +2,13 @@ import { Inject } from '@nestjs/common';
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { describeStored, historyEntryOf } from '@sluice/audit';
 import type { HistoryEntry, Outcome, Page } from '@sluice/client';
-import { decodeEvent, describeEvent, outcomeOf, type Rollout, type RolloutId } from '@sluice/domain';
+import {
+  decodeEvent,
+  describeEvent,
+  outcomeOf,
+  type Rollout,
+  type RolloutId,
+} from '@sluice/domain';
 import { foldOne } from '@sluice/saga';
 import { NotFound } from '../errors';
 import { CallerQuery, type Paged } from '../messages';

@@ -3,7 +3,25 @@
 // it is optional. Any other change takes a new schema version, and an upcast in codec.ts.
 import type { Analyses, Config, Step, Wiring } from './config';
 import type { LogPosition, SavedRollout } from './saved-rollout';
-import type { Backend, Evidence, Followed, Freeze, Hash, Lane, LastSyncedObject, Measurement, Offer, OwnerId, RefusalCode, RevisionIdentity, RolloutId, RunStart, Selects, Split, Verdict } from './values';
+import type {
+  Backend,
+  Evidence,
+  Followed,
+  Freeze,
+  Hash,
+  Lane,
+  LastSyncedObject,
+  Measurement,
+  Offer,
+  OwnerId,
+  RefusalCode,
+  RevisionIdentity,
+  RolloutId,
+  RunStart,
+  Selects,
+  Split,
+  Verdict,
+} from './values';
 
 export type RolloutEvent = RequestEvent | ReleaseEvent | StepEvent | AnalysisEvent;
 

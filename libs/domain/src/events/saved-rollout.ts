@@ -1,7 +1,22 @@
 // A rollout's state as a checkpoint has it. It repeats the live types on purpose: rollout/saved.ts maps
 // between the two, so the live ones can change and this cannot. Frozen: see events.ts.
 import type { Analyses, Config, PodTemplate, Step, Wiring } from './config';
-import type { Backend, Followed, Freeze, Hash, Lane, LastSyncedObject, Measurement, OwnerId, RolloutId, RunStart, Selects, Slot, Split, Verdict } from './values';
+import type {
+  Backend,
+  Followed,
+  Freeze,
+  Hash,
+  Lane,
+  LastSyncedObject,
+  Measurement,
+  OwnerId,
+  RolloutId,
+  RunStart,
+  Selects,
+  Slot,
+  Split,
+  Verdict,
+} from './values';
 
 export interface LogPosition {
   readonly version: number;

@@ -1,7 +1,13 @@
 // Ends a release's step once the world has caught up with it and nothing holds it, and promotes after the last.
 import { inconclusiveRun } from '../analysis/runs';
 import type { Release } from '../release/lifecycle';
-import { currentStep, isClearedByAnalysis, isGate, isPausedOrInconclusive, isPromoting } from '../release/progress';
+import {
+  currentStep,
+  isClearedByAnalysis,
+  isGate,
+  isPausedOrInconclusive,
+  isPromoting,
+} from '../release/progress';
 import { nameOf, PAUSED } from '../rollout/names';
 import { wiringOf } from '../rollout/state';
 import { layoutOf } from '../spec/layout';

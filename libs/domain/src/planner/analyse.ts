@@ -1,4 +1,13 @@
-import { dueAt, jobName, nextNumber, SLOTS, tallyOf, verdictOn, type Run, type Tally } from '../analysis/runs';
+import {
+  dueAt,
+  jobName,
+  nextNumber,
+  SLOTS,
+  tallyOf,
+  verdictOn,
+  type Run,
+  type Tally,
+} from '../analysis/runs';
 import type { Analysis } from '../events/config';
 import type { RolloutEvent } from '../events/events';
 import type { Measurement, Metric, Slot, Verdict } from '../events/values';

@@ -1,4 +1,12 @@
-import { hasEvidence, inconclusiveRun, SLOTS, tallyOf, verdictOn, type Run, type Runs } from '../analysis/runs';
+import {
+  hasEvidence,
+  inconclusiveRun,
+  SLOTS,
+  tallyOf,
+  verdictOn,
+  type Run,
+  type Runs,
+} from '../analysis/runs';
 import type { Step } from '../events/config';
 import type { Hash, Metric } from '../events/values';
 import type { Lifecycle, Release } from './lifecycle';

@@ -2,7 +2,15 @@ import type { Adoption, RolloutEvent } from '../events/events';
 import type { Backend } from '../events/values';
 import { filterRecord, mapRecord } from '../support/records';
 import { evolvePodDrain } from './evolve-pod-drain';
-import { includes, pairsOf, selectionOf, unwiredIntent, type Intent, type Selection, type Traffic } from './intent';
+import {
+  includes,
+  pairsOf,
+  selectionOf,
+  unwiredIntent,
+  type Intent,
+  type Selection,
+  type Traffic,
+} from './intent';
 import type { Rollout } from './state';
 
 type Of<Type extends RolloutEvent['type']> = Extract<RolloutEvent, { type: Type }>;

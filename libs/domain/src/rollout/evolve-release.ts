@@ -1,7 +1,15 @@
 import type { Recovery, ReleaseEvent } from '../events/events';
 import type { Hash } from '../events/values';
 import { deadlineFrom } from '../release/deadline';
-import { abortedWith, atRest, changeRelease, running, withdrawing, type Release, type Waiting } from '../release/lifecycle';
+import {
+  abortedWith,
+  atRest,
+  changeRelease,
+  running,
+  withdrawing,
+  type Release,
+  type Waiting,
+} from '../release/lifecycle';
 import { without } from '../support/records';
 import { rollbackTargets } from './history';
 import { unwiredIntent } from './intent';

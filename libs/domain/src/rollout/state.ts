@@ -1,7 +1,17 @@
 // The aggregate's state, and the simplest questions about it.
 import type { Runs } from '../analysis/runs';
 import type { Config, Settings, Wiring } from '../events/config';
-import type { Followed, Freeze, Hash, Lane, LastSyncedObject, Offer, OwnerId, RevisionIdentity, RolloutId } from '../events/values';
+import type {
+  Followed,
+  Freeze,
+  Hash,
+  Lane,
+  LastSyncedObject,
+  Offer,
+  OwnerId,
+  RevisionIdentity,
+  RolloutId,
+} from '../events/values';
 import type { Lifecycle } from '../release/lifecycle';
 import { layoutOf, type ManagedBackend } from '../spec/layout';
 import { LANES, reaches } from '../spec/split';

@@ -6,7 +6,14 @@ import { isRewiring, sizeOf } from '../rollout/state';
 import { isService } from '../spec/layout';
 import { amountOf, podsFor } from '../spec/replicas';
 import { otherLane } from '../spec/split';
-import { failedPods, hasServingPod, livePods, membersOf, readyPods, type View } from '../world/view';
+import {
+  failedPods,
+  hasServingPod,
+  livePods,
+  membersOf,
+  readyPods,
+  type View,
+} from '../world/view';
 import { isDrained } from './drain';
 
 /** A pod that is terminating still counts against a quota, so a refusal may pass by itself. */

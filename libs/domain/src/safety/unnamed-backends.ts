@@ -9,7 +9,14 @@ import { record, wait, type Moves } from '../world/moves';
 import { hasServingPod, livePods, type View } from '../world/view';
 import { capacityOf, settledPods } from './capacity';
 import { acceptedShortfall } from './fallback';
-import { isBehind, isRolling, leavesOutCanary, selectsAs, stableSelectors, type Selector } from './reachability';
+import {
+  isBehind,
+  isRolling,
+  leavesOutCanary,
+  selectsAs,
+  stableSelectors,
+  type Selector,
+} from './reachability';
 
 /** Those that need another revision's pods, because the stable one has yet to settle there. */
 export function backendsRestingOn(view: View, revision: Hash): readonly Backend[] {

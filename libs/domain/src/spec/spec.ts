@@ -1,4 +1,12 @@
-import type { Analyses, LabelSelector, PodTemplate, Settings, Step, Wiring, WorkloadRef } from '../events/config';
+import type {
+  Analyses,
+  LabelSelector,
+  PodTemplate,
+  Settings,
+  Step,
+  Wiring,
+  WorkloadRef,
+} from '../events/config';
 
 /** What a user asks for: an Argo Rollout, validated and with its defaults filled in. */
 export interface RolloutSpec {

@@ -1,4 +1,10 @@
-import type { AnalysisEvent, ReleaseEvent, RequestEvent, RolloutEvent, StepEvent } from '../events/events';
+import type {
+  AnalysisEvent,
+  ReleaseEvent,
+  RequestEvent,
+  RolloutEvent,
+  StepEvent,
+} from '../events/events';
 import type { Evidence, Lane, Split } from '../events/values';
 import { runWithId } from '../rollout/evolve-runs';
 import { anchorOf } from '../rollout/intent';

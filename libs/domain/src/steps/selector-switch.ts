@@ -16,7 +16,16 @@ import { isService, type ManagedBackend } from '../spec/layout';
 import { wantedBy, type PlanContext } from '../strategies/goal';
 import { record, wait, type Move, type Moves } from '../world/moves';
 import { WORKLOAD, type PodFact } from '../world/observation';
-import { hasServingPod, isStarting, livePods, membersOf, proofKey, selectsOf, settleMs, type View } from '../world/view';
+import {
+  hasServingPod,
+  isStarting,
+  livePods,
+  membersOf,
+  proofKey,
+  selectsOf,
+  settleMs,
+  type View,
+} from '../world/view';
 import { carriesPair } from './pods/overlay';
 import { revisionToKeep, targetSize } from './pods/sizing';
 

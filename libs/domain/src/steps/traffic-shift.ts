@@ -12,7 +12,17 @@ import { acceptedShortfall, cannotFill, isDead, missingPods } from '../safety/fa
 import { isRouteWritten, isSelectorWritten } from '../safety/fencing';
 import { nextSplit, whyHeaderRulesWait } from '../safety/header-rules';
 import { podsFor } from '../spec/replicas';
-import { LANES, markedWeights, otherLane, percentOf, reaches, sameSplit, shareOf, weightsFor, type Target } from '../spec/split';
+import {
+  LANES,
+  markedWeights,
+  otherLane,
+  percentOf,
+  reaches,
+  sameSplit,
+  shareOf,
+  weightsFor,
+  type Target,
+} from '../spec/split';
 import { wantedBy, type PlanContext } from '../strategies/goal';
 import { same } from '../support/fingerprint';
 import { record, wait, type Moves } from '../world/moves';

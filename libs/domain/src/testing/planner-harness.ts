@@ -14,7 +14,14 @@ import type { RolloutStatus } from '../status/status';
 import { statusOf } from '../status/status-of';
 import { overlayFingerprint } from '../steps/pods/overlay';
 import type { Effect } from '../world/effects';
-import type { Observation, PodFact, Reading, ReplicaSetFact, RulesReading, SelectorFact } from '../world/observation';
+import type {
+  Observation,
+  PodFact,
+  Reading,
+  ReplicaSetFact,
+  RulesReading,
+  SelectorFact,
+} from '../world/observation';
 
 const ID = { namespace: 'shop', name: 'shop' };
 

@@ -1,6 +1,15 @@
 import type { Run } from '../analysis/runs';
 import type { Analysis, LabelSelector, PodMetadata, PodTemplate, Settings } from '../events/config';
-import type { Backend, Hash, Metric, RevisionIdentity, RolloutId, Selects, Slot, Split } from '../events/values';
+import type {
+  Backend,
+  Hash,
+  Metric,
+  RevisionIdentity,
+  RolloutId,
+  Selects,
+  Slot,
+  Split,
+} from '../events/values';
 import type { PodDefaults } from '../spec/pod-defaults';
 
 /**

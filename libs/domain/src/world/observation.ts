@@ -1,5 +1,18 @@
 import type { Labels, LabelSelector, PodMetadata, PodTemplate } from '../events/config';
-import type { Backend, Definition, Evidence, Freeze, Hash, Lane, Measurement, RevisionIdentity, Selects, Slot, Split, Weights } from '../events/values';
+import type {
+  Backend,
+  Definition,
+  Evidence,
+  Freeze,
+  Hash,
+  Lane,
+  Measurement,
+  RevisionIdentity,
+  Selects,
+  Slot,
+  Split,
+  Weights,
+} from '../events/values';
 import type { ServicePort } from '../spec/pod-defaults';
 
 /** The revision under which the pods of a `workloadRef` Deployment are observed. */

@@ -4,7 +4,13 @@ import type { PodMetadata } from '../../events/config';
 import type { Hash } from '../../events/values';
 import { isDrainingPods, pairsOf, revisionsOfPair } from '../../rollout/intent';
 import { revisionOf, sizeOf } from '../../rollout/state';
-import { namedSelectors, selectsAs, servicesFor, unnamedSelectors, type Selector } from '../../safety/reachability';
+import {
+  namedSelectors,
+  selectsAs,
+  servicesFor,
+  unnamedSelectors,
+  type Selector,
+} from '../../safety/reachability';
 import { backendsRestingOn } from '../../safety/unnamed-backends';
 import { podDefaultsFor } from '../../spec/pod-defaults';
 import { fingerprint, same } from '../../support/fingerprint';

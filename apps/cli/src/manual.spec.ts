@@ -8,7 +8,7 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } fr
 import { dirname, join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { readConfig } from '../../server/src/config';
+import { readConfig } from '../../server/src/config-file';
 import { createProgram, respelled } from './program';
 
 const folder = makeTempFolder('sluice-manual');

@@ -2,7 +2,7 @@ import { DEFAULT_PORT } from '@sluice/client';
 import { defaultRecordPlace, type RecordPlace } from '@sluice/kubernetes';
 import { isIP } from 'node:net';
 import { z } from 'zod';
-import { readConfig, type Config } from './config';
+import { readConfig, type Config } from './config-file';
 import { outboundOf, type Outbound } from './outbound';
 
 const ROLES = 'must be api, worker or api,worker';

@@ -28,6 +28,7 @@ export { formatRolloutId, isRolloutStream, parseRolloutId } from './rollout/roll
 export { isUrgent, revisionOn, roleKeysOf, type Rollout, wiringOf } from './rollout/state';
 export { unmatchedLabel } from './safety/reachability';
 export { isService, lanesOf, layoutOf } from './spec/layout';
+export { markedWeights } from './spec/marks';
 export {
   containerToProbe,
   DEFAULT_GRACE_SECONDS,
@@ -40,7 +41,7 @@ export {
 } from './spec/pod-defaults';
 export { amountIn } from './spec/same-template';
 export type * from './spec/spec';
-export { headerWeights, LANES, markedWeights, otherLane, reaches, shareOf } from './spec/split';
+export { headerWeights, LANES, otherLane, reaches, shareOf } from './spec/split';
 export { describeEvent, type EventDescription } from './status/describe-event';
 export { type Milestone, milestoneOf } from './status/milestone';
 export { isAtRest, isQuiet, pastStatusOf, selectorsOf } from './status/past-status';

@@ -40,7 +40,7 @@ export interface Context {
 
 /** A route as it was when it was opened. Every write is conditional on that, and stamped. */
 export interface Route {
-  /** Such as "Ingress shop". */
+  /** Exactly its kind and name, such as "Ingress shop". The sync guard finds a route by that. */
   readonly name: string;
   readonly epoch: number;
   /** What it says, whoever wrote it. Absent if it sends requests nowhere. */
@@ -49,6 +49,10 @@ export interface Route {
   readonly stickyMs: number;
   /** Whether writing `split` would change nothing but the stamp. */
   says(split: Split): boolean;
+  /**
+   * One `patchAsSeen` of an object from `kube.get`, which gives whole each field of `spec` that it changes.
+   * The sync guard replays it on an incoming object, and merges no deeper than that.
+   */
   write(split: Split, epoch: number): Promise<void>;
   /** An ALB serves it, so it is written with `markedWeights` and verified through ELBv2. */
   readonly alb?: AlbRules | undefined;

@@ -18,7 +18,7 @@ import type { Loaded, RolloutRepository } from './rollout-repository';
 export const MAX_ROUNDS = 8;
 /** No world calls for this many decisions in a row. The planner is going round in circles. */
 export const MAX_DECISIONS = 200;
-/** A worker that has stalled for longer looks again before it acts. */
+/** A worker that has stalled for longer looks again. This only saves work: the fence is the epoch. */
 const STALE_AFTER_MS = 10_000;
 
 export type Outcome =

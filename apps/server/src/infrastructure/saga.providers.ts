@@ -19,7 +19,7 @@ import { pause } from '../pause';
 import { factory } from '../providers';
 import type { Settings } from '../settings';
 import { Clients } from './clients';
-import { RolloutLog } from './rollout-log';
+import { RolloutLogger } from './rollout-logger';
 
 /** The repository and the saga. The API needs them too, to check wiring and to read checkpoints. */
 export function sagaProviders(settings: Settings, logger: Logger, meters: Meters): Provider[] {
@@ -27,14 +27,14 @@ export function sagaProviders(settings: Settings, logger: Logger, meters: Meters
   // The repository and its two users need each other, so each looks the other up when it is called.
   return [
     factory(
-      RolloutLog,
+      RolloutLogger,
       [ModuleRef],
       (module) =>
-        new RolloutLog(logger, (rollout) => module.get(RolloutRepository).lastSeen(rollout)),
+        new RolloutLogger(logger, (rollout) => module.get(RolloutRepository).lastSeen(rollout)),
     ),
     factory(
       RolloutRepository,
-      [EventLog, RolloutLog, ModuleRef],
+      [EventLog, RolloutLogger, ModuleRef],
       (log, rolloutLog, module) =>
         new RolloutRepository(
           log,
@@ -61,7 +61,7 @@ export function sagaProviders(settings: Settings, logger: Logger, meters: Meters
         ReconcileTrigger,
         Clients,
         TemplateLibrary,
-        RolloutLog,
+        RolloutLogger,
       ],
       (
         database,

@@ -51,7 +51,11 @@ export class AnnounceImagesHandler implements ICommandHandler<AnnounceImages> {
     for (const state of images.length > 0 ? await this.candidates(caller, namespace) : []) {
       const { id } = state;
       for (const image of highestFirst(images).filter((each) => policyFor(state, each))) {
-        const executed = await this.commands.execute(id, (now) => commandFor(now, image), caller);
+        const executed = await this.commands.execute(
+          id,
+          (latest) => commandFor(latest, image),
+          caller,
+        );
         matches.push({ id, ...executed });
       }
     }

@@ -6,11 +6,10 @@
 import type { Checkpoint, DatedEvent } from '../events/checkpoint';
 import type { RolloutEvent } from '../events/events';
 import { decide } from '../rollout/decide';
-import { policyNow } from '../rollout/decide-apply';
 import type { Context } from '../rollout/decision';
 import { DecisionBatch } from '../rollout/decision-batch';
 import { freezeInForce } from '../rollout/freeze';
-import { requestRevision } from '../rollout/request-revision';
+import { policyNow, requestRevision } from '../rollout/request-revision';
 import type { Rollout } from '../rollout/state';
 import { fingerprint } from '../support/fingerprint';
 import { mapRecord } from '../support/records';

@@ -45,6 +45,7 @@ export type RequestEvent =
   | Event<'ObjectAdopted', OwnerId & { found?: Recovery }>
   | Event<'ObjectRead', LastSyncedObject>
   | Event<'ObjectDisowned', { why: string }>
+  /** Someone has said what a rollout that was awaiting recovery is to run. */
   | Event<'HoldLifted'>
   | Event<'RemovalRequested'>
   | Event<'RolloutRemoved'>
@@ -102,6 +103,7 @@ export type StepEvent =
   | Event<'ScaledUp' | 'ScaledDown', Undoing<{ revision: Hash; replicas: number }>>
   | Event<'SelectorSwitched', Undoing<Switch>>
   | Event<'SelectorDrifted', Switch>
+  /** The pods that serve have the label by which a selector is about to pick two revisions. */
   | Event<'PairLabelled', { backend: Backend }>
   | Event<'CapacityVerified', OnBackend & { pods: readonly string[]; evidence: Evidence }>
   | Event<'TrafficShifted', Undoing<{ split: Split }>>
@@ -109,8 +111,10 @@ export type StepEvent =
   | Event<'TrafficWritten'>
   | Event<'TrafficVerified', { evidence: readonly Evidence[]; lingersMs: number }>
   | Event<'TrafficSettled', Settling>
+  /** A revision's pods are seen to be out of one backend. `RevisionDrained` follows a settle time later. */
   | Event<'PodsLeft', OnBackend & { evidence: Evidence }>
   | Event<'RevisionDrained', OnBackend>
+  /** It is recorded before the pod is evicted or drained. */
   | Event<'PodReplaced', Replacement>
   | Event<'WorkloadScaledDown', { replicas: number }>;
 

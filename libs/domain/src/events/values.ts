@@ -25,7 +25,7 @@ export interface Offer {
 export interface Followed {
   readonly template: Hash;
   readonly selector?: LabelSelector;
-  /** See `WorkloadFact`. */
+  /** Sluice signs each template that it writes there, to tell its own edits from a user's. */
   readonly signature?: string;
 }
 
@@ -35,7 +35,10 @@ export type Backend = string;
 /** One revision; the one that serves and the one that takes over; or every pod with the labels. */
 export type Selects = readonly [Hash] | readonly [Hash, Hash] | 'all';
 
-/** A routed rollout has two lanes. `a` is the stable or pong one, `b` the canary or ping one. */
+/**
+ * A routed rollout has two lanes. `a` is stableService or pong, and `b` is canaryService or ping.
+ * The intent's `home` says which of them holds the stable revision.
+ */
 export type Lane = 'a' | 'b';
 
 export type Weights = Readonly<Record<Lane, number>>;

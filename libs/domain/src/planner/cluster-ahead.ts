@@ -5,7 +5,7 @@ import type { Hash } from '../events/values';
 import { clusterEpoch } from '../safety/fencing';
 import { record, type Moves } from '../world/moves';
 import type { ReplicaSetFact } from '../world/observation';
-import { heldPods, type View } from '../world/view';
+import { reservedPods, type View } from '../world/view';
 
 export function* noticeClusterAhead(view: View): Moves {
   const { state, seen } = view;
@@ -40,7 +40,7 @@ function hasMovedOn(view: View): boolean {
       if (!isUnclaimed || epoch < (size?.epoch ?? 0)) return false;
       if (!size) return replicas > 0;
       // Sluice itself leaves a ReplicaSet above its size while pods drain, but for the same total.
-      const isSmaller = replicas + heldPods(view, hash) < size.replicas;
+      const isSmaller = replicas + reservedPods(view, hash) < size.replicas;
       return isSmaller || (replicas > size.replicas && rolloutReplicas !== size.rolloutReplicas);
     },
   );

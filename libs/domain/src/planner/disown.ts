@@ -1,10 +1,12 @@
 // An object has lost its label, or is gone. Another controller may have it by now, so nothing is
 // brought to rest. Sluice only takes off what that controller would not understand.
+import type { Backend, Hash, Selects } from '../events/values';
+import { settledPods } from '../safety/capacity';
 import { clusterEpoch } from '../safety/fencing';
 import { isService } from '../spec/layout';
 import { widenServices } from '../steps/pods/drain-pods';
 import { record, type Moves } from '../world/moves';
-import { hasServingPod, isNarrowed, type View } from '../world/view';
+import { hasServingPod, isNarrowed, readyPods, type View } from '../world/view';
 
 export function* disown(view: View, why: string): Moves {
   const { state, seen } = view;
@@ -16,7 +18,7 @@ export function* disown(view: View, why: string): Moves {
   const paired = Object.entries(seen.selectors).filter(([, { pair }]) => pair !== undefined);
   for (const [backend, { selects, epoch }] of paired) {
     if (selects === 'all') continue;
-    const serving = selects.find((revision) => hasServingPod(view, revision)) ?? selects[0];
+    const serving = revisionToLeave(view, backend, selects);
     const kind = isService(backend) ? 'writeService' : 'writeSubset';
     yield { effect: { kind, backend, selects: [serving], epoch, roleKeys: [] } };
   }
@@ -28,4 +30,15 @@ export function* disown(view: View, why: string): Moves {
   for (const { revision } of overlaid)
     yield { effect: { kind: 'removeOverlay', revision: revision.hash } };
   if (overlaid.length === 0) yield disowned;
+}
+
+/** The second may not be a target yet. It is chosen if it has settled and has more pods, or alone has any. */
+function revisionToLeave(
+  view: View,
+  backend: Backend,
+  [from, to = from]: Exclude<Selects, 'all'>,
+): Hash {
+  const isLarger =
+    readyPods(view, to).length > readyPods(view, from).length && settledPods(view, backend, to) > 0;
+  return isLarger || (hasServingPod(view, to) && !hasServingPod(view, from)) ? to : from;
 }

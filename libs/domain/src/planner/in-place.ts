@@ -1,7 +1,7 @@
 // Whether the world has caught up with the goal, so that a step may be judged or left.
 import type { Hash } from '../events/values';
 import { isPromoting } from '../release/progress';
-import { isOnly } from '../rollout/intent';
+import { anchorOf, isOnly } from '../rollout/intent';
 import { nameOf } from '../rollout/names';
 import { sizeOf } from '../rollout/state';
 import { capacityOf } from '../safety/capacity';
@@ -91,7 +91,7 @@ export function* proveFallback(ctx: PlanContext): Moves {
   if (ctx.goal.isRolling) yield* availablePods(ctx, revision);
   for (const member of [...membersOf(ctx, state.intent.home), ...membersOf(ctx, 'active')]) {
     const { backend } = member;
-    if (!isSelectorWritten(ctx, backend) || selectsOf(ctx, member)[0] !== revision) continue;
+    if (!isSelectorWritten(ctx, backend) || anchorOf(selectsOf(ctx, member)) !== revision) continue;
     yield* capacityOf(ctx, { backend, revision, pods, alreadyServing: true, returning: true });
   }
 }

@@ -1,8 +1,11 @@
 // The release saga. It has no list of steps to walk forward and backward. A strategy says where the rollout
 // should be (`goalOf`), and each step moves one kind of thing toward that, as far as the safety rules
 // allow. The first event that any step wants ends the plan: it is appended, and planning starts again.
+//
+// So the order below is one of priority, and not of time. Drift is noticed before anything rests on the
+// intent. Traffic and selectors come before pods, so that an abort is never behind other work.
 import type { RolloutEvent } from '../events/events';
-import { isRewiring, sizeOf, type Rollout } from '../rollout/state';
+import { hasPendingWiring, sizeOf, type Rollout } from '../rollout/state';
 import { isSteady } from '../safety/fencing';
 import { whyUnselected } from '../safety/reachability';
 import { takeOverUnnamed } from '../safety/unnamed-backends';
@@ -14,7 +17,7 @@ import { replacePods } from '../steps/pods/replace-pods';
 import { writeReplicaSets } from '../steps/pods/replica-sets';
 import { followWorkload, retireWorkload } from '../steps/pods/workload-ref';
 import { pruneRevisions, scaleDown } from '../steps/scale-down';
-import { keepServing, scaleUp } from '../steps/scale-up';
+import { scaleUp } from '../steps/scale-up';
 import { noticeSelectorDrift, switchSelectors, writeSelectors } from '../steps/selector-switch';
 import { noticeRouteDrift, shiftTraffic, writeRoutes } from '../steps/traffic-shift';
 import { verifyTraffic } from '../steps/verify';
@@ -24,13 +27,21 @@ import { goalOf } from '../strategies/goal-of';
 import type { Effect, MeasurementTask, Probe } from '../world/effects';
 import { degraded, record, type Moves, type PlannedWait } from '../world/moves';
 import { WORKLOAD, type Observation } from '../world/observation';
-import { freezeOnWaiting, heldPods, livePods, readyPods, viewOf, type View } from '../world/view';
+import {
+  freezeOnWaiting,
+  livePods,
+  readyPods,
+  reservedPods,
+  viewOf,
+  type View,
+} from '../world/view';
 import { advanceRelease } from './advance-release';
 import { watchPause, watchStable } from './alarms';
 import { runAnalyses } from './analyse';
 import { noticeClusterAhead } from './cluster-ahead';
 import { disown } from './disown';
 import { isRoutedAsWanted, proveFallback } from './in-place';
+import { keepServing } from './keep-serving';
 import { safeMoves } from './safe-moves';
 import { heedFreeze, startRelease } from './start-release';
 import { onceObjectIsRead } from './unread-object';
@@ -191,7 +202,10 @@ function* stepsThatNeedEvidence(ctx: PlanContext): Moves {
     yield record({ type: 'RolloutRemoved' });
 }
 
-/** Rule 5: every write is the difference between an object and the recorded intent. */
+/**
+ * Rule 5: every write is the difference between an object and the recorded intent. One that needs a
+ * preparation first records that: `PairLabelled` for a selector, `PodDrainStarted` for a smaller ReplicaSet.
+ */
 function* writeSteps(ctx: PlanContext): Moves {
   const { traffic } = ctx.state.intent;
   if (traffic) yield* writeRoutes(ctx, traffic);
@@ -205,8 +219,8 @@ function isHealthy(ctx: PlanContext): boolean {
   if (
     state.release ||
     state.waiting ||
-    goal.handover ||
-    isRewiring(state) ||
+    goal.isHandBack ||
+    hasPendingWiring(state) ||
     !isRoutedAsWanted(ctx)
   )
     return false;
@@ -220,7 +234,7 @@ function isHealthy(ctx: PlanContext): boolean {
   // An edit of the Deployment would roll those pods, and Sluice has no say in how they go.
   const isTakingOver =
     state.config.workloadRef?.scaleDown !== 'never' &&
-    (ctx.seen.workload?.replicas ?? 0) + heldPods(ctx, WORKLOAD) > 0;
+    (ctx.seen.workload?.replicas ?? 0) + reservedPods(ctx, WORKLOAD) > 0;
   const replacing = restarting || podsToReplace(ctx, goal.stable).length > 0;
   return (
     readyPods(ctx, goal.stable).length >= state.replicas &&

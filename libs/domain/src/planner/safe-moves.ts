@@ -11,7 +11,7 @@ import { overlayPods } from '../steps/pods/overlay';
 import { resize, writeReplicaSets } from '../steps/pods/replica-sets';
 import { smallestSafeSize } from '../steps/pods/rolling-budget';
 import { leastSize } from '../steps/pods/sizing';
-import { keepServing, scaleUp } from '../steps/scale-up';
+import { scaleUp } from '../steps/scale-up';
 import { noticeSelectorDrift, switchSelectors, writeSelectors } from '../steps/selector-switch';
 import { noticeRouteDrift, shiftTraffic, writeRoutes } from '../steps/traffic-shift';
 import { verifyTraffic } from '../steps/verify';
@@ -22,6 +22,7 @@ import { degraded, record, type Moves } from '../world/moves';
 import type { Observation } from '../world/observation';
 import { livePods, membersOf, selectsOf, viewOf, type View } from '../world/view';
 import { noticeClusterAhead } from './cluster-ahead';
+import { keepServing } from './keep-serving';
 import { adoptWiring } from './wiring';
 
 export function* safeMoves(view: View): Moves {
@@ -37,9 +38,9 @@ export function* safeMoves(view: View): Moves {
     return yield* keepServing(view);
   const ctx = { ...view, goal: goalOf(view, stable) };
   // In a hand-back the stable revision has all the traffic already.
-  if (!state.release && (state.compensating || !ctx.goal.handover)) yield* goBack(ctx);
+  if (!state.release && (state.compensating || !ctx.goal.isHandBack)) yield* goBack(ctx);
   yield* scaleUp(ctx);
-  yield* writeReplicaSets(ctx, 'keep');
+  yield* writeReplicaSets(ctx, 'neverShrink');
 }
 
 /** The revisions that were cut short, and still have pods. */
@@ -98,7 +99,7 @@ export function isBackOnStable(state: Rollout, seen: Observation, now: number): 
   const { traffic, home } = intent;
   const isRouted =
     !traffic ||
-    (!reaches(traffic.split, ctx.goal.handover ? home : otherLane(home)) &&
+    (!reaches(traffic.split, ctx.goal.isHandBack ? home : otherLane(home)) &&
       seen.routes.every((route) => isRouteWritten(route, traffic)));
   const isSelected = [...membersOf(ctx, home), ...membersOf(ctx, 'active')].every(
     (member) => isOnly(selectsOf(ctx, member), stable) && isSelectorWritten(ctx, member.backend),
@@ -107,5 +108,5 @@ export function isBackOnStable(state: Rollout, seen: Observation, now: number): 
     ctx.goal.trafficBy !== 'pods' ||
     (withdrawn(ctx).every((revision) => livePods(ctx, revision).length === 0) &&
       ctx.draining.every((pod) => !pod.hasServingLabel && pod.drainEpoch !== undefined));
-  return isRouted && (isSelected || ctx.goal.handover) && areOut;
+  return isRouted && (isSelected || ctx.goal.isHandBack) && areOut;
 }

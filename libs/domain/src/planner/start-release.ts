@@ -4,7 +4,7 @@ import type { Waiting } from '../release/lifecycle';
 import { nameOf, PAUSED } from '../rollout/names';
 import { revisionOf, revisionOn, wiringOf } from '../rollout/state';
 import { isDrained } from '../safety/drain';
-import { cannotFill, isChangingWiring, isDead, missingPods } from '../safety/fallback';
+import { cannotFill, isDead, mayRewireNow, missingPods } from '../safety/fallback';
 import { whyUnselected } from '../safety/reachability';
 import { layoutOf } from '../spec/layout';
 import { LANES, otherLane, reaches } from '../spec/split';
@@ -28,7 +28,7 @@ export function* heedFreeze(view: View, waiting: Waiting): Moves {
 export function* startRelease(ctx: PlanContext, waiting: Waiting): Moves {
   const { state, goal } = ctx;
   const activity = `holding ${nameOf(state, waiting.revision)}`;
-  if (isChangingWiring(ctx) || freezeOnWaiting(ctx)) return;
+  if (mayRewireNow(ctx) || freezeOnWaiting(ctx)) return;
   if (state.paused) return yield wait('pause', activity, PAUSED, Infinity);
   const problem = whyUnselected(ctx, waiting.revision);
   if (problem) return yield degraded(activity, problem);

@@ -1,12 +1,13 @@
 // A rollout's wiring is its Services and routers. This takes it as it is found, and changes it only at rest.
 import type { Hash, Lane, Selects, Split } from '../events/values';
 import { anchorOf, sameSelects } from '../rollout/intent';
-import { isRewiring, sizeOf } from '../rollout/state';
+import { hasPendingWiring, sizeOf } from '../rollout/state';
 import { isDrained } from '../safety/drain';
-import { isChangingWiring } from '../safety/fallback';
+import { mayRewireNow } from '../safety/fallback';
 import { isSelectorWritten, isSteady } from '../safety/fencing';
 import { layoutOf } from '../spec/layout';
-import { LANES, otherLane, shareOf, unusedMark, weightsFor } from '../spec/split';
+import { unusedMark } from '../spec/marks';
+import { LANES, otherLane, shareOf, weightsFor } from '../spec/split';
 import { knownSelects } from '../steps/selector-switch';
 import { wantedBy, type PlanContext } from '../strategies/goal';
 import { record, type Moves } from '../world/moves';
@@ -64,13 +65,13 @@ function byShare(split: Split | undefined): readonly Lane[] {
 /** New wiring waits for rest under the old: a running release is withdrawn, and starts again after. */
 export function* changeWiring(ctx: PlanContext): Moves {
   const { state, seen } = ctx;
-  if (!isRewiring(state)) return;
+  if (!hasPendingWiring(state)) return;
   const { release, stable, waiting } = state;
   // Objects that have been deleted send nothing anywhere, and cannot be brought to rest.
   const isGone =
     seen.problems.length > 0 &&
     (seen.routes.length === 0 || isDrained(ctx, otherLane(state.intent.home)));
-  if (!isGone && !isChangingWiring(ctx)) return;
+  if (!isGone && !mayRewireNow(ctx)) return;
   if (release && stable) {
     const again = waiting ? [] : [{ type: 'RetryRequested', revision: release.revision } as const];
     yield record({ type: 'ReleaseSuperseded', revision: release.revision }, ...again);
@@ -82,7 +83,7 @@ export function* changeWiring(ctx: PlanContext): Moves {
 export function hasComeToRest(ctx: PlanContext): boolean {
   const { state, goal } = ctx;
   const { traffic, sizes, selections } = state.intent;
-  if (goal.handover || traffic?.earlier.length) return false;
+  if (goal.isHandBack || traffic?.earlier.length) return false;
   const released = membersOf(ctx).some(({ backend }) => wantedBy(goal, backend) === 'all');
   const routed = released ? !traffic || traffic.stage.name === 'verified' : isRoutedAsWanted(ctx);
   const pointed = membersOf(ctx).every((member) => {

@@ -1,7 +1,8 @@
 // The progress deadline is a clock on the running release. It runs only while that waits for nothing
 // but the cluster. planner/alarms.ts reads it.
 import type { RolloutEvent } from '../events/events';
-import type { Hash } from '../events/values';
+import type { Hash, Split } from '../events/values';
+import { sameSplit } from '../spec/split';
 import { changeRelease, type Release } from './lifecycle';
 import { isClearedByAnalysis, type Progress } from './progress';
 
@@ -29,9 +30,20 @@ export function restartDeadline<Whole extends Progress>(
     : changeRelease(after, deadlineFrom(at));
 }
 
-/** Whether a step of the saga has brought the release of `revision` forward. */
-export function isProgress(event: RolloutEvent, revision: Hash | undefined): boolean {
+/**
+ * Whether a step of the saga has brought the release of `revision` forward. Repairing drift has not, or
+ * a writer that keeps resetting a route would keep a stuck release from ever being overdue.
+ */
+export function isProgress(
+  event: RolloutEvent,
+  revision: Hash | undefined,
+  traffic: { readonly split: Split; readonly lastVerified?: Split } | undefined,
+): boolean {
+  const isNew = (split: Split | undefined): boolean =>
+    !split || !traffic || !sameSplit(split, traffic.split);
+  if (event.type === 'TrafficShifted') return isNew(event.split);
+  if (event.type === 'TrafficVerified') return isNew(traffic?.lastVerified);
   if (event.type === 'CapacityVerified' || event.type === 'ScaledUp')
     return event.revision === revision;
-  return ['SelectorSwitched', 'TrafficShifted', 'TrafficVerified'].includes(event.type);
+  return event.type === 'SelectorSwitched';
 }

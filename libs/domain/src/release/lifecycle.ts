@@ -1,10 +1,18 @@
-// Where a rollout is with its releases.
+// Where a rollout is with its releases. A transition moves no pod and no weight. It only changes the
+// goal, which the steps then chase.
 //
-//     idle ─request─> queued ─start─> running ─promote─> idle, or queued if another waits
-//                                      │   └─abort─> aborted ─request or retry─> withdrawing
-//                                      └─supersede─> withdrawing ─start─> running
+//     idle         a revision is requested                       -> queued
+//     queued       it starts                                     -> running
+//                  it is dropped, for the stable revision        -> idle
+//     running      it is promoted                                -> idle, or queued if another waits
+//                  it is superseded, or aborted as another waits -> withdrawing
+//     withdrawing  the revision that waits starts                -> running
+//     any          what runs or waits is aborted                 -> aborted
+//                  a dead stable revision is replaced            -> withdrawing
+//     aborted      a retry, or another revision                  -> withdrawing
 //
-// Nothing here moves a pod or a weight. A transition only changes the goal, which the steps then chase.
+// No event marks the end of a withdrawal, so that state lasts until the next release starts. The tag
+// makes illegal combinations impossible to write. Most code reads the fields.
 import type { Analyses, Step } from '../events/config';
 import type { Hash } from '../events/values';
 

@@ -1,5 +1,5 @@
 // A whole spec, as the changes that it makes.
-import type { Config, Settings } from '../events/config';
+import type { Config } from '../events/config';
 import type { RolloutEvent } from '../events/events';
 import { withArgumentValues } from '../spec/argument-values';
 import type { RolloutSpec } from '../spec/spec';
@@ -7,8 +7,7 @@ import { same } from '../support/fingerprint';
 import { rejected } from './decide-revision';
 import { accept, ignore, refuse, type Context, type Decision } from './decision';
 import { evolve } from './evolve';
-import { freezeInForce } from './freeze';
-import { policyOf, requestRevision } from './request-revision';
+import { policyNow, requestRevision, retry } from './request-revision';
 import type { Rollout } from './state';
 
 export function apply(before: Rollout | undefined, spec: RolloutSpec, context: Context): Decision {
@@ -82,14 +81,4 @@ function startOver(state: Rollout, applied: Config): readonly RolloutEvent[] {
   if (release && stable)
     return [{ type: 'ReleaseStarted', revision: release.revision, steps, analyses }];
   return retry(state);
-}
-
-export function retry({ aborted }: Rollout): readonly RolloutEvent[] {
-  return aborted ? [{ type: 'RetryRequested', revision: aborted.revision }] : [];
-}
-
-export function policyNow(state: Rollout, context: Context): Settings['onNewRevision'] {
-  const { namespaceFreeze, now, isSynced } = context;
-  const policy = policyOf(state, freezeInForce([state.freeze, namespaceFreeze], now) !== undefined);
-  return isSynced && policy === 'reject' ? 'queue' : policy;
 }

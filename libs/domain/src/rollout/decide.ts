@@ -5,13 +5,14 @@ import { currentStep, isGate } from '../release/progress';
 import { otherLane } from '../spec/split';
 import { count } from '../support/words';
 import type { Command } from './commands';
-import { apply, policyNow, retry } from './decide-apply';
+import { apply } from './decide-apply';
 import { ownersObjection, readObject } from './decide-object';
 import { offerImage, override, setImage, undo } from './decide-revision';
 import { accept, ignore, refuse, type Context, type Decision } from './decision';
 import { evolve } from './evolve';
 import { brokenInvariant } from './invariants';
 import { describeStep, nameOf, OTHER_INSTALLATION } from './names';
+import { policyNow, retry } from './request-revision';
 import { formatRolloutId } from './rollout-id';
 import { revisionOf, type Rollout } from './state';
 
@@ -60,12 +61,14 @@ function respond(state: Rollout | undefined, command: Request, context: Context)
   if (!state || state.standing === 'removed') {
     return refuse('not-found', `there is no rollout ${formatRolloutId(context.id)}`);
   }
+  // Its pods go on serving, so it still scales. The others only help the removal along.
   if (
     state.standing === 'removing' &&
     !['scale', 'attest', 'remove', 'unfreeze'].includes(command.type)
   ) {
     return refuse('conflict', 'the rollout is being removed; apply it again to keep it');
   }
+  // These say which revision is wanted. A promotion does not: nobody knows what it would approve.
   const endsHold = ['setImage', 'undo', 'retry', 'abort'].includes(command.type);
   // With no wiring known, lifting the hold would take away pods that a route still relies on.
   if (endsHold && state.config.isPlaceholder)

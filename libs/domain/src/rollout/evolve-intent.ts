@@ -152,7 +152,11 @@ function advance(
     case 'TrafficWritten':
       return { ...traffic, stage: { name: 'written', at } };
     case 'TrafficVerified': {
-      const earlier = traffic.earlier.map((entry) => ({ until: at + event.lingersMs, ...entry }));
+      // A split that is already running out is not given longer by a later verification.
+      const earlier = traffic.earlier.map(({ split, until = at + event.lingersMs }) => ({
+        split,
+        until,
+      }));
       return { ...traffic, earlier, lastVerified: traffic.split, stage: { name: 'verified', at } };
     }
     case 'TrafficSettled': {

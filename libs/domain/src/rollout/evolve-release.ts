@@ -13,7 +13,13 @@ import {
 import { without } from '../support/records';
 import { rollbackTargets } from './history';
 import { unwiredIntent } from './intent';
-import { isRewiring, revisionOf, type Retirement, type Revision, type Rollout } from './state';
+import {
+  hasPendingWiring,
+  revisionOf,
+  type Retirement,
+  type Revision,
+  type Rollout,
+} from './state';
 
 /** Folds the course of a release. Undefined for any other event. */
 export function evolveRelease(
@@ -32,7 +38,7 @@ export function evolveRelease(
         analyses,
         requestedAt: state.waiting?.since ?? at,
         isRollback: rollbackTargets(state).some(({ hash }) => hash === revision),
-        precedesWiring: state.release?.precedesWiring ?? isRewiring(state),
+        precedesWiring: state.release?.precedesWiring ?? hasPendingWiring(state),
         ...enterStep(0, at),
       };
       const revisions = retire(state, revision, undefined);

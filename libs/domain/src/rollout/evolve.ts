@@ -39,7 +39,7 @@ export function evolve(state: Rollout | undefined, event: RolloutEvent, at: numb
   const intent = evolveIntent(before, event, at);
   const epochVersion = intent.epoch === before.intent.epoch ? before.epochVersion : version;
   const stepped = { ...before, version, intent, epochVersion };
-  return isProgress(event, before.release?.revision)
+  return isProgress(event, before.release?.revision, before.intent.traffic)
     ? changeRelease(stepped, deadlineFrom(at))
     : stepped;
 }

@@ -1,4 +1,4 @@
-// What Sluice means the cluster to say. Only the saga's step events change it (evolve-intent.ts).
+// What Sluice means the cluster to say. The saga's steps change it in evolve-intent.ts.
 import type { Wiring } from '../events/config';
 import type { Backend, Hash, Lane, Selects, Split } from '../events/values';
 
@@ -101,12 +101,13 @@ export function selectionOf(intent: Intent, backend: Backend): Selection {
   return selection;
 }
 
+/** Whether it selects the revision, by name or as one of `all`. */
 export function includes(selects: Selects, revision: Hash): boolean {
   return selects === 'all' || selects.includes(revision);
 }
 
 /** Whether it selects the revision by name. */
-export function picks(selects: Selects, revision: Hash): boolean {
+export function namesRevision(selects: Selects, revision: Hash): boolean {
   return selects !== 'all' && selects.includes(revision);
 }
 
@@ -119,6 +120,7 @@ export function isPair(selects: Selects): selects is readonly [Hash, Hash] {
   return selects !== 'all' && selects.length === 2;
 }
 
+/** Whether it selects the revision by name, and no other. */
 export function isOnly(selects: Selects | undefined, revision: Hash): boolean {
   return selects !== 'all' && selects?.length === 1 && selects[0] === revision;
 }
@@ -152,7 +154,7 @@ export function isDrainingPods({ podDrain }: Intent): boolean {
 }
 
 /** Whether its ReplicaSet keeps a place for it, beyond the revision's size. */
-export function isHeldOver(pod: DrainingPod | undefined): boolean {
+export function keepsItsPlace(pod: DrainingPod | undefined): boolean {
   return pod?.stage.name === 'leaving' || pod?.stage.name === 'left';
 }
 

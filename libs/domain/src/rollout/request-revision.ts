@@ -3,6 +3,8 @@ import type { RolloutEvent } from '../events/events';
 import type { Hash } from '../events/values';
 import { sameTemplate } from '../spec/same-template';
 import { fingerprint } from '../support/fingerprint';
+import type { Context } from './decision';
+import { freezeInForce } from './freeze';
 import type { Rollout } from './state';
 
 /** A template is matched before it is hashed, so that a stored identity outlives the hash function. */
@@ -41,4 +43,14 @@ export function requestRevision(
     else if (policy === 'reject') return 'rejected';
   }
   return [...events, { type: 'RevisionRequested', revision: { hash, number, template } }];
+}
+
+export function policyNow(state: Rollout, context: Context): Settings['onNewRevision'] {
+  const { namespaceFreeze, now, isSynced } = context;
+  const policy = policyOf(state, freezeInForce([state.freeze, namespaceFreeze], now) !== undefined);
+  return isSynced && policy === 'reject' ? 'queue' : policy;
+}
+
+export function retry({ aborted }: Rollout): readonly RolloutEvent[] {
+  return aborted ? [{ type: 'RetryRequested', revision: aborted.revision }] : [];
 }

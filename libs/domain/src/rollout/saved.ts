@@ -1,11 +1,36 @@
 // Between the live state and the frozen shape that a checkpoint has it in.
-import type { Runs } from '../analysis/runs';
+import type { Run, Runs } from '../analysis/runs';
 import type { Restoration } from '../events/events';
 import type { SavedRollout } from '../events/saved-rollout';
-import { abortedWith, changeRelease, withWaiting } from '../release/lifecycle';
+import type { Backend, Hash } from '../events/values';
+import {
+  abortedWith,
+  changeRelease,
+  withWaiting,
+  type Release,
+  type Waiting,
+} from '../release/lifecycle';
 import { withArgumentValues } from '../spec/argument-values';
 import { mapRecord } from '../support/records';
-import { revisionOf, type Rollout } from './state';
+import type { Intent, PodDrain, Selection, Traffic } from './intent';
+import { revisionOf, type Revision, type Rollout } from './state';
+
+type Extra<Live, Saved> = Exclude<keyof Live, keyof NonNullable<Saved>>;
+type None<Keys extends never> = Keys;
+type Unsaved = 'version' | 'goalVersion' | 'epochVersion' | 'offers' | 'claim' | 'lifecycle';
+
+/** A spread would store any new or renamed field. This stops compiling until it is mapped below. */
+export type NoFieldLeaks = None<
+  | Extra<Omit<Rollout, Unsaved>, SavedRollout>
+  | Extra<Revision, SavedRollout['revisions'][Hash]>
+  | Extra<Release, SavedRollout['release']>
+  | Extra<Waiting, SavedRollout['waiting']>
+  | Extra<Run, SavedRollout['runs']['step']>
+  | Extra<Intent, SavedRollout['intent']>
+  | Extra<Selection, SavedRollout['intent']['selections'][Backend]>
+  | Extra<Traffic, SavedRollout['intent']['traffic']>
+  | Extra<PodDrain, SavedRollout['intent']['podDrain']>
+>;
 
 export function toSaved(state: Rollout, configDigest: string): SavedRollout {
   const { version, goalVersion, epochVersion, offers, claim, lifecycle, owner, ...kept } = state;

@@ -74,7 +74,7 @@ export function wiringOf(state: Rollout): Wiring {
   return state.intent.wiring ?? state.config.wiring;
 }
 
-export function isRewiring({ intent, config, standing }: Rollout): boolean {
+export function hasPendingWiring({ intent, config, standing }: Rollout): boolean {
   if (standing === 'removing' || !intent.wiring) return false;
   return fingerprint(intent.wiring) !== fingerprint(config.wiring);
 }

@@ -2,7 +2,7 @@
 // may be short of pods. These say which pods will never come, and how many a move may go without, so that
 // nothing waits for ever and no traffic goes to a side that cannot serve it.
 import type { Hash } from '../events/values';
-import { isRewiring, sizeOf } from '../rollout/state';
+import { hasPendingWiring, sizeOf } from '../rollout/state';
 import { isService } from '../spec/layout';
 import { amountOf, podsFor } from '../spec/replicas';
 import { otherLane } from '../spec/split';
@@ -73,10 +73,10 @@ export function cannotCarry(view: View, revision: Hash, share: number): boolean 
 }
 
 /** New wiring needs rest, which a stable that cannot take its traffic back never comes to. Its fix goes first. */
-export function isChangingWiring(view: View): boolean {
+export function mayRewireNow(view: View): boolean {
   const { state } = view;
   const { stable, release } = state;
-  if (!isRewiring(state) || stable === undefined) return isRewiring(state);
+  if (!hasPendingWiring(state) || stable === undefined) return hasPendingWiring(state);
   return !release?.precedesWiring && !isDead(view, stable) && !needsAnother(view, stable);
 }
 

@@ -2,6 +2,8 @@
 //
 // - Its decisions cannot land: an append names the version that it was planned from.
 // - Its writes cannot land: each names the resourceVersion that it saw (`patchAsSeen` in libs/kubernetes).
+//   A create cannot, so a ReplicaSet and nginx's canary Ingress are made with no pods and no weight.
+//   A Job's name is never used twice, so a late delete hits no other.
 // - That alone leaves a gap. Say that a scale-down to 0 is in flight, and a retry wants the pod that is
 //   still there. No field differs, so nothing would be written, and the old write would land later. So
 //   each change of intent takes a new epoch, which is stamped on the object even if nothing else changes.

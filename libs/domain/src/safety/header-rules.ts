@@ -6,7 +6,8 @@
 import type { Split, Weights } from '../events/values';
 import type { Traffic } from '../rollout/intent';
 import { revisionOn } from '../rollout/state';
-import { freshMark, headerWeights, LANES, otherLane, sameSplit, type Target } from '../spec/split';
+import { freshMark } from '../spec/marks';
+import { headerWeights, LANES, otherLane, sameSplit, type Target } from '../spec/split';
 import { same } from '../support/fingerprint';
 import type { Observation } from '../world/observation';
 import { hasServingPod, type View } from '../world/view';

@@ -108,7 +108,7 @@ export function servicesReaching(view: View, revision: Hash): readonly Backend[]
     const { selects, leaving } = selectionOf(intent, service);
     const isSelected =
       includes(selects, revision) || leaving.some((entry) => entry.revision === revision);
-    // An idle lane can be given traffic at any moment, unless it has to get new pods first.
+    // A drained lane can be given traffic again while the revision has pods. At size 0 they need no drain.
     return isSelected && (isExposed(view, member) || sizeOf(view.state, revision) > 0);
   });
 }

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import type { Split } from '../events/values';
-import { freshMark, markedWeights, shareOf, weightsFor } from './split';
+import { freshMark, markedWeights } from './marks';
+import { shareOf, weightsFor } from './split';
 
 describe('marks', () => {
   it('tell a second 0 from the first, and a second 25', () => {

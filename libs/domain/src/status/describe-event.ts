@@ -235,7 +235,7 @@ function describeStepEvent(
     case 'PodsDrained':
       return ['drain', `${event.pods.join(', ')} drained (${describeEvidence([event.evidence])})`];
     case 'PodDrainRecalled':
-      return ['drain', `${event.pods.join(', ')} to stay after all, as other pods have failed`];
+      return ['drain', `${event.pods.join(', ')} to stay after all, as the other pods are too few`];
     case 'PodDrainEnded':
       return ['drain', `the drain of ${event.pods.join(', ')} is over`];
     case 'WorkloadScaledDown':

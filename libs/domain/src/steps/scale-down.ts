@@ -1,8 +1,10 @@
-// Step 5, scale-down (rule 2).
+// The scale-down step (rule 2).
 // Moves: as far as pods/sizing.ts allows, which is to what the requests that may still come need.
-// Writes: a ReplicaSet's replicas, after `ScaledDown`. A pod with no hook first goes through pods/drain-pods.ts.
+// Writes: a ReplicaSet's replicas, after `ScaledDown`. If a Service still reaches a pod, and is behind an
+//   ALB or outlasts the pod's sleep, the pod first goes through pods/drain-pods.ts.
 // Undone by: a scale-up. A pod that has not left its Services yet is recalled.
 import { historyOf } from '../rollout/history';
+import { namesRevision } from '../rollout/intent';
 import { nameOf } from '../rollout/names';
 import { sizeOf } from '../rollout/state';
 import type { PlanContext } from '../strategies/goal';
@@ -37,7 +39,7 @@ export function* pruneRevisions(ctx: PlanContext): Moves {
   for (const { hash } of historyOf(state).slice(state.config.settings.revisionHistoryLimit)) {
     const mentioned = Object.values(state.intent.selections).some(
       ({ selects, leaving }) =>
-        selects.includes(hash) || leaving.some(({ revision }) => revision === hash),
+        namesRevision(selects, hash) || leaving.some(({ revision }) => revision === hash),
     );
     const empty =
       sizeOf(state, hash) === 0 &&

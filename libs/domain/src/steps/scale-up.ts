@@ -1,17 +1,17 @@
-// Step 1, scale-up.
+// The scale-up step.
 // Moves: at once, since more pods harm nothing. With no router, only within `maxSurge`.
 // Writes: a ReplicaSet's replicas, after `ScaledUp`.
 // Undone by: a scale-down, once no request can need the pods.
 import type { Hash } from '../events/values';
+import { namesRevision } from '../rollout/intent';
 import { nameOf } from '../rollout/names';
 import { sizeOf } from '../rollout/state';
 import { describeReadiness } from '../safety/capacity';
 import { isSelectorWritten } from '../safety/fencing';
-import { podsFor } from '../spec/replicas';
 import type { PlanContext } from '../strategies/goal';
 import { wait, type Moves } from '../world/moves';
 import { livePods, membersOf, readyPods, selectsOf, type View } from '../world/view';
-import { groupsInPlay, resize, writeReplicaSets } from './pods/replica-sets';
+import { groupsInPlay, resize } from './pods/replica-sets';
 import { roomToGrow, sizeToKeep } from './pods/rolling-budget';
 import { sizeWithSurge } from './pods/sizing';
 
@@ -55,21 +55,7 @@ function awaitsSelector(ctx: PlanContext, revision: Hash): boolean {
     revision === ctx.goal.candidate &&
     membersOf(ctx).some(
       (member) =>
-        selectsOf(ctx, member).includes(revision) && !isSelectorWritten(ctx, member.backend),
+        namesRevision(selectsOf(ctx, member), revision) && !isSelectorWritten(ctx, member.backend),
     )
   );
-}
-
-/** With no wiring to plan against, whatever has pods grows with the replicas, and nothing else changes. */
-export function* keepServing(view: View): Moves {
-  const { state } = view;
-  const { stable, replicas, intent } = state;
-  if (stable && sizeOf(state, stable) < replicas) yield resize(view, stable, replicas);
-  for (const [revision, size] of Object.entries(intent.sizes)) {
-    const inProportion =
-      size.rolloutReplicas > 0 ? podsFor(replicas, size.replicas / size.rolloutReplicas) : 0;
-    if (size.rolloutReplicas < replicas && size.replicas < inProportion)
-      yield resize(view, revision, inProportion);
-  }
-  yield* writeReplicaSets(view, 'grow');
 }

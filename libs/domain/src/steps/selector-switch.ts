@@ -1,4 +1,4 @@
-// Step 2, selector-switch (rule 6).
+// The selector-switch step (rule 6).
 // Moves: outright where no request can arrive. Elsewhere it makes before it breaks: it selects both
 //   revisions, waits for the new one's capacity, and then narrows to that.
 // Writes: the selector of a Service or an Istio subset, after `SelectorSwitched`.
@@ -119,7 +119,7 @@ function* narrow(ctx: PlanContext, member: ManagedBackend, revision: Hash): Move
   );
   let pods = Math.min(state.replicas, carriesAll ? size : 1);
   // Where no other pod serves, as in a hand-back to the very same ones, there are no more to be had.
-  const isAlone = ctx.goal.handover || !othersServe;
+  const isAlone = ctx.goal.isHandBack || !othersServe;
   const short = isAlone ? missingPods(ctx, revision) : acceptedShortfall(ctx, revision, pods);
   pods = Math.max(Math.min(1, pods), pods - short);
   // Rule 7: where nothing serves, nothing can be lost, and a waiting fix must not be held up.

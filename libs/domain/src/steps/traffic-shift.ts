@@ -1,9 +1,16 @@
-// Step 3, traffic-shift (rule 1).
+// The traffic-shift step (rule 1).
 // Moves: when every lane that gains has the capacity for its new share.
 // Writes: the weights and header rules of each route, after `TrafficShifted`.
 // Undone by: another shift, under the same rule.
 import type { Hash, Lane, Split } from '../events/values';
-import { anchorOf, isOnly, selectionOf, splitsInForce, type Traffic } from '../rollout/intent';
+import {
+  anchorOf,
+  isOnly,
+  selectionOf,
+  splitsInForce,
+  type LeavingRevision,
+  type Traffic,
+} from '../rollout/intent';
 import { nameOf } from '../rollout/names';
 import { revisionOn, sizeOf } from '../rollout/state';
 import { capacityOf, type Capacity } from '../safety/capacity';
@@ -11,10 +18,10 @@ import { isExposed } from '../safety/drain';
 import { acceptedShortfall, cannotFill, isDead, missingPods } from '../safety/fallback';
 import { isRouteWritten, isSelectorWritten } from '../safety/fencing';
 import { nextSplit, whyHeaderRulesWait } from '../safety/header-rules';
+import { markedWeights } from '../spec/marks';
 import { podsFor } from '../spec/replicas';
 import {
   LANES,
-  markedWeights,
   otherLane,
   percentOf,
   reaches,
@@ -70,6 +77,7 @@ export function* shiftTraffic(ctx: PlanContext, traffic: Traffic, goal: Target):
 
 type Shortfall = Capacity & { readonly lane: Lane };
 
+/** Records the shift, which ends the plan. So it returns only if it cannot, with what is lacking. */
 function* shiftIfServed(ctx: PlanContext, traffic: Traffic, target: Target): Moves<Shortfall> {
   const split = nextSplit(ctx, traffic, target);
   const { home } = ctx.state.intent;
@@ -152,7 +160,9 @@ function* laneCapacity(
   const returning =
     revision !== ctx.goal.candidate || (alreadyServing && shareOf(target.weights, lane) <= served);
   // The same pods already serve the other lane, so there is no reason to let an old one answer.
-  const unhurried = revisionOn(ctx.state, otherLane(lane)) === revision;
+  const isHandBack = revisionOn(ctx.state, otherLane(lane)) === revision;
+  // A request whose header asks for one version must never be answered by the other.
+  const byHeader = target.headers?.lane === lane && ctx.goal.split?.headers?.lane === lane;
   let least: Capacity = { pods: Infinity, reason: '' };
   for (const member of membersOf(ctx, lane)) {
     const { backend } = member;
@@ -160,20 +170,13 @@ function* laneCapacity(
     if (!revision || !isOnly(selects, revision) || !isSelectorWritten(ctx, backend)) {
       return { pods: 0, reason: `${backend} does not select it yet` };
     }
-    // Pods that are on their way out may still get a request, which does no harm while they serve,
-    // unless its header has asked for the other version.
-    const byHeader = target.headers?.lane === lane && ctx.goal.split?.headers?.lane === lane;
-    const lingering =
-      alreadyServing && !byHeader
-        ? undefined
-        : leaving.find(
-            (entry) =>
-              unhurried ||
-              byHeader ||
-              entry.leftAt === undefined ||
-              !isExposed(ctx, member) ||
-              !hasServingPod(ctx, entry.revision),
-          );
+    // A leaving pod may still get a request. That does no harm once it is seen deregistering, as long
+    // as it serves, and on a private lane it may already have been scaled away.
+    const isHarmless = ({ leftAt, revision }: LeavingRevision): boolean =>
+      leftAt !== undefined && isExposed(ctx, member) && hasServingPod(ctx, revision);
+    const lingering = leaving.find(
+      (entry) => byHeader || (!alreadyServing && (isHandBack || !isHarmless(entry))),
+    );
     const capacity = yield* capacityOf(ctx, { backend, revision, pods, alreadyServing, returning });
     if (lingering && capacity.pods >= pods) {
       return {

@@ -1,4 +1,4 @@
-// Step 4, verify (rules 2 and 3). It follows a shift to the data plane, and decides when a lane has drained.
+// The verify step (rules 2 and 3). It follows a shift to the data plane, and decides when a lane has drained.
 // Moves: to `TrafficWritten` when every route says it, to `TrafficVerified` when every rule shows it, and
 //   to `TrafficSettled` when the settle time and any stickiness have passed since.
 // Writes: nothing. It records evidence.

@@ -1,7 +1,7 @@
 // Blue-green: the new revision runs beside the whole of the old, and the active Service is switched to it.
 import type { Hash } from '../events/values';
 import { isPromoting } from '../release/progress';
-import { picks } from '../rollout/intent';
+import { namesRevision } from '../rollout/intent';
 import { sizeOf } from '../rollout/state';
 import { acceptedShortfall } from '../safety/fallback';
 import { hasServingPod, membersOf, readyPods, selectsOf, type View } from '../world/view';
@@ -15,7 +15,7 @@ export const blueGreen: Strategy = (view, stable, release) => {
   return {
     trafficBy: 'selector',
     isRolling: false,
-    handover: false,
+    isHandBack: false,
     stable: { revision: stable, pods: replicas },
     canary: release && { revision: release.revision, pods },
     active:
@@ -29,7 +29,7 @@ export const blueGreen: Strategy = (view, stable, release) => {
 function isSwitching(view: View, stable: Hash, candidate: Hash): boolean {
   const { state } = view;
   // It is taken back if the new pods all fail while the old ones are still there.
-  if (membersOf(view, 'active').some((member) => picks(selectsOf(view, member), candidate)))
+  if (membersOf(view, 'active').some((member) => namesRevision(selectsOf(view, member), candidate)))
     return hasServingPod(view, candidate) || !hasServingPod(view, stable);
   const needed = state.replicas - acceptedShortfall(view, candidate, state.replicas);
   const isFull =

@@ -6,13 +6,13 @@ import { membersOf, type View } from '../world/view';
 import { blueGreen } from './blue-green';
 import type { Goal, PodGroup, Strategy } from './goal';
 import { retainedUntil } from './retention';
-import { rolling } from './rolling';
 import { routedCanary } from './routed-canary';
+import { routerlessCanary } from './routerless-canary';
 import { selectGoal } from './selectors';
 
 function strategyFor(wiring: Wiring): Strategy {
   if (wiring.kind === 'routed') return routedCanary(wiring);
-  return wiring.kind === 'blueGreen' ? blueGreen : rolling;
+  return wiring.kind === 'blueGreen' ? blueGreen : routerlessCanary;
 }
 
 export function goalOf(view: View, stable: Hash): Goal {
@@ -20,7 +20,7 @@ export function goalOf(view: View, stable: Hash): Goal {
   // A first release has no other side, and no steps.
   const release = state.stable ? state.release : undefined;
   const draft = strategyFor(wiringOf(state))(view, stable, release);
-  const { canary, trafficBy, isRolling, handover } = draft;
+  const { canary, trafficBy, isRolling, isHandBack } = draft;
   const wanted = membersOf(view).map(
     (member) => [member.backend, selectGoal(view, draft, member)] as const,
   );
@@ -44,7 +44,7 @@ export function goalOf(view: View, stable: Hash): Goal {
     unpinned,
     trafficBy,
     isRolling,
-    handover,
+    isHandBack,
     stable,
     candidate: canary?.revision,
     split,

@@ -33,11 +33,12 @@ export interface Goal {
   readonly trafficBy: 'weights' | 'selector' | 'pods';
   /** Pods come and go a few at a time, within `maxSurge` and `maxUnavailable`. */
   readonly isRolling: boolean;
-  /** The spare lane carries everything while the home lane is repointed at the new stable. */
-  readonly handover: boolean;
+  /** A hand-back: the spare lane carries everything while the home lane is repointed at the new stable. */
+  readonly isHandBack: boolean;
 
   // These follow from the groups.
   readonly stable: Hash;
+  /** The canary's revision. */
   readonly candidate: Hash | undefined;
   readonly split: Target | undefined;
 }
@@ -47,7 +48,7 @@ export interface PlanContext extends View {
 }
 
 /** What a strategy says. `goalOf` adds the old revisions, and the selectors that follow. */
-export interface Draft extends Pick<Goal, 'trafficBy' | 'isRolling' | 'handover'> {
+export interface Draft extends Pick<Goal, 'trafficBy' | 'isRolling' | 'isHandBack'> {
   readonly stable: DraftGroup;
   readonly canary?: DraftGroup | undefined;
   /** The revision that live requests are to be switched to, if that is not the stable one. */

@@ -1,12 +1,12 @@
 import type { Hash } from '../events/values';
-import { isRewiring, sizeOf, wiringOf } from '../rollout/state';
+import { hasPendingWiring, sizeOf, wiringOf } from '../rollout/state';
 import type { View } from '../world/view';
 
 /** Until when a retired revision keeps its pods for a quick way back, or for debugging. */
 export function retainedUntil({ state }: View, hash: Hash): number {
   const { retired } = state.revisions[hash] ?? {};
   const { settings } = state.config;
-  const leaving = state.standing === 'removing' || isRewiring(state);
+  const leaving = state.standing === 'removing' || hasPendingWiring(state);
   if (!retired || leaving || sizeOf(state, hash) === 0 || wiringOf(state).kind === 'basic')
     return 0;
   if (state.aborted?.revision === hash) {

@@ -29,14 +29,14 @@ export const routedCanary =
 
     if (!release) {
       // After a promotion without ping-pong, the new stable revision is still on the spare lane.
-      const handover =
+      const isHandBack =
         state.stable !== undefined &&
         !laneHolds(view, home, stable) &&
         laneHolds(view, spare, stable);
-      const everything = { lane: handover ? spare : home, weight: maxWeight };
+      const everything = { lane: isHandBack ? spare : home, weight: maxWeight };
       return {
         ...routed,
-        handover,
+        isHandBack,
         stable: { revision: stable, pods: state.replicas, traffic: everything },
       };
     }
@@ -57,9 +57,11 @@ export const routedCanary =
     );
     // Requests with a routed header need a pod, whatever the weight and the scale are.
     const fewest = routes.length > 0 ? Math.min(1, state.replicas) : 0;
+    // The stable side is sized for what is asked of it, so that it grows before it is given that. A canary
+    // that has lost its requests keeps its size, so that it can recover.
     return {
       ...routed,
-      handover: false,
+      isHandBack: false,
       stable: {
         revision: stable,
         pods: countsAt(asked).stable,

@@ -2,7 +2,7 @@
 import type { Hash } from '../events/values';
 import { anchorOf, includes, isOnly, isPair } from '../rollout/intent';
 import { isDrained, isExposed } from '../safety/drain';
-import { isChangingWiring } from '../safety/fallback';
+import { mayRewireNow } from '../safety/fallback';
 import { isLane, layoutOf, type ManagedBackend } from '../spec/layout';
 import { freezeOnWaiting, selectsOf, type View } from '../world/view';
 import type { Draft } from './goal';
@@ -20,7 +20,9 @@ export function selectGoal(
   if (member.place === view.state.intent.home) {
     // The former stable revision answers for the home lane until that has drained.
     const mayMove =
-      !draft.handover || isDrained(view, member.place) || includes(selectsOf(view, member), stable);
+      !draft.isHandBack ||
+      isDrained(view, member.place) ||
+      includes(selectsOf(view, member), stable);
     return mayMove ? stable : undefined;
   }
   const { canary } = draft;
@@ -37,7 +39,7 @@ function withoutCanary(view: View, stable: Hash, member: ManagedBackend): Hash |
   if (isLane(member.place) && !isDrained(view, member.place)) return undefined;
   // Pointing it back at the stable revision would only make the next release wait for another drain.
   const isAboutToBeTaken =
-    state.waiting && !state.paused && !isChangingWiring(view) && !freezeOnWaiting(view);
+    state.waiting && !state.paused && !mayRewireNow(view) && !freezeOnWaiting(view);
   const stays = !isExposed(view, member) || isAboutToBeTaken || retainedUntil(view, anchor) > now;
   if (!stays) return stable;
   return isPair(selects) ? anchor : undefined;
@@ -47,7 +49,7 @@ function withoutCanary(view: View, stable: Hash, member: ManagedBackend): Hash |
 function isBeingUnpinned(view: View, draft: Draft, member: ManagedBackend): boolean {
   const { state } = view;
   const stable = draft.stable.revision;
-  if (!isChangingWiring(view) || draft.handover) return false;
+  if (!mayRewireNow(view) || draft.isHandBack) return false;
   const kept = layoutOf(state.config.wiring).members.some(
     ({ backend }) => backend === member.backend,
   );

@@ -1,6 +1,6 @@
 import type { Freeze, Hash, Lane, Selects } from '../events/values';
 import { freezeInForce } from '../rollout/freeze';
-import { isHeldOver, isOnly, selectionOf } from '../rollout/intent';
+import { isOnly, keepsItsPlace, selectionOf } from '../rollout/intent';
 import { wiringOf, type Rollout } from '../rollout/state';
 import { layoutOf, type ManagedBackend } from '../spec/layout';
 import { startupMs } from '../spec/startup';
@@ -28,19 +28,22 @@ export function viewOf(state: Rollout, seen: Observation, now: number): View {
     const isRecalled = entries[pod.name]?.stage.name === 'recalled';
     return isRecalled ? { ...pod, readySince: undefined } : { ...pod, terminating: true };
   });
-  const withoutHeld = <Fact extends { replicas: number }>(fact: Fact, revision: Hash): Fact => ({
+  const withoutReserved = <Fact extends { replicas: number }>(
+    fact: Fact,
+    revision: Hash,
+  ): Fact => ({
     ...fact,
-    replicas: fact.replicas - heldPods(view, revision),
+    replicas: fact.replicas - reservedPods(view, revision),
   });
-  const replicaSets = mapRecord(seen.replicaSets, withoutHeld);
-  const workload = seen.workload && withoutHeld(seen.workload, WORKLOAD);
+  const replicaSets = mapRecord(seen.replicaSets, withoutReserved);
+  const workload = seen.workload && withoutReserved(seen.workload, WORKLOAD);
   return { ...view, seen: { ...seen, pods, replicaSets, workload } };
 }
 
 /** The draining pods that a ReplicaSet must keep on top of its revision's size. */
-export function heldPods({ state, draining }: View, revision: Hash): number {
+export function reservedPods({ state, draining }: View, revision: Hash): number {
   const entries = state.intent.podDrain?.pods ?? {};
-  return draining.filter((pod) => pod.revision === revision && isHeldOver(entries[pod.name]))
+  return draining.filter((pod) => pod.revision === revision && keepsItsPlace(entries[pod.name]))
     .length;
 }
 

@@ -1,12 +1,12 @@
-// Rule 2 for single pods. A pod whose `preStop` hook does not outlast its requests leaves every
-// Service first, is seen to have left, and only then goes.
+// Rule 2 for single pods. A pod whose `preStop` hook does not outlast its requests, or that
+// is behind an ALB, leaves every Service first, is seen to have left, and only then goes.
 //
 // It leaves because the Services select by one more label for a while, which all other pods carry.
 // No label of the user's is touched, so NetworkPolicies and the like hold until the pod is gone.
 // To the rest of the planner a draining pod is terminating, just as one with a hook would be.
 import type { RolloutEvent } from '../../events/events';
 import type { Backend, Evidence, Hash } from '../../events/values';
-import { isHeldOver, type DrainingPod, type PodDrain } from '../../rollout/intent';
+import { keepsItsPlace, type DrainingPod, type PodDrain } from '../../rollout/intent';
 import { nameOf } from '../../rollout/names';
 import { sizeOf } from '../../rollout/state';
 import { CONTROLLER_LAG_MS, REGISTRATION_MS } from '../../safety/drain';
@@ -104,7 +104,7 @@ export function* drainPods(view: View, only?: 'keep'): Moves {
     // Kubernetes removes the older batch first, so a newer one must not be released before it.
     const isNext = !batches.some(
       (other) =>
-        other.revision === batch.revision && other.epoch < batch.epoch && isHeldOver(other),
+        other.revision === batch.revision && other.epoch < batch.epoch && keepsItsPlace(other),
     );
     if ((yield* takeOut(view, drain, batch)) && !only) yield* advance(view, batch, isNext);
   }
@@ -123,7 +123,7 @@ function areOthersTooFew(view: View, drain: PodDrain, { stage }: Batch): boolean
 /** Its revision has grown again since, and the new pod cannot start. These could not be replaced. */
 function isIrreplaceable(view: View, batch: Batch): boolean {
   const failed = failedPods(view, batch.revision);
-  return isHeldOver(batch) && failed.some((pod) => pod.createdAt > batch.since);
+  return keepsItsPlace(batch) && failed.some((pod) => pod.createdAt > batch.since);
 }
 
 function* recallIfNeeded(view: View, drain: PodDrain, batch: Batch): Moves {

@@ -16,7 +16,7 @@ import { podDefaultsFor } from '../../spec/pod-defaults';
 import { fingerprint, same } from '../../support/fingerprint';
 import type { PodOverlay } from '../../world/effects';
 import type { Moves } from '../../world/moves';
-import { heldPods, isNarrowed, livePods, type View } from '../../world/view';
+import { isNarrowed, livePods, reservedPods, type View } from '../../world/view';
 
 export function overlayOf(view: View, revision: Hash): PodOverlay {
   const { state, seen } = view;
@@ -28,7 +28,7 @@ export function overlayOf(view: View, revision: Hash): PodOverlay {
   const role = isStable ? stableMetadata : isCanary ? canaryMetadata : undefined;
   const ports = servicesFor(view, revision).flatMap((name) => seen.services[name]?.ports ?? []);
   // An empty ReplicaSet keeps the template as it was written, for whoever goes back to it.
-  const hasPods = sizeOf(state, revision) + heldPods(view, revision) > 0;
+  const hasPods = sizeOf(state, revision) + reservedPods(view, revision) > 0;
   return {
     ...(hasPods && podDefaultsFor(revisionOf(state, revision).template, ports, settings)),
     role: mustKeepRole(view, revision, role) ? seen.replicaSets[revision]?.role : role,
@@ -56,7 +56,7 @@ function mustKeepRole(view: View, revision: Hash, next: PodMetadata | undefined)
     return losing.length > 0 && !same(applied.labels, config.settings.canaryMetadata?.labels);
   // Draining pods still have the role, and are brought back if those that took over from them fail.
   const wasStable = same(applied.labels, config.settings.stableMetadata?.labels);
-  if (wasStable && losing.length > 0 && heldPods(view, revision) > 0) return true;
+  if (wasStable && losing.length > 0 && reservedPods(view, revision) > 0) return true;
   const resting = backendsRestingOn(view, revision);
   return losing.some(({ backend }) => resting.includes(backend));
 }

@@ -3,7 +3,7 @@ import type { Hash } from '../../events/values';
 import { revisionOf, sizeOf } from '../../rollout/state';
 import type { PlanContext, PodGroup } from '../../strategies/goal';
 import { record, type Move, type Moves } from '../../world/moves';
-import { heldPods, type View } from '../../world/view';
+import { reservedPods, type View } from '../../world/view';
 import { drainSurplus } from './drain-pods';
 import { isTemplateOverlaid, overlayOf } from './overlay';
 
@@ -22,8 +22,7 @@ export function resize({ state }: View, revision: Hash, replicas: number): Move 
   return record({ type, revision, replicas, compensation });
 }
 
-/** With `keep`, no ReplicaSet is made smaller. With `grow`, one is written only to make it larger. */
-export function* writeReplicaSets(view: View, only?: 'keep' | 'grow'): Moves {
+export function* writeReplicaSets(view: View, mode?: 'neverShrink' | 'growOnly'): Moves {
   const { state, seen } = view;
   for (const [hash, { replicas, rolloutReplicas, epoch }] of Object.entries(state.intent.sizes)) {
     const revision = revisionOf(state, hash);
@@ -33,7 +32,8 @@ export function* writeReplicaSets(view: View, only?: 'keep' | 'grow'): Moves {
       if (replicas > 0) yield { effect: { kind: 'createReplicaSet', revision, selector } };
       continue;
     }
-    if (only && replicas < fact.replicas + Number(only === 'grow')) continue;
+    if (mode === 'neverShrink' && replicas < fact.replicas) continue;
+    if (mode === 'growOnly' && replicas <= fact.replicas) continue;
     yield* drainSurplus(view, hash, replicas, fact.replicas);
     if (
       fact.replicas !== replicas ||
@@ -46,7 +46,11 @@ export function* writeReplicaSets(view: View, only?: 'keep' | 'grow'): Moves {
       const overlay = state.standing === 'awaitingRecovery' ? undefined : overlayOf(view, hash);
       const write = { revision, rolloutReplicas, epoch, overlay };
       yield {
-        effect: { kind: 'writeReplicaSet', ...write, replicas: replicas + heldPods(view, hash) },
+        effect: {
+          kind: 'writeReplicaSet',
+          ...write,
+          replicas: replicas + reservedPods(view, hash),
+        },
       };
     }
   }

@@ -1,5 +1,6 @@
 // With no router, requests go wherever there is a pod, so the budgets are all that guards them.
 import type { Hash } from '../../events/values';
+import { anchorOf } from '../../rollout/intent';
 import { nameOf } from '../../rollout/names';
 import { sizeOf } from '../../rollout/state';
 import { capacityOf } from '../../safety/capacity';
@@ -53,7 +54,7 @@ function roomFor(ctx: PlanContext, revision: Hash): number {
     const lastForService =
       replicas === 1 &&
       (unnamedFloor(ctx, other) > 0 ||
-        Object.values(state.intent.selections).some(({ selects }) => selects[0] === other));
+        Object.values(state.intent.selections).some(({ selects }) => anchorOf(selects) === other));
     const hopeless = new Set([
       ...failedPods(ctx, other),
       ...livePods(ctx, other).filter((pod) => isOrphaned(ctx, pod)),

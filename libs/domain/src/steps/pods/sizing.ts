@@ -1,7 +1,14 @@
 // Rules 2 and 5: the one place that says how many pods a revision should have. That is its group's size in
 // the goal, or more while requests can still reach it.
 import type { Hash } from '../../events/values';
-import { anchorOf, includes, isPair, picks, selectionOf, type Size } from '../../rollout/intent';
+import {
+  anchorOf,
+  includes,
+  isPair,
+  namesRevision,
+  selectionOf,
+  type Size,
+} from '../../rollout/intent';
 import { sizeOf } from '../../rollout/state';
 import { isDrained, isExposed, peakShare } from '../../safety/drain';
 import { acceptedShortfall, cannotFill, isOverQuota, podsToMakeRoom } from '../../safety/fallback';
@@ -81,7 +88,7 @@ function floorByShare(
 /** Rule 7: a selector holds two revisions, so beside a fix it keeps the one that can grow. */
 function standsInForStable(ctx: PlanContext, member: ManagedBackend, revision: Hash): boolean {
   const selects = selectsOf(ctx, member);
-  const isBeside = member.place === 'active' && picks(selects, revision);
+  const isBeside = member.place === 'active' && namesRevision(selects, revision);
   return isBeside && !!ctx.state.release && !ctx.goal.isRolling && cannotFill(ctx, ctx.goal.stable);
 }
 

@@ -11,7 +11,14 @@ import type { PlanContext } from '../../strategies/goal';
 import { fingerprint } from '../../support/fingerprint';
 import { record, wait, type Moves } from '../../world/moves';
 import { WORKLOAD, type WorkloadFact } from '../../world/observation';
-import { freezeOf, heldPods, membersOf, readyPods, selectsOf, type View } from '../../world/view';
+import {
+  freezeOf,
+  membersOf,
+  readyPods,
+  reservedPods,
+  selectsOf,
+  type View,
+} from '../../world/view';
 import { drainSurplus } from './drain-pods';
 
 /** The `workloadRef` object and the log mirror each other: whichever changed last is followed. */
@@ -52,7 +59,7 @@ export function* retireWorkload(ctx: PlanContext, ref: WorkloadRef, workload: Wo
     yield record({ type: 'WorkloadScaledDown', replicas });
   if (replicas < workload.replicas) {
     yield* drainSurplus(ctx, WORKLOAD, replicas, workload.replicas);
-    yield { effect: { kind: 'writeWorkload', replicas: replicas + heldPods(ctx, WORKLOAD) } };
+    yield { effect: { kind: 'writeWorkload', replicas: replicas + reservedPods(ctx, WORKLOAD) } };
   }
   yield wait(
     'scale-down',

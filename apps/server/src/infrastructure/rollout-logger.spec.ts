@@ -1,6 +1,6 @@
 import { pino } from 'pino';
 import { expect, it } from 'vitest';
-import { RolloutLog } from './rollout-log';
+import { RolloutLogger } from './rollout-logger';
 
 const template = { spec: { containers: [{ image: 'shop:v2', env: [{ value: 'hunter2' }] }] } };
 const revisions = { x: { hash: 'x', number: 2, template } };
@@ -11,7 +11,7 @@ const about = { rollout: 'n/shop', release: 2 };
 function setUp() {
   const lines = [];
   const logger = pino({}, { write: (line) => lines.push(line) });
-  const log = new RolloutLog(logger, () => releasing);
+  const log = new RolloutLogger(logger, () => releasing);
   return { log, lines, entries: () => lines.map((line) => JSON.parse(line)) };
 }
 

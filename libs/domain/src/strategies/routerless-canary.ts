@@ -8,12 +8,12 @@ import type { View } from '../world/view';
 import type { Strategy } from './goal';
 import { positionOf } from './position';
 
-export const rolling: Strategy = (view, stable, release) => {
+export const routerlessCanary: Strategy = (view, stable, release) => {
   const counts = release ? countsFor(view, release) : { stable: view.state.replicas, canary: 0 };
   return {
     trafficBy: 'pods',
     isRolling: isRolling(view),
-    handover: false,
+    isHandBack: false,
     stable: { revision: stable, pods: counts.stable },
     canary: release && { revision: release.revision, pods: counts.canary },
   };

@@ -27,7 +27,7 @@ const LEVELS: Partial<Record<RolloutEvent['type'], Level>> = {
 const LONGEST_TEXT = 1000;
 
 /** The lines about rollouts. Each names its rollout and its release. */
-export class RolloutLog {
+export class RolloutLogger {
   constructor(
     private readonly logger: Logger,
     private readonly lastSeen: (rollout: string) => Rollout | undefined,

@@ -1,0 +1,38 @@
+// A mark tells one write to an ALB from an earlier one with the same shares.
+import type { Split, Weights } from '../events/values';
+
+/** A weight is at most 100, so nine times it is within an ALB's limit of 999. */
+const MAX_MULTIPLE = 9;
+
+/** The nine multiples, and then the 99 ones that still fit. */
+const MARKS = 108;
+
+/**
+ * The weights to write to an ALB, whose weights are relative and at most 999. After 0, 25, 0 a rule
+ * that reads 0:100 may be the old one, with 25 still to come, so the second 0 is written as 0:101,
+ * and a second 25:75 as 50:150. Once the multiples run out, the larger side grows by ones.
+ */
+export function markedWeights({ weights: { a, b }, mark }: Split): Weights {
+  if (a === 0 || b === 0) return { a: a && a + mark, b: b && b + mark };
+  const multiple = Math.min(mark + 1, MAX_MULTIPLE);
+  const extra = mark + 1 - multiple;
+  return { a: a * multiple + (a >= b ? extra : 0), b: b * multiple + (a >= b ? 0 : extra) };
+}
+
+/**
+ * For when it is not known what is on display: one of the highest marks that keep the shares exact.
+ * The epoch picks among four, so that two adoptions in a row are unlikely to share one.
+ */
+export function unusedMark(epoch: number): number {
+  return MAX_MULTIPLE - 1 - (epoch % 4);
+}
+
+/** The lowest mark under which `weights` look like none of the splits that may be on display. */
+export function freshMark(weights: Weights, onDisplay: readonly Split[], lowest = 0): number {
+  const taken = onDisplay.map(markedWeights);
+  for (let mark = lowest; mark < MARKS; mark++) {
+    const { a, b } = markedWeights({ weights, mark });
+    if (!taken.some((other) => other.a === a && other.b === b)) return mark;
+  }
+  return onDisplay.length % MARKS;
+}

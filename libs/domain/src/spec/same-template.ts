@@ -1,5 +1,6 @@
 import type { PodTemplate } from '../events/config';
 import { same } from '../support/fingerprint';
+import { DEFAULT_GRACE_SECONDS } from './pod-defaults';
 
 type Fields = Readonly<Record<string, unknown>>;
 
@@ -17,7 +18,7 @@ const DEFAULTS = new Map<string, Fields>(
       dnsPolicy: 'ClusterFirst',
       restartPolicy: 'Always',
       schedulerName: 'default-scheduler',
-      terminationGracePeriodSeconds: 30,
+      terminationGracePeriodSeconds: DEFAULT_GRACE_SECONDS,
       volumeMode: 'Filesystem',
     },
     containers: CONTAINER,

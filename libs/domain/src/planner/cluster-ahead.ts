@@ -13,7 +13,8 @@ export function* noticeClusterAhead(view: View): Moves {
   const epoch = clusterEpoch(view);
   if (epoch <= state.intent.epoch && !hasMovedOn(view)) return;
   // Its checkpoint has gone with its ReplicaSets, and so has all that a hold would protect.
-  if (replicaSets.length === 0 && state.requested) yield record({ type: 'EpochRaised', epoch });
+  if (replicaSets.length === 0 && (state.requested ?? state.config.workloadRef))
+    yield record({ type: 'EpochRaised', epoch });
   const stable = lastKnownStable(view, replicaSets);
   const latest = replicaSets.toSorted((a, b) => b.epoch - a.epoch)[0];
   const revisions: Recovery['revisions'] = replicaSets.map(({ revision, replicas }) => ({

@@ -40,7 +40,9 @@ function withoutCanary(view: View, stable: Hash, member: ManagedBackend): Hash |
   // Pointing it back at the stable revision would only make the next release wait for another drain.
   const isAboutToBeTaken =
     state.waiting && !state.paused && !mayRewireNow(view) && !freezeOnWaiting(view);
-  const stays = !isExposed(view, member) || isAboutToBeTaken || retainedUntil(view, anchor) > now;
+  // After a removal nothing guards the routes, and a sync from Git may send requests to either lane.
+  const isIdle = !isExposed(view, member) && state.standing !== 'removing';
+  const stays = isIdle || isAboutToBeTaken || retainedUntil(view, anchor) > now;
   if (!stays) return stable;
   return isPair(selects) ? anchor : undefined;
 }

@@ -71,6 +71,10 @@ export class OfflinePass {
       // A slow answer from AWS must not hold up a write that does not rest on it.
       if (next.effects.length === 0 && (await snapshot.read(state, next.probes))) continue;
       if (!(await save())) return undefined;
+      // Pods bear no epoch. If their list was slow, they may show a later intent, which this would undo.
+      const isUnchecked = next.effects.length > 0 && events.length === 0;
+      if (isUnchecked && (await world.cluster.checkpoint(id)).revision !== view.revision)
+        return undefined;
       const { changed, refusal } = await snapshot.write(next.effects);
       return changed && !isLast
         ? undefined

@@ -163,7 +163,7 @@ export class Pass {
     }
   }
 
-  /** This spares writes that a command has just made pointless. The fence is on the objects. */
+  /** The log is asked again after the snapshot, since pods bear no epoch and may show a later intent. */
   private async isCurrent(loaded: Loaded, observedAt: number): Promise<boolean> {
     const { version, now } = await this.options.repository.load(this.id);
     return version === loaded.version && now - observedAt <= STALE_AFTER_MS;

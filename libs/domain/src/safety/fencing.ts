@@ -7,6 +7,8 @@
 // - That alone leaves a gap. Say that a scale-down to 0 is in flight, and a retry wants the pod that is
 //   still there. No field differs, so nothing would be written, and the old write would land later. So
 //   each change of intent takes a new epoch, which is stamped on the object even if nothing else changes.
+// - A pod bears no epoch for its labels. So a pass checks, after it has read the pods, that its state is
+//   still the latest.
 //
 // The functions here say whether an object bears its epoch. No step relies on one that does not.
 import type { Backend, Hash } from '../events/values';

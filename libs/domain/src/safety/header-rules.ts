@@ -11,6 +11,7 @@ import { headerWeights, LANES, otherLane, sameSplit, type Target } from '../spec
 import { same } from '../support/fingerprint';
 import type { Observation } from '../world/observation';
 import { hasServingPod, type View } from '../world/view';
+import { isAttested } from './evidence';
 
 /** Why `nextSplit` has no write to make. */
 export function whyHeaderRulesWait({ seen: { rules } }: View): string {
@@ -38,7 +39,7 @@ export function nextSplit(view: View, traffic: Traffic, target: Target): Split |
     // With the weights untouched, the controller only has to move the live rule back.
     if (isHalfDone(view, traffic) && !sameRoutes(split, lastVerified))
       return withHeaders(split, lastVerified?.headers);
-    return isWaitingWorse(view, traffic) ? withoutHeaders() : undefined;
+    return isWaitingWorse(view, traffic, target) ? withoutHeaders() : undefined;
   }
 
   const keepsWeights = !isDrifted && sameSplit({ weights: target.weights }, withHeaders(split));
@@ -67,7 +68,7 @@ function onDisplay({ split, earlier }: Traffic): readonly Split[] {
 }
 
 /** Whether no reading is going to end the wait, or requests fail for as long as it lasts. */
-function isWaitingWorse(view: View, traffic: Traffic): boolean {
+function isWaitingWorse(view: View, traffic: Traffic, target: Target): boolean {
   const { state, seen, now } = view;
   const { stage, epoch, split, lastVerified } = traffic;
   if (seen.problems.length > 0 || stage.name === 'drifted') return true;
@@ -78,7 +79,14 @@ function isWaitingWorse(view: View, traffic: Traffic): boolean {
   if (!rules) return false;
   // Rule 3: no deadline passes an unknown. Rule 7: a lane with no pod does.
   if (!rules.known) return rules.retryInMs === undefined && feedsDeadLane(view, split);
-  return !isHalfDone(view, traffic) && now >= stage.at + state.config.settings.progressDeadlineMs;
+  if (isHalfDone(view, traffic)) return false;
+  // A controller that is only slow may be left half done by this write. A deadline takes that risk to
+  // move weight, as in an abort. For anything less it takes an admin's word.
+  const movesWeight = !sameSplit({ weights: target.weights }, withHeaders(split));
+  return (
+    isAttested(view, {}) ||
+    (movesWeight && now >= stage.at + state.config.settings.progressDeadlineMs)
+  );
 }
 
 function feedsDeadLane(view: View, { weights }: Split): boolean {

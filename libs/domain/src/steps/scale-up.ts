@@ -13,11 +13,11 @@ import { wait, type Moves } from '../world/moves';
 import { livePods, membersOf, readyPods, selectsOf, type View } from '../world/view';
 import { groupsInPlay, resize } from './pods/replica-sets';
 import { roomToGrow, sizeToKeep } from './pods/rolling-budget';
-import { sizeWithSurge } from './pods/sizing';
+import { sizeStillNeeded, sizeWithSurge } from './pods/sizing';
 
 export function* scaleUp(ctx: PlanContext): Moves {
   const rolls = ctx.goal.isRolling;
-  if (rolls) yield* recallScaleDowns(ctx);
+  yield* recallScaleDowns(ctx);
   for (const { revision, role } of groupsInPlay(ctx)) {
     const size = sizeOf(ctx.state, revision);
     const target = sizeWithSurge(ctx, revision);
@@ -36,7 +36,7 @@ export function* scaleUp(ctx: PlanContext): Moves {
 /** A worker may die between a decision and its write, and the next one finds another world. */
 function* recallScaleDowns(ctx: PlanContext): Moves {
   for (const revision of Object.keys(ctx.state.intent.sizes)) {
-    const size = sizeToKeep(ctx, revision);
+    const size = ctx.goal.isRolling ? sizeToKeep(ctx, revision) : sizeStillNeeded(ctx, revision);
     if (size !== undefined) yield resize(ctx, revision, size);
   }
 }

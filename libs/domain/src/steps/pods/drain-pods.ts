@@ -234,7 +234,7 @@ function* advance(view: View, batch: Batch, isNext: boolean): Moves {
     const reason = `requests under way are given ${duration(settleMs(view))}`;
     if (view.now < until) return yield wait('drain', activity, reason, until);
     // A lower count would cost a pod that is not Ready yet, in place of one of these.
-    const starting = livePods(view, revision).find(
+    const starting = [...livePods(view, revision), ...stillLeaving(view, revision)].find(
       (pod) => pod.readySince === undefined && isStarting(view, pod),
     );
     if (starting && pods.some((pod) => pod.readySince !== undefined))
@@ -249,6 +249,15 @@ function* advance(view: View, batch: Batch, isNext: boolean): Moves {
     // A registration that was on its way has landed since.
     yield record(drainStarted(view, revision, pods));
   } else yield wait('drain', activity, found.reason);
+}
+
+/** Draining pods that may still get a request, such as the replacement of one that was evicted. */
+function stillLeaving(view: View, revision: Hash): readonly PodFact[] {
+  return view.draining.filter((pod) => {
+    const stage = view.state.intent.podDrain?.pods[pod.name]?.stage;
+    const isSettling = stage?.name === 'left' && view.now < stage.at + settleMs(view);
+    return pod.revision === revision && (stage?.name === 'leaving' || isSettling);
+  });
 }
 
 type Deregistration =

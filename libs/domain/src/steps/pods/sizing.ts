@@ -163,3 +163,16 @@ export function leastSize(ctx: PlanContext, revision: Hash): number {
   const needed = targetSize(ctx, revision);
   return Math.max(sizeWithSurge(ctx, revision), evicting > 0 && needed > 0 ? needed + evicting : 0);
 }
+
+/** The size to go back to, if a scale-down is not written yet and an unnamed Service rests on its pods again. */
+export function sizeStillNeeded(ctx: PlanContext, revision: Hash): number | undefined {
+  const { intent } = ctx.state;
+  const [size, fact] = [intent.sizes[revision], ctx.seen.replicaSets[revision]];
+  if (!size || !fact || fact.epoch >= size.epoch || fact.replicas <= size.replicas) return;
+  const sizes = { ...intent.sizes, [revision]: { ...size, replicas: fact.replicas } };
+  const floor = unnamedFloor(
+    { ...ctx, state: { ...ctx.state, intent: { ...intent, sizes } } },
+    revision,
+  );
+  return floor > size.replicas ? floor : undefined;
+}

@@ -43,6 +43,8 @@ export interface Append {
   readonly stream: string;
   /** The version that the decision was based on; 0 for a new stream. */
   readonly expectedVersion: number;
+  /** That version's hash. A log that has been restored since may have come to the same version another way. */
+  readonly expectedHash?: string | undefined;
   /** Never empty. */
   readonly events: readonly NewEvent[];
   readonly origin: Origin;

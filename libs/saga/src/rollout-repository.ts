@@ -152,6 +152,7 @@ export class RolloutRepository {
     const stored = await this.log.append({
       stream,
       expectedVersion: loaded.version,
+      expectedHash: loaded.hash,
       events: events.map(({ event, at }) => ({ ...encodeEvent(event), happenedAt: at })),
       origin,
       receipt,

@@ -1,6 +1,6 @@
 // Rule 8: a worker that stalls and wakes later can do no harm. No lease or lock is trusted for that.
 //
-// - Its decisions cannot land: an append names the version that it was planned from.
+// - Its decisions cannot land: an append names the version and the hash that it was planned from.
 // - Its writes cannot land: each names the resourceVersion that it saw (`patchAsSeen` in libs/kubernetes).
 //   A create cannot, so a ReplicaSet and nginx's canary Ingress are made with no pods and no weight.
 //   A Job's name is never used twice, so a late delete hits no other.

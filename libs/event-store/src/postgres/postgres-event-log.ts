@@ -24,9 +24,10 @@ const READ = `
 const APPEND = `
   SELECT place, event.* FROM (
     SELECT DISTINCT ON (name COLLATE "C") * FROM json_to_recordset($1) AS asked (
-      place integer, name text, expected integer, bodies text[], key text, receipt text
+      place integer, name text, expected integer, base text, bodies text[], key text, receipt text
     )
     WHERE expected = coalesce((SELECT version FROM sluice.streams WHERE name = asked.name), 0)
+      AND NOT EXISTS (SELECT FROM sluice.streams WHERE name = asked.name AND hash <> asked.base)
     ORDER BY name COLLATE "C", place
   ) asked, LATERAL sluice.append(name, expected, bodies, key, receipt) event`;
 
@@ -130,13 +131,14 @@ export class PostgresEventLog implements EventLog {
 }
 
 function argumentsOf(
-  { stream, expectedVersion, events, origin, receipt }: Append,
+  { stream, expectedVersion, expectedHash, events, origin, receipt }: Append,
   place: number,
 ): object {
   return {
     place,
     name: stream,
     expected: expectedVersion,
+    base: expectedHash,
     bodies: events.map((event) => encodeBody(event, origin)),
     key: receipt && receiptKey(receipt.scope, receipt.key),
     receipt: receipt && JSON.stringify(receipt),

@@ -62,6 +62,15 @@ export const storeContract: Readonly<Record<string, (store: StoreUnderTest) => P
     assert.equal((await log.read('a', 0)).events.length, 2);
   },
 
+  async 'refuses an append that was decided on another history of the same length'({ log }) {
+    const [first] = await log.append({ ...append('a', 0, 1), expectedHash: '' });
+    await assert.rejects(
+      log.append({ ...append('a', 1, 2), expectedHash: 'lost' }),
+      VersionConflict,
+    );
+    await log.append({ ...append('a', 1, 2), expectedHash: first?.hash });
+  },
+
   async 'answers each of many appends at once for itself alone'({ log }) {
     const streams = ['e', 'd', 'c', 'b', 'a'];
     for (const wrong of [undefined, 'c']) {

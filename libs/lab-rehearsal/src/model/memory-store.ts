@@ -99,10 +99,12 @@ export class MemoryStore implements EventLog, ReconcileSchedule, Documents, Shar
   }
 
   async append(append: Append): Promise<readonly StoredEvent[]> {
-    const { stream: name, expectedVersion, origin, receipt } = append;
+    const { stream: name, expectedVersion, expectedHash, origin, receipt } = append;
     const at = this.connect();
     const stream = this.table.get(name) ?? { name, events: [], dueAt: at, woken: false, token: 0 };
-    if (stream.events.length !== expectedVersion) throw new VersionConflict(name, expectedVersion);
+    const isOtherHistory = expectedHash && expectedHash !== stream.events.at(-1)?.hash;
+    if (stream.events.length !== expectedVersion || isOtherHistory)
+      throw new VersionConflict(name, expectedVersion);
     if (receipt) {
       const key = receiptKey(receipt.scope, receipt.key);
       if (this.receipts.has(key)) throw new DuplicateReceipt();

@@ -214,7 +214,9 @@ function* takeOut(view: View, drain: PodDrain, batch: Batch): Moves<boolean> {
 /** That a pod is not a target proves nothing while its registration is still on its way. */
 function* isRegistered(view: View, { services }: Batch, pod: PodFact): Moves<boolean> {
   for (const service of pod.containersReady ? services : []) {
-    if (!isBehind(view, service, pod)) continue;
+    // A draining pod gets no pair label, so a switch of the selector can drop it in mid-registration.
+    const pairs = [view.seen.selectors[service]?.pair ?? []].flat();
+    if (!isBehind(view, service, { ...pod, pairs })) continue;
     const targets = yield* targetsOf(view, service);
     const isThere = ({ type, registered }: TargetGroupReading): boolean =>
       type !== 'ip' || isAmong(registered, pod);

@@ -35,7 +35,7 @@ export { anchorOf, isDrainingPods, pairOf, revisionsOfPair, splitsInForce } from
 export { brokenInvariant } from './rollout/invariants';
 export { OTHER_INSTALLATION } from './rollout/names';
 export { editsFor, type ObjectEdits, type ObjectReading } from './rollout/object-reading';
-export { formatRolloutId, isRolloutStream, parseRolloutId } from './rollout/rollout-id';
+export * from './rollout/rollout-id';
 export { isUrgent, revisionOn, roleKeysOf, type Rollout, wiringOf } from './rollout/state';
 export { unmatchedLabel } from './safety/reachability';
 export { matchesSelector } from './spec/label-selector';

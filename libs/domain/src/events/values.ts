@@ -2,6 +2,8 @@
 import { type HeaderRoute, type LabelSelector, type MirrorRoute, type PodTemplate } from './config';
 
 export interface RolloutId {
+  /** Absent: the default cluster. It is never spelled out here, so that one rollout has one id. */
+  readonly cluster?: string | undefined;
   readonly namespace: string;
   readonly name: string;
 }

@@ -1,8 +1,21 @@
 import type { RolloutId } from '../events/values';
 
-/** `namespace/name`: how people write a rollout, and the name of its event stream. */
-export function formatRolloutId({ namespace, name }: RolloutId): string {
-  return `${namespace}/${name}`;
+/** How people name the cluster that everything means when it names none. */
+export const DEFAULT_CLUSTER = 'default';
+
+/** A cluster's name as an id has it. */
+export function inCluster(name: string | undefined): Pick<RolloutId, 'cluster'> {
+  return name === undefined || name === DEFAULT_CLUSTER ? {} : { cluster: name };
+}
+
+/** `shop`, or `eu:shop` outside the default cluster. */
+export function formatNamespace({ cluster, namespace }: Omit<RolloutId, 'name'>): string {
+  return cluster === undefined ? namespace : `${cluster}:${namespace}`;
+}
+
+/** `shop/web` or `eu:shop/web`: how people write a rollout, and the name of its event stream. */
+export function formatRolloutId(id: RolloutId): string {
+  return `${formatNamespace(id)}/${id.name}`;
 }
 
 /** Other streams begin with a character that no namespace has. */
@@ -11,7 +24,7 @@ export function isRolloutStream(stream: string): boolean {
 }
 
 export function parseRolloutId(text: string): RolloutId {
-  const [namespace, name, ...rest] = text.split('/');
-  if (!namespace || !name || rest.length > 0) throw new Error(`not a rollout id: ${text}`);
-  return { namespace, name };
+  const [, cluster, namespace, name] = /^(?:([^:/]+):)?([^:/]+)\/([^/]+)$/.exec(text) ?? [];
+  if (!namespace || !name) throw new Error(`not a rollout id: ${text}`);
+  return { ...inCluster(cluster), namespace, name };
 }

@@ -4,8 +4,8 @@ import ts from 'typescript';
 import { expect, it } from 'vitest';
 
 const FOLDERS =
-  `support events spec analysis release rollout checkpoint world safety strategies steps
-  planner status standalone`.split(/\s+/);
+  `support events spec analysis gates release rollout checkpoint world safety strategies steps
+  planner status standalone caps train`.split(/\s+/);
 const rankOf = (file) => FOLDERS.indexOf(file.split('/')[0]);
 
 const imports = new Map(

@@ -9,24 +9,31 @@ export {
   verdictIfStopped,
   verdictOn,
 } from './analysis/runs';
+export * from './caps/line';
 export { isOutdated, offlineCount, savedRolloutOf, type Templates } from './checkpoint/checkpoint';
 export { decideOffline, type OfflineCommand } from './checkpoint/decide-offline';
 export { type Divergence, restore, type Restoring } from './checkpoint/restore';
 export { complete, resume, withOfflineEvents } from './checkpoint/resume';
 export type * from './events/checkpoint';
-export { decodeEvent, decodeStandaloneEvent, encodeEvent, traitsOf } from './events/codec';
+export * from './events/codec';
 export type * from './events/config';
 export { isEventType } from './events/event-types';
 export type * from './events/events';
+export type * from './events/gates';
 export type * from './events/standalone';
+export type * from './events/train';
 export type * from './events/values';
 export { scalarAt, withExperimentValues } from './planner/analysis-args';
+export { GATE_POLL_MS } from './planner/gates';
 export { plan, type Planner, planSafeMoves, type Work } from './planner/plan';
 export { isBackOnStable } from './planner/safe-moves';
 export { type Command, isEmergency, type Outcome } from './rollout/commands';
 export { configOf } from './rollout/decide-apply';
 export { isSuperseded, needsAdoption } from './rollout/decide-object';
-export { containersOf } from './rollout/decide-revision';
+export { upstreamOf } from './rollout/dependency';
+export * from './rollout/gate-policy';
+export { gatesOf } from './rollout/gates-ahead';
+export { containersOf, imagesFor, imagesOf, isSameRepository } from './rollout/images';
 export { decide } from './rollout/decide';
 export { runWithId } from './rollout/evolve-runs';
 export { evolve } from './rollout/evolve';
@@ -38,6 +45,7 @@ export { editsFor, type ObjectEdits, type ObjectReading } from './rollout/object
 export * from './rollout/rollout-id';
 export { isUrgent, revisionOn, roleKeysOf, type Rollout, wiringOf } from './rollout/state';
 export { unmatchedLabel } from './safety/reachability';
+export { type Image, isImage, parseImage } from './spec/image';
 export { matchesSelector } from './spec/label-selector';
 export { isService, lanesOf, layoutOf } from './spec/layout';
 export { markedWeights } from './spec/marks';
@@ -75,11 +83,27 @@ export { overlayFingerprint, roleFingerprint } from './steps/pods/overlay';
 export { fingerprint, same } from './support/fingerprint';
 export { filterRecord, mapRecord, without } from './support/records';
 export { duration } from './support/words';
+export { findCycle } from './train/cycles';
+export * from './train/decide';
+export { evolveTrain } from './train/evolve';
+export type { TrainReport, TrainView } from './train/moves';
+export { planRun } from './train/plan';
+export {
+  membersOfTrain,
+  nextStageOf,
+  type Train,
+  TRAIN_STREAMS,
+  type TrainRun,
+  unfinishedRuns,
+} from './train/state';
+export * from './train/status';
+export * from './train/turns';
 export type * from './world/effects';
 export type { Wait } from './world/moves';
 export {
   type AlbResources,
   type ClusterFacts,
+  type GateFacts,
   type JobFact,
   type ObjectFact,
   type Observation,

@@ -18,3 +18,4 @@ export { decodeRow, encodeBody, type EventRow, type Link } from './postgres/even
 export * from './verifier';
 export type * from './outbox';
 export { PostgresOutbox } from './postgres/postgres-outbox';
+export * from './folds';

@@ -1,6 +1,7 @@
 import type { Settings } from '@sluice/domain';
 import { dnsName, parseDuration, type Report } from '@sluice/manifest-core';
 import { IMAGE_ANNOTATIONS, readImagePolicy } from './image-policy';
+import { readOwnGates } from './trains/gates';
 
 export const SLUICE_PREFIX = 'sluice/';
 export const SETTLE = 'sluice/settle';
@@ -8,6 +9,7 @@ const ON_NEW_REVISION = 'sluice/on-new-revision';
 export const ALLOW_API_EDITS = 'sluice/allow-api-edits';
 export const POD_DEFAULTS = 'sluice/pod-defaults';
 export const TO_DEPLOYMENT = 'sluice/to-deployment';
+export const GATES = 'sluice/gates';
 /** Sluice's own note on a Rollout object, which comes along when that is exported. */
 export const LAST_EDIT = 'sluice/last-edit';
 /** Its note while `disown` has turned the pod defaults off: what that annotation was before. */
@@ -20,13 +22,14 @@ const KNOWN = [
   ALLOW_API_EDITS,
   POD_DEFAULTS,
   TO_DEPLOYMENT,
+  GATES,
   ...Object.values(IMAGE_ANNOTATIONS),
 ];
 const POLICIES = ['supersede', 'queue', 'reject'] as const;
 
 export type Annotated = Pick<
   Settings,
-  'settleMs' | 'onNewRevision' | 'imagePolicy' | 'podDefaults' | 'toDeployment'
+  'settleMs' | 'onNewRevision' | 'imagePolicy' | 'podDefaults' | 'toDeployment' | 'gates'
 >;
 
 /** Sluice's own settings, which are annotations so that the manifest stays valid for Argo. */
@@ -61,6 +64,7 @@ export function readAnnotations(
   const toDeployment = annotations[TO_DEPLOYMENT];
   if (!dnsName().optional().safeParse(toDeployment).success)
     report.error(at(TO_DEPLOYMENT), 'must be the name of a Deployment');
+  const gates = annotations[GATES];
   const imagePolicy = readImagePolicy(annotations, report);
   return {
     settleMs: settleMs ?? 0,
@@ -68,5 +72,6 @@ export function readAnnotations(
     imagePolicy,
     podDefaults,
     toDeployment,
+    gates: gates === undefined ? undefined : readOwnGates(gates, at(GATES), report),
   };
 }

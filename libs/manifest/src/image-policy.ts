@@ -1,8 +1,7 @@
-import type { ImagePolicy } from '@sluice/domain';
+import { type ImagePolicy, parseImage } from '@sluice/domain';
 import { compilePattern, ExprError } from '@sluice/expr';
 import { defined, type Report } from '@sluice/manifest-core';
 import semver from 'semver';
-import { parseImage } from './image';
 
 export const IMAGE_ANNOTATIONS = {
   repository: 'sluice/image-repository',
@@ -19,14 +18,22 @@ export function readImagePolicy(
   annotations: Readonly<Record<string, string | undefined>>,
   report: Report,
 ): ImagePolicy | undefined {
-  const read = (field: Field): string | undefined => annotations[IMAGE_ANNOTATIONS[field]]?.trim();
-  const refuse = (field: Field, message: string): void =>
-    report.error(['metadata', 'annotations', IMAGE_ANNOTATIONS[field]], message);
-  const given = (Object.keys(IMAGE_ANNOTATIONS) as Field[]).filter(
-    (field) => read(field) !== undefined,
+  const keyOf = (field: Field): string => IMAGE_ANNOTATIONS[field];
+  if (Object.values(IMAGE_ANNOTATIONS).every((key) => annotations[key] === undefined))
+    return undefined;
+  return toImagePolicy(
+    (field) => annotations[keyOf(field)]?.trim(),
+    (field, message) => report.error(['metadata', 'annotations', keyOf(field)], message),
+    keyOf,
   );
-  if (given.length === 0) return undefined;
+}
 
+/** A train has the same fields under other names. */
+export function toImagePolicy(
+  read: (field: Field) => string | undefined,
+  refuse: (field: Field, message: string) => void,
+  nameOf: (field: Field) => string,
+): ImagePolicy {
   const image = parseImage(read('repository') ?? '');
   if (!image || image.tag || image.digest)
     refuse('repository', 'must name a repository, with no tag');
@@ -34,7 +41,7 @@ export function readImagePolicy(
   const range = read('semver')?.replace(/\s*,\s*/g, ' ');
   const tag = read('digest');
   if ((range === undefined) === (tag === undefined)) {
-    refuse('repository', `needs either ${IMAGE_ANNOTATIONS.semver} or ${IMAGE_ANNOTATIONS.digest}`);
+    refuse('repository', `needs either ${nameOf('semver')} or ${nameOf('digest')}`);
   }
   if (range !== undefined && !(range && semver.validRange(range)))
     refuse('semver', 'must be a range such as ^2.4 or *');

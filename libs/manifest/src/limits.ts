@@ -16,6 +16,11 @@ export const LIMITS = {
   canaryScale: 10,
   /** The templates of one experiment, and its analyses. */
   experimentParts: 10,
+  /** Of one Rollout or stage, and the windows of one gate. */
+  gates: 20,
+  stages: 50,
+  /** The rollouts of one train. */
+  members: 500,
 } as const;
 
 export const PAST_LIMIT = {

@@ -8,14 +8,16 @@ import { checkNotifications } from './notifications/check';
 import { subscriberOf } from './notifications/subscriptions';
 import { checkRollout, type ManifestRollout, type ReadOptions } from './read-rollout';
 import { checkNeighbours } from './rules/neighbours';
+import { checkMembers, checkOrder } from './rules/order';
 import { checkTemplateUse } from './rules/templates';
+import { checkTrain, type ManifestTrain } from './trains/read-train';
 
 export interface ManifestFile {
   readonly file: string;
   readonly text: string;
 }
 
-/** An object that is neither a Rollout nor an analysis template, and so is not Sluice's to apply. */
+/** An object that is no Rollout, analysis template or train, and so is not Sluice's to apply. */
 export interface SkippedObject extends Position {
   readonly kind: string;
   readonly name?: string;
@@ -25,13 +27,22 @@ export interface Manifest {
   /** Those that have no error of their own. Apply none if any finding is an error. */
   readonly rollouts: readonly ManifestRollout[];
   readonly templates: readonly ManifestTemplate[];
+  readonly trains: readonly ManifestTrain[];
   readonly skipped: readonly SkippedObject[];
   /** In the order of the files and their lines. */
   readonly findings: readonly Finding[];
 }
 
+export interface ManifestOptions extends ReadOptions {
+  /** The caller knows more rollouts than these files have, and checks a train's members itself. */
+  readonly knowsRollouts?: boolean;
+}
+
 /** Reads files as one input: a Rollout in one is checked against a Service in another. */
-export function readManifests(files: readonly ManifestFile[], options: ReadOptions = {}): Manifest {
+export function readManifests(
+  files: readonly ManifestFile[],
+  options: ManifestOptions = {},
+): Manifest {
   const read = files.map(({ file, text }) => readDocuments(text, file));
   const documents = read.flatMap((each) => each.documents);
   const input = new Input(documents, options.namespace);
@@ -45,6 +56,14 @@ export function readManifests(files: readonly ManifestFile[], options: ReadOptio
     const template = checkTemplate(document.object, input.reportOn(document));
     if (template) templates.set(document, template);
   }
+  const trains = documents.filter(isTrain).flatMap((document) => {
+    const train = checkTrain(document.object, input.reportOn(document));
+    if (input.originalOf(document))
+      input.reportOn(document).error(['metadata', 'name'], 'an earlier train has this name');
+    return train ? [{ document, ...train }] : [];
+  });
+  checkOrder(sound, trains, input);
+  if (!options.knowsRollouts) checkMembers(trains, input);
   checkNeighbours(sound, input);
   checkNotifications(documents.filter(isRollout), input);
   for (const rollout of sound) checkTemplateUse(rollout, templates, input);
@@ -53,7 +72,9 @@ export function readManifests(files: readonly ManifestFile[], options: ReadOptio
   );
 
   const skipped = documents
-    .filter((document) => !isRollout(document) && !isTemplateKind(document.kind))
+    .filter(
+      (document) => !isRollout(document) && !isTemplateKind(document.kind) && !isTrain(document),
+    )
     .map(({ kind, name, locate }) => defined({ kind, name, ...locate() }));
   const findings = [
     ...read.flatMap((each) => each.findings),
@@ -69,6 +90,9 @@ export function readManifests(files: readonly ManifestFile[], options: ReadOptio
   return {
     rollouts,
     templates: [...templates.values()],
+    trains: trains.flatMap(({ document, ...train }) =>
+      input.reportOn(document).failed ? [] : train,
+    ),
     skipped,
     findings: inOrder(findings, files),
   };
@@ -83,6 +107,13 @@ function withSubscriber(rollout: ManifestRollout, { object }: ManifestDocument):
 // Generously, so that a wrong apiVersion or a small `r` is an error rather than a skipped object.
 function isRollout({ kind }: ManifestDocument): boolean {
   return kind.toLowerCase() === 'rollout';
+}
+
+/** Another project's kind of that name has a group of its own. */
+function isTrain({ kind, apiVersion }: ManifestDocument): boolean {
+  return (
+    kind.toLowerCase() === 'train' && (/sluice/i.test(apiVersion) || !apiVersion.includes('.'))
+  );
 }
 
 function inOrder(findings: readonly Finding[], files: readonly ManifestFile[]): Finding[] {

@@ -1,6 +1,7 @@
 import {
-  plan,
+  type GateFacts,
   type Observation,
+  plan,
   type Planner,
   type Rollout,
   type RolloutEvent,
@@ -103,18 +104,17 @@ export class Pass {
     const { repository, recovery, planner = plan } = this.options;
     // The time from before the snapshot: whatever has run out by then had run out in what was seen.
     const { now } = first;
-    // Only a rollout with a release to start, or a source of new ones, has a use for this.
-    const mayStart = first.state.waiting ?? first.state.config.workloadRef;
-    const namespaceFreeze = mayStart && (await repository.freezes.of(this.id.namespace));
-
+    let gates: { question: string; facts: GateFacts } | undefined;
     let loaded: Loaded = first;
     let writes: Writes | undefined;
     for (;;) {
       const { state } = loaded;
       if (!isLive(state) || !snapshot.covers(state) || loaded.now - now > STALE_AFTER_MS)
         return undefined;
-      if (state.waiting && !mayStart) return undefined;
-      const seen = { ...snapshot.observation(state), namespaceFreeze };
+      const question = repository.gates.questionOf(state);
+      if (question !== gates?.question)
+        gates = { question, facts: await repository.gates.factsFor(state) };
+      const seen = { ...snapshot.observation(state), releaseGates: gates.facts };
       const next = planner(state, seen, now);
       if ('record' in next) {
         const appended = await this.record(loaded, next.record);
@@ -130,7 +130,7 @@ export class Pass {
           : await recovery
               .save({ ...loaded, state }, snapshot.checkpoint, {
                 willWrite,
-                namespaceFreeze: state.waiting && namespaceFreeze,
+                namespaceFreeze: state.waiting && gates.facts.namespaceFreeze,
               })
               .catch(onlyUnavailable);
         // A policy against the stable revision must not also stop an abort, or its fix.

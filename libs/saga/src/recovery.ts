@@ -209,8 +209,8 @@ export class Recovery {
       later,
       skewMs,
     };
-    const namespaceFreeze = await this.repository.freezes.of(id.namespace);
-    const restoring = restore(loaded.state, found, { id, now, namespaceFreeze });
+    const gates = await this.repository.gates.beforeStart(id);
+    const restoring = restore(loaded.state, found, { id, now, ...gates });
     await unlessOutrun(this.repository.appendDated(id, loaded, restoring, CHECKPOINT));
     return true;
   }

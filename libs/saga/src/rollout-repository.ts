@@ -1,10 +1,11 @@
 import {
   brokenInvariant,
+  type Command,
   decodeEvent,
   encodeEvent,
   evolve,
   formatRolloutId,
-  type Command,
+  type GatePolicy,
   type Restoring,
   type Rollout,
   type RolloutEvent,
@@ -20,7 +21,9 @@ import {
 } from '@sluice/event-store';
 import { messageOf } from '@sluice/util';
 import { NamespaceFreezes } from './freezes';
+import { GateReader } from './gate-reader';
 import { StreamMutex } from './stream-mutex';
+import { TrainRepository } from './train-repository';
 
 export interface Loaded {
   /** Undefined if the stream is empty. */
@@ -53,6 +56,8 @@ export class RolloutRepository {
   private readonly folded = new Map<string, Folded>();
 
   readonly freezes: NamespaceFreezes;
+  readonly trains: TrainRepository;
+  readonly gates: GateReader;
   readonly mutex = new StreamMutex();
 
   /**
@@ -63,8 +68,11 @@ export class RolloutRepository {
     private readonly log: EventLog,
     private readonly onRecord?: (recorded: Recorded) => void,
     readonly beforeCommand?: (id: RolloutId, type?: Command['type']) => Promise<void>,
+    policies: readonly GatePolicy[] = [],
   ) {
     this.freezes = new NamespaceFreezes(log);
+    this.trains = new TrainRepository(log);
+    this.gates = new GateReader(log, this, policies);
   }
 
   /** How many rollouts it has met. */
@@ -101,6 +109,18 @@ export class RolloutRepository {
           if (error instanceof CorruptStream) return error;
           throw error;
         }
+      }),
+    );
+  }
+
+  /** By id, without those that have no stream or a corrupt one. */
+  async statesOf(ids: readonly RolloutId[]): Promise<ReadonlyMap<string, Rollout>> {
+    const loads = ids.length > 0 ? await this.loadMany(ids) : [];
+    return new Map(
+      ids.flatMap((id, index) => {
+        const loaded = loads[index];
+        const state = loaded instanceof CorruptStream ? undefined : loaded?.state;
+        return state ? [[formatRolloutId(id), state] as const] : [];
       }),
     );
   }

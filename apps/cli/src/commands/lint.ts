@@ -22,12 +22,13 @@ export function registerLint(program: Command): void {
     const library = await import('@sluice/manifest');
     const files = await library.loadManifestFiles(filename);
     const manifest = library.readManifests(files, { namespace });
-    const { rollouts, templates, skipped, findings } = manifest;
+    const { rollouts, templates, trains, skipped, findings } = manifest;
     if (output) {
       await printData(
         {
           rollouts: rollouts.map(identity),
           templates: templates.map(identity),
+          trains: trains.map(identity),
           skipped,
           findings,
         },
@@ -47,11 +48,12 @@ function identity({ name, namespace }: { name: string; namespace?: string }): ob
   return { name, namespace };
 }
 
-function summary({ rollouts, templates, findings }: Manifest): string {
+function summary({ rollouts, templates, trains, findings }: Manifest): string {
   const errors = findings.filter(({ severity }) => severity === 'error').length;
   return [
     counted(rollouts.length, 'valid Rollout'),
     ...(templates.length > 0 ? [counted(templates.length, 'valid template')] : []),
+    ...(trains.length > 0 ? [counted(trains.length, 'valid train')] : []),
     counted(errors, 'error'),
     counted(findings.length - errors, 'warning'),
   ].join(', ');

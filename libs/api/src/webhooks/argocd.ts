@@ -1,4 +1,4 @@
-import { parseImage } from '@sluice/manifest';
+import { parseImage } from '@sluice/domain';
 import { z } from 'zod';
 import * as fields from '../operations/fields';
 import { parse } from '../operations/operation';

@@ -1,6 +1,6 @@
 import type { Announced, Announcement } from '@sluice/application';
-import { parseImage } from '@sluice/manifest';
 import type { IncomingHttpHeaders } from 'node:http';
+import { parseImage } from '@sluice/domain';
 import { ProblemError } from '../problems';
 
 export interface Delivery {

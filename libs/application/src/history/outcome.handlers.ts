@@ -9,16 +9,16 @@ import {
   drainingRevisions,
   drainOutcomeOf,
   formatRolloutId,
+  type Hash,
+  isImage,
   nameOf,
   outcomeOf,
-  type Hash,
   type Report,
   type Rollout,
   type RolloutEvent,
   type RolloutId,
 } from '@sluice/domain';
 import { ReconcileSchedule, type StoredEvent } from '@sluice/event-store';
-import { isImage } from '@sluice/manifest';
 import { foldOne, RolloutRepository } from '@sluice/saga';
 import { NotFound } from '../errors';
 import { CallerQuery } from '../messages';

@@ -1,12 +1,13 @@
 import {
-  containersOf,
   type Command,
+  containersOf,
+  type Image,
   type ImagePolicy,
   type Offer,
+  parseImage,
   type Rollout,
 } from '@sluice/domain';
 import { compilePattern } from '@sluice/expr';
-import { parseImage, type Image } from '@sluice/manifest';
 import picomatch from 'picomatch';
 import semver from 'semver';
 

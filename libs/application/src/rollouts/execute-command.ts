@@ -42,6 +42,7 @@ const ASKS_FOR_A_REVISION: readonly Command['type'][] = [
   'offerImage',
   'undo',
   'retry',
+  'followRun',
 ];
 
 /**
@@ -58,8 +59,8 @@ export async function executeCommand(
   const stream = formatRolloutId(id);
   const type = typeof wanted === 'function' ? undefined : wanted.type;
   // An abort or a rollback is never turned away. It keeps its place, since it may be meant for a command ahead.
-  // Nor is an object's version, which has no sender to give up and would only be read again.
-  const mayRefuse = !isEmergency(type) && type !== 'readObject';
+  // Nor is an object's version or a train's command, which has no sender to give up and would only come again.
+  const mayRefuse = !isEmergency(type) && type !== 'readObject' && type !== 'followRun';
   const [ahead, since] = [repository.mutex.waitingAt(stream), performance.now()];
   if (mayRefuse && ahead >= MAX_WAITING) throw new Contended(stream);
   return repository.mutex.take(stream, async () => {
@@ -85,8 +86,12 @@ async function record(
     const { state, now } = loaded;
     const command = typeof wanted === 'function' ? wanted(state) : wanted;
     const maySupersede = state?.release && ASKS_FOR_A_REVISION.includes(command.type);
-    const namespaceFreeze = maySupersede ? await repository.freezes.of(id.namespace) : undefined;
-    const { outcome, events } = decide(state, command, { id, now, namespaceFreeze, ifVersion });
+    const isOverride = command.type === 'override' || ('override' in command && command.override);
+    const gates =
+      maySupersede || isOverride
+        ? await repository.gates.beforeStart(id)
+        : { gates: repository.gates.configured(id) };
+    const { outcome, events } = decide(state, command, { id, now, ifVersion, ...gates });
     const after = events.reduce((before, event) => evolve(before, event, now), state);
     const revision = after?.revisions[after.requested ?? '']?.number;
     const executed = { outcome, revision, version: loaded.version + events.length };

@@ -160,6 +160,7 @@ function askAgain(batch: DecisionBatch, { event, source }: LoggedEvent): void {
       // A log that was behind may have seen no release to abort.
       return event.command === 'abort' ? abortAgain(batch) : undefined;
     case 'StepCompleted':
+    case 'StepHeld':
     case 'FullPromotionRequested':
     case 'AnalysisOverruled':
       return batch.record({

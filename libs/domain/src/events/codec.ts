@@ -1,7 +1,9 @@
 // Stored events are never rewritten: an older shape is brought up to date here, as it is read.
 import type { Router, RouterTraits } from './config';
 import type { RolloutEvent } from './events';
+import { type CapEvent } from './gates';
 import type { StandaloneEvent } from './standalone';
+import { type TrainEvent } from './train';
 
 const SCHEMA_VERSION = 1;
 
@@ -11,7 +13,10 @@ interface EncodedEvent {
   readonly data: unknown;
 }
 
-export function encodeEvent({ type, ...data }: RolloutEvent | StandaloneEvent): EncodedEvent {
+export function encodeEvent({
+  type,
+  ...data
+}: RolloutEvent | StandaloneEvent | TrainEvent | CapEvent): EncodedEvent {
   return { type, schemaVersion: SCHEMA_VERSION, data };
 }
 
@@ -21,6 +26,14 @@ export function decodeEvent(encoded: EncodedEvent): RolloutEvent {
 
 export function decodeStandaloneEvent(encoded: EncodedEvent): StandaloneEvent {
   return decode(encoded) as StandaloneEvent;
+}
+
+export function decodeTrainEvent(encoded: EncodedEvent): TrainEvent {
+  return decode(encoded) as TrainEvent;
+}
+
+export function decodeCapEvent(encoded: EncodedEvent): CapEvent {
+  return decode(encoded) as CapEvent;
 }
 
 function decode({ type, schemaVersion, data }: EncodedEvent): object {

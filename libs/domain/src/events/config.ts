@@ -1,4 +1,5 @@
 // A validated spec as it is stored, with its defaults filled in. Frozen: see events.ts.
+import type { DeclaredGate } from './gates';
 
 /** The part of a spec that only `apply` changes. */
 export interface Config {
@@ -32,6 +33,8 @@ export interface Settings {
   readonly toDeployment?: string | undefined;
   /** Beside the steps and not in them, since an edit of a step starts the release again. */
   readonly runObjects?: RunObjects | undefined;
+  /** Its own. Those of the installation are not stored. */
+  readonly gates?: readonly DeclaredGate[] | undefined;
   readonly minReadySeconds: number;
   readonly progressDeadlineMs: number;
   readonly progressDeadlineAbort: boolean;

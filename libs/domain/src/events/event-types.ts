@@ -72,6 +72,14 @@ const TYPES: Record<RolloutEvent['type'], true> = {
   ExperimentEnded: true,
   ExperimentBlocked: true,
   ExperimentRemoved: true,
+  StepHeld: true,
+  GateReached: true,
+  GateApproved: true,
+  GatesOverridden: true,
+  GatesPassed: true,
+  SlotRequested: true,
+  SlotReturned: true,
+  RunFollowed: true,
 };
 
 export function isEventType(text: string): boolean {

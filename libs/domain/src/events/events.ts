@@ -2,6 +2,7 @@
 // nothing from outside. So no refactoring of the state can change the format. A field may be added if
 // it is optional. Any other change takes a new schema version, and an upcast in codec.ts.
 import type { Analyses, Config, Step, Wiring } from './config';
+import { type GateEvent } from './gates';
 import type { LogPosition, SavedRollout } from './saved-rollout';
 import {
   type Backend,
@@ -25,7 +26,7 @@ import {
 } from './values';
 
 export type RolloutEvent =
-  RequestEvent | ReleaseEvent | StepEvent | AnalysisEvent | ExperimentEvent;
+  RequestEvent | ReleaseEvent | StepEvent | AnalysisEvent | ExperimentEvent | GateEvent;
 
 /** What people and their tools asked for. */
 export type RequestEvent =

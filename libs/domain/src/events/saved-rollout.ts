@@ -1,6 +1,7 @@
 // A rollout's state as a checkpoint has it. It repeats the live types on purpose: rollout/saved.ts maps
 // between the two, so the live ones can change and this cannot. Frozen: see events.ts.
 import type { Analyses, Config, PodTemplate, Step, Wiring } from './config';
+import { type GateRecords, type HeldStep } from './gates';
 import {
   type Backend,
   type ExperimentSlot,
@@ -62,6 +63,8 @@ interface SavedRevision {
   template?: PodTemplate;
   firstNumber: number;
   stableUntil?: number;
+  promotedAt?: number;
+  gates?: GateRecords;
   retired?: { as: 'replaced' | 'rolledBack' | 'aborted' | 'superseded'; at: number };
 }
 
@@ -77,6 +80,7 @@ interface SavedRelease {
   progressAt: number;
   overdue: boolean;
   blocked?: string | undefined;
+  held?: HeldStep | undefined;
 }
 
 interface SavedRun extends RunStart {

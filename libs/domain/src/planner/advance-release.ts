@@ -5,7 +5,7 @@ import {
   currentStep,
   doubtOf,
   isClearedByAnalysis,
-  isGate,
+  isJudging,
   isPausedOrInconclusive,
   isPromoting,
 } from '../release/progress';
@@ -19,9 +19,18 @@ import { record, wait, type Moves } from '../world/moves';
 import { settleMs, type View } from '../world/view';
 import { watchDeadline } from './alarms';
 import { endBackground, startAnalyses } from './analyse';
+import { leaveHeldStep, stopAtGates } from './gates';
 import { hasItsPods, isBehindItsBalancers, isRoutedAsWanted } from './in-place';
 
 export function* advanceRelease(ctx: PlanContext, release: Release): Moves {
+  const { state } = ctx;
+  if (!release.held) return yield* stopAtGates(ctx, endStep(ctx, release));
+  const pause = isPausedOrInconclusive(state) && pauseOf(ctx, release);
+  if (!pause) return yield* leaveHeldStep(ctx, release, release.held);
+  yield wait('pause', `paused on ${nameOf(state, release.revision)}`, pause.reason, pause.until);
+}
+
+function* endStep(ctx: PlanContext, release: Release): Moves {
   const { state } = ctx;
   const { revision } = release;
   const isInPlace =
@@ -83,7 +92,7 @@ function* isInForce(ctx: PlanContext, release: Release): Moves<boolean> {
   const isReadBack = ctx.seen.routes.some(({ readBack }) => readBack);
   if (stage?.name !== 'verified' || !isReadBack || !ctx.state.stable) return true;
   const isJudged =
-    isPromoting(release) || release.steps.slice(release.step, release.step + 2).some(isGate);
+    isPromoting(release) || release.steps.slice(release.step, release.step + 2).some(isJudging);
   const until = stage.at + settleMs(ctx);
   if (!isJudged || until <= ctx.now) return true;
   yield { wakeAt: until };

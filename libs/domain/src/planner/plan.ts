@@ -4,6 +4,7 @@
 //
 // So the order below is one of priority, and not of time. Drift is noticed before anything rests on the
 // intent. Traffic and selectors come before pods, so that an abort is never behind other work.
+import { isGated } from '../strategies/gated';
 import { tendExperiment } from './experiment';
 import type { RolloutEvent } from '../events/events';
 import { hasPendingWiring, sizeOf, type Rollout } from '../rollout/state';
@@ -28,23 +29,17 @@ import { goalOf } from '../strategies/goal-of';
 import type { Effect, MeasurementTask, Probe } from '../world/effects';
 import { degraded, record, type Moves, type PlannedWait } from '../world/moves';
 import { WORKLOAD, type Observation } from '../world/observation';
-import {
-  freezeOnWaiting,
-  livePods,
-  readyPods,
-  reservedPods,
-  viewOf,
-  type View,
-} from '../world/view';
+import { livePods, readyPods, reservedPods, viewOf, type View } from '../world/view';
 import { advanceRelease } from './advance-release';
 import { watchPause, watchStable } from './alarms';
 import { runAnalyses } from './analyse';
 import { noticeClusterAhead } from './cluster-ahead';
 import { disown } from './disown';
+import { countAgainstCaps, heedGates, passing } from './gates';
 import { isRoutedAsWanted, proveFallback } from './in-place';
 import { keepServing } from './keep-serving';
 import { safeMoves } from './safe-moves';
-import { heedFreeze, startRelease } from './start-release';
+import { startRelease } from './start-release';
 import { holdsReleases, isLeaving, keepFinalizer, leaveToDeployment } from './to-deployment';
 import { onceObjectIsRead } from './unread-object';
 import { adoptWiring, changeWiring, hasComeToRest } from './wiring';
@@ -75,6 +70,7 @@ const WAIT_ORDER = [
   'analysis',
   'drain',
   'freeze',
+  'gate',
   'scale-down',
 ];
 
@@ -151,10 +147,12 @@ function* movesOf(view: View): Moves<unknown> {
     if (seen.problems.length === 0) yield* adoptWiring(view);
     return yield* keepServing(view);
   }
+  yield* countAgainstCaps(view);
+  if (state.waiting) yield* heedGates(view, state.waiting);
   // A first release has no traffic to wait for and no steps to take.
-  if (state.waiting) yield* heedFreeze(view, state.waiting);
-  if (!state.stable && state.waiting && !freezeOnWaiting(view)) {
-    yield record({ type: 'ReleaseStarted', revision: state.waiting.revision, steps: [] });
+  if (!state.stable && state.waiting && !isGated(view)) {
+    const { revision } = state.waiting;
+    yield record(...passing(view, state.waiting), { type: 'ReleaseStarted', revision, steps: [] });
   }
   const stable = state.stable ?? state.release?.revision;
   if (!stable) return false;

@@ -10,27 +10,17 @@ import { cannotFill, isDead, mayRewireNow, missingPods } from '../safety/fallbac
 import { whyUnselected } from '../safety/reachability';
 import { layoutOf } from '../spec/layout';
 import { LANES, otherLane, reaches, totalOf } from '../spec/split';
+import { isGated } from '../strategies/gated';
 import type { PlanContext } from '../strategies/goal';
 import { isWayBack } from '../strategies/rollback-window';
 import { degraded, record, wait, type Moves } from '../world/moves';
-import { freezeOnWaiting, hasServingPod, laneHolds, settleMs, type View } from '../world/view';
-
-/** A revision that came during a freeze takes over when it ends, as it would have done at once. */
-export function* heedFreeze(view: View, waiting: Waiting): Moves {
-  const { state } = view;
-  const freeze = freezeOnWaiting(view);
-  if (freeze) {
-    const activity = `holding ${nameOf(state, waiting.revision)}`;
-    yield wait('freeze', activity, `there is a freeze: ${freeze.reason}`, freeze.until ?? Infinity);
-  } else if (state.release && state.config.settings.onNewRevision === 'supersede') {
-    yield record({ type: 'ReleaseSuperseded', revision: state.release.revision });
-  }
-}
+import { hasServingPod, laneHolds, settleMs } from '../world/view';
+import { passing } from './gates';
 
 export function* startRelease(ctx: PlanContext, waiting: Waiting): Moves {
   const { state, goal } = ctx;
   const activity = `holding ${nameOf(state, waiting.revision)}`;
-  if (mayRewireNow(ctx) || freezeOnWaiting(ctx)) return;
+  if (mayRewireNow(ctx) || isGated(ctx)) return;
   if (state.paused) return yield wait('pause', activity, PAUSED, Infinity);
   const problem = whyUnselected(ctx, waiting.revision);
   if (problem) return yield degraded(activity, problem);
@@ -45,7 +35,11 @@ export function* startRelease(ctx: PlanContext, waiting: Waiting): Moves {
     const { steps, analyses = {} } = state.config;
     const course =
       waiting.full || isWayBack(ctx, waiting.revision) ? { steps: [] } : { steps, analyses };
-    yield record({ type: 'ReleaseStarted', revision: waiting.revision, ...course });
+    yield record(...passing(ctx, waiting), {
+      type: 'ReleaseStarted',
+      revision: waiting.revision,
+      ...course,
+    });
   }
   yield* replaceDeadFallback(ctx, waiting);
 }

@@ -6,10 +6,11 @@ import { sameSplit } from '../spec/split';
 import { changeRelease, type Release } from './lifecycle';
 import { isClearedByAnalysis, type Progress } from './progress';
 
-/** Whether the release would stay where it is, for a person or an analysis, with every pod ready. */
+/** Whether the release would stay where it is, for a person, a gate or an analysis, with every pod ready. */
 export function isSuspended(state: Progress): boolean {
   const { release, paused, stable, experiment } = state;
   if (!release) return false;
+  if (release.held) return true;
   const isExperimenting = experiment?.runningAt !== undefined && !experiment.abandoned;
   return (
     (paused && stable !== undefined) || isExperimenting || !isClearedByAnalysis(state, release)

@@ -14,6 +14,7 @@
 // No event marks the end of a withdrawal, so that state lasts until the next release starts. The tag
 // makes illegal combinations impossible to write. Most code reads the fields.
 import type { Analyses, Step } from '../events/config';
+import { type HeldStep } from '../events/gates';
 import type { Hash } from '../events/values';
 
 export type Lifecycle =
@@ -56,6 +57,8 @@ export interface Release {
   readonly overdue: boolean;
   /** Why this step's experiment cannot be run. */
   readonly blocked?: string | undefined;
+  /** It would have left this step, but for a gate. */
+  readonly held?: HeldStep | undefined;
 }
 
 export interface Waiting {

@@ -17,7 +17,7 @@ export function currentStep({ release }: Progress): Step | undefined {
 }
 
 /** A step at which a person, a timer or an analysis judges the release. */
-export function isGate(step: Step | undefined): boolean {
+export function isJudging(step: Step | undefined): boolean {
   return step?.kind === 'pause' || step?.kind === 'analysis' || step?.kind === 'experiment';
 }
 

@@ -1,4 +1,6 @@
-import type { Freeze, Offer, RefusalCode } from '../events/values';
+import { type RunMark } from '../events/gates';
+import { type Freeze, type Hash, type Offer, type RefusalCode } from '../events/values';
+import { type Approval } from '../gates/approval';
 import type { RolloutSpec } from '../spec/spec';
 import type { ObjectReading } from './object-reading';
 
@@ -38,10 +40,26 @@ export type Command =
   | { readonly type: 'remove' }
   | ({ readonly type: 'freeze' } & Freeze)
   | { readonly type: 'unfreeze' }
-  /** Lets the waiting revision past a freeze or a queue. It still waits for the drain. */
-  | { readonly type: 'override' }
+  /** Lets a revision past the gates that hold it, and past a queue. It still waits for the drain. */
+  | { readonly type: 'override'; readonly approvals?: boolean }
+  /** `requesters` are those who have asked for the revision, or have retried it. */
+  | ({
+      readonly type: 'approve';
+      readonly revision: number;
+      readonly requesters: readonly string[];
+    } & Approval)
+  | RunCommand
   /** An admin's word that `wait` is over. `waitingFor` is what the saga has last said it waits for. */
   | { readonly type: 'attest'; readonly wait: string; readonly waitingFor?: string | undefined };
+
+export type RunCommand = Omit<RunMark, 'action' | 'refusal'> & {
+  readonly type: 'followRun';
+  readonly images: readonly string[];
+} & (
+    | { readonly action: 'release'; readonly startedAt: number }
+    | { readonly action: 'withdraw' }
+    | { readonly action: 'rollBack'; readonly to: Hash }
+  );
 
 /** Every outcome is in the log, except a refusal for a rollout that has no stream. */
 export type Outcome =

@@ -7,6 +7,7 @@ import { same } from '../support/fingerprint';
 import { rejected } from './decide-revision';
 import { accept, ignore, refuse, type Context, type Decision } from './decision';
 import { evolve } from './evolve';
+import { gatesOf } from './gates-ahead';
 import { policyNow, requestRevision, retry } from './request-revision';
 import type { Rollout } from './state';
 
@@ -40,7 +41,7 @@ export function apply(before: Rollout | undefined, spec: RolloutSpec, context: C
     events.push({ type: 'RestartRequested', restartAt: spec.restartAt });
   }
   events.push(...requested);
-  if (before && requested.length === 0) events.push(...startOver(before, config));
+  if (before && requested.length === 0) events.push(...startOver(before, config, context));
   if (events.length === 0) return ignore('unchanged');
   return accept(isNew ? 'created' : 'configured', events);
 }
@@ -67,7 +68,7 @@ export function configOf({
 }
 
 /** New steps for the same revision begin at the first of them, and clear an abort, as in Argo. */
-function startOver(state: Rollout, applied: Config): readonly RolloutEvent[] {
+function startOver(state: Rollout, applied: Config, { gates }: Context): readonly RolloutEvent[] {
   const { release, stable, waiting, standing } = state;
   const { steps, analyses = {} } = applied;
   // Neither the values that a checkpoint has left out nor a backup's old steps are a user's edit.
@@ -78,7 +79,16 @@ function startOver(state: Rollout, applied: Config): readonly RolloutEvent[] {
       ? [{ type: 'AnalysesChanged', analyses }]
       : [];
   }
-  if (release && stable)
-    return [{ type: 'ReleaseStarted', revision: release.revision, steps, analyses }];
-  return retry(state);
+  if (!release || !stable) return retry(state);
+  const { revision } = release;
+  // With no step left for a gate to stand before, the release has to come to its gates afresh.
+  if (
+    steps.length === 0 &&
+    gatesOf({ ...state, config: applied }, gates).some(({ before }) => before)
+  )
+    return [
+      { type: 'ReleaseSuperseded', revision },
+      { type: 'RetryRequested', revision },
+    ];
+  return [{ type: 'ReleaseStarted', revision, steps, analyses }];
 }

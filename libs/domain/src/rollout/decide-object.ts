@@ -194,7 +194,10 @@ const SPEC_EDITS: readonly Command['type'][] = ['setImage', 'offerImage', 'undo'
 const CONTROLS: readonly Command['type'][] = ['restart', 'pause', 'resume'];
 
 /** Why the API may not give a command to a rollout that an object owns. */
-export function ownersObjection({ owner, config }: Rollout, { type }: Command): string | undefined {
+export function ownersObjection(
+  { owner, config }: Rollout,
+  type: Command['type'],
+): string | undefined {
   if (!owner) return undefined;
   if (type === 'apply') return 'a Rollout object owns its spec: change that, as with kubectl apply';
   if (type === 'remove') return 'a Rollout object owns it: delete that, or disown it';

@@ -4,6 +4,7 @@ import type { RolloutEvent } from '../events/events';
 import type { Command } from './commands';
 import { accept, ignore, refuse, type Decision } from './decision';
 import { undoTarget } from './history';
+import { containersOf } from './images';
 import { nameOf, tagOf } from './names';
 import { hashOf, requestRevision } from './request-revision';
 import { revisionOf, type Rollout } from './state';
@@ -22,11 +23,7 @@ export function setImage(state: Rollout, command: Of<'setImage'>, policy: Policy
   const wanted = withImages(template, (name) =>
     container === '*' || name === container ? image : undefined,
   );
-  if (!command.override) return request(state, wanted, policy);
-  const revision = hashOf(state, wanted);
-  if (revision === state.waiting?.revision) return override(state);
-  const { outcome, events } = request(state, wanted, 'supersede');
-  return { outcome, events: [...events, { type: 'OverrideGranted', revision }] };
+  return request(state, wanted, command.override && policy === 'reject' ? 'queue' : policy);
 }
 
 export function offerImage(
@@ -43,11 +40,7 @@ export function offerImage(
   return { outcome, events: [{ type: 'ImageOffered', ...offer }, ...events] };
 }
 
-export function containersOf({ spec }: PodTemplate): readonly Container[] {
-  return [...spec.containers, ...(spec.initContainers ?? [])];
-}
-
-function withImages(
+export function withImages(
   template: PodTemplate,
   imageFor: (container: string) => string | undefined,
 ): PodTemplate {
@@ -96,19 +89,7 @@ export function releaseDeclared(state: Rollout, policy: Policy): Decision | unde
   return declared ? request(state, revisionOf(state, declared).template, policy) : undefined;
 }
 
-export function override(state: Rollout): Decision {
-  const { waiting, release } = state;
-  if (!waiting) return ignore('no revision is waiting');
-  const events: RolloutEvent[] = release
-    ? [{ type: 'ReleaseSuperseded', revision: release.revision }]
-    : [];
-  return accept(`${nameOf(state, waiting.revision)} starts as soon as its lane has drained`, [
-    ...events,
-    { type: 'OverrideGranted', revision: waiting.revision },
-  ]);
-}
-
-function request(state: Rollout, template: PodTemplate, policy: Policy): Decision {
+export function request(state: Rollout, template: PodTemplate, policy: Policy): Decision {
   const events = requestRevision(state, template, policy);
   if (events === 'rejected') return rejected(state);
   if (events.length > 0) return accept(`${tagOf(template)} is recorded`, events);

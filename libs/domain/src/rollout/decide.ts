@@ -1,14 +1,16 @@
 import { inconclusiveRun } from '../analysis/runs';
 import { traitsOf } from '../events/codec';
 import type { RolloutEvent } from '../events/events';
-import { currentStep, doubtOf, isGate } from '../release/progress';
+import { currentStep, doubtOf, isJudging } from '../release/progress';
 import { otherLane } from '../spec/split';
 import { count } from '../support/words';
 import type { Command } from './commands';
 import { apply } from './decide-apply';
+import { approve, override, unlessHeld } from './decide-gates';
 import { ownersObjection, readObject } from './decide-object';
-import { offerImage, override, setImage, undo, releaseDeclared } from './decide-revision';
+import { offerImage, setImage, undo, releaseDeclared } from './decide-revision';
 import { rollback } from './decide-rollback';
+import { followRun } from './decide-run';
 import { terminate } from './decide-terminate';
 import { accept, ignore, refuse, type Context, type Decision } from './decision';
 import { evolve } from './evolve';
@@ -18,7 +20,7 @@ import { policyNow, retry } from './request-revision';
 import { formatRolloutId } from './rollout-id';
 import { revisionOf, type Rollout } from './state';
 
-type Request = Exclude<Command, { type: 'readObject' }>;
+type Request = Exclude<Command, { type: 'readObject' | 'followRun' }>;
 
 /** Every command has a result in every state, and every result but "no such rollout" is an event. */
 export function decide(state: Rollout | undefined, command: Command, context: Context): Decision {
@@ -26,6 +28,10 @@ export function decide(state: Rollout | undefined, command: Command, context: Co
     const events = readObject(state, command.object, context, decide);
     return events.length > 0 ? accept('the object is read', events) : ignore('it has no news');
   }
+  if (command.type === 'followRun')
+    return state
+      ? followRun(state, command, context)
+      : refuse('not-found', 'there is no such rollout');
   const { outcome, events } = unlessInconsistent(state, respond(state, command, context), context);
   if (outcome.result === 'accepted' || !state) return { outcome, events };
   const image = 'offer' in command ? command.offer.image : 'image' in command && command.image;
@@ -57,7 +63,7 @@ function respond(state: Rollout | undefined, command: Request, context: Context)
   }
   if (state?.claim === 'refused' && !context.isSynced)
     return refuse('conflict', OTHER_INSTALLATION);
-  const objection = state && !context.isSynced && ownersObjection(state, command);
+  const objection = state && !context.isSynced && ownersObjection(state, command.type);
   if (objection) return refuse('conflict', objection);
   if (command.type === 'apply') return apply(state, command.spec, context);
   if (!state || state.standing === 'removed') {
@@ -94,8 +100,10 @@ function direct(
   const { now } = context;
   const policy = policyNow(state, context);
   switch (command.type) {
-    case 'setImage':
-      return setImage(state, command, policy);
+    case 'setImage': {
+      const decision = setImage(state, command, policy);
+      return command.override ? withOverride(state, decision, context) : decision;
+    }
     case 'offerImage':
       return offerImage(state, command, policy);
     case 'declineImage':
@@ -110,7 +118,7 @@ function direct(
     case 'promoteFull':
       return (
         mistaken(state, command.revision) ??
-        (command.type === 'promote' ? promote : promoteFull)(state)
+        unlessHeld(state, (command.type === 'promote' ? promote : promoteFull)(state), context)
       );
     case 'pause':
       return state.paused
@@ -147,13 +155,22 @@ function direct(
         ? accept('unfrozen', [{ type: 'RolloutUnfrozen' }])
         : ignore('it has no freeze of its own');
     case 'override':
-      return override(state);
+      return override(state, command.approvals ?? false, context);
+    case 'approve':
+      return approve(state, command, context);
     case 'attest':
       return attest(command.wait, command.waitingFor);
   }
 }
 
-/** An approval that names its revision never lands on another. */
+function withOverride(state: Rollout, asked: Decision, context: Context): Decision {
+  const after = asked.events.reduce((before, event) => evolve(before, event, context.now), state);
+  if (asked.outcome.result === 'refused' || !after.waiting) return asked;
+  const { outcome, events } = override(after, false, context);
+  return accept(outcome.message, [...asked.events, ...events]);
+}
+
+/** A promotion that names its revision never lands on another. */
 function mistaken(state: Rollout, approved: number | undefined): Decision | undefined {
   const hash = (state.release ?? state.waiting ?? state.aborted)?.revision ?? state.stable;
   if (approved === undefined || (hash && revisionOf(state, hash).number === approved))
@@ -190,7 +207,7 @@ function promote(state: Rollout): Decision {
   if (isGuarded && !paused)
     return refuse('conflict', 'its analysis is running; promote --full skips it');
   const next = release?.steps[release.step + 1];
-  if (release && next && isGate(next) && !paused && isOnlySettling(state)) {
+  if (release && next && isJudging(next) && !paused && isOnlySettling(state)) {
     return accept(`moving on from ${describeStep(next)}`, [
       { type: 'StepCompleted', index: release.step, skipped: false },
       { type: 'StepCompleted', index: release.step + 1, skipped: next.kind !== 'pause' },

@@ -1,4 +1,5 @@
 import type { RolloutEvent } from '../events/events';
+import { type Gate } from '../events/gates';
 import type { Freeze, RefusalCode, RolloutId } from '../events/values';
 import type { Outcome } from './commands';
 
@@ -6,6 +7,8 @@ export interface Context {
   readonly id: RolloutId;
   readonly now: number;
   readonly namespaceFreeze?: Freeze | undefined;
+  /** Those of the installation and of trains that apply to the rollout. */
+  readonly gates?: readonly Gate[] | undefined;
   /** The version that the caller has seen. The saga's own steps since then do not count. */
   readonly ifVersion?: number | undefined;
   /** The command is a change that the cluster has already, so it can be queued but not refused. */

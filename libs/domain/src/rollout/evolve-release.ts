@@ -59,7 +59,14 @@ export function evolveRelease(
         ...state,
         ...next(waitingBehind(event.revision)),
         stable: event.revision,
-        revisions: retire({ ...state, revisions }, event.revision, undefined),
+        revisions: {
+          ...revisions,
+          [event.revision]: {
+            ...revisionOf({ ...state, revisions }, event.revision),
+            retired: undefined,
+            promotedAt: at,
+          },
+        },
         intent: { ...state.intent, home: event.home },
       };
     }
@@ -108,8 +115,8 @@ export function evolveRelease(
 export function enterStep(
   step: number,
   at: number,
-): Pick<Release, 'step' | 'stepAt' | 'progressAt' | 'overdue' | 'blocked'> {
-  return { step, stepAt: at, blocked: undefined, ...deadlineFrom(at) };
+): Pick<Release, 'step' | 'stepAt' | 'progressAt' | 'overdue' | 'blocked' | 'held'> {
+  return { step, stepAt: at, blocked: undefined, held: undefined, ...deadlineFrom(at) };
 }
 
 /** `retired` tells only of a revision's last try, so that it has been stable is kept apart. */
@@ -148,7 +155,9 @@ export function recover(state: Rollout, found: Recovery, at: number): Rollout {
     const ended = known?.number === number ? known.retired?.as : undefined;
     const as: Retirement = ended ?? (number < stableNumber ? 'replaced' : 'superseded');
     const retired = hash === stable ? undefined : { as, at };
-    return [hash, { template, firstNumber: number, ...known, hash, number, retired }];
+    // Nothing tells how long it has served, so a soak counts from now.
+    const promotedAt = hash === stable && hash !== state.stable ? at : known?.promotedAt;
+    return [hash, { template, firstNumber: number, ...known, hash, number, retired, promotedAt }];
   });
   // An abort that the log knows of still holds, unless the cluster shows a later request.
   const withdrawn = logged[state.aborted?.revision ?? ''];

@@ -3,6 +3,7 @@ import type { Hash } from '../events/values';
 import { changeRelease, changeWaiting, withWaiting } from '../release/lifecycle';
 import { withArgumentValues } from '../spec/argument-values';
 import { without } from '../support/records';
+import { keepOnlyApprovals } from './evolve-gates';
 import { enterStep, recover, withdraw } from './evolve-release';
 import { revisionOf, type Rollout } from './state';
 
@@ -42,12 +43,17 @@ export function evolveRequest(
     }
     case 'RevisionRequested': {
       const { hash, number } = event.revision;
-      const revision = { firstNumber: number, ...state.revisions[hash], ...event.revision };
+      const revision = {
+        firstNumber: number,
+        ...state.revisions[hash],
+        ...event.revision,
+        gates: undefined,
+      };
       const revisions = { ...state.revisions, [hash]: revision };
       return { ...request(state, hash, at), revisions, lastNumber: number };
     }
     case 'RetryRequested':
-      return request(state, event.revision, at);
+      return request(keepOnlyApprovals(state, event.revision), event.revision, at);
     case 'RevisionDropped': {
       // One that never started leaves no trace for `undo` to land on.
       const started = revisionOf(state, event.revision).retired !== undefined;

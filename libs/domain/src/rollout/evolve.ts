@@ -5,9 +5,11 @@ import {
   type RequestEvent,
   type RolloutEvent,
 } from '../events/events';
+import { type GateEvent } from '../events/gates';
 import { deadlineFrom, isProgress, restartDeadline } from '../release/deadline';
 import { atRest, changeRelease } from '../release/lifecycle';
 import { evolveExperiment, experimentAfter } from './evolve-experiment';
+import { evolveGates, ticketAfter } from './evolve-gates';
 import { evolveIntent } from './evolve-intent';
 import { evolveRelease } from './evolve-release';
 import { evolveRequest, noteTemplate } from './evolve-request';
@@ -42,12 +44,20 @@ export function evolve(state: Rollout | undefined, event: RolloutEvent, at: numb
   const after =
     evolveRequest(before, event as RequestEvent, at) ??
     evolveRelease(before, event as ReleaseEvent, at) ??
-    evolveExperiment(before, event as ExperimentEvent, at);
+    evolveExperiment(before, event as ExperimentEvent, at) ??
+    evolveGates(before, event as GateEvent, at);
   if (after) {
     const [runs, experiment] = [runsAfter(before, after, event), experimentAfter(after, event)];
     return restartDeadline(
       before,
-      { ...after, runs, experiment, version, goalVersion: version },
+      {
+        ...after,
+        runs,
+        experiment,
+        ticket: ticketAfter(after, event),
+        version,
+        goalVersion: version,
+      },
       at,
     );
   }

@@ -5,6 +5,7 @@ import { sameTemplate } from '../spec/same-template';
 import { fingerprint } from '../support/fingerprint';
 import type { Context } from './decision';
 import { freezeInForce } from './freeze';
+import { hasStartGates } from './gates-ahead';
 import type { Rollout } from './state';
 
 /** A template is matched before it is hashed, so that a stored identity outlives the hash function. */
@@ -13,12 +14,6 @@ export function hashOf(state: Rollout, template: PodTemplate): Hash {
     sameTemplate(other.template, template),
   );
   return known?.hash ?? fingerprint(template);
-}
-
-/** A revision that a freeze will hold back must not cost the running one its release. */
-export function policyOf({ config }: Rollout, isFrozen: boolean): Settings['onNewRevision'] {
-  const { onNewRevision } = config.settings;
-  return isFrozen && onNewRevision === 'supersede' ? 'queue' : onNewRevision;
 }
 
 /**
@@ -45,10 +40,14 @@ export function requestRevision(
   return [...events, { type: 'RevisionRequested', revision: { hash, number, template } }];
 }
 
-export function policyNow(state: Rollout, context: Context): Settings['onNewRevision'] {
-  const { namespaceFreeze, now, isSynced } = context;
-  const policy = policyOf(state, freezeInForce([state.freeze, namespaceFreeze], now) !== undefined);
-  return isSynced && policy === 'reject' ? 'queue' : policy;
+/** A revision that a gate may hold must not cost the running one its release. The planner supersedes that later. */
+export function policyNow(state: Rollout, context: Omit<Context, 'id'>): Settings['onNewRevision'] {
+  const { namespaceFreeze, gates, now, isSynced } = context;
+  const policy = state.config.settings.onNewRevision;
+  if (policy === 'reject') return isSynced ? 'queue' : policy;
+  const isGated =
+    freezeInForce([state.freeze, namespaceFreeze], now) || hasStartGates(state, gates);
+  return isGated ? 'queue' : policy;
 }
 
 export function retry({ aborted }: Rollout): readonly RolloutEvent[] {

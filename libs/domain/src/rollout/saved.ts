@@ -18,7 +18,15 @@ import { revisionOf, type Revision, type Rollout } from './state';
 
 type Extra<Live, Saved> = Exclude<keyof Live, keyof NonNullable<Saved>>;
 type None<Keys extends never> = Keys;
-type Unsaved = 'version' | 'goalVersion' | 'epochVersion' | 'offers' | 'claim' | 'lifecycle';
+type Unsaved =
+  | 'version'
+  | 'goalVersion'
+  | 'epochVersion'
+  | 'offers'
+  | 'claim'
+  | 'lifecycle'
+  | 'ticket'
+  | 'runMark';
 
 /** A spread would store any new or renamed field. This stops compiling until it is mapped below. */
 export type NoFieldLeaks = None<
@@ -35,7 +43,18 @@ export type NoFieldLeaks = None<
 >;
 
 export function toSaved(state: Rollout, configDigest: string): SavedRollout {
-  const { version, goalVersion, epochVersion, offers, claim, lifecycle, owner, ...kept } = state;
+  const {
+    version,
+    goalVersion,
+    epochVersion,
+    offers,
+    claim,
+    lifecycle,
+    owner,
+    ticket,
+    runMark,
+    ...kept
+  } = state;
   const { standing, intent } = state;
   const sizes = mapRecord(intent.sizes, ({ rolloutReplicas: of, ...size }) => ({ ...size, of }));
   return {
@@ -89,6 +108,7 @@ export function evolveRestored(logged: Rollout, event: Restoration): Rollout {
       lastSynced: owner.taken && { ...owner.taken, ...(event.isForeign && { isStale: true }) },
     },
     revisions: mapRecord(saved.revisions, ({ template, stableUntil, ...revision }, hash) => ({
+      promotedAt: logged.revisions[hash]?.promotedAt,
       ...revision,
       template: template ?? revisionOf(logged, hash).template,
       // It counts in another log's versions, and has to stay below those that are to come.

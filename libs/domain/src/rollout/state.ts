@@ -1,6 +1,7 @@
 // The aggregate's state, and the simplest questions about it.
 import type { Runs } from '../analysis/runs';
 import type { Config, Settings, Wiring } from '../events/config';
+import { type GateRecords, type RunMark } from '../events/gates';
 import type {
   Followed,
   Freeze,
@@ -57,6 +58,11 @@ export interface RolloutFields {
   /** The last request was a rollback. */
   readonly rollback?: Rollback | undefined;
 
+  /** The version at which it asked for a place under the caps, while it wants or has that. */
+  readonly ticket?: number | undefined;
+  /** The last thing that a train has had it do. */
+  readonly runMark?: (RunMark & { readonly at: number }) | undefined;
+
   readonly runs: Runs;
   /** From its start until its pods have gone. */
   readonly experiment?: Experiment | undefined;
@@ -70,6 +76,10 @@ export interface Revision extends RevisionIdentity {
   readonly firstNumber: number;
   /** The last version at which it was stable, if the log has seen it replaced. */
   readonly stableUntil?: number | undefined;
+  /** When it last became the stable one, other than by a rollback. */
+  readonly promotedAt?: number | undefined;
+  /** Those that it has come to since it got its number. */
+  readonly gates?: GateRecords | undefined;
   readonly retired?: { readonly as: Retirement; readonly at: number } | undefined;
 }
 

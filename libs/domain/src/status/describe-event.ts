@@ -7,6 +7,7 @@ import {
   type RolloutEvent,
   type StepEvent,
 } from '../events/events';
+import { type GateEvent } from '../events/gates';
 import type { Evidence, Lane, Split } from '../events/values';
 import { runWithId } from '../rollout/evolve-runs';
 import { anchorOf } from '../rollout/intent';
@@ -16,6 +17,7 @@ import { layoutOf } from '../spec/layout';
 import { LANES, laneWeights, percentOn, reaches } from '../spec/split';
 import { count } from '../support/words';
 import type { StepName } from '../world/moves';
+import { describeGateEvent } from './describe-gate-event';
 
 export interface EventDescription {
   readonly summary: string;
@@ -30,7 +32,8 @@ export function describeEvent(event: RolloutEvent, before: Rollout | undefined):
   const summary =
     describeRequest(event as RequestEvent, before) ??
     describeRelease(event as ReleaseEvent, before) ??
-    describeExperiment(event as ExperimentEvent);
+    describeExperiment(event as ExperimentEvent) ??
+    describeGateEvent(event as GateEvent, before);
   if (summary !== undefined) return { summary, compensation: false };
   const analysed = describeAnalysis(event as AnalysisEvent, before);
   if (analysed !== undefined) return { summary: analysed, step: 'analysis', compensation: false };

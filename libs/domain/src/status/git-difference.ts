@@ -1,5 +1,5 @@
 import type { Container, PodTemplate } from '../events/config';
-import { containersOf } from '../rollout/decide-revision';
+import { containersOf } from '../rollout/images';
 import { isHeldAgainstGit } from '../rollout/object-reading';
 import { revisionOf, type Rollout } from '../rollout/state';
 import { sameTemplate } from '../spec/same-template';

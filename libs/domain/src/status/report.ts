@@ -66,7 +66,9 @@ export function reportOf(
   const isDegraded = work.waits.some(({ degrades }) => degrades);
   const phase = isDegraded ? 'Degraded' : work.healthy ? 'Healthy' : 'Progressing';
   const workloadGeneration = state.config.workloadRef && seen.workload?.generation;
-  return { version: state.version, phase, wait, pods, workloadGeneration };
+  const closed = work.waits.flatMap(({ gate }) => gate ?? []);
+  const gates = closed.length > 0 ? closed : undefined;
+  return { version: state.version, phase, wait, pods, workloadGeneration, gates };
 }
 
 /** Polls slow down as a question ages, so that noticing its answer adds an eighth to it at most. */

@@ -1,3 +1,4 @@
+import { describeGate, keyOf } from '../gates/records';
 import { type Experiment } from '../release/experiment';
 import { kindOf, type Run, tallyOf } from '../analysis/runs';
 import type { Freeze, Hash, Split } from '../events/values';
@@ -33,6 +34,11 @@ export function statusOf(
   const { phase, headline } = summarize(state, report);
   const wait = report?.wait;
   const waiting = wait && `${wait.activity}: ${wait.reason} (${duration(now - wait.since)})`;
+  const gates = report?.gates ?? [];
+  // The first is the wait itself, unless something else is more telling.
+  const gated = gates
+    .slice(wait?.step === 'gate' ? 1 : 0)
+    .map((gate) => `${describeGate(keyOf(gate))} holds revision ${gate.revision}: ${gate.reason}`);
   const fallback = report ? 'working' : 'waiting for a worker to look at it';
   const toCommit = whatToCommit(state);
   const held =
@@ -42,13 +48,14 @@ export function statusOf(
     ...state.id,
     version: state.version,
     phase,
-    message: [headline, held, waiting].filter(Boolean).join('; ') || fallback,
+    message: [headline, held, waiting, ...gated].filter(Boolean).join('; ') || fallback,
     wait,
     strategy: state.config.wiring.kind === 'blueGreen' ? 'blueGreen' : 'canary',
     owner: state.owner ? 'object' : 'api',
     replicas: state.replicas,
     paused: state.paused,
     freeze: freezeInForce([state.freeze, namespaceFreeze], now),
+    gates,
     steps: (state.release ?? state.config).steps.map(describeStep),
     currentStep: state.release?.step,
     revisions: Object.values(state.revisions)

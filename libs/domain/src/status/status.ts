@@ -1,6 +1,6 @@
 import { type RunKind } from '../analysis/runs';
 import type { Freeze, Measurement, Verdict } from '../events/values';
-import type { Wait } from '../world/moves';
+import { type ClosedGate, type Wait } from '../world/moves';
 
 export type Phase = 'Progressing' | 'Paused' | 'Healthy' | 'Degraded';
 
@@ -13,6 +13,7 @@ export interface Report {
   /** The wait is for a timer or a person, so its length is no sign of trouble. */
   readonly isTimed?: boolean | undefined;
   readonly poll?: Poll | undefined;
+  readonly gates?: readonly ClosedGate[] | undefined;
   /** By revision hash. */
   readonly pods: Readonly<Record<string, { readonly current: number; readonly ready: number }>>;
   /** Of the object that its `workloadRef` names. */
@@ -42,6 +43,8 @@ export interface RolloutStatus {
   readonly paused: boolean;
   /** Its own, or its namespace's. */
   readonly freeze?: Freeze | undefined;
+  /** The other gates that hold a revision of it just now. */
+  readonly gates: readonly ClosedGate[];
   /** The running release's steps, else the spec's, in words. */
   readonly steps: readonly string[];
   /** Index into `steps` while a release runs. One past the end is the promotion. */

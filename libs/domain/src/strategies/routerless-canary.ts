@@ -1,6 +1,6 @@
 // A canary with no router: requests go wherever there is a pod, so a step's weight is a number of pods.
 import type { Release } from '../release/lifecycle';
-import { isGate, isPausedOrInconclusive } from '../release/progress';
+import { isJudging, isPausedOrInconclusive } from '../release/progress';
 import { missingPods } from '../safety/fallback';
 import { isRolling } from '../safety/reachability';
 import { amountOf, basicCounts, podsFor, type Counts } from '../spec/replicas';
@@ -27,7 +27,7 @@ function countsFor(view: View, release: Release): Counts {
   const reached = size?.rolloutReplicas
     ? Math.round((100 * size.replicas) / size.rolloutReplicas)
     : 0;
-  const isStopped = isPausedOrInconclusive(state) && !isGate(release.steps[release.step]);
+  const isStopped = isPausedOrInconclusive(state) && !isJudging(release.steps[release.step]);
   const percent = isStopped ? Math.min(weight, reached) : weight;
   // Some Service selects the stable pods alone, so the canary's come on top of those.
   if (!isRolling(view)) return { stable: replicas, canary: podsFor(replicas, percent / 100) };

@@ -4,7 +4,8 @@ import { anchorOf, includes, isOnly, isPair } from '../rollout/intent';
 import { isDrained, isExposed } from '../safety/drain';
 import { mayRewireNow } from '../safety/fallback';
 import { isLane, layoutOf, type ManagedBackend } from '../spec/layout';
-import { freezeOnWaiting, selectsOf, type View } from '../world/view';
+import { selectsOf, type View } from '../world/view';
+import { isGated } from './gated';
 import type { Draft } from './goal';
 import { retainedUntil } from './retention';
 
@@ -40,8 +41,7 @@ function withoutCanary(view: View, stable: Hash, member: ManagedBackend): Hash |
   if (anchor === undefined) return stable;
   if (isLane(member.place) && !isDrained(view, member.place)) return undefined;
   // Pointing it back at the stable revision would only make the next release wait for another drain.
-  const isAboutToBeTaken =
-    state.waiting && !state.paused && !mayRewireNow(view) && !freezeOnWaiting(view);
+  const isAboutToBeTaken = state.waiting && !state.paused && !mayRewireNow(view) && !isGated(view);
   // After a removal nothing guards the routes, and a sync from Git may send requests to either lane.
   const isIdle = !isExposed(view, member) && state.standing !== 'removing';
   const stays = isIdle || isAboutToBeTaken || retainedUntil(view, anchor) > now;

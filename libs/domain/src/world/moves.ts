@@ -1,4 +1,5 @@
 import type { RolloutEvent } from '../events/events';
+import { type GateStatus } from '../gates/verdict';
 import type { Effect, MeasurementTask, Probe } from './effects';
 
 /** What a part of the planner proposes. Nothing after the first `record` is looked at. */
@@ -17,6 +18,12 @@ export interface PlannedWait extends Omit<Wait, 'since'> {
   readonly until?: number | undefined;
   /** The rollout is Degraded for as long as it lasts. */
   readonly degrades?: true;
+  readonly gate?: ClosedGate;
+}
+
+export interface ClosedGate extends GateStatus {
+  /** The number of the revision that it holds. */
+  readonly revision: number;
 }
 
 export function record(...events: RolloutEvent[]): Move {
@@ -37,7 +44,7 @@ export type StepName =
 
 export interface Wait {
   /** `blocked` needs someone to mend something; `halted` is a corrupt stream or a bug. */
-  readonly step: StepName | 'pause' | 'freeze' | 'blocked' | 'halted';
+  readonly step: StepName | 'pause' | 'freeze' | 'gate' | 'blocked' | 'halted';
   /** What is under way, such as "draining v2". It stays the same for the whole wait. */
   readonly activity: string;
   /** What holds it up just now, such as "listener 443 still sends it 25%". */

@@ -1,4 +1,5 @@
 import type { Labels, LabelSelector, PodMetadata, PodTemplate } from '../events/config';
+import { type Gate } from '../events/gates';
 import type {
   Backend,
   Definition,
@@ -13,6 +14,7 @@ import type {
   Split,
   Weights,
 } from '../events/values';
+import { type Upstreams } from '../rollout/dependency';
 import type { ServicePort } from '../spec/pod-defaults';
 
 /** The revision under which the pods of a `workloadRef` Deployment are observed. */
@@ -29,8 +31,8 @@ export interface Observation extends ClusterFacts, RoutingFacts {
   readonly evictions?: Readonly<Record<string, Reading<true>>> | undefined;
   /** By Ingress. */
   readonly albResources?: Readonly<Record<string, Reading<AlbResources>>> | undefined;
-  /** Read only for a rollout that may have a release to start. */
-  readonly namespaceFreeze?: Freeze | undefined;
+  /** Absent where there is no log to read them from. */
+  readonly releaseGates?: GateFacts | undefined;
   readonly definitions: Readonly<Partial<Record<Slot, Reading<Definition>>>>;
 }
 
@@ -234,4 +236,15 @@ export interface TargetGroupReading {
   readonly healthy: ReadonlySet<string>;
   /** Every target that is not deregistering. */
   readonly registered: ReadonlySet<string>;
+}
+
+/** What a rollout's gates depend on outside its own stream. */
+export interface GateFacts {
+  readonly namespaceFreeze?: Freeze | undefined;
+  /** Those of the installation and of trains. */
+  readonly gates: readonly Gate[];
+  readonly upstreams: Upstreams;
+  /** The answer to its present ticket, if it has one. `inUse` is by the name of a cap. */
+  readonly slot?:
+    { readonly isGranted: boolean; readonly inUse: ReadonlyMap<string, number> } | undefined;
 }

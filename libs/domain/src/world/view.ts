@@ -1,5 +1,4 @@
-import type { Freeze, Hash, Lane, Selects } from '../events/values';
-import { freezeInForce } from '../rollout/freeze';
+import type { Hash, Lane, Selects } from '../events/values';
 import { isOnly, keepsItsPlace, selectionOf } from '../rollout/intent';
 import { findRevision, type Rollout, wiringOf } from '../rollout/state';
 import { layoutOf, type ManagedBackend } from '../spec/layout';
@@ -49,16 +48,6 @@ export function reservedPods({ state, draining }: View, revision: Hash): number 
 
 export function settleMs({ state }: View): number {
   return state.config.settings.settleMs;
-}
-
-export function freezeOf({ state, seen, now }: View): Freeze | undefined {
-  return freezeInForce([state.freeze, seen.namespaceFreeze], now);
-}
-
-/** The freeze that holds the waiting revision back. */
-export function freezeOnWaiting(view: View): Freeze | undefined {
-  const { waiting } = view.state;
-  return waiting && !waiting.overridden ? freezeOf(view) : undefined;
 }
 
 export function membersOf(

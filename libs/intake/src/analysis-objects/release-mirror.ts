@@ -6,12 +6,11 @@ import {
   type RolloutId,
   same,
 } from '@sluice/domain';
-import type { EventLog } from '@sluice/event-store';
+import { type EventLog, Folds } from '@sluice/event-store';
 import { ROLLOUT_LABEL, type KubeClient } from '@sluice/kubernetes';
 import { INSTANCE_LABEL } from '@sluice/manifest-core';
 import type { Recovery, RolloutRepository } from '@sluice/saga';
 import { isTerminated, verdictOf, type ArgoObject } from './argo-object';
-import { Folds } from './folds';
 import { RECENT_MS, ReleaseObjects } from './release-objects';
 import { foldRecords, type ReleaseRecords } from './release-records';
 import { runIdOn } from './run-objects';

@@ -7,9 +7,8 @@ import {
   type StandaloneEvent,
   type StandaloneId,
 } from '@sluice/domain';
-import { VersionConflict, type EventLog, type Origin } from '@sluice/event-store';
+import { appendAfter, type EventLog, type Folded, Folds, type Origin } from '@sluice/event-store';
 import { SAGA } from '@sluice/saga';
-import { Folds, type Folded } from '../analysis-objects/folds';
 
 /** The event log as standalone AnalysisRuns and Experiments. */
 export class StandaloneStore {
@@ -26,26 +25,14 @@ export class StandaloneStore {
   }
 
   /** False, and nothing is stored, if the stream has changed since `loaded`. */
-  async append(
+  append(
     id: StandaloneId,
-    { version: expectedVersion, hash: expectedHash }: Folded<Standalone>,
+    loaded: Folded<Standalone>,
     events: readonly StandaloneEvent[],
     origin: Origin = SAGA,
   ): Promise<boolean> {
-    try {
-      const stream = formatStandaloneId(id);
-      await this.log.append({
-        stream,
-        expectedVersion,
-        expectedHash,
-        events: events.map(encodeEvent),
-        origin,
-      });
-      return true;
-    } catch (error) {
-      if (error instanceof VersionConflict) return false;
-      throw error;
-    }
+    const stream = formatStandaloneId(id);
+    return appendAfter(this.log, loaded, { stream, events: events.map(encodeEvent), origin });
   }
 
   forget(id: StandaloneId): void {

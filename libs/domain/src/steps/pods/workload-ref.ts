@@ -2,7 +2,7 @@
 import type { WorkloadRef } from '../../events/config';
 import { includes } from '../../rollout/intent';
 import { isHeldAgainstGit } from '../../rollout/object-reading';
-import { policyOf, requestRevision } from '../../rollout/request-revision';
+import { policyNow, requestRevision } from '../../rollout/request-revision';
 import { revisionOf } from '../../rollout/state';
 import { capacityOf } from '../../safety/capacity';
 import { isSelectorWritten } from '../../safety/fencing';
@@ -12,14 +12,7 @@ import type { PlanContext } from '../../strategies/goal';
 import { fingerprint } from '../../support/fingerprint';
 import { record, wait, type Moves } from '../../world/moves';
 import { WORKLOAD, type WorkloadFact } from '../../world/observation';
-import {
-  freezeOf,
-  membersOf,
-  readyPods,
-  reservedPods,
-  selectsOf,
-  type View,
-} from '../../world/view';
+import { membersOf, readyPods, reservedPods, selectsOf, type View } from '../../world/view';
 import { drainSurplus } from './drain-pods';
 
 /** The `workloadRef` object and the log mirror each other: whichever changed last is followed. */
@@ -31,8 +24,8 @@ export function* followWorkload(view: View, fact: WorkloadFact): Moves {
   if (seen !== followed?.template || signature !== followed.signature) {
     const isOwn = followed && signature !== followed.signature && signature?.startsWith(seen);
     // A change that is already in the cluster cannot be refused, so `reject` queues it.
-    const policy =
-      policyOf(state, freezeOf(view) !== undefined) === 'supersede' ? 'supersede' : 'queue';
+    const { namespaceFreeze, gates } = view.seen.releaseGates ?? {};
+    const policy = policyNow(state, { namespaceFreeze, gates, now: view.now, isSynced: true });
     const isEdit = !isOwn && (seen !== followed?.template || signature !== undefined);
     const requested = isEdit ? requestRevision(state, template, policy) : [];
     yield record(

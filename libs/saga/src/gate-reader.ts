@@ -1,0 +1,69 @@
+import {
+  gatesUnder,
+  type GatePolicy,
+  gatesOf,
+  runGates,
+  upstreamOf,
+  type DeclaredGate,
+  type GateFacts,
+  type Rollout,
+  type RolloutId,
+} from '@sluice/domain';
+import type { EventLog } from '@sluice/event-store';
+import { Caps } from './caps';
+import type { NamespaceFreezes } from './freezes';
+import type { TrainRepository } from './train-repository';
+
+interface Streams {
+  readonly freezes: NamespaceFreezes;
+  readonly trains: TrainRepository;
+  statesOf(ids: readonly RolloutId[]): Promise<ReadonlyMap<string, Rollout>>;
+}
+
+/** Reads what a rollout's gates depend on. One that is at no gate costs no query. */
+export class GateReader {
+  readonly caps: Caps;
+
+  constructor(
+    log: EventLog,
+    private readonly streams: Streams,
+    private readonly policies: readonly GatePolicy[],
+  ) {
+    this.caps = new Caps(log, this.configured, (ids) => streams.statesOf(ids));
+  }
+
+  readonly configured = (id: RolloutId): readonly DeclaredGate[] => gatesUnder(this.policies, id);
+
+  /** All that may hold a new revision. */
+  async beforeStart(id: RolloutId): Promise<Pick<GateFacts, 'namespaceFreeze' | 'gates'>> {
+    const [namespaceFreeze, trains] = await Promise.all([
+      this.streams.freezes.of(id.namespace),
+      this.streams.trains.all(),
+    ]);
+    return { namespaceFreeze, gates: [...this.configured(id), ...runGates(trains, id)] };
+  }
+
+  /** The facts hold for as long as this stays the same. */
+  questionOf(state: Rollout): string {
+    return [mayStart(state), !!state.waiting, !!state.release?.held, state.ticket].join();
+  }
+
+  async factsFor(state: Rollout): Promise<GateFacts> {
+    const { id, ticket, waiting, release } = state;
+    const outside = mayStart(state) ? await this.beforeStart(id) : { gates: this.configured(id) };
+    const isAtGate = !!(waiting ?? release?.held);
+    const awaited = (isAtGate ? gatesOf(state, outside.gates) : []).flatMap((gate) =>
+      gate.kind === 'dependency' ? upstreamOf(gate.upstream, id) : [],
+    );
+    return {
+      ...outside,
+      upstreams: await this.streams.statesOf(awaited),
+      slot: ticket === undefined ? undefined : await this.caps.slotOf(id, ticket),
+    };
+  }
+}
+
+/** It has a release to start, or a source of new ones. */
+function mayStart({ waiting, config }: Rollout): boolean {
+  return !!(waiting ?? config.workloadRef);
+}

@@ -23,7 +23,7 @@ const real = {
   globalSetup,
 };
 // Each runs several worlds at once. Beside another, it would starve the stand-ins on two cores.
-const CROWDED = ['{apps,libs}/**/{cli,processes,scenarios,traefik}.e2e.spec.ts'];
+const CROWDED = ['{apps,libs}/**/{cli,clusters,processes,scenarios,traefik}.e2e.spec.ts'];
 
 // These play whole releases on a virtual clock, so a busy machine only makes them slower.
 const MODEL = [

@@ -1,5 +1,5 @@
 import type { AuditEntry, Delivery, Diff, Moment, Timeline } from '@sluice/client';
-import { duration } from '@sluice/domain';
+import { duration, formatNamespace, type RolloutId } from '@sluice/domain';
 import { table } from './terminal';
 import { analysesView, byOf, overview, stepName, summaryOf, toSeconds, trafficOf } from './views';
 
@@ -8,7 +8,7 @@ export function auditView(entries: readonly AuditEntry[]): readonly string[] {
     ['TIME', 'ROLLOUT', 'BY', 'TYPE', 'EVENT'],
     ...entries.map((entry) => [
       toSeconds(entry.at),
-      [entry.namespace, entry.name].filter(Boolean).join('/') || '-',
+      subjectOf(entry) || '-',
       byOf(entry),
       entry.type,
       summaryOf(entry),
@@ -21,7 +21,7 @@ export function deliveryView(items: readonly Delivery[]): readonly string[] {
   return table([
     'NAME,PROMOTED,PER DAY,ABORTED,ROLLED BACK,SUPERSEDED,TO STABLE,FAILURES,TO RECOVER'.split(','),
     ...items.map((each) => [
-      [each.namespace, each.name].filter(Boolean).join('/'),
+      subjectOf(each),
       String(each.promoted),
       each.promotedPerDay.toFixed(2),
       ...[each.aborted, each.rolledBack, each.superseded].map(String),
@@ -89,4 +89,8 @@ export function diffView({ from, to, changes }: Diff): readonly string[] {
 
 function placeOf({ version, at, summary }: Moment): string {
   return `Version ${version}, at ${at}: ${summary}`;
+}
+
+function subjectOf({ cluster, namespace = '', name }: Partial<RolloutId>): string {
+  return [formatNamespace({ cluster, namespace }), name].filter(Boolean).join('/');
 }

@@ -21,7 +21,7 @@ const sentenceOf = ({ summary, detail }: Finding): string =>
 export function objectView(item: Item, { dryRun, toDeployment }: Mode): string[] {
   const { name, namespace, message, result, differences } = item;
   const lines = differences.map((each) => `  ${sentenceOf(each)}`);
-  const next = `Delete the Rollout once "sluice status ${name} -n ${namespace}" says that the Deployment has taken over.`;
+  const next = `Delete the Rollout once "sluice status ${name} -n ${namespace}${item.cluster ? ` --cluster ${item.cluster}` : ''}" says that the Deployment has taken over.`;
   return [
     `rollout '${name}' ${message}`,
     ...(result === 'needs-commit' ? ['Argo CD tracks it, so only a commit can move it.'] : []),

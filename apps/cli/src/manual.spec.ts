@@ -55,7 +55,7 @@ async function readExample(page, text) {
   if (value.script) {
     for (const name of value.manifests) copyFileSync('examples/alb.yaml', join(folder.path, name));
     await loadScenario(file);
-  } else if (value.oidc || value.notifications) {
+  } else if (value.oidc || value.notifications || value.clusters) {
     const named = [...text.matchAll(/Env: (\w+)/g)].map(([, name]) => [name, 'https://a.example']);
     readConfig({ ...Object.fromEntries(named), SLUICE_CONFIG: file });
   } else if (value.steps) {

@@ -30,9 +30,10 @@ export async function sendOffline(
   command: OfflineRequest['command'],
   { kubeconfig, timeout = '10m' }: OfflineFlags,
 ): Promise<void> {
-  const env = { ...process.env, KUBECONFIG: kubeconfig ?? process.env.KUBECONFIG };
   const timeoutMs = await durationMs('--timeout', timeout);
-  await (await loadServer()).runOffline(env, { id, command, timeoutMs, onProgress: print });
+  await (
+    await loadServer()
+  ).runOffline(process.env, { id, kubeconfig, command, timeoutMs, onProgress: print });
   // A search for AWS credentials that was given up would keep the process alive.
   process.stdout.write('', () => process.exit(0));
 }

@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { registerApply } from './commands/apply';
 import { registerAudit } from './commands/audit';
 import { registerBench } from './commands/bench';
+import { registerClusters } from './commands/clusters';
 import { registerCompletion } from './commands/completion';
 import { registerDemo } from './commands/demo';
 import { registerDirect } from './commands/direct';
@@ -28,7 +29,13 @@ export function createProgram(version: string): Command {
     .version(version)
     .enablePositionalOptions()
     .configureOutput({ outputError: (text) => text.trimEnd().split('\n').forEach(printError) });
-  withAddress(program);
+  withAddress(program).hook('preSubcommand', (_program, verb) => {
+    // To `rehearse` and `demo`, --cluster is the kind of throwaway world to play in.
+    if (program.getOptionValue('cluster') && ['rehearse', 'demo'].includes(verb.name()))
+      program.error(
+        `error: ${verb.name()} touches none of your clusters; its own --cluster goes after it`,
+      );
+  });
 
   registerServe(program);
   registerDoctor(program);
@@ -40,6 +47,7 @@ export function createProgram(version: string): Command {
   registerFreeze(program);
   registerHandover(program);
   registerInspect(program);
+  registerClusters(program);
   registerAudit(program);
   registerReplay(program);
   registerShadow(program);

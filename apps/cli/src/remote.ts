@@ -1,5 +1,5 @@
 import { DEFAULT_PORT, SluiceClient } from '@sluice/client';
-import type { RolloutId } from '@sluice/domain';
+import { inCluster, type RolloutId } from '@sluice/domain';
 import { InvalidArgumentError, type Command } from 'commander';
 import { readLocalToken } from './local-token';
 import { outputOption } from './options';
@@ -8,6 +8,7 @@ import { tokenFrom } from './token-command';
 
 /** The flags of every verb that talks to a server. */
 export interface RemoteFlags {
+  readonly cluster?: string;
   readonly namespace?: string;
   readonly server?: string;
   readonly output?: Format;
@@ -26,6 +27,7 @@ const KIND = /^(rollouts?|ro)$/;
 /** As with kubectl, these may come before the verb or after it. */
 export function withAddress(command: Command): Command {
   return command
+    .option('--cluster <name>', `the cluster, or '*' in a list (default: "default")`)
     .option('-n, --namespace <name>', 'the namespace (default: "default")')
     .option('--server <url>', `the server (default: SLUICE_SERVER, or ${DEFAULT_SERVER})`);
 }
@@ -76,7 +78,7 @@ export function namesNoRollout(words: readonly string[]): boolean {
 /** Reads `NAME`, `rollout NAME` or `rollout/NAME`. */
 export function rolloutId(
   words: readonly string[],
-  { namespace = 'default' }: RemoteFlags,
+  { cluster, namespace = 'default' }: RemoteFlags,
 ): RolloutId {
   const parts = words.flatMap((word) => word.split('/'));
   const [name, ...rest] = parts.length > 1 && KIND.test(parts[0] ?? '') ? parts.slice(1) : parts;
@@ -85,7 +87,7 @@ export function rolloutId(
       `expected one rollout's name, got "${words.join(' ')}"; a namespace goes in -n`,
     );
   }
-  return { namespace, name };
+  return { ...inCluster(cluster), namespace, name };
 }
 
 export function connect({ server }: RemoteFlags, timeoutMs?: number): SluiceClient {

@@ -13,12 +13,16 @@ export interface ServerFlags {
 /** What apps/server exports. It is a bundle of its own, beside this one. */
 interface Server {
   serve(env: NodeJS.ProcessEnv): Promise<void>;
-  doctor(env: NodeJS.ProcessEnv, namespace?: string): AsyncIterable<Check>;
+  doctor(
+    env: NodeJS.ProcessEnv,
+    only?: { cluster?: string; namespace?: string },
+  ): AsyncIterable<Check>;
   runOffline(env: NodeJS.ProcessEnv, request: OfflineRequest): Promise<void>;
 }
 
 export interface OfflineRequest {
   readonly id: RolloutId;
+  readonly kubeconfig?: string | undefined;
   readonly command: Exclude<OfflineCommand, { type: 'readObject' }>;
   readonly timeoutMs: number;
   onProgress(line: string): void;

@@ -1,5 +1,5 @@
 import type { HistoryEntry } from '@sluice/client';
-import type { RevisionStatus, RolloutStatus } from '@sluice/domain';
+import { formatNamespace, type RevisionStatus, type RolloutStatus } from '@sluice/domain';
 import { table } from './terminal';
 
 export function headline({ phase, message }: RolloutStatus): string {
@@ -23,6 +23,7 @@ export function overview(status: Omit<RolloutStatus, 'revisions'>): readonly str
   const { freeze } = status;
   const summary = [
     ['Name:', status.name],
+    ...(status.cluster ? [['Cluster:', status.cluster]] : []),
     ['Namespace:', status.namespace],
     ['Status:', status.phase],
     ['Message:', status.message],
@@ -115,7 +116,13 @@ export function failedQueriesView({ analyses, revisions }: RolloutStatus): reado
 export function listView(statuses: readonly RolloutStatus[]): readonly string[] {
   return table([
     ['NAMESPACE', 'NAME', 'STATUS', 'STEP', 'MESSAGE'],
-    ...statuses.map((each) => [each.namespace, each.name, each.phase, stepOf(each), each.message]),
+    ...statuses.map((each) => [
+      formatNamespace(each),
+      each.name,
+      each.phase,
+      stepOf(each),
+      each.message,
+    ]),
   ]);
 }
 

@@ -125,6 +125,25 @@ describe('the chart', () => {
     },
   );
 
+  it('gives a cluster that is served from another the rights and the webhook, and no pods', async () => {
+    const admission = { url: 'https://sluice.example/sync/eu', caBundle: btoa('a certificate') };
+    const remote = { enabled: true, group: 'sluice', admission };
+    const objects = await render({ namespaces: LEAST.namespaces, remote });
+    const all = (wanted) => objects.filter(({ kind }) => kind.endsWith(wanted));
+    const withoutRecord = rightsIn(await render(LEAST)).filter(
+      (right) => !right.startsWith('sluice '),
+    );
+    expect(rightsIn(objects)).toEqual(withoutRecord);
+    for (const { subjects } of all('RoleBinding'))
+      expect(subjects.at(-1)).toMatchObject({ kind: 'Group', name: 'sluice' });
+    expect(all('WebhookConfiguration')).toMatchObject([
+      {
+        webhooks: [{ clientConfig: admission, failurePolicy: 'Ignore', rules: expect.any(Array) }],
+      },
+    ]);
+    expect(['Deployment', 'Service', 'Secret', 'ConfigMap'].flatMap(all)).toEqual([]);
+  });
+
   it('in shadow mode, grants no write verb, and runs no worker and no webhook', async () => {
     const objects = await render({ ...LEAST, shadow: { enabled: true } });
     const needed = SHADOW_PERMISSIONS.flatMap(({ verbs, group, resource }) =>

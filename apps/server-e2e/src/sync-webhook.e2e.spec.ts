@@ -21,16 +21,19 @@ beforeAll(async () => {
     SLUICE_ADMISSION_TLS: folder.path,
     SLUICE_ADMISSION_PORT: 0,
     SLUICE_HOST: '127.0.0.1',
-    namespaces: ['shop'],
   };
-  webhook = await startSyncWebhook(settings, { keep }, { info() {}, warn() {} });
+  const clusters = [
+    { name: 'default', namespaces: ['shop'], guard: { keep } },
+    { name: 'eu', namespaces: ['other'], guard: { keep } },
+  ];
+  webhook = await startSyncWebhook(settings, clusters, { info() {}, warn() {} });
 });
 afterAll(async () => {
   await webhook?.close();
   folder.remove();
 });
 
-function review(fieldManager, namespace = 'shop') {
+function review(fieldManager, namespace = 'shop', path = '/sync') {
   const object = (weight) => ({
     kind: 'HTTPRoute',
     metadata: { namespace, name: 'shop', annotations: {} },
@@ -41,7 +44,7 @@ function review(fieldManager, namespace = 'shop') {
   };
   return new Promise((resolve, reject) =>
     request(
-      `${webhook.url}/sync`,
+      webhook.url + path,
       { method: 'POST', ca, headers: { 'content-type': 'application/json' } },
       (reply) => resolve(json(reply)),
     )
@@ -58,6 +61,12 @@ it("patches a sync, and not a person's edit or another namespace's", async () =>
   ]);
   expect(await review('kubectl-edit')).toEqual({ uid: '1', allowed: true });
   expect(await review('argocd-controller', 'other')).toEqual({ uid: '1', allowed: true });
+});
+
+it('guards each cluster at a path of its own', async () => {
+  expect(await review('argocd-controller', 'other', '/sync/eu')).toHaveProperty('patch');
+  expect(await review('argocd-controller', 'shop', '/sync/eu')).not.toHaveProperty('patch');
+  expect(await review('argocd-controller', 'shop', '/sync/us')).toBeUndefined();
 });
 
 it('lets a write through when it cannot read the cluster', async () => {

@@ -1,11 +1,14 @@
 import { grantInput } from '@sluice/api';
 import type { OidcIssuer, Target } from '@sluice/application';
-import { isEventType } from '@sluice/domain';
+import { DEFAULT_CLUSTER, EVERY_CLUSTER, isEventType } from '@sluice/domain';
 import { readFileSync } from 'node:fs';
 import { parse, YAMLParseError } from 'yaml';
 import { z } from 'zod';
+import { clusterEntries, type ClusterEntry } from './clusters/cluster-settings';
 
 export interface Config {
+  /** Beside the default one. */
+  readonly clusters: readonly ClusterEntry[];
   readonly oidc: readonly OidcIssuer[];
   readonly notifications: readonly Target[];
 }
@@ -50,6 +53,7 @@ function schemaIn(env: NodeJS.ProcessEnv): z.ZodType<Config> {
       url: httpUrl.optional(),
       urlEnv: variable.pipe(httpUrl).optional(),
       secretEnv: variable.optional(),
+      clusters: z.array(text).min(1).optional(),
       namespaces: z.array(text).optional(),
       events: z
         .array(z.string().refine(isEventType, "is no type of a rollout's events"))
@@ -67,6 +71,9 @@ function schemaIn(env: NodeJS.ProcessEnv): z.ZodType<Config> {
     }));
   const distinct = (keys: readonly string[]): boolean => new Set(keys).size === keys.length;
   return z.strictObject({
+    clusters: clusterEntries
+      .default([])
+      .refine((all) => distinct(all.map(({ name }) => name)), 'has a name twice'),
     oidc: z
       .array(issuer)
       .default([])
@@ -78,16 +85,31 @@ function schemaIn(env: NodeJS.ProcessEnv): z.ZodType<Config> {
   });
 }
 
+/** A slip in a cluster's name would otherwise grant or send nothing, and say nothing. */
+function unknownClusters({ clusters, oidc, notifications }: Config): readonly string[] {
+  const known = [DEFAULT_CLUSTER, EVERY_CLUSTER, ...clusters.map(({ name }) => name)];
+  const named = {
+    oidc: oidc.flatMap(({ rules }) =>
+      rules.flatMap(({ grants }) => grants.flatMap(({ cluster }) => cluster ?? [])),
+    ),
+    notifications: notifications.flatMap((target) => target.clusters ?? []),
+  };
+  return Object.entries(named).flatMap(([key, names]) =>
+    names
+      .filter((name) => !known.includes(name))
+      .map((name) => `${key}: there is no cluster ${name}`),
+  );
+}
+
 /** The file in SLUICE_CONFIG, for the settings that are lists. */
 export function readConfig(env: NodeJS.ProcessEnv): Config {
   const file = env['SLUICE_CONFIG'];
   const result = schemaIn(env).safeParse((file && readYaml(file)) || {});
-  if (result.success) return result.data;
-  throw new Error(
-    result.error.issues
-      .map(({ path, message }) => `${file}: ${path.join('.')}: ${message}`)
-      .join('; '),
-  );
+  const faults = result.success
+    ? unknownClusters(result.data)
+    : result.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`);
+  if (result.success && faults.length === 0) return result.data;
+  throw new Error(faults.map((fault) => `${file}: ${fault}`).join('; '));
 }
 
 function readYaml(file: string): unknown {

@@ -12,10 +12,15 @@ import { connectKubernetes, KubeCluster } from '@sluice/kubernetes';
 import { connectElbv2, KubeRouting } from '@sluice/routers';
 import { commandOffline, LocalCache, OfflinePass, Unavailable, type Analyst } from '@sluice/saga';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { awsOptionsOf } from './clusters/aws-role';
+import { kubeSourceOf } from './clusters/connect';
+import { readConfig } from './config-file';
 import { outboundOf } from './outbound';
 
 export interface OfflineRequest {
   readonly id: RolloutId;
+  /** In place of the cluster's own credentials. */
+  readonly kubeconfig?: string | undefined;
   readonly command: Exclude<OfflineCommand, { type: 'readObject' }>;
   readonly timeoutMs: number;
   /** Told of the command's outcome, and then of each new wait. */
@@ -32,9 +37,15 @@ const ANALYST: Analyst = { define: noAnalysis, measure: noAnalysis };
 /** Records a command on a rollout's checkpoint, and resolves once its moves are written. */
 export async function runOffline(env: NodeJS.ProcessEnv, request: OfflineRequest): Promise<void> {
   const { id, command, timeoutMs, onProgress } = request;
-  const kube = connectKubernetes(env.KUBECONFIG);
+  // If the credentials lead to another cluster, its checkpoint has another name and is refused.
+  const listed = id.cluster
+    ? readConfig(env).clusters.find(({ name }) => name === id.cluster)
+    : undefined;
+  const aws = awsOptionsOf(listed ?? { aws: {} }, outboundOf(env).aws);
+  const source = request.kubeconfig ?? (listed ? kubeSourceOf(listed, aws) : env.KUBECONFIG);
+  const kube = connectKubernetes(source, { cluster: id.cluster });
   const cluster = new KubeCluster(kube);
-  const client = connectElbv2(outboundOf(env).aws);
+  const client = connectElbv2(aws);
   const routing = new KubeRouting(kube, {
     client,
     cache: new LocalCache(() => cluster.now()),

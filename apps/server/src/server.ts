@@ -3,7 +3,7 @@ import { Database, SchemaTooNew } from '@sluice/event-store';
 import { SyncGuard } from '@sluice/routers';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
-import { connectCluster } from './infrastructure/cluster';
+import { connectClusters } from './clusters/connect';
 import { listen } from './listen';
 import { nestLogger, Outage } from './logging';
 import { startMetricsServer } from './metrics/argo/metrics-server';
@@ -20,8 +20,12 @@ export async function startServer(
   const roles = isShadow ? ['api', 'shadow'] : settings.SLUICE_ROLES;
 
   // First, since it needs no database.
-  const guard = new SyncGuard(connectCluster(settings.KUBECONFIG, logger));
-  const webhook = isShadow ? undefined : await startSyncWebhook(settings, guard, logger);
+  const guards = connectClusters(settings, logger).all.map(({ name, namespaces, kube }) => ({
+    name,
+    namespaces,
+    guard: new SyncGuard(kube),
+  }));
+  const webhook = isShadow ? undefined : await startSyncWebhook(settings, guards, logger);
   const database = new Database(DATABASE_URL);
   const outage = new Outage(logger, 'the database');
   await database.check().catch((error: unknown) => {

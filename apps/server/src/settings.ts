@@ -1,8 +1,10 @@
 import type { NotificationSettings } from '@sluice/application';
 import { DEFAULT_PORT } from '@sluice/client';
+import { DEFAULT_CLUSTER } from '@sluice/domain';
 import { defaultRecordPlace, type RecordPlace } from '@sluice/kubernetes';
 import { isIP } from 'node:net';
 import { z } from 'zod';
+import { accountOf, type ClusterSettings, withBudgets } from './clusters/cluster-settings';
 import { readConfig, type Config } from './config-file';
 import { outboundOf, type Outbound } from './outbound';
 
@@ -94,6 +96,10 @@ const environment = z
       .string()
       .regex(/^[a-z0-9-]+$/, 'must be a region, such as eu-west-1')
       .optional(),
+    AWS_ACCOUNT_ID: z
+      .string()
+      .regex(/^\d{12}$/, 'must have 12 digits')
+      .optional(),
     AWS_ENDPOINT_URL: httpUrl.optional(),
     ARGO_ROLLOUTS_PROMETHEUS_ADDRESS: httpUrl.optional(),
   })
@@ -102,9 +108,11 @@ const environment = z
     error: `${NAMESPACES}, for a server that is on the network`,
   });
 
-export interface Settings extends Readonly<z.output<typeof environment>>, Config {
-  /** Those that Sluice may touch. Absent: all. */
-  readonly namespaces: readonly string[] | undefined;
+export interface Settings extends Readonly<z.output<typeof environment>>, Omit<Config, 'clusters'> {
+  /** The default one is first. */
+  readonly clusters: readonly ClusterSettings[];
+  /** That of the server's own credentials, if it is known. */
+  readonly awsAccount: string | undefined;
   readonly recordPlace: RecordPlace;
   readonly webhookSecrets: Readonly<Record<string, string | undefined>>;
   readonly subscriptions: NotificationSettings;
@@ -123,10 +131,21 @@ export function readSettings(given: NodeJS.ProcessEnv): Settings {
     ([type, name]) => [type, env[name]?.trim()] as const,
   );
   const [namespace, name] = data.SLUICE_RECORD?.split('/') ?? [];
+  const config = readConfig(env);
+  const own = {
+    name: DEFAULT_CLUSTER,
+    kubeconfig: data.KUBECONFIG,
+    namespaces: data.SLUICE_NAMESPACES?.includes('*') ? undefined : data.SLUICE_NAMESPACES,
+    aws: { region: data.AWS_REGION },
+    prometheusAddress: data.ARGO_ROLLOUTS_PROMETHEUS_ADDRESS,
+  };
+  // IRSA sets the role's variable.
+  const awsAccount = data.AWS_ACCOUNT_ID ?? accountOf(env['AWS_ROLE_ARN']);
   return {
     ...data,
-    ...readConfig(env),
-    namespaces: data.SLUICE_NAMESPACES?.includes('*') ? undefined : data.SLUICE_NAMESPACES,
+    ...config,
+    awsAccount,
+    clusters: withBudgets(own, config.clusters, awsAccount),
     recordPlace:
       namespace && name ? { namespace, name } : defaultRecordPlace(data.SLUICE_INSTANCE_ID),
     webhookSecrets: Object.fromEntries(secrets),

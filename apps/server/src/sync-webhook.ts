@@ -1,6 +1,7 @@
 // The mutating admission webhook in front of `SyncGuard`. It allows every write, and changes none
 // when in doubt: Sluice must never be the reason that a route cannot be edited.
-import { same } from '@sluice/domain';
+import { type ListedCluster } from '@sluice/application';
+import { DEFAULT_CLUSTER, same } from '@sluice/domain';
 import { FIELD_MANAGER, type KubeObject } from '@sluice/kubernetes';
 import type { SyncGuard } from '@sluice/routers';
 import { messageOf } from '@sluice/util';
@@ -38,10 +39,14 @@ const review = z.object({
   }),
 });
 
-/** Undefined if it is not configured. */
+interface GuardedCluster extends ListedCluster {
+  readonly guard: SyncGuard;
+}
+
+/** Undefined if it is not configured. A review does not say which cluster asks, so each has a path. */
 export async function startSyncWebhook(
   settings: Settings,
-  guard: SyncGuard,
+  clusters: readonly GuardedCluster[],
   logger: Logger,
 ): Promise<{ url: string; close(): Promise<void> } | undefined> {
   // The folder holds tls.crt and tls.key, as a mounted Secret does.
@@ -58,15 +63,20 @@ export async function startSyncWebhook(
     requestTimeout: TIMEOUT_MS,
     connectionTimeout: TIMEOUT_MS,
   });
-  app.server.maxConnections = MOST_CONNECTIONS;
-  app.post('/sync', async ({ body }, reply) => {
+  app.server.maxConnections = MOST_CONNECTIONS * clusters.length;
+  app.post<{ Params: { name?: string } }>('/sync/:name?', async ({ body, params }, reply) => {
+    const cluster = clusters.find(({ name }) => name === (params.name ?? DEFAULT_CLUSTER));
+    if (!cluster) return reply.code(404).send({ message: 'there is no such cluster' });
     const request = review.safeParse(body).data?.request;
     if (!request)
       return reply.code(400).send({ message: 'expected an AdmissionReview of an update' });
-    const changes = await changesTo(request, guard, settings).catch((error: unknown) => {
+    const changes = await changesTo(request, cluster).catch((error: unknown) => {
       const { kind, metadata } = request.object;
       const cause = messageOf(error);
-      logger.warn({ kind, name: metadata.name, cause }, 'a write was let through unchecked');
+      logger.warn(
+        { cluster: params.name, kind, name: metadata.name, cause },
+        'a write was let through unchecked',
+      );
     });
     const patch = changes && {
       patchType: 'JSONPatch',
@@ -89,8 +99,7 @@ export async function startSyncWebhook(
 
 async function changesTo(
   request: z.infer<typeof review>['request'],
-  guard: SyncGuard,
-  { namespaces }: Settings,
+  { guard, namespaces }: GuardedCluster,
 ): Promise<object[] | undefined> {
   const [before, asked] = [request.oldObject, request.object] as unknown as [
     KubeObject,

@@ -23,9 +23,20 @@ aws:
   region: ''
   # For IRSA: a role with deploy/iam-policy.json. With EKS Pod Identity, leave it empty.
   roleArn: ''
+  # That role's account. Set it with EKS Pod Identity, so that clusters in other accounts have their own budgets.
+  accountId: ''
 
-# The file that SLUICE_CONFIG names: `oidc` and `notifications`.
+# The file that SLUICE_CONFIG names: `clusters`, `oidc` and `notifications`.
 config: {}
+
+# For a cluster that is served by a Sluice in another. It gets the rights and policies, and no pods,
+# so it needs no image and no database. See docs/clusters.md.
+remote:
+  enabled: false
+  # Gets the rights beside the ServiceAccount. On EKS, it is the group in the access entry of Sluice's role.
+  group: ''
+  # That Sluice's admission webhook, as https://HOST/sync/CLUSTER, and its certificate in base64.
+  admission: { url: '', caBundle: '' }
 
 # Where people open the console, for the links in notifications. Default: that of a port-forward.
 consoleUrl: ''
@@ -61,7 +72,8 @@ worker:
 # The webhook that keeps a GitOps sync from undoing Sluice's weights and selectors. It fails open.
 # Set certManager if this chart is rendered with no cluster to look at, as Argo CD renders it.
 # The control plane must be able to reach `port` on the pods. The load balancer controller uses the same.
-admission: { enabled: true, certManager: false, port: 9443 }
+# `hosts` are further names for its certificate, by which other clusters reach it.
+admission: { enabled: true, certManager: false, port: 9443, hosts: [] }
 
 # The admission policy that keeps a deleted Rollout's pods until its Deployment has taken over.
 deletionPolicy: { enabled: true }

@@ -1,15 +1,20 @@
 import type { CloudWatch } from '@aws-sdk/client-cloudwatch';
+import type { fromNodeProviderChain } from '@aws-sdk/credential-providers';
 import type { Aws, Signer } from '@sluice/metric-providers';
 import { RequestFailed, type Request } from '@sluice/util';
 import type { SdkAgents } from './proxy/agents';
+
+export type Credentials = Awaited<ReturnType<ReturnType<typeof fromNodeProviderChain>>>;
 
 export interface AwsOptions {
   readonly region?: string | undefined;
   readonly endpoint?: string | undefined;
   readonly requestHandler?: SdkAgents | undefined;
+  /** Those of a cluster's role. Absent: the SDK's usual chain. */
+  readonly credentials?: (() => Promise<Credentials>) | undefined;
 }
 
-/** Loads the SDK on the first call. Credentials come from its usual chain. */
+/** Loads the SDK on the first call. */
 export function connectAws(options: AwsOptions): Aws {
   let cloudWatch: Promise<CloudWatch> | undefined;
   const load = async (): Promise<CloudWatch> => {
@@ -38,10 +43,14 @@ async function sign(
   ]);
   const region = signer.region || options.region;
   if (!region) throw new Error('there is no region: give sigv4 one, or set AWS_REGION');
-  const own = providers.fromNodeProviderChain({
-    profile: signer.profile || undefined,
-    clientConfig: { requestHandler: options.requestHandler },
-  });
+  if (signer.profile && options.credentials)
+    throw new Error("sigv4 cannot name a profile here: this cluster's analyses use its own role");
+  const own =
+    options.credentials ??
+    providers.fromNodeProviderChain({
+      profile: signer.profile || undefined,
+      clientConfig: { requestHandler: options.requestHandler },
+    });
   const credentials = signer.roleArn
     ? providers.fromTemporaryCredentials({
         masterCredentials: own,

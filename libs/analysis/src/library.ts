@@ -1,4 +1,4 @@
-import type { TemplateRef } from '@sluice/domain';
+import { formatNamespace, type TemplateRef } from '@sluice/domain';
 import { VersionConflict, type Documents, type EventLog, type Origin } from '@sluice/event-store';
 import { unavailable, type KubeClient } from '@sluice/kubernetes';
 import {
@@ -18,17 +18,17 @@ export interface Filed {
   readonly version: number;
 }
 
-/** Analysis templates: the cluster's objects, and else those that were applied through the API. */
+/** One cluster's analysis templates: its objects, and else those applied to it through the API. */
 export class TemplateLibrary {
   constructor(
-    private readonly kube: Pick<KubeClient, 'get'>,
+    private readonly kube: Pick<KubeClient, 'get' | 'cluster'>,
     private readonly log: EventLog,
     private readonly documents: Documents,
   ) {}
 
   /** The log says who applied it and when. Its text may hold credentials, and is kept beside it. */
   async file(namespace: string, template: ManifestTemplate, origin: Origin): Promise<Filed> {
-    const stream = streamOf(namespace, template);
+    const stream = this.streamOf(namespace, template);
     const document = await this.documents.put(template.spec);
     for (;;) {
       const { version, current } = await this.head(stream);
@@ -59,13 +59,14 @@ export class TemplateLibrary {
     const found = new Map<string, TemplateSpec>();
     const wanted = [...refs];
     for (const ref of wanted) {
-      const stream = streamOf(namespace, ref);
+      const stream = this.streamOf(namespace, ref);
       if (found.has(stream)) continue;
       if (found.size === MOST_TEMPLATES)
         throw new InvalidAnalysis(`it includes over ${MOST_TEMPLATES} templates`);
       const spec =
         (await this.fromCluster(namespace, ref)) ??
-        pending.findLast((each) => streamOf(each.namespace ?? namespace, each) === stream)?.spec ??
+        pending.findLast((each) => this.streamOf(each.namespace ?? namespace, each) === stream)
+          ?.spec ??
         (await this.fromLog(stream));
       if (!spec) {
         const where = ref.clusterScope ? '' : ` in namespace ${namespace}`;
@@ -109,8 +110,9 @@ export class TemplateLibrary {
       current: (events.at(-1)?.data as { document: string } | undefined)?.document,
     };
   }
-}
 
-function streamOf(namespace: string, { name, clusterScope }: TemplateRef): string {
-  return `@template/${clusterScope ? '' : namespace}/${name}`;
+  private streamOf(namespace: string, { name, clusterScope }: TemplateRef): string {
+    const place = { cluster: this.kube.cluster, namespace: clusterScope ? '' : namespace };
+    return `@template/${formatNamespace(place)}/${name}`;
+  }
 }

@@ -37,6 +37,7 @@ describe('every route and resolver', () => {
   // Written out by hand, so that it is a second opinion.
   const RULES = {
     whoami: [ANY, {}],
+    clusters: [ANY, {}],
     freezes: [ANY, {}],
     tokens: [ANY, {}],
     rollouts: [VIEW, { namespace: 'ours' }],

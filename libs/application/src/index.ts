@@ -1,10 +1,12 @@
 export * from './access/access';
+export { ListClusters } from './access/list-clusters.handler';
 export { Oidc, type OidcIssuer } from './access/oidc';
 export { SignIn } from './access/sign-in';
 export * from './application.module';
 export * from './audit/audit.handlers';
 export { inBatches } from './batches';
 export type { Caller } from './caller';
+export * from './clusters';
 export * from './errors';
 export * from './freezes/freezes.handlers';
 export * from './handover/hand-over.handler';

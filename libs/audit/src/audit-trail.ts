@@ -1,5 +1,5 @@
 import type { AuditEntry, AuditFilter, Delivery, Page } from '@sluice/client';
-import type { EventDescription } from '@sluice/domain';
+import { DEFAULT_CLUSTER, type EventDescription, inCluster } from '@sluice/domain';
 import {
   PostgresDocuments,
   Verifier,
@@ -16,10 +16,14 @@ import { escaped, PAGE, Projector } from './projector';
 
 /** What a caller may see. */
 export interface Scope {
-  /** Absent: all. */
-  readonly namespaces?: readonly string[];
-  /** Also the events that belong to no namespace, such as those of tokens. */
-  readonly global: boolean;
+  /** Absent: the whole log. */
+  readonly clusters?: readonly {
+    readonly cluster: string;
+    /** Absent: all. */
+    readonly namespaces?: readonly string[];
+    /** Also the events that belong to no namespace. The default cluster has the installation's, such as tokens. */
+    readonly global: boolean;
+  }[];
   readonly mask: Mask;
 }
 
@@ -30,6 +34,7 @@ export interface Search extends Omit<AuditFilter, 'since' | 'until'> {
 }
 
 type Found = SealedRow & {
+  readonly cluster: string;
   readonly namespace: string | null;
   readonly name: string | null;
   readonly images: string;
@@ -46,17 +51,26 @@ const DAY_MS = 86_400_000;
  * anything that is masked, or a search would confirm a guess at it.
  */
 const MATCHES = `
-  (($1::text[] IS NULL AND namespace IS NOT NULL) OR namespace = ANY ($1) OR ($2 AND namespace IS NULL))
-  AND ($3::text IS NULL OR namespace = $3) AND ($4::text IS NULL OR name = $4)
-  AND ($5::text IS NULL OR actor = $5 OR (actor >= $5 || ' (' AND actor < $5 || ' )'))
-  AND ($6::text IS NULL OR type = $6)
-  AND ($7::text IS NULL OR strpos(images, $7) > 0)
-  AND ($8::bigint IS NULL OR at >= $8) AND ($9::bigint IS NULL OR at < $9)`;
+  ($1::text IS NULL OR namespace = $1) AND ($2::text IS NULL OR name = $2)
+  AND ($3::text IS NULL OR actor = $3 OR (actor >= $3 || ' (' AND actor < $3 || ' )'))
+  AND ($4::text IS NULL OR type = $4)
+  AND ($5::text IS NULL OR strpos(images, $5) > 0)
+  AND ($6::bigint IS NULL OR at >= $6) AND ($7::bigint IS NULL OR at < $7)`;
 
-function valuesOf(scope: Scope, search: Search): unknown[] {
+function valuesOf(search: Search): unknown[] {
   const { namespace, name, actor, type, image, since, until } = search;
   const texts = [namespace, name, actor, type, image].map((text) => text && escaped(text));
-  return [scope.namespaces, scope.global, ...texts, since, until];
+  return [...texts, since, until];
+}
+
+/** A scope as a condition, whose parameters it adds to `values`. */
+function within({ clusters }: Scope, values: unknown[]): string {
+  const bind = (value: unknown): string => `$${values.push(value)}`;
+  const terms = clusters?.map(({ cluster, namespaces, global }) => {
+    const listed = namespaces ? `namespace = ANY (${bind(namespaces)})` : 'namespace IS NOT NULL';
+    return `cluster = ${bind(cluster)} AND ${global && !namespaces ? 'true' : listed}`;
+  });
+  return terms ? `(${terms.join(' OR ') || 'false'})` : 'true';
 }
 
 /** The whole log, for those who audit it. Each answer has every event from before it was asked. */
@@ -111,13 +125,15 @@ export class AuditTrail {
     const count = (kind: string): string =>
       `count(*) FILTER (WHERE milestone = '${kind}')::integer AS "${kind}"`;
     const median = 'percentile_cont(0.5) WITHIN GROUP (ORDER BY elapsed_ms)';
+    const values = [...valuesOf(search), by === 'rollout'];
     const rows = await this.database.query<Omit<Delivery, 'promotedPerDay'>>(
-      `SELECT namespace, CASE WHEN $10 THEN name END AS name,
+      `SELECT nullif(cluster, '${DEFAULT_CLUSTER}') AS cluster, namespace, CASE WHEN $8 THEN name END AS name,
          ${['promoted', 'aborted', 'superseded', 'rolledBack'].map(count).join()},
          ${median} FILTER (WHERE milestone = 'promoted') AS "requestToStableMs",
          ${median} FILTER (WHERE milestone IN ('withdrawn', 'rolledBack')) AS "timeToRecoverMs"
-       FROM sluice.audit WHERE milestone IS NOT NULL AND ${MATCHES} GROUP BY 1, 2 ORDER BY 1, 2`,
-      [...valuesOf(scope, search), by === 'rollout'],
+       FROM sluice.audit WHERE milestone IS NOT NULL AND ${MATCHES} AND ${within(scope, values)}
+       GROUP BY 1, 2, 3 ORDER BY 1 NULLS FIRST, 2, 3`,
+      values,
     );
     return rows.map(withoutNulls).map((row) => {
       const [ended, failed] = [row.promoted + row.aborted, row.aborted + row.rolledBack];
@@ -151,13 +167,14 @@ export class AuditTrail {
     from: number,
     limit: number,
   ): Promise<readonly AuditEntry[]> {
+    const values = [...valuesOf(search), from, limit, await this.listsWith(search.image)];
     const rows = await this.database.query<Found>(
-      `SELECT event.*, namespace, name, images, description FROM (
-         SELECT * FROM sluice.audit WHERE ${MATCHES} AND position ${order === 'ASC' ? '>' : '<'} $10
-         AND ($12::integer[] IS NULL OR hashtext(images) = ANY ($12))
-         ORDER BY position ${order} LIMIT $11
+      `SELECT event.*, cluster, namespace, name, images, description FROM (
+         SELECT * FROM sluice.audit WHERE ${MATCHES} AND position ${order === 'ASC' ? '>' : '<'} $8
+         AND ($10::integer[] IS NULL OR hashtext(images) = ANY ($10)) AND ${within(scope, values)}
+         ORDER BY position ${order} LIMIT $9
        ) found JOIN sluice.events event USING (position) ORDER BY position ${order}`,
-      [...valuesOf(scope, search), from, limit, await this.listsWith(search.image)],
+      values,
     );
     return scope.mask.entries(rows.map(entryOf));
   }
@@ -180,6 +197,7 @@ function entryOf(row: Found): AuditEntry {
     position: row.position,
     at: iso(at),
     ...(recordedAt && { recordedAt: iso(recordedAt) }),
+    ...inCluster(row.cluster),
     namespace: row.namespace ?? undefined,
     name: row.name ?? undefined,
     type,

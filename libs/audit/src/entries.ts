@@ -8,8 +8,10 @@ import {
   isRolloutStream,
   type Milestone,
   milestoneOf,
+  parseNamespace,
   parseStandaloneId,
   type RolloutEvent,
+  type RolloutId,
 } from '@sluice/domain';
 import { decodeRow, type EventRow, type StoredEvent } from '@sluice/event-store';
 import type { Change, EventDescriber } from './event-describer';
@@ -20,11 +22,12 @@ export const DENIALS = '@denied';
 export interface Denial {
   readonly command: string;
   readonly message: string;
+  readonly cluster?: string;
   readonly namespace?: string;
   readonly name?: string;
 }
 
-export interface Facts extends Pick<Denial, 'namespace' | 'name'> {
+export interface Facts extends Partial<RolloutId> {
   readonly images: readonly string[];
   readonly description: EventDescription;
   readonly milestone?: Milestone;
@@ -55,13 +58,13 @@ export async function factsOf(stored: StoredEvent, describer: EventDescriber): P
     const { summary, ...subject } = aboutOther(stored);
     return { ...plain(summary), ...subject };
   }
-  const [namespace, name] = stored.stream.split('/');
+  const [place = '', name] = stored.stream.split('/');
+  const id = { ...parseNamespace(place), name };
   const change = await describer.follow(stored);
-  if (!change) return { namespace, name, ...plain(`${stored.type}, in a stream that is corrupt`) };
+  if (!change) return { ...id, ...plain(`${stored.type}, in a stream that is corrupt`) };
   const [event, { before, after }] = [decodeEvent(stored), change];
   return {
-    namespace,
-    name,
+    ...id,
     images: imagesOf(event, change),
     description: describeEvent(event, before),
     milestone: before && milestoneOf(event, before, after, stored.at),
@@ -86,33 +89,35 @@ function imagesOf(event: RolloutEvent, { before, after }: Change): readonly stri
   return revision ? containersOf(revision.template).map(({ image }) => image) : [];
 }
 
-function aboutOther({
-  stream,
-  type,
-  data,
-}: StoredEvent): Pick<Denial, 'namespace' | 'name'> & { summary: string } {
+function aboutOther({ stream, type, data }: StoredEvent): Partial<RolloutId> & { summary: string } {
   const fields = (data ?? {}) as Partial<Denial>;
   const subject = stream.slice(stream.indexOf('/') + 1);
   const standalone = parseStandaloneId(stream);
   if (standalone) {
     // Its reasons may quote an argument, so they stay in the data, which is masked.
-    const { kind, namespace, name } = standalone;
+    const { kind, cluster, namespace, name } = standalone;
     const { verdict } = (data ?? {}) as { verdict?: string };
-    return { namespace, summary: `${kind} ${name}: ${[type, verdict].filter(Boolean).join(', ')}` };
+    return {
+      cluster,
+      namespace,
+      summary: `${kind} ${name}: ${[type, verdict].filter(Boolean).join(', ')}`,
+    };
   }
   switch (type) {
     case 'CommandDenied': {
-      const { namespace, name, command, message } = fields;
-      return { namespace, name, summary: `${command} denied: ${message}` };
+      const { cluster, namespace, name, command, message } = fields;
+      return { cluster, namespace, name, summary: `${command} denied: ${message}` };
     }
     case 'HandoverRequested': {
-      const { namespace, name, direction } = data as Partial<Denial> & { direction: string };
-      return { namespace, name, summary: `${direction} requested` };
+      const { cluster, namespace, name, direction } = data as Partial<Denial> & {
+        direction: string;
+      };
+      return { cluster, namespace, name, summary: `${direction} requested` };
     }
     case 'NamespaceFrozen':
-      return { namespace: subject, summary: 'the namespace is frozen: new releases wait' };
+      return { ...parseNamespace(subject), summary: 'the namespace is frozen: new releases wait' };
     case 'NamespaceUnfrozen':
-      return { namespace: subject, summary: 'the namespace is unfrozen' };
+      return { ...parseNamespace(subject), summary: 'the namespace is unfrozen' };
     case 'TokenIssued':
       return { summary: `token ${subject} issued as ${fields.name}` };
     case 'TokenRevoked':
@@ -126,8 +131,13 @@ function aboutOther({
     case 'WebhookIgnored':
       return { summary: `a ${subject} webhook started nothing: ${fields.message}` };
     case 'TemplateApplied': {
-      const [namespace, name] = subject.split('/');
-      return { namespace: namespace || undefined, summary: `analysis template ${name} applied` };
+      const [place = '', name] = subject.split('/');
+      const { cluster, namespace } = parseNamespace(place);
+      return {
+        cluster,
+        namespace: namespace || undefined,
+        summary: `analysis template ${name} applied`,
+      };
     }
     default:
       return { summary: `${type} in ${stream}` };

@@ -5,7 +5,7 @@ export const EXPORT_FORMATS = { jsonl: 'application/jsonl', csv: 'text/csv' } as
 export type ExportFormat = keyof typeof EXPORT_FORMATS;
 
 const COLUMNS =
-  'position at namespace name version type step compensation summary actor source reason images hash'.split(
+  'position at namespace name version type step compensation summary actor source reason images hash cluster'.split(
     ' ',
   );
 

@@ -1,3 +1,4 @@
+import { DEFAULT_CLUSTER } from '@sluice/domain';
 import type { Database, EventLog, EventRow, SealedRow } from '@sluice/event-store';
 import { coalesced } from '@sluice/util';
 import { setImmediate } from 'node:timers/promises';
@@ -24,8 +25,8 @@ const REPLACE = `
   )
   INSERT INTO sluice.audit AS kept SELECT * FROM fresh ORDER BY position
   ON CONFLICT (position) DO UPDATE
-  SET (at, namespace, name, actor, type, images, description, milestone, elapsed_ms) =
-      (excluded.at, excluded.namespace, excluded.name, excluded.actor, excluded.type,
+  SET (at, cluster, namespace, name, actor, type, images, description, milestone, elapsed_ms) =
+      (excluded.at, excluded.cluster, excluded.namespace, excluded.name, excluded.actor, excluded.type,
        excluded.images, excluded.description, excluded.milestone, excluded.elapsed_ms)
   WHERE kept IS DISTINCT FROM excluded`;
 
@@ -106,10 +107,14 @@ async function rowsFor(page: readonly EventRow[], describer: EventDescriber): Pr
 
 async function rowFor(row: EventRow, describer: EventDescriber): Promise<object> {
   const stored = decodeAnyhow(row);
-  const { namespace, name, images, description, milestone } = await factsOf(stored, describer);
+  const { cluster, namespace, name, images, description, milestone } = await factsOf(
+    stored,
+    describer,
+  );
   return {
     position: stored.position,
     at: stored.at,
+    cluster: cluster ?? DEFAULT_CLUSTER,
     namespace,
     name,
     actor: escaped(stored.origin.actor),

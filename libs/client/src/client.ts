@@ -1,45 +1,47 @@
 import type { RolloutId } from '@sluice/domain';
-import type {
-  Acknowledgement,
-  ApplyReply,
-  AuditEntry,
-  CommandReply,
-  Delivery,
-  Diff,
-  Drain,
-  Fleet,
-  HandoverPage,
-  HandoverReply,
-  HistoryEntry,
-  IssuedToken,
-  Moment,
-  NamespaceFreeze,
-  NamespaceReply,
-  Outcome,
-  Page,
-  Principal,
-  Problem,
-  RevokedToken,
-  ShadowReleasePage,
-  ShadowReport,
-  Status,
-  Timeline,
-  Token,
-  Verification,
+import {
+  type Acknowledgement,
+  type ApplyReply,
+  type AuditEntry,
+  type ClusterSummary,
+  type CommandReply,
+  type Delivery,
+  type Diff,
+  type Drain,
+  type Fleet,
+  type HandoverPage,
+  type HandoverReply,
+  type HistoryEntry,
+  type IssuedToken,
+  type Moment,
+  type NamespaceFreeze,
+  type NamespaceReply,
+  type Outcome,
+  type Page,
+  type Principal,
+  type Problem,
+  type RevokedToken,
+  type ShadowReleasePage,
+  type ShadowReport,
+  type Status,
+  type Timeline,
+  type Token,
+  type Verification,
 } from './replies';
-import type {
-  ApplyRequest,
-  AuditFilter,
-  CommandBodies,
-  DeliveryFilter,
-  FleetFilter,
-  FreezeRequest,
-  HandoverRequest,
-  Paging,
-  RevokeRequest,
-  RolloutFilter,
-  ShadowFilter,
-  TokenRequest,
+import {
+  type ApplyRequest,
+  type AuditFilter,
+  type CommandBodies,
+  type DeliveryFilter,
+  type FleetFilter,
+  type FreezeRequest,
+  type HandoverRequest,
+  type InCluster,
+  type Paging,
+  type RevokeRequest,
+  type RolloutFilter,
+  type ShadowFilter,
+  type TokenRequest,
 } from './requests';
 
 export const DEFAULT_PORT = 7466;
@@ -96,7 +98,7 @@ export class SluiceClient {
     body: CommandBodies[Verb] & { readonly reason?: string },
     options?: CallOptions,
   ): Promise<CommandReply> {
-    return this.call(`${rolloutPath(id)}/${verb}`, body, options);
+    return this.call(`${rolloutPath(id)}/${verb}`, { ...body, cluster: id.cluster }, options);
   }
 
   handOver(
@@ -104,7 +106,7 @@ export class SluiceClient {
     direction: 'adopt' | 'disown',
     request: Pick<HandoverRequest, 'dryRun' | 'reason' | 'to' | 'toDeployment'> = {},
   ): Promise<HandoverReply> {
-    return this.call(`${rolloutPath(id)}/${direction}`, request);
+    return this.call(`${rolloutPath(id)}/${direction}`, { ...request, cluster: id.cluster });
   }
 
   handOverFleet(direction: 'adopt' | 'disown', request: HandoverRequest): Promise<HandoverPage> {
@@ -112,18 +114,18 @@ export class SluiceClient {
   }
 
   status(id: RolloutId): Promise<Status> {
-    return this.call(rolloutPath(id));
+    return this.call(rolloutQuery(id, ''));
   }
 
   /** What has become of the revision that was asked for at a command's version, or of an image. */
   outcome(id: RolloutId, of: number | { readonly image: string }): Promise<Outcome> {
     const query = typeof of === 'number' ? { version: of } : of;
-    return this.call(withQuery(`${rolloutPath(id)}/outcome`, query));
+    return this.call(rolloutQuery(id, '/outcome', query));
   }
 
   /** Whether the traffic has left what was being withdrawn at a command's version. */
   drain(id: RolloutId, version: number): Promise<Drain> {
-    return this.call(withQuery(`${rolloutPath(id)}/drain`, { version }));
+    return this.call(rolloutQuery(id, '/drain', { version }));
   }
 
   async list(filter: RolloutFilter = {}): Promise<readonly Status[]> {
@@ -134,7 +136,7 @@ export class SluiceClient {
 
   /** Oldest first, a page at a time. */
   history(id: RolloutId, afterVersion = 0): AsyncGenerator<HistoryEntry> {
-    return this.paged(`${rolloutPath(id)}/history`, {}, String(afterVersion));
+    return this.paged(`${rolloutPath(id)}/history`, { cluster: id.cluster }, String(afterVersion));
   }
 
   fleet(filter: FleetFilter = {}): Promise<Fleet> {
@@ -143,16 +145,16 @@ export class SluiceClient {
 
   /** Newest first. */
   releases(id: RolloutId, paging: Paging = {}): Promise<Page<Timeline>> {
-    return this.call(withQuery(`${rolloutPath(id)}/releases`, paging));
+    return this.call(rolloutQuery(id, '/releases', paging));
   }
 
   /** A moment is a version or an RFC 3339 time. By default it is now. */
   replay(id: RolloutId, at?: string): Promise<Moment> {
-    return this.call(withQuery(`${rolloutPath(id)}/replay`, { at }));
+    return this.call(rolloutQuery(id, '/replay', { at }));
   }
 
   diff(id: RolloutId, from: string, to?: string): Promise<Diff> {
-    return this.call(withQuery(`${rolloutPath(id)}/diff`, { from, to }));
+    return this.call(rolloutQuery(id, '/diff', { from, to }));
   }
 
   /** Newest first. */
@@ -182,19 +184,19 @@ export class SluiceClient {
     return (await this.call<Page<Delivery>>(withQuery('/v1/delivery', filter))).items;
   }
 
-  freezeNamespace(namespace: string, request: FreezeRequest): Promise<NamespaceReply> {
+  freezeNamespace(namespace: string, request: FreezeRequest & InCluster): Promise<NamespaceReply> {
     return this.call(`/v1/namespaces/${segment(namespace)}/freeze`, request);
   }
 
   unfreezeNamespace(
     namespace: string,
-    request: { readonly reason?: string } = {},
+    request: InCluster & { readonly reason?: string } = {},
   ): Promise<NamespaceReply> {
     return this.call(`/v1/namespaces/${segment(namespace)}/unfreeze`, request);
   }
 
-  async freezes(): Promise<readonly NamespaceFreeze[]> {
-    return (await this.call<Page<NamespaceFreeze>>('/v1/freezes')).items;
+  async freezes(filter: InCluster = {}): Promise<readonly NamespaceFreeze[]> {
+    return (await this.call<Page<NamespaceFreeze>>(withQuery('/v1/freezes', filter))).items;
   }
 
   /** Worst first. */
@@ -204,7 +206,11 @@ export class SluiceClient {
 
   /** Newest first. */
   shadowReleases(id: RolloutId, filter: ShadowFilter = {}): Promise<ShadowReleasePage> {
-    return this.call(withQuery(`${rolloutPath(id)}/shadow`, filter));
+    return this.call(rolloutQuery(id, '/shadow', filter));
+  }
+
+  async clusters(): Promise<readonly ClusterSummary[]> {
+    return (await this.call<Page<ClusterSummary>>('/v1/clusters')).items;
   }
 
   whoami(): Promise<Principal> {
@@ -278,6 +284,10 @@ function checkToken(token: string): string {
 function withQuery(path: string, fields: object): string {
   const given = Object.entries(fields).filter(([, value]) => value !== undefined && value !== '');
   return `${path}?${new URLSearchParams(given).toString()}`;
+}
+
+function rolloutQuery(id: RolloutId, path: string, fields: object = {}): string {
+  return withQuery(rolloutPath(id) + path, { ...fields, cluster: id.cluster });
 }
 
 function rolloutPath({ namespace, name }: RolloutId): string {

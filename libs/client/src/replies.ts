@@ -35,7 +35,9 @@ export interface WebhookReply {
   })[];
 }
 
-/** Its namespace may be `*`. */
+export type ClusterSummary = Infer<typeof schemas.clusterList>['items'][number];
+
+/** Its cluster and its namespace may be `*`. */
 export type Grant = Infer<typeof schemas.grant>;
 /** Who is calling, once they have proved it. Its name is what the history calls them. */
 export type Principal = Infer<typeof schemas.principal>;

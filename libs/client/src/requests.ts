@@ -20,7 +20,12 @@ export interface CommandBodies {
   attest: { readonly reason: string; readonly wait: string };
 }
 
-export interface ApplyRequest {
+export interface InCluster {
+  /** Absent: the default cluster. In a filter, `*` is every one that the caller may see. */
+  readonly cluster?: string;
+}
+
+export interface ApplyRequest extends InCluster {
   readonly manifests: readonly { readonly file: string; readonly text: string }[];
   /** For Rollouts that name none. One that names another is refused. */
   readonly namespace?: string;
@@ -46,7 +51,7 @@ export interface RevokeRequest {
   readonly reason?: string;
 }
 
-export interface RolloutFilter {
+export interface RolloutFilter extends InCluster {
   readonly namespace?: string;
   readonly phase?: Phase;
   readonly image?: string;
@@ -57,13 +62,13 @@ export interface Paging {
   readonly limit?: number;
 }
 
-export interface FleetFilter extends Paging {
+export interface FleetFilter extends Paging, InCluster {
   /** Words, each of which is part of its namespace, its name or an image in play. */
   readonly search?: string;
   readonly phase?: Phase;
 }
 
-export interface AuditFilter {
+export interface AuditFilter extends InCluster {
   readonly namespace?: string;
   readonly name?: string;
   readonly actor?: string;
@@ -79,13 +84,13 @@ export interface DeliveryFilter extends Omit<AuditFilter, 'actor' | 'image' | 't
   readonly by?: 'rollout' | 'namespace';
 }
 
-export interface ShadowFilter extends Paging {
+export interface ShadowFilter extends Paging, InCluster {
   /** An RFC 3339 time. */
   readonly since?: string;
 }
 
 /** With no namespace, the objects of all that the caller may see. */
-export interface HandoverRequest extends Paging {
+export interface HandoverRequest extends Paging, InCluster {
   readonly namespace?: string;
   readonly name?: string;
   readonly selector?: string;

@@ -9,7 +9,10 @@ export abstract class ReconcileSchedule {
    * exist, are not leased, and had not been woken already.
    */
   abstract wake(streams: readonly string[]): Promise<readonly string[]>;
-  /** Streams that are due and not leased, longest overdue first. */
+  /**
+   * Streams that are due and not leased, longest overdue first. The limit is for each group of names
+   * with the same `@kind/` and `cluster:` in front, so that one group's backlog hides no other.
+   */
   abstract due(limit: number): Promise<readonly string[]>;
   /**
    * Leases a stream that is due; undefined if it is not due, or leased. A lease only spares workers

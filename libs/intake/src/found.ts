@@ -16,7 +16,11 @@ export async function findRunning(
   logged: Rollout | undefined,
 ): Promise<Recovery> {
   const { uid, generation } = object.metadata;
-  const scope = { id: idOf(object), owner: { uid, instance: '' }, selector: workload.selector };
+  const scope = {
+    id: idOf(kube, object),
+    owner: { uid, instance: '' },
+    selector: workload.selector,
+  };
   const facts = (await listReplicaSets(kube, scope)).map((each) => replicaSetFact(scope, each));
   const { stableRS, currentPodHash, observedGeneration } = statusIn(object);
   // A new object's status names no stable revision, and the largest ReplicaSet may be a canary's.

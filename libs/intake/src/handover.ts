@@ -147,7 +147,10 @@ export class ObjectHandover implements Handover {
 
   async list(namespace: string | undefined): Promise<readonly Candidate[]> {
     const objects = await this.kube.list('Rollout', namespace).catch(translate);
-    return objects.map((object) => ({ id: idOf(object), labels: object.metadata.labels ?? {} }));
+    return objects.map((object) => ({
+      id: idOf(this.kube, object),
+      labels: object.metadata.labels ?? {},
+    }));
   }
 
   /** Undefined if Sluice has never served this object. */
@@ -226,7 +229,7 @@ export class ObjectHandover implements Handover {
         `Argo CD tracks it, so ${labelStep(change.to)} in Git; nothing else is in the way`,
       );
     const { resourceVersion } = object.metadata;
-    await this.patch(idOf(object), {
+    await this.patch(idOf(this.kube, object), {
       resourceVersion,
       ...metadataFor(change, annotations),
       ...(hasFinalizer(object) && { finalizers: finalizersOf(object, false) }),

@@ -1,4 +1,5 @@
 export { ObjectHandover } from './handover';
 export { occasionsOf } from './kube-events';
 export { countsOf } from './object-status';
-export { Worker } from './worker';
+export type { WorkerOptions } from './worker';
+export { Workers } from './workers';

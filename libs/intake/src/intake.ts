@@ -51,7 +51,7 @@ export class Intake {
     const stop = kube.watch('Rollout', { withLabel: INSTANCE_LABEL }, (change, object) => {
       const { namespace = '', labels, uid } = object.metadata;
       if (namespaces?.includes(namespace) === false) return;
-      const stream = formatRolloutId(idOf(object));
+      const stream = formatRolloutId(idOf(kube, object));
       if (change === 'upserted' && labels?.[INSTANCE_LABEL] === instance && !isGone(object)) {
         this.offer(stream, object);
         return;
@@ -140,7 +140,7 @@ export class Intake {
   /** In case the watch has lost the version that a write has run into. */
   private async lookAgain(stream: string, queue: ObjectQueue): Promise<void> {
     const { kube, instance } = this.options;
-    const { namespace, name } = idOf(queue.newest);
+    const { namespace, name } = idOf(kube, queue.newest);
     const newest = versionOf(queue.newest);
     const object = await kube.get('Rollout', namespace, name);
     queue.isInDoubt = false;

@@ -27,7 +27,7 @@ import { findRunning } from './found';
 import { kubeEventsFor } from './kube-events';
 import { faultStatus, objectStatus, WORKLOAD_GENERATION } from './object-status';
 import { placeholderFor } from './placeholder';
-import { idOf, readingOf, readMark, statusIn, type RolloutObject } from './rollout-object';
+import { idOf, keyOf, readingOf, readMark, type RolloutObject, statusIn } from './rollout-object';
 import { labelSurplus } from './surplus-pods';
 
 export interface SyncPorts {
@@ -56,12 +56,12 @@ export class ObjectSync {
 
   /** What is read into a log that is behind would be decided against the wrong release. */
   catchUp(object: RolloutObject): Promise<void> {
-    return this.ports.recovery.catchUp(idOf(object));
+    return this.ports.recovery.catchUp(idOf(this.ports.kube, object));
   }
 
   async take({ object, reading }: ObjectVersion, previous?: RolloutObject): Promise<void> {
     const { repository, wake } = this.ports;
-    const id = idOf(object);
+    const id = idOf(this.ports.kube, object);
     const before = await repository.load(id);
     let { state } = before;
     if (isSuperseded(state, reading)) return this.takeIfRewound(object, state);
@@ -80,7 +80,7 @@ export class ObjectSync {
 
   /** A version below the log's is late, unless the API server has no later one: etcd has been restored. */
   private async takeIfRewound(late: RolloutObject, state: Rollout | undefined): Promise<void> {
-    const { namespace, name } = idOf(late);
+    const { namespace, name } = keyOf(late);
     const object = await this.ports.kube.get('Rollout', namespace, name);
     const reading = object && readingOf(object);
     if (reading && isSuperseded(state, reading))
@@ -93,7 +93,7 @@ export class ObjectSync {
     logged: Rollout | undefined,
   ): Promise<Pick<ObjectReading, 'found' | 'placeholder'> | undefined> {
     const { kube } = this.ports;
-    const { namespace, name } = idOf(object);
+    const { namespace, name } = keyOf(object);
     // A watch may tell late of an object that has been disowned since.
     if (whyDisowned(await kube.get('Rollout', namespace, name), reading)) return undefined;
     const { spec } = reading;
@@ -109,7 +109,7 @@ export class ObjectSync {
    */
   async publish({ object, reading }: ObjectVersion): Promise<RolloutObject | undefined> {
     const { repository, schedule, mirror } = this.ports;
-    const id = idOf(object);
+    const id = idOf(this.ports.kube, object);
     // The report first: it must never be newer than the state that it is read against.
     const report = ((await schedule.report(formatRolloutId(id))) ?? undefined) as
       Report | undefined;
@@ -186,7 +186,10 @@ export class ObjectSync {
   private async announce(object: RolloutObject, version: number, since: number): Promise<void> {
     const told = Math.max(since, readMark(statusIn(object).currentStepHash)?.version ?? 0);
     if (told >= version) return;
-    const { events } = await this.ports.log.read(formatRolloutId(idOf(object)), told);
+    const { events } = await this.ports.log.read(
+      formatRolloutId(idOf(this.ports.kube, object)),
+      told,
+    );
     for (const stored of events.slice(0, version - told)) {
       const change = await this.describer.follow(stored);
       for (const body of change ? kubeEventsFor(object, stored, change) : []) {

@@ -1,6 +1,7 @@
 // Reads a Rollout object. Anyone may have written its status, so what is malformed counts as absent.
 import {
   fingerprint,
+  inCluster,
   type ObjectReading,
   type PodTemplate,
   type RolloutId,
@@ -10,8 +11,9 @@ import {
   ABORTED_MARK,
   hasOverlay,
   isTrackedByArgoCd,
-  withoutOverlay,
+  type KubeClient,
   type KubeObject,
+  withoutOverlay,
 } from '@sluice/kubernetes';
 import { ALLOW_API_EDITS, LIMITS, readRollout, type RolloutReading } from '@sluice/manifest';
 import { INSTANCE_LABEL } from '@sluice/manifest-core';
@@ -60,8 +62,14 @@ export function isOffline(object: RolloutObject): boolean {
   return statusIn(object).conditions?.some(({ type }) => type === DATABASE_AVAILABLE) ?? false;
 }
 
-export function idOf({ metadata: { namespace = '', name } }: KubeObject): RolloutId {
+export function keyOf({
+  metadata: { namespace = '', name },
+}: KubeObject): Omit<RolloutId, 'cluster'> {
   return { namespace, name };
+}
+
+export function idOf(kube: Pick<KubeClient, 'cluster'>, object: KubeObject): RolloutId {
+  return { ...inCluster(kube.cluster), ...keyOf(object) };
 }
 
 export function readingOf(object: RolloutObject): ObjectReading {

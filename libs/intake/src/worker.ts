@@ -38,7 +38,7 @@ export interface WorkerOptions {
   onReport?(stream: string, report: Report | undefined, previous: Report | undefined): void;
 }
 
-/** All that watches the cluster and acts on it. The server and the simulator each put one together. */
+/** All that watches one cluster and acts on it. The server and the simulator each put one together. */
 export class Worker {
   readonly saga: Saga;
   readonly recovery: Recovery;

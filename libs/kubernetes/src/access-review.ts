@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { type KubeSource } from './api-client-config';
 import { Transport } from './api-client-transport';
 import { KubeError } from './client';
 import type { Permission, Verb } from './permissions';
@@ -15,8 +16,8 @@ export type MayI = (
 ) => Promise<boolean>;
 
 /** Asks the API server what these credentials may do. A review is not stored. */
-export function connectAccessReview(kubeconfigPath: string | undefined): MayI {
-  const transport = new Transport(kubeconfigPath);
+export function connectAccessReview(source: KubeSource | undefined): MayI {
+  const transport = new Transport(source);
   return async (verb, { group, resource, subresource }, namespace, name) => {
     const reply = await transport.json({
       method: 'POST',

@@ -7,14 +7,33 @@ import { parseDocument } from 'yaml';
 import { z } from 'zod';
 import { KubeError, NoCluster } from './client';
 
+/** The path of a kubeconfig, one of its contexts, or a server that needs no such file. */
+export type KubeSource =
+  | string
+  | { readonly kubeconfig: string; readonly context?: string | undefined }
+  | {
+      readonly server: string;
+      /** Base64, as in a kubeconfig. */
+      readonly certificateAuthority: string;
+      token(): Promise<string>;
+    };
+
 /**
  * Finds the cluster as kubectl does: the given path or KUBECONFIG, ~/.kube/config, then the pod's
  * service account. Unlike kubectl and the library, it never settles for localhost:8080.
  */
-export async function loadKubeConfig(path: string | undefined): Promise<KubeConfig> {
+export async function loadKubeConfig(source: KubeSource | undefined): Promise<KubeConfig> {
   // Loaded on first use, because it takes most of a second.
   const library = await import('@kubernetes/client-node');
   const config = new library.KubeConfig();
+  if (typeof source === 'object' && 'server' in source) {
+    const { server, certificateAuthority: caData } = source;
+    const cluster = { name: 'cluster', server, caData, skipTLSVerify: false };
+    config.loadFromClusterAndUser(cluster, { name: 'sluice' });
+    return config;
+  }
+  const { kubeconfig: path, context } =
+    typeof source === 'object' ? source : { kubeconfig: source, context: undefined };
   const named = (path || process.env.KUBECONFIG || '').split(delimiter).filter(Boolean);
   const wanted = named.length > 0 ? named : [join(homedir(), '.kube', 'config')];
   const files = wanted.filter((file) => existsSync(file));
@@ -35,10 +54,11 @@ export async function loadKubeConfig(path: string | undefined): Promise<KubeConf
     clusters: parts.flatMap((part) => part.clusters),
     users: parts.flatMap((part) => part.users),
     contexts: parts.flatMap((part) => part.contexts),
-    currentContext: parts.find((part) => part.currentContext)?.currentContext ?? '',
+    currentContext: context ?? parts.find((part) => part.currentContext)?.currentContext ?? '',
   });
   if (!URL.canParse(config.getCurrentCluster()?.server ?? '')) {
-    const message = `the kubeconfig ${files.join(', ')} has no current context with a server URL`;
+    const which = context === undefined ? 'current context' : `context ${context}`;
+    const message = `the kubeconfig ${files.join(', ')} has no ${which} with a server URL`;
     throw new NoCluster(0, message);
   }
   return config;

@@ -4,7 +4,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
-import { loadKubeConfig } from './api-client-config';
+import { type KubeSource, loadKubeConfig } from './api-client-config';
 import { KubeError } from './client';
 
 export interface ApiRequest {
@@ -41,7 +41,7 @@ export class Transport {
   private access?: { readonly pending: Promise<Access>; readonly until: number };
   private readonly agents = { http: new http.Agent(POOL), https: new https.Agent(POOL) };
 
-  constructor(private readonly kubeconfigPath: string | undefined) {}
+  constructor(private readonly source: KubeSource | undefined) {}
 
   json(request: ApiRequest): Promise<unknown> {
     return this.send(request, async (response) => parseJson(await text(response)));
@@ -117,12 +117,15 @@ export class Transport {
   }
 
   private async authenticate(): Promise<Access> {
-    const config = (this.config ??= await loadKubeConfig(this.kubeconfigPath));
+    const { source } = this;
+    const config = (this.config ??= await loadKubeConfig(source));
     const cluster = config.getCurrentCluster();
     const headers: Record<string, string> = {};
     const options: https.RequestOptions = { headers };
     try {
       await config.applyToHTTPSOptions(options);
+      if (typeof source === 'object' && 'token' in source)
+        headers.Authorization = `Bearer ${await source.token()}`;
     } catch (error) {
       // A syntax error quotes what the plugin printed, which may be a token.
       const cause =

@@ -1,3 +1,4 @@
+import { type KubeSource } from './api-client-config';
 import { type ApiRequest, Transport } from './api-client-transport';
 import { type Listing, Watch, type WatchEvent, type WatchSource } from './api-client-watch';
 import {
@@ -13,6 +14,8 @@ import { type KindInfo, type KindName, KINDS, type ObjectOf } from './kinds';
 export const FIELD_MANAGER = 'sluice';
 
 export interface KubeOptions {
+  /** Its name. Absent: the default cluster. */
+  readonly cluster?: string | undefined;
   readonly fieldManager?: string;
   /** For one request. Default 10 s. */
   readonly timeoutMs?: number;
@@ -23,8 +26,8 @@ export interface KubeOptions {
 }
 
 /** Reads no file and opens no connection until the first call. */
-export function connectKubernetes(kubeconfigPath?: string, options: KubeOptions = {}): KubeClient {
-  return new ApiClient(new Transport(kubeconfigPath), {
+export function connectKubernetes(source?: KubeSource, options: KubeOptions = {}): KubeClient {
+  return new ApiClient(new Transport(source), options.cluster, {
     fieldManager: options.fieldManager ?? FIELD_MANAGER,
     timeoutMs: options.timeoutMs ?? 10_000,
     watchSeconds: options.watchSeconds ?? 45,
@@ -46,7 +49,8 @@ class ApiClient implements KubeClient {
 
   constructor(
     private readonly transport: Transport,
-    private readonly options: Required<KubeOptions>,
+    readonly cluster: string | undefined,
+    private readonly options: Required<Omit<KubeOptions, 'cluster'>>,
   ) {}
 
   async get<K extends KindName>(

@@ -7,6 +7,8 @@ import type { Metadata } from './objects';
  * `KubeError`. For a kind with no namespace, `namespace` is ignored.
  */
 export interface KubeClient {
+  /** The name of its cluster, as in a rollout's id: absent for the default cluster. */
+  readonly cluster?: string | undefined;
   /** Undefined if there is no such object, or no such kind in this cluster. */
   get<K extends KindName>(
     kind: K,

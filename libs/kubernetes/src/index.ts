@@ -1,6 +1,8 @@
 export { connectAccessReview, type MayI } from './access-review';
 export { connectKubernetes, FIELD_MANAGER, type KubeOptions } from './api-client';
+export type { KubeSource } from './api-client-config';
 export * from './client';
+export { DistinctClusters } from './distinct-clusters';
 export * from './kinds';
 export type * from './objects';
 export * from './permissions';

@@ -5,6 +5,7 @@ export function readOnly(kube: KubeClient): KubeClient {
   const refuse = (): Promise<never> =>
     Promise.reject(new KubeError(403, 'this server only reads the cluster'));
   return {
+    cluster: kube.cluster,
     get: (kind, namespace, name) => kube.get(kind, namespace, name),
     list: (kind, namespace, labels) => kube.list(kind, namespace, labels),
     now: () => kube.now(),

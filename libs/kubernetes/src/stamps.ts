@@ -1,4 +1,4 @@
-import type { Labels, RolloutId } from '@sluice/domain';
+import { inCluster, type Labels, type RolloutId } from '@sluice/domain';
 import type { KubeObject } from './objects';
 
 // The rollout is in the key, because several may share an Ingress or a VirtualService.
@@ -32,12 +32,12 @@ export function noteKey(what: string, route: KubeObject, id: RolloutId): string 
   return keyOf(id, partOn(route, id), what);
 }
 
-/** The rollouts that have written to an object. */
-export function stampedBy({ metadata }: KubeObject): readonly RolloutId[] {
+/** The rollouts that have written to an object. A stamp does not name its cluster. */
+export function stampedBy({ metadata }: KubeObject, cluster?: string): readonly RolloutId[] {
   const found = new Map<string, RolloutId>();
   for (const key of Object.keys(metadata.annotations ?? {})) {
     const [, namespace = metadata.namespace ?? '', name] = STAMP.exec(key) ?? [];
-    if (name) found.set(`${namespace}/${name}`, { namespace, name });
+    if (name) found.set(`${namespace}/${name}`, { ...inCluster(cluster), namespace, name });
   }
   return [...found.values()];
 }

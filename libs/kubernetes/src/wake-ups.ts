@@ -58,7 +58,8 @@ export class WakeUps {
       this.kube.watch(kind, { metadataOnly: true }, (change, object: KubeObject) => {
         const { namespace = '', name, labels } = object.metadata;
         const key = `${kind}/${namespace}/${name}`;
-        for (const id of stampedBy(object)) this.follow(id, kind, name, namespace);
+        for (const id of stampedBy(object, this.kube.cluster))
+          this.follow(id, kind, name, namespace);
         for (const [stream, selector] of this.selectors.get(`${kind}/${namespace}`) ?? [])
           if (matchesSelector(selector, labels)) wake(stream);
         this.streams.get(key)?.forEach((stream) => wake(stream));

@@ -16,6 +16,7 @@ export {
 } from './cluster/processes';
 export { startPrometheus } from './cluster/prometheus';
 export { RealCluster } from './cluster/real-cluster';
+export { RealClusters, type RealMember } from './cluster/real-clusters';
 export { openRealStage, openStageOn } from './cluster/real-stage';
 export { serveResourceMetrics } from './cluster/resource-metrics';
 export { openServiceAccount } from './cluster/service-account';

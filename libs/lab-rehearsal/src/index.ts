@@ -5,6 +5,8 @@ export { ApiServer } from './model/api-server';
 export { HttpApi } from './model/http-api';
 export { memoryKube } from './model/memory-kube';
 export { MemoryStore } from './model/memory-store';
+export type { ApiServerState, ModelCluster } from './model/model-cluster';
+export { ModelClusters, type ModelClustersOptions } from './model/model-clusters';
 export { ModelSluice } from './model/model-sluice';
 export { buildModel, NAMESPACE, openModelStage, runControllers } from './model/model-stage';
 export { type Exchange, JOB_DELAY_MS, type Killable, type Network } from './model/network';

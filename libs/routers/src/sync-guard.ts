@@ -51,7 +51,7 @@ export class SyncGuard {
     );
     const cluster = new KubeCluster(this.kube);
     let kept = asked;
-    for (const id of stampedBy(before)) {
+    for (const id of stampedBy(before, this.kube.cluster)) {
       const state = (await cluster.checkpoint(id)).latest?.rollout;
       // One that is on hold or has been let go is for a person to steer.
       if (!state || !['managed', 'removing'].includes(state.standing)) continue;

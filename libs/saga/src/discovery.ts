@@ -1,5 +1,6 @@
 import { parseRolloutId } from '@sluice/domain';
 import { CorruptStream, type EventLog } from '@sluice/event-store';
+import { NamedOtherwise } from './ports';
 import type { Recovery } from './recovery';
 
 export interface DiscoveryOptions {
@@ -64,7 +65,8 @@ export class Discovery {
       this.unchecked.delete(stream);
       wake(stream);
     } catch (error) {
-      if (error instanceof CorruptStream) this.unchecked.delete(stream);
+      if (error instanceof CorruptStream || error instanceof NamedOtherwise)
+        this.unchecked.delete(stream);
       onError(stream, error);
     }
   }

@@ -1,7 +1,7 @@
 export { foldOne, RolloutRepository, type Loaded, type Recorded } from './rollout-repository';
 export * from './ports';
 export { Saga, type SagaOptions } from './saga';
-export { Waker } from './waker';
+export { Waker, type WakerPorts } from './waker';
 export { Discovery } from './discovery';
 export { commandOffline, OfflinePass } from './offline-pass';
 export { Recovery } from './recovery';

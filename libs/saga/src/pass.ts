@@ -1,6 +1,7 @@
 import {
-  plan,
+  formatNamespace,
   type Observation,
+  plan,
   type Planner,
   type Rollout,
   type RolloutEvent,
@@ -10,7 +11,7 @@ import {
 import { VersionConflict } from '@sluice/event-store';
 import { ClusterSnapshot, scopeOf, type World, type Writes } from './cluster-snapshot';
 import { SAGA } from './origins';
-import { Denied, onlyUnavailable, Outdated } from './ports';
+import { Denied, NamedOtherwise, onlyUnavailable, Outdated } from './ports';
 import type { Recovery } from './recovery';
 import type { Loaded, RolloutRepository } from './rollout-repository';
 
@@ -68,6 +69,8 @@ export class Pass {
         if (outcome) return outcome;
       } catch (error) {
         if (error instanceof Outdated) continue;
+        if (error instanceof NamedOtherwise && !isLive(state))
+          return { kind: 'removed', version: loaded.version };
         return {
           kind: 'unreachable',
           reason: onlyUnavailable(error).message,
@@ -105,7 +108,7 @@ export class Pass {
     const { now } = first;
     // Only a rollout with a release to start, or a source of new ones, has a use for this.
     const mayStart = first.state.waiting ?? first.state.config.workloadRef;
-    const namespaceFreeze = mayStart && (await repository.freezes.of(this.id.namespace));
+    const namespaceFreeze = mayStart && (await repository.freezes.of(formatNamespace(this.id)));
 
     let loaded: Loaded = first;
     let writes: Writes | undefined;

@@ -106,6 +106,8 @@ export interface Analyst {
 }
 
 export interface Cluster extends Port<ClusterView> {
+  /** As in a rollout's id: absent for the default cluster. */
+  readonly name?: string | undefined;
   /** For a rollout of which nothing is known but its name. Rejects with `Unavailable`. */
   checkpoint(id: RolloutId): Promise<CheckpointView>;
   /** The API server's clock, which is all that workers share without the log. */
@@ -121,6 +123,9 @@ export class Unavailable extends Error {}
 
 /** A permission or a policy forbids the write, for every worker alike. It has not been made. */
 export class Denied extends Unavailable {}
+
+/** The workload's checkpoint gives its cluster another name, so another stream may be running it. */
+export class NamedOtherwise extends Unavailable {}
 
 /** The object has changed since it was observed, so the write was not made. */
 export class Outdated extends Error {}

@@ -1,17 +1,18 @@
 import {
+  type Checkpoint,
+  type Command,
   decodeEvent,
+  type Divergence,
+  formatNamespace,
   formatRolloutId,
+  type Freeze,
   isOutdated,
   offlineCount,
   restore,
-  same,
-  savedRolloutOf,
-  type Checkpoint,
-  type Command,
-  type Divergence,
-  type Freeze,
   type Rollout,
   type RolloutId,
+  same,
+  savedRolloutOf,
 } from '@sluice/domain';
 import { VersionConflict, type StoredEvent } from '@sluice/event-store';
 import { CHECKPOINT, SAGA } from './origins';
@@ -209,7 +210,7 @@ export class Recovery {
       later,
       skewMs,
     };
-    const namespaceFreeze = await this.repository.freezes.of(id.namespace);
+    const namespaceFreeze = await this.repository.freezes.of(formatNamespace(id));
     const restoring = restore(loaded.state, found, { id, now, namespaceFreeze });
     await unlessOutrun(this.repository.appendDated(id, loaded, restoring, CHECKPOINT));
     return true;

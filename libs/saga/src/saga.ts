@@ -2,6 +2,7 @@ import {
   dueInMs,
   isRolloutStream,
   type MeasurementTask,
+  namespaceListOf,
   type Observation,
   parseRolloutId,
   parseStandaloneId,
@@ -89,7 +90,8 @@ export class Saga {
   private async pass(stream: string, previous: Report | undefined): Promise<Conclusion> {
     const { options } = this;
     const id = parseRolloutId(stream);
-    if (!this.mayTouch(id)) throw new Error('its namespace is not in SLUICE_NAMESPACES');
+    if (id.cluster !== options.cluster.name) throw new Error('its cluster is not in SLUICE_CONFIG');
+    if (!this.mayTouch(id)) throw new Error(`its namespace is not in ${namespaceListOf(id)}`);
     const outcome = await new Pass(options, id).run();
     return conclude(outcome, previous, resyncMs(options.repository.size));
   }
@@ -115,8 +117,9 @@ export class Saga {
     }
   }
 
-  private mayTouch({ namespace }: RolloutId): boolean {
-    return this.options.namespaces?.includes(namespace) !== false;
+  private mayTouch({ cluster, namespace }: RolloutId): boolean {
+    const { options } = this;
+    return cluster === options.cluster.name && options.namespaces?.includes(namespace) !== false;
   }
 
   /** One that is lost is sent again when its claim has run out. */

@@ -7,7 +7,7 @@ import {
 } from '@sluice/domain';
 import type { World } from './cluster-snapshot';
 import { commandOffline, OfflinePass } from './offline-pass';
-import { Unavailable } from './ports';
+import { NamedOtherwise, Unavailable } from './ports';
 
 /** The Rollout objects, as far as they can be served without the log. Calls reject with `Unavailable`. */
 export interface OfflineObjects {
@@ -100,7 +100,8 @@ export class Standby {
     const { sleep, onError } = this.options;
     const delayMs = await this.pass(outage, stream).catch((error: unknown) => {
       onError(stream, error);
-      return error instanceof Unavailable ? RETRY_MS : RESYNC_MS;
+      const mayPass = error instanceof Unavailable && !(error instanceof NamedOtherwise);
+      return mayPass ? RETRY_MS : RESYNC_MS;
     });
     outage.running.delete(stream);
     this.dispatch(outage);

@@ -86,7 +86,7 @@ const lengthOf = (spans: readonly Span[]): number =>
   spans.reduce((sum, [from, to]) => sum + to - from, 0);
 
 export function releaseOf(record: ReleaseRecord): ShadowRelease {
-  const { namespace, name, template, isBaseline, exposure, ...release } = record;
+  const { cluster, namespace, name, template, isBaseline, exposure, ...release } = record;
   const seconds = Math.round((exposure.earlierMs + lengthOf(exposure.spans)) / 100) / 10;
   return { ...release, seconds, verdict: verdictOf(record) };
 }

@@ -1,6 +1,6 @@
-// Shadow mode's tables. One replica at a time holds the lease, and only that one's writes land.
+// Shadow mode's tables. One replica at a time holds a cluster's lease, and only that one's writes land.
 import type { BlindSpot, ShadowRelease, ShadowSummary } from '@sluice/client';
-import type { RolloutId } from '@sluice/domain';
+import { DEFAULT_CLUSTER, type RolloutId } from '@sluice/domain';
 import type { Database } from '@sluice/event-store';
 import { releaseOf, type ReleaseRecord } from './release-record';
 import type { Findings, Resumption } from './watcher';
@@ -25,32 +25,50 @@ export interface ReportFilter {
 }
 
 export class ShadowStore {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly cluster = DEFAULT_CLUSTER,
+  ) {}
+
+  /** The same tables, for another cluster. */
+  of(cluster: string | undefined): ShadowStore {
+    return new ShadowStore(this.database, cluster);
+  }
 
   /** Undefined while another replica has the lease. */
   async acquire(holder: string): Promise<Resumption | undefined> {
     const [lease] = await this.database.query<{ until: number | null }>(
-      `INSERT INTO sluice.shadow_lease AS lease (holder, expires_at, watched_since)
-       VALUES ($1, sluice.now_ms() + $2, sluice.now_ms())
-       ON CONFLICT (only_row) DO UPDATE SET holder = $1, expires_at = excluded.expires_at
+      `INSERT INTO sluice.shadow_lease AS lease (holder, expires_at, watched_since, cluster)
+       VALUES ($1, sluice.now_ms() + $2, sluice.now_ms(), $3)
+       ON CONFLICT (cluster) DO UPDATE SET holder = $1, expires_at = excluded.expires_at
        WHERE lease.holder = $1 OR lease.expires_at <= sluice.now_ms()
        RETURNING judged_until::float8 AS until`,
-      [holder, LEASE_MS],
+      [holder, LEASE_MS, this.cluster],
     );
     if (!lease) return undefined;
     const rows = await this.database.query<{ body: string }>(
-      `SELECT DISTINCT ON (namespace, name) body FROM sluice.shadow_releases
+      `SELECT DISTINCT ON (namespace, name) body FROM sluice.shadow_releases WHERE cluster = $1
        ORDER BY namespace, name, started_at DESC`,
+      [this.cluster],
     );
     return { releases: rows.map(recordIn), judgedUntil: lease.until ?? undefined };
   }
 
   /** Renews the lease, or with `isLast` gives it up. False, with nothing saved, if another has it. */
   async save(holder: string, findings: Findings, isLast = false): Promise<boolean> {
+    const { cluster } = this;
     const rows = findings.releases.map((record) => {
       const { seconds, verdict, startedAt: started_at } = releaseOf(record);
       const { namespace, name } = record;
-      return { namespace, name, started_at, seconds, verdict, body: JSON.stringify(record) };
+      return {
+        cluster,
+        namespace,
+        name,
+        started_at,
+        seconds,
+        verdict,
+        body: JSON.stringify(record),
+      };
     });
     do {
       const batch = rows.splice(0, BATCH);
@@ -60,16 +78,16 @@ export class ShadowStore {
         `WITH lease AS (
            UPDATE sluice.shadow_lease
            SET expires_at = sluice.now_ms() + $2, judged_until = greatest(judged_until, $3::bigint)
-           WHERE holder = $1 RETURNING holder
+           WHERE holder = $1 AND cluster = $6 RETURNING holder
          ), releases AS (
            INSERT INTO sluice.shadow_releases
            SELECT given.* FROM lease, json_populate_recordset(NULL::sluice.shadow_releases, $4) given
-           ON CONFLICT (namespace, name, started_at) DO UPDATE
+           ON CONFLICT (cluster, namespace, name, started_at) DO UPDATE
            SET seconds = excluded.seconds, verdict = excluded.verdict, body = excluded.body
          ), gaps AS (
            INSERT INTO sluice.shadow_gaps
-           SELECT (gap->>'from')::bigint, gap::text FROM lease, json_array_elements($5) gap
-           ON CONFLICT (started_at) DO UPDATE SET body = excluded.body
+           SELECT (gap->>'from')::bigint, gap::text, $6 FROM lease, json_array_elements($5) gap
+           ON CONFLICT (cluster, started_at) DO UPDATE SET body = excluded.body
          )
          SELECT FROM lease`,
         [
@@ -78,6 +96,7 @@ export class ShadowStore {
           isEnd ? findings.judgedUntil : null,
           JSON.stringify(batch),
           JSON.stringify(findings.gaps),
+          cluster,
         ],
       );
       if (held.length === 0) return false;
@@ -88,17 +107,17 @@ export class ShadowStore {
   async prune(): Promise<void> {
     await this.database.query(
       `WITH gaps AS (
-         DELETE FROM sluice.shadow_gaps WHERE started_at IN
-           (SELECT started_at FROM sluice.shadow_gaps ORDER BY started_at DESC OFFSET $3)
+         DELETE FROM sluice.shadow_gaps WHERE cluster = $4 AND started_at IN
+           (SELECT started_at FROM sluice.shadow_gaps WHERE cluster = $4 ORDER BY started_at DESC OFFSET $3)
        )
-       DELETE FROM sluice.shadow_releases WHERE (namespace, name, started_at) IN (
+       DELETE FROM sluice.shadow_releases WHERE cluster = $4 AND (namespace, name, started_at) IN (
          SELECT namespace, name, started_at FROM (
            SELECT namespace, name, started_at,
              row_number() OVER (PARTITION BY namespace, name ORDER BY started_at DESC) AS place
-           FROM sluice.shadow_releases
+           FROM sluice.shadow_releases WHERE cluster = $4
          ) ranked WHERE place > $1 OR started_at < sluice.now_ms() - $2
        )`,
-      [KEPT.releases, KEPT.ms, KEPT.gaps],
+      [KEPT.releases, KEPT.ms, KEPT.gaps, this.cluster],
     );
   }
 
@@ -113,30 +132,32 @@ export class ShadowStore {
          count(*) FILTER (WHERE counts AND verdict = 'unknown')::int AS unknown
        FROM sluice.shadow_releases,
          LATERAL (SELECT verdict <> 'not-watched' AND started_at >= $2 AS counts) counted
-       WHERE $1::text[] IS NULL OR namespace = ANY($1)
+       WHERE cluster = $5 AND ($1::text[] IS NULL OR namespace = ANY($1))
        GROUP BY namespace, name
        ORDER BY 3 DESC, unknown DESC, namespace, name OFFSET $3 LIMIT $4`,
-      [namespaces, since, offset, limit],
+      [namespaces, since, offset, limit, this.cluster],
     );
   }
 
   /** Newest first. */
   async releases({ namespace, name }: RolloutId): Promise<ShadowRelease[]> {
     const rows = await this.database.query<{ body: string }>(
-      `SELECT body FROM sluice.shadow_releases WHERE namespace = $1 AND name = $2
+      `SELECT body FROM sluice.shadow_releases WHERE namespace = $1 AND name = $2 AND cluster = $4
        ORDER BY started_at DESC LIMIT $3`,
-      [namespace, name, KEPT.releases],
+      [namespace, name, KEPT.releases, this.cluster],
     );
     return rows.map(recordIn).map(releaseOf);
   }
 
   async coverage(since: number): Promise<Coverage> {
     const [lease] = await this.database.query<{ since: number; until: number | null }>(
-      'SELECT watched_since::float8 AS since, judged_until::float8 AS until FROM sluice.shadow_lease',
+      `SELECT watched_since::float8 AS since, judged_until::float8 AS until
+       FROM sluice.shadow_lease WHERE cluster = $1`,
+      [this.cluster],
     );
     const rows = await this.database.query<{ body: string }>(
-      'SELECT body FROM sluice.shadow_gaps ORDER BY started_at DESC LIMIT $1',
-      [KEPT.gaps],
+      'SELECT body FROM sluice.shadow_gaps WHERE cluster = $2 ORDER BY started_at DESC LIMIT $1',
+      [KEPT.gaps, this.cluster],
     );
     const gaps = rows.map(({ body }) => JSON.parse(body) as BlindSpot);
     return {

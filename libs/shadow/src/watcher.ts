@@ -1,6 +1,6 @@
 // Watches every Rollout that another controller runs. All that it is given of Kubernetes is `watch`.
 import type { BlindSpot } from '@sluice/client';
-import { formatRolloutId } from '@sluice/domain';
+import { formatRolloutId, inCluster } from '@sluice/domain';
 import type { KubeClient, KubeObject } from '@sluice/kubernetes';
 import { INSTANCE_LABEL } from '@sluice/manifest-core';
 import type { Elbv2Access } from '@sluice/routers';
@@ -16,7 +16,7 @@ import { Tracker } from './tracker';
 const BATCH_MS = 20;
 
 export interface WatcherOptions {
-  readonly kube: Pick<KubeClient, 'watch'>;
+  readonly kube: Pick<KubeClient, 'watch' | 'cluster'>;
   readonly elbv2: Omit<Elbv2Access, 'sleep'>;
   readonly clock: Clock;
   /** Rollouts with this instance label are Sluice's own, and are left out. */
@@ -113,7 +113,7 @@ export class Watcher {
       trackers.delete(name);
       return known?.stop();
     }
-    const id = { namespace, name };
+    const id = { ...inCluster(this.options.kube.cluster), namespace, name };
     const key = formatRolloutId(id);
     const rollout = readRollout(object);
     const tracker =

@@ -14,8 +14,8 @@ export function registerApply(program: Command): void {
       const flags = verb.optsWithGlobals<ChangeFlags & { filename: string[] }>();
       const { loadManifestFiles } = await import('@sluice/manifest');
       const manifests = await loadManifestFiles(flags.filename);
-      const { namespace, reason } = flags;
-      const reply = await connect(flags).apply({ manifests, namespace, reason }, flags);
+      const { cluster, namespace, reason } = flags;
+      const reply = await connect(flags).apply({ manifests, cluster, namespace, reason }, flags);
       reply.warnings.forEach((warning) => printError(warning));
       if (flags.output) return printData(reply, flags.output);
       for (const { kind, name, result } of reply.templates) {

@@ -1,4 +1,5 @@
 import type { AuditFilter, DeliveryFilter, Grant, Verification } from '@sluice/client';
+import { coversCluster } from '@sluice/domain';
 import { Option, type Command } from 'commander';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
@@ -7,11 +8,11 @@ import { exportedRows, MASKED_EXPORT } from '../export-file';
 import {
   connect,
   refuseEmptyFlags,
+  type RemoteFlags,
   remoteVerb,
   rolloutId,
   wholeNumber,
   withAddress,
-  type RemoteFlags,
 } from '../remote';
 import { print, printData, printError, printList, printReply } from '../terminal';
 import { pastTimeOf } from '../times';
@@ -65,7 +66,7 @@ function registerExport(audit: Command): void {
       const client = connect(flags);
       const { grants } = await client.whoami();
       await copyOut(await client.exportAudit(filter));
-      if (isAnyMasked(grants, flags.namespace)) printError(`warning: ${MASKED_EXPORT}`);
+      if (isAnyMasked(grants, flags)) printError(`warning: ${MASKED_EXPORT}`);
     });
 }
 
@@ -140,8 +141,9 @@ function withFilter(verb: Command): Command {
 }
 
 async function filterOf(words: readonly string[], flags: FilterFlags): Promise<AuditFilter> {
-  const { namespace, actor, image, type } = flags;
+  const { cluster, namespace, actor, image, type } = flags;
   return {
+    cluster,
     namespace,
     actor,
     image,
@@ -152,10 +154,22 @@ async function filterOf(words: readonly string[], flags: FilterFlags): Promise<A
   };
 }
 
-function isAnyMasked(grants: readonly Grant[], namespace: string | undefined): boolean {
-  const administers = (place: string): boolean =>
-    grants.some((grant) => grant.role === 'admin' && ['*', place].includes(grant.namespace));
-  return !(namespace ? [namespace] : grants.map((grant) => grant.namespace)).every(administers);
+function isAnyMasked(grants: readonly Grant[], { cluster, namespace }: RemoteFlags): boolean {
+  const administers = (place: Omit<Grant, 'role'>): boolean =>
+    grants.some(
+      (grant) =>
+        grant.role === 'admin' &&
+        coversCluster(grant.cluster, place.cluster) &&
+        ['*', place.namespace].includes(grant.namespace),
+    );
+  return !grants
+    .map((grant) => ({
+      ...grant,
+      ...(grant.cluster === '*' && { cluster }),
+      ...(namespace && { namespace }),
+    }))
+    .filter((place) => coversCluster(cluster, place.cluster))
+    .every(administers);
 }
 
 async function copyOut({ body }: Response): Promise<void> {

@@ -65,6 +65,7 @@ async function candidates(
   try {
     return (
       await connect(flags, PATIENCE_MS).list({
+        cluster: valueOf('--cluster'),
         namespace: valueOf('-n', '--namespace') ?? 'default',
       })
     ).map(({ name }) => name);

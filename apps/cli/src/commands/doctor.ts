@@ -5,6 +5,7 @@ import { loadServer, privateFolder, serverVerb, type ServerFlags } from '../serv
 import { print, printData } from '../terminal';
 
 interface DoctorFlags extends ServerFlags {
+  readonly cluster?: string;
   readonly namespace?: string;
   readonly json?: boolean;
 }
@@ -13,8 +14,9 @@ export function registerDoctor(program: Command): void {
   const verb = serverVerb(
     program,
     'doctor',
-    "check the database, the cluster, AWS and each rollout, with the server's settings",
+    "check the database, each cluster, AWS and each rollout, with the server's settings",
   )
+    .option('--cluster <name>', 'check only this cluster')
     .option('-n, --namespace <name>', 'check only the rollouts of this namespace')
     .option('--json', 'print for programs')
     .hook('preAction', refuseEmptyFlags);
@@ -35,7 +37,12 @@ export function registerDoctor(program: Command): void {
   });
 }
 
-async function* examine({ dataDir, kubeconfig, namespace }: DoctorFlags): AsyncIterable<Check> {
+async function* examine({
+  dataDir,
+  kubeconfig,
+  cluster,
+  namespace,
+}: DoctorFlags): AsyncIterable<Check> {
   const { env } = process;
   const { visitLocalPostgres } = await import('@sluice/local-postgres');
   const local = env.DATABASE_URL ? undefined : await visitLocalPostgres(privateFolder(dataDir));
@@ -45,7 +52,7 @@ async function* examine({ dataDir, kubeconfig, namespace }: DoctorFlags): AsyncI
       DATABASE_URL: local?.url ?? env.DATABASE_URL,
       KUBECONFIG: kubeconfig ?? env.KUBECONFIG,
     };
-    yield* (await loadServer()).doctor(settings, namespace);
+    yield* (await loadServer()).doctor(settings, { cluster, namespace });
   } finally {
     await local?.stop();
   }

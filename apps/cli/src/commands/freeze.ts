@@ -1,4 +1,5 @@
 import type { NamespaceReply } from '@sluice/client';
+import { formatNamespace } from '@sluice/domain';
 import type { Command } from 'commander';
 import {
   changeVerb,
@@ -31,7 +32,7 @@ function registerStart(program: Command): void {
     .option('--until <time>', 'end it then, such as 2030-01-02T09:00:00Z')
     .action(async (words: string[]) => {
       const flags = flagsOf(freeze, words);
-      const { reason, namespace = 'default' } = flags;
+      const { reason, cluster, namespace = 'default' } = flags;
       if (!reason?.trim()) throw new Error('freeze needs --reason');
       if (flags.for && flags.until) throw new Error('give --for or --until, not both');
       const until = flags.for
@@ -39,7 +40,7 @@ function registerStart(program: Command): void {
         : flags.until && timeOf('--until', flags.until);
       if (!flags.all)
         return send(rolloutId(words, flags), 'freeze', { reason, until }, flags, 'frozen');
-      const reply = await connect(flags).freezeNamespace(namespace, { reason, until });
+      const reply = await connect(flags).freezeNamespace(namespace, { cluster, reason, until });
       return report(reply, flags, 'frozen');
     });
 }
@@ -47,9 +48,9 @@ function registerStart(program: Command): void {
 function registerLift(program: Command): void {
   const unfreeze = scoped(program, 'unfreeze', 'lift a freeze').action(async (words: string[]) => {
     const flags = flagsOf(unfreeze, words);
-    const { reason, namespace = 'default' } = flags;
+    const { reason, cluster, namespace = 'default' } = flags;
     if (!flags.all) return send(rolloutId(words, flags), 'unfreeze', {}, flags, 'unfrozen');
-    const reply = await connect(flags).unfreezeNamespace(namespace, { reason });
+    const reply = await connect(flags).unfreezeNamespace(namespace, { cluster, reason });
     return report(reply, flags, 'unfrozen');
   });
 }
@@ -59,13 +60,17 @@ function registerList(program: Command): void {
     async () => {
       const flags = list.optsWithGlobals<RemoteFlags>();
       const client = connect(flags);
-      const [namespaces, rollouts] = await Promise.all([client.freezes(), client.list()]);
-      const own = rollouts.flatMap(({ namespace, name, ownFreeze }) =>
-        ownFreeze ? { namespace, name, ...ownFreeze } : [],
+      const filter = { cluster: flags.cluster };
+      const [namespaces, rollouts] = await Promise.all([
+        client.freezes(filter),
+        client.list(filter),
+      ]);
+      const own = rollouts.flatMap(({ cluster, namespace, name, ownFreeze }) =>
+        ownFreeze ? { cluster, namespace, name, ...ownFreeze } : [],
       );
       const items = [...namespaces.map((each) => ({ name: undefined, ...each })), ...own];
-      const rows = items.map(({ namespace, name = '(all)', until, reason }) => [
-        namespace,
+      const rows = items.map(({ name = '(all)', until, reason, ...place }) => [
+        formatNamespace(place),
         name,
         describeEnd(until),
         reason,
@@ -98,5 +103,5 @@ function flagsOf(verb: Command, words: readonly string[]): FreezeFlags {
 
 function report(reply: NamespaceReply, flags: FreezeFlags, done: string): Promise<void> {
   const what = reply.result === 'accepted' ? done : 'unchanged: it is not frozen';
-  return printReply(flags, reply, `namespace '${reply.namespace}' ${what}`);
+  return printReply(flags, reply, `namespace '${formatNamespace(reply)}' ${what}`);
 }

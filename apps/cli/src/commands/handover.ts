@@ -5,6 +5,7 @@ import {
   type HandoverPage,
   type HandoverRequest,
 } from '@sluice/client';
+import { formatNamespace } from '@sluice/domain';
 import { messageOf } from '@sluice/util';
 import { Option, type Command } from 'commander';
 import { mkdir, writeFile } from 'node:fs/promises';
@@ -84,7 +85,12 @@ async function moveFleet(verb: Verb, flags: HandoverFlags): Promise<void> {
   let [cursor, files]: [string | undefined, number] = [undefined, 0];
   try {
     do {
-      const page = await nextPage(verb, flags, { ...requestOf(flags), namespace, cursor });
+      const page = await nextPage(verb, flags, {
+        ...requestOf(flags),
+        cluster: flags.cluster,
+        namespace,
+        cursor,
+      });
       items.push(...page.items);
       for (const item of page.items) files += (await save(item, flags)).length;
       cursor = page.nextCursor;
@@ -124,10 +130,10 @@ async function nextPage(
 
 /** Resolves to the paths. No name that a server sends leads out of the folder. */
 async function save(
-  { namespace, files }: Pick<HandoverItem, 'namespace' | 'files'>,
+  { files, ...place }: Pick<HandoverItem, 'cluster' | 'namespace' | 'files'>,
   { outputDir }: HandoverFlags,
 ): Promise<readonly string[]> {
-  const folder = join(outputDir, namespace.replace(/[^a-z0-9-]/g, '_'));
+  const folder = join(outputDir, formatNamespace(place).replace(/[^a-z0-9-]/g, '_'));
   if (files.length > 0) await mkdir(folder, { recursive: true });
   return Promise.all(
     files.map(async ({ name, text }) => {

@@ -80,7 +80,8 @@ async function show(id: RolloutId, flags: GetFlags): Promise<void> {
 async function list(flags: GetFlags): Promise<void> {
   if (flags.watch) throw new Error("--watch needs a rollout's name");
   const namespace = flags.allNamespaces ? undefined : (flags.namespace ?? 'default');
-  const items = await connect(flags).list({ namespace, phase: flags.phase, image: flags.image });
+  const { cluster, phase, image } = flags;
+  const items = await connect(flags).list({ cluster, namespace, phase, image });
   await printList(flags, items, listView, 'No resources found.');
 }
 

@@ -24,14 +24,19 @@ export function registerShadow(program: Command): void {
     .option('--limit <number>', 'at most so many Rollouts (1000), or releases (10)', wholeNumber)
     .action(async (words: string[]) => {
       const flags = report.optsWithGlobals<ReportFlags>();
-      const { namespace, limit } = flags;
+      const { cluster, namespace, limit } = flags;
       const since = await pastTimeOf('--since', flags.since);
       const client = connect(flags);
       if (words.length > 0) {
         const page = await client.shadowReleases(rolloutId(words, flags), { since, limit });
         return printReply(flags, page, ...releasesView(page, Date.now()));
       }
-      const ranking = await client.shadowReport({ namespace, since, limit: limit ?? 1000 });
+      const ranking = await client.shadowReport({
+        cluster,
+        namespace,
+        since,
+        limit: limit ?? 1000,
+      });
       return printReply(flags, ranking, ...rankingView(ranking, Date.now()));
     });
 }

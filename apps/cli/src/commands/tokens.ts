@@ -1,4 +1,5 @@
 import type { Grant, RevokedToken, RevokeRequest, Token } from '@sluice/client';
+import { formatNamespace } from '@sluice/domain';
 import { InvalidArgumentError, type Command } from 'commander';
 import { connect, remoteVerb, type RemoteFlags } from '../remote';
 import { print, printData, printError, printReply, table } from '../terminal';
@@ -19,8 +20,8 @@ export function registerTokens(program: Command): void {
   const create = remoteVerb(token, 'create', 'issue a token, and print it once')
     .argument('<name>', 'what the history will call it')
     .requiredOption(
-      '--role <role[:namespace]>',
-      `${ROLES.join(', ')}; the namespace may be '*'; may be repeated`,
+      '--role <role[[:cluster]:namespace]>',
+      `${ROLES.join(', ')}; the cluster and the namespace may be '*'; may be repeated`,
       addRole,
     )
     .option('--expires-in <duration>', 'such as 24h (default: 90d)')
@@ -30,6 +31,7 @@ export function registerTokens(program: Command): void {
       const { namespace = 'default', expiresIn, reason } = flags;
       const grants = flags.role.map((grant) => ({
         role: grant.role,
+        cluster: grant.cluster ?? flags.cluster,
         namespace: grant.namespace ?? namespace,
       }));
       const expiresInSeconds =
@@ -105,12 +107,17 @@ function warningsAbout({ id, issued = [], recorded }: Partial<RevokedToken>): re
 }
 
 function addRole(text: string, earlier: CreateFlags['role'] = []): CreateFlags['role'] {
-  const [word, namespace] = text.split(/:(.*)/s);
+  const [word, place] = text.split(/:(.*)/s);
   const role = ROLES.find((each) => each === word);
   if (!role) throw new InvalidArgumentError(`The role must be one of ${ROLES.join(', ')}.`);
-  return [...earlier, { role, namespace }];
+  return [...earlier, { role, ...(place !== undefined && placeIn(place)) }];
 }
 
 function describeGrants(grants: readonly Grant[]): string {
-  return grants.map(({ role, namespace }) => `${role}:${namespace}`).join(', ');
+  return grants.map((grant) => `${grant.role}:${formatNamespace(grant)}`).join(', ');
+}
+
+function placeIn(text: string): Omit<Grant, 'role'> {
+  const [first = '', namespace] = text.split(/:(.*)/s);
+  return namespace === undefined ? { namespace: first } : { cluster: first, namespace };
 }

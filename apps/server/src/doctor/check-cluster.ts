@@ -7,6 +7,7 @@ import {
 } from '@sluice/kubernetes';
 import { PERMISSIONS } from '@sluice/routers';
 import { SHADOW_PERMISSIONS } from '@sluice/shadow';
+import { type ConnectedCluster } from '../clusters/connect';
 import type { Settings } from '../settings';
 import { failure, type Finding, ok, warning } from './findings';
 
@@ -15,17 +16,24 @@ export interface ClusterCheckup {
   readonly isReachable: boolean;
 }
 
-export async function checkCluster(settings: Settings): Promise<ClusterCheckup> {
-  const mayI = connectAccessReview(settings.KUBECONFIG);
+export async function checkCluster(
+  settings: Settings,
+  cluster: ConnectedCluster,
+): Promise<ClusterCheckup> {
+  const mayI = connectAccessReview(cluster.source);
   const findings: Finding[] = [];
   try {
     for (const permission of settings.SLUICE_SHADOW ? SHADOW_PERMISSIONS : PERMISSIONS) {
-      for (const place of placesOf(permission, settings))
+      for (const place of placesOf(permission, settings, cluster))
         findings.push(...(await checkRule(mayI, permission, place)));
     }
+    // Unlike a review, this is refused for a cluster that is listed twice.
+    if (cluster.kube.cluster) await cluster.kube.now();
   } catch (error) {
     if (!(error instanceof KubeError)) throw error;
-    const mend = 'point KUBECONFIG at a context that works with kubectl, or run this in the pod';
+    const mend = cluster.kube.cluster
+      ? 'check its entry in SLUICE_CONFIG, and that Sluice can reach it and sign in'
+      : 'point KUBECONFIG at a context that works with kubectl, or run this in the pod';
     return { findings: [...findings, failure(error.message, mend)], isReachable: false };
   }
   if (findings.length === 0) findings.push(ok('Sluice has every permission that it needs'));
@@ -35,8 +43,13 @@ export async function checkCluster(settings: Settings): Promise<ClusterCheckup> 
 /** With no namespace, all of them. With no name, every object. */
 type Place = Partial<RecordPlace>;
 
-function placesOf({ scope, name }: Permission, settings: Settings): readonly Place[] {
-  const { namespaces, recordPlace, subscriptions } = settings;
+function placesOf(
+  { scope, name }: Permission,
+  { recordPlace, subscriptions }: Settings,
+  { namespaces, kube }: ConnectedCluster,
+): readonly Place[] {
+  // The record is kept on the default cluster alone.
+  if (kube.cluster && (scope === 'home' || scope === 'record')) return [];
   if (name) {
     // The chart grants these everywhere, but Roles in the namespaces that are read will do.
     const teams = subscriptions.selfService ? (namespaces ?? [undefined]) : [];

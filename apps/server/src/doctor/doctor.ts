@@ -1,11 +1,19 @@
+import { type INestApplicationContext } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { TemplateLibrary } from '@sluice/analysis';
-import { ConfigReader, ReconcileTrigger } from '@sluice/application';
+import { ClusterAdapters, ConfigReader, ReconcileTrigger, type Where } from '@sluice/application';
 import type { Check } from '@sluice/client';
-import { formatRolloutId, isRolloutStream, parseRolloutId, type RolloutId } from '@sluice/domain';
-import { CorruptStream, EventLog, knownSchema } from '@sluice/event-store';
-import { RolloutRepository, Saga } from '@sluice/saga';
-import { Clients } from '../infrastructure/clients';
+import {
+  EVERY_CLUSTER,
+  formatRolloutId,
+  isRolloutStream,
+  namespaceListOf,
+  parseRolloutId,
+  type RolloutId,
+} from '@sluice/domain';
+import { CorruptStream, Database, EventLog, knownSchema } from '@sluice/event-store';
+import { Workers } from '@sluice/intake';
+import { RolloutRepository } from '@sluice/saga';
+import { type ConnectedCluster, ConnectedClusters } from '../clusters/connect';
 import { InfrastructureModule } from '../infrastructure/infrastructure.module';
 import { createLogger } from '../logging';
 import { value } from '../providers';
@@ -25,7 +33,10 @@ const BATCH = 8;
 const NO_DATABASE = 'postgres://none.invalid/';
 
 /** Checks what a server with these settings would rely on. It needs none to run, and changes nothing. */
-export async function* doctor(env: NodeJS.ProcessEnv, namespace?: string): AsyncGenerator<Check> {
+export async function* doctor(
+  env: NodeJS.ProcessEnv,
+  { cluster: only = EVERY_CLUSTER, namespace }: Where = {},
+): AsyncGenerator<Check> {
   const settings = readSettings({ ...env, DATABASE_URL: env['DATABASE_URL'] || NO_DATABASE });
   const database = new ReadOnlyDatabase(settings.DATABASE_URL);
   const idle = (): void => undefined;
@@ -35,54 +46,80 @@ export async function* doctor(env: NodeJS.ProcessEnv, namespace?: string): Async
     logger: false,
     abortOnError: false,
   });
-  const clients = app.get(Clients);
-  const { kube } = clients;
   try {
+    const clusters = app.get(ConnectedClusters);
+    const chosen = clusters.matching(only);
     const { findings, hasLog } = env['DATABASE_URL']
       ? await checkDatabase(database, knownSchema())
       : NOT_MADE;
     yield* about('database', findings);
-    const cluster = await checkCluster(settings);
-    yield* about('cluster', cluster.findings);
-    if (hasLog && cluster.isReachable && !settings.SLUICE_SHADOW)
-      yield* about('record', [await checkRecord(kube, database, settings)]);
-    const notifications = new ConfigReader(kube, settings.subscriptions);
-    if (cluster.isReachable)
-      yield* about('notifications', await checkNotificationConfig(notifications));
-
-    const checker = new RolloutChecker({
-      kube,
-      saga: app.get(Saga),
-      templates: app.get(TemplateLibrary),
-    });
-    const findingsOf = async (id: RolloutId): Promise<readonly Finding[]> => {
-      try {
-        const { state, now } = await app.get(RolloutRepository).load(id);
-        if (!state || state.standing === 'removed') return [];
-        if (settings.namespaces?.includes(id.namespace) === false)
-          return [failure('its namespace is not in SLUICE_NAMESPACES', 'add it there')];
-        // If the cluster does not answer, asking about each rollout would only take long.
-        const wiring = cluster.isReachable
-          ? await checker.checkCluster(state, now)
-          : [warning('its wiring was not checked', 'give Sluice a cluster that answers')];
-        const unsent = cluster.isReachable ? await checkSubscriptionsOf(state, notifications) : [];
-        return [...wiring, ...unsent, ...checker.checkLog(state)];
-      } catch (error) {
-        if (!(error instanceof CorruptStream)) throw error;
-        return [failure(error.message, 'upgrade Sluice if it says so, or else restore a backup')];
-      }
-    };
-    const check = async (id: RolloutId): Promise<readonly Check[]> =>
-      about(formatRolloutId(id), await findingsOf(id));
-    const streams = hasLog ? await app.get(EventLog).streams(namespace ? `${namespace}/` : '') : [];
-    const ids = streams.filter(isRolloutStream).map(parseRolloutId);
-    while (ids.length > 0) yield* (await Promise.all(ids.splice(0, BATCH).map(check))).flat();
-
-    for await (const finding of checkAws(clients, settings, checker.needs))
-      yield* about('aws', [finding]);
+    const ids = (hasLog ? await app.get(EventLog).streams('') : [])
+      .filter(isRolloutStream)
+      .map(parseRolloutId)
+      .filter((id) => id.namespace === (namespace ?? id.namespace));
+    for (const cluster of chosen) {
+      const own = ids.filter((id) => id.cluster === cluster.kube.cluster);
+      yield* examine({ app, settings, hasLog }, cluster, own);
+    }
+    if (only !== EVERY_CLUSTER) return;
+    for (const id of ids.filter(({ cluster }) => !clusters.find(cluster))) {
+      const [loaded] = await app.get(RolloutRepository).loadMany([id]);
+      if (!(loaded instanceof Error) && loaded?.state?.standing === 'removed') continue;
+      const unlisted = failure('its cluster is not in SLUICE_CONFIG', 'list it there again');
+      yield* about(formatRolloutId(id), [unlisted]);
+    }
   } finally {
     await database.close();
   }
+}
+
+interface Installation {
+  readonly app: INestApplicationContext;
+  readonly settings: Settings;
+  readonly hasLog: boolean;
+}
+
+/** One cluster, its rollouts, and what they need of AWS. */
+async function* examine(
+  { app, settings, hasLog }: Installation,
+  cluster: ConnectedCluster,
+  ids: RolloutId[],
+): AsyncGenerator<Check> {
+  const { name, kube, namespaces } = cluster;
+  const its = (subject: string): string => (kube.cluster ? `${subject} ${name}` : subject);
+  const { findings, isReachable } = await checkCluster(settings, cluster);
+  yield* about(its('cluster'), findings);
+  if (hasLog && isReachable && !kube.cluster && !settings.SLUICE_SHADOW)
+    yield* about('record', [await checkRecord(kube, app.get(Database), settings)]);
+  const notifications = new ConfigReader(kube, settings.subscriptions);
+  if (isReachable) yield* about(its('notifications'), await checkNotificationConfig(notifications));
+
+  const { saga } = app.get(Workers).require(name);
+  const { templates } = app.get(ClusterAdapters).of(name);
+  const checker = new RolloutChecker({ kube, saga, templates });
+  const findingsOf = async (id: RolloutId): Promise<readonly Finding[]> => {
+    try {
+      const { state, now } = await app.get(RolloutRepository).load(id);
+      if (!state || state.standing === 'removed') return [];
+      if (namespaces?.includes(id.namespace) === false)
+        return [failure(`its namespace is not in ${namespaceListOf(id)}`, 'add it there')];
+      // If the cluster does not answer, asking about each rollout would only take long.
+      const wiring = isReachable
+        ? await checker.checkCluster(state, now)
+        : [warning('its wiring was not checked', 'give Sluice a cluster that answers')];
+      const unsent = isReachable ? await checkSubscriptionsOf(state, notifications) : [];
+      return [...wiring, ...unsent, ...checker.checkLog(state)];
+    } catch (error) {
+      if (!(error instanceof CorruptStream)) throw error;
+      return [failure(error.message, 'upgrade Sluice if it says so, or else restore a backup')];
+    }
+  };
+  const check = async (id: RolloutId): Promise<readonly Check[]> =>
+    about(formatRolloutId(id), await findingsOf(id));
+  while (ids.length > 0) yield* (await Promise.all(ids.splice(0, BATCH).map(check))).flat();
+
+  for await (const finding of checkAws(cluster, settings, checker.needs))
+    yield* about(its('aws'), [finding]);
 }
 
 const NOT_MADE = {
@@ -100,12 +137,17 @@ function about(subject: string, findings: readonly Finding[]): readonly Check[] 
 }
 
 async function* checkAws(
-  clients: Clients,
+  { aws, elbv2, cloudWatch, budget, kube }: ConnectedCluster,
   settings: Settings,
   needs: AwsNeeds,
 ): AsyncGenerator<Finding> {
-  if (needs.elbv2 || settings.AWS_REGION || settings.AWS_ENDPOINT_URL)
-    yield* checkElbv2(clients.elbv2, needs.groups);
+  if (kube.cluster && aws.roleArn && aws.region && !budget && !settings.awsAccount)
+    yield warning(
+      "it shares the default cluster's budget of calls, since the server's own account is not known",
+      'set AWS_ACCOUNT_ID',
+    );
+  if (needs.elbv2 || aws.region || aws.endpoint || settings.AWS_ENDPOINT_URL)
+    yield* checkElbv2(elbv2.client, needs.groups);
   else if (!needs.cloudWatch) yield ok('not tried: no rollout needs it, and AWS_REGION is not set');
-  if (needs.cloudWatch) yield await checkCloudWatch(clients.cloudWatch);
+  if (needs.cloudWatch) yield await checkCloudWatch(cloudWatch);
 }

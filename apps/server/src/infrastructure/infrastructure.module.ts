@@ -1,8 +1,8 @@
 import { Module, type DynamicModule, type Provider } from '@nestjs/common';
-import { connectAws, TemplateLibrary } from '@sluice/analysis';
 import { ApiOptions } from '@sluice/api';
 import {
   Access,
+  Clusters,
   ManifestReader,
   Oidc,
   RecordKeeper,
@@ -13,23 +13,20 @@ import { AuditTrail } from '@sluice/audit';
 import {
   Database,
   EventLog,
-  PostgresDocuments,
   PostgresEventLog,
   PostgresReconcileSchedule,
   PostgresRecordCheck,
   ReconcileSchedule,
 } from '@sluice/event-store';
-import { NoCluster, readOnly, RecordConfigMap } from '@sluice/kubernetes';
-import { connectElbv2 } from '@sluice/routers';
+import { NoCluster, RecordConfigMap } from '@sluice/kubernetes';
 import { ShadowStore } from '@sluice/shadow';
 import type { Logger } from 'pino';
+import { connectClusters, ConnectedClusters } from '../clusters/connect';
 import { RolloutMeters } from '../metrics/argo/rollout-meters';
 import { Meters } from '../metrics/meters';
 import { Scraper } from '../metrics/scraper';
 import { value } from '../providers';
 import type { Settings } from '../settings';
-import { Clients } from './clients';
-import { connectCluster } from './cluster';
 import { sagaProviders } from './saga.providers';
 
 const noRecord = (): Promise<never> =>
@@ -47,15 +44,13 @@ export class InfrastructureModule {
     queue: Provider[],
   ): DynamicModule {
     const log = new PostgresEventLog(database);
-    const meters = new Meters(log);
-    const cluster = connectCluster(settings.KUBECONFIG, logger);
-    const kube = settings.SLUICE_SHADOW ? readOnly(cluster) : cluster;
+    const meters = new Meters(log, settings.clusters);
+    const clusters = connectClusters(settings, logger, meters.awsCall);
     const rolloutMeters = new RolloutMeters(log);
-    const { aws, forOperator } = settings.outbound;
-    const oidc = new Oidc(settings.oidc, forOperator);
+    const oidc = new Oidc(settings.oidc, settings.outbound.forOperator);
     const tokens = new TokenStore(log);
     const configMap = new RecordConfigMap(
-      settings.SLUICE_SHADOW ? NO_RECORD : kube,
+      settings.SLUICE_SHADOW ? NO_RECORD : clusters.require().kube,
       settings.recordPlace,
     );
     const check = new PostgresRecordCheck(database);
@@ -67,17 +62,13 @@ export class InfrastructureModule {
       value(ReconcileSchedule, new PostgresReconcileSchedule(database)),
       value(AuditTrail, new AuditTrail(database, log)),
       value(ShadowStore, new ShadowStore(database)),
-      value(TemplateLibrary, new TemplateLibrary(kube, log, new PostgresDocuments(database))),
       value(ManifestReader, new ManifestReader(import.meta.dirname)),
       value(RolloutMeters, rolloutMeters),
-      value(Scraper, new Scraper(meters.registry, database)),
-      value(Clients, {
-        kube,
-        elbv2: connectElbv2({ ...aws, onCall: meters.awsCall }),
-        cloudWatch: connectAws(aws),
-      }),
+      value(Scraper, new Scraper(meters.registry, database, settings.clusters)),
+      value(Clusters, clusters),
+      value(ConnectedClusters, clusters),
       ...sagaProviders(settings, logger, meters, rolloutMeters),
-      value(Access, new Access(settings.namespaces)),
+      value(Access, new Access(clusters)),
       value(TokenStore, tokens),
       value(RecordKeeper, record),
       value(SignIn, new SignIn(tokens, record, oidc, settings.SLUICE_ADMIN_TOKEN)),

@@ -1,7 +1,7 @@
 import type { Provider } from '@nestjs/common';
 import { ModuleRef } from '@nestjs/core';
 import { KubeAnalyst, TemplateLibrary } from '@sluice/analysis';
-import { Handover, ReconcileTrigger } from '@sluice/application';
+import { ClusterAdapters, ReconcileTrigger } from '@sluice/application';
 import {
   Database,
   EventLog,
@@ -9,27 +9,28 @@ import {
   PostgresSharedCache,
   ReconcileSchedule,
 } from '@sluice/event-store';
-import { ObjectHandover, Worker } from '@sluice/intake';
+import { ObjectHandover, type WorkerOptions, Workers } from '@sluice/intake';
 import { KubeRouting } from '@sluice/routers';
-import { RolloutRepository, Saga } from '@sluice/saga';
+import { RolloutRepository } from '@sluice/saga';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { type ConnectedCluster, ConnectedClusters } from '../clusters/connect';
+import { fromAfar } from '../clusters/remote-egress';
 import type { RolloutMeters } from '../metrics/argo/rollout-meters';
 import type { Meters } from '../metrics/meters';
 import { pause } from '../pause';
 import { factory } from '../providers';
 import type { Settings } from '../settings';
-import { Clients } from './clients';
 import { RolloutLogger } from './rollout-logger';
 
-/** The repository and the saga. The API needs them too, to check wiring and to read checkpoints. */
+/** The repository, and a saga for each cluster. The API needs them too, to check wiring and to read checkpoints. */
 export function sagaProviders(
   settings: Settings,
   logger: Logger,
   meters: Meters,
   rolloutMeters: RolloutMeters,
 ): Provider[] {
-  const { namespaces, SLUICE_INSTANCE_ID: instance } = settings;
+  const { SLUICE_INSTANCE_ID: instance } = settings;
   // The repository and its two users need each other, so each looks the other up when it is called.
   return [
     factory(
@@ -56,69 +57,75 @@ export function sagaProviders(
               },
             );
           },
-          (id, type) => module.get(Worker).recovery.beforeCommand(id, type, pause),
+          async (id, type) =>
+            module.get(Workers).find(id.cluster)?.recovery.beforeCommand(id, type, pause),
         ),
     ),
     factory(
-      Worker,
+      Workers,
       [
         Database,
         EventLog,
         ReconcileSchedule,
         RolloutRepository,
         ReconcileTrigger,
-        Clients,
-        TemplateLibrary,
+        ConnectedClusters,
         RolloutLogger,
       ],
-      (
-        database,
-        log,
-        schedule,
-        repository,
-        { wake },
-        { kube, elbv2, cloudWatch },
-        library,
-        rolloutLog,
-      ) =>
-        new Worker({
-          kube,
-          log,
-          schedule,
-          repository,
-          wake,
-          instance,
-          namespaces,
-          cache: new PostgresSharedCache(database),
-          routing: (cache) => new KubeRouting(kube, { client: elbv2, cache, sleep }),
-          analyst: new KubeAnalyst({
+      (database, log, schedule, repository, { wake }, clusters, rolloutLog) => {
+        const documents = new PostgresDocuments(database);
+        const { forTemplates } = settings.outbound;
+        const optionsFor = (cluster: ConnectedCluster): WorkerOptions => {
+          const { kube, namespaces, elbv2, cloudWatch, prometheusAddress } = cluster;
+          return {
             kube,
-            library,
-            documents: new PostgresDocuments(database),
-            send: settings.outbound.forTemplates,
-            aws: cloudWatch,
-            now: Date.now,
-            prometheusAddress: settings.ARGO_ROLLOUTS_PROMETHEUS_ADDRESS,
-          }),
-          sleep: pause,
-          onReport: (rollout, report, previous) =>
-            rolloutLog.waits(rollout, previous?.wait, report?.wait),
-          onHalt: (rollout, error) => {
-            rolloutMeters.error(rollout);
-            rolloutLog.error(rollout, error);
-          },
-          onTrouble: (rollout, error, what) => {
-            rolloutMeters.error(rollout);
-            rolloutLog.warn(rollout, error, what);
-          },
-        }),
+            log,
+            schedule,
+            repository,
+            wake,
+            instance,
+            namespaces,
+            cache: new PostgresSharedCache(database),
+            routing: (cache) => new KubeRouting(kube, { ...elbv2, cache, sleep }),
+            analyst: new KubeAnalyst({
+              kube,
+              documents,
+              prometheusAddress,
+              library: new TemplateLibrary(kube, log, documents),
+              send: kube.cluster ? fromAfar(forTemplates, cluster) : forTemplates,
+              aws: cloudWatch,
+              now: Date.now,
+            }),
+            sleep: pause,
+            onReport: (rollout, report, previous) =>
+              rolloutLog.waits(rollout, previous?.wait, report?.wait),
+            onHalt: (rollout, error) => {
+              rolloutMeters.error(rollout);
+              rolloutLog.error(rollout, error);
+            },
+            onTrouble: (rollout, error, what) => {
+              rolloutMeters.error(rollout);
+              rolloutLog.warn(rollout, error, what);
+            },
+          };
+        };
+        return new Workers(clusters.all.map(optionsFor));
+      },
     ),
-    factory(Saga, [Worker], ({ saga }) => saga),
     factory(
-      Handover,
-      [Clients, RolloutRepository, Saga],
-      ({ kube }, repository, saga) =>
-        new ObjectHandover(kube, repository, saga, instance, settings.subscriptions),
+      ClusterAdapters,
+      [ConnectedClusters, Workers, Database, EventLog, RolloutRepository],
+      (clusters, workers, database, log, repository) => ({
+        of(name) {
+          const { kube } = clusters.require(name);
+          const { saga } = workers.require(name);
+          return {
+            saga,
+            templates: new TemplateLibrary(kube, log, new PostgresDocuments(database)),
+            handover: new ObjectHandover(kube, repository, saga, instance, settings.subscriptions),
+          };
+        },
+      }),
     ),
   ];
 }

@@ -1,4 +1,5 @@
-import { decodeEvent, type RolloutEvent } from '@sluice/domain';
+import { type ListedCluster } from '@sluice/application';
+import { decodeEvent, DEFAULT_CLUSTER, inCluster, type RolloutEvent } from '@sluice/domain';
 import type { EventLog, StoredEvent } from '@sluice/event-store';
 import { ELBV2_ACTIONS, type Elbv2Action, type Elbv2Error } from '@sluice/routers';
 import type { Recorded } from '@sluice/saga';
@@ -23,61 +24,69 @@ export class Meters {
   private readonly releases = new Counter({
     name: 'sluice_releases_total',
     help: 'Releases that have ended.',
-    labelNames: ['outcome'],
+    labelNames: ['cluster', 'outcome'],
     registers: [this.registry],
   });
   private readonly drains = new Histogram({
     name: 'sluice_drain_seconds',
     help: 'From the decision to take traffic away, by a weight or a selector, until it has left.',
-    labelNames: ['by'],
+    labelNames: ['cluster', 'by'],
     buckets: SECONDS,
     registers: [this.registry],
   });
   private readonly lags = new Histogram({
     name: 'sluice_verification_lag_seconds',
     help: 'From the write of a weight until it is confirmed.',
-    labelNames: ['evidence'],
+    labelNames: ['cluster', 'evidence'],
     buckets: SECONDS,
     registers: [this.registry],
   });
   private readonly awsCalls = new Counter({
     name: 'sluice_aws_calls_total',
     help: 'Calls to ELBv2.',
-    labelNames: ['action', 'result'],
+    labelNames: ['cluster', 'action', 'result'],
     registers: [this.registry],
   });
 
-  constructor(private readonly log: Pick<EventLog, 'read'>) {
+  /** The default cluster's series have no `cluster`. */
+  constructor(
+    private readonly log: Pick<EventLog, 'read'>,
+    clusters: readonly ListedCluster[] = [{ name: DEFAULT_CLUSTER }],
+  ) {
     // `rate` overlooks the first rise of a series that did not begin at 0.
-    for (const outcome of Object.values(OUTCOMES)) this.releases.inc({ outcome }, 0);
-    for (const by of ['weight', 'selector']) this.drains.zero({ by });
-    for (const evidence of EVIDENCE) this.lags.zero({ evidence });
-    for (const action of ELBV2_ACTIONS) {
-      for (const result of ['ok', 'throttled', 'failed']) this.awsCalls.inc({ action, result }, 0);
+    for (const own of clusters.map(({ name }) => inCluster(name))) {
+      for (const outcome of Object.values(OUTCOMES)) this.releases.inc({ ...own, outcome }, 0);
+      for (const by of ['weight', 'selector']) this.drains.zero({ ...own, by });
+      for (const evidence of EVIDENCE) this.lags.zero({ ...own, evidence });
+      for (const action of ELBV2_ACTIONS) {
+        for (const result of ['ok', 'throttled', 'failed'])
+          this.awsCalls.inc({ ...own, action, result }, 0);
+      }
     }
   }
 
-  readonly awsCall = (action: Elbv2Action, failure?: Elbv2Error): void => {
+  readonly awsCall = (cluster: string, action: Elbv2Action, failure?: Elbv2Error): void => {
     const result = failure?.isThrottle ? 'throttled' : failure ? 'failed' : 'ok';
-    this.awsCalls.inc({ action, result });
+    this.awsCalls.inc({ ...inCluster(cluster), action, result });
   };
 
-  async event({ stored, event, before }: Recorded): Promise<void> {
-    const observe = (histogram: Histogram.Internal<string>, since: number | undefined): void => {
-      if (since !== undefined) histogram.observe((stored.at - since) / 1000);
+  async event({ stored, event, before, after }: Recorded): Promise<void> {
+    const own = inCluster(after.id.cluster);
+    const observe = (histogram: Histogram, labels: object, since: number | undefined): void => {
+      if (since !== undefined) histogram.observe({ ...own, ...labels }, (stored.at - since) / 1000);
     };
     const outcome = OUTCOMES[event.type];
     const stage = before?.intent.traffic?.stage;
     if (outcome) {
-      this.releases.inc({ outcome });
+      this.releases.inc({ ...own, outcome });
     } else if (event.type === 'TrafficVerified' && stage?.name === 'written') {
       const evidence = EVIDENCE.find((each) => event.evidence.some(({ kind }) => kind === each));
-      if (evidence) observe(this.lags.labels(evidence), stage.at);
+      if (evidence) observe(this.lags, { evidence }, stage.at);
     } else if (event.type === 'TrafficSettled') {
       for (const lane of event.drained)
-        observe(this.drains.labels('weight'), laneEmptiedAt(await this.before(stored), lane));
+        observe(this.drains, { by: 'weight' }, laneEmptiedAt(await this.before(stored), lane));
     } else if (event.type === 'RevisionDrained') {
-      observe(this.drains.labels('selector'), deselectedAt(await this.before(stored), event));
+      observe(this.drains, { by: 'selector' }, deselectedAt(await this.before(stored), event));
     }
   }
 

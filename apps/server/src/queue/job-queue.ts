@@ -2,12 +2,13 @@ import type { OnApplicationShutdown } from '@nestjs/common';
 import { within } from '@sluice/util';
 import type { Outage } from '../logging';
 import {
-  JOB,
-  RECONNECT_MS,
-  TIMEOUT_MS,
   type Backend,
   type Handler,
+  JOB,
   type QueueClients,
+  RECONNECT_MS,
+  TIMEOUT_MS,
+  URGENT_JOB,
 } from './queue-backends';
 
 /**
@@ -65,7 +66,7 @@ export class BullQueue implements OnApplicationShutdown {
 
   /** Ahead of every job that waits. */
   addFirst(stream: string): Promise<boolean> {
-    return this.attempt(({ queue }) => queue.add(JOB, stream, { lifo: true }));
+    return this.attempt(({ queue }) => queue.add(URGENT_JOB, stream, { lifo: true }));
   }
 
   /** Its module is global, so this comes after the worker's passes have finished. */

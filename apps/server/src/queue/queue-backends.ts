@@ -9,19 +9,21 @@ import {
 import { setTimeout as sleep } from 'node:timers/promises';
 import { migratedPool } from './queue-pool';
 
+/** Passes at once, for each cluster. */
 export const CONCURRENCY = 16;
 export const TIMEOUT_MS = 3000;
 export const RECONNECT_MS = 1000;
 export const JOB = 'pass';
+export const URGENT_JOB = 'urgent pass';
 const QUEUE = 'sluice';
 const POLL_MS = 100;
 
-export type Handler = (stream: string) => Promise<void>;
+export type Handler = (stream: string, isUrgent: boolean) => Promise<void>;
 
 /** BullMQ's producer and consumer on one backend. Without a handler there is no worker. */
 export interface QueueClients {
   readonly queue: Pick<Queue<string>, 'waitUntilReady' | 'close'> & {
-    add(name: typeof JOB, stream: string, options: JobsOptions): Promise<unknown>;
+    add(name: string, stream: string, options: JobsOptions): Promise<unknown>;
     addBulk(jobs: { name: typeof JOB; data: string }[]): Promise<unknown>;
   };
   readonly worker?: Pick<Worker, 'waitUntilReady' | 'run' | 'close'>;
@@ -38,29 +40,35 @@ const ADDING = { defaultJobOptions: { removeOnComplete: true, removeOnFail: true
 // Short locks, so that the jobs of a worker that died are soon free again.
 const WORKING = {
   autorun: false,
-  concurrency: CONCURRENCY,
   lockDuration: 5000,
   stalledInterval: 2500,
   runRetryDelay: RECONNECT_MS,
 };
 
-export function redisBackend(url: string): Backend {
+const processorOf =
+  (handler: Handler) =>
+  ({ name, data }: { name: string; data: string }): Promise<void> =>
+    handler(data, name === URGENT_JOB);
+
+export function redisBackend(url: string, clusters = 1): Backend {
+  const working = { ...WORKING, concurrency: CONCURRENCY * clusters };
   return async (handler, onError) => {
     const connection = { url, retryStrategy: () => null };
     const queue = new Queue<string>(QUEUE, { ...ADDING, connection });
     const worker =
-      handler && new Worker<string>(QUEUE, (job) => handler(job.data), { ...WORKING, connection });
+      handler && new Worker<string>(QUEUE, processorOf(handler), { ...working, connection });
     return { queue: queue.on('error', onError), worker: worker?.on('error', onError) };
   };
 }
 
-export function postgresBackend(url: string): Backend {
+export function postgresBackend(url: string, clusters = 1): Backend {
+  const working = { ...WORKING, concurrency: CONCURRENCY * clusters };
   return async (handler, onError) => {
     const connection = await migratedPool(url, TIMEOUT_MS, onError);
     const queue = new Queue(QUEUE, { ...ADDING, connection }, createPostgresBackend);
-    const process = handler && ((job: { data: string }) => handler(job.data));
+    const process = handler && processorOf(handler);
     const backend = connection.hasSessions ? createPostgresBackend : createPollingBackend;
-    const worker = process && new Worker(QUEUE, process, { ...WORKING, connection }, backend);
+    const worker = process && new Worker(QUEUE, process, { ...working, connection }, backend);
     return {
       queue: queue.on('error', onError),
       worker: worker?.on('error', onError),

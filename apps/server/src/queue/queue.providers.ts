@@ -1,7 +1,8 @@
 import type { Provider } from '@nestjs/common';
 import { ReconcileTrigger } from '@sluice/application';
+import { clusterOfStream } from '@sluice/domain';
 import { ReconcileSchedule } from '@sluice/event-store';
-import { Waker } from '@sluice/saga';
+import { Waker, type WakerPorts } from '@sluice/saga';
 import type { Logger } from 'pino';
 import { Outage } from '../logging';
 import { pause } from '../pause';
@@ -12,22 +13,32 @@ import { postgresBackend, redisBackend } from './queue-backends';
 
 /** The job queue, and the way that commands and watches add to it. `outage` is the database's. */
 export function queueProviders(
-  { REDIS_URL, DATABASE_URL }: Settings,
+  { REDIS_URL, DATABASE_URL, clusters }: Settings,
   logger: Logger,
   outage: Outage,
 ): Provider[] {
-  const backend = REDIS_URL ? redisBackend(REDIS_URL) : postgresBackend(DATABASE_URL);
+  const backend = REDIS_URL
+    ? redisBackend(REDIS_URL, clusters.length)
+    : postgresBackend(DATABASE_URL, clusters.length);
   const queue = new BullQueue(backend, new Outage(logger, 'the job queue'));
   return [
     value(Outage, outage),
     value(BullQueue, queue),
     factory(ReconcileTrigger, [ReconcileSchedule], (schedule) => {
-      const { wake } = new Waker({
+      // One for each cluster: the flood of one that has come back must not put the others' changes behind it.
+      const wakers = new Map<string | undefined, Waker>();
+      const ports: WakerPorts = {
         schedule,
         addJobs: (streams) => queue.addAll(streams),
         sleep: pause,
         onError: (error) => outage.note(error),
-      });
+      };
+      const wake = (stream: string): void => {
+        const cluster = clusterOfStream(stream);
+        const waker = wakers.get(cluster) ?? new Waker(ports);
+        wakers.set(cluster, waker);
+        waker.wake(stream);
+      };
       return { wake, hurry: (stream: string) => void queue.addFirst(stream) };
     }),
   ];

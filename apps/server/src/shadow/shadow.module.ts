@@ -10,7 +10,7 @@ import { CommandBus } from '@nestjs/cqrs';
 import { Conflict, IssueToken, RecordDenial, RevokeToken } from '@sluice/application';
 import { Database, PostgresSharedCache } from '@sluice/event-store';
 import { runShadow, ShadowStore } from '@sluice/shadow';
-import { Clients } from '../infrastructure/clients';
+import { type ConnectedCluster, ConnectedClusters } from '../clusters/connect';
 import { Outage } from '../logging';
 import { pause } from '../pause';
 import type { Settings } from '../settings';
@@ -23,7 +23,7 @@ const ALLOWED = [IssueToken, RevokeToken, RecordDenial];
 @Module({})
 export class ShadowModule implements OnModuleInit, BeforeApplicationShutdown {
   private readonly stopping = new AbortController();
-  private running: Promise<void> | undefined;
+  private running: Promise<unknown> | undefined;
 
   static forRoot(settings: Settings): DynamicModule {
     return { module: ShadowModule, providers: [{ provide: SETTINGS, useValue: settings }] };
@@ -33,7 +33,7 @@ export class ShadowModule implements OnModuleInit, BeforeApplicationShutdown {
     @Inject(SETTINGS) private readonly settings: Settings,
     @Inject(HttpAdapterHost) private readonly host: HttpAdapterHost,
     @Inject(CommandBus) private readonly commands: CommandBus,
-    @Inject(Clients) private readonly clients: Clients,
+    @Inject(ConnectedClusters) private readonly clusters: ConnectedClusters,
     @Inject(Database) private readonly database: Database,
     @Inject(ShadowStore) private readonly store: ShadowStore,
     @Inject(Outage) private readonly outage: Outage,
@@ -42,7 +42,9 @@ export class ShadowModule implements OnModuleInit, BeforeApplicationShutdown {
   onModuleInit(): void {
     // The bus publishes each command before its handler runs, whichever way it has come in.
     this.commands.publisher = { publish: refuseUnlessAllowed };
-    this.host.listen$.subscribe(() => void (this.running = this.run()));
+    this.host.listen$.subscribe(() => {
+      this.running = Promise.all(this.clusters.all.map((cluster) => this.run(cluster)));
+    });
   }
 
   /** The last findings are saved before the database is closed. */
@@ -51,15 +53,15 @@ export class ShadowModule implements OnModuleInit, BeforeApplicationShutdown {
     await this.running;
   }
 
-  private run(): Promise<void> {
-    const { settings, clients, database, store, outage } = this;
+  private run({ name, kube, elbv2, namespaces }: ConnectedCluster): Promise<void> {
+    const { settings, database, store, outage } = this;
     const options = {
-      kube: clients.kube,
-      elbv2: { client: clients.elbv2, cache: new PostgresSharedCache(database) },
+      kube,
+      elbv2: { ...elbv2, cache: new PostgresSharedCache(database) },
       clock: { now: Date.now, sleep: pause },
       instance: settings.SLUICE_INSTANCE_ID,
-      namespaces: settings.namespaces,
-      store,
+      namespaces,
+      store: store.of(name),
       onTrouble: (error: unknown) => outage.note(error),
       onSaved: () => outage.clear(),
     };

@@ -2,9 +2,9 @@ import { setImmediate as turn } from 'node:timers/promises';
 import { expect, it, vi } from 'vitest';
 import { PassRunner } from './pass-runner';
 
-function setUp(work, queueIsUp = true) {
+function setUp(work, queueIsUp = true, due = ['n/lost']) {
   const queue = { add: vi.fn(async () => queueIsUp), addOnce: vi.fn(async () => queueIsUp) };
-  const schedule = { due: async () => ['n/lost'] };
+  const schedule = { due: async () => due };
   const outage = { note() {}, clear() {} };
   return { queue, passes: new PassRunner({ work }, schedule, queue, outage, { pass() {} }) };
 }
@@ -45,4 +45,33 @@ it('stops only once the pass under way has finished, and starts no other', async
   finish(0);
   await stopped;
   expect(work.mock.calls).toEqual([['n/a']]);
+});
+
+it('gives a cluster that hangs no more than its share of the jobs, and its abort the next turn', async () => {
+  const hanging = new Map();
+  const work = vi.fn(async (stream) =>
+    stream.startsWith('eu:') ? new Promise((resolve) => hanging.set(stream, resolve)) : undefined,
+  );
+  const { passes } = setUp(work);
+  let held = 0;
+  for (let n = 0; n < 1000; n++, held++) void passes.run(`eu:n/${n % 500}`).then(() => held--);
+  await turn();
+  expect([held, hanging.size]).toEqual([16, 16]);
+
+  await Promise.all(['n/web', 'us:n/web', '@train/a'].map((stream) => passes.run(stream)));
+  expect(work.mock.calls.slice(16).flat()).toEqual(['n/web', 'us:n/web', '@train/a']);
+
+  await passes.run('eu:n/499', true);
+  hanging.get('eu:n/0')();
+  await turn();
+  expect([...hanging.keys()].slice(16)).toEqual(['eu:n/499']);
+});
+
+it('runs a stream of no cluster from the sweep, since every job may be held by a cluster', async () => {
+  const work = vi.fn(async () => undefined);
+  const { passes } = setUp(work, true, ['n/web', '@AnalysisRun/eu:n/check/1', '@train/a']);
+  void passes.sweepUntilStopped();
+  await turn();
+  passes.onModuleDestroy();
+  expect(work.mock.calls).toEqual([['@train/a']]);
 });

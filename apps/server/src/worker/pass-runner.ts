@@ -4,8 +4,10 @@ import {
   type OnApplicationShutdown,
   type OnModuleDestroy,
 } from '@nestjs/common';
+import { clusterOfStream } from '@sluice/domain';
 import { ReconcileSchedule } from '@sluice/event-store';
-import { Saga } from '@sluice/saga';
+import { Workers } from '@sluice/intake';
+import PQueue from 'p-queue';
 import { Outage } from '../logging';
 import { RolloutMeters } from '../metrics/argo/rollout-meters';
 import { pause } from '../pause';
@@ -17,14 +19,20 @@ const SWEEP_LIMIT = 200;
 /** A job that comes a moment early finds nothing due, and the stream waits for the next sweep. */
 const CLOCK_MARGIN_MS = 5;
 
-/** Runs a pass for each job, and sweeps the schedule for jobs that were lost. */
+/**
+ * Runs a pass for each job, and sweeps the schedule for jobs that were lost. Each cluster has its own
+ * room for passes, and so have the streams of no cluster. A stream whose room is full waits here and
+ * gives its job back, so a cluster that is slow or away never holds more than its share of the jobs.
+ */
 @Injectable()
 export class PassRunner implements OnModuleDestroy, OnApplicationShutdown {
-  private readonly underWay = new Set<Promise<void>>();
+  private readonly rooms = new Map<string | undefined, PQueue>();
+  /** Whether each stream that waits for room is urgent. */
+  private readonly waiting = new Map<string, boolean>();
   private stopping = false;
 
   constructor(
-    @Inject(Saga) private readonly saga: Saga,
+    @Inject(Workers) private readonly workers: Workers,
     @Inject(ReconcileSchedule) private readonly schedule: ReconcileSchedule,
     @Inject(BullQueue) private readonly queue: BullQueue,
     @Inject(Outage) private readonly outage: Outage,
@@ -32,12 +40,21 @@ export class PassRunner implements OnModuleDestroy, OnApplicationShutdown {
   ) {}
 
   /** Never rejects: a stream whose pass failed is still due, and a sweep finds it. */
-  readonly run = async (stream: string): Promise<void> => {
-    if (this.stopping) return;
-    const pass = this.pass(stream).catch((error: unknown) => this.outage.note(error));
-    this.underWay.add(pass);
-    await pass;
-    this.underWay.delete(pass);
+  readonly run = async (stream: string, isUrgent = false): Promise<void> => {
+    const waits = this.waiting.get(stream);
+    if (this.stopping || waits || waits === isUrgent) return;
+    const room = this.roomOf(stream);
+    const isFull = room.pending >= CONCURRENCY;
+    this.waiting.set(stream, isUrgent);
+    const pass = room.add(
+      async () => {
+        this.waiting.delete(stream);
+        if (!this.stopping)
+          await this.pass(stream).catch((error: unknown) => this.outage.note(error));
+      },
+      { priority: Number(isUrgent) },
+    );
+    if (!isFull) await pass;
   };
 
   async sweepUntilStopped(): Promise<void> {
@@ -53,12 +70,19 @@ export class PassRunner implements OnModuleDestroy, OnApplicationShutdown {
 
   /** Not sooner, so that passes finish while the HTTP server is closing. */
   async onApplicationShutdown(): Promise<void> {
-    await Promise.all(this.underWay);
+    await Promise.all([...this.rooms.values()].map((room) => room.onIdle()));
+  }
+
+  private roomOf(stream: string): PQueue {
+    const cluster = clusterOfStream(stream);
+    const room = this.rooms.get(cluster) ?? new PQueue({ concurrency: CONCURRENCY });
+    this.rooms.set(cluster, room);
+    return room;
   }
 
   private async pass(stream: string): Promise<void> {
     const start = performance.now();
-    const dueInMs = await this.saga.work(stream);
+    const dueInMs = await this.workers.work(stream);
     if (dueInMs === undefined) return;
     this.meters.pass(stream, (performance.now() - start) / 1000);
     await this.queue.add(stream, dueInMs && dueInMs + CLOCK_MARGIN_MS);
@@ -68,9 +92,10 @@ export class PassRunner implements OnModuleDestroy, OnApplicationShutdown {
     const due = await this.schedule.due(SWEEP_LIMIT);
     this.outage.clear();
     for (const stream of due) {
-      if (await this.queue.addOnce(stream)) continue;
-      // The queue is away. An abort should not have to wait for it.
-      if (this.underWay.size >= CONCURRENCY) await Promise.race(this.underWay);
+      if (this.waiting.has(stream)) continue;
+      // The queue may be away, or every cluster may. An abort should not have to wait for the one,
+      // nor a stream of no cluster for the others.
+      if (clusterOfStream(stream) && (await this.queue.addOnce(stream))) continue;
       void this.run(stream);
     }
   }

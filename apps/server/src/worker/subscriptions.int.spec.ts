@@ -17,10 +17,10 @@ const SECRET = 'hunter2';
 const REASON = '<!channel> [pay](http://a.example) <b>*now*</b> `x`\r\nBcc: x@a.example';
 const PLATFORM = 'argo-rollouts';
 
-let api, receiver, requests, attempts, cluster, answer, workers, settings;
+let api, options, receiver, requests, attempts, cluster, answer, workers, settings;
 let teams = 0;
 beforeAll(async () => {
-  api = await TestApi.start();
+  api = await TestApi.start({ clusters: [{ name: 'eu' }] });
   receiver = await serveOnLoopback(
     createServer(async (request, response) => {
       const seen = { path: request.url, headers: request.headers, body: await json(request) };
@@ -60,7 +60,7 @@ beforeEach(async () => {
   answer = ({ path }) => [200, path.includes('slack') ? '{"ok":true}' : '1'];
   settings = { namespace: PLATFORM, selfService: false };
   await api.database.query('TRUNCATE sluice.cursors, sluice.outbox');
-  const options = {
+  options = {
     kube,
     settings,
     occasionsOf,
@@ -75,7 +75,7 @@ beforeEach(async () => {
   };
   workers = [1, 2].map(() => ({
     dispatcher: new Dispatcher(options),
-    sender: new OutboxSender(options),
+    sender: new OutboxSender({ ...options, clusters: [options.kube] }),
   }));
 });
 
@@ -303,4 +303,26 @@ it('says what a Rollout object would miss', async () => {
       'in namespace shop is ignored until SLUICE_NOTIFICATIONS_SELF_SERVICE',
     ].map((words) => expect.stringContaining(words)),
   );
+});
+
+it("sends with the services of a rollout's own cluster, also while another is away", async () => {
+  const home = await serving({ log: '' });
+  const manifest = parse(SHOP);
+  manifest.metadata.annotations = annotationsFor({ log: '' });
+  const id = await api.serving(home.namespace, JSON.stringify(manifest), 'eu');
+  const data = {
+    ConfigMap: { 'service.webhook.log': '{"url":"https://eu.example/$key"}' },
+    Secret: { key: btoa('of-eu') },
+  };
+  const eu = { cluster: 'eu', get: async (kind) => ({ data: data[kind] }) };
+  const dispatcher = new Dispatcher({ ...options, kube: eu });
+  const sender = new OutboxSender({ ...options, clusters: [kube, eu] });
+  await Promise.all([dispatcher.step(), dispatch()]);
+  cluster[`ConfigMap ${PLATFORM}`] = new KubeError(0, 'it is away');
+  for (const each of [home, id]) await abort(each);
+  await expect(dispatch()).rejects.toThrow('it is away');
+  await dispatcher.step();
+  await sender.step();
+  await sender.drain();
+  expect(requests).toMatchObject([{ path: '/eu.example/of-eu', body: id }]);
 });

@@ -1,5 +1,6 @@
 import type { Provider } from '@nestjs/common';
 import { Dispatcher, OutboxSender, type Attempt } from '@sluice/application';
+import { formatRolloutId } from '@sluice/domain';
 import {
   Database,
   EventLog,
@@ -11,7 +12,7 @@ import {
 import { occasionsOf } from '@sluice/intake';
 import { messageOf } from '@sluice/util';
 import type { Logger } from 'pino';
-import { Clients } from '../infrastructure/clients';
+import { ConnectedClusters } from '../clusters/connect';
 import { RolloutMeters } from '../metrics/argo/rollout-meters';
 import { backgroundTask, factory } from '../providers';
 import type { Settings } from '../settings';
@@ -26,10 +27,10 @@ export function subscriptionProviders(settings: Settings, logger: Logger): Provi
   };
   const logFailure = ({ notification, failure }: Attempt): void => {
     if (!failure) return;
-    const { namespace, name, trigger } = notification.message;
+    const { trigger } = notification.message;
     const { service } = notification.destination;
     logger.warn(
-      { rollout: `${namespace}/${name}`, trigger, service, cause: failure.cause },
+      { rollout: formatRolloutId(notification.event), trigger, service, cause: failure.cause },
       failure.isFinal ? 'a notification is given up' : 'a notification will be tried again',
     );
   };
@@ -37,11 +38,11 @@ export function subscriptionProviders(settings: Settings, logger: Logger): Provi
   return [
     factory(
       OutboxSender,
-      [Database, Clients, RolloutMeters],
-      (database, { kube }, meters) =>
+      [Database, ConnectedClusters, RolloutMeters],
+      (database, clusters, meters) =>
         new OutboxSender({
           ...shared,
-          kube,
+          clusters: clusters.all.map(({ kube }) => kube),
           outbox: new PostgresOutbox(database),
           networks: settings.outbound.networks,
           onAttempt(attempt) {
@@ -56,17 +57,19 @@ export function subscriptionProviders(settings: Settings, logger: Logger): Provi
       useFactory: (sender: OutboxSender) => ({ onApplicationShutdown: () => sender.drain() }),
     },
     backgroundTask([OutboxSender], (signal, sender) => sender.run(signal)),
-    backgroundTask([Database, EventLog, Clients], (signal, database, log, { kube }) =>
-      new Dispatcher({
-        ...shared,
-        kube,
-        log,
-        occasionsOf,
-        documents: new PostgresDocuments(database),
-        cursors: new PostgresCursors(database),
-        outbox: new PostgresOutbox(database),
-        consoleUrl: settings.SLUICE_CONSOLE_URL ?? `http://127.0.0.1:${settings.SLUICE_PORT}/`,
-      }).run(signal),
+    backgroundTask([Database, EventLog, ConnectedClusters], (signal, database, log, clusters) =>
+      clusters.all.map(({ kube }) =>
+        new Dispatcher({
+          ...shared,
+          kube,
+          log,
+          occasionsOf,
+          documents: new PostgresDocuments(database),
+          cursors: new PostgresCursors(database),
+          outbox: new PostgresOutbox(database),
+          consoleUrl: settings.SLUICE_CONSOLE_URL ?? `http://127.0.0.1:${settings.SLUICE_PORT}/`,
+        }).run(signal),
+      ),
     ),
   ];
 }

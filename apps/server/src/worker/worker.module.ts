@@ -7,7 +7,7 @@ import {
   PostgresDocuments,
   PostgresEventLog,
 } from '@sluice/event-store';
-import { Worker } from '@sluice/intake';
+import { Workers } from '@sluice/intake';
 import type { Logger } from 'pino';
 import { Outage } from '../logging';
 import { pause } from '../pause';
@@ -25,9 +25,9 @@ const queueConsumer = backgroundTask([BullQueue, PassRunner], (_signal, queue, p
   void passes.sweepUntilStopped();
 });
 
-const watches = backgroundTask([Worker, Database], (signal, worker, database) => {
-  signal.addEventListener('abort', worker.watch());
-  void watchDatabase(database, (state) => worker.hearOfDatabase(state), signal);
+const watches = backgroundTask([Workers, Database], (signal, workers, database) => {
+  signal.addEventListener('abort', workers.watch());
+  void watchDatabase(database, (state) => workers.hearOfDatabase(state), signal);
 });
 
 /** A search catches up by itself. This only keeps what it has to catch up with short. */

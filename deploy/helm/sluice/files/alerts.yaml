@@ -18,21 +18,21 @@ groups:
           summary: A Sluice process cannot reach the database. If none can, Sluice only adds pods and aborts.
 
       - alert: SluiceQueueBehind
-        expr: max by (namespace) (sluice_queue_delay_seconds) > 60
+        expr: max by (namespace, cluster) (sluice_queue_delay_seconds) > 60
         for: 5m
         labels: { severity: critical }
         annotations:
           summary: Rollouts wait more than a minute for a worker.
 
       - alert: SluiceRolloutHalted
-        expr: max by (namespace) (sluice_rollouts_waiting{step="halted"}) > 0
+        expr: max by (namespace, cluster) (sluice_rollouts_waiting{step="halted"}) > 0
         for: 2m
         labels: { severity: critical }
         annotations:
           summary: Sluice has stopped working on a rollout.
 
       - alert: SluiceReleaseStuck
-        expr: max by (namespace, step) (sluice_rollouts_stuck{step!="halted"}) > 0
+        expr: max by (namespace, cluster, step) (sluice_rollouts_stuck{step!="halted"}) > 0
         for: 5m
         labels: { severity: warning }
         annotations:

@@ -30,5 +30,19 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 
 {{- /* Empty if there is no admission webhook. */}}
 {{- define "sluice.admits" -}}
-{{ if and .Values.admission.enabled (not .Values.shadow.enabled) }}true{{ end }}
+{{ if and .Values.admission.enabled (not .Values.shadow.enabled) (not .Values.remote.enabled) }}true{{ end }}
+{{- end }}
+
+{{- /* The rest of a webhook's entry, wherever its server is. */}}
+{{- define "sluice.webhook" -}}
+failurePolicy: Ignore
+sideEffects: None
+timeoutSeconds: 5
+admissionReviewVersions: [v1]
+{{- if not (has "*" .Values.namespaces) }}
+namespaceSelector:
+  matchExpressions:
+    - { key: kubernetes.io/metadata.name, operator: In, values: {{ toJson .Values.namespaces }} }
+{{- end }}
+{{ .Files.Get "files/admission.yaml" }}
 {{- end }}

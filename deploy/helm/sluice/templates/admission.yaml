@@ -2,7 +2,7 @@
 {{- $name := include "sluice.name" . }}
 {{- $secret := printf "%s-admission" $name }}
 {{- $services := list $name $secret }}
-{{- $hosts := list }}
+{{- $hosts := .Values.admission.hosts }}
 {{- range $services }}{{ $hosts = append $hosts (printf "%s.%s.svc" . $.Release.Namespace) }}{{ end }}
 {{- $keys := dict }}
 {{- if .Values.admission.certManager }}
@@ -71,21 +71,12 @@ webhooks:
   {{- range $service := $services }}
   {{- with $ }}
   - name: {{ $service }}.sync.sluice
-    failurePolicy: Ignore
-    sideEffects: None
-    timeoutSeconds: 5
-    admissionReviewVersions: [v1]
     clientConfig:
       service: { namespace: {{ .Release.Namespace | quote }}, name: {{ $service }}, port: 443, path: /sync }
       {{- with get $keys "tls.crt" }}
       caBundle: {{ . }}
       {{- end }}
-    {{- if not (has "*" .Values.namespaces) }}
-    namespaceSelector:
-      matchExpressions:
-        - { key: kubernetes.io/metadata.name, operator: In, values: {{ toJson .Values.namespaces }} }
-    {{- end }}
-    {{- .Files.Get "files/admission.yaml" | nindent 4 }}
+    {{- include "sluice.webhook" . | nindent 4 }}
   {{- end }}
   {{- end }}
 {{- end }}

@@ -18,9 +18,12 @@ subjects:
   - kind: ServiceAccount
     name: {{ include "sluice.name" $ }}
     namespace: {{ $.Release.Namespace | quote }}
+  {{- if and $.Values.remote.enabled $.Values.remote.group }}
+  - { apiGroup: rbac.authorization.k8s.io, kind: Group, name: {{ quote $.Values.remote.group }} }
+  {{- end }}
 {{- end }}
 {{- end }}
-{{- if not .Values.shadow.enabled }}
+{{- if not (or .Values.shadow.enabled .Values.remote.enabled) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

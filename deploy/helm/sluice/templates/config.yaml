@@ -1,3 +1,4 @@
+{{- if not .Values.remote.enabled }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -6,3 +7,4 @@ metadata:
   labels: {{- include "sluice.labels" . | nindent 4 }}
 data:
   config.yaml: {{ toYaml .Values.config | quote }}
+{{- end }}

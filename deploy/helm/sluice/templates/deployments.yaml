@@ -1,3 +1,4 @@
+{{- if not .Values.remote.enabled }}
 {{- range $role := .Values.shadow.enabled | ternary (list "api") (list "api" "worker") }}
 {{- with $ }}
 {{- $own := get .Values $role }}
@@ -84,6 +85,9 @@ spec:
             {{- with .Values.aws.region }}
             - { name: AWS_REGION, value: {{ quote . }} }
             {{- end }}
+            {{- with .Values.aws.accountId }}
+            - { name: AWS_ACCOUNT_ID, value: {{ quote . }} }
+            {{- end }}
             {{- $secrets := dict "DATABASE_URL" .Values.database "REDIS_URL" .Values.redis }}
             {{- if eq $role "api" }}
             {{- $_ := set $secrets "SLUICE_ADMIN_TOKEN" .Values.adminToken }}
@@ -141,5 +145,6 @@ spec:
         {{- range .Values.volumes }}
         - {{ toJson . }}
         {{- end }}
+{{- end }}
 {{- end }}
 {{- end }}

@@ -1,3 +1,4 @@
+{{- if not .Values.remote.enabled }}
 {{- range $role := .Values.shadow.enabled | ternary (list "api") (list "api" "worker") }}
 ---
 apiVersion: policy/v1
@@ -13,4 +14,5 @@ spec:
   selector:
     matchLabels: {{- include "sluice.selector" $ | nindent 6 }}
       app.kubernetes.io/component: {{ $role }}
+{{- end }}
 {{- end }}

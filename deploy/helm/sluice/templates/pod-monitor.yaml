@@ -1,3 +1,4 @@
+{{- if not .Values.remote.enabled }}
 {{- if .Values.podMonitor.enabled }}
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
@@ -18,4 +19,5 @@ spec:
       relabelings:
         - { action: replace, targetLabel: job, replacement: {{ quote .Values.argoMetrics.job }} }
     {{- end }}
+{{- end }}
 {{- end }}

@@ -1,3 +1,4 @@
+{{- if not .Values.remote.enabled }}
 {{- if .Values.prometheusRule.enabled }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
@@ -6,4 +7,5 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "sluice.labels" . | fromYaml | merge (dict) .Values.prometheusRule.labels | toYaml | nindent 4 }}
 spec: {{- .Files.Get "files/alerts.yaml" | required "files/alerts.yaml is missing" | nindent 2 }}
+{{- end }}
 {{- end }}

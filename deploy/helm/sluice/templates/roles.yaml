@@ -63,6 +63,7 @@ rules:
   - { apiGroups: [apisix.apache.org], resources: [apisixroutes], verbs: [get, patch, delete] }
   - { apiGroups: [getambassador.io], resources: [mappings], verbs: [patch, create, delete] }
   - { apiGroups: [getambassador.io], resources: [tcpmappings], verbs: [list] }
+{{- if not .Values.remote.enabled }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -73,4 +74,5 @@ metadata:
 rules:
   - { apiGroups: [''], resources: [configmaps], verbs: [create] }
   - { apiGroups: [''], resources: [configmaps], resourceNames: [{{ include "sluice.record" . }}], verbs: [get, patch] }
+{{- end }}
 {{- end }}

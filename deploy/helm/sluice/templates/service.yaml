@@ -1,3 +1,4 @@
+{{- if not .Values.remote.enabled }}
 apiVersion: v1
 kind: Service
 metadata:
@@ -13,3 +14,4 @@ spec:
     {{- if include "sluice.admits" . }}
     - { name: admission, port: 443, targetPort: admission }
     {{- end }}
+{{- end }}

@@ -2,6 +2,7 @@ import {
   epochMsOf,
   FreezeNamespace,
   IssueToken,
+  ListClusters,
   ListFreezes,
   ListTokens,
   RevokeToken,
@@ -11,12 +12,13 @@ import { z } from 'zod';
 import * as fields from './fields';
 import { command, query, viaCommand, viaQuery, type Operation } from './operation';
 
-const { namespace, reason } = fields;
+const { cluster, namespace, reason } = fields;
 const DAY_SECONDS = 86_400;
 
 export const grantInput = z
   .strictObject({
     role: replies.grant.shape.role,
+    cluster: fields.clusters,
     namespace: z.union([z.literal('*'), namespace], 'must be a namespace, or *'),
   })
   .meta({ id: 'GrantInput' });
@@ -34,10 +36,20 @@ export const ADMINISTRATION: readonly Operation[] = [
   ),
   query(
     {
+      name: 'clusters',
+      summary: 'List the clusters in which you have a role',
+      path: 'clusters',
+      input: {},
+      reply: replies.clusterList,
+    },
+    viaQuery(ListClusters),
+  ),
+  query(
+    {
       name: 'freezes',
       summary: 'List the namespaces that are frozen',
       path: 'freezes',
-      input: {},
+      input: { cluster: fields.clusters },
       reply: replies.freezeList,
     },
     viaQuery(ListFreezes),
@@ -47,13 +59,13 @@ export const ADMINISTRATION: readonly Operation[] = [
       name: 'freezeNamespace',
       summary: "Make a namespace's new releases wait",
       path: 'namespaces/:namespace/freeze',
-      input: { namespace, reason, until: fields.time.optional() },
+      input: { cluster, namespace, reason, until: fields.time.optional() },
       reply: replies.namespaceReply,
     },
-    async ({ namespace, reason, until }, { commands, caller }) => {
+    async ({ cluster, namespace, reason, until }, { commands, caller }) => {
       const freeze = { reason, until: epochMsOf(until) };
-      await commands.execute(new FreezeNamespace({ namespace, freeze }, caller));
-      return { namespace, result: 'accepted', freeze } as const;
+      await commands.execute(new FreezeNamespace({ cluster, namespace, freeze }, caller));
+      return { cluster, namespace, result: 'accepted', freeze } as const;
     },
   ),
   command(
@@ -61,12 +73,12 @@ export const ADMINISTRATION: readonly Operation[] = [
       name: 'unfreezeNamespace',
       summary: "Lift a namespace's freeze",
       path: 'namespaces/:namespace/unfreeze',
-      input: { namespace, reason: reason.optional() },
+      input: { cluster, namespace, reason: reason.optional() },
       reply: replies.namespaceReply,
     },
-    async ({ namespace }, { commands, caller }) => {
-      const lifted = await commands.execute(new FreezeNamespace({ namespace }, caller));
-      return { namespace, result: lifted ? 'accepted' : 'unchanged' } as const;
+    async ({ cluster, namespace }, { commands, caller }) => {
+      const lifted = await commands.execute(new FreezeNamespace({ cluster, namespace }, caller));
+      return { cluster, namespace, result: lifted ? 'accepted' : 'unchanged' } as const;
     },
   ),
   query(

@@ -25,6 +25,7 @@ const moment = z
   .describe('A version, or an RFC 3339 time.');
 
 const period = {
+  cluster: fields.clusters,
   namespace: fields.namespace.optional(),
   name: fields.name.optional(),
   since: fields.time.optional().describe('From this time on.'),

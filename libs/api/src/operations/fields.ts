@@ -1,3 +1,4 @@
+import { EVERY_CLUSTER, inCluster } from '@sluice/domain';
 import { z } from 'zod';
 
 const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
@@ -14,7 +15,18 @@ export const name = z
   .string()
   .max(253)
   .regex(new RegExp(`^${LABEL}(\\.${LABEL})*$`), NAME_RULE);
-export const rollout = { namespace, name };
+/** The default cluster is left out, however it was spelt, so that one rollout has one id. */
+const asInIds = (text: string): string | undefined => inCluster(text).cluster;
+export const cluster = namespace
+  .transform(asInIds)
+  .optional()
+  .describe('Absent: the default cluster.');
+export const clusters = z
+  .union([z.literal(EVERY_CLUSTER), namespace], "must be a cluster's name, or *")
+  .transform(asInIds)
+  .optional()
+  .describe('Absent: the default cluster. `*` is every one.');
+export const rollout = { cluster, namespace, name };
 
 export const reason = z
   .string()

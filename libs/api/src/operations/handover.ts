@@ -1,5 +1,6 @@
 import { HandOver, HandOverFleet, type Move } from '@sluice/application';
 import { handoverPage, handoverReply } from '@sluice/client/schemas';
+import { inCluster } from '@sluice/domain';
 import { z } from 'zod';
 import { ProblemError } from '../problems';
 import * as fields from './fields';
@@ -11,6 +12,7 @@ const common = {
 };
 
 const choice = {
+  cluster: fields.cluster,
   namespace: fields.namespace.optional().describe('Absent: all that you may see.'),
   name: fields.name.optional(),
   selector: z.string().min(1).max(1000).optional().describe('Labels, as for `kubectl -l`.'),
@@ -51,8 +53,12 @@ function handovers(
       reply: handoverReply,
     },
     (input, { commands, caller }) => {
-      const { namespace, name, dryRun } = input;
-      const request = { ...moveOf(verb, input), id: { namespace, name }, dryRun };
+      const { cluster, namespace, name, dryRun } = input;
+      const request = {
+        ...moveOf(verb, input),
+        id: { ...inCluster(cluster), namespace, name },
+        dryRun,
+      };
       return commands.execute(new HandOver(request, caller));
     },
   );

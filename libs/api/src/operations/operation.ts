@@ -1,6 +1,7 @@
 import type { Command, CommandBus, Query, QueryBus } from '@nestjs/cqrs';
 import { Forbidden, RecordDenial, type Caller } from '@sluice/application';
 import type { Infer } from '@sluice/client';
+import { type RolloutId } from '@sluice/domain';
 import { z } from 'zod';
 import type { Share } from '../admission/capacity';
 import { ProblemError } from '../problems';
@@ -66,14 +67,14 @@ function defining<const Kind extends Operation['kind']>(kind: Kind) {
         );
       }
       const input = parse(this.input, given) as z.output<z.ZodObject<Shape>>;
-      const { reason, ...about } = input as { reason?: string; namespace?: string; name?: string };
+      const { reason, ...about } = input as { reason?: string } & Partial<RolloutId>;
       const caller = { ...context.caller, reason };
       try {
         return await runInTurn(this, context, () => run(input, { ...context, caller }));
       } catch (error) {
         if (kind !== 'command' || !(error instanceof Forbidden)) throw error;
-        const { namespace, name } = about;
-        const denial = { namespace, name: namespace && name, message: error.message };
+        const { cluster, namespace, name } = about;
+        const denial = { cluster, namespace, name: namespace && name, message: error.message };
         // All denials go to one stream, so those that ran at once would race for it without end.
         await context.share.queue('query', () =>
           context.commands.execute(

@@ -7,7 +7,7 @@ import {
 } from '@sluice/application';
 import type { CommandBodies, CommandReply, TemplateReply } from '@sluice/client';
 import { applyReply, commandReply } from '@sluice/client/schemas';
-import { formatRolloutId, type RolloutId } from '@sluice/domain';
+import { formatRolloutId, inCluster, type RolloutId } from '@sluice/domain';
 import { LIMITS } from '@sluice/manifest';
 import { z } from 'zod';
 import { ProblemError } from '../problems';
@@ -37,12 +37,12 @@ function verb<Verb extends keyof CommandBodies, Shape extends z.ZodRawShape>(
       conditions: ['idempotencyKey', 'ifVersion'],
     },
     async (input, { commands, caller }) => {
-      const { namespace, name } = input;
+      const { cluster, namespace, name } = input;
       const wanted = toCommand(input as unknown as z.output<z.ZodObject<Shape>>);
       if (wanted.type === 'setImage' && wanted.override && !caller.reason) {
         throw new ProblemError('bad-request', 'reason: is required with override');
       }
-      const id = { namespace, name };
+      const id = { ...inCluster(cluster), namespace, name };
       return replyTo(
         id,
         await commands.execute(new CommandRollout({ id, command: wanted }, caller)),
@@ -81,6 +81,7 @@ const apply = command(
     path: 'apply',
     input: {
       manifests: z.array(manifest).min(1).max(1000),
+      cluster: fields.cluster,
       namespace: fields.namespace
         .optional()
         .describe('For objects that name none; others must match it.'),
@@ -92,8 +93,10 @@ const apply = command(
     takesManifests: true,
     conditions: ['idempotencyKey', 'ifVersion'],
   },
-  async ({ manifests, namespace }, { commands, caller }) => {
-    const applied = await commands.execute(new ApplyManifests({ manifests, namespace }, caller));
+  async ({ manifests, cluster, namespace }, { commands, caller }) => {
+    const applied = await commands.execute(
+      new ApplyManifests({ manifests, cluster, namespace }, caller),
+    );
     const names = applied.rollouts.map(({ id }) => formatRolloutId(id));
     const rollouts = applied.rollouts.map((executed, index) => {
       const before = names.slice(0, index).join(', ') || 'nothing';

@@ -24,10 +24,11 @@ export const ROLLOUT_QUERIES: readonly Operation[] = [
       summary: 'List the rollouts that you may see',
       path: 'rollouts',
       input: {
+        cluster: fields.clusters,
         namespace,
         phase: replies.phase.optional(),
         image: z.string().min(1).max(1024).optional().describe('Part of an image that is in play.'),
-        cursor: z.string().max(320).optional(),
+        cursor: z.string().max(400).optional(),
         limit,
       },
       reply: replies.rolloutPage,
@@ -40,6 +41,7 @@ export const ROLLOUT_QUERIES: readonly Operation[] = [
       summary: 'Search the rollouts that you may see, with those that need attention first',
       path: 'fleet',
       input: {
+        cluster: fields.clusters,
         search: z
           .string()
           .max(256)
@@ -121,6 +123,7 @@ export const ROLLOUT_QUERIES: readonly Operation[] = [
       summary: 'Follow the events of the rollouts that you may see',
       path: 'events',
       input: {
+        cluster: fields.clusters,
         namespace,
         name: fields.name.optional(),
         after: counter

@@ -16,7 +16,12 @@ export const SHADOW: readonly Operation[] = [
       summary:
         'Rank the Rollouts that shadow mode watches by the seconds in which requests could fail',
       path: 'shadow/report',
-      input: { namespace: fields.namespace.optional(), ...filter, limit: fields.limit },
+      input: {
+        cluster: fields.cluster,
+        namespace: fields.namespace.optional(),
+        ...filter,
+        limit: fields.limit,
+      },
       reply: shadowReport,
     },
     viaQuery(GetShadowReport),

@@ -38,12 +38,18 @@ export function inputOf(
   request: FastifyRequest,
   body: unknown,
 ): { input: object; wait?: number | undefined } {
-  const params = request.params as object;
+  // To overlook `?cluster=` on a command would be to give it to another cluster's rollout.
+  const { cluster } = operation.kind === 'command' ? (request.query as { cluster?: unknown }) : {};
+  const params = { ...(request.params as object), ...(cluster !== undefined && { cluster }) };
   const given = operation.kind === 'command' ? (body ?? {}) : queryOf(operation, request);
   if (typeof given !== 'object' || Array.isArray(given))
     throw new ProblemError('bad-request', 'the body must be a JSON object');
   const repeated = Object.keys(params).find((key) => key in given);
-  if (repeated) throw new ProblemError('bad-request', `${repeated}: is in the path already`);
+  if (repeated)
+    throw new ProblemError(
+      'bad-request',
+      `${repeated}: is in the ${repeated === 'cluster' ? 'URL' : 'path'} already`,
+    );
   if (!operation.isFinal) return { input: { ...given, ...params } };
   const { wait, ...query } = parse(z.looseObject({ wait: waitSeconds }), given);
   return { input: { ...query, ...params }, wait };

@@ -3,18 +3,21 @@ import { Egress, TemplateLibrary } from '@sluice/analysis';
 import {
   Access,
   ApplicationModule,
-  Handover,
+  ClusterAdapters,
+  Clusters,
+  type Handover,
+  type ListedCluster,
   ManifestReader,
   Oidc,
+  type OidcIssuer,
   ReconcileTrigger,
   RecordKeeper,
   SignIn,
   TokenStore,
-  type OidcIssuer,
 } from '@sluice/application';
 import { AuditTrail } from '@sluice/audit';
 import { SluiceClient, type Grant } from '@sluice/client';
-import type { RolloutEvent, RolloutId } from '@sluice/domain';
+import { DEFAULT_CLUSTER, inCluster, type RolloutEvent, type RolloutId } from '@sluice/domain';
 import {
   Database,
   EventLog,
@@ -26,7 +29,7 @@ import {
 } from '@sluice/event-store';
 import { connectKubernetes, RecordConfigMap } from '@sluice/kubernetes';
 import { startLocalPostgres } from '@sluice/local-postgres';
-import { RolloutRepository, Saga } from '@sluice/saga';
+import { RolloutRepository, type Saga } from '@sluice/saga';
 import { ShadowStore } from '@sluice/shadow';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { devNull, tmpdir } from 'node:os';
@@ -49,6 +52,8 @@ const WEBHOOK_TYPES =
 
 export interface ReplicaOptions {
   readonly namespaces?: readonly string[];
+  /** Beside the default one. */
+  readonly clusters?: readonly ListedCluster[];
   readonly issuers?: readonly OidcIssuer[];
   readonly requestsPerSecond?: number;
   /** Of the record. By default no cluster is configured. */
@@ -99,6 +104,7 @@ export class TestApi {
   /** One more server on the same database. */
   async replica({
     namespaces,
+    clusters: others = [],
     issuers = [],
     requestsPerSecond = 1e6,
     configMap = new RecordConfigMap(connectKubernetes(devNull), { namespace: 'no', name: 'no' }),
@@ -118,19 +124,26 @@ export class TestApi {
       list: async () => [],
     };
     const checkWiring: Saga['checkWiring'] = (id, spec) => this.checkWiring(id, spec);
+    const clusters = new Clusters([{ name: DEFAULT_CLUSTER, namespaces }, ...others]);
+    const adapters: ClusterAdapters = {
+      of(name) {
+        const kube = { ...inCluster(clusters.require(name).name), get: async () => undefined };
+        const templates = new TemplateLibrary(kube, log, new PostgresDocuments(database));
+        return { handover, templates, saga: { checkWiring } };
+      },
+    };
     const providers = [
       { provide: EventLog, useValue: log },
       { provide: ReconcileSchedule, useValue: schedule },
-      { provide: Handover, useValue: handover },
+      { provide: ClusterAdapters, useValue: adapters },
       { provide: ReconcileTrigger, useValue: { wake: no, hurry: no } },
-      { provide: Saga, useValue: { checkWiring } },
       { provide: ApiOptions, useValue: { requestsPerSecond, webhookSecrets, dist } },
       ...[
         tokens,
         record,
         new RolloutRepository(log),
-        new Access(namespaces),
-        new TemplateLibrary({ get: async () => undefined }, log, new PostgresDocuments(database)),
+        clusters,
+        new Access(clusters),
         new ManifestReader(dist),
         new AuditTrail(database, log),
         new ShadowStore(database),
@@ -160,9 +173,9 @@ export class TestApi {
   }
 
   /** A rollout named shop, as a worker would leave it after its first release. */
-  async serving(namespace: string, text = SHOP): Promise<RolloutId> {
-    const id = { namespace, name: 'shop' };
-    await this.client().apply({ namespace, manifests: [{ file: 'shop.yaml', text }] });
+  async serving(namespace: string, text = SHOP, cluster?: string): Promise<RolloutId> {
+    const id = { ...inCluster(cluster), namespace, name: 'shop' };
+    await this.client().apply({ cluster, namespace, manifests: [{ file: 'shop.yaml', text }] });
     await this.advance(id, 'ReleaseStarted');
     await this.advance(id, 'ReleasePromoted');
     return id;

@@ -1,6 +1,13 @@
-import { EVERYWHERE, isSameSecret, Unauthenticated, type SignIn } from '@sluice/application';
+import {
+  type Clusters,
+  EVERYWHERE,
+  isSameSecret,
+  type SignIn,
+  Unauthenticated,
+} from '@sluice/application';
 import type { Principal } from '@sluice/client';
 import { createHmac } from 'node:crypto';
+import { DEFAULT_CLUSTER, inCluster } from '@sluice/domain';
 import type { Delivery } from './sender';
 
 /**
@@ -13,6 +20,7 @@ export async function senderOf(
   body: Buffer | undefined,
   shared: string | undefined,
   signIn: SignIn,
+  clusters: Clusters,
 ): Promise<Principal> {
   const { authorization } = headers;
   const offered = [
@@ -31,7 +39,10 @@ export async function senderOf(
     isProved ||
     (shared && type !== 'ghcr.io' && offered.some((each) => isSameSecret(each, shared)))
   ) {
-    return { name: `${type} (webhook)`, grants: [{ role: 'deploy', namespace: EVERYWHERE }] };
+    const grants = clusters.all
+      .filter(({ name, sharedWebhookSecrets }) => name === DEFAULT_CLUSTER || sharedWebhookSecrets)
+      .map(({ name }) => ({ role: 'deploy', ...inCluster(name), namespace: EVERYWHERE }) as const);
+    return { name: `${type} (webhook)`, grants };
   }
   if (offered.length === 0)
     throw new Unauthenticated(`the delivery has no valid secret or signature for ${type}`);

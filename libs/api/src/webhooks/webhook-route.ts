@@ -1,12 +1,15 @@
 import { Inject, Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { CommandBus } from '@nestjs/cqrs';
-import { AnnounceImages, Forbidden, SignIn } from '@sluice/application';
+import { AnnounceImages, Clusters, Forbidden, SignIn } from '@sluice/application';
 import type { Principal, WebhookReply } from '@sluice/client';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { z } from 'zod';
 import { ApiOptions } from '../api-options';
 import { Authenticator } from '../auth/authenticator';
 import { PUBLIC } from '../auth/route-metadata';
+import * as fields from '../operations/fields';
+import { parse } from '../operations/operation';
 import { WEBHOOK_BODY } from '../parsing/body-limits';
 import { ProblemError, problemOf, sendProblem } from '../problems';
 import { argoCd } from './argocd';
@@ -24,6 +27,7 @@ export class WebhookRoute implements OnModuleInit {
     @Inject(CommandBus) private readonly commands: CommandBus,
     @Inject(Authenticator) private readonly authenticator: Authenticator,
     @Inject(SignIn) private readonly signIn: SignIn,
+    @Inject(Clusters) private readonly clusters: Clusters,
     @Inject(ApiOptions) private readonly options: ApiOptions,
   ) {}
 
@@ -53,19 +57,20 @@ export class WebhookRoute implements OnModuleInit {
     // A signature's sender cannot be known until the whole body has been read.
     const isSigned = secret && 'x-hub-signature-256' in headers;
     const signed = isSigned ? await exchange.readBody(WEBHOOK_BODY) : undefined;
-    const identity = senderOf(type, { headers, query }, signed, secret, this.signIn);
+    const identity = senderOf(type, { headers, query }, signed, secret, this.signIn, this.clusters);
     exchange.signIn(await this.authenticator.admit(identity, request.raw.socket));
     const { principal, share } = exchange;
     requireDeployer(principal);
     const body = signed ?? (await exchange.readBody(WEBHOOK_BODY));
     const json = await exchange.parseJson(body, WEBHOOK_BODY);
+    const { cluster } = parse(z.object({ cluster: fields.clusters }), query);
     // It reads every rollout that the sender may deploy, so it waits for a turn as a query does.
-    const announced = await share.queue('query', () => {
-      const announcement = { ...sender({ headers, query, json }), type };
-      return this.commands.execute(
-        new AnnounceImages(announcement, { principal, source: 'webhook' }),
-      );
-    });
+    const inTurn = <Result>(task: () => Result | Promise<Result>): Promise<Result> =>
+      share.queue('query', task);
+    const read = await inTurn(() => sender({ headers, query, json }));
+    const announced = await this.commands.execute(
+      new AnnounceImages({ ...read, type, cluster, inTurn }, { principal, source: 'webhook' }),
+    );
     const matches = announced.matches.map(({ id, outcome: { result, message }, ...rest }) => ({
       ...id,
       ...rest,

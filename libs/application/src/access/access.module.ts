@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
+import { ListClustersHandler } from './list-clusters.handler';
 import { VisibilityService } from './visibility.service';
 
-@Module({ providers: [VisibilityService], exports: [VisibilityService] })
+@Module({ providers: [VisibilityService, ListClustersHandler], exports: [VisibilityService] })
 export class AccessModule {}

@@ -1,11 +1,15 @@
 import type { Principal } from '@sluice/client';
+import { EVERY_CLUSTER } from '@sluice/domain';
 import { Unauthenticated } from '../errors';
 import type { RecordKeeper } from '../record/record-keeper';
 import { isApiToken, isSameSecret, type TokenStore } from '../tokens/token-store';
 import { EVERYWHERE } from './access';
 import type { Oidc } from './oidc';
 
-const ADMIN: Principal = { name: 'admin', grants: [{ role: 'admin', namespace: EVERYWHERE }] };
+const ADMIN: Principal = {
+  name: 'admin',
+  grants: [{ role: 'admin', cluster: EVERY_CLUSTER, namespace: EVERYWHERE }],
+};
 
 /** Turns a bearer token into its holder. */
 export class SignIn {

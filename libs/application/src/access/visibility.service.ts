@@ -1,6 +1,8 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { AuditTrail, type Mask, type Scope, type Search } from '@sluice/audit';
+import { EVERY_CLUSTER } from '@sluice/domain';
 import type { Caller } from '../caller';
+import { Clusters } from '../clusters';
 import { Access, EVERYWHERE } from './access';
 
 /** How much of the log a caller may read. */
@@ -8,14 +10,16 @@ import { Access, EVERYWHERE } from './access';
 export class VisibilityService {
   constructor(
     @Inject(Access) private readonly access: Access,
+    @Inject(Clusters) private readonly clusters: Clusters,
     @Inject(AuditTrail) private readonly audit: AuditTrail,
   ) {}
 
   /** A manifest's literals may be secrets, so they are only for those who may apply one. */
   maskFor(caller: Caller): Mask {
-    // An admin of all still has the history of a namespace that is off the operator's list.
-    return this.audit.masks.for((namespace = EVERYWHERE) =>
-      [EVERYWHERE, namespace].some((place) => this.access.allows(caller, 'administer', place)),
+    return this.audit.masks.for(
+      ({ cluster, namespace = EVERYWHERE }) =>
+        this.access.administersAll(caller, cluster) ||
+        this.access.allows(caller, 'administer', { cluster, namespace }),
     );
   }
 
@@ -24,11 +28,17 @@ export class VisibilityService {
   }
 
   /** Throws `Forbidden` if the search names a namespace that the caller may not see. */
-  scopeOf(caller: Caller, { namespace }: Search): Scope {
-    if (namespace) this.access.require(caller, 'view', namespace);
-    // A namespace that has been taken off the operator's list is still part of the whole log.
-    const global = this.access.allows(caller, 'administer', EVERYWHERE);
-    const namespaces = global ? undefined : this.access.viewable(caller);
-    return { global, namespaces, mask: this.maskFor(caller) };
+  scopeOf(caller: Caller, search: Search): Scope {
+    const { access } = this;
+    const mask = this.maskFor(caller);
+    access.requireView(caller, search);
+    // A cluster or a namespace that has been taken off the operator's lists is still part of the whole log.
+    if (search.cluster === EVERY_CLUSTER && access.administersAll(caller, EVERY_CLUSTER))
+      return { mask };
+    const clusters = this.clusters.matching(search.cluster).map(({ name: cluster }) => {
+      const global = access.administersAll(caller, cluster);
+      return { cluster, global, namespaces: global ? undefined : access.viewable(caller, cluster) };
+    });
+    return { clusters, mask };
   }
 }

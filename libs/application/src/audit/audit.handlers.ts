@@ -25,7 +25,7 @@ import type {
 import { appendUnconditionally, EventLog } from '@sluice/event-store';
 import { RecordNotSetUp } from '@sluice/kubernetes';
 import { RolloutRepository } from '@sluice/saga';
-import { Access, EVERYWHERE } from '../access/access';
+import { Access, INSTALLATION } from '../access/access';
 import { VisibilityService } from '../access/visibility.service';
 import { originOf } from '../caller';
 import { Conflict, Invalid, Unreachable } from '../errors';
@@ -119,7 +119,7 @@ export class VerifyAuditHandler implements IQueryHandler<VerifyAudit> {
   ) {}
 
   async execute({ input: { head }, caller }: VerifyAudit): Promise<Verification> {
-    this.access.require(caller, 'view', EVERYWHERE);
+    this.access.require(caller, 'view', INSTALLATION);
     const { faults, notes } = await this.askRecord(head !== undefined);
     const found = await this.audit.verify(head);
     const intact = found.intact && faults.length === 0;
@@ -152,7 +152,7 @@ export class AcknowledgeRestoreHandler implements ICommandHandler<AcknowledgeRes
   ) {}
 
   async execute({ caller }: AcknowledgeRestore): Promise<Acknowledgement> {
-    this.access.require(caller, 'administer', EVERYWHERE);
+    this.access.require(caller, 'administer', INSTALLATION);
     const lostHead = await this.record.acknowledge(originOf(caller)).catch((error: unknown) => {
       if (!(error instanceof RecordNotSetUp)) throw error;
       throw new Conflict(`Sluice cannot keep a record on the cluster: ${error.message}`);
@@ -169,7 +169,7 @@ export class RebuildAuditHandler implements ICommandHandler<RebuildAudit> {
   ) {}
 
   async execute({ caller }: RebuildAudit): Promise<{ events: number }> {
-    this.access.require(caller, 'administer', EVERYWHERE);
+    this.access.require(caller, 'administer', INSTALLATION);
     return { events: await this.audit.projector.rebuild() };
   }
 }

@@ -6,7 +6,14 @@ import {
   type IQueryHandler,
 } from '@nestjs/cqrs';
 import type { NamespaceFreeze, Page } from '@sluice/client';
-import { freezeInForce, type Freeze } from '@sluice/domain';
+import {
+  coversCluster,
+  formatNamespace,
+  type Freeze,
+  freezeInForce,
+  parseNamespace,
+  type Place,
+} from '@sluice/domain';
 import { EventLog, ReconcileSchedule } from '@sluice/event-store';
 import { RolloutRepository } from '@sluice/saga';
 import { Access } from '../access/access';
@@ -15,12 +22,9 @@ import { Invalid } from '../errors';
 import { CallerCommand, CallerQuery } from '../messages';
 
 /** With no freeze, it lifts the one that there is. Resolves to false if there was none to lift. */
-export class FreezeNamespace extends CallerCommand<
-  { namespace: string; freeze?: Freeze },
-  boolean
-> {}
+export class FreezeNamespace extends CallerCommand<Place & { freeze?: Freeze }, boolean> {}
 
-export class ListFreezes extends CallerQuery<object, Page<NamespaceFreeze>> {}
+export class ListFreezes extends CallerQuery<{ cluster?: string }, Page<NamespaceFreeze>> {}
 
 @CommandHandler(FreezeNamespace)
 export class FreezeNamespaceHandler implements ICommandHandler<FreezeNamespace> {
@@ -31,8 +35,9 @@ export class FreezeNamespaceHandler implements ICommandHandler<FreezeNamespace> 
     @Inject(RolloutRepository) private readonly repository: RolloutRepository,
   ) {}
 
-  async execute({ input: { namespace, freeze }, caller }: FreezeNamespace): Promise<boolean> {
-    this.access.require(caller, 'approve', namespace);
+  async execute({ input: { freeze, ...place }, caller }: FreezeNamespace): Promise<boolean> {
+    this.access.require(caller, 'approve', place);
+    const namespace = formatNamespace(place);
     const now = await this.repository.now();
     if (freeze && !freezeInForce([freeze], now))
       throw new Invalid('the freeze would be over already');
@@ -51,13 +56,13 @@ export class ListFreezesHandler implements IQueryHandler<ListFreezes> {
     @Inject(RolloutRepository) private readonly repository: RolloutRepository,
   ) {}
 
-  async execute({ caller }: ListFreezes): Promise<Page<NamespaceFreeze>> {
+  async execute({ input, caller }: ListFreezes): Promise<Page<NamespaceFreeze>> {
+    this.access.requireView(caller, input);
     const { freezes, now } = await this.repository.freezes.all();
     const items = [...freezes]
-      .filter(([namespace]) => this.access.allows(caller, 'view', namespace))
-      .flatMap(([namespace, freeze]) =>
-        freezeInForce([freeze], now) ? { namespace, ...freeze } : [],
-      );
+      .map(([namespace, freeze]) => ({ ...parseNamespace(namespace), ...freeze }))
+      .filter((each) => coversCluster(input.cluster, each.cluster) && freezeInForce([each], now))
+      .filter((each) => this.access.allows(caller, 'view', each));
     return { items };
   }
 }

@@ -1,17 +1,19 @@
 import { Inject } from '@nestjs/common';
 import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import { formatRolloutId, type RolloutId } from '@sluice/domain';
+import { formatRolloutId, inCluster, type RolloutId } from '@sluice/domain';
 import { CorruptStream } from '@sluice/event-store';
 import { parseSelector } from '@sluice/manifest';
 import PQueue from 'p-queue';
 import { Access, EVERYWHERE, Forbidden } from '../access/access';
 import type { Caller } from '../caller';
+import { ClusterAdapters } from '../clusters';
 import { Conflict, Invalid, NotFound, Unreachable } from '../errors';
 import { CallerCommand } from '../messages';
-import { Handover, Unservable, type HandoverFinding } from './handover';
+import { Unservable, type HandoverFinding } from './handover';
 import { HandoverService, type Handed, type HandoverRequest } from './handover.service';
 
 export interface FleetRequest extends HandoverRequest {
+  readonly cluster?: string | undefined;
   /** Absent: all that the caller may see. */
   readonly namespace?: string | undefined;
   readonly name?: string | undefined;
@@ -44,7 +46,7 @@ export class HandOverFleet extends CallerCommand<FleetRequest, Page> {}
 export class HandOverFleetHandler implements ICommandHandler<HandOverFleet> {
   constructor(
     @Inject(Access) private readonly access: Access,
-    @Inject(Handover) private readonly handover: Handover,
+    @Inject(ClusterAdapters) private readonly adapters: ClusterAdapters,
     @Inject(HandoverService) private readonly service: HandoverService,
   ) {}
 
@@ -66,22 +68,21 @@ export class HandOverFleetHandler implements ICommandHandler<HandOverFleet> {
   }
 
   private async choose(request: FleetRequest, caller: Caller): Promise<readonly RolloutId[]> {
-    const { namespace, name, selector = '', cursor = '' } = request;
+    const { cluster, namespace, name, selector = '', cursor = '' } = request;
     const { access } = this;
-    const places = namespace ? [namespace] : caller.principal.grants.map((each) => each.namespace);
-    if (!places.some((place) => access.allows(caller, 'administer', place)))
-      access.require(caller, 'administer', namespace ?? EVERYWHERE);
+    if (!access.allowsSome(caller, 'administer', request))
+      access.require(caller, 'administer', { cluster, namespace: namespace ?? EVERYWHERE });
     if (name !== undefined) {
       if (!namespace || selector) throw new Invalid('a name needs a namespace, and no selector');
-      return [{ namespace, name }];
+      return [{ ...inCluster(cluster), namespace, name }];
     }
     const matches = parseSelector(selector);
     if (!matches)
       throw new Invalid(
         `selector: each term of ${JSON.stringify(selector)} must be key, !key, key=value, key!=value, key in (a,b) or key notin (a,b)`,
       );
-    return (await this.handover.list(namespace))
-      .filter(({ id, labels }) => access.allows(caller, 'view', id.namespace) && matches(labels))
+    return (await this.adapters.of(cluster).handover.list(namespace))
+      .filter(({ id, labels }) => access.allows(caller, 'view', id) && matches(labels))
       .map(({ id }) => id)
       .filter((id) => formatRolloutId(id) > cursor)
       .sort((a, b) => (formatRolloutId(a) < formatRolloutId(b) ? -1 : 1));

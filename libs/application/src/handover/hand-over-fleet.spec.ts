@@ -1,5 +1,6 @@
 import { afterEach, expect, it, vi } from 'vitest';
 import { Access } from '../access/access';
+import { Clusters } from '../clusters';
 import { Conflict } from '../errors';
 import { HandOverFleetHandler } from './hand-over-fleet.handler';
 import { NeedsCommit } from './handover';
@@ -30,11 +31,12 @@ function fleet(names: string[], grants = [{ role: 'admin', namespace: '*' }], on
     },
   };
   const log = { read: async () => ({ version: 0 }), append: async (each) => events.push(each) };
-  const access = new Access();
+  const access = new Access(new Clusters([{ name: 'default' }]));
+  const adapters = { of: () => ({ handover }) };
   const handler = new HandOverFleetHandler(
     access,
-    handover,
-    new HandoverService(access, log, handover),
+    adapters,
+    new HandoverService(access, log, adapters),
   );
   const caller = { principal: { name: 'kim', grants }, source: 'cli' };
   const page = (input = {}) =>

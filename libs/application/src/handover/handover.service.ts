@@ -4,13 +4,8 @@ import { appendUnconditionally, EventLog } from '@sluice/event-store';
 import PQueue from 'p-queue';
 import { Access } from '../access/access';
 import { originOf, type Caller } from '../caller';
-import {
-  Handover,
-  NeedsCommit,
-  type HandoverFile,
-  type HandoverFinding,
-  type Move,
-} from './handover';
+import { ClusterAdapters } from '../clusters';
+import { NeedsCommit, type HandoverFile, type HandoverFinding, type Move } from './handover';
 
 export interface HandoverRequest extends Move {
   readonly dryRun: boolean;
@@ -42,16 +37,17 @@ export class HandoverService {
   constructor(
     @Inject(Access) private readonly access: Access,
     @Inject(EventLog) private readonly log: EventLog,
-    @Inject(Handover) private readonly handover: Handover,
+    @Inject(ClusterAdapters) private readonly adapters: ClusterAdapters,
   ) {}
 
   async move(id: RolloutId, request: HandoverRequest, caller: Caller): Promise<Handed> {
     const { direction, dryRun, to } = request;
     const { step, done, already } = WAYS[direction];
-    this.access.require(caller, 'administer', id.namespace);
-    const moves = await this.handover[step](id, true, to);
+    this.access.require(caller, 'administer', id);
+    const { handover } = this.adapters.of(id.cluster);
+    const moves = await handover[step](id, true, to);
     const answer = async (result: Handed['result'], message: string): Promise<Handed> => {
-      const { differences, files, isTracked } = await this.handover.review(id, request);
+      const { differences, files, isTracked } = await handover.review(id, request);
       const needsCommit = isTracked && result === 'accepted';
       return { ...id, result: needsCommit ? 'needs-commit' : result, message, differences, files };
     };
@@ -66,7 +62,7 @@ export class HandoverService {
 
     // Whoever skips the dry run must still hear of an alert that goes silent.
     const { differences } =
-      direction === 'adopt' ? await this.handover.review(id, { direction, isBrief: true }) : plain;
+      direction === 'adopt' ? await handover.review(id, { direction, isBrief: true }) : plain;
 
     // The rollout's own stream will hear of it from the object, which does not know who asked.
     const event = { type: 'HandoverRequested', schemaVersion: 1, data: { ...id, direction } };
@@ -74,7 +70,7 @@ export class HandoverService {
       appendUnconditionally(this.log, '@handover', event, originOf(caller)),
     );
     try {
-      await this.handover[step](id, false, to);
+      await handover[step](id, false, to);
     } catch (error) {
       if (error instanceof NeedsCommit) return answer('needs-commit', error.message);
       throw error;

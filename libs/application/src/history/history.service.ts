@@ -16,7 +16,7 @@ export class HistoryService {
 
   /** From the start and past the cache, so that an audit sees a chain that has just been verified. */
   async eventsOf(id: RolloutId, caller: Caller): Promise<readonly StoredEvent[]> {
-    this.access.require(caller, 'view', id.namespace);
+    this.access.require(caller, 'view', id);
     const { events } = await this.log.read(formatRolloutId(id), 0);
     if (events.length === 0) throw new UnknownRollout(id);
     return this.visibility.maskFor(caller).events(events);

@@ -2,11 +2,11 @@ import { Inject } from '@nestjs/common';
 import { QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { EventDescriber, historyEntryOf } from '@sluice/audit';
 import type { HistoryEntry, Status } from '@sluice/client';
-import { isRolloutStream, parseRolloutId, type RolloutId } from '@sluice/domain';
+import { coversCluster, isRolloutStream, parseRolloutId, type RolloutId } from '@sluice/domain';
 import { EventLog } from '@sluice/event-store';
 import { setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
-import { Access } from '../access/access';
+import { Access, type Where } from '../access/access';
 import { VisibilityService } from '../access/visibility.service';
 import { Invalid } from '../errors';
 import { CallerQuery } from '../messages';
@@ -15,8 +15,7 @@ import { Feed } from './feed';
 
 // Both check before they resolve, so that a refusal comes as one and not as a broken stream.
 
-export interface EventFilter {
-  readonly namespace?: string;
+export interface EventFilter extends Where {
   readonly name?: string;
   /** A position. Absent: from now on. */
   readonly after?: number;
@@ -44,8 +43,8 @@ export class WatchEventsHandler implements IQueryHandler<WatchEvents> {
   }
 
   async execute(query: WatchEvents): Promise<AsyncIterable<HistoryEntry>> {
-    const { namespace, after } = query.input;
-    if (namespace) this.access.require(query.caller, 'view', namespace);
+    const { after } = query.input;
+    this.access.requireView(query.caller, query.input);
     const end = await this.log.lastPosition();
     if ((after ?? 0) > end)
       throw new Invalid(`the log ends before position ${after}, as after a restore`);
@@ -58,10 +57,11 @@ export class WatchEventsHandler implements IQueryHandler<WatchEvents> {
   ): AsyncGenerator<HistoryEntry> {
     const describer = new EventDescriber(this.log);
     const mask = this.visibility.maskFor(caller);
-    const isWanted = ({ namespace, name }: RolloutId): boolean =>
+    const isWanted = ({ cluster, namespace, name }: RolloutId): boolean =>
+      coversCluster(filter.cluster, cluster) &&
       namespace === (filter.namespace ?? namespace) &&
       name === (filter.name ?? name) &&
-      this.access.allows(caller, 'view', namespace);
+      this.access.allows(caller, 'view', { cluster, namespace });
     for await (const stored of this.feed.from(after, signal)) {
       if (!isRolloutStream(stored.stream) || !isWanted(parseRolloutId(stored.stream))) continue;
       const event = await describer.describe(stored, mask);

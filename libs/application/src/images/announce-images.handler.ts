@@ -1,9 +1,9 @@
 import { Inject } from '@nestjs/common';
 import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import type { Rollout, RolloutId } from '@sluice/domain';
+import { type Command, type Rollout, type RolloutId } from '@sluice/domain';
 import { appendUnconditionally, EventLog } from '@sluice/event-store';
 import { RolloutRepository } from '@sluice/saga';
-import { Access, Forbidden } from '../access/access';
+import { Access, Forbidden, type Where } from '../access/access';
 import { originOf, type Caller } from '../caller';
 import { CallerCommand } from '../messages';
 import { CommandService } from '../rollouts/command.service';
@@ -11,14 +11,13 @@ import type { Executed } from '../rollouts/execute-command';
 import { RolloutFinder } from '../rollouts/rollout-finder.service';
 import { commandFor, highestFirst, policyFor, type Announced } from './policy';
 
-export interface Announcement {
+/** Only the rollouts of its cluster are told, and of its namespace if it has one. */
+export interface Announcement extends Where {
   /** The kind of sender, such as `ghcr.io`. */
   readonly type: string;
   readonly images: readonly Announced[];
   /** Why there is no image, for an event that is about something else. */
   readonly ignored?: string;
-  /** Only the rollouts of this namespace are told. */
-  readonly namespace?: string;
 }
 
 export interface AnnouncementResult {
@@ -26,7 +25,13 @@ export interface AnnouncementResult {
   readonly matches: readonly (Executed & { readonly id: RolloutId })[];
 }
 
-export class AnnounceImages extends CallerCommand<Announcement, AnnouncementResult> {}
+/** Waits for the sender's turn at the database. A command takes none, since it may wait for its cluster. */
+type InTurn = <Result>(task: () => Promise<Result>) => Promise<Result>;
+
+export class AnnounceImages extends CallerCommand<
+  Announcement & { inTurn: InTurn },
+  AnnouncementResult
+> {}
 
 @CommandHandler(AnnounceImages)
 export class AnnounceImagesHandler implements ICommandHandler<AnnounceImages> {
@@ -39,26 +44,23 @@ export class AnnounceImagesHandler implements ICommandHandler<AnnounceImages> {
   ) {}
 
   async execute({ input, caller }: AnnounceImages): Promise<AnnouncementResult> {
-    const { type, images, ignored, namespace } = input;
-    const { principal } = caller;
-    const places = namespace ? [namespace] : principal.grants.map((grant) => grant.namespace);
-    if (!places.some((place) => this.access.allows(caller, 'deploy', place))) {
+    const { type, images, ignored, cluster, namespace, inTurn } = input;
+    if (!this.access.allowsSome(caller, 'deploy', input)) {
+      const place = namespace ? `namespace ${namespace}` : 'a namespace';
       throw new Forbidden(
-        `${principal.name} needs the role deploy or admin in ${namespace ? `namespace ${namespace}` : 'a namespace'}`,
+        `${caller.principal.name} needs the role deploy or admin in ${place}${cluster ? ` of cluster ${cluster}` : ''}`,
       );
     }
-    const matches = [];
-    for (const state of images.length > 0 ? await this.candidates(caller, namespace) : []) {
-      const { id } = state;
-      for (const image of highestFirst(images).filter((each) => policyFor(state, each))) {
-        const executed = await this.commands.execute(
-          id,
-          (latest) => commandFor(latest, image),
-          caller,
-        );
-        matches.push({ id, ...executed });
-      }
-    }
+    const states = images.length > 0 ? await inTurn(() => this.candidates(caller, input)) : [];
+    // Side by side, so that a cluster which is slow holds up the releases of no other.
+    const offers = [...new Set(states.map(({ id }) => id.cluster))].map((each) =>
+      this.offer(
+        images,
+        states.filter(({ id }) => id.cluster === each),
+        caller,
+      ),
+    );
+    const matches = (await Promise.all(offers)).flat();
     if (matches.length > 0)
       return { matches, message: 'each rollout that follows the repository has its result' };
 
@@ -68,13 +70,31 @@ export class AnnounceImagesHandler implements ICommandHandler<AnnounceImages> {
     const repositories =
       type === 'argocd' ? [] : [...new Set(images.map(({ repository }) => repository))];
     const event = { type: 'WebhookIgnored', schemaVersion: 1, data: { message, repositories } };
-    await appendUnconditionally(this.log, `@webhook/${type}`, event, originOf(caller));
+    await inTurn(() =>
+      appendUnconditionally(this.log, `@webhook/${type}`, event, originOf(caller)),
+    );
     return { matches, message };
   }
 
-  private async candidates(caller: Caller, namespace: string | undefined): Promise<Rollout[]> {
+  private async offer(
+    images: readonly Announced[],
+    states: readonly Rollout[],
+    caller: Caller,
+  ): Promise<AnnouncementResult['matches']> {
+    const matches = [];
+    for (const state of states) {
+      const { id } = state;
+      for (const image of highestFirst(images).filter((each) => policyFor(state, each))) {
+        const wanted = (latest: Rollout | undefined): Command => commandFor(latest, image);
+        matches.push({ id, ...(await this.commands.execute(id, wanted, caller)) });
+      }
+    }
+    return matches;
+  }
+
+  private async candidates(caller: Caller, where: Where): Promise<Rollout[]> {
     const found: Rollout[] = [];
-    for (const ids of await this.finder.batchesOf(caller, 'deploy', namespace)) {
+    for (const ids of await this.finder.batchesOf(caller, 'deploy', where)) {
       for (const loaded of await this.repository.loadMany(ids)) {
         if (!(loaded instanceof Error) && loaded.state?.config.settings.imagePolicy)
           found.push(loaded.state);

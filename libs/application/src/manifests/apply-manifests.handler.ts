@@ -1,12 +1,13 @@
 import { Inject } from '@nestjs/common';
 import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import { TemplateLibrary, type Filed } from '@sluice/analysis';
+import { type Filed } from '@sluice/analysis';
 import { decide, type RolloutId, type TemplateRef } from '@sluice/domain';
 import { analysesOf, describeTemplate, type ManifestTemplate } from '@sluice/manifest';
 import { InvalidAnalysis } from '@sluice/metric-providers';
-import { RolloutRepository, Saga, Unavailable } from '@sluice/saga';
+import { RolloutRepository, Unavailable } from '@sluice/saga';
 import { Access, EVERYWHERE } from '../access/access';
 import { originOf, type Caller } from '../caller';
+import { ClusterAdapters } from '../clusters';
 import { Invalid, InvalidManifests } from '../errors';
 import { CallerCommand } from '../messages';
 import { CommandService } from '../rollouts/command.service';
@@ -29,8 +30,7 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
   constructor(
     @Inject(Access) private readonly access: Access,
     @Inject(RolloutRepository) private readonly repository: RolloutRepository,
-    @Inject(Saga) private readonly saga: Saga,
-    @Inject(TemplateLibrary) private readonly templates: TemplateLibrary,
+    @Inject(ClusterAdapters) private readonly adapters: ClusterAdapters,
     @Inject(ManifestReader) private readonly manifests: ManifestReader,
     @Inject(CommandService) private readonly commands: CommandService,
   ) {}
@@ -64,7 +64,9 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
       ? []
       : read.templates) {
       const { namespace, name, clusterScope } = template;
-      const filed = await this.templates.file(namespace, template, originOf(caller));
+      const filed = await this.adapters
+        .of(request.cluster)
+        .templates.file(namespace, template, originOf(caller));
       templates.push({ namespace, name, clusterScope, ...filed });
     }
 
@@ -87,9 +89,13 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
   /** A pod template, or a template's Job, can run anything, so these are for admins. */
   private async readAs(caller: Caller, request: Manifests): Promise<Read> {
     const { principal } = caller;
+    const { cluster } = request;
     // Reading is costly, so it is not done for someone who can apply nothing anywhere.
     if (!principal.grants.some(({ role }) => role === 'admin')) {
-      this.access.require(caller, 'administer', request.namespace ?? 'default');
+      this.access.require(caller, 'administer', {
+        cluster,
+        namespace: request.namespace ?? 'default',
+      });
     }
     const read = await this.manifests.run(principal.name, 'read', request);
     if ('why' in read) throw new InvalidManifests(read.why, read.findings);
@@ -99,7 +105,8 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
         clusterScope ? EVERYWHERE : namespace,
       ),
     ];
-    for (const place of places) this.access.require(caller, 'administer', place);
+    for (const namespace of places)
+      this.access.require(caller, 'administer', { cluster, namespace });
     return read;
   }
 
@@ -117,18 +124,19 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
     rollouts: readonly (Submitted & { index: number })[],
     templates: readonly (ManifestTemplate & { namespace: string })[],
   ): Promise<readonly string[]> {
+    const { saga, templates: library } = this.adapters.of(request.cluster);
     const faults: Fault[] = [];
     const warnings: string[] = [];
     try {
       for (const { index, ...rollout } of rollouts) {
-        const wiring = await this.saga.checkWiring(rollout.id, rollout.spec);
+        const wiring = await saga.checkWiring(rollout.id, rollout.spec);
         const analyses = await this.checkAnalyses(caller, rollout, templates);
         for (const message of [...wiring, ...analyses]) {
           faults.push({ index, field: 'spec.strategy', message });
         }
       }
       for (const template of templates) {
-        if (!(await this.templates.isInCluster(template.namespace, template))) continue;
+        if (!(await library.isInCluster(template.namespace, template))) continue;
         warnings.push(
           `warning: the cluster has ${describeTemplate(template)} too, and that one is used`,
         );
@@ -150,10 +158,11 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
     { id, spec }: Submitted,
     pending: readonly ManifestTemplate[],
   ): Promise<readonly string[]> {
+    const { templates } = this.adapters.of(id.cluster);
     const faults = new Set<string>();
     for (const { analysis, endless } of analysesOf(spec)) {
       try {
-        const specs = await this.templates.gather(id.namespace, analysis.templates, pending);
+        const specs = await templates.gather(id.namespace, analysis.templates, pending);
         const use = { analysis, specs, endless };
         const fault = await this.manifests.run(principal.name, 'faultOf', use);
         if (fault) faults.add(fault);

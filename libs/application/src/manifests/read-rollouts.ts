@@ -1,4 +1,4 @@
-import type { RolloutId, RolloutSpec } from '@sluice/domain';
+import { inCluster, type RolloutId, type RolloutSpec } from '@sluice/domain';
 import {
   formatFinding,
   hasErrors,
@@ -12,6 +12,7 @@ import { InvalidManifests } from '../errors';
 
 export interface Manifests {
   readonly manifests: readonly ManifestFile[];
+  readonly cluster?: string | undefined;
   /** For Rollouts that name none. As with kubectl, one that names another is an error. */
   readonly namespace?: string;
 }
@@ -51,7 +52,7 @@ export function readRollouts(request: Manifests): {
   }
 
   const rollouts = found.map((each) => ({
-    id: { namespace: each.namespace ?? namespace, name: each.name },
+    id: { ...inCluster(request.cluster), namespace: each.namespace ?? namespace, name: each.name },
     spec: each.spec,
   }));
   const faults = rollouts.flatMap(({ id }, index): Fault[] => {

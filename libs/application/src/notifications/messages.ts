@@ -8,6 +8,8 @@ export interface Target {
   readonly url: string;
   readonly format: 'webhook' | 'slack';
   readonly secret?: string;
+  /** Absent: the default one. It may have `*`. */
+  readonly clusters?: readonly string[];
   /** Absent: all. */
   readonly namespaces?: readonly string[];
   readonly events: readonly string[];

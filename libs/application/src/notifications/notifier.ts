@@ -1,4 +1,5 @@
 import { EventDescriber, Masks, type DescribedEvent, type Mask } from '@sluice/audit';
+import { coversCluster, DEFAULT_CLUSTER, isRolloutStream, parseRolloutId } from '@sluice/domain';
 import type { Cursors, Documents, EventLog, StoredEvent } from '@sluice/event-store';
 import { messageOf, type Send } from '@sluice/util';
 import { randomUUID } from 'node:crypto';
@@ -52,9 +53,12 @@ export class Notifier {
   }
 
   private wants({ stream, type }: StoredEvent): boolean {
-    const { events, namespaces } = this.target;
+    const { events, clusters = [DEFAULT_CLUSTER], namespaces } = this.target;
+    if (!events.includes(type) || !isRolloutStream(stream)) return false;
+    const { cluster, namespace } = parseRolloutId(stream);
     return (
-      events.includes(type) && (namespaces?.some((each) => stream.startsWith(`${each}/`)) ?? true)
+      clusters.some((each) => coversCluster(each, cluster)) &&
+      (namespaces?.includes(namespace) ?? true)
     );
   }
 

@@ -52,12 +52,11 @@ export class CommandRolloutHandler implements ICommandHandler<CommandRollout> {
   ) {}
 
   async execute({ input: { id, command }, caller }: CommandRollout): Promise<Executed> {
-    this.access.require(caller, PERMISSIONS[command.type], id.namespace);
-    if (command.type === 'setImage' && command.override)
-      this.access.require(caller, 'approve', id.namespace);
+    this.access.require(caller, PERMISSIONS[command.type], id);
+    if (command.type === 'setImage' && command.override) this.access.require(caller, 'approve', id);
     const idempotency = this.commands.idempotencyOf(caller, { id, command });
     // Or a rollback would let someone lift a pause who may not resume.
-    const keepsPause = !this.access.allows(caller, PERMISSIONS.resume, id.namespace);
+    const keepsPause = !this.access.allows(caller, PERMISSIONS.resume, id);
     const permitted = command.type === 'rollback' ? { ...command, keepsPause } : command;
     const wanted = command.type === 'attest' ? await this.withCurrentWait(id, command) : permitted;
     return this.commands.execute(id, wanted, caller, idempotency);

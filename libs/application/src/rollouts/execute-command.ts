@@ -2,6 +2,7 @@ import {
   type Command,
   decide,
   evolve,
+  formatNamespace,
   formatRolloutId,
   isEmergency,
   type Outcome,
@@ -85,7 +86,9 @@ async function record(
     const { state, now } = loaded;
     const command = typeof wanted === 'function' ? wanted(state) : wanted;
     const maySupersede = state?.release && ASKS_FOR_A_REVISION.includes(command.type);
-    const namespaceFreeze = maySupersede ? await repository.freezes.of(id.namespace) : undefined;
+    const namespaceFreeze = maySupersede
+      ? await repository.freezes.of(formatNamespace(id))
+      : undefined;
     const { outcome, events } = decide(state, command, { id, now, namespaceFreeze, ifVersion });
     const after = events.reduce((before, event) => evolve(before, event, now), state);
     const revision = after?.revisions[after.requested ?? '']?.number;

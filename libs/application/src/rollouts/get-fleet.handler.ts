@@ -1,7 +1,14 @@
 import { Inject } from '@nestjs/common';
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import type { Fleet, FleetFilter } from '@sluice/client';
-import { isRolloutStream, parseRolloutId, type Phase, type RolloutId } from '@sluice/domain';
+import {
+  coversCluster,
+  formatRolloutId,
+  isRolloutStream,
+  parseRolloutId,
+  type Phase,
+  type RolloutId,
+} from '@sluice/domain';
 import { ReconcileSchedule } from '@sluice/event-store';
 import { Access } from '../access/access';
 import { inBatches } from '../batches';
@@ -37,11 +44,13 @@ export class GetFleetHandler implements IQueryHandler<GetFleet> {
     const { search = '', phase, cursor = 0, limit } = input;
     const offset = Number(cursor);
     const words = search.toLowerCase().split(/\s+/);
-    const namespaces = this.access.viewable(caller);
+    this.access.requireView(caller, input);
     this.refreshing ??= this.refresh().finally(() => (this.refreshing = undefined));
     const found = (await this.refreshing).filter(
       ({ id, text }) =>
-        (namespaces?.includes(id.namespace) ?? true) && words.every((word) => text.includes(word)),
+        coversCluster(input.cluster, id.cluster) &&
+        this.access.allows(caller, 'view', id) &&
+        words.every((word) => text.includes(word)),
     );
     const [degraded = 0, paused = 0, progressing = 0, healthy = 0] = BY_URGENCY.map(
       (each) => found.filter((summary) => summary.phase === each).length,
@@ -64,7 +73,7 @@ export class GetFleetHandler implements IQueryHandler<GetFleet> {
       const ids = batch.map(([stream]) => parseRolloutId(stream));
       // Every caller searches the same summaries, so they may hold only what all may see.
       const statuses = await this.statuses.readForAnyone(ids);
-      const byStream = new Map(statuses.map((each) => [`${each.namespace}/${each.name}`, each]));
+      const byStream = new Map(statuses.map((each) => [formatRolloutId(each), each]));
       for (const [stream, stamp] of batch) {
         const status = byStream.get(stream);
         const summary = status && {

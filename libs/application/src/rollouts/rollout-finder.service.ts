@@ -1,7 +1,14 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { isRolloutStream, parseRolloutId, type RolloutId } from '@sluice/domain';
+import {
+  coversCluster,
+  EVERY_CLUSTER,
+  formatNamespace,
+  isRolloutStream,
+  parseRolloutId,
+  type RolloutId,
+} from '@sluice/domain';
 import { EventLog } from '@sluice/event-store';
-import { Access, type Permission } from '../access/access';
+import { Access, type Permission, type Where } from '../access/access';
 import { inBatches } from '../batches';
 import type { Caller } from '../caller';
 
@@ -19,13 +26,18 @@ export class RolloutFinder {
   async batchesOf(
     caller: Caller,
     permission: Permission,
-    namespace?: string,
+    { cluster, namespace }: Where,
     after = '',
   ): Promise<RolloutId[][]> {
-    const ids = (await this.log.streams(namespace ? `${namespace}/` : ''))
+    const isOne = namespace && cluster !== EVERY_CLUSTER;
+    const prefix = isOne ? `${formatNamespace({ cluster, namespace })}/` : '';
+    const ids = (await this.log.streams(prefix))
       .filter((stream) => isRolloutStream(stream) && stream > after)
       .map(parseRolloutId)
-      .filter((id) => this.access.allows(caller, permission, id.namespace));
+      .filter(
+        (id) => coversCluster(cluster, id.cluster) && id.namespace === (namespace ?? id.namespace),
+      )
+      .filter((id) => this.access.allows(caller, permission, id));
     return inBatches(ids);
   }
 }

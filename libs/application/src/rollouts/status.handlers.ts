@@ -21,7 +21,7 @@ export class GetRolloutHandler implements IQueryHandler<GetRollout> {
   ) {}
 
   async execute({ input: id, caller }: GetRollout): Promise<Status> {
-    this.access.require(caller, 'view', id.namespace);
+    this.access.require(caller, 'view', id);
     const status = await this.statuses.find(id, caller);
     if (!status) throw new UnknownRollout(id);
     return status;
@@ -37,11 +37,11 @@ export class ListRolloutsHandler implements IQueryHandler<ListRollouts> {
   ) {}
 
   async execute({ input, caller }: ListRollouts): Promise<Page<Status>> {
-    const { namespace, cursor, limit } = input;
-    if (namespace) this.access.require(caller, 'view', namespace);
+    const { cursor, limit } = input;
+    this.access.requireView(caller, input);
     const read = await this.statuses.readerFor(caller);
     const found: Status[] = [];
-    for (const ids of await this.finder.batchesOf(caller, 'view', namespace, cursor)) {
+    for (const ids of await this.finder.batchesOf(caller, 'view', input, cursor)) {
       const statuses = await read(ids);
       found.push(...statuses.filter((status) => fits(status, input)));
       if (found.length > limit) break;

@@ -2,12 +2,13 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { Mask } from '@sluice/audit';
 import type { Status } from '@sluice/client';
 import {
+  formatNamespace,
   formatRolloutId,
-  freezeInForce,
-  statusOf,
   type Freeze,
+  freezeInForce,
   type Report,
   type RolloutId,
+  statusOf,
 } from '@sluice/domain';
 import { ReconcileSchedule } from '@sluice/event-store';
 import { RolloutRepository } from '@sluice/saga';
@@ -31,7 +32,7 @@ export class StatusService {
 
   /** Undefined if there is no such rollout. */
   async find(id: RolloutId, caller: Caller): Promise<Status | undefined> {
-    const freeze = await this.repository.freezes.of(id.namespace);
+    const freeze = await this.repository.freezes.of(formatNamespace(id));
     const [status] = await this.read(this.visibility.maskFor(caller), [id], () => freeze);
     return status;
   }
@@ -57,7 +58,7 @@ export class StatusService {
       if (loaded instanceof Error) statuses.push(unreadable(id, loaded));
       else if (loaded?.state && loaded.state.standing !== 'removed') {
         const { state, report } = await mask.standing(loaded.state, reports[index]);
-        const status = statusOf(state, report, loaded.now, freezeOf(id.namespace));
+        const status = statusOf(state, report, loaded.now, freezeOf(formatNamespace(id)));
         statuses.push({ ...status, ownFreeze: freezeInForce([state.freeze], loaded.now) });
       }
     }

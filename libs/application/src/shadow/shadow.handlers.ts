@@ -1,16 +1,16 @@
 import { Inject } from '@nestjs/common';
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import type { Page, ShadowReleasePage, ShadowReport } from '@sluice/client';
-import { formatRolloutId, type RolloutId } from '@sluice/domain';
+import { formatRolloutId, inCluster, type RolloutId } from '@sluice/domain';
 import { ShadowStore } from '@sluice/shadow';
-import { Access } from '../access/access';
+import { Access, type Where } from '../access/access';
 import { NotFound } from '../errors';
 import { CallerQuery, type Paged } from '../messages';
 import { epochMsOf } from '../time';
 
 type Filter = Paged & { readonly since?: string };
 
-export class GetShadowReport extends CallerQuery<Filter & { namespace?: string }, ShadowReport> {}
+export class GetShadowReport extends CallerQuery<Filter & Where, ShadowReport> {}
 
 export class GetShadowReleases extends CallerQuery<Filter & RolloutId, ShadowReleasePage> {}
 
@@ -22,12 +22,14 @@ export class GetShadowReportHandler implements IQueryHandler<GetShadowReport> {
   ) {}
 
   async execute({ input, caller }: GetShadowReport): Promise<ShadowReport> {
-    const { namespace, limit } = input;
-    if (namespace) this.access.require(caller, 'view', namespace);
-    const namespaces = namespace ? [namespace] : this.access.viewable(caller);
+    const { cluster, namespace, limit } = input;
+    this.access.requireView(caller, input);
+    const store = this.store.of(cluster);
+    const namespaces = namespace ? [namespace] : this.access.viewable(caller, cluster);
     const [since, offset] = [epochMsOf(input.since) ?? 0, Number(input.cursor ?? 0)];
-    const rest = await this.store.ranking({ namespaces, since, offset, limit: limit + 1 });
-    return { ...pageOf(rest, offset, limit), ...(await this.store.coverage(since)) };
+    const rest = await store.ranking({ namespaces, since, offset, limit: limit + 1 });
+    const items = rest.map((each) => ({ ...inCluster(cluster), ...each }));
+    return { ...pageOf(items, offset, limit), ...(await store.coverage(since)) };
   }
 }
 
@@ -39,13 +41,14 @@ export class GetShadowReleasesHandler implements IQueryHandler<GetShadowReleases
   ) {}
 
   async execute({ input, caller }: GetShadowReleases): Promise<ShadowReleasePage> {
-    this.access.require(caller, 'view', input.namespace);
-    const all = await this.store.releases(input);
+    this.access.require(caller, 'view', input);
+    const store = this.store.of(input.cluster);
+    const all = await store.releases(input);
     if (all.length === 0)
       throw new NotFound(`shadow mode has seen no Rollout ${formatRolloutId(input)}`);
     const [since, offset] = [epochMsOf(input.since) ?? 0, Number(input.cursor ?? 0)];
     const rest = all.filter(({ startedAt }) => startedAt >= since).slice(offset);
-    return { ...pageOf(rest, offset, input.limit), ...(await this.store.coverage(since)) };
+    return { ...pageOf(rest, offset, input.limit), ...(await store.coverage(since)) };
   }
 }
 

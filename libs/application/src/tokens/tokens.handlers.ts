@@ -43,7 +43,7 @@ export class IssueTokenHandler implements ICommandHandler<IssueToken> {
     input: { name, grants, expiresInSeconds },
     caller,
   }: IssueToken): Promise<IssuedToken> {
-    for (const { namespace } of grants) this.access.require(caller, 'administer', namespace);
+    for (const grant of grants) this.access.require(caller, 'administer', grant);
     const origin = originOf(caller);
     const token = await this.tokens.issue(name, grants, expiresInSeconds * 1000, origin);
     // A revocation looks for issued tokens after its own append, and this looks for a revocation
@@ -96,9 +96,10 @@ export class ListTokensHandler implements IQueryHandler<ListTokens> {
   }
 }
 
-/** A token for a namespace that has since been taken off the operator's list can still be revoked. */
+/** A token for a place that has since been taken off the operator's lists can still be revoked. */
 function isInCharge(access: Access, caller: Caller, { grants }: Token): boolean {
-  const administers = (namespace: string): boolean =>
-    access.allows(caller, 'administer', namespace);
-  return administers('*') || grants.every(({ namespace }) => administers(namespace));
+  return grants.every(
+    (grant) =>
+      access.administersAll(caller, grant.cluster) || access.allows(caller, 'administer', grant),
+  );
 }

@@ -7,6 +7,7 @@ import {
   isRolloutStream,
   parseRolloutId,
   parseStandaloneId,
+  type Place,
   type Report,
   type Rollout,
   type RolloutEvent,
@@ -47,7 +48,7 @@ export class Masks {
   ) {}
 
   /** For one request or subscription. The namespace is absent for an event that has none. */
-  for(seesAllOf: (namespace: string | undefined) => boolean): Mask {
+  for(seesAllOf: (place: Partial<Place>) => boolean): Mask {
     const maskOf = async (id: RolloutId, start: RunStart): Promise<RunMask> =>
       new RunMask(id, start, await this.templatesOf(start));
     return new Mask(seesAllOf, new RunIndex(this.log), maskOf);
@@ -68,14 +69,14 @@ export class Masks {
 /** The log as one reader may see it. */
 export class Mask {
   constructor(
-    private readonly seesAllOf: (namespace: string | undefined) => boolean,
+    private readonly seesAllOf: (place: Partial<Place>) => boolean,
     private readonly runs: RunIndex,
     private readonly maskOf: (id: RolloutId, start: RunStart) => Promise<RunMask>,
   ) {}
 
   /** Of a rollout's stream. Rejects with `CorruptStream`. */
   async event(stored: StoredEvent): Promise<StoredEvent> {
-    if (this.seesAllOf(parseRolloutId(stored.stream).namespace)) return stored;
+    if (this.seesAllOf(parseRolloutId(stored.stream))) return stored;
     return { ...stored, data: await this.dataOf(stored), hash: standInFor(stored) };
   }
 
@@ -88,7 +89,7 @@ export class Mask {
   async entries(entries: readonly AuditEntry[]): Promise<readonly AuditEntry[]> {
     const masked = [];
     for (const entry of entries)
-      masked.push(this.seesAllOf(entry.namespace) ? entry : await this.entry(entry));
+      masked.push(this.seesAllOf(entry) ? entry : await this.entry(entry));
     return masked;
   }
 
@@ -97,7 +98,7 @@ export class Mask {
     state: Rollout,
     report: Report | undefined,
   ): Promise<{ state: Rollout; report: Report | undefined }> {
-    if (this.seesAllOf(state.id.namespace)) return { state, report };
+    if (this.seesAllOf(state.id)) return { state, report };
     const runs = { ...state.runs };
     const masks: RunMask[] = [];
     for (const run of Object.values(state.runs)) {

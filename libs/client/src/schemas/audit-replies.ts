@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import {
   analysisKind,
+  cluster,
   count,
   historyEntry,
   named,
@@ -60,6 +61,7 @@ export const acknowledgement = named('Acknowledgement', {
 export const deliveryList = named('DeliveryList', {
   items: z.array(
     named('Delivery', {
+      cluster,
       namespace: text,
       name: text.optional(),
       promoted: count,

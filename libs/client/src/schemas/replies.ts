@@ -21,7 +21,8 @@ export const step = z.enum([
 ]);
 export const result = z.enum(['accepted', 'unchanged']);
 export const verdict = z.enum(['Successful', 'Failed', 'Inconclusive', 'Error']);
-const rollout = { namespace: text, name: text, version: count };
+export const cluster = text.optional().describe('Absent for the default cluster.');
+const rollout = { cluster, namespace: text, name: text, version: count };
 
 export const phase = z.enum(['Progressing', 'Paused', 'Healthy', 'Degraded']);
 
@@ -38,6 +39,7 @@ const handoverFinding = named('HandoverFinding', {
 });
 
 const handed = {
+  cluster,
   namespace: text,
   name: text,
   result,
@@ -199,16 +201,27 @@ export const drain = named('Drain', {
 });
 
 export const namespaceReply = named('NamespaceReply', {
+  cluster,
   namespace: text,
   result,
   freeze: freeze.optional(),
 });
 export const freezeList = named('FreezeList', {
-  items: z.array(named('NamespaceFreeze', { namespace: text, ...freeze.shape })),
+  items: z.array(named('NamespaceFreeze', { cluster, namespace: text, ...freeze.shape })),
+});
+
+export const clusterList = named('ClusterList', {
+  items: z.array(
+    named('Cluster', {
+      name: text,
+      namespaces: z.array(text).optional().describe('Those that you may see. Absent: all.'),
+    }),
+  ),
 });
 
 export const grant = named('Grant', {
   role: z.enum(['view', 'deploy', 'approve', 'admin']),
+  cluster: text.optional().describe('Absent: the default cluster alone. `*` is every one.'),
   namespace: text,
 });
 const grants = z.array(grant);

@@ -1,6 +1,6 @@
 // What shadow mode has seen of another controller's releases.
 import { z } from 'zod';
-import { count, named, nextCursor, text } from './replies';
+import { cluster, count, named, nextCursor, text } from './replies';
 
 const epochMs = z.number().describe('Epoch milliseconds.');
 const seconds = z
@@ -48,6 +48,7 @@ export const shadowRelease = named('ShadowRelease', {
 });
 
 export const shadowSummary = named('ShadowSummary', {
+  cluster,
   namespace: text,
   name: text,
   seconds,

@@ -5,6 +5,7 @@ import type { StandaloneEvent } from '../events/standalone';
 import type { Definition, Slot, Verdict } from '../events/values';
 import { collect } from '../planner/plan';
 import { tendRuns } from '../planner/tend-runs';
+import { inCluster } from '../rollout/rollout-id';
 import { fingerprint } from '../support/fingerprint';
 import { duration } from '../support/words';
 import type { MeasurementTask } from '../world/effects';
@@ -57,7 +58,7 @@ export function planStandalone(
   const runs = runsOf(state);
   const measuring = collect(
     tendRuns({
-      id: { namespace: id.namespace, name: derivedName(id) },
+      id: { ...inCluster(id.cluster), namespace: id.namespace, name: derivedName(id) },
       runs,
       jobs: seen.jobs,
       keepsJobs: seen.object !== 'gone',

@@ -3,6 +3,12 @@ import { historyWith, type RunHistory } from '../analysis/run-history';
 import { evolveRun, startedRun } from '../analysis/runs';
 import type { StandaloneEvent, StandaloneSpec } from '../events/standalone';
 import type { RolloutId, Verdict } from '../events/values';
+import {
+  DEFAULT_CLUSTER,
+  formatRolloutId,
+  isRolloutStream,
+  parseNamespace,
+} from '../rollout/rollout-id';
 import { fingerprint } from '../support/fingerprint';
 
 export interface StandaloneId extends RolloutId {
@@ -11,15 +17,23 @@ export interface StandaloneId extends RolloutId {
   readonly uid: string;
 }
 
-export function formatStandaloneId({ kind, namespace, name, uid }: StandaloneId): string {
-  return `@${kind}/${namespace}/${name}/${uid}`;
+export function formatStandaloneId(id: StandaloneId): string {
+  return `@${id.kind}/${formatRolloutId(id)}/${id.uid}`;
 }
 
 /** Undefined for any other stream. */
 export function parseStandaloneId(stream: string): StandaloneId | undefined {
   const [prefix, namespace = '', name = '', uid = ''] = stream.split('/');
   const kind = (['AnalysisRun', 'Experiment'] as const).find((each) => prefix === `@${each}`);
-  return kind && { kind, namespace, name, uid };
+  return kind && { kind, ...parseNamespace(namespace), name, uid };
+}
+
+/** The name of the cluster that a stream's passes act on. Undefined if they act on none. */
+export function clusterOfStream(stream: string): string | undefined {
+  const place = isRolloutStream(stream)
+    ? parseNamespace(stream.replace(/\/.*/s, ''))
+    : parseStandaloneId(stream);
+  return place && (place.cluster ?? DEFAULT_CLUSTER);
 }
 
 /** Ends the name of whatever Sluice makes for it, so that none is taken for a real rollout's. */

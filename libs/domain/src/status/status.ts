@@ -28,6 +28,7 @@ export interface Poll {
 }
 
 export interface RolloutStatus {
+  readonly cluster?: string | undefined;
   readonly namespace: string;
   readonly name: string;
   readonly version: number;

@@ -31,7 +31,11 @@ export class PostgresReconcileSchedule implements ReconcileSchedule {
   async due(limit: number): Promise<readonly string[]> {
     await this.wakeAllIfReplaced();
     const rows = await this.database.query<{ name: string }>(
-      `SELECT name FROM sluice.streams WHERE ${CLAIMABLE} ORDER BY due_at, name LIMIT $1`,
+      `SELECT name FROM (
+         SELECT name, due_at, row_number() OVER (
+           PARTITION BY substring(name FROM '^(?:@[^/]*/)?(?:[^:/]*:)?') ORDER BY due_at, name
+         ) AS place FROM sluice.streams WHERE ${CLAIMABLE}
+       ) due WHERE place <= $1 ORDER BY due_at, name`,
       [limit],
     );
     return rows.map(({ name }) => name);

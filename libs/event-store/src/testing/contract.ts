@@ -143,6 +143,12 @@ export const storeContract: Readonly<Record<string, (store: StoreUnderTest) => P
     assert.deepEqual(await schedule.due(9), ['a']);
   },
 
+  async "lets no cluster's backlog hide what is due in another, or in none"({ log, schedule }) {
+    const firsts = ['eu:a/1', 'a/1', '@Experiment/eu:a/1', '@train/1'];
+    for (const stream of [...firsts, 'eu:b/2', 'b/2']) await log.append(append(stream, 0, 1));
+    assert.deepEqual((await schedule.due(1)).toSorted(), firsts.toSorted());
+  },
+
   async 'rests a stream until its time, a wake or an append'(store) {
     const { log, schedule } = store;
     const rest = async (version: number, dueInMs: number): Promise<unknown> =>

@@ -59,7 +59,8 @@ export class ReleaseMirror {
   /** Hears of each change to an object that has the label of a rollout. */
   notice(change: 'upserted' | 'deleted', object: ArgoObject): void {
     const { namespace = '', labels } = object.metadata;
-    const stream = formatRolloutId({ namespace, name: labels?.[ROLLOUT_LABEL] ?? '' });
+    const { cluster } = this.options.kube;
+    const stream = formatRolloutId({ cluster, namespace, name: labels?.[ROLLOUT_LABEL] ?? '' });
     const known = this.objects.get(stream)?.get(keyOf(object));
     if (change === 'upserted') this.remember(stream, object);
     else this.forget(stream, object);

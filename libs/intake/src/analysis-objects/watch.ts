@@ -1,3 +1,4 @@
+import { formatRolloutId } from '@sluice/domain';
 import { controllerOf, EXPERIMENT_LABEL, ROLLOUT_LABEL, type KubeClient } from '@sluice/kubernetes';
 import { INSTANCE_LABEL } from '@sluice/manifest-core';
 import type { Standalones } from '../standalone/standalones';
@@ -24,7 +25,9 @@ export function watchAnalysisObjects(
       const owner = controllerOf(object)?.kind;
       if (labels[ROLLOUT_LABEL]) mirror.notice(change, object);
       else if (labels[EXPERIMENT_LABEL])
-        standalones.wakeFor(`${namespace}/${labels[EXPERIMENT_LABEL]}`);
+        standalones.wakeFor(
+          formatRolloutId({ cluster: kube.cluster, namespace, name: labels[EXPERIMENT_LABEL] }),
+        );
       // Those were made by Argo, before it handed their owner over.
       else if (owner !== 'Rollout' && owner !== 'Experiment')
         standalones.notice(kind, change, object);

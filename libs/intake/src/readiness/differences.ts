@@ -8,7 +8,7 @@ import {
 import { analysesOf, checkAssumptions, checkProbe } from '@sluice/manifest';
 import { INSTANCE_LABEL } from '@sluice/manifest-core';
 import { z } from 'zod';
-import { findingsOn, idOf } from '../rollout-object';
+import { findingsOn, keyOf } from '../rollout-object';
 import { argoDifferences } from './argo-differences';
 import { additionsOf, findingAt, type Source, type Subject } from './subject';
 
@@ -88,7 +88,7 @@ const otherwiseUnderSluice: Source = ({ object, spec }) => {
 };
 
 const underDeployment: Source = async (subject) => {
-  const { namespace, name } = idOf(subject.object);
+  const { namespace, name } = keyOf(subject.object);
   const { steps, workload } = subject.spec;
   const scalers = (await subject.kube.list('HorizontalPodAutoscaler', namespace)).filter((each) => {
     const target = autoscaler.safeParse(each).data?.spec.scaleTargetRef;

@@ -5,7 +5,7 @@ import { withDefaults } from '@sluice/kubernetes';
 import { POD_DEFAULTS, TO_DEPLOYMENT } from '@sluice/manifest';
 import { stringify } from 'yaml';
 import { intoSluice, metadataFor, outOfSluice } from '../relabelling';
-import { idOf, type RolloutObject } from '../rollout-object';
+import { keyOf, type RolloutObject } from '../rollout-object';
 import { additionsOf, type Subject } from './subject';
 
 function fileOf(object: RolloutObject, kind: string, note: string, content: object): HandoverFile {
@@ -25,7 +25,7 @@ export function patchesFor(
     fileOf(object, kind, note, {
       apiVersion: 'argoproj.io/v1alpha1',
       kind: 'Rollout',
-      metadata: { ...idOf(object), ...metadata },
+      metadata: { ...keyOf(object), ...metadata },
     });
   if (direction === 'adopt')
     return [
@@ -60,7 +60,7 @@ export function deploymentFor(subject: Subject, name: string): readonly Handover
     apiVersion: 'apps/v1',
     kind: 'Deployment',
     metadata: {
-      ...idOf(object),
+      ...keyOf(object),
       name,
       labels: filterRecord(object.metadata.labels ?? {}, (key) => !key.includes('argoproj.io/')),
     },

@@ -7,7 +7,7 @@ import {
   type RolloutSpec,
 } from '@sluice/domain';
 import { unpinned, workloadFact, type KubeClient, type Service } from '@sluice/kubernetes';
-import { idOf, type RolloutObject } from '../rollout-object';
+import { keyOf, type RolloutObject } from '../rollout-object';
 
 /** An object with a valid spec, and what surrounds it. */
 export interface Subject {
@@ -31,7 +31,7 @@ export async function readSubject(
   spec: RolloutSpec,
   notifications: NotificationSettings,
 ): Promise<Subject> {
-  const { namespace } = idOf(object);
+  const { namespace } = keyOf(object);
   const { workload } = spec;
   const services = await kube.list('Service', namespace);
   const subject = { kube, object, spec, services, notifications };

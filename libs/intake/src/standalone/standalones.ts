@@ -1,12 +1,13 @@
 import {
   awaits,
+  formatNamespace,
   formatStandaloneId,
-  parseStandaloneId,
-  suffixOf,
   type MeasurementTask,
+  parseStandaloneId,
   type Report,
   type StandaloneEvent,
   type StandaloneId,
+  suffixOf,
 } from '@sluice/domain';
 import {
   LogUnavailable,
@@ -56,8 +57,9 @@ export class Standalones {
 
   notice(kind: ArgoKind, change: 'upserted' | 'deleted', object: ArgoObject): void {
     const { namespace = '', name, uid } = object.metadata;
-    const stream = formatStandaloneId({ kind, namespace, name, uid });
-    const key = `${namespace}/${suffixOf({ uid })}`;
+    const place = { cluster: this.options.kube.cluster, namespace };
+    const stream = formatStandaloneId({ ...place, kind, name, uid });
+    const key = `${formatNamespace(place)}/${suffixOf({ uid })}`;
     // A namespace may keep thousands that are finished, and they must cost a start nothing.
     const isSpent = kind === 'AnalysisRun' && verdictOf(object) && expiryOf(object) === Infinity;
     if (change === 'deleted') this.options.wake(stream);
@@ -83,9 +85,10 @@ export class Standalones {
 
   /** Rejects only with `LogUnavailable`. */
   readonly pass = async (id: StandaloneId, report: unknown): Promise<FinishedPass> => {
-    const { namespaces, onError } = this.options;
+    const { kube, namespaces, onError } = this.options;
     let { errands } = (report ?? {}) as Note;
-    if (namespaces?.includes(id.namespace) === false) return { report: null, dueInMs: Infinity };
+    if (id.cluster !== kube.cluster || namespaces?.includes(id.namespace) === false)
+      return { report: null, dueInMs: Infinity };
     const send = (wanted: readonly MeasurementTask[], now: number): void => {
       const { tasks, claims } = claimTasks(wanted, errands, now);
       errands = claims;

@@ -1,16 +1,17 @@
 // The pods of one template of a standalone Experiment. They run as a rollout with no steps, so they get a
 // hook and a probe, and are drained from every Service and load balancer, by the same code as any others.
 import {
+  type Command,
   decide,
   formatRolloutId,
-  statusOf,
-  type Command,
   type GroupFact,
+  inCluster,
   type Report,
   type RolloutId,
   type RolloutSpec,
   type StandaloneGroup,
   type StandaloneId,
+  statusOf,
 } from '@sluice/domain';
 import type { ReconcileSchedule } from '@sluice/event-store';
 import {
@@ -55,7 +56,7 @@ export class TemplatePods {
   ): Promise<TemplatePods> {
     const { kube, schedule, repository, recovery } = ports;
     const { namespace } = experiment;
-    const id = { namespace, name: group.rollout };
+    const id = { ...inCluster(experiment.cluster), namespace, name: group.rollout };
     const [replicaSet] = await kube.list('ReplicaSet', namespace, { [ROLLOUT_LABEL]: id.name });
     const service = group.service ? await kube.get('Service', namespace, group.service) : undefined;
     // The report first: it must never be newer than the state that it is read against.
@@ -70,7 +71,8 @@ export class TemplatePods {
   }
 
   get id(): RolloutId {
-    return { namespace: this.experiment.namespace, name: this.group.rollout };
+    const { cluster, namespace } = this.experiment;
+    return { ...inCluster(cluster), namespace, name: this.group.rollout };
   }
 
   /** Undefined unless it is this experiment's own. */

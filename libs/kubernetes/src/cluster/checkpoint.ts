@@ -1,8 +1,14 @@
 // A checkpoint is an annotation on the stable revision's ReplicaSet. That takes no permission and no
 // read beyond those of a pass, and it lasts exactly as long as the pods that it is about.
 import { isForExperiment } from './experiments';
-import { mapRecord, type Checkpoint, type Hash, type RolloutId } from '@sluice/domain';
-import { Denied, type CheckpointView } from '@sluice/saga';
+import {
+  type Checkpoint,
+  DEFAULT_CLUSTER,
+  type Hash,
+  mapRecord,
+  type RolloutId,
+} from '@sluice/domain';
+import { type CheckpointView, Denied, NamedOtherwise } from '@sluice/saga';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import type { KubeClient } from '../client';
 import type { KubeObject, Workload } from '../objects';
@@ -40,7 +46,7 @@ export class KubeCheckpoint implements CheckpointView {
     private readonly replicaSets: Workload[],
   ) {
     this.copy = replicaSets.flatMap(copyOn).sort((a, b) => b.serial - a.serial)[0];
-    this.latest = this.copy && decode(this.copy.payload, id);
+    this.latest = unlessNamedOtherwise(this.copy && decode(this.copy.payload, id), id);
   }
 
   get revision(): string | undefined {
@@ -99,6 +105,19 @@ export class KubeCheckpoint implements CheckpointView {
       .catch(refused);
     this.replicaSets[this.replicaSets.indexOf(replicaSet)] = written;
   }
+}
+
+/** To take another name's checkpoint for none would be to write over it, and fight for the workload. */
+function unlessNamedOtherwise(
+  found: Checkpoint | undefined,
+  id: RolloutId,
+): Checkpoint | undefined {
+  if (!found || found.rollout.id.cluster === id.cluster) return found;
+  if (found.rollout.standing === 'removed') return undefined;
+  const { cluster = DEFAULT_CLUSTER } = found.rollout.id;
+  throw new NamedOtherwise(
+    `its checkpoint says that it is run as part of the cluster ${cluster}, and not ${id.cluster ?? DEFAULT_CLUSTER}: disown or remove it there, or if nothing runs it any more, take the annotation ${CHECKPOINT} off its ReplicaSets`,
+  );
 }
 
 function copyOn(replicaSet: Workload): readonly Copy[] {

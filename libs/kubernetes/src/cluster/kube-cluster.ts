@@ -15,9 +15,11 @@ import { sourceOf } from './workload';
 
 /** A rollout's ReplicaSets, pods and Services, and the object that its `workloadRef` names. */
 export class KubeCluster implements Cluster {
+  readonly name: string | undefined;
   private readonly wakeUps: WakeUps;
 
   constructor(private readonly kube: KubeClient) {
+    this.name = kube.cluster;
     this.wakeUps = new WakeUps(kube);
   }
 
@@ -73,7 +75,7 @@ export class KubeCluster implements Cluster {
     const stops = marks.map(([kind, withLabel]) =>
       this.kube.watch(kind, { withLabel, metadataOnly: true }, (_change, object) => {
         const { namespace = '' } = object.metadata;
-        const stream = formatRolloutId({ namespace, name: rolloutOf(object) });
+        const stream = formatRolloutId({ cluster: this.name, namespace, name: rolloutOf(object) });
         if (kind === 'ReplicaSet' && hasCheckpoint(object)) onCheckpoint?.(stream);
         wake(stream);
       }),

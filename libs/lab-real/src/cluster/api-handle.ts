@@ -1,5 +1,5 @@
 import { ApiError, ServerUnreachable, type SluiceClient } from '@sluice/client';
-import type { RolloutId, RolloutStatus } from '@sluice/domain';
+import { inCluster, type RolloutId, type RolloutStatus } from '@sluice/domain';
 import type { RolloutHandle, OperatorCommand } from '@sluice/lab-rehearsal';
 import type { JsonObject } from '@sluice/lab-world';
 import { formatFinding } from '@sluice/manifest';
@@ -8,7 +8,10 @@ import { formatFinding } from '@sluice/manifest';
 export class ApiHandle implements RolloutHandle {
   private applied: RolloutId | undefined;
 
-  constructor(readonly client: () => Promise<SluiceClient>) {}
+  constructor(
+    readonly client: () => Promise<SluiceClient>,
+    private readonly cluster?: string,
+  ) {}
 
   get id(): RolloutId {
     if (!this.applied) throw new Error('no Rollout has been applied yet');
@@ -18,8 +21,13 @@ export class ApiHandle implements RolloutHandle {
   async apply(rollout: JsonObject): Promise<void> {
     const manifests = [{ file: 'rollout.json', text: JSON.stringify(rollout) }];
     try {
-      const [reply] = (await (await this.client()).apply({ manifests })).rollouts;
-      this.applied ??= reply && { namespace: reply.namespace, name: reply.name };
+      const [reply] = (await (await this.client()).apply({ manifests, cluster: this.cluster }))
+        .rollouts;
+      this.applied ??= reply && {
+        ...inCluster(reply.cluster),
+        namespace: reply.namespace,
+        name: reply.name,
+      };
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       if (error.problem.code === 'conflict') return;

@@ -31,6 +31,9 @@ export interface ControlPlane {
   readonly kube: KubeClient;
   /** Kills the API server, and resolves when a new one is ready at the same address. */
   restartApiServer(): Promise<void>;
+  /** The two halves of that, for an outage that lasts. */
+  stopApiServer(): Promise<void>;
+  startApiServer(): Promise<void>;
   installKinds(kinds: readonly KindName[]): Promise<void>;
   define(definitions: readonly Definition[]): Promise<void>;
   /** A GET, or a POST of `body`, to a path that `KubeClient` has no call for. Resolves to the reply. */
@@ -100,8 +103,12 @@ class LocalControlPlane implements ControlPlane {
   }
 
   async restartApiServer(): Promise<void> {
-    await this.running.get('kube-apiserver')?.stop();
+    await this.stopApiServer();
     await this.startApiServer();
+  }
+
+  async stopApiServer(): Promise<void> {
+    await this.running.get('kube-apiserver')?.stop();
   }
 
   installKinds(kinds: readonly KindName[]): Promise<void> {
@@ -173,7 +180,7 @@ class LocalControlPlane implements ControlPlane {
     });
   }
 
-  private async startApiServer(): Promise<void> {
+  async startApiServer(): Promise<void> {
     const apiServer = this.run('kube-apiserver', {
       'etcd-servers': this.etcd,
       'bind-address': '127.0.0.1',

@@ -21,8 +21,8 @@ export async function registerSyncWebhook(
   plane: ControlPlane,
   world: World,
   servingPort: () => number | undefined,
+  { path, cert } = { path: '/sync', cert: plane.loopbackTls().cert },
 ): Promise<SyncWebhook> {
-  const { cert } = plane.loopbackTls();
   const sockets = new Set<Socket>();
   const service = createServer((socket) => {
     const port = world.settings.admissionWebhook && servingPort();
@@ -39,7 +39,7 @@ export async function registerSyncWebhook(
         .pipe(other);
     }
   });
-  const url = `https://127.0.0.1:${await listenOnLoopback(service)}/sync`;
+  const url = `https://127.0.0.1:${await listenOnLoopback(service)}${path}`;
   const webhook = {
     ...(parse(
       readFileSync(packageFile('deploy/helm/sluice/files/admission.yaml'), 'utf8'),

@@ -1,7 +1,7 @@
 import { sleep, type Cancel, type Clock, type World } from '@sluice/lab-world';
 import type { MemoryStore } from './memory-store';
 import type { Network } from './network';
-import { offline, Worker, type Installation } from './worker';
+import { type Installation, offline, type Reachable, Worker } from './worker';
 
 const SWEEP_MS = 1000;
 const RESTART_MS = 2000;
@@ -18,11 +18,13 @@ export class Fleet implements Installation {
   private sweep: { readonly at: number; readonly cancel: Cancel } | undefined;
 
   constructor(
+    /** Its transcript tells of the workers. */
     readonly world: World,
     readonly clock: Clock,
     readonly store: MemoryStore,
     readonly network: Network,
     private readonly size: number,
+    readonly clusters: readonly Reachable[] = [world],
   ) {
     store.onScheduleChange = () => this.planSweep();
     while (this.started < size) this.startWorker();
@@ -56,6 +58,11 @@ export class Fleet implements Installation {
 
   get isComplete(): boolean {
     return this.workers.length === this.size;
+  }
+
+  /** Kills the oldest worker. Another takes its place a moment later. */
+  killOne(): void {
+    this.workers[0]?.kill();
   }
 
   /** Kills every worker, and resolves when others have taken their place. */

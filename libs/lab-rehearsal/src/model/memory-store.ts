@@ -153,11 +153,18 @@ export class MemoryStore implements EventLog, ReconcileSchedule, Documents, Shar
 
   async due(limit: number): Promise<readonly string[]> {
     const now = this.connect();
+    const taken = new Map<string | undefined, number>();
+    const isWithinLimit = (name: string): boolean => {
+      const group = /^(@[^/]*\/)?([^:/]*:)?/.exec(name)?.[0];
+      const place = (taken.get(group) ?? 0) + 1;
+      taken.set(group, place);
+      return place <= limit;
+    };
     return [...this.table.values()]
       .filter((stream) => claimableAt(stream) <= now)
       .sort((a, b) => a.dueAt - b.dueAt || (a.name < b.name ? -1 : 1))
-      .slice(0, limit)
-      .map(({ name }) => name);
+      .map(({ name }) => name)
+      .filter(isWithinLimit);
   }
 
   async claim(name: string, leaseMs: number): Promise<Lease | undefined> {

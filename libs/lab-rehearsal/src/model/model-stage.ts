@@ -33,8 +33,7 @@ export interface Model {
 }
 
 /** An empty cluster in memory, with Kubernetes' own controllers and the stand-ins running. */
-export function buildModel(): Model {
-  const clock = new VirtualClock();
+export function buildModel(clock = new VirtualClock()): Model {
   const api = new ApiServer(clock);
   const world = new World(memoryKube(api), clock, NAMESPACE, { routeNamespace: ROUTE_NAMESPACE });
   api.admitPod = (pod) => world.admit(pod);

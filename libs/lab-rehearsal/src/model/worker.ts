@@ -1,16 +1,23 @@
 import { KubeAnalyst, TemplateLibrary } from '@sluice/analysis';
 import { LogUnavailable } from '@sluice/event-store';
-import { Worker as WorkerRole } from '@sluice/intake';
+import { Workers, type WorkerOptions } from '@sluice/intake';
 import { KubeError, type KubeClient } from '@sluice/kubernetes';
-import { sleep, Timers, type Cancel, type Clock, type World } from '@sluice/lab-world';
-import { KubeRouting } from '@sluice/routers';
+import { sleep, Timers, type Cancel, type Clock } from '@sluice/lab-world';
+import { type Elbv2Client, KubeRouting } from '@sluice/routers';
 import { RolloutRepository, Unavailable, Waker } from '@sluice/saga';
 import { RequestFailed, type Send } from '@sluice/util';
 import type { MemoryStore } from './memory-store';
 import { carriedElbv2, carriedKube, carriedStore, type Carry, type Network } from './network';
 
+/** A cluster as Sluice reaches it. A world is one. */
+export interface Reachable {
+  readonly kube: KubeClient;
+  readonly elbv2: Elbv2Client;
+}
+
 export interface Installation {
-  readonly world: World;
+  /** The default one is among them. */
+  readonly clusters: readonly Reachable[];
   readonly clock: Clock;
   readonly store: MemoryStore;
   readonly network: Network;
@@ -39,7 +46,7 @@ export class Worker {
   private passesUnderWay = 0;
   private callsUnderWay = 0;
   private alive = true;
-  private readonly role: WorkerRole;
+  private readonly role: Workers;
   private cancelAway: Cancel | undefined;
   private readonly timers: Timers;
   private readonly stop: () => void;
@@ -48,7 +55,7 @@ export class Worker {
     readonly name: string,
     private readonly home: Installation,
   ) {
-    const { world, clock, network } = home;
+    const { clusters, clock, network } = home;
     const carry: Carry = (exchange, perform) => {
       if (!this.alive) return never();
       if (exchange.to === 'database' || home.store.available)
@@ -57,7 +64,6 @@ export class Worker {
       return network.carry(this, exchange, perform).finally(() => this.callsUnderWay--);
     };
     const store = carriedStore(home.store, carry);
-    const kube = { ...carriedKube(world.kube, carry), watch: this.watch };
     const now = (): number => clock.now() + network.skew(this);
     this.timers = new Timers(clock);
     const pause = (ms: number): Promise<void> => sleep(this.timers, ms);
@@ -68,29 +74,35 @@ export class Worker {
       onError: (error) => isOutage(error) || home.onError(error),
     });
     const repository = new RolloutRepository(store);
-    this.role = new WorkerRole({
-      kube,
-      repository,
-      wake,
-      instance: INSTANCE,
-      log: store,
-      schedule: store,
-      cache: store,
-      sleep: pause,
-      routing: (cache) =>
-        new KubeRouting(kube, { client: carriedElbv2(world.elbv2, carry), cache, sleep: pause }),
-      analyst: new KubeAnalyst({
+    const optionsFor = ({ kube: direct, elbv2 }: Reachable): WorkerOptions => {
+      const { cluster } = direct;
+      const kube = { ...carriedKube(direct, carry), cluster, watch: this.watchOf(direct) };
+      // Each world has an AWS account of its own.
+      const aws = { client: carriedElbv2(elbv2, carry), cluster, budget: cluster };
+      return {
         kube,
-        now,
-        documents: store,
-        library: new TemplateLibrary(kube, store, store),
-        send: (request, signal) => home.metrics(request, signal),
-        aws: { getMetricData: offline, sign: offline },
-        prometheusAddress: 'http://prometheus.example',
-      }),
-      onHalt: (_stream, error) => home.onError(error),
-      onTrouble: (_stream, error) => isOutage(error) || home.onError(error),
-    });
+        repository,
+        wake,
+        instance: INSTANCE,
+        log: store,
+        schedule: store,
+        cache: store,
+        sleep: pause,
+        routing: (cache) => new KubeRouting(kube, { ...aws, cache, sleep: pause }),
+        analyst: new KubeAnalyst({
+          kube,
+          now,
+          documents: store,
+          library: new TemplateLibrary(kube, store, store),
+          send: (request, signal) => home.metrics(request, signal),
+          aws: { getMetricData: offline, sign: offline },
+          prometheusAddress: 'http://prometheus.example',
+        }),
+        onHalt: (_stream, error) => home.onError(error),
+        onTrouble: (_stream, error) => isOutage(error) || home.onError(error),
+      };
+    };
+    this.role = new Workers(clusters.map(optionsFor));
     this.stop = this.role.watch();
     this.noticeDatabase();
   }
@@ -110,7 +122,7 @@ export class Worker {
   async work(stream: string): Promise<void> {
     this.passesUnderWay++;
     try {
-      const dueInMs = await this.role.saga.work(stream);
+      const dueInMs = await this.role.work(stream);
       if (dueInMs !== undefined && this.alive) this.home.addJob(stream, dueInMs);
     } catch (error) {
       if (!(error instanceof LogUnavailable)) this.home.onError(error);
@@ -127,12 +139,14 @@ export class Worker {
     this.home.onKilled(this);
   }
 
-  private readonly watch: KubeClient['watch'] = (kind, scope, listener) =>
-    this.home.world.kube.watch(kind, scope, (change, object) => {
-      // A watch that breaks lists again, and for these kinds nothing else makes up for a loss.
-      const delay =
-        this.home.network.watchDelay() ?? (RELISTED.includes(kind) ? RELIST_MS : undefined);
-      if (delay === 0) listener(change, object);
-      else if (delay !== undefined) this.timers.after(delay, () => listener(change, object));
-    });
+  private watchOf(kube: KubeClient): KubeClient['watch'] {
+    return (kind, scope, listener) =>
+      kube.watch(kind, scope, (change, object) => {
+        // A watch that breaks lists again, and for these kinds nothing else makes up for a loss.
+        const delay =
+          this.home.network.watchDelay() ?? (RELISTED.includes(kind) ? RELIST_MS : undefined);
+        if (delay === 0) listener(change, object);
+        else if (delay !== undefined) this.timers.after(delay, () => listener(change, object));
+      });
+  }
 }

@@ -15,11 +15,16 @@ import {
 } from './budget';
 import { Elbv2Error, type Elbv2Client } from './client';
 
-const BUDGET = 'elbv2 budget';
+const budgetKey = (account: string | undefined): string =>
+  account === undefined ? 'elbv2 budget' : `elbv2 budget ${account}`;
 
 export interface Elbv2Access {
   readonly client: Elbv2Client;
-  /** Where workers keep their one budget, and share what they have read. */
+  /** Absent: the default cluster. What its role has read is for its own rollouts alone. */
+  readonly cluster?: string | undefined;
+  /** Names the account and region, whose clusters share one budget. Absent: the default cluster's. */
+  readonly budget?: string | undefined;
+  /** Where workers keep their budgets, and share what they have read. */
   readonly cache: SharedCache;
   sleep(ms: number): Promise<void>;
 }
@@ -37,8 +42,8 @@ export interface Freshness {
 }
 
 /** How many rollouts, of all workers, wait in line for a call. */
-export async function countWaiting(cache: SharedCache): Promise<number> {
-  const { now, value = UNSPENT } = await cache.look(BUDGET);
+export async function countWaiting(cache: SharedCache, budget?: string): Promise<number> {
+  const { now, value = UNSPENT } = await cache.look(budgetKey(budget));
   return stillWaiting((value as Budget).line, now).length;
 }
 
@@ -92,12 +97,13 @@ export class Elbv2Reader {
 
   /** Any worker's answer that is fresh enough, or else one of its own, which it leaves for others. */
   async shared<Value>(
-    key: string,
+    question: string,
     { since, withinMs }: Freshness,
     read: () => Promise<Dated<Value>>,
     isWorthKeeping: (value: Value) => boolean = () => true,
   ): Promise<Dated<Value>> {
-    const { cache } = this.access;
+    const { cache, cluster } = this.access;
+    const key = cluster === undefined ? question : `${cluster}:${question}`;
     const note = await cache.look(key);
     const known = note.value as Dated<Value> | undefined;
     if (known && known.at >= Math.max(since, note.now - withinMs) && known.at <= note.now)
@@ -141,11 +147,12 @@ export class Elbv2Reader {
   private async appendUnconditionally(
     change: (budget: Budget, now: number) => Turn,
   ): Promise<{ turn: Turn; now: number }> {
+    const key = budgetKey(this.access.budget);
     for (const { cache } = this.access; ;) {
-      const note = await cache.look(BUDGET);
+      const note = await cache.look(key);
       const { now, value = UNSPENT } = note;
       const turn = change(asOf(value as Budget, now), now);
-      if (await cache.post(BUDGET, note, turn.budget)) return { turn, now };
+      if (await cache.post(key, note, turn.budget)) return { turn, now };
     }
   }
 }

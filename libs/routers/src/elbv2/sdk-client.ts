@@ -6,7 +6,7 @@ import { type Elbv2Action, type Elbv2Client, Elbv2Error } from './client';
 export interface Elbv2Options {
   readonly region?: string;
   readonly endpoint?: string;
-  readonly credentials?: { readonly accessKeyId: string; readonly secretAccessKey: string };
+  readonly credentials?: aws.ElasticLoadBalancingV2ClientConfig['credentials'];
   /** Its calls to STS go through this too. */
   readonly requestHandler?: aws.ElasticLoadBalancingV2ClientConfig['requestHandler'];
   /** For one call, its credentials included. Default 5 s. */

@@ -1,6 +1,6 @@
 // Prometheus's text format, for metrics with series for each rollout. prom-client would format every
 // series again at each scrape. Here a rollout's lines are kept until they change.
-import type { RolloutId } from '@sluice/domain';
+import { formatRolloutId, type RolloutId } from '@sluice/domain';
 
 export type Labels = Readonly<Record<string, string>>;
 
@@ -16,7 +16,10 @@ export function heading(metric: string, type: string, help: string): string {
   return `# HELP ${metric} ${help}\n# TYPE ${metric} ${type}\n`;
 }
 
-const keyOf = ({ namespace, name }: RolloutId): string => `${namespace}/${name}`;
+/** The default cluster's series have no `cluster`, so their labels are exactly Argo's. */
+export function labelsOf({ cluster, namespace, name }: RolloutId): Labels {
+  return { ...(cluster && { cluster }), namespace, name };
+}
 
 abstract class RolloutMetric<Value> {
   private readonly rollouts = new Map<string, { value: Value; text: string }>();
@@ -27,7 +30,7 @@ abstract class RolloutMetric<Value> {
   ) {}
 
   forget(id: RolloutId): void {
-    this.rollouts.delete(keyOf(id));
+    this.rollouts.delete(formatRolloutId(id));
   }
 
   text(): string {
@@ -35,11 +38,11 @@ abstract class RolloutMetric<Value> {
   }
 
   protected lookUp(id: RolloutId): Value | undefined {
-    return this.rollouts.get(keyOf(id))?.value;
+    return this.rollouts.get(formatRolloutId(id))?.value;
   }
 
   protected set(id: RolloutId, value: Value, lines: readonly string[]): void {
-    this.rollouts.set(keyOf(id), { value, text: lines.join('') });
+    this.rollouts.set(formatRolloutId(id), { value, text: lines.join('') });
   }
 }
 
@@ -48,11 +51,13 @@ export class RolloutCounter extends RolloutMetric<Map<string, { labels: Labels; 
     super(metric, heading(metric, 'counter', help));
   }
 
-  inc({ namespace, name }: RolloutId, more: Labels = {}): void {
-    const id = { namespace, name };
+  inc(id: RolloutId, more: Labels = {}): void {
     const series = this.lookUp(id) ?? new Map<string, { labels: Labels; count: number }>();
     const key = JSON.stringify(more);
-    series.set(key, { labels: { ...id, ...more }, count: (series.get(key)?.count ?? 0) + 1 });
+    series.set(key, {
+      labels: { ...labelsOf(id), ...more },
+      count: (series.get(key)?.count ?? 0) + 1,
+    });
     const lines = [...series.values()].map(({ labels, count }) =>
       sample(this.metric, labels, count),
     );
@@ -68,19 +73,19 @@ export class RolloutHistogram extends RolloutMetric<{ counts: readonly number[];
     super(metric, heading(metric, 'histogram', help));
   }
 
-  observe({ namespace, name }: RolloutId, seconds: number): void {
-    const id = { namespace, name };
+  observe(id: RolloutId, seconds: number): void {
+    const labels = labelsOf(id);
     const before = this.lookUp(id);
     const counts = BOUNDS.map((bound, n) => (before?.counts[n] ?? 0) + Number(seconds <= bound));
     const sum = (before?.sum ?? 0) + seconds;
     const buckets = BOUNDS.map((bound, n) => {
       const le = bound === Infinity ? '+Inf' : String(bound);
-      return sample(`${this.metric}_bucket`, { ...id, le }, counts[n] ?? 0);
+      return sample(`${this.metric}_bucket`, { ...labels, le }, counts[n] ?? 0);
     });
     this.set(id, { counts, sum }, [
       ...buckets,
-      sample(`${this.metric}_sum`, id, sum),
-      sample(`${this.metric}_count`, id, counts.at(-1) ?? 0),
+      sample(`${this.metric}_sum`, labels, sum),
+      sample(`${this.metric}_count`, labels, counts.at(-1) ?? 0),
     ]);
   }
 }

@@ -10,7 +10,7 @@ import {
   type Run,
 } from '@sluice/domain';
 import { countsOf } from '@sluice/intake';
-import { sample, type Labels } from './exposition';
+import { type Labels, labelsOf, sample } from './exposition';
 
 export const GAUGES = {
   rollout_info: 'Always 1, with the strategy, the router and the phase.',
@@ -43,10 +43,10 @@ export function gaugesOf(state: Rollout, report: Report | undefined, now: number
     Object.entries(ROUTERS).find(([kind]) => routers.some((each) => each.kind === kind)) ?? [];
   return linesOf([
     ...phaseSamples(id, status.strategy, router, phaseOf(state, status)),
-    ['rollout_info_replicas_available', { ...id }, counts.availableReplicas],
-    ['rollout_info_replicas_unavailable', { ...id }, counts.replicas - counts.availableReplicas],
-    ['rollout_info_replicas_desired', { ...id }, state.replicas],
-    ['rollout_info_replicas_updated', { ...id }, counts.updatedReplicas],
+    ['rollout_info_replicas_available', labelsOf(id), counts.availableReplicas],
+    ['rollout_info_replicas_unavailable', labelsOf(id), counts.replicas - counts.availableReplicas],
+    ['rollout_info_replicas_desired', labelsOf(id), state.replicas],
+    ['rollout_info_replicas_updated', labelsOf(id), counts.updatedReplicas],
     ...Object.values(state.runs).flatMap((run) => runSamples(state, run)),
   ]);
 }
@@ -76,15 +76,15 @@ function oneOf(gauge: Gauge, labels: Labels, phases: readonly string[], now: str
 
 function phaseSamples(id: RolloutId, strategy: string, router: string, phase: string): Sample[] {
   return [
-    ['rollout_info', { ...id, strategy, traffic_router: router, phase }, 1],
-    ...oneOf('rollout_phase', { ...id, strategy }, PHASES, phase),
+    ['rollout_info', { ...labelsOf(id), strategy, traffic_router: router, phase }, 1],
+    ...oneOf('rollout_phase', { ...labelsOf(id), strategy }, PHASES, phase),
   ];
 }
 
 function runSamples({ id, revisions }: Rollout, run: Run): Sample[] {
   // It begins as an AnalysisRun's name does, so that a pattern for those matches.
   const name = [id.name, run.revision, revisions[run.revision]?.number ?? 0, run.run].join('-');
-  const labels = { namespace: id.namespace, name };
+  const labels = labelsOf({ ...id, name });
   const { verdict = 'Running' } = run.ended ?? {};
   // Argo too calls a run Successful that was ended before it had failed.
   const phase = verdict === 'Cancelled' ? 'Successful' : verdict;

@@ -1,5 +1,5 @@
 import type { Attempt } from '@sluice/application';
-import { decodeEvent, isRolloutStream, parseRolloutId } from '@sluice/domain';
+import { decodeEvent, inCluster, isRolloutStream, parseRolloutId } from '@sluice/domain';
 import type { EventLog } from '@sluice/event-store';
 import { occasionsOf } from '@sluice/intake';
 import type { Recorded } from '@sluice/saga';
@@ -73,9 +73,10 @@ export class RolloutMeters {
       .filter(({ at, version }) => at >= release.requestedAt && version <= stored.version)
       .map((each) => ({ ...decodeEvent(each), at: each.at }));
     const { status, totalMs, pausedMs } = timesOf(release, own);
-    this.durations.observe({ status }, totalMs / 1000);
-    this.progressions.observe({ status }, (totalMs - pausedMs) / 1000);
-    this.pauses.observe({ status }, pausedMs / 1000);
+    const labels = { ...inCluster(after.id.cluster), status };
+    this.durations.observe(labels, totalMs / 1000);
+    this.progressions.observe(labels, (totalMs - pausedMs) / 1000);
+    this.pauses.observe(labels, pausedMs / 1000);
   }
 
   async text(): Promise<string> {
@@ -88,7 +89,7 @@ export class RolloutMeters {
       name,
       help,
       buckets,
-      labelNames: ['status'],
+      labelNames: ['cluster', 'status'],
       registers: [this.registry],
     });
   }

@@ -6,7 +6,13 @@ import {
   withoutLiteralsOf,
   type Change,
 } from '@sluice/audit';
-import { decodeEvent, type RolloutId } from '@sluice/domain';
+import {
+  clusterOfStream,
+  decodeEvent,
+  DEFAULT_CLUSTER,
+  formatNamespace,
+  type RolloutId,
+} from '@sluice/domain';
 import {
   LogUnavailable,
   type Cursors,
@@ -49,7 +55,7 @@ export interface DispatcherOptions {
   readonly documents: Documents;
   readonly cursors: Cursors;
   readonly outbox: Outbox;
-  readonly kube: Pick<KubeClient, 'get'>;
+  readonly kube: Pick<KubeClient, 'get' | 'cluster'>;
   readonly settings: NotificationSettings;
   readonly consoleUrl: string;
   /** The Kubernetes Events that an event of the log amounts to. */
@@ -66,7 +72,10 @@ const LIFETIME_MS = 6 * 3_600_000;
 /** How many events back the request for a revision is looked for. */
 const LOOK_BACK = 500;
 
-/** Follows the log, and puts a message in the outbox for each subscription that an event fires. */
+/**
+ * Follows the log, and puts a message in the outbox for each subscription that an event fires. Each
+ * cluster has one, with a cursor of its own, since it cannot go on while its cluster is away.
+ */
 export class Dispatcher {
   private readonly holder = randomUUID();
   private readonly describer: EventDescriber;
@@ -87,10 +96,12 @@ export class Dispatcher {
     const { log, cursors, outbox, kube, settings, onTrouble } = this.options;
     // A claim is a write, which an installation at rest should not make.
     if (this.reached === (await log.lastPosition())) return false;
-    this.reached = await cursors.claim(CURSOR, this.holder, LEASE_MS);
+    const cursor = kube.cluster === undefined ? CURSOR : `${CURSOR}/${kube.cluster}`;
+    this.reached = await cursors.claim(cursor, this.holder, LEASE_MS);
     const page = this.reached === undefined ? [] : await log.feed(this.reached, PAGE);
     const reader = new ConfigReader(kube, settings);
     for (const stored of page) {
+      if (clusterOfStream(stored.stream) !== (kube.cluster ?? DEFAULT_CLUSTER)) continue;
       const entries = await this.entriesFor(stored, reader).catch((error: unknown) => {
         const isOutage =
           error instanceof LogUnavailable || (error instanceof KubeError && !isForbidden(error));
@@ -102,7 +113,7 @@ export class Dispatcher {
       await outbox.add(entries);
     }
     const last = page.at(-1);
-    return last !== undefined && cursors.advance(CURSOR, this.holder, last.position);
+    return last !== undefined && cursors.advance(cursor, this.holder, last.position);
   }
 
   private async entriesFor(stored: StoredEvent, reader: ConfigReader): Promise<OutboxEntry[]> {
@@ -123,7 +134,8 @@ export class Dispatcher {
       const occasion = { type, reason, message };
       const content = compose({ event, occasion, trigger, revision, request, consoleUrl });
       for (const destination of destinations) {
-        const { namespace, service, recipient } = destination;
+        const { service, recipient } = destination;
+        const namespace = formatNamespace({ ...event.id, namespace: destination.namespace });
         // From the real hash, so that a second worker, or a second subscription, adds nothing.
         const id = digest(stored.hash, trigger, namespace, service, recipient);
         const body: Notification = {

@@ -16,6 +16,7 @@ export interface Message {
   readonly id: string;
   readonly trigger: string;
   readonly isWarning: boolean;
+  readonly cluster?: string | undefined;
   readonly namespace: string;
   readonly name: string;
   readonly timestamp: string;

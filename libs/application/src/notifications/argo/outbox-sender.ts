@@ -17,7 +17,8 @@ export interface Attempt {
 
 export interface OutboxSenderOptions {
   readonly outbox: Outbox;
-  readonly kube: Pick<KubeClient, 'get'>;
+  /** A message is sent with the services and Secrets of its rollout's own cluster. */
+  readonly clusters: readonly Pick<KubeClient, 'get' | 'cluster'>[];
   readonly settings: NotificationSettings;
   /** A team has chosen the addresses in its own ConfigMap, so they are bound as a template's are. */
   readonly networks: { readonly forOperator: Network; readonly forTeams: Network };
@@ -84,7 +85,10 @@ export class OutboxSender {
   }
 
   private async send({ destination, event, message }: Notification): Promise<void> {
-    const { kube, settings, networks } = this.options;
+    const { clusters, settings, networks } = this.options;
+    const kube = clusters.find(({ cluster }) => cluster === event.cluster);
+    // Not for good: during an upgrade, another worker may have it listed.
+    if (!kube) throw new Error(`there is no cluster ${event.cluster} in SLUICE_CONFIG`);
     const { namespace, service, recipient } = destination;
     const reader = new ConfigReader(kube, settings);
     if (!reader.namespacesFor(event.namespace).includes(namespace))

@@ -1,3 +1,4 @@
+import { formatRolloutId } from '@sluice/domain';
 import type { ServiceOptions } from '@sluice/manifest';
 import { Undeliverable } from '../../delivery';
 import { factsOf, plainText } from '../message';
@@ -43,7 +44,7 @@ export function pagerDutyV2(
     client_url: message.link,
     payload: {
       summary: `${message.title}: ${message.summary}`,
-      source: `${message.namespace}/${message.name}`,
+      source: formatRolloutId(message),
       severity: message.isWarning ? 'critical' : 'info',
       timestamp: message.timestamp,
       custom_details: Object.fromEntries(factsOf(message)),

@@ -1,4 +1,5 @@
 import {
+  formatNamespace,
   gatesUnder,
   type GatePolicy,
   gatesOf,
@@ -37,7 +38,7 @@ export class GateReader {
   /** All that may hold a new revision. */
   async beforeStart(id: RolloutId): Promise<Pick<GateFacts, 'namespaceFreeze' | 'gates'>> {
     const [namespaceFreeze, trains] = await Promise.all([
-      this.streams.freezes.of(id.namespace),
+      this.streams.freezes.of(formatNamespace(id)),
       this.streams.trains.all(),
     ]);
     return { namespaceFreeze, gates: [...this.configured(id), ...runGates(trains, id)] };

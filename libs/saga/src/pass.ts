@@ -11,7 +11,7 @@ import {
 import { VersionConflict } from '@sluice/event-store';
 import { ClusterSnapshot, scopeOf, type World, type Writes } from './cluster-snapshot';
 import { SAGA } from './origins';
-import { Denied, onlyUnavailable, Outdated } from './ports';
+import { Denied, NamedOtherwise, onlyUnavailable, Outdated } from './ports';
 import type { Recovery } from './recovery';
 import type { Loaded, RolloutRepository } from './rollout-repository';
 
@@ -69,6 +69,8 @@ export class Pass {
         if (outcome) return outcome;
       } catch (error) {
         if (error instanceof Outdated) continue;
+        if (error instanceof NamedOtherwise && !isLive(state))
+          return { kind: 'removed', version: loaded.version };
         return {
           kind: 'unreachable',
           reason: onlyUnavailable(error).message,

@@ -1,17 +1,17 @@
 import {
+  type Checkpoint,
+  type Command,
   decodeEvent,
+  type Divergence,
   formatRolloutId,
+  type Freeze,
   isOutdated,
   offlineCount,
   restore,
-  same,
-  savedRolloutOf,
-  type Checkpoint,
-  type Command,
-  type Divergence,
-  type Freeze,
   type Rollout,
   type RolloutId,
+  same,
+  savedRolloutOf,
 } from '@sluice/domain';
 import { VersionConflict, type StoredEvent } from '@sluice/event-store';
 import { CHECKPOINT, SAGA } from './origins';

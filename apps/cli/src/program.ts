@@ -9,6 +9,7 @@ import { registerDirect } from './commands/direct';
 import { registerDoctor } from './commands/doctor';
 import { registerEmergency } from './commands/emergency';
 import { registerFreeze } from './commands/freeze';
+import { registerGates } from './commands/gates';
 import { registerHandover } from './commands/handover';
 import { registerInspect } from './commands/inspect';
 import { registerLint } from './commands/lint';
@@ -19,6 +20,7 @@ import { registerSetImage } from './commands/set-image';
 import { registerShadow } from './commands/shadow';
 import { registerSimulate } from './commands/simulate';
 import { registerTokens } from './commands/tokens';
+import { registerTrain } from './commands/train';
 import { withAddress } from './remote';
 import { printError } from './terminal';
 
@@ -45,6 +47,8 @@ export function createProgram(version: string): Command {
   registerDirect(program);
   registerEmergency(program);
   registerFreeze(program);
+  registerGates(program);
+  registerTrain(program);
   registerHandover(program);
   registerInspect(program);
   registerClusters(program);

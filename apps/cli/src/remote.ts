@@ -26,10 +26,18 @@ const KIND = /^(rollouts?|ro)$/;
 
 /** As with kubectl, these may come before the verb or after it. */
 export function withAddress(command: Command): Command {
-  return command
-    .option('--cluster <name>', `the cluster, or '*' in a list (default: "default")`)
-    .option('-n, --namespace <name>', 'the namespace (default: "default")')
-    .option('--server <url>', `the server (default: SLUICE_SERVER, or ${DEFAULT_SERVER})`);
+  return withServer(
+    command
+      .option('--cluster <name>', `the cluster, or '*' in a list (default: "default")`)
+      .option('-n, --namespace <name>', 'the namespace (default: "default")'),
+  );
+}
+
+export function withServer(command: Command): Command {
+  return command.option(
+    '--server <url>',
+    `the server (default: SLUICE_SERVER, or ${DEFAULT_SERVER})`,
+  );
 }
 
 /** An empty value is most often a variable that was not set, and must not pass for no flag. */

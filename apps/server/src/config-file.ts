@@ -1,7 +1,9 @@
 import { grantInput } from '@sluice/api';
 import type { OidcIssuer, Target } from '@sluice/application';
-import { DEFAULT_CLUSTER, EVERY_CLUSTER, isEventType } from '@sluice/domain';
+import { DEFAULT_CLUSTER, EVERY_CLUSTER, type GatePolicy, isEventType } from '@sluice/domain';
 import { readFileSync } from 'node:fs';
+import { readGatePolicies } from '@sluice/manifest';
+import { Report } from '@sluice/manifest-core';
 import { parse, YAMLParseError } from 'yaml';
 import { z } from 'zod';
 import { clusterEntries, type ClusterEntry } from './clusters/cluster-settings';
@@ -11,6 +13,7 @@ export interface Config {
   readonly clusters: readonly ClusterEntry[];
   readonly oidc: readonly OidcIssuer[];
   readonly notifications: readonly Target[];
+  readonly gates: readonly GatePolicy[];
 }
 
 const USUAL_EVENTS =
@@ -39,6 +42,17 @@ const issuer = z.strictObject({
     }),
   ),
 });
+
+const gatePolicies = z
+  .unknown()
+  .optional()
+  .transform((value, context) => {
+    const report = new Report();
+    const policies = readGatePolicies(value ?? [], report);
+    for (const { path, message } of report.remarks)
+      context.addIssue({ code: 'custom', path: path.slice(1), message });
+    return policies;
+  });
 
 /** Secrets stay in the environment, and the file names their variables. */
 function schemaIn(env: NodeJS.ProcessEnv): z.ZodType<Config> {
@@ -70,19 +84,34 @@ function schemaIn(env: NodeJS.ProcessEnv): z.ZodType<Config> {
       secret: secretEnv,
     }));
   const distinct = (keys: readonly string[]): boolean => new Set(keys).size === keys.length;
-  return z.strictObject({
-    clusters: clusterEntries
-      .default([])
-      .refine((all) => distinct(all.map(({ name }) => name)), 'has a name twice'),
-    oidc: z
-      .array(issuer)
-      .default([])
-      .refine((all) => distinct(all.map((each) => each.issuer)), 'lists an issuer twice'),
-    notifications: z
-      .array(target)
-      .default([])
-      .refine((all) => distinct(all.map(({ name }) => name)), 'has a name twice'),
-  });
+  return z
+    .strictObject({
+      clusters: clusterEntries
+        .default([])
+        .refine((all) => distinct(all.map(({ name }) => name)), 'has a name twice'),
+      oidc: z
+        .array(issuer)
+        .default([])
+        .refine((all) => distinct(all.map((each) => each.issuer)), 'lists an issuer twice'),
+      notifications: z
+        .array(target)
+        .default([])
+        .refine((all) => distinct(all.map(({ name }) => name)), 'has a name twice'),
+      gates: gatePolicies,
+    })
+    .superRefine(({ clusters, gates }, context) => {
+      // A gate for a mistyped cluster would guard nothing, and nobody would be told.
+      const known = [undefined, DEFAULT_CLUSTER, ...clusters.map(({ name }) => name)];
+      for (const [index, { gate, selectors }] of gates.entries()) {
+        const named = [...selectors, ...(gate.kind === 'dependency' ? [gate.upstream] : [])];
+        for (const { cluster } of named.filter((each) => !known.includes(each.cluster)))
+          context.addIssue({
+            code: 'custom',
+            path: ['gates', index],
+            message: `there is no cluster ${cluster}`,
+          });
+      }
+    });
 }
 
 /** A slip in a cluster's name would otherwise grant or send nothing, and say nothing. */

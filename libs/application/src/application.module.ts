@@ -9,6 +9,7 @@ import { ManifestsModule } from './manifests/manifests.module';
 import { RolloutsModule } from './rollouts/rollouts.module';
 import { ShadowReportModule } from './shadow/shadow-report.module';
 import { TokensModule } from './tokens/tokens.module';
+import { TrainsModule } from './trains/trains.module';
 
 /**
  * Puts the handlers on the command and query buses. Nest's event bus is not durable, so unused.
@@ -26,6 +27,7 @@ import { TokensModule } from './tokens/tokens.module';
     TokensModule,
     FreezesModule,
     HandoverModule,
+    TrainsModule,
   ],
 })
 export class ApplicationModule {}

@@ -38,3 +38,7 @@ export * from './shadow/shadow.handlers';
 export { isSameSecret, TokenStore } from './tokens/token-store';
 export * from './tokens/tokens.handlers';
 export { epochMsOf } from './time';
+export * from './trains/command-train.handler';
+export * from './trains/execute-train-command';
+export { TrainProcess } from './trains/train-process';
+export { GetRun, GetTrain, GetTrainHistory, ListTrains } from './trains/train-queries.handlers';

@@ -1,8 +1,11 @@
 // What the audit makes of one event.
 import {
+  type CapEvent,
   containersOf,
   decodeEvent,
+  decodeTrainEvent,
   describeEvent,
+  describeTrainEvent,
   type EventDescription,
   type Hash,
   isRolloutStream,
@@ -12,6 +15,7 @@ import {
   parseStandaloneId,
   type RolloutEvent,
   type RolloutId,
+  TRAIN_STREAMS,
 } from '@sluice/domain';
 import { decodeRow, type EventRow, type StoredEvent } from '@sluice/event-store';
 import type { Change, EventDescriber } from './event-describer';
@@ -54,6 +58,7 @@ export async function factsOf(stored: StoredEvent, describer: EventDescriber): P
     images: [],
     description: { summary, compensation: false },
   });
+  if (stored.stream.startsWith(TRAIN_STREAMS)) return aboutTrain(stored);
   if (!isRolloutStream(stored.stream)) {
     const { summary, ...subject } = aboutOther(stored);
     return { ...plain(summary), ...subject };
@@ -89,6 +94,28 @@ function imagesOf(event: RolloutEvent, { before, after }: Change): readonly stri
   return revision ? containersOf(revision.template).map(({ image }) => image) : [];
 }
 
+const AT_CAPS = {
+  CapJoined: 'is in line for a place among',
+  CapGranted: 'has a place among',
+  CapLeft: 'is no longer among',
+};
+
+/** A train spans namespaces, so its rows are for those who may read the whole log. */
+function aboutTrain(stored: StoredEvent): Facts {
+  const name = `train ${stored.stream.slice(TRAIN_STREAMS.length)}`;
+  try {
+    const event = decodeTrainEvent(stored);
+    const summary = `${name}: ${describeTrainEvent(event, undefined)}`;
+    const images = event.type === 'RunRequested' ? event.images : [];
+    return { images, description: { summary, compensation: false } };
+  } catch {
+    return {
+      images: [],
+      description: { summary: `${name}: an unreadable ${stored.type}`, compensation: false },
+    };
+  }
+}
+
 function aboutOther({ stream, type, data }: StoredEvent): Partial<RolloutId> & { summary: string } {
   const fields = (data ?? {}) as Partial<Denial>;
   const subject = stream.slice(stream.indexOf('/') + 1);
@@ -118,6 +145,12 @@ function aboutOther({ stream, type, data }: StoredEvent): Partial<RolloutId> & {
       return { ...parseNamespace(subject), summary: 'the namespace is frozen: new releases wait' };
     case 'NamespaceUnfrozen':
       return { ...parseNamespace(subject), summary: 'the namespace is unfrozen' };
+    case 'CapJoined':
+    case 'CapGranted':
+    case 'CapLeft': {
+      const { rollout } = data as CapEvent;
+      return { ...rollout, summary: `it ${AT_CAPS[type]} the concurrent releases` };
+    }
     case 'TokenIssued':
       return { summary: `token ${subject} issued as ${fields.name}` };
     case 'TokenRevoked':

@@ -21,11 +21,15 @@ import {
   type Principal,
   type Problem,
   type RevokedToken,
+  type RunStatus,
   type ShadowReleasePage,
   type ShadowReport,
   type Status,
   type Timeline,
   type Token,
+  type TrainEntry,
+  type TrainReply,
+  type TrainStatus,
   type Verification,
 } from './replies';
 import {
@@ -40,6 +44,7 @@ import {
   type Paging,
   type RevokeRequest,
   type RolloutFilter,
+  type RunCommandBodies,
   type ShadowFilter,
   type TokenRequest,
 } from './requests';
@@ -213,6 +218,50 @@ export class SluiceClient {
     return (await this.call<Page<ClusterSummary>>('/v1/clusters')).items;
   }
 
+  async trains(): Promise<readonly TrainStatus[]> {
+    return (await this.call<Page<TrainStatus>>('/v1/trains')).items;
+  }
+
+  train(name: string): Promise<TrainStatus> {
+    return this.call(trainPath(name));
+  }
+
+  /** With `at`, a version or an RFC 3339 time, as it was then. */
+  run(train: string, run: number, at?: string): Promise<RunStatus> {
+    return this.call(withQuery(`${trainPath(train)}/runs/${run}`, { at }));
+  }
+
+  /** Oldest first. */
+  trainHistory(train: string, run?: number): AsyncGenerator<TrainEntry> {
+    return this.paged(`${trainPath(train)}/history`, { run });
+  }
+
+  runTrain(
+    train: string,
+    request: { readonly images: readonly string[]; readonly reason?: string },
+    options?: CallOptions,
+  ): Promise<TrainReply> {
+    return this.call(`${trainPath(train)}/runs`, request, options);
+  }
+
+  commandRun<Verb extends keyof RunCommandBodies>(
+    train: string,
+    run: number,
+    verb: Verb,
+    body: RunCommandBodies[Verb] & { readonly reason?: string },
+    options?: CallOptions,
+  ): Promise<TrainReply> {
+    return this.call(`${trainPath(train)}/runs/${run}/${verb}`, body, options);
+  }
+
+  removeTrain(
+    train: string,
+    request: { readonly reason?: string } = {},
+    options?: CallOptions,
+  ): Promise<TrainReply> {
+    return this.call(`${trainPath(train)}/remove`, request, options);
+  }
+
   whoami(): Promise<Principal> {
     return this.call('/v1/whoami');
   }
@@ -292,6 +341,10 @@ function rolloutQuery(id: RolloutId, path: string, fields: object = {}): string 
 
 function rolloutPath({ namespace, name }: RolloutId): string {
   return `/v1/namespaces/${segment(namespace)}/rollouts/${segment(name)}`;
+}
+
+function trainPath(name: string): string {
+  return `/v1/trains/${segment(name)}`;
 }
 
 /** No escaping keeps `.` and `..` from being read as steps in a path. */

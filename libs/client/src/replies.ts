@@ -33,6 +33,10 @@ export interface WebhookReply {
   readonly matches: readonly (Omit<CommandReply, 'result'> & {
     readonly result: CommandReply['result'] | 'refused';
   })[];
+  /** Absent unless a train follows the repository. */
+  readonly trains?: readonly (Omit<TrainReply, 'result'> & {
+    readonly result: TrainReply['result'] | 'refused';
+  })[];
 }
 
 export type ClusterSummary = Infer<typeof schemas.clusterList>['items'][number];
@@ -68,3 +72,9 @@ export type ShadowRelease = Infer<typeof schemas.shadowRelease>;
 export type ShadowWindow = Infer<typeof schemas.shadowWindow>;
 /** A time in which shadow mode could not tell. */
 export type BlindSpot = Infer<typeof schemas.blindSpot>;
+
+export type TrainReply = Infer<typeof schemas.trainReply>;
+export type TrainStatus = Infer<typeof schemas.trainStatus>;
+export type RunStatus = Infer<typeof schemas.runStatus>;
+export type TrainEntry = Infer<typeof schemas.trainHistoryPage>['items'][number];
+export type ClosedGate = Infer<typeof schemas.closedGate>;

@@ -16,13 +16,21 @@ export interface CommandBodies {
   remove: object;
   freeze: FreezeRequest;
   unfreeze: object;
-  override: { readonly reason: string };
+  override: { readonly reason: string; readonly approvals?: boolean };
+  approve: { readonly revision: number; readonly gate?: string };
   attest: { readonly reason: string; readonly wait: string };
 }
 
 export interface InCluster {
   /** Absent: the default cluster. In a filter, `*` is every one that the caller may see. */
   readonly cluster?: string;
+}
+
+/** The same for a run of a train. */
+export interface RunCommandBodies {
+  abort: { readonly hold?: boolean };
+  approve: { readonly stage: string; readonly gate?: string };
+  override: { readonly stage: string; readonly reason: string; readonly approvals?: boolean };
 }
 
 export interface ApplyRequest extends InCluster {
@@ -65,6 +73,7 @@ export interface Paging {
 export interface FleetFilter extends Paging, InCluster {
   /** Words, each of which is part of its namespace, its name or an image in play. */
   readonly search?: string;
+  readonly gated?: boolean;
   readonly phase?: Phase;
 }
 

@@ -86,7 +86,7 @@ export { duration } from './support/words';
 export { findCycle } from './train/cycles';
 export * from './train/decide';
 export { evolveTrain } from './train/evolve';
-export type { TrainReport, TrainView } from './train/moves';
+export type { TrainReport, TrainView, TrainWork } from './train/moves';
 export { planRun } from './train/plan';
 export {
   membersOfTrain,

@@ -1,4 +1,5 @@
-import type { Report } from '@sluice/domain';
+import { TrainProcess } from '@sluice/application';
+import { parseStandaloneId, type Report, same } from '@sluice/domain';
 import type { EventLog, ReconcileSchedule, SharedCache } from '@sluice/event-store';
 import { KubeCluster, type KubeClient } from '@sluice/kubernetes';
 import {
@@ -88,12 +89,25 @@ export class Worker {
       ...shared,
       routing: routing(options.cache),
       onError: options.onHalt,
-      passStandalone: this.standalones.pass,
+      processes: [
+        {
+          pass: async (stream, report) => {
+            const id = parseStandaloneId(stream);
+            return id && this.standalones.pass(id, report);
+          },
+        },
+        new TrainProcess(options),
+        repository.gates.caps.process(options.wake),
+      ],
       onReport: (stream, report, previous) => {
         options.onReport?.(stream, report, previous);
         this.intake.refresh(stream);
         this.mirror.afterPass(stream);
         this.standalones.wakeFor(stream);
+        const hasMoved =
+          report?.version !== previous?.version || !same(report?.pods, previous?.pods);
+        const state = hasMoved ? repository.lastSeen(stream) : undefined;
+        if (state) repository.gates.followersOf(state).forEach((each) => options.wake(each));
       },
     });
   }

@@ -15,6 +15,7 @@ export { LIMITS } from './limits';
 export {
   type Manifest,
   type ManifestFile,
+  isTrainDocument,
   readManifests,
   type SkippedObject,
 } from './read-manifest';

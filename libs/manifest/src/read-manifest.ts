@@ -56,7 +56,7 @@ export function readManifests(
     const template = checkTemplate(document.object, input.reportOn(document));
     if (template) templates.set(document, template);
   }
-  const trains = documents.filter(isTrain).flatMap((document) => {
+  const trains = documents.filter(isTrainDocument).flatMap((document) => {
     const train = checkTrain(document.object, input.reportOn(document));
     if (input.originalOf(document))
       input.reportOn(document).error(['metadata', 'name'], 'an earlier train has this name');
@@ -73,7 +73,8 @@ export function readManifests(
 
   const skipped = documents
     .filter(
-      (document) => !isRollout(document) && !isTemplateKind(document.kind) && !isTrain(document),
+      (document) =>
+        !isRollout(document) && !isTemplateKind(document.kind) && !isTrainDocument(document),
     )
     .map(({ kind, name, locate }) => defined({ kind, name, ...locate() }));
   const findings = [
@@ -110,7 +111,7 @@ function isRollout({ kind }: ManifestDocument): boolean {
 }
 
 /** Another project's kind of that name has a group of its own. */
-function isTrain({ kind, apiVersion }: ManifestDocument): boolean {
+export function isTrainDocument({ kind, apiVersion }: ManifestDocument): boolean {
   return (
     kind.toLowerCase() === 'train' && (/sluice/i.test(apiVersion) || !apiVersion.includes('.'))
   );

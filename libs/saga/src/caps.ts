@@ -24,6 +24,7 @@ import {
 } from '@sluice/event-store';
 import { SAGA } from './origins';
 import type { Wake } from './ports';
+import { type Process } from './process';
 import { StreamMutex } from './stream-mutex';
 
 export const CAPS = '@caps';
@@ -61,7 +62,11 @@ export class Caps {
     });
   }
 
-  async pass(wake: Wake): Promise<FinishedPass> {
+  process(wake: Wake): Process {
+    return { pass: async (stream) => (stream === CAPS ? this.pass(wake) : undefined) };
+  }
+
+  private async pass(wake: Wake): Promise<FinishedPass> {
     const loaded = await this.folds.load(CAPS);
     const line = loaded.state ?? EMPTY_LINE;
     const states = await this.statesOf(line.entries.map(({ rollout }) => rollout));

@@ -1,17 +1,18 @@
 import {
+  type DeclaredGate,
   formatNamespace,
-  gatesUnder,
+  type GateFacts,
   type GatePolicy,
   gatesOf,
-  runGates,
-  upstreamOf,
-  type DeclaredGate,
-  type GateFacts,
+  gatesUnder,
   type Rollout,
   type RolloutId,
+  runGates,
+  TRAIN_STREAMS,
+  upstreamOf,
 } from '@sluice/domain';
 import type { EventLog } from '@sluice/event-store';
-import { Caps } from './caps';
+import { Caps, CAPS } from './caps';
 import type { NamespaceFreezes } from './freezes';
 import type { TrainRepository } from './train-repository';
 
@@ -42,6 +43,12 @@ export class GateReader {
       this.streams.trains.all(),
     ]);
     return { namespaceFreeze, gates: [...this.configured(id), ...runGates(trains, id)] };
+  }
+
+  /** The streams whose processes wait on a rollout, and are to be woken when it has moved. */
+  followersOf({ id, runMark }: Rollout): readonly string[] {
+    const isCapped = this.configured(id).some(({ kind }) => kind === 'cap');
+    return [...(isCapped ? [CAPS] : []), ...(runMark ? [TRAIN_STREAMS + runMark.train] : [])];
   }
 
   /** The facts hold for as long as this stays the same. */

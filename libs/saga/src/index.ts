@@ -10,6 +10,5 @@ export type { World } from './cluster-snapshot';
 export { LocalCache } from './local-cache';
 export { claimTasks } from './measurements';
 export { SAGA } from './origins';
-export { CAPS } from './caps';
 export type { Process } from './process';
 export { foldTrain } from './train-repository';

@@ -80,7 +80,7 @@ export class RolloutRepository {
     return this.folded.size;
   }
 
-  /** The state as it was last loaded, for a line in a log. Nothing may be decided on it. */
+  /** The state as it was last loaded, for a line in a log or a wake-up. Nothing may be decided on it. */
   lastSeen(stream: string): Rollout | undefined {
     return this.folded.get(stream)?.state;
   }

@@ -5,7 +5,6 @@ import {
   namespaceListOf,
   type Observation,
   parseRolloutId,
-  parseStandaloneId,
   planSafeMoves,
   pollDelayMs,
   pollSince,
@@ -15,7 +14,6 @@ import {
   type Rollout,
   type RolloutId,
   type RolloutSpec,
-  type StandaloneId,
   waitSince,
 } from '@sluice/domain';
 import {
@@ -29,6 +27,7 @@ import { ClusterSnapshot, scopeOf, scopeOfSpec, type World } from './cluster-sna
 import { claimTasks, takeMeasurement } from './measurements';
 import { Pass, type Outcome } from './pass';
 import type { Wake } from './ports';
+import { type Process } from './process';
 import type { Recovery } from './recovery';
 import type { RolloutRepository } from './rollout-repository';
 import { serveOffline, type OfflineObjects } from './standby';
@@ -45,8 +44,7 @@ export interface SagaOptions extends World {
   readonly schedule: ReconcileSchedule;
   readonly recovery: Recovery;
   readonly objects: Pick<OfflineObjects, 'read'>;
-  /** Runs the pass of a standalone AnalysisRun or Experiment. Rejects only with `LogUnavailable`. */
-  passStandalone?(id: StandaloneId, report: unknown): Promise<FinishedPass>;
+  readonly processes: readonly Process[];
   /** Told when a rollout is halted by a corrupt stream or a bug. */
   onError(rollout: string, error: unknown): void;
   /** Told when a pass has stored its report, with the one that it replaces. */
@@ -68,10 +66,8 @@ export class Saga {
     const lease = await schedule.claim(stream, LEASE_MS);
     if (!lease) return undefined;
     if (!isRolloutStream(stream)) {
-      const id = parseStandaloneId(stream);
-      const pass = id && (await this.options.passStandalone?.(id, lease.report));
-      const dueInMs = Math.min(NEVER_MS, pass?.dueInMs ?? NEVER_MS);
-      return schedule.finish(lease, { report: null, ...pass, dueInMs });
+      const pass = await this.passOther(stream, lease.report);
+      return schedule.finish(lease, { ...pass, dueInMs: Math.min(NEVER_MS, pass.dueInMs) });
     }
     const previous = (lease.report ?? undefined) as Report | undefined;
     const finished = await this.pass(stream, previous).catch(async (error: unknown) => {
@@ -85,6 +81,21 @@ export class Saga {
     finished.tasks?.forEach((task) => this.send(stream, task));
     this.options.onReport?.(stream, finished.report ?? undefined, previous);
     return dueIn;
+  }
+
+  /** Some streams, such as a token's, have no process. */
+  private async passOther(stream: string, report: unknown): Promise<FinishedPass> {
+    try {
+      for (const process of this.options.processes) {
+        const pass = await process.pass(stream, report);
+        if (pass) return pass;
+      }
+      return { report: null, dueInMs: Infinity };
+    } catch (error) {
+      if (error instanceof LogUnavailable) throw error;
+      this.options.onError(stream, error);
+      return { report: null, dueInMs: HALTED_RETRY_MS };
+    }
   }
 
   private async pass(stream: string, previous: Report | undefined): Promise<Conclusion> {

@@ -7,7 +7,7 @@ export function registerApply(program: Command): void {
   const verb = changeVerb(
     program,
     'apply',
-    'create or update the Rollouts and analysis templates in manifests',
+    'create or update the Rollouts, analysis templates and trains in manifests',
   )
     .addOption(manifestsOption().makeOptionMandatory())
     .action(async () => {
@@ -22,5 +22,6 @@ export function registerApply(program: Command): void {
         print(`${kind.toLowerCase()} '${name}' ${result === 'accepted' ? 'configured' : result}`);
       }
       print(...reply.rollouts.map(({ name, message }) => `rollout '${name}' ${message}`));
+      print(...reply.trains.map(({ name, message }) => `train '${name}' ${message}`));
     });
 }

@@ -65,18 +65,6 @@ export function registerDirect(program: Command): void {
     },
   );
 
-  onRollout<ChangeFlags>(
-    changeVerb(
-      program,
-      'override',
-      'let the waiting revision past a freeze or a queue; needs --reason',
-    ),
-    (id, { reason, ...flags }) => {
-      if (!reason?.trim()) throw new Error('override needs --reason');
-      return send(id, 'override', { reason }, flags, 'overridden');
-    },
-  );
-
   onRollout<ChangeFlags & { wait?: string }>(
     changeVerb(
       program,

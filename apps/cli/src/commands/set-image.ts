@@ -15,7 +15,7 @@ export function registerSetImage(program: Command): void {
   const verb = changeVerb(set, 'image', "release a new image; the container '*' means all")
     .usage('[rollout] NAME CONTAINER=IMAGE [options]')
     .argument('<words...>')
-    .option('--override', 'pass any freeze or queue; needs --reason')
+    .option('--override', 'pass any freeze, queue or gate but an approval; needs --reason')
     .option('--wait', 'until it is promoted (exit 0), aborted (3) or superseded (4)')
     .option('-t, --timeout <duration>', 'stop waiting after this long, with exit 1')
     .action(async (words: string[]) => {

@@ -59,6 +59,7 @@ export function sagaProviders(
           },
           async (id, type) =>
             module.get(Workers).find(id.cluster)?.recovery.beforeCommand(id, type, pause),
+          settings.gates,
         ),
     ),
     factory(

@@ -43,6 +43,12 @@ export const limit = z.int().min(1).max(1000).default(200);
 export const counter = z.string().regex(/^\d{1,15}$/, 'must be a cursor that the server has given');
 export const time = z.iso.datetime({ offset: true, error: TIME_RULE });
 
+export const gate = namespace.optional().describe('Its name, if several gates wait for approvals.');
+export const pastApprovals = z
+  .boolean()
+  .default(false)
+  .describe('Pass the approvals too. This takes an admin.');
+
 export const idempotencyKey = z
   .string()
   .regex(/^[ -~]{1,255}$/, 'must be 1 to 255 printable ASCII characters')

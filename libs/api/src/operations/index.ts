@@ -5,10 +5,12 @@ import type { Operation } from './operation';
 import { ROLLOUT_COMMANDS } from './rollout-commands';
 import { ROLLOUT_QUERIES } from './rollout-queries';
 import { SHADOW } from './shadow';
+import { TRAINS } from './trains';
 
 export const OPERATIONS: readonly Operation[] = [
   ...ROLLOUT_QUERIES,
   ...ROLLOUT_COMMANDS,
+  ...TRAINS,
   ...HANDOVERS,
   ...AUDIT,
   ...SHADOW,

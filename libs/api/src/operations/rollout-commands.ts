@@ -13,6 +13,7 @@ import { z } from 'zod';
 import { ProblemError } from '../problems';
 import * as fields from './fields';
 import { command, type Operation } from './operation';
+import { trainReplyOf } from './trains';
 
 const { ordinal, reason } = fields;
 const needsReason = { reason };
@@ -53,7 +54,7 @@ function verb<Verb extends keyof CommandBodies, Shape extends z.ZodRawShape>(
 
 /** One whose command has no field but its type. */
 function plainVerb(
-  type: 'pause' | 'resume' | 'abort' | 'retry' | 'unfreeze' | 'override' | 'remove',
+  type: 'pause' | 'resume' | 'abort' | 'retry' | 'unfreeze' | 'remove',
   summary: string,
   shape = {},
 ): Operation {
@@ -77,7 +78,7 @@ const apply = command(
   {
     name: 'apply',
     summary:
-      'Create or update the Rollouts and analysis templates in some manifests, once all are checked',
+      'Create or update the Rollouts, analysis templates and trains in some manifests, once all are checked',
     path: 'apply',
     input: {
       manifests: z.array(manifest).min(1).max(1000),
@@ -111,7 +112,8 @@ const apply = command(
         result: changed ? 'accepted' : 'unchanged',
       }),
     );
-    return { rollouts, templates, warnings: applied.warnings };
+    const trains = applied.trains.map((executed) => trainReplyOf(executed.name, executed));
+    return { rollouts, templates, trains, warnings: applied.warnings };
   },
 );
 
@@ -123,7 +125,10 @@ export const ROLLOUT_COMMANDS: readonly Operation[] = [
     {
       container: z.string().min(1).max(63).describe('`*` means every container.'),
       image: fields.image,
-      override: z.boolean().default(false).describe('Pass any freeze or queue. It needs a reason.'),
+      override: z
+        .boolean()
+        .default(false)
+        .describe('Pass any freeze, queue or gate but an approval. It needs a reason.'),
     },
     ({ container, image, override }) => ({ type: 'setImage', container, image, override }),
   ),
@@ -186,7 +191,21 @@ export const ROLLOUT_COMMANDS: readonly Operation[] = [
     }),
   ),
   plainVerb('unfreeze', "Lift a rollout's own freeze"),
-  plainVerb('override', 'Let the waiting revision past a freeze or a queue', needsReason),
+  verb(
+    'approve',
+    'Approve a revision at the gate that holds it',
+    {
+      revision: ordinal.describe('Its number. An approval is for that one alone.'),
+      gate: fields.gate,
+    },
+    ({ revision, gate }) => ({ type: 'approve', revision, gate }),
+  ),
+  verb(
+    'override',
+    'Let a revision past the freeze, queue or gates that hold it',
+    { ...needsReason, approvals: fields.pastApprovals },
+    ({ approvals }) => ({ type: 'override', ...(approvals && { approvals }) }),
+  ),
   plainVerb('remove', 'Stop managing a rollout, leaving its pods serving'),
   verb(
     'attest',

@@ -48,6 +48,7 @@ export const ROLLOUT_QUERIES: readonly Operation[] = [
           .optional()
           .describe('Words from its name, namespace or images.'),
         phase: replies.phase.optional(),
+        gated: z.boolean().optional().describe('Whether a gate other than a freeze holds it.'),
         cursor: counter.optional(),
         limit: limit.default(50),
       },

@@ -40,7 +40,10 @@ export function inputOf(
 ): { input: object; wait?: number | undefined } {
   // To overlook `?cluster=` on a command would be to give it to another cluster's rollout.
   const { cluster } = operation.kind === 'command' ? (request.query as { cluster?: unknown }) : {};
-  const params = { ...(request.params as object), ...(cluster !== undefined && { cluster }) };
+  const params = {
+    ...typed(operation, request.params as object),
+    ...(cluster !== undefined && { cluster }),
+  };
   const given = operation.kind === 'command' ? (body ?? {}) : queryOf(operation, request);
   if (typeof given !== 'object' || Array.isArray(given))
     throw new ProblemError('bad-request', 'the body must be a JSON object');
@@ -55,15 +58,20 @@ export function inputOf(
   return { input: { ...query, ...params }, wait };
 }
 
-/** A query has only text, so what is meant to be a number is read as one. */
-function queryOf({ input }: Operation, request: FastifyRequest): object {
-  const entries = Object.entries(request.query as object).map(([key, value]: [string, unknown]) => {
+/** A URL has only text, so what is meant to be a number or a boolean is read as one. */
+function typed({ input }: Operation, texts: object): object {
+  const entries = Object.entries(texts).map(([key, value]: [string, unknown]) => {
     const field = Object.hasOwn(input.shape, key) ? (input.shape[key] as z.ZodType) : undefined;
-    const isNumber =
-      field?.safeParse(1).success && typeof value === 'string' && /^-?\d+$/.test(value);
-    return [key, isNumber ? Number(value) : value] as const;
+    if (typeof value !== 'string') return [key, value];
+    if (field?.safeParse(1).success && /^-?\d+$/.test(value)) return [key, Number(value)];
+    const isBoolean = field?.safeParse(true).success && ['true', 'false'].includes(value);
+    return [key, isBoolean ? value === 'true' : value];
   });
+  return Object.fromEntries(entries) as object;
+}
+
+function queryOf(operation: Operation, request: FastifyRequest): object {
   // A browser that reconnects asks for the same URL, and says in this header how far it has come.
-  const resumed = 'after' in input.shape && request.headers['last-event-id'];
-  return { ...Object.fromEntries(entries), ...(resumed && { after: resumed }) };
+  const resumed = 'after' in operation.input.shape && request.headers['last-event-id'];
+  return { ...typed(operation, request.query as object), ...(resumed && { after: resumed }) };
 }

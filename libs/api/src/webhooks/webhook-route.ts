@@ -77,7 +77,12 @@ export class WebhookRoute implements OnModuleInit {
       result,
       message,
     }));
-    return { message: announced.message, matches };
+    const trains = announced.trains.map(({ outcome: { result, message }, ...rest }) => ({
+      ...rest,
+      result,
+      message,
+    }));
+    return { message: announced.message, matches, ...(trains.length > 0 && { trains }) };
   }
 }
 

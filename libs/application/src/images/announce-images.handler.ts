@@ -1,6 +1,13 @@
 import { Inject } from '@nestjs/common';
 import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import { type Command, type Rollout, type RolloutId } from '@sluice/domain';
+import {
+  type Command,
+  membersOfTrain,
+  type Rollout,
+  type RolloutId,
+  type Train,
+  type TrainCommand,
+} from '@sluice/domain';
 import { appendUnconditionally, EventLog } from '@sluice/event-store';
 import { RolloutRepository } from '@sluice/saga';
 import { Access, Forbidden, type Where } from '../access/access';
@@ -9,7 +16,9 @@ import { CallerCommand } from '../messages';
 import { CommandService } from '../rollouts/command.service';
 import type { Executed } from '../rollouts/execute-command';
 import { RolloutFinder } from '../rollouts/rollout-finder.service';
-import { commandFor, highestFirst, policyFor, type Announced } from './policy';
+import { type TrainExecuted } from '../trains/execute-train-command';
+import { TrainService } from '../trains/train.service';
+import { type Announced, commandFor, highestFirst, policyFor, trainCommandFor } from './policy';
 
 /** Only the rollouts of its cluster are told, and of its namespace if it has one. */
 export interface Announcement extends Where {
@@ -23,6 +32,7 @@ export interface Announcement extends Where {
 export interface AnnouncementResult {
   readonly message: string;
   readonly matches: readonly (Executed & { readonly id: RolloutId })[];
+  readonly trains: readonly (TrainExecuted & { readonly name: string })[];
 }
 
 /** Waits for the sender's turn at the database. A command takes none, since it may wait for its cluster. */
@@ -41,6 +51,7 @@ export class AnnounceImagesHandler implements ICommandHandler<AnnounceImages> {
     @Inject(RolloutRepository) private readonly repository: RolloutRepository,
     @Inject(RolloutFinder) private readonly finder: RolloutFinder,
     @Inject(CommandService) private readonly commands: CommandService,
+    @Inject(TrainService) private readonly trains: TrainService,
   ) {}
 
   async execute({ input, caller }: AnnounceImages): Promise<AnnouncementResult> {
@@ -51,6 +62,9 @@ export class AnnounceImagesHandler implements ICommandHandler<AnnounceImages> {
         `${caller.principal.name} needs the role deploy or admin in ${place}${cluster ? ` of cluster ${cluster}` : ''}`,
       );
     }
+    // Trains first, so that a member which follows the repository itself holds the image for its stage.
+    const trains =
+      namespace || type === 'argocd' ? [] : await inTurn(() => this.runTrains(images, caller));
     const states = images.length > 0 ? await inTurn(() => this.candidates(caller, input)) : [];
     // Side by side, so that a cluster which is slow holds up the releases of no other.
     const offers = [...new Set(states.map(({ id }) => id.cluster))].map((each) =>
@@ -61,8 +75,12 @@ export class AnnounceImagesHandler implements ICommandHandler<AnnounceImages> {
       ),
     );
     const matches = (await Promise.all(offers)).flat();
-    if (matches.length > 0)
-      return { matches, message: 'each rollout that follows the repository has its result' };
+    if (matches.length + trains.length > 0)
+      return {
+        matches,
+        trains,
+        message: 'each rollout that follows the repository has its result',
+      };
 
     const message =
       ignored ?? 'no rollout that the sender may deploy has an image policy for the repository';
@@ -73,7 +91,29 @@ export class AnnounceImagesHandler implements ICommandHandler<AnnounceImages> {
     await inTurn(() =>
       appendUnconditionally(this.log, `@webhook/${type}`, event, originOf(caller)),
     );
-    return { matches, message };
+    return { matches, trains, message };
+  }
+
+  private async runTrains(
+    images: readonly Announced[],
+    caller: Caller,
+  ): Promise<AnnouncementResult['trains']> {
+    const follows = ({ spec }: Train): boolean =>
+      spec.imagePolicies.some((policy) =>
+        images.some((each) => each.repository === policy.repository),
+      ) && this.trains.allows(caller, 'deploy', membersOfTrain(spec));
+    const wanted = async (train: Train | undefined): Promise<TrainCommand> => {
+      const members = train && (await this.repository.statesOf(membersOfTrain(train.spec)));
+      const command =
+        members &&
+        follows(train) &&
+        trainCommandFor(train, [...members.values()], images, caller.principal.name);
+      return command || { type: 'decline', message: 'the train no longer follows the repository' };
+    };
+    const results = [];
+    for (const { name } of (await this.repository.trains.all()).filter(follows))
+      results.push({ name, ...(await this.trains.execute(name, wanted, caller)) });
+    return results;
   }
 
   private async offer(

@@ -6,6 +6,8 @@ import {
   type Offer,
   parseImage,
   type Rollout,
+  type Train,
+  type TrainCommand,
 } from '@sluice/domain';
 import { compilePattern } from '@sluice/expr';
 import picomatch from 'picomatch';
@@ -35,7 +37,7 @@ export function commandFor(state: Rollout | undefined, image: Announced): Comman
     const current = parseImage(written);
     return current?.repository === image.repository ? { container: name, current } : [];
   });
-  const suffix = `${image.tag ? `:${image.tag}` : ''}${image.digest && policy && 'digestOf' in policy.follow ? `@${image.digest}` : ''}`;
+  const suffix = suffixOf(image, policy);
   const offer = { image: image.repository + suffix, pushedAt: image.pushedAt };
   const objection =
     !state || !policy || running.length === 0
@@ -52,6 +54,48 @@ export function commandFor(state: Rollout | undefined, image: Announced): Comman
     running.map(({ container, current }) => [container, current.name + suffix]),
   );
   return { type: 'offerImage', offer, images };
+}
+
+/** What a train makes of the images of one announcement. Undefined if it follows none of their repositories. */
+export function trainCommandFor(
+  train: Train,
+  members: readonly Rollout[],
+  images: readonly Announced[],
+  by: string,
+): TrainCommand | undefined {
+  const offers: Offer[] = [];
+  const declined: string[] = [];
+  const had: Offer[] = [
+    ...train.offers,
+    ...train.runs.flatMap((run) => run.images.map((image) => ({ image }))),
+  ];
+  for (const policy of train.spec.imagePolicies) {
+    for (const image of highestFirst(images).filter(
+      (each) => each.repository === policy.repository,
+    )) {
+      const known = [
+        ...members.flatMap((state) => knownTo(state, image)),
+        ...ofRepository(had, image),
+      ];
+      const objection = objectionToTag(policy, image) ?? objectionToAge(policy, image, known);
+      const offer = { image: image.repository + suffixOf(image, policy), pushedAt: image.pushedAt };
+      if (!objection) {
+        offers.push(offer);
+        break;
+      }
+      declined.push(
+        `${offer.image} is not released: ${objection.replace('the rollout', 'the train')}`,
+      );
+    }
+  }
+  if (offers.length > 0)
+    return { type: 'run', images: offers.map(({ image }) => image), by, offers };
+  return declined[0] === undefined ? undefined : { type: 'decline', message: declined[0] };
+}
+
+function suffixOf({ tag, digest }: Image, policy: ImagePolicy | undefined): string {
+  const isPinned = digest && policy && 'digestOf' in policy.follow;
+  return `${tag ? `:${tag}` : ''}${isPinned ? `@${digest}` : ''}`;
 }
 
 function objectionToTag(
@@ -78,11 +122,17 @@ interface Known extends Announced {
 }
 
 /** The images of this repository that the rollout has had, aborted and undone ones too. */
-function knownTo(state: Rollout, { repository }: Image): Known[] {
+function knownTo(state: Rollout, of: Image): Known[] {
   const ofRevisions = Object.values(state.revisions).flatMap(({ hash, template }) =>
     containersOf(template).map(({ image }) => ({ image, isRequested: hash === state.requested })),
   );
-  const all: (Offer & { isRequested?: boolean })[] = [...ofRevisions, ...state.offers];
+  return ofRepository([...ofRevisions, ...state.offers], of);
+}
+
+function ofRepository(
+  all: readonly (Offer & { isRequested?: boolean })[],
+  { repository }: Image,
+): Known[] {
   return all.flatMap(({ image, pushedAt, isRequested = false }) => {
     const parsed = parseImage(image);
     return parsed?.repository === repository ? { ...parsed, pushedAt, isRequested } : [];

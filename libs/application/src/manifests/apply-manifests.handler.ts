@@ -12,6 +12,8 @@ import { Invalid, InvalidManifests } from '../errors';
 import { CallerCommand } from '../messages';
 import { CommandService } from '../rollouts/command.service';
 import type { Executed } from '../rollouts/execute-command';
+import { type TrainExecuted } from '../trains/execute-train-command';
+import { TrainService } from '../trains/train.service';
 import { ManifestReader } from './manifest-reader';
 import type { Read } from './manifest-tasks';
 import type { Fault, Manifests, Submitted } from './read-rollouts';
@@ -20,6 +22,7 @@ export interface Applied {
   /** A refusal is the last one: the rollouts after it were not tried. */
   readonly rollouts: readonly (Executed & { readonly id: RolloutId })[];
   readonly templates: readonly (Filed & TemplateRef & { readonly namespace: string })[];
+  readonly trains: readonly (TrainExecuted & { readonly name: string })[];
   readonly warnings: readonly string[];
 }
 
@@ -33,6 +36,7 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
     @Inject(ClusterAdapters) private readonly adapters: ClusterAdapters,
     @Inject(ManifestReader) private readonly manifests: ManifestReader,
     @Inject(CommandService) private readonly commands: CommandService,
+    @Inject(TrainService) private readonly trains: TrainService,
   ) {}
 
   async execute({ input: request, caller }: ApplyManifests): Promise<Applied> {
@@ -51,6 +55,7 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
         : await this.refuses(rollout, ifVersion);
       parts.push({ ...rollout, index, idempotency, earlier, isRefused });
     }
+    await this.checkTrains(caller, request, read);
     const unchecked = await this.checkWiring(
       caller,
       request,
@@ -83,7 +88,24 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
       rollouts.push({ id, ...executed });
       if (executed.outcome.result === 'refused') break;
     }
-    return { rollouts, templates, warnings: [...read.warnings, ...unchecked] };
+    const trains = [];
+    const isWhole = rollouts.every(({ outcome }) => outcome.result !== 'refused');
+    for (const [index, train] of (isWhole ? read.trains : []).entries()) {
+      const idempotency = whole?.part(read.rollouts.length + index);
+      trains.push({ name: train.name, ...(await this.trains.apply(train, caller, idempotency)) });
+    }
+    return { rollouts, templates, trains, warnings: [...read.warnings, ...unchecked] };
+  }
+
+  private async checkTrains(caller: Caller, request: Manifests, read: Read): Promise<void> {
+    const faults: Fault[] = [];
+    for (const [index, train] of read.trains.entries()) {
+      const found = await this.trains.faultsOf(train, read.rollouts, caller);
+      faults.push(...found.map((fault) => ({ ...fault, index, isTrain: true })));
+    }
+    if (faults.length === 0) return;
+    const findings = await this.manifests.run(caller.principal.name, 'locate', { request, faults });
+    throw new InvalidManifests('a train could not run', findings);
   }
 
   /** A pod template, or a template's Job, can run anything, so these are for admins. */
@@ -132,7 +154,7 @@ export class ApplyManifestsHandler implements ICommandHandler<ApplyManifests> {
         const wiring = await saga.checkWiring(rollout.id, rollout.spec);
         const analyses = await this.checkAnalyses(caller, rollout, templates);
         for (const message of [...wiring, ...analyses]) {
-          faults.push({ index, field: 'spec.strategy', message });
+          faults.push({ index, path: ['spec', 'strategy'], message });
         }
       }
       for (const template of templates) {

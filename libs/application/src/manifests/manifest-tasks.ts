@@ -30,8 +30,8 @@ function read(request: Manifests): Read | { why: string; findings: readonly Find
   }
 }
 
-function excessOf({ rollouts, templates }: Read): string | undefined {
-  if (!isWithin([rollouts, templates], MOST_IN_ALL)) {
+function excessOf({ rollouts, templates, trains }: Read): string | undefined {
+  if (!isWithin([rollouts, templates, trains], MOST_IN_ALL)) {
     const { values, bytes } = MOST_IN_ALL;
     return `the Rollouts and templates have over the limit of ${values} values or ${bytes / 2 ** 20} MiB in all; apply fewer at a time`;
   }

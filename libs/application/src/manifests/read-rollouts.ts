@@ -1,13 +1,16 @@
 import { inCluster, type RolloutId, type RolloutSpec } from '@sluice/domain';
 import {
+  type Finding,
   formatFinding,
   hasErrors,
-  readDocuments,
-  readManifests,
-  type Finding,
+  isTrainDocument,
   type ManifestFile,
   type ManifestTemplate,
+  type ManifestTrain,
+  readDocuments,
+  readManifests,
 } from '@sluice/manifest';
+import { formatField, type Path } from '@sluice/manifest-core';
 import { InvalidManifests } from '../errors';
 
 export interface Manifests {
@@ -25,7 +28,9 @@ export interface Submitted {
 /** What is wrong with one of a request's Rollouts, counted from 0. */
 export interface Fault {
   readonly index: number;
-  readonly field: string;
+  /** It counts the trains instead. */
+  readonly isTrain?: boolean;
+  readonly path: Path;
   readonly message: string;
 }
 
@@ -33,13 +38,20 @@ export interface Fault {
 export function readRollouts(request: Manifests): {
   rollouts: readonly Submitted[];
   templates: readonly (ManifestTemplate & { readonly namespace: string })[];
+  trains: readonly ManifestTrain[];
   warnings: readonly string[];
 } {
   const { manifests, namespace = 'default' } = request;
-  const { rollouts: found, templates, skipped, findings } = readManifests(manifests, { namespace });
+  const {
+    rollouts: found,
+    templates,
+    trains,
+    skipped,
+    findings,
+  } = readManifests(manifests, { namespace, knowsRollouts: true });
   if (hasErrors(findings)) throw new InvalidManifests('the manifests have errors', findings);
-  if (found.length + templates.length === 0) {
-    throw new InvalidManifests('the manifests hold no Rollout or analysis template', []);
+  if (found.length + templates.length + trains.length === 0) {
+    throw new InvalidManifests('the manifests hold no Rollout, analysis template or train', []);
   }
   const astray = templates.find(
     (each) => request.namespace && (each.namespace ?? namespace) !== namespace,
@@ -58,7 +70,7 @@ export function readRollouts(request: Manifests): {
   const faults = rollouts.flatMap(({ id }, index): Fault[] => {
     if (request.namespace === undefined || id.namespace === namespace) return [];
     const message = `"${id.namespace}" is not the namespace that was asked for, "${namespace}"`;
-    return [{ index, field: 'metadata.namespace', message }];
+    return [{ index, path: ['metadata', 'namespace'], message }];
   });
   if (faults.length > 0)
     throw new InvalidManifests('the manifests have errors', locate(request, faults));
@@ -67,19 +79,26 @@ export function readRollouts(request: Manifests): {
   const kinds = [...new Set(skipped.map(({ kind }) => kind))].join(', ');
   if (kinds)
     warnings.push(
-      `warning: only Rollouts and analysis templates are applied; use kubectl for the rest (${kinds})`,
+      `warning: only Rollouts, analysis templates and trains are applied; use kubectl for the rest (${kinds})`,
     );
-  return { rollouts, templates: templates.map((each) => ({ namespace, ...each })), warnings };
+  return {
+    rollouts,
+    templates: templates.map((each) => ({ namespace, ...each })),
+    trains,
+    warnings,
+  };
 }
 
 /** Gives faults their file and line, in a request that `readManifests` has found sound. */
 export function locate({ manifests }: Manifests, faults: readonly Fault[]): readonly Finding[] {
-  const documents = manifests
-    .flatMap(({ file, text }) => readDocuments(text, file).documents)
-    .filter(({ kind }) => kind === 'Rollout');
-  return faults.map(({ index, field, message }) => {
-    const position = documents[index]?.locate(field.split('.'));
-    if (!position) throw new Error(`the request has no Rollout number ${index}`);
-    return { severity: 'error', ...position, field, message };
+  const documents = manifests.flatMap(({ file, text }) => readDocuments(text, file).documents);
+  const [rollouts, trains] = [
+    documents.filter(({ kind }) => kind === 'Rollout'),
+    documents.filter(isTrainDocument),
+  ];
+  return faults.map(({ index, isTrain, path, message }) => {
+    const position = (isTrain ? trains : rollouts)[index]?.locate(path);
+    if (!position) throw new Error(`the request has no such object number ${index}`);
+    return { severity: 'error', ...position, field: formatField(path), message };
   });
 }

@@ -66,7 +66,8 @@ export async function executeCommand(
   return repository.mutex.take(stream, async () => {
     if (mayRefuse && ahead > 0 && performance.now() - since > MAX_WAIT_MS)
       throw new Contended(stream);
-    if (type !== 'readObject') await repository.beforeCommand?.(id, type);
+    // A train must not wait for one member's cluster. Its requests are decided again if the log was behind.
+    if (type !== 'readObject' && type !== 'followRun') await repository.beforeCommand?.(id, type);
     return record(repository, id, wanted, origin, conditions);
   });
 }

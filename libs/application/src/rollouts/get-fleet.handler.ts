@@ -24,6 +24,7 @@ interface Summary {
   readonly text: string;
   readonly phase: Phase;
   readonly since: number;
+  readonly isGated: boolean;
 }
 
 const BY_URGENCY: readonly Phase[] = ['Degraded', 'Paused', 'Progressing', 'Healthy'];
@@ -47,7 +48,8 @@ export class GetFleetHandler implements IQueryHandler<GetFleet> {
     this.access.requireView(caller, input);
     this.refreshing ??= this.refresh().finally(() => (this.refreshing = undefined));
     const found = (await this.refreshing).filter(
-      ({ id, text }) =>
+      ({ id, text, isGated }) =>
+        isGated === (input.gated ?? isGated) &&
         coversCluster(input.cluster, id.cluster) &&
         this.access.allows(caller, 'view', id) &&
         words.every((word) => text.includes(word)),
@@ -80,6 +82,7 @@ export class GetFleetHandler implements IQueryHandler<GetFleet> {
           id: parseRolloutId(stream),
           text: [stream, ...imagesInPlay(status)].join(' ').toLowerCase(),
           phase: status.phase,
+          isGated: status.gates.length > 0,
           since: (status.phase !== 'Healthy' && status.wait?.since) || Number.MAX_SAFE_INTEGER,
         };
         this.known.set(stream, { stamp, summary });

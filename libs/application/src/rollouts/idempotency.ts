@@ -19,13 +19,13 @@ export class Idempotency {
   }
 
   /** What the request led to, if it has been made. Rejects if the key was used for another. */
-  async recall(): Promise<Executed | undefined> {
+  async recall<Result = Executed>(): Promise<Result | undefined> {
     const receipt = await this.log.receipt(this.scope, this.key);
     if (receipt && receipt.fingerprint !== this.fingerprint) throw new KeyReused();
-    return receipt?.result as Executed | undefined;
+    return receipt?.result as Result | undefined;
   }
 
-  receiptFor(result: Executed): Receipt {
+  receiptFor(result: unknown): Receipt {
     return { scope: this.scope, key: this.key, fingerprint: this.fingerprint, result };
   }
 }

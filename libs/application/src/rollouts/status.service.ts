@@ -76,6 +76,7 @@ function unreadable(id: RolloutId, cause: Error): Status {
     owner: 'api',
     replicas: 0,
     paused: false,
+    gates: [],
     steps: [],
     revisions: [],
     analyses: [],

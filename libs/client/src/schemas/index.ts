@@ -2,3 +2,4 @@
 export * from './audit-replies';
 export * from './replies';
 export * from './shadow-replies';
+export * from './train-replies';

@@ -6,7 +6,7 @@ export const named = <Shape extends z.ZodRawShape>(id: string, shape: Shape): z.
 
 export const count = z.int().min(0);
 export const text = z.string();
-const epochMs = z.number().describe('Epoch milliseconds.');
+export const epochMs = z.number().describe('Epoch milliseconds.');
 export const nextCursor = text
   .optional()
   .describe('Pass it as `cursor` for the next page. Absent on the last.');
@@ -71,16 +71,37 @@ const templateReply = named('TemplateReply', {
   result,
 });
 
+export const trainReply = named('TrainReply', {
+  name: text,
+  version: count,
+  result,
+  message: text,
+  run: count.optional().describe('The run that the command was about, or else the newest.'),
+});
+
 export const applyReply = named('ApplyReply', {
   rollouts: z.array(commandReply),
   templates: z.array(templateReply),
+  trains: z.array(trainReply),
   warnings: z.array(text),
 });
 
 const freeze = named('Freeze', { reason: text, until: epochMs.optional() });
 
+export const gate = named('Gate', {
+  kind: z.enum(['freeze', 'window', 'approval', 'cap', 'dependency', 'train']),
+  name: text,
+});
+
+export const closedGate = named('ClosedGate', {
+  ...gate.shape,
+  reason: text.describe('Why it is closed, and when or by whom it can open.'),
+  opensAt: epochMs.optional(),
+  approvals: named('Approvals', { needed: count, by: z.array(text) }).optional(),
+});
+
 export const wait = named('Wait', {
-  step: z.enum([...step.options, 'pause', 'freeze', 'blocked', 'halted']),
+  step: z.enum([...step.options, 'pause', 'freeze', 'gate', 'blocked', 'halted']),
   activity: text,
   reason: text,
   since: epochMs,
@@ -144,6 +165,14 @@ export const rolloutStatus = named('RolloutStatus', {
   paused: z.boolean(),
   freeze: freeze.optional().describe("Its own or its namespace's, whichever lasts longer."),
   ownFreeze: freeze.optional().describe('What `unfreeze` would lift.'),
+  gates: z
+    .array(
+      named('RolloutGate', {
+        ...closedGate.shape,
+        revision: count.describe('The number of the one that it holds.'),
+      }),
+    )
+    .describe('Those other than a freeze that hold a revision just now.'),
   steps: z.array(text),
   currentStep: count.optional(),
   revisions: z.array(revision).describe('Newest first.'),

@@ -25,6 +25,7 @@ export class Fleet implements Installation {
     readonly network: Network,
     private readonly size: number,
     readonly clusters: readonly Reachable[] = [world],
+    readonly gates: Installation['gates'] = [],
   ) {
     store.onScheduleChange = () => this.planSweep();
     while (this.started < size) this.startWorker();

@@ -1,14 +1,20 @@
-import { executeCommand } from '@sluice/application';
+import { executeCommand, executeTrainCommand } from '@sluice/application';
 import {
   type Command,
   DEFAULT_CLUSTER,
   formatRolloutId,
+  type GatePolicy,
   inCluster,
   type Outcome,
   type Report,
   type RolloutId,
   type RolloutStatus,
+  type RunStatus,
+  runStatusOf,
   statusOf,
+  TRAIN_STREAMS,
+  type TrainCommand,
+  type TrainReport,
 } from '@sluice/domain';
 import { KubeCluster } from '@sluice/kubernetes';
 import { sleep, type JsonObject } from '@sluice/lab-world';
@@ -27,6 +33,7 @@ const ORIGIN = { actor: 'lab', source: 'rehearsal' };
 export interface ModelClustersOptions {
   readonly workers?: number;
   readonly network?: Network;
+  readonly gates?: readonly GatePolicy[];
   /** The list as the operator has written it. By default, each cluster once under its own name. */
   readonly listed?: (clusters: readonly ModelCluster[]) => readonly Reachable[];
 }
@@ -46,12 +53,16 @@ export class ModelClusters {
 
   /** `others` are the clusters beside the default one. */
   constructor(others: readonly string[], options: ModelClustersOptions = {}) {
-    const { workers = 2, network = FAULTLESS, listed = (all) => all } = options;
+    const { workers = 2, network = FAULTLESS, gates, listed = (all) => all } = options;
     const { clock, store } = this;
     this.all = [DEFAULT_CLUSTER, ...others].map((name) => new ModelCluster(name, clock));
     const clusters = listed(this.all);
-    this.repository = new RolloutRepository(store, undefined, async (id, type) =>
-      recoveries.get(id.cluster)?.beforeCommand(id, type, (ms) => sleep(clock, ms)),
+    this.repository = new RolloutRepository(
+      store,
+      undefined,
+      async (id, type) =>
+        recoveries.get(id.cluster)?.beforeCommand(id, type, (ms) => sleep(clock, ms)),
+      gates,
     );
     const recoveries: Map<string | undefined, Recovery> = new Map(
       clusters.map(({ kube }) => [
@@ -59,7 +70,7 @@ export class ModelClusters {
         new Recovery(this.repository, new KubeCluster(kube), INSTANCE),
       ]),
     );
-    this.fleet = new Fleet(this.cluster().world, clock, store, network, workers, clusters);
+    this.fleet = new Fleet(this.cluster().world, clock, store, network, workers, clusters, gates);
     this.fleet.onError = (error) => void this.errors.push(error);
   }
 
@@ -78,8 +89,8 @@ export class ModelClusters {
     return id;
   }
 
-  async execute(id: RolloutId, command: Command): Promise<Outcome> {
-    const { outcome } = await executeCommand(this.repository, id, command, ORIGIN);
+  async execute(id: RolloutId, command: Command, actor = ORIGIN.actor): Promise<Outcome> {
+    const { outcome } = await executeCommand(this.repository, id, command, { ...ORIGIN, actor });
     this.fleet.addJob(formatRolloutId(id), 0);
     return outcome;
   }
@@ -90,6 +101,21 @@ export class ModelClusters {
     return state && state.standing !== 'removed'
       ? statusOf(state, report ?? undefined, now)
       : undefined;
+  }
+
+  async commandTrain(name: string, command: TrainCommand): Promise<Outcome> {
+    const origin = { ...ORIGIN, actor: 'by' in command ? command.by : ORIGIN.actor };
+    const { outcome } = await executeTrainCommand(this.repository, name, () => command, origin);
+    this.fleet.addJob(TRAIN_STREAMS + name, 0);
+    return outcome;
+  }
+
+  /** Newest first. */
+  async runsOf(train: string): Promise<readonly RunStatus[]> {
+    const report = (await this.store.report(TRAIN_STREAMS + train)) as TrainReport | undefined;
+    const { state, version } = await this.repository.trains.load(train);
+    const current = report?.version === version ? report : undefined;
+    return (state?.runs ?? []).map((run) => runStatusOf(run, current)).reverse();
   }
 
   setDatabase(state: 'up' | 'down'): void {

@@ -1,4 +1,5 @@
 import { KubeAnalyst, TemplateLibrary } from '@sluice/analysis';
+import { type GatePolicy } from '@sluice/domain';
 import { LogUnavailable } from '@sluice/event-store';
 import { Workers, type WorkerOptions } from '@sluice/intake';
 import { KubeError, type KubeClient } from '@sluice/kubernetes';
@@ -21,6 +22,8 @@ export interface Installation {
   readonly clock: Clock;
   readonly store: MemoryStore;
   readonly network: Network;
+  /** Those of its config. */
+  readonly gates: readonly GatePolicy[];
   /** What answers an analysis's requests. */
   readonly metrics: Send;
   addJob(stream: string, delayMs: number): void;
@@ -73,7 +76,7 @@ export class Worker {
       sleep: pause,
       onError: (error) => isOutage(error) || home.onError(error),
     });
-    const repository = new RolloutRepository(store);
+    const repository = new RolloutRepository(store, undefined, undefined, home.gates);
     const optionsFor = ({ kube: direct, elbv2 }: Reachable): WorkerOptions => {
       const { cluster } = direct;
       const kube = { ...carriedKube(direct, carry), cluster, watch: this.watchOf(direct) };

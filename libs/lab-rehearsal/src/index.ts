@@ -39,3 +39,4 @@ export type {
 } from './scenario/stage';
 export { historyLine, interleave } from './scenario/transcript';
 export { versionWith } from './scenario/versions';
+export { VirtualClock } from './model/virtual-clock';

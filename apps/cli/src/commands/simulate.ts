@@ -6,6 +6,7 @@ interface SimulateFlags {
   readonly seeds: number;
   readonly firstSeed: number;
   readonly keepGoing?: boolean;
+  readonly trains?: boolean;
 }
 
 export function registerSimulate(program: Command): void {
@@ -17,6 +18,7 @@ export function registerSimulate(program: Command): void {
     .option('--seeds <count>', 'how many seeds to run', wholeNumber, 1000)
     .option('--first-seed <seed>', 'the seed to begin with', wholeNumber, 1)
     .option('--keep-going', 'name every seed that fails, instead of explaining the first')
+    .option('--trains', 'draw trains and gates over several rollouts and clusters')
     .exitOverride(exitOnBadInput)
     .action(async (flags: SimulateFlags) => {
       const { simulate } = await import('@sluice/lab-simulation');

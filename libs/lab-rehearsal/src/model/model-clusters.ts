@@ -32,6 +32,7 @@ const ORIGIN = { actor: 'lab', source: 'rehearsal' };
 
 export interface ModelClustersOptions {
   readonly workers?: number;
+  readonly clock?: VirtualClock;
   readonly network?: Network;
   readonly gates?: readonly GatePolicy[];
   /** The list as the operator has written it. By default, each cluster once under its own name. */
@@ -40,9 +41,9 @@ export interface ModelClustersOptions {
 
 /** One installation over several clusters on the model: one log, one schedule and one clock. */
 export class ModelClusters {
-  readonly clock = new VirtualClock();
-  readonly store = new MemoryStore(this.clock);
-  private readonly empty = this.store.backUp();
+  readonly clock: VirtualClock;
+  readonly store: MemoryStore;
+  private readonly empty: () => void;
   /** The default one is first. */
   readonly all: readonly ModelCluster[];
   readonly fleet: Fleet;
@@ -54,7 +55,9 @@ export class ModelClusters {
   /** `others` are the clusters beside the default one. */
   constructor(others: readonly string[], options: ModelClustersOptions = {}) {
     const { workers = 2, network = FAULTLESS, gates, listed = (all) => all } = options;
-    const { clock, store } = this;
+    const clock = (this.clock = options.clock ?? new VirtualClock());
+    const store = (this.store = new MemoryStore(clock));
+    this.empty = store.backUp();
     this.all = [DEFAULT_CLUSTER, ...others].map((name) => new ModelCluster(name, clock));
     const clusters = listed(this.all);
     this.repository = new RolloutRepository(

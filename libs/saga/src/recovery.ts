@@ -184,9 +184,10 @@ export class Recovery {
   private async restore(
     id: RolloutId,
     loaded: Loaded,
-    { latest: checkpoint, templates }: CheckpointView,
+    view: CheckpointView,
     isForeign: boolean,
   ): Promise<boolean> {
+    const { latest: checkpoint } = view;
     if (!checkpoint || (!isForeign && offlineCount(checkpoint) === 0)) return false;
     const events = await this.repository.eventsAfter(id, isForeign ? 0 : checkpoint.log.version);
     if ((events.at(-1)?.version ?? 0) > loaded.version) return true;
@@ -203,7 +204,7 @@ export class Recovery {
     const skewMs = now - (clusterNow ?? now) + CLOCK_STEP_MS;
     const found: Divergence = {
       checkpoint,
-      templates,
+      templates: view.templates,
       isForeign,
       imported: imported ?? 0,
       later,

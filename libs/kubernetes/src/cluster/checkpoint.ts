@@ -121,13 +121,21 @@ function encode(checkpoint: Checkpoint): string {
   );
 }
 
+/** Each round of a pass reads the checkpoint, and most find the one that the round before did. */
+let lastUnpacked: { readonly payload: string; readonly checkpoint: Checkpoint } | undefined;
+
+function unpack(payload: string): Checkpoint {
+  if (lastUnpacked?.payload !== payload) {
+    const json = gunzipSync(Buffer.from(payload, 'base64'), { maxOutputLength: MOST_JSON_BYTES });
+    lastUnpacked = { payload, checkpoint: JSON.parse(json.toString()) as Checkpoint };
+  }
+  return lastUnpacked.checkpoint;
+}
+
 /** gzip's checksum finds an edit by hand. One that is damaged, or copied from another rollout, counts as none. */
 function decode(payload: string, { namespace, name }: RolloutId): Checkpoint | undefined {
   try {
-    const json = gunzipSync(Buffer.from(payload, 'base64'), {
-      maxOutputLength: MOST_JSON_BYTES,
-    });
-    const checkpoint = JSON.parse(json.toString()) as Checkpoint;
+    const checkpoint = unpack(payload);
     const { id } = checkpoint.rollout;
     return id.namespace === namespace && id.name === name ? checkpoint : undefined;
   } catch {

@@ -31,7 +31,7 @@ export class Starvation {
   private readonly evicted = new Map<string, number>();
   /** By Service: the ready pods that the world has left it, until it has enough again. */
   private readonly leftWith = new Map<string, number>();
-  /** By route and version: how things stood when the pods were last enough. */
+  /** By entrance and version: how things stood when the pods were last enough. One listener may lag behind another. */
   private readonly lastFed = new Map<string, Load>();
   private readonly experimentSets = new Set<string>();
   private hasEvicted = false;
@@ -83,15 +83,20 @@ export class Starvation {
     for (const { router, route, plain, name } of this.entrances.all()) {
       if (!plain || !route) continue;
       const shortage = isWeighted(route)
-        ? this.shortage(router, route, demand)
-        : this.shortageOfWhole(route, demand);
+        ? this.shortage(name, router, route, demand)
+        : this.shortageOfWhole(name, route, demand);
       if (shortage) return `${shortage} of ${name}`;
     }
     return undefined;
   }
 
   /** Versions that share a lane share its load, so they are counted together. */
-  private shortage(router: Router, route: Route, demand: Demand): string | undefined {
+  private shortage(
+    entrance: string,
+    router: Router,
+    route: Route,
+    demand: Demand,
+  ): string | undefined {
     // nginx hands a dead canary's share to the main Service, which is the world's doing.
     const isStricken = this.hasEvicted || this.world.kubelet.brokenVersions.size > 0;
     const lanes = route.legs
@@ -114,15 +119,15 @@ export class Starvation {
       const shortfall = this.isLastResort(route, versions) ? Infinity : demand.shortfall;
       const isFed = ready >= needed || ready + this.excused(versions, shortfall) >= needed;
       const load = { share, ready: Math.min(ready, this.readyInLanes(versions)) };
-      if (isFed) this.noteFed(route, versions, load);
-      if (isFed || this.isNoWorse(route, versions, load, demand)) continue;
+      if (isFed) this.noteFed(entrance, versions, load);
+      if (isFed || this.isNoWorse(entrance, versions, load, demand)) continue;
       return `${versions.join(' and ')} has ${ready} of the ${needed} ready pods that it needs for ${percent(share)}%`;
     }
     return undefined;
   }
 
   /** A route with no weights gives its one Service the whole load. */
-  private shortageOfWhole(route: Route, demand: Demand): string | undefined {
+  private shortageOfWhole(entrance: string, route: Route, demand: Demand): string | undefined {
     const [leg] = route.legs;
     if (!leg || leg.lane.subset || demand.previews.includes(leg.lane.service)) return undefined;
     const { service } = leg.lane;
@@ -132,7 +137,7 @@ export class Starvation {
     const versions = versionsOf(pods);
     if (ready >= needed) {
       this.leftWith.delete(service);
-      this.noteFed(route, versions, { share: 1, ready });
+      this.noteFed(entrance, versions, { share: 1, ready });
     }
     // Another app's Service has none of the rollout's pods.
     if (
@@ -150,20 +155,20 @@ export class Starvation {
       !isBroken &&
       !isAskedFor &&
       ready + excused < needed &&
-      !this.isNoWorse(route, versions, { share: 1, ready }, demand)
+      !this.isNoWorse(entrance, versions, { share: 1, ready }, demand)
     )
       return `${versions.join(' and ')} has ${ready} of the ${needed} ready pods that it needs for 100%`;
     this.leftWith.set(service, ready);
     return undefined;
   }
 
-  private noteFed({ source }: Route, versions: readonly string[], load: Load): void {
-    for (const version of versions) this.lastFed.set(`${source} ${version}`, load);
+  private noteFed(entrance: string, versions: readonly string[], load: Load): void {
+    for (const version of versions) this.lastFed.set(`${entrance} ${version}`, load);
   }
 
   /** Only the replicas have risen, and the world lets no new pod start. No move would be better. */
   private isNoWorse(
-    { source }: Route,
+    entrance: string,
     versions: readonly string[],
     now: Load,
     demand: Demand,
@@ -171,7 +176,7 @@ export class Starvation {
     // A demand that is only being tried out is not met by this.
     if (demand !== this.demand) return false;
     return versions.some((version) => {
-      const last = this.lastFed.get(`${source} ${version}`);
+      const last = this.lastFed.get(`${entrance} ${version}`);
       const cannotStart =
         this.refused.has(version) || this.world.settings.images[version]?.neverReady;
       return cannotStart && last && now.share <= last.share + ROUNDING && now.ready >= last.ready;

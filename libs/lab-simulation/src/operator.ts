@@ -1,5 +1,6 @@
 import type { Outcome } from '@sluice/domain';
 import { LogUnavailable } from '@sluice/event-store';
+import type { KubeObject } from '@sluice/kubernetes';
 import {
   type ClusterObject,
   FOR_SLUICE,
@@ -11,18 +12,18 @@ import {
   tagWorkload,
 } from '@sluice/lab-rehearsal';
 import {
+  type Demand,
   demandOf,
   isJobPod,
   isReady,
   isTerminating,
+  type JsonObject,
   livePods,
   mergePatch,
+  type RolloutObject,
   tagged,
   tagOf,
   versionOf,
-  type Demand,
-  type JsonObject,
-  type RolloutObject,
   type World,
 } from '@sluice/lab-world';
 import { DatabaseLoss } from './database-loss';
@@ -45,7 +46,8 @@ export class Operator {
   private hasScaledObject = false;
   private readonly deployed = new Set(['v1']);
   private readonly evicted = new Set<string>();
-  private readonly deletedPods = new Set<string>();
+  /** The uid of each ReplicaSet that a deleted object owned, and that object's. */
+  private readonly deletedSets = new Map<string, string | undefined>();
   private readonly applied: RolloutObject[] = [];
 
   constructor(
@@ -118,8 +120,19 @@ export class Operator {
   /** The pods of a deleted object serve for a moment more, which is not the end of its outage. */
   private get isRestored(): boolean {
     const pods = this.world.mirror.all('Pod').filter((pod) => !isJobPod(pod));
-    const areNew = pods.every((pod) => !this.deletedPods.has(pod.metadata.uid));
-    return areNew && pods.filter(isReady).length >= this.replicas && this.judge.servesEveryone;
+    const areToStay = pods.every((pod) => !this.isDoomed(pod));
+    return areToStay && pods.filter(isReady).length >= this.replicas && this.judge.servesEveryone;
+  }
+
+  /** The garbage collector spares a ReplicaSet that has lost its owner reference before it looks. */
+  private isDoomed({ metadata }: KubeObject): boolean {
+    const uid = metadata.ownerReferences?.[0]?.uid ?? '';
+    if (!this.deletedSets.has(uid)) return false;
+    const set = this.world.mirror.all('ReplicaSet').find((each) => each.metadata.uid === uid);
+    return (
+      !set ||
+      !!set.metadata.ownerReferences?.some((owner) => owner.uid === this.deletedSets.get(uid))
+    );
   }
 
   private async act(action: Action): Promise<unknown> {
@@ -223,10 +236,8 @@ export class Operator {
     if (await this.isWorkloadBehind()) return;
     if (how === 'disown') return ownership.disown();
     const lost = how === 'deleteObject' ? await ownership.dependents() : [];
-    const sets = new Set(lost.map(({ metadata }) => metadata.uid));
-    for (const { metadata } of world.mirror.all('Pod'))
-      if (metadata.ownerReferences?.some(({ uid }) => sets.has(uid)))
-        this.deletedPods.add(metadata.uid);
+    for (const { metadata } of lost)
+      this.deletedSets.set(metadata.uid, metadata.ownerReferences?.[0]?.uid);
     if (lost.some(({ spec }) => spec.replicas !== 0)) judge.isOutage = true;
     await ownership.delete(how === 'orphan');
   }

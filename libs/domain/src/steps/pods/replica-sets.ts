@@ -1,6 +1,7 @@
 // What scale-up and scale-down share: the event for a new size, and the write that follows it.
 import { experimentGroupOf, isOver } from '../../release/experiment';
 import type { Hash } from '../../events/values';
+import type { Size } from '../../rollout/intent';
 import { revisionOf, type Rollout, sizeOf } from '../../rollout/state';
 import { type PlanContext, type PodGroup, podsOf } from '../../strategies/goal';
 import { retainedUntil } from '../../strategies/retention';
@@ -44,7 +45,7 @@ export function* createEmptyCanary(ctx: PlanContext): Moves {
 
 export function* writeReplicaSets(view: View, mode?: 'neverShrink' | 'growOnly'): Moves {
   const { state, seen } = view;
-  for (const [hash, { replicas, rolloutReplicas, epoch }] of Object.entries(state.intent.sizes)) {
+  for (const [hash, { replicas, rolloutReplicas, epoch }] of Object.entries(sizesOf(view))) {
     const revision = revisionOf(state, hash);
     const fact = seen.replicaSets[hash];
     if (!fact) {
@@ -76,6 +77,18 @@ export function* writeReplicaSets(view: View, mode?: 'neverShrink' | 'growOnly')
       };
     }
   }
+}
+
+/** A canary that never had a pod has no size, and its empty ReplicaSet still has to change owners. */
+function sizesOf({ state, seen }: View): Readonly<Record<Hash, Size>> {
+  const unclaimed = Object.entries(seen.replicaSets)
+    .filter(([hash, fact]) => fact.isUnclaimed && fact.replicas === 0 && hash in state.revisions)
+    .filter(([hash]) => !(hash in state.intent.sizes))
+    .map(
+      ([hash, { epoch }]) =>
+        [hash, { replicas: 0, rolloutReplicas: state.replicas, epoch }] as const,
+    );
+  return { ...state.intent.sizes, ...Object.fromEntries(unclaimed) };
 }
 
 /** Its ReplicaSet went with a deleted Rollout. Made again, it would have no owner, and nothing to do. */

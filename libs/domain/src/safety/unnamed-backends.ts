@@ -23,7 +23,7 @@ export function backendsRestingOn(view: View, revision: Hash): readonly Backend[
   const { state, seen } = view;
   const stable = state.stable ?? state.release?.revision;
   if (stable === undefined || revision === stable || !hasServingPod(view, revision)) return [];
-  const isStableDown = !hasServingPod(view, stable);
+  const isStableDown = !hasServingPod(view, stable) && !isCarriedByCanary(view, stable, revision);
   const retired = state.revisions[revision]?.retired;
   const role = seen.replicaSets[revision]?.role;
   // It may have been asked for again since, or have been a first release that never ended.
@@ -42,6 +42,16 @@ export function backendsRestingOn(view: View, revision: Hash): readonly Backend[
     .filter((each) => selectsAs(view, each, revision, role) && (isStableDown || needsProof(each)))
     .map(({ backend }) => backend)
     .filter((backend) => settledPods(view, backend, stable) < needed);
+}
+
+/**
+ * With `dynamicStableScale`, a canary at 100% leaves the stable revision no pod, and none is to come.
+ * Pods that were kept for its sake, as an experiment's, would hold up the next step for ever.
+ */
+function isCarriedByCanary(view: View, stable: Hash, beside: Hash): boolean {
+  const canary = view.state.release?.revision;
+  if (canary === undefined || canary === beside) return false;
+  return sizeOf(view.state, stable) === 0 && hasServingPod(view, canary);
 }
 
 function podsToTakeOver(view: View, stable: Hash): number {

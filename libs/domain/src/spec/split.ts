@@ -54,13 +54,28 @@ export function laneWeights({ weights, experiment }: Target): Weights {
   return { ...weights, [experiment.lane]: weights[experiment.lane] - totalOf(experiment) };
 }
 
-/** An experiment whose lane has too little to give stays on the route, with no weight. */
+/**
+ * An experiment has no more than its lane has to give. It keeps what fits, first come first served:
+ * whatever it gave up beyond that would go to the lane's own pods, which may be dead.
+ */
 export function withExperiment(base: Target, experiment: ExperimentWeights | undefined): Target {
   const { experiment: _replaced, ...rest } = base;
   if (!experiment) return rest;
-  const fits = totalOf(experiment) <= base.weights[experiment.lane];
-  const weights = fits ? experiment.weights : mapRecord(experiment.weights, () => 0);
+  const weights = withinTotal(experiment.weights, base.weights[experiment.lane]);
   return { ...rest, experiment: { ...experiment, weights } };
+}
+
+/** The weights, of which the last are cut so that all add up to `total` at most. */
+export function withinTotal(
+  weights: ExperimentWeights['weights'],
+  total: number,
+): ExperimentWeights['weights'] {
+  let left = total;
+  return mapRecord(weights, (weight) => {
+    const kept = Math.min(weight, left);
+    left -= kept;
+    return kept;
+  });
 }
 
 /** One weight of a split, in percent of all its requests. */

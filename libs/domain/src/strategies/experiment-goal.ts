@@ -1,12 +1,12 @@
 // What an experiment adds to the goal of any canary: its pod groups, and their weights.
 
-import type { ExperimentGroup, ExperimentWeights, Hash } from '../events/values';
+import type { ExperimentGroup, ExperimentWeights, Hash, Lane } from '../events/values';
 import { type Experiment, isOver } from '../release/experiment';
 import { experimentInForce, isOnly } from '../rollout/intent';
-import { sizeOf, wiringOf } from '../rollout/state';
+import { revisionOn, sizeOf, wiringOf } from '../rollout/state';
 import { cannotCarry } from '../safety/fallback';
 import { podsFor } from '../spec/replicas';
-import { shareOf, totalOf } from '../spec/split';
+import { shareOf, totalOf, withinTotal } from '../spec/split';
 import { hasServingPod, readyPods, type View } from '../world/view';
 import type { PodGroup } from './goal';
 
@@ -22,9 +22,7 @@ export function experimentGroups(
     // A pod takes its readiness probe from the Services that select it when it is made.
     const mayStart = size > 0 || !group.service || hasItsService(view, group);
     const wanted = mayStart ? podsOfGroup(view, group) : 0;
-    const pods = isOver(experiment)
-      ? Number(isKept && group.hash in view.seen.replicaSets) * size
-      : wanted;
+    const pods = isOver(experiment) ? Number(isKept) * size : wanted;
     return { revision: group.hash, role: 'experiment', pods };
   });
 }
@@ -61,35 +59,62 @@ export function experimentWeights(
   experiment: Experiment,
   stable: Hash,
 ): ExperimentWeights | undefined {
-  const { traffic } = view.state.intent;
-  const inForce = experimentInForce(traffic);
   const groups = experiment.groups.filter(({ weight }) => weight !== undefined);
-  const isWanted = isOver(experiment)
-    ? totalOf(inForce) > 0
-    : groups.length > 0 && (!!inForce || groups.every((group) => hasItsService(view, group)));
-  if (!isWanted) return undefined;
-  let left = isOver(experiment) ? weightToKeep(view, experiment, stable) : Infinity;
-  const weightOf = (group: ExperimentGroup): number => {
-    if (!hasItsService(view, group) || !hasServingPod(view, group.hash)) return 0;
-    if (!isOver(experiment)) return group.weight ?? 0;
-    const kept = Math.min(left, traffic?.split.experiment?.weights[group.service ?? ''] ?? 0);
-    left -= kept;
-    return kept;
-  };
-  // What has to stay is better left on the stable version than on the one that was withdrawn.
-  const isCandidate = ({ source }: ExperimentGroup): number => Number(source !== stable);
-  const weights = groups
-    .toSorted((a, b) => isCandidate(a) - isCandidate(b))
-    .map((group) => [group.service ?? '', weightOf(group)] as const);
-  return { lane: experiment.lane, weights: Object.fromEntries(weights) };
+  const weights = isOver(experiment)
+    ? weightsWhileEnding(view, groups, experiment.lane, stable)
+    : weightsWhileRunning(view, groups);
+  return weights && { lane: experiment.lane, weights };
 }
 
-/** Rule 7: requests go back only as far as the stable revision can serve them. */
-function weightToKeep(view: View, { lane }: Experiment, stable: Hash): number {
+function weightsWhileRunning(
+  view: View,
+  groups: readonly ExperimentGroup[],
+): ExperimentWeights['weights'] | undefined {
+  const mayBeListed =
+    experimentInForce(view.state.intent.traffic) ??
+    groups.every((group) => hasItsService(view, group));
+  if (groups.length === 0 || !mayBeListed) return undefined;
+  return whereServed(view, groups, ({ weight = 0 }) => weight);
+}
+
+function weightsWhileEnding(
+  view: View,
+  groups: readonly ExperimentGroup[],
+  lane: Lane,
+  stable: Hash,
+): ExperimentWeights['weights'] | undefined {
+  const { traffic } = view.state.intent;
+  if (totalOf(experimentInForce(traffic)) === 0) return undefined;
+  // What has to stay is better left on the stable version than on the one that was withdrawn.
+  const isCandidate = ({ source }: ExperimentGroup): number => Number(source !== stable);
+  const present = whereServed(
+    view,
+    groups.toSorted((a, b) => isCandidate(a) - isCandidate(b)),
+    ({ service = '' }) => traffic?.split.experiment?.weights[service] ?? 0,
+  );
+  // After a rollback, or with a new fallback, the lane's pods are not the stable revision's.
+  return withinTotal(present, weightToKeep(view, lane, revisionOn(view.state, lane) ?? stable));
+}
+
+/** By Service. One that leads to no pod has no weight. */
+function whereServed(
+  view: View,
+  groups: readonly ExperimentGroup[],
+  weightOf: (group: ExperimentGroup) => number,
+): ExperimentWeights['weights'] {
+  const serves = (group: ExperimentGroup): boolean =>
+    hasItsService(view, group) && hasServingPod(view, group.hash);
+  return Object.fromEntries(
+    groups.map((group) => [group.service ?? '', serves(group) ? weightOf(group) : 0]),
+  );
+}
+
+/** Rule 7: requests go back to the lane only as far as its revision can serve them. */
+function weightToKeep(view: View, lane: Lane, revision: Hash): number {
   const { state } = view;
-  if (!hasServingPod(view, stable)) return Infinity;
+  if (!hasServingPod(view, revision)) return Infinity;
   const weights = state.intent.traffic?.split.weights;
-  if (!weights || !cannotCarry(view, stable, shareOf(weights, lane))) return 0;
-  const carried = ((weights.a + weights.b) * readyPods(view, stable).length) / state.replicas;
-  return weights[lane] - Math.floor(carried);
+  if (!weights || !cannotCarry(view, revision, shareOf(weights, lane))) return 0;
+  const carried = ((weights.a + weights.b) * readyPods(view, revision).length) / state.replicas;
+  return Math.max(0, weights[lane] - Math.floor(carried));
 }

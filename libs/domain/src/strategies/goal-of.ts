@@ -44,11 +44,6 @@ export function goalOf(view: View, stable: Hash): Goal {
     ...(canary ? [{ ...canary, role: 'canary' as const }] : []),
     ...(experiment ? experimentGroups(view, experiment) : []),
   ].map((group) => ({ ...group, backends: backendsFor(group.revision) }));
-  const hasWeights = trafficBy === 'weights';
-  const weights = hasWeights
-    ? experiment && experimentWeights(view, experiment, stable)
-    : undefined;
-  const split = hasWeights ? withExperiment(splitOf(groups), weights) : undefined;
   const unpinned = backendsFor('all');
   return {
     groups,
@@ -58,9 +53,18 @@ export function goalOf(view: View, stable: Hash): Goal {
     isHandBack,
     stable,
     candidate: canary?.revision,
-    split,
-    experiment: weights,
+    ...(trafficBy === 'weights' && weightsOf(view, groups, stable)),
   };
+}
+
+function weightsOf(
+  view: View,
+  groups: readonly PodGroup[],
+  stable: Hash,
+): Pick<Goal, 'split' | 'experiment'> {
+  const experiment =
+    view.state.experiment && experimentWeights(view, view.state.experiment, stable);
+  return { split: withExperiment(splitOf(groups), experiment), experiment };
 }
 
 function oldGroup(view: View, revision: Hash, { standIn }: Draft): Omit<PodGroup, 'backends'> {

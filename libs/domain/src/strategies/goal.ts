@@ -41,9 +41,9 @@ export interface Goal {
   readonly stable: Hash;
   /** The canary's revision. */
   readonly candidate: Hash | undefined;
-  readonly split: Target | undefined;
+  readonly split?: Target;
   /** An experiment's weights on the way there, where its lane may have more to give than in `split`. */
-  readonly experiment: ExperimentWeights | undefined;
+  readonly experiment?: ExperimentWeights | undefined;
 }
 
 export interface PlanContext extends View {

@@ -6,12 +6,26 @@
 import { type ExperimentGroup, type Split, type Weights } from '../events/values';
 import type { Traffic } from '../rollout/intent';
 import { revisionOn } from '../rollout/state';
-import { freshMark } from '../spec/marks';
-import { headerWeights, LANES, otherLane, sameSplit, type Target } from '../spec/split';
+import { freshMark, markedWeights, markShowing } from '../spec/marks';
+import {
+  headerWeights,
+  LANES,
+  laneWeights,
+  otherLane,
+  sameSplit,
+  type Target,
+} from '../spec/split';
 import { same } from '../support/fingerprint';
-import type { Observation } from '../world/observation';
+import type { Observation, RouteFact } from '../world/observation';
 import { hasServingPod, type View } from '../world/view';
 import { isAttested } from './evidence';
+
+// At a full rule quota a header rule stays half made: the live rule has moved down, with nothing in its
+// place. New weights then make the controller delete that rule before it creates the next. So where
+// that cannot be ruled out, the header rule is first taken back, with the weights as they are.
+
+/** For a controller that is idle to begin on one write, so that it does not merge it with the next. */
+const PICK_UP_MS = 5000;
 
 /** Why `nextSplit` has no write to make. */
 export function whyHeaderRulesWait({ seen: { rules } }: View): string {
@@ -41,11 +55,14 @@ export function nextSplit(view: View, traffic: Traffic, target: Target): Split |
     return isDrifted || !sameSplit(next, split) ? remarked(next) : undefined;
   };
 
-  if (isDrifted && ordered.some(({ headerRules }) => headerRules === 'disturbed'))
-    return withoutHeaders();
+  const disturbed = ordered.find(({ headerRules }) => headerRules === 'disturbed');
+  if (isDrifted && disturbed) return takeBackFound(view, traffic, disturbed) ?? withoutHeaders();
+  if (hasFoundWeights(view, traffic))
+    return isPickedUp(view, traffic) ? remarked(withHeaders(target)) : undefined;
   if (awaitsHeaderRules(view, traffic)) {
     // With the weights untouched, the controller only has to move the live rule back.
-    if (isHalfDone(view, traffic) && !sameRoutes(split, lastVerified))
+    const mustTakeBack = isHalfDone(view, traffic) || mayBeHalfDoneAndDead(view, traffic);
+    if (mustTakeBack && !sameRoutes(split, lastVerified))
       return withHeaders(split, lastVerified?.headers);
     return isWaitingWorse(view, traffic, target) ? withoutHeaders() : undefined;
   }
@@ -60,10 +77,57 @@ export function nextSplit(view: View, traffic: Traffic, target: Target): Split |
   return isDrifted || !sameSplit(next, split) ? remarked(next) : undefined;
 }
 
+/** A header rule that is found at an adoption may be half made. */
+function takeBackFound(view: View, traffic: Traffic, { seen }: RouteFact): Split | undefined {
+  if (traffic.lastVerified || !seen?.headers || !mayTakeBack(view, seen.headers)) return undefined;
+  const mark = markShowing(traffic.split, laneWeights(seen));
+  return mark === undefined ? undefined : { ...withHeaders(traffic.split), mark };
+}
+
+/** Whether the last write is such a one. A rule that shows it proves nothing, so a new mark has to follow. */
+export function hasFoundWeights({ seen }: View, traffic: Traffic): boolean {
+  const { split, stage, earlier, lastVerified } = traffic;
+  if (lastVerified || stage.name === 'drifted') return false;
+  return (
+    seen.routes.some(({ headerRules }) => headerRules) &&
+    earlier.some(
+      (each) => each.split.headers && same(markedWeights(each.split), markedWeights(split)),
+    )
+  );
+}
+
+/**
+ * The canary has died before its first header rule was seen, and AWS cannot be read. A listener may look as
+ * it should after this take-back before the controller has begun, so only a lane with weight can rest on it.
+ */
+function mayBeHalfDoneAndDead(view: View, traffic: Traffic): boolean {
+  const { split, lastVerified } = traffic;
+  if (!split.headers || !lastVerified || lastVerified.headers) return false;
+  return (
+    isBlindToDeadLane(view, traffic) &&
+    split.weights[split.headers.lane] > 0 &&
+    mayTakeBack(view, split.headers)
+  );
+}
+
+/** Rule 1 holds for the requests with that header, which go to the other lane too. */
+function mayTakeBack(view: View, { lane }: NonNullable<Split['headers']>): boolean {
+  return hasServingPod(view, revisionOn(view.state, otherLane(lane)) ?? '');
+}
+
+export function pickedUpAt({ stage }: Traffic): number {
+  return stage.name === 'written' ? stage.at + PICK_UP_MS : Infinity;
+}
+
+function isPickedUp({ seen, now }: View, traffic: Traffic): boolean {
+  // With broken wiring, no write is recorded as made.
+  return seen.problems.length > 0 || now >= pickedUpAt(traffic);
+}
+
 function marked(traffic: Traffic, target: Target, taken: readonly Weights[] = []): Split {
   const shown = [...onDisplay(traffic), ...taken.map((weights) => ({ weights, mark: 0 }))];
   // Until a first write is verified, any of the marks from before the adoption may be on display too.
-  const lowest = traffic.lastVerified ? 0 : traffic.split.mark;
+  const lowest = traffic.lastVerified ? 0 : Math.max(...shown.map(({ mark }) => mark));
   return { ...target, mark: freshMark(target, shown, lowest) };
 }
 
@@ -83,7 +147,10 @@ function isWaitingWorse(view: View, traffic: Traffic, target: Target): boolean {
   const rules = readingOf(view, traffic);
   if (!rules) return false;
   // Rule 3: no deadline passes an unknown. Rule 7: a lane with no pod does.
-  if (!rules.known) return rules.retryInMs === undefined && feedsDeadLane(view, split);
+  if (!rules.known) {
+    const isTakenBack = sameRoutes(split, lastVerified);
+    return isBlindToDeadLane(view, traffic) && (!isTakenBack || isPickedUp(view, traffic));
+  }
   if (isHalfDone(view, traffic)) return false;
   // A controller that is only slow may be left half done by this write. A deadline takes that risk to
   // move weight, as in an abort. For anything less it takes an admin's word.
@@ -95,6 +162,12 @@ function isWaitingWorse(view: View, traffic: Traffic, target: Target): boolean {
     isAttested(view, {}) ||
     (movesWeight && now >= stage.at + state.config.settings.progressDeadlineMs)
   );
+}
+
+function isBlindToDeadLane(view: View, traffic: Traffic): boolean {
+  const rules = readingOf(view, traffic);
+  const isUnreadable = rules?.known === false && rules.retryInMs === undefined;
+  return isUnreadable && feedsDeadLane(view, traffic.split);
 }
 
 function feedsDeadLane(view: View, { weights, experiment }: Split): boolean {

@@ -58,3 +58,12 @@ export function freshMark(target: Target, onDisplay: readonly Split[], lowest = 
   }
   return onDisplay.length % MARKS;
 }
+
+/** The mark under which a route says `shown` of `target`, if there is one. */
+export function markShowing(target: Target, shown: Weights): number | undefined {
+  for (let mark = 0; mark < MARKS; mark++) {
+    const { a, b } = markedWeights({ ...target, mark });
+    if (a === shown.a && b === shown.b) return mark;
+  }
+  return undefined;
+}

@@ -20,7 +20,7 @@ import { capacityOf, type Capacity } from '../safety/capacity';
 import { isDrained, isExposed } from '../safety/drain';
 import { acceptedShortfall, cannotFill, isDead, missingPods } from '../safety/fallback';
 import { isRouteWritten, isSelectorWritten } from '../safety/fencing';
-import { nextSplit, whyHeaderRulesWait } from '../safety/header-rules';
+import { hasFoundWeights, nextSplit, whyHeaderRulesWait } from '../safety/header-rules';
 import { markedWeights } from '../spec/marks';
 import { podsFor } from '../spec/replicas';
 import {
@@ -70,15 +70,16 @@ export function* shiftTraffic(ctx: PlanContext, traffic: Traffic, wanted: Target
   const drifted = traffic.stage.name === 'drifted';
   const experiment = yield* withinCapacity(ctx, traffic, ctx.goal.experiment);
   const goal = withExperiment(wanted, experiment);
-  if (!drifted && sameSplit(goal, traffic.split)) return;
+  const mustWrite = drifted || hasFoundWeights(ctx, traffic);
+  if (!mustWrite && sameSplit(goal, traffic.split)) return;
   const shortfall = yield* shiftIfServed(ctx, traffic, goal);
   const { home } = ctx.state.intent;
   if (shortfall.lane === home && shareOf(goal.weights, home) === 1) {
-    yield* returnInPart(ctx, traffic, goal, shortfall.pods);
+    yield* returnInPart(ctx, traffic, { ...goal, experiment }, shortfall.pods);
   }
   // An experiment's weights, which may lead to dead pods, do not wait for those of the lanes.
   const unmoved = withExperiment(traffic.split, experiment);
-  if (drifted || !sameSplit(unmoved, traffic.split)) yield* shiftIfServed(ctx, traffic, unmoved);
+  if (mustWrite || !sameSplit(unmoved, traffic.split)) yield* shiftIfServed(ctx, traffic, unmoved);
   const to = nameOf(ctx.state, holderOf(ctx, shortfall.lane) ?? ctx.goal.stable);
   const activity = `moving ${percentOf(goal.weights, shortfall.lane)}% of traffic to ${to}`;
   const isStuck = shortfall.lane === home && cannotFill(ctx, ctx.goal.stable);

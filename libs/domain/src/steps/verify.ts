@@ -10,7 +10,7 @@ import { revisionOn } from '../rollout/state';
 import { isDrained } from '../safety/drain';
 import { isAttested } from '../safety/evidence';
 import { isRouteWritten } from '../safety/fencing';
-import { awaitsHeaderRules } from '../safety/header-rules';
+import { awaitsHeaderRules, hasFoundWeights, pickedUpAt } from '../safety/header-rules';
 import { LANES, otherLane, percentOf, reaches } from '../spec/split';
 import type { PlanContext } from '../strategies/goal';
 import { duration } from '../support/words';
@@ -34,6 +34,10 @@ export function* verifyTraffic(ctx: PlanContext, traffic: Traffic): Moves {
 }
 
 function* verify(ctx: PlanContext, traffic: Traffic, writtenAt: number): Moves {
+  if (hasFoundWeights(ctx, traffic)) {
+    if (ctx.now < pickedUpAt(traffic)) yield { wakeAt: pickedUpAt(traffic) };
+    return;
+  }
   const { routes } = ctx.seen;
   const blind = routes.find((route) => !route.readBack);
   const timedOutAt = writtenAt + settleMs(ctx);

@@ -124,6 +124,57 @@ const BREAKS = [
       [`${DOMAIN}/steps/pods/replica-sets.ts`, 'fact.epoch < epoch ||', ''],
     ],
   },
+  ...[
+    [
+      'No stage starts early',
+      'a stage is complete once its members have been asked',
+      `${DOMAIN}/train/plan.ts`,
+      'commands.length + waits.length === 0',
+      'commands.length === 0',
+    ],
+    [
+      'No stage starts early',
+      'an image from Git is not held for its stage',
+      `${DOMAIN}/gates/verdict.ts`,
+      'isOpen: gate.isOpen,',
+      'isOpen: true,',
+    ],
+    [
+      'No gate is passed unopened',
+      'a full promotion skips gates',
+      `${DOMAIN}/rollout/gates-ahead.ts`,
+      'return isFull ?',
+      'return false ?',
+    ],
+    [
+      'No gate is passed unopened',
+      'whoever asked may approve',
+      `${DOMAIN}/gates/approval.ts`,
+      'if (requesters.some(',
+      'if (false && requesters.some(',
+    ],
+    [
+      'No gate is passed unopened',
+      'a cap has one place more',
+      `${DOMAIN}/caps/line.ts`,
+      '?? 0) < limit',
+      '?? 0) <= limit',
+    ],
+    [
+      'A rollback goes in order',
+      'the first to be promoted goes back first',
+      `${DOMAIN}/train/plan-stop.ts`,
+      'promoted.findLast(',
+      'promoted.find(',
+    ],
+    [
+      'Every run ends',
+      'a run waits for later ones too',
+      `${DOMAIN}/train/turns.ts`,
+      'position < run.position',
+      'position !== run.position',
+    ],
+  ].map(([rule, by, ...edit]) => ({ rule, by, edits: [edit], hasTrains: true })),
 ];
 
 function editing(edits) {
@@ -143,7 +194,8 @@ async function simulatorWith(edits, index) {
   await build({
     absWorkingDir: root,
     stdin: {
-      contents: "export * from './draw'; export * from './run-trial';",
+      contents:
+        "export * from './draw'; export * from './run-trial'; export * from './trains/draw'; export * from './trains/run-trial';",
       resolveDir: join(root, SIMULATION),
     },
     plugins: [editing(edits)],
@@ -157,18 +209,20 @@ async function simulatorWith(edits, index) {
 }
 
 /** The trials that are kept as tests come first, since a draw seldom hits the narrowest races. */
-function* trials({ drawTrial }) {
+function* trials({ drawTrial, drawTrainTrial }, hasTrains) {
   const found = join(root, SIMULATION, 'found');
-  for (const name of readdirSync(found))
+  for (const name of hasTrains ? [] : readdirSync(found))
     yield [name, parse(readFileSync(join(found, name), 'utf8'))];
-  for (let seed = 1; seed <= MOST_SEEDS; seed++) yield [`seed ${seed}`, drawTrial(seed)];
+  for (let seed = 1; seed <= MOST_SEEDS; seed++)
+    yield [`seed ${seed}`, (hasTrains ? drawTrainTrial : drawTrial)(seed)];
 }
 
 /** A trial counts only if it passes with the rule intact. */
-async function firstCatch(broken, intact) {
-  for (const [name, trial] of trials(intact)) {
-    const { violation } = await broken.runTrial(trial);
-    if (!violation || (await intact.runTrial(trial)).violation) continue;
+async function firstCatch(broken, intact, hasTrains) {
+  const run = hasTrains ? 'runTrainTrial' : 'runTrial';
+  for (const [name, trial] of trials(intact, hasTrains)) {
+    const { violation } = await broken[run](trial);
+    if (!violation || (await intact[run](trial)).violation) continue;
     return `caught by ${name} (${violation.kind}): ${violation.message}`;
   }
   return undefined;
@@ -179,11 +233,12 @@ for (const { edits } of BREAKS) editing(edits);
 if (process.argv.includes('--check')) process.exit();
 
 const intact = await simulatorWith([], 'none');
+const chosen = BREAKS.filter(({ hasTrains }) => hasTrains || !process.argv.includes('--trains'));
 let caught = 0;
-for (const [index, { rule, by, edits }] of BREAKS.entries()) {
-  const result = await firstCatch(await simulatorWith(edits, index), intact);
+for (const [index, { rule, by, edits, hasTrains }] of chosen.entries()) {
+  const result = await firstCatch(await simulatorWith(edits, index), intact, hasTrains);
   console.log(`${rule}: ${by}\n   ${result ?? `NOT CAUGHT in ${MOST_SEEDS} seeds`}`);
   if (result) caught++;
 }
-console.log(`${caught} of ${BREAKS.length} breaks caught`);
-if (caught < BREAKS.length) process.exitCode = 1;
+console.log(`${caught} of ${chosen.length} breaks caught`);
+if (caught < chosen.length) process.exitCode = 1;

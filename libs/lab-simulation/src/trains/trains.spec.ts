@@ -1,0 +1,132 @@
+// Stories of trains, told as trials so that the simulator's judge watches each of them too.
+import { expect, it } from 'vitest';
+import { drawTrainTrial } from './draw';
+import { runTrainTrial } from './run-trial';
+import { imageOf } from './trial';
+
+const [API, WEB, EU_API] = ['lab/api', 'lab/web', 'eu:lab/api'];
+const run = (after, tags, more = {}) => ({
+  after,
+  do: 'run',
+  train: 'one',
+  images: Object.entries(tags).map(([name, tag]) => imageOf(name, tag)),
+  ...more,
+});
+const trainOf = (name, stages, more = {}) => ({
+  name,
+  onFailure: 'rollback',
+  onNewRun: 'supersede',
+  stages: stages.map((id, index) => ({ name: `s${index}`, rollouts: [id], gates: [] })),
+  ...more,
+});
+
+/** Each member takes 20 s and a little. Resolves to what they and the runs did, in order. */
+async function tell(script, { trains = [trainOf('one', [API, WEB, EU_API])], last = {} } = {}) {
+  const members = [API, WEB, EU_API].map((id) => ({
+    id,
+    pauses: [20],
+    isTracked: false,
+    gates: [],
+    ...(id === EU_API && last),
+  }));
+  const { violation, evidence } = await runTrainTrial({
+    seed: 1,
+    workers: 2,
+    faults: {},
+    gates: [],
+    members,
+    trains,
+    script,
+  });
+  expect(violation).toBeUndefined();
+  const verbs = { ReleasePromoted: 'promotes', ReleaseAborted: 'aborts', RolledBack: 'is back on' };
+  return evidence.history.facts
+    .slice(evidence.history.facts.findIndex(({ type }) => type === 'RunRequested'))
+    .flatMap(({ type, stream, image, data }) => {
+      if (type === 'RunStopped') return `run ${data.run}: ${data.reason}`;
+      return type in verbs ? `${stream} ${verbs[type]} ${image.split(':')[1]}` : [];
+    });
+}
+const BOTH = { api: 'v2', web: 'v2' };
+const failLast = { after: 55_000, do: 'abort', member: EU_API };
+const UNTIL_LAST = ['lab/api promotes v2', 'lab/web promotes v2'];
+const FAILED = [
+  ...UNTIL_LAST,
+  'eu:lab/api aborts v2',
+  'run 1: eu:lab/api has failed: v2 was aborted',
+];
+
+it('rolls back in reverse order when the last member fails, and releases the images when run again', async () => {
+  expect(await tell([run(0, BOTH), failLast, run(60_000, BOTH)])).toEqual([
+    ...FAILED,
+    'lab/web is back on v1',
+    'lab/api is back on v1',
+    ...UNTIL_LAST,
+    'eu:lab/api promotes v2',
+  ]);
+});
+
+it('leaves what it has promoted if it is to hold', async () => {
+  const trains = [trainOf('one', [API, WEB, EU_API], { onFailure: 'hold' })];
+  expect(await tell([run(0, BOTH), failLast], { trains })).toEqual(FAILED);
+});
+
+it('fails when someone rolls an earlier stage back', async () => {
+  expect(await tell([run(0, BOTH), { after: 30_000, do: 'rollback', member: API }])).toEqual([
+    'lab/api promotes v2',
+    'lab/api is back on v1',
+    'run 1: lab/api has failed: it has been taken back since its promotion',
+    'lab/web aborts v2',
+  ]);
+});
+
+it('takes over the images and the promotions of the run that it supersedes', async () => {
+  const script = [
+    run(0, { api: 'v2', web: 'v2' }),
+    run(30_000, { web: 'v3' }),
+    { ...failLast, after: 38_000 },
+  ];
+  expect(await tell(script)).toEqual([
+    'lab/api promotes v2',
+    'run 1: run 2 has superseded it',
+    'lab/web aborts v2',
+    'lab/web promotes v3',
+    'eu:lab/api aborts v2',
+    'run 2: eu:lab/api has failed: v2 was aborted',
+    'lab/web is back on v1',
+    'lab/api is back on v1',
+  ]);
+});
+
+it('lets two trains that want the same rollouts in opposite orders go in turn', async () => {
+  const trains = [trainOf('one', [API, WEB]), trainOf('two', [WEB, API])];
+  expect(
+    await tell([run(0, BOTH), run(0, { api: 'v3', web: 'v3' }, { train: 'two' })], { trains }),
+  ).toEqual([...UNTIL_LAST, 'lab/web promotes v3', 'lab/api promotes v3']);
+});
+
+it.each([
+  ['before its stage', { commit: 1 }, ['eu:lab/api promotes v2']],
+  ['after that has started', { commit: 100_000 }, ['eu:lab/api promotes v2']],
+  [
+    'after the run has given up on it',
+    { commit: 400_000 },
+    [
+      'run 1: eu:lab/api has failed: its images have not arrived from Git within 3 min',
+      'lab/web is back on v1',
+      'lab/api is back on v1',
+    ],
+  ],
+])('has a tracked member whose image comes from Git %s', async (_, commit, rest) => {
+  expect(await tell([run(0, BOTH, commit)], { last: { isTracked: true } })).toEqual([
+    ...UNTIL_LAST,
+    ...rest,
+  ]);
+});
+
+it('draws every kind of gate and move within the seeds that CI runs', () => {
+  const drawn = JSON.stringify(Array.from({ length: 100 }, (_, seed) => drawTrainTrial(seed + 1)));
+  const words = `windows approvals soak cap before promotion two hold queue supersede commit abortRun approve
+    override deploy abort retry rollback promote promoteFull kill database apiServer stall lateWrite lostReply`;
+  expect(words.split(/\s+/).filter((word) => !drawn.includes(`"${word}"`))).toEqual([]);
+});

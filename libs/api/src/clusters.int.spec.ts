@@ -1,4 +1,5 @@
 // Requests and roles where there are several clusters. Each has a rollout shop/shop.
+import { Readable } from 'node:stream';
 import { ClusterAdapters } from '@sluice/application';
 import { RolloutRepository } from '@sluice/saga';
 import { ShadowStore } from '@sluice/shadow';
@@ -25,6 +26,7 @@ beforeAll(async () => {
 });
 afterAll(() => api.stop());
 
+const all = (items) => Readable.from(items).toArray();
 const as = async (...grants) => api.client(await api.token(...grants));
 const clustersOf = (items) => [...new Set(items.map(({ cluster = 'default' }) => cluster))].sort();
 async function post(path, body, token = ADMIN_TOKEN) {
@@ -51,7 +53,7 @@ it('means the default cluster where none is named, and takes one in a body, a UR
       (await admin.fleet({ cluster })).items,
       (await admin.audit({ cluster })).items,
       await admin.delivery({ cluster }),
-      await Array.fromAsync(admin.history({ ...home, cluster })),
+      await all(admin.history({ ...home, cluster })),
     ];
     expect(lists.map(clustersOf)).toEqual(lists.map(() => [cluster ?? 'default']));
   }
@@ -98,12 +100,12 @@ it('gives a grant that names no cluster nothing in another', async () => {
     [api.client(inEu.secret), ['eu']],
     [everywhere, ['default', 'eu', 'us']],
   ]) {
-    const all = { cluster: '*' };
-    const exported = await (await client.exportAudit({ ...all, format: 'jsonl' })).text();
+    const each = { cluster: '*' };
+    const exported = await (await client.exportAudit({ ...each, format: 'jsonl' })).text();
     const lists = [
-      await client.list(all),
-      (await client.fleet(all)).items,
-      await client.delivery(all),
+      await client.list(each),
+      (await client.fleet(each)).items,
+      await client.delivery(each),
       exported
         .trim()
         .split('\n')
@@ -126,7 +128,7 @@ it("masks one cluster's values for the admin of another", async () => {
     { role: 'view', cluster: 'eu', namespace: '*' },
   );
   for (const id of ids) {
-    const read = [await Array.fromAsync(client.history(id)), await client.audit(id)];
+    const read = [await all(client.history(id)), await client.audit(id)];
     expect(read.map((each) => JSON.stringify(each).includes('a-secret'))).toEqual([
       !id.cluster,
       !id.cluster,

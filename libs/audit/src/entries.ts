@@ -129,7 +129,10 @@ function aboutOther({ stream, type, data }: StoredEvent): Partial<RolloutId> & {
       };
     }
     case 'WebhookIgnored':
-      return { summary: `a ${subject} webhook started nothing: ${fields.message}` };
+      return {
+        cluster: fields.cluster,
+        summary: `a ${subject} webhook started nothing: ${fields.message}`,
+      };
     case 'TemplateApplied': {
       const [place = '', name] = subject.split('/');
       const { cluster, namespace } = parseNamespace(place);

@@ -138,6 +138,9 @@ it("leaves a workload alone whose checkpoint has another cluster's name, until i
       expect(sizes(lab.cluster('eu'))).toEqual({ v1: 4 });
       await lab.execute(EU, { type: 'remove' });
       await lab.wait(120);
+      expect(await lab.status(twin)).toMatchObject({ phase: 'Degraded', replicas: 4 });
+      await lab.apply('twin', mergePatch(canary.rollout, { spec: { replicas: 6 } }));
+      await lab.wait(120);
       expect(await lab.status(twin)).toMatchObject({ phase: 'Healthy', replicas: 6 });
       expect((await lab.store.report('eu:lab/shop')).wait).toBeUndefined();
     },

@@ -4,7 +4,7 @@ import { Meters } from './meters';
 import { Scraper } from './scraper';
 
 vi.mock('./census', () => ({
-  takeCensus: async () => ({ queue: { depth: 0, delayMs: 0 }, waits: [], awsWaiting: 0 }),
+  takeCensus: async () => ({ queues: [], waits: [], awsWaiting: 0 }),
 }));
 
 const { panels } = JSON.parse(readFileSync('deploy/grafana-dashboard.json', 'utf8'));

@@ -1,6 +1,6 @@
 import { Inject } from '@nestjs/common';
 import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import { type Command, type Rollout, type RolloutId } from '@sluice/domain';
+import { type Command, EVERY_CLUSTER, type Rollout, type RolloutId } from '@sluice/domain';
 import { appendUnconditionally, EventLog } from '@sluice/event-store';
 import { RolloutRepository } from '@sluice/saga';
 import { Access, Forbidden, type Where } from '../access/access';
@@ -69,7 +69,12 @@ export class AnnounceImagesHandler implements ICommandHandler<AnnounceImages> {
     // A Helm value that merely looks like an image may be a password, so only a registry's are named.
     const repositories =
       type === 'argocd' ? [] : [...new Set(images.map(({ repository }) => repository))];
-    const event = { type: 'WebhookIgnored', schemaVersion: 1, data: { message, repositories } };
+    const data = {
+      cluster: cluster === EVERY_CLUSTER ? undefined : cluster,
+      message,
+      repositories,
+    };
+    const event = { type: 'WebhookIgnored', schemaVersion: 1, data };
     await inTurn(() =>
       appendUnconditionally(this.log, `@webhook/${type}`, event, originOf(caller)),
     );

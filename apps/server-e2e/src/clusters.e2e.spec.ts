@@ -21,7 +21,7 @@ async function sluice(words, changes = {}) {
   const { stdout, stderr } = await promisify(execFile)(process.execPath, args, { env }).catch(
     (error) => error,
   );
-  return stdout + stderr;
+  return stdout || stderr;
 }
 const pausedAt = (version) => ({ until: { phase: 'Paused', traffic: { [version]: 25 } } });
 

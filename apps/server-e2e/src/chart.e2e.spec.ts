@@ -190,7 +190,7 @@ describe('the chart', () => {
       return readSettings({ ...Object.fromEntries(env), SLUICE_CONFIG });
     };
     const common = {
-      namespaces: MOST.namespaces,
+      clusters: [{ name: 'default', namespaces: MOST.namespaces }],
       oidc: [issuer],
       DATABASE_URL: SECRETS['database/url'],
       REDIS_URL: SECRETS['redis/url'],

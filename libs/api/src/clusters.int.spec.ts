@@ -17,6 +17,8 @@ const FOLLOWING = SHOP.replace(
 );
 let api, admin, home, eu, us, replica;
 beforeAll(async () => {
+  // A token's first check has a time limit, which loading this would use up on a busy machine.
+  await import('@kubernetes/client-node');
   api = await TestApi.start({ clusters });
   replica = await api.replica({ clusters });
   admin = api.client();

@@ -28,6 +28,7 @@ const CROWDED = ['{apps,libs}/**/{cli,clusters,processes,scenarios,traefik}.e2e.
 // These play whole releases on a virtual clock, so a busy machine only makes them slower.
 const MODEL = [
   'apps/server-e2e/src/model/*.spec.ts',
+  'libs/lab-simulation/src/trains/*.spec.ts',
   'libs/lab-*/src/**/{from-manifests,scenarios,simulation}.spec.ts',
 ];
 

@@ -55,7 +55,7 @@ async function readExample(page, text) {
   if (value.script) {
     for (const name of value.manifests) copyFileSync('examples/alb.yaml', join(folder.path, name));
     await loadScenario(file);
-  } else if (value.oidc || value.notifications || value.clusters) {
+  } else if (value.oidc || value.notifications || value.clusters || value.gates) {
     const named = [...text.matchAll(/Env: (\w+)/g)].map(([, name]) => [name, 'https://a.example']);
     readConfig({ ...Object.fromEntries(named), SLUICE_CONFIG: file });
   } else if (value.steps) {
@@ -68,8 +68,11 @@ async function readExample(page, text) {
     expect(readRollout(mergePatch(rollout.toJS(), { spec: { strategy: value } })).findings).toEqual(
       [],
     );
+  } else if (value.metadata && !value.kind) {
+    const [rollout] = parseAllDocuments(readFileSync('examples/gateway.yaml', 'utf8'));
+    expect(readRollout(mergePatch(rollout.toJS(), value)).findings).toEqual([]);
   } else if (value.kind) {
-    expect(readManifests([{ file: page, text }]).findings).toEqual([]);
+    expect(readManifests([{ file: page, text }], { knowsRollouts: true }).findings).toEqual([]);
   } else expect(OF_OTHERS, `no reader is known for:\n${text}`).toContain(page);
 }
 

@@ -18,9 +18,8 @@ export interface Config {
 
 const USUAL_EVENTS =
   `ReleaseStarted ReleasePromoted ReleaseAborted ReleaseSuperseded DeadlineExceeded
-  RolledBack FallbackReplaced ClusterFoundAhead ClaimRefused OverrideGranted WaitAttested`.split(
-    /\s+/,
-  );
+  RolledBack FallbackReplaced ClusterFoundAhead ClaimRefused OverrideGranted GatesOverridden
+  WaitAttested`.split(/\s+/);
 
 const text = z.string().min(1);
 const isLoopback = (url: string): boolean =>

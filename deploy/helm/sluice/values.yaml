@@ -26,7 +26,7 @@ aws:
   # That role's account. Set it with EKS Pod Identity, so that clusters in other accounts have their own budgets.
   accountId: ''
 
-# The file that SLUICE_CONFIG names: `clusters`, `oidc` and `notifications`.
+# The file that SLUICE_CONFIG names: `clusters`, `gates`, `oidc` and `notifications`.
 config: {}
 
 # For a cluster that is served by a Sluice in another. It gets the rights and policies, and no pods,

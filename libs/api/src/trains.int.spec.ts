@@ -124,7 +124,11 @@ it('starts a run for an image that a registry announces, once, and shows it in G
     ).json();
   };
   const push = (...tags) =>
-    post('/webhook?type=quay.io', { docker_url: 'registry.example/shop', updated_tags: tags });
+    post('/webhook?type=quay.io', {
+      repository: 'shop',
+      docker_url: 'registry.example/shop',
+      updated_tags: tags,
+    });
   expect((await push('3.0.0', '3.1.0')).trains).toMatchObject([
     { name: 'shop', run: 2, result: 'accepted' },
   ]);

@@ -37,6 +37,7 @@ export function evolve(state: Rollout | undefined, event: RolloutEvent, at: numb
   if (event.type === 'CheckpointRestored')
     return {
       ...evolveRestored(before, event),
+      lossFoundAt: event.isForeign ? at : before.lossFoundAt,
       version,
       goalVersion: version,
       epochVersion: version,

@@ -13,6 +13,15 @@ import { hasPromoted, nextStageOf } from './state';
 
 export function planRun(view: TrainView): TrainPlan {
   const { run, ahead } = view;
+  // It may have failed, or have been rolled back, in the events that are lost.
+  const isBehind = [...view.rollouts.values()].some(
+    ({ lossFoundAt = 0 }) => lossFoundAt > run.requestedAt,
+  );
+  if (isBehind && run.stop?.rollsBack !== false) {
+    const reason =
+      'the database was restored from before some of its events; check it, and run it again';
+    return { record: [{ type: 'RunStopped', cause: 'failed', reason, rollsBack: false }] };
+  }
   if (run.stop) return planStop(view, run.stop);
   if (view.isRevoked) return fail(view, `the token of ${run.by} has been revoked`);
   if (run.startedAt === undefined) {

@@ -1,14 +1,17 @@
-import {
-  parseRolloutId,
-  type Command,
-  type TrainCommand,
-} from '@sluice/domain';
+import { parseRolloutId, type Command, type TrainCommand } from '@sluice/domain';
 import { LogUnavailable } from '@sluice/event-store';
 import type { KubeObject } from '@sluice/kubernetes';
 import { FOR_SLUICE, type ModelClusters } from '@sluice/lab-rehearsal';
 import type { JsonObject } from '@sluice/lab-world';
 import { formatFinding, readManifests } from '@sluice/manifest';
-import { imageOf, repositoryOf, REQUESTER, type Action, type Member, type TrainTrial } from './trial';
+import {
+  imageOf,
+  repositoryOf,
+  REQUESTER,
+  type Action,
+  type Member,
+  type TrainTrial,
+} from './trial';
 
 /** What one gate holds. */
 export interface Held {
@@ -21,6 +24,7 @@ export interface Held {
 export class TrainOperator {
   /** Commits and ends of outages that are still to come. */
   pending = 0;
+  private restore = (): void => undefined;
 
   constructor(
     private readonly trial: TrainTrial,
@@ -45,7 +49,12 @@ export class TrainOperator {
     }
     for (const { name, ...plan } of this.trial.trains) {
       const spec = { ...plan, gitTimeout: '3m' };
-      const text = JSON.stringify({ apiVersion: 'sluice/v1', kind: 'Train', metadata: { name }, spec });
+      const text = JSON.stringify({
+        apiVersion: 'sluice/v1',
+        kind: 'Train',
+        metadata: { name },
+        spec,
+      });
       const { trains, findings } = readManifests([{ file: name, text }], { knowsRollouts: true });
       if (!trains[0]) throw new Error(findings.map(formatFinding).join('; '));
       await this.lab.commandTrain(name, { type: 'apply', spec: trains[0].spec });
@@ -66,9 +75,13 @@ export class TrainOperator {
         const { train, images, commit } = action;
         await lab.commandTrain(train, { type: 'run', images, by: REQUESTER });
         const stages = this.trial.trains.find(({ name }) => name === train)?.stages ?? [];
-        const tracked = stages.flatMap(({ rollouts }) => rollouts).filter((id) => this.isTracked(id));
+        const tracked = stages
+          .flatMap(({ rollouts }) => rollouts)
+          .filter((id) => this.isTracked(id));
         if (commit !== undefined)
-          this.later(commit, () => tracked.forEach((id) => images.forEach((image) => this.commit(id, image))));
+          this.later(commit, () =>
+            tracked.forEach((id) => images.forEach((image) => this.commit(id, image))),
+          );
         return;
       }
       case 'abortRun': {
@@ -88,6 +101,11 @@ export class TrainOperator {
         return this.command(action.member, { type: 'scale', replicas: action.replicas });
       case 'kill':
         return lab.fleet.killOne();
+      case 'backup':
+        return (this.restore = lab.store.backUp());
+      case 'restore':
+        void lab.fleet.crash();
+        return this.restore();
       case 'database':
         lab.setDatabase('down');
         return this.later(action.forMs, () => lab.setDatabase('up'));
@@ -105,7 +123,8 @@ export class TrainOperator {
   async held(): Promise<readonly Held[]> {
     const held: Held[] = [];
     for (const { name: train } of this.trial.trains) {
-      const send = (command: TrainCommand): Promise<unknown> => this.lab.commandTrain(train, command);
+      const send = (command: TrainCommand): Promise<unknown> =>
+        this.lab.commandTrain(train, command);
       for (const { number: run, stages } of await this.lab.runsOf(train))
         for (const { name: stage, gates } of stages)
           for (const { kind } of gates)
@@ -119,7 +138,8 @@ export class TrainOperator {
       for (const { kind, revision } of (await this.lab.status(parseRolloutId(id)))?.gates ?? [])
         held.push({
           kind,
-          approve: (by) => this.command(id, { type: 'approve', revision, by, requesters: [REQUESTER] }, by),
+          approve: (by) =>
+            this.command(id, { type: 'approve', revision, by, requesters: [REQUESTER] }, by),
           override: (approvals) => this.command(id, { type: 'override', approvals }, 'admin'),
         });
     }

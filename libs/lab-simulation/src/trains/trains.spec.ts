@@ -98,6 +98,19 @@ it('takes over the images and the promotions of the run that it supersedes', asy
   ]);
 });
 
+it('does not go on from a backup that was taken before it failed', async () => {
+  const script = [
+    run(0, BOTH),
+    { after: 30_000, do: 'backup' },
+    { ...failLast, after: 25_000 },
+    { after: 60_000, do: 'restore' },
+  ];
+  expect(await tell(script)).toEqual([
+    'lab/api promotes v2',
+    expect.stringContaining('run 1: the database was restored'),
+  ]);
+});
+
 it('lets two trains that want the same rollouts in opposite orders go in turn', async () => {
   const trains = [trainOf('one', [API, WEB]), trainOf('two', [WEB, API])];
   expect(

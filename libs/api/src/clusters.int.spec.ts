@@ -116,7 +116,7 @@ it('gives a grant that names no cluster nothing in another', async () => {
     ];
     expect(lists.map(clustersOf)).toEqual(lists.map(() => seen));
   }
-  expect((await admin.audit({ cluster: 'eu', type: 'CommandDenied' })).items).toMatchObject([eu]);
+  expect((await admin.audit({ ...eu, type: 'CommandDenied' })).items).toMatchObject([eu]);
 });
 
 it("masks one cluster's values for the admin of another", async () => {

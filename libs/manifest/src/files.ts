@@ -28,6 +28,8 @@ async function filesAt(path: string): Promise<readonly string[]> {
   if (!(await stat(path)).isDirectory()) return [normalize(path)];
   const names = (await readdir(path, { withFileTypes: true }))
     .filter((entry) => !entry.isDirectory() && /\.(ya?ml|json)$/i.test(entry.name))
+    // `sluice rehearse` plays these, and they lie beside the manifests that they are about.
+    .filter(({ name }) => !/\.scenario\.\w+$/i.test(name))
     .map(({ name }) => join(path, name));
   if (names.length === 0) throw new Error('the folder has no .yaml, .yml or .json file');
   return names.sort();

@@ -3,6 +3,7 @@ export {
   BinariesUnavailable,
   entryTo,
   openRealStage,
+  openRealTrainStage,
   playDemo,
   rehearseWithPeers,
   type DemoResult,
@@ -10,15 +11,18 @@ export {
 } from '@sluice/lab-real';
 export {
   InvalidScenario,
+  loadAnyScenario,
   loadRehearsals,
-  loadScenario,
   openModelStage,
+  openModelTrainStage,
   rehearse,
   rehearseRollout,
+  rehearseTrain,
   type OpenStage,
   type Rehearsal,
   type RolloutVerdict,
   type Scenario,
   type Stage,
+  type TrainScenario,
   type Verdict,
 } from '@sluice/lab-rehearsal';

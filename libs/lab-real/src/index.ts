@@ -18,6 +18,7 @@ export { startPrometheus } from './cluster/prometheus';
 export { RealCluster } from './cluster/real-cluster';
 export { RealClusters, type RealMember } from './cluster/real-clusters';
 export { openRealStage, openStageOn } from './cluster/real-stage';
+export { openRealTrainStage, trainStageOn } from './cluster/real-train-stage';
 export { serveResourceMetrics } from './cluster/resource-metrics';
 export { openServiceAccount } from './cluster/service-account';
 export { SluiceController } from './cluster/sluice-controller';

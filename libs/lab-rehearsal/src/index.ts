@@ -9,11 +9,12 @@ export type { ApiServerState, ModelCluster } from './model/model-cluster';
 export { ModelClusters, type ModelClustersOptions } from './model/model-clusters';
 export { ModelSluice } from './model/model-sluice';
 export { buildModel, NAMESPACE, openModelStage, runControllers } from './model/model-stage';
+export { openModelTrainStage } from './model/model-train-stage';
 export { type Exchange, JOB_DELAY_MS, type Killable, type Network } from './model/network';
 export { createObjects, declared, resyncRoutes, tagWorkload } from './scenario/cluster';
 export type { Step } from './scenario/format';
 export { Kubectl } from './scenario/kubectl';
-export { type ClusterObject, InvalidScenario, loadScenario, type Scenario } from './scenario/load';
+export { type ClusterObject, loadScenario, type Scenario } from './scenario/load';
 export { needsPrometheus } from './scenario/metrics';
 export {
   FOR_SLUICE,
@@ -25,6 +26,7 @@ export { NO_STATUS } from './scenario/object-status';
 export { directOffline } from './scenario/offline-command';
 export { Player } from './scenario/player';
 export { attempt, rehearse, type Verdict } from './scenario/rehearse';
+export { InvalidScenario } from './scenario/source';
 export type {
   Controller,
   DatabaseChange,
@@ -39,3 +41,6 @@ export type {
 } from './scenario/stage';
 export { historyLine, interleave } from './scenario/transcript';
 export { versionWith } from './scenario/versions';
+export { clustersOf, loadAnyScenario, loadTrainScenario, type TrainScenario } from './train/load';
+export { rehearseTrain } from './train/rehearse';
+export type { RunCommand, RunView, TrainHandle, TrainStage } from './train/stage';

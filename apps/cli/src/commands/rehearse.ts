@@ -18,7 +18,7 @@ type Verdict = Lab.Verdict & Partial<Lab.RolloutVerdict>;
 
 /** A scenario file, or a Rollout of some manifests. */
 interface Playable {
-  readonly scenario: Lab.Scenario;
+  readonly scenario: Lab.Scenario | Lab.TrainScenario;
   readonly rehearsal?: Lab.Rehearsal;
 }
 
@@ -85,6 +85,10 @@ export function registerRehearse(program: Command): void {
       process.exitCode = BAD_INPUT;
       return;
     }
+    const hasTrain = playables.some(({ scenario }) => 'train' in scenario);
+    if (hasTrain && (flags.cluster === 'peers' || flags.via !== 'api')) {
+      verb.error("error: a train's scenario runs only with --cluster model or real, and --via api");
+    }
     for (const pending of rehearseAll(lab, playables, flags)) {
       const verdict = await pending;
       print(...(flags.json ? [JSON.stringify(verdict)] : describe(verdict)));
@@ -100,7 +104,7 @@ async function loadAll(
   { filename, namespace }: RehearseFlags,
 ): Promise<Playable[] | undefined> {
   const fromScenario = async (file: string): Promise<Playable[]> => [
-    { scenario: await lab.loadScenario(file) },
+    { scenario: await lab.loadAnyScenario(file) },
   ];
   const fromManifests = async (paths: readonly string[]): Promise<Playable[]> =>
     (await lab.loadRehearsals(paths, namespace)).map((rehearsal) => ({
@@ -130,6 +134,15 @@ function rehearseAll(
     lab.openRealStage({ ...options, command: controller, onInstall: printError });
   const open = cluster === 'real' ? openReal : lab.openModelStage;
   const play = ({ scenario, rehearsal }: Playable): Promise<Verdict> => {
+    if ('train' in scenario) {
+      const openPlanes = (): ReturnType<typeof lab.openRealTrainStage> =>
+        lab.openRealTrainStage(scenario, { onInstall: printError });
+      return lab.rehearseTrain(
+        scenario,
+        cluster === 'real' ? openPlanes : lab.openModelTrainStage,
+        { transcript },
+      );
+    }
     if (cluster === 'peers' || via === 'argocd') {
       const job = { scenario, rehearsal, via, transcript, command: controller };
       return lab.rehearseWithPeers(job, { onInstall: printError });
@@ -140,8 +153,11 @@ function rehearseAll(
       : lab.rehearse(scenario, open, options);
   };
   // A cluster has one ClusterAnalysisTemplate of a name, and each stage points it at its own metrics.
-  const takeTurns = playables.some(({ scenario }) =>
-    scenario.objects.some(({ kind }) => kind === 'ClusterAnalysisTemplate'),
+  // A train has several control planes to itself.
+  const takeTurns = playables.some(
+    ({ scenario }) =>
+      'train' in scenario ||
+      scenario.objects.some(({ kind }) => kind === 'ClusterAnalysisTemplate'),
   );
   const atOnce = { model: 1, real: takeTurns ? 1 : REAL_AT_ONCE, peers: PEERS_AT_ONCE }[cluster];
   const verdicts: Promise<Verdict>[] = [];

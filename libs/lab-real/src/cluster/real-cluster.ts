@@ -39,8 +39,11 @@ export class RealCluster {
   }
 
   /** A fresh namespace, with its stand-ins running on the wall clock. */
-  async openWorld(kube = this.plane.kube, options?: WorldOptions): Promise<World> {
-    const name = `lab-${++this.namespaces}`;
+  async openWorld(
+    kube = this.plane.kube,
+    options?: WorldOptions,
+    name = `lab-${++this.namespaces}`,
+  ): Promise<World> {
     await this.plane.kube.create('Namespace', { metadata: { name } });
     const world = new World(kube, wallClock, name, options);
     this.worlds.set(name, world);

@@ -1,11 +1,12 @@
 import type { SluiceClient } from '@sluice/client';
-import { DEFAULT_CLUSTER, inCluster } from '@sluice/domain';
+import { coversCluster, DEFAULT_CLUSTER, inCluster, type Place } from '@sluice/domain';
 import { connectKubernetes } from '@sluice/kubernetes';
 import { directOffline, Player, type Scenario, type Stage } from '@sluice/lab-rehearsal';
-import { Judge, type World } from '@sluice/lab-world';
+import { Account, Judge, type World } from '@sluice/lab-world';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ApiHandle } from './api-handle';
+import type { BinariesOptions } from './binaries';
 import type { ControlPlane } from './control-plane';
 import { DataPlane } from './data-plane';
 import { serveElbv2 } from './elbv2-endpoint';
@@ -18,13 +19,19 @@ import type { ServerSettings } from './sluice-server';
 import { registerSyncWebhook } from './sync-webhook';
 import { Teardown, type Defer } from './teardown';
 
+/** A namespace with its stand-ins. */
+interface Site {
+  readonly world: World;
+  readonly dataPlane: DataPlane;
+}
+
 /** One of the control planes, with a world in a namespace of its own. */
-export interface RealMember {
+export interface RealMember extends Site {
   readonly name: string;
   readonly plane: ControlPlane;
-  readonly world: World;
   readonly judge: Judge;
-  readonly dataPlane: DataPlane;
+  /** That world first, and then those that were asked for. They share an AWS account. */
+  readonly sites: readonly Site[];
   readonly account: ServiceAccount;
   /** The URL of its world's stand-in for ELBv2. */
   readonly elbv2: string;
@@ -39,34 +46,41 @@ export class RealClusters {
     private readonly teardown: Teardown,
   ) {}
 
-  /** `others` are the clusters beside the default one. Rejects with `BinariesUnavailable`. */
+  /**
+   * `others` are the clusters beside the default one, and `places` further namespaces that get a world.
+   * Rejects with `BinariesUnavailable`.
+   */
   static async start(
     others: readonly string[],
     settings: Partial<ServerSettings> = {},
+    places: readonly Place[] = [],
+    binaries: BinariesOptions = {},
   ): Promise<RealClusters> {
     const teardown = new Teardown();
     const { defer } = teardown;
     try {
-      const home = await RealCluster.start();
+      const home = await RealCluster.start(binaries);
       defer(() => home.stop());
-      const own = await openMember(DEFAULT_CLUSTER, home, defer);
+      const own = await openMember(DEFAULT_CLUSTER, home, places, defer);
       const members = [];
       for (const name of others) {
-        const cluster = await RealCluster.start({ databases: false });
+        const cluster = await RealCluster.start({ ...binaries, databases: false });
         defer(() => cluster.stop());
-        members.push(await openMember(name, cluster, defer));
+        members.push(await openMember(name, cluster, places, defer));
       }
       const postgres = await home.databases.start();
       defer(() => postgres.remove());
       // The server has the default cluster's certificate, which every API server is told to trust.
       const { cert } = own.plane.loopbackTls();
-      for (const { name, plane, world } of [own, ...members]) {
-        const port = (): number | undefined => sluice.server.webhookPort;
-        const webhook = await registerSyncWebhook(plane, world, port, {
-          path: `/sync/${name}`,
-          cert,
-        });
-        defer(() => webhook.close());
+      const port = (): number | undefined => sluice.server.webhookPort;
+      for (const { name, plane, sites } of [own, ...members]) {
+        for (const { world } of sites) {
+          const webhook = await registerSyncWebhook(plane, world, port, {
+            path: `/sync/${name}`,
+            cert,
+          });
+          defer(() => webhook.close());
+        }
       }
       const sluice: SluiceController = new SluiceController(
         {
@@ -75,7 +89,7 @@ export class RealClusters {
           AWS_ENDPOINT_URL: own.elbv2,
           SLUICE_ADMISSION_TLS: own.plane.loopbackTlsFolder(),
           SLUICE_CONFIG: writeConfig(members, defer),
-          SLUICE_NAMESPACES: own.world.namespace,
+          SLUICE_NAMESPACES: namespacesOf(own.sites).join(','),
           SLUICE_RECORD: own.account.record,
           ...settings,
         },
@@ -112,9 +126,12 @@ export class RealClusters {
   }
 
   /** A cluster as a scenario sees it. Each stage handles one rollout. */
-  stageOn(name: string): Stage {
+  stageOn(name: string, namespace = this.cluster(name).world.namespace): Stage {
     const { sluice, teardown } = this;
-    const { plane, world, dataPlane } = this.cluster(name);
+    const { plane, sites } = this.cluster(name);
+    const site = sites.find((each) => each.world.namespace === namespace);
+    if (!site) throw new Error(`the lab has no namespace ${namespace} in the cluster ${name}`);
+    const { world, dataPlane } = site;
     const handle = new ApiHandle(() => this.client(), name);
     return {
       world,
@@ -159,28 +176,44 @@ export class RealClusters {
   }
 }
 
-async function openMember(name: string, cluster: RealCluster, defer: Defer): Promise<RealMember> {
+const namespacesOf = (sites: readonly Site[]): string[] =>
+  sites.map(({ world }) => world.namespace);
+
+async function openMember(
+  name: string,
+  cluster: RealCluster,
+  places: readonly Place[],
+  defer: Defer,
+): Promise<RealMember> {
   const { plane } = cluster;
-  const world = await cluster.openWorld();
-  const dataPlane = new DataPlane(world);
-  defer(() => dataPlane.close());
-  defer(() => cluster.closeWorld(world));
-  const elbv2 = await serveElbv2(world.elbv2);
+  const aws = new Account();
+  const openSite = async (namespace?: string): Promise<Site> => {
+    const world = await cluster.openWorld(undefined, { account: aws }, namespace);
+    const dataPlane = new DataPlane(world);
+    defer(() => dataPlane.close());
+    defer(() => cluster.closeWorld(world));
+    return { world, dataPlane };
+  };
+  const own = await openSite();
+  const sites = [own];
+  for (const place of places)
+    if (coversCluster(name, place.cluster)) sites.push(await openSite(place.namespace));
+  const elbv2 = await serveElbv2(own.world.elbv2);
   defer(() => elbv2.close());
-  const account = await openServiceAccount(plane, world.namespace, [world.namespace]);
+  const account = await openServiceAccount(plane, own.world.namespace, namespacesOf(sites));
   defer(() => account.assertNothingDenied());
-  return { name, plane, world, dataPlane, account, judge: new Judge(world), elbv2: elbv2.url };
+  return { ...own, name, plane, sites, account, judge: new Judge(own.world), elbv2: elbv2.url };
 }
 
 /** Each is in a region of its own, since each world's ELBv2 has a rate of its own. */
 function writeConfig(members: readonly RealMember[], defer: Defer): string {
   const folder = makeTempFolder('sluice-clusters');
   defer(() => folder.remove());
-  const clusters = members.map(({ name, account, world, elbv2 }) => ({
+  const clusters = members.map(({ name, account, sites, elbv2 }) => ({
     name,
     kubeconfig: account.kubeconfig,
     context: 'lab',
-    namespaces: [world.namespace],
+    namespaces: namespacesOf(sites),
     aws: { region: `${name}-lab-1`, endpoint: elbv2 },
   }));
   const file = join(folder.path, 'config.yaml');

@@ -10,7 +10,8 @@ import {
 } from '@sluice/manifest';
 import { INSTANCE_LABEL } from '@sluice/manifest-core';
 import { messageOf } from '@sluice/util';
-import { InvalidScenario, type Scenario } from '../scenario/load';
+import type { Scenario } from '../scenario/load';
+import { InvalidScenario } from '../scenario/source';
 import { ANY } from '../scenario/metrics';
 import { prepareAnalyses } from './analyses';
 import { dropCanaryRoutes } from './canary-routes';

@@ -2,7 +2,7 @@ import { KINDS } from '@sluice/kubernetes';
 import { isObject } from '@sluice/lab-world';
 import { formatFinding, type ManifestDocument } from '@sluice/manifest';
 import { z } from 'zod';
-import { InvalidScenario } from '../scenario/load';
+import { InvalidScenario } from '../scenario/source';
 import { SHAPES, type Kind, type Shape } from './shapes';
 
 const groupOf = (apiVersion: string): string => apiVersion.split('/').at(-2) ?? '';

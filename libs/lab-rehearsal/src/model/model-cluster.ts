@@ -1,8 +1,8 @@
 import { inCluster, type RolloutId } from '@sluice/domain';
 import { KubeError, type KubeClient } from '@sluice/kubernetes';
-import { Judge, sleep, type World } from '@sluice/lab-world';
+import { Account, Judge, sleep, World } from '@sluice/lab-world';
 import type { ApiServer } from './api-server';
-import { buildModel } from './model-stage';
+import { buildModel, runControllers } from './model-stage';
 import { carriedKube } from './network';
 import type { VirtualClock } from './virtual-clock';
 import type { Reachable } from './worker';
@@ -21,15 +21,19 @@ export class ModelCluster implements Reachable {
   /** Sluice's client. Only this loses the API server: the world's controllers and the test do not. */
   readonly kube: KubeClient;
   readonly elbv2: World['elbv2'];
+  private readonly account = new Account();
+  private readonly opened = new Map<string, World>();
   private state: ApiServerState = 'up';
   /** What the watches will hear when the API server is back. */
   private readonly missed: (() => void)[] = [];
 
   constructor(
     readonly name: string,
-    clock: VirtualClock,
+    private readonly clock: VirtualClock,
   ) {
-    ({ api: this.api, world: this.world } = buildModel(clock));
+    ({ api: this.api, world: this.world } = buildModel(clock, this.account));
+    this.api.admitPod = (pod) =>
+      (this.opened.get(pod.metadata.namespace ?? '') ?? this.world).admit(pod);
     this.judge = new Judge(this.world);
     this.elbv2 = this.world.elbv2;
     const calls = carriedKube(this.world.kube, async (_exchange, perform) => {
@@ -43,6 +47,18 @@ export class ModelCluster implements Reachable {
   /** That of a rollout in its world's namespace. */
   idOf(name: string): RolloutId {
     return { ...inCluster(this.name), namespace: this.world.namespace, name };
+  }
+
+  /** One more namespace, in the same AWS account. A judge can watch only one rollout in each. */
+  openWorld(namespace: string): World {
+    const world = new World(this.world.kube, this.clock, namespace, { account: this.account });
+    this.opened.set(namespace, world);
+    runControllers(this.api, world);
+    return world;
+  }
+
+  stop(): void {
+    for (const world of [this.world, ...this.opened.values()]) world.stop();
   }
 
   setApiServer(state: ApiServerState): void {

@@ -81,10 +81,10 @@ export class ModelClusters {
   }
 
   /** Applies a Rollout as the API would. What it names must be in that cluster's world already. */
-  async apply(cluster: string, object: JsonObject): Promise<RolloutId> {
-    const { rollout, findings } = readRollout(object, { namespace: NAMESPACE });
+  async apply(cluster: string, object: JsonObject, namespace = NAMESPACE): Promise<RolloutId> {
+    const { rollout, findings } = readRollout(object, { namespace });
     if (!rollout) throw new Error(findings.map(formatFinding).join('; '));
-    const id = { ...inCluster(cluster), namespace: NAMESPACE, name: rollout.name };
+    const id = { ...inCluster(cluster), namespace, name: rollout.name };
     await this.execute(id, { type: 'apply', spec: rollout.spec });
     return id;
   }
@@ -147,7 +147,7 @@ export class ModelClusters {
       return await this.clock.run(story());
     } finally {
       this.fleet.stop();
-      for (const { world } of this.all) world.stop();
+      for (const cluster of this.all) cluster.stop();
     }
   }
 }

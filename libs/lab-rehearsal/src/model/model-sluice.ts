@@ -14,6 +14,7 @@ import {
   type RolloutId,
   type RolloutStatus,
 } from '@sluice/domain';
+import { type StoredEvent } from '@sluice/event-store';
 import { KubeCluster } from '@sluice/kubernetes';
 import {
   sleep,
@@ -156,11 +157,16 @@ export class ModelSluice implements Controller {
   }
 
   async history(): Promise<readonly TranscriptEntry[]> {
-    let state: Rollout | undefined;
-    return this.store.events.map((stored) => {
-      const [before, event] = [state, decodeEvent(stored)];
-      state = evolve(before, event, stored.at);
-      return { at: stored.at, describe: () => historyLine(describeEvent(event, before)) };
-    });
+    return historyOf(this.store.events);
   }
+}
+
+/** One rollout's events, in words. */
+export function historyOf(events: readonly StoredEvent[]): TranscriptEntry[] {
+  let state: Rollout | undefined;
+  return events.map((stored) => {
+    const [before, event] = [state, decodeEvent(stored)];
+    state = evolve(before, event, stored.at);
+    return { at: stored.at, describe: () => historyLine(describeEvent(event, before)) };
+  });
 }

@@ -1,4 +1,5 @@
 import {
+  type Account,
   type Answer,
   type Call,
   podStatus,
@@ -33,9 +34,12 @@ export interface Model {
 }
 
 /** An empty cluster in memory, with Kubernetes' own controllers and the stand-ins running. */
-export function buildModel(clock = new VirtualClock()): Model {
+export function buildModel(clock = new VirtualClock(), account?: Account): Model {
   const api = new ApiServer(clock);
-  const world = new World(memoryKube(api), clock, NAMESPACE, { routeNamespace: ROUTE_NAMESPACE });
+  const world = new World(memoryKube(api), clock, NAMESPACE, {
+    account,
+    routeNamespace: ROUTE_NAMESPACE,
+  });
   api.admitPod = (pod) => world.admit(pod);
   runControllers(api, world);
   return { clock, api, world };
@@ -78,7 +82,8 @@ export const openModelStage: OpenStage = async ({ controller, via }) => {
   };
 };
 
-async function carry(world: World, call: Call, random: Random): Promise<Answer> {
+/** Carries one request through a router's stand-in to a pod. */
+export async function carry(world: World, call: Call, random: Random): Promise<Answer> {
   const routed = routeCall(world, call, random);
   const lane = routed.pool?.lane;
   if (routed.target === undefined) return { status: routed.status, lane };

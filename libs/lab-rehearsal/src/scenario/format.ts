@@ -3,7 +3,7 @@ import { RULE_CALLS } from '@sluice/lab-world';
 import { parseDuration } from '@sluice/manifest-core';
 import { z } from 'zod';
 
-const duration = z
+export const duration = z
   .union([z.string(), z.number()], 'must be a duration such as 500ms, 10s or 2m')
   .transform((written, context) => {
     const ms = parseDuration(written);
@@ -17,8 +17,8 @@ const version = z
   .pipe(z.string().regex(/^\w[\w.-]{0,127}$/, 'must be an image tag'));
 const count = z.int().min(0).max(1000);
 const percent = z.number().min(0).max(100);
-const patch = z.record(z.string(), z.unknown());
-const byName = <T extends z.ZodType>(value: T): z.ZodType<Record<string, z.output<T>>> =>
+export const patch = z.record(z.string(), z.unknown());
+export const byName = <T extends z.ZodType>(value: T): z.ZodType<Record<string, z.output<T>>> =>
   z.record(z.string(), value).refine((all) => Object.keys(all).length > 0, 'must not be empty');
 
 const image = z
@@ -29,7 +29,7 @@ const image = z
   })
   .partial();
 
-const world = z
+export const world = z
   .strictObject({
     podStart: duration,
     ruleLag: duration,
@@ -51,7 +51,7 @@ const world = z
   .partial();
 
 const outcome = z.enum(['pass', 'fail', 'inconclusive', 'error']);
-const metrics = z.record(
+export const metrics = z.record(
   z.string(),
   z.union(
     [outcome, z.record(z.string(), outcome)],
@@ -59,7 +59,7 @@ const metrics = z.record(
   ),
 );
 
-const checks = z
+export const checks = z
   .strictObject({
     phase: z.enum(['Progressing', 'Paused', 'Healthy', 'Degraded']),
     traffic: byName(percent),
@@ -75,9 +75,39 @@ const checks = z
   })
   .partial();
 
-const checksSomething = (step: object): boolean =>
-  Object.keys(step).some((key) => key in checks.shape);
-const NO_CHECK = `needs a check: ${Object.keys(checks.shape).join(', ')}`;
+/** Refuses a step that would pass whatever happened. */
+export function withACheck<Schema extends z.ZodType<object>>(
+  schema: Schema,
+  { shape }: z.ZodObject,
+): Schema {
+  const names = Object.keys(shape);
+  return schema.refine(
+    (written) => Object.keys(written).some((key) => names.includes(key)),
+    `needs a check: ${names.join(', ')}`,
+  );
+}
+
+export const ONE_THING = {
+  error: 'must do one thing: start each step with its own "-"',
+  when: ({ issues }: z.core.ParsePayload): boolean => issues.length === 0,
+};
+
+/** A word or a map. A union would blame a mistake in one form on both. */
+export function stepOf<const Verbs extends readonly string[], Action>(
+  verbs: Verbs,
+  action: z.ZodType<Action>,
+  example: string,
+): z.ZodType<Verbs[number] | Action> {
+  const verb = z.enum(
+    verbs,
+    `must be one of ${verbs.join(', ')}, or a step with a value, such as ${example}`,
+  );
+  return z.unknown().transform((written, context) => {
+    const { data, error } = (typeof written === 'string' ? verb : action).safeParse(written);
+    for (const issue of error?.issues ?? []) context.addIssue({ ...issue });
+    return data ?? z.NEVER;
+  });
+}
 
 export const VERBS = [
   'promote',
@@ -102,30 +132,17 @@ const action = z
     metrics,
     breakPods: version,
     database: z.enum(['down', 'up', 'backup', 'restore', 'wipe']),
-    until: checks.extend({ within: duration.optional() }).refine(checksSomething, NO_CHECK),
-    hold: checks.extend({ for: duration }).refine(checksSomething, NO_CHECK),
+    until: withACheck(checks.extend({ within: duration.optional() }), checks),
+    hold: withACheck(checks.extend({ for: duration }), checks),
   })
   .partial()
   .refine(
     ({ deploy, patch: edit, ...others }) =>
       Object.keys(others).length + Number(Boolean(deploy ?? edit)) === 1,
-    {
-      error: 'must do one thing: start each step with its own "-"',
-      when: ({ issues }) => issues.length === 0,
-    },
+    ONE_THING,
   );
 
-const verb = z.enum(
-  VERBS,
-  `must be one of ${VERBS.join(', ')}, or a step with a value, such as deploy: v2`,
-);
-
-/** A union would blame a mistake in one form on both. */
-const step = z.unknown().transform((written, context) => {
-  const { data, error } = (typeof written === 'string' ? verb : action).safeParse(written);
-  for (const issue of error?.issues ?? []) context.addIssue({ ...issue });
-  return data ?? z.NEVER;
-});
+export const step = stepOf(VERBS, action, 'deploy: v2');
 
 export const scenarioFile = z.strictObject({
   about: z.string().optional(),

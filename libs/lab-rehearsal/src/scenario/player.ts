@@ -2,7 +2,8 @@ import {
   demandOf,
   mergePatch,
   sameJson,
-  sleep,
+  type Cancel,
+  type Clock,
   tagged,
   tagOf,
   type JsonObject,
@@ -12,20 +13,22 @@ import {
 } from '@sluice/lab-world';
 import { firstMismatch, type CheckContext } from './checks';
 import { createObjects, resyncRoutes, tagWorkload } from './cluster';
-import type { Checks, Step, VERBS } from './format';
+import type { Step, VERBS } from './format';
 import type { Scenario } from './load';
 import { ScriptedMetrics } from './metrics';
-import type { Controller, DatabaseChange, Stage, Status } from './stage';
+import type { Controller, DatabaseChange, RolloutStage, Status } from './stage';
 import { versionWith } from './versions';
+import { DEFAULT_WITHIN_MS, hold, waitFor, type Watched } from './waits';
 
 export const POLL_MS = 100;
-const DEFAULT_WITHIN_MS = 120_000;
 /** How long a controller may take to notice that it has to start pods. */
 const REACTION_MS = 5000;
 
 /** Plays a scenario's steps on a stage. A step that fails rejects, and says why. */
-export class Player implements CheckContext {
+export class Player implements CheckContext, Watched {
   readonly world: World;
+  readonly clock: Clock;
+  readonly pollMs = POLL_MS;
   rollout: RolloutObject;
   status: Status | undefined;
   lastKnownStatus: Status | undefined;
@@ -41,12 +44,13 @@ export class Player implements CheckContext {
 
   constructor(
     private readonly scenario: Scenario,
-    private readonly stage: Stage,
+    private readonly stage: RolloutStage,
     readonly judge: Judge,
   ) {
     const { world, controller } = stage;
     this.metrics = new ScriptedMetrics(scenario, controller);
     this.world = world;
+    this.clock = world.clock;
     this.controller = controller;
     this.rollout = mergePatch(scenario.rollout, { metadata: { namespace: world.namespace } });
     world.mirror.on('Service', (now, before, name) => {
@@ -64,11 +68,11 @@ export class Player implements CheckContext {
     await (this.stage.create?.(objects) ?? createObjects(world, objects));
     await this.apply();
     const { podStart, ruleLag, healthCheck } = world.settings;
-    await this.waitFor(DEFAULT_WITHIN_MS + 5 * (podStart + ruleLag + healthCheck), () => {
+    await waitFor(this, DEFAULT_WITHIN_MS + 5 * (podStart + ruleLag + healthCheck), () => {
       const unsettled = world.settled ? undefined : 'the routers have not settled';
       return firstMismatch({ phase: 'Healthy' }, this) ?? judge.whyNotServing() ?? unsettled;
     });
-    await this.waitFor(DEFAULT_WITHIN_MS, () => this.stage.whyNotServing?.());
+    await waitFor(this, DEFAULT_WITHIN_MS, () => this.stage.whyNotServing?.());
     if (judge.entrances.all().length === 0) {
       throw new Error('the manifests have no Ingress or other route to send requests to');
     }
@@ -83,9 +87,12 @@ export class Player implements CheckContext {
   async play(step: Step): Promise<void> {
     if (typeof step !== 'string' && step.until) {
       const { within = DEFAULT_WITHIN_MS, ...checks } = step.until;
-      return this.waitFor(within, () => firstMismatch(checks, this));
+      return waitFor(this, within, () => firstMismatch(checks, this));
     }
-    if (typeof step !== 'string' && step.hold) return this.hold(step.hold.for, step.hold);
+    if (typeof step !== 'string' && step.hold) {
+      const { for: forMs, ...checks } = step.hold;
+      return hold(this, forMs, () => firstMismatch(checks, this));
+    }
     this.selectorChanges.clear();
     if (typeof step === 'string') await this.runVerb(step);
     else if (step.world) this.world.configure(step.world);
@@ -103,7 +110,7 @@ export class Player implements CheckContext {
     const owed = this.owed ?? [];
     this.owed = change === 'down' ? owed : undefined;
     if (change === 'down' || (change === 'up' && owed.length === 0)) return;
-    await this.waitFor(DEFAULT_WITHIN_MS, () =>
+    await waitFor(this, DEFAULT_WITHIN_MS, () =>
       this.status ? undefined : 'the controller does not answer',
     );
     for (const edit of owed) await this.send(edit);
@@ -146,7 +153,7 @@ export class Player implements CheckContext {
     if (!tag || !workloadRef) return;
     await tagWorkload(this.world, workloadRef, tag);
     // The next step is about this image, so the controller has to have heard of it.
-    await this.waitFor(DEFAULT_WITHIN_MS, () => {
+    await waitFor(this, DEFAULT_WITHIN_MS, () => {
       const newest = this.status?.revisions[0]?.images[0];
       return !newest || tagOf(newest) === tag ? undefined : `${tag} has not been noticed`;
     });
@@ -202,36 +209,8 @@ export class Player implements CheckContext {
     this.judge.expectFallback(this.owed ? undefined : versionWith(this.status, 'stable'));
   }
 
-  private async waitFor(
-    withinMs: number,
-    mismatch: () => string | undefined | Promise<string | undefined>,
-  ): Promise<void> {
-    const { clock } = this.world;
-    for (const deadline = clock.now() + withinMs; ; await sleep(clock, POLL_MS)) {
-      await this.askStatus();
-      const found = await mismatch();
-      if (!found) return;
-      if (clock.now() >= deadline) throw this.failure(`after ${withinMs / 1000} s, ${found}`);
-    }
-  }
-
-  /** The phase has to be polled. All else is checked at every change in the world too. */
-  private async hold(forMs: number, checks: Checks): Promise<void> {
-    const { clock } = this.world;
-    const start = clock.now();
-    let found: string | undefined;
-    const check = (): void => {
-      const mismatch = firstMismatch(checks, this);
-      if (mismatch) found ??= `after ${(clock.now() - start) / 1000} s, ${mismatch}`;
-    };
-    await this.askStatus();
-    const stop = this.world.onChange(check);
-    for (check(); !found && clock.now() < start + forMs; check()) {
-      await sleep(clock, Math.min(POLL_MS, start + forMs - clock.now()));
-      await this.askStatus();
-    }
-    stop();
-    if (found) throw this.failure(found);
+  onChange(observe: () => void): Cancel {
+    return this.world.onChange(observe);
   }
 
   failure(what: string): Error {

@@ -1,6 +1,5 @@
 import { Judge, sleep, type World } from '@sluice/lab-world';
 import { messageOf } from '@sluice/util';
-import type { Step } from './format';
 import type { Scenario } from './load';
 import { needsPrometheus } from './metrics';
 import { Player } from './player';
@@ -45,7 +44,7 @@ export async function rehearse(
   scenario: Scenario,
   open: OpenStage,
   options: RehearsalOptions = {},
-  story: Story = (player) => playScript(scenario, player),
+  story: Story = (player) => playScript(scenario.script, player, player.world),
 ): Promise<Verdict> {
   const stage = await open({ ...options, prometheus: needsPrometheus(scenario) });
   try {
@@ -110,12 +109,17 @@ export function attempt(what: string, work: Promise<unknown>): Promise<string | 
   );
 }
 
-const nameOf = (step: Step): string =>
+const nameOf = (step: string | object): string =>
   typeof step === 'string' ? step : Object.keys(step).join(' and ');
 
-async function playScript({ script }: Scenario, player: Player): Promise<string | undefined> {
+/** Resolves to the failure that ended it, if one did. */
+export async function playScript<Step extends string | object>(
+  script: readonly { readonly step: Step; readonly line: number }[],
+  player: { play(step: Step): Promise<void> },
+  transcript: Pick<World, 'note'>,
+): Promise<string | undefined> {
   for (const { step, line } of script) {
-    player.world.note(() => `SCRIPT line ${line}: ${JSON.stringify(step)}`);
+    transcript.note(() => `SCRIPT line ${line}: ${JSON.stringify(step)}`);
     const failure = await attempt(`line ${line}, ${nameOf(step)}`, player.play(step));
     if (failure) return failure;
   }
@@ -123,12 +127,12 @@ async function playScript({ script }: Scenario, player: Player): Promise<string 
 }
 
 /** A check fails at a wrong write, and the requests that it costs are dropped only later. */
-async function awaitConsequences(world: World, judge: Judge): Promise<void> {
+export async function awaitConsequences(world: World, judge: Judge): Promise<void> {
   await sleep(world.clock, world.settings.ruleLag + world.settings.weightPropagation);
   await awaitRest(world, judge);
 }
 
-async function awaitRest({ clock }: World, judge: Judge): Promise<string | undefined> {
+export async function awaitRest({ clock }: World, judge: Judge): Promise<string | undefined> {
   const end = clock.now();
   for (;;) {
     const restsAt = Math.max(end, judge.lastWrite.at) + REST_MS;
@@ -140,7 +144,7 @@ async function awaitRest({ clock }: World, judge: Judge): Promise<string | undef
   }
 }
 
-function findingsOf({ load, violations }: Judge, start: number): string[] {
+export function findingsOf({ load, violations }: Judge, start: number): string[] {
   const when = (at: number): string => `at ${secondsSince(start, at)} s`;
   const findings = violations.map(({ at, message }) => `${when(at)}, ${message}`);
   if (!load.firstDrop) return findings;

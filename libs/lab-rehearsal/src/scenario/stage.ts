@@ -30,6 +30,9 @@ export interface Stage {
   close(): Promise<void>;
 }
 
+/** A stage that something else runs and closes, as a train's does for its members. */
+export type RolloutStage = Omit<Stage, 'run' | 'close'>;
+
 /** Answers a GET of a path. */
 export type MetricService = (path: string) => Promise<{ status: number; body: string }>;
 

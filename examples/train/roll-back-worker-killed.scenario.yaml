@@ -1,0 +1,24 @@
+about: The rollback keeps its order, although a worker and then the server are killed in the middle of it.
+train: train.yaml
+manifests: [api.yaml, web.yaml, analysis.yaml]
+rollout:
+  metadata: { annotations: { sluice/settle: 2s } }
+  spec: { strategy: { canary: { scaleDownDelaySeconds: 2, abortScaleDownDelaySeconds: 2 } } }
+world: { rate: 20 }
+script:
+  - in: eu:shop/web
+    do: { metrics: { error-rate: fail } }
+  - run: [registry.example/api:v2, registry.example/web:v2]
+  - until: { held: production-api }
+  - approve: production-api
+  - until: { run: Stopping }
+  - killWorker
+  - until: { in: { production-api: { minPods: { v1: 1 } } } }
+  - crash
+  - until: { in: { staging-web: { minPods: { v1: 1 } } } }
+  - killWorker
+  - until:
+      run: Failed
+      promoted: [staging-api, staging-web, production-api]
+      rolledBack: [production-web, production-api, staging-web, staging-api]
+      in: { '*': { traffic: { v1: 100 }, pods: { v1: 4, v2: 0 } } }

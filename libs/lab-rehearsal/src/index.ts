@@ -44,3 +44,4 @@ export { versionWith } from './scenario/versions';
 export { clustersOf, loadAnyScenario, loadTrainScenario, type TrainScenario } from './train/load';
 export { rehearseTrain } from './train/rehearse';
 export type { RunCommand, RunView, TrainHandle, TrainStage } from './train/stage';
+export { VirtualClock } from './model/virtual-clock';

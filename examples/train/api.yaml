@@ -1,4 +1,4 @@
-# The back end: a canary behind an existing Gateway called "internal".
+# The back end: a canary behind a Gateway.
 apiVersion: argoproj.io/v1alpha1
 kind: Rollout
 metadata:
@@ -39,6 +39,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: api-stable
+  labels: { tier: routing }
 spec:
   selector: { app: api }
   ports: [{ name: http, port: 80, targetPort: http }]
@@ -47,14 +48,25 @@ apiVersion: v1
 kind: Service
 metadata:
   name: api-canary
+  labels: { tier: routing }
 spec:
   selector: { app: api }
   ports: [{ name: http, port: 80, targetPort: http }]
 ---
 apiVersion: gateway.networking.k8s.io/v1
+kind: Gateway
+metadata:
+  name: internal
+  labels: { tier: routing }
+spec:
+  gatewayClassName: traefik
+  listeners: [{ name: http, port: 80, protocol: HTTP }]
+---
+apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute
 metadata:
   name: api
+  labels: { tier: routing }
 spec:
   parentRefs: [{ name: internal }]
   hostnames: [api.example.com]

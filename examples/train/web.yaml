@@ -37,6 +37,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: web-ping
+  labels: { tier: routing }
 spec:
   selector: { app: web }
   ports: [{ name: http, port: 80, targetPort: http }]
@@ -45,6 +46,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: web-pong
+  labels: { tier: routing }
 spec:
   selector: { app: web }
   ports: [{ name: http, port: 80, targetPort: http }]
@@ -53,6 +55,7 @@ apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
   name: web
+  labels: { tier: routing }
   annotations:
     alb.ingress.kubernetes.io/target-type: ip
 spec:

@@ -90,7 +90,7 @@ class ApiTrain implements TrainHandle {
   }
 
   private async newApprover(): Promise<SluiceClient> {
-    const { token } = await (
+    const { secret: token } = await (
       await this.sluice.client()
     ).issueToken({
       name: `approver-${++this.approvers}`,

@@ -1,11 +1,18 @@
 // What the manual shows, against the real command line and readers. The README's first release and
 // the runbook's commands are run in apps/server-e2e/src/operations.e2e.spec.ts.
 import { makeTempFolder } from '@sluice/lab-real';
-import { loadScenario } from '@sluice/lab-rehearsal';
+import { loadScenario, loadTrainScenario } from '@sluice/lab-rehearsal';
 import { PAGES, partsOf, textOf } from '@sluice/lab-rehearsal/testing';
 import { mergePatch } from '@sluice/lab-world';
 import { loadManifestFiles, readManifests, readRollout } from '@sluice/manifest';
-import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
@@ -52,7 +59,10 @@ async function readExample(page, text) {
   const file = join(folder.path, 'example.yaml');
   writeFileSync(file, text);
   const value = parse(text);
-  if (value.script) {
+  if (value.script && value.train) {
+    cpSync('examples/train', folder.path, { recursive: true });
+    await loadTrainScenario(file);
+  } else if (value.script) {
     for (const name of value.manifests) copyFileSync('examples/alb.yaml', join(folder.path, name));
     await loadScenario(file);
   } else if (value.oidc || value.notifications || value.clusters) {

@@ -8,6 +8,7 @@ import { react } from './cases/react';
 import { release } from './cases/release';
 import { rollback } from './cases/rollback';
 import { soak } from './cases/soak';
+import { train } from './cases/train';
 import type { Figure } from './measure';
 import type { BenchOptions } from './testbed';
 
@@ -19,6 +20,7 @@ export const BENCHMARKS: ReadonlyMap<string, (options: BenchOptions) => Promise<
       react,
       fleet,
       'fleet-model': fleetModel,
+      train,
       handover,
       idle,
       commands,

@@ -38,6 +38,13 @@ describe('sluice lint', () => {
     expect(output).toMatch(/\n11 valid Rollouts, 0 errors, 0 warnings\n$/);
   });
 
+  it('reads a train with its members, and not the scenarios beside them', async () => {
+    const { output } = await lint('-f', join(examples, 'train'));
+    expect(output).toMatch(
+      /\n2 valid Rollouts, 1 valid template, 1 valid train, 0 errors, 0 warnings\n$/,
+    );
+  });
+
   it('exits 0 with warnings', async () => {
     const file = saved(
       'warns.yaml',

@@ -99,6 +99,8 @@ function requestsIn(
     // The planner makes all of its own decisions again, except a verdict.
     if (source === 'saga')
       return type === 'ReleaseAborted' || (!isForeign && WORKLOAD_EDIT.includes(type));
+    // The run that asked may have failed in the events that are lost.
+    if (source === 'train' && isForeign) return type === 'ReleaseAborted';
     if (source === 'object' && (type === 'ReplicasSet' || type === 'ObjectRead'))
       return !isReadLate;
     if (type === 'ReplicasSet') return at > lastOffline('ReplicasSet');

@@ -26,7 +26,8 @@ type Unsaved =
   | 'claim'
   | 'lifecycle'
   | 'ticket'
-  | 'runMark';
+  | 'runMark'
+  | 'lossFoundAt';
 
 /** A spread would store any new or renamed field. This stops compiling until it is mapped below. */
 export type NoFieldLeaks = None<
@@ -53,6 +54,7 @@ export function toSaved(state: Rollout, configDigest: string): SavedRollout {
     owner,
     ticket,
     runMark,
+    lossFoundAt,
     ...kept
   } = state;
   const { standing, intent } = state;

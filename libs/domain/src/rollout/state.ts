@@ -60,6 +60,8 @@ export interface RolloutFields {
 
   /** The version at which it asked for a place under the caps, while it wants or has that. */
   readonly ticket?: number | undefined;
+  /** When the log was last found to have lost events of it, as after a restore. */
+  readonly lossFoundAt?: number | undefined;
   /** The last thing that a train has had it do. */
   readonly runMark?: (RunMark & { readonly at: number }) | undefined;
 

@@ -61,9 +61,12 @@ export type Action =
   | { readonly do: 'approve'; readonly by: string }
   | { readonly do: 'override'; readonly approvals: boolean }
   | { readonly do: 'deploy'; readonly member: string; readonly image: string }
-  | { readonly do: 'abort' | 'retry' | 'rollback' | 'promote' | 'promoteFull'; readonly member: string }
+  | {
+      readonly do: 'abort' | 'retry' | 'rollback' | 'promote' | 'promoteFull';
+      readonly member: string;
+    }
   | { readonly do: 'scale'; readonly member: string; readonly replicas: number }
-  | { readonly do: 'kill' }
+  | { readonly do: 'kill' | 'backup' | 'restore' }
   | { readonly do: 'database' | 'apiServer'; readonly forMs: number; readonly member: string };
 
 /** Who asks for every release. */

@@ -1,14 +1,16 @@
 // One server over two real control planes, with requests flowing in both. The tests follow each other.
-import { ADMIN_TOKEN, builtFile, NO_REAL_AWS, RealClusters } from '@sluice/lab-real';
-import { loadScenario } from '@sluice/lab-rehearsal';
+import { ADMIN_TOKEN, builtFile, NO_REAL_AWS, RealClusters, trainStageOn } from '@sluice/lab-real';
+import { loadScenario, loadTrainScenario, rehearseTrain } from '@sluice/lab-rehearsal';
 import { execFile } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 
+const train = await loadTrainScenario('apps/server-e2e/src/support/short-train.scenario.yaml');
+
 let lab, home, eu;
 beforeAll(async () => {
-  lab = await RealClusters.start(['eu']);
+  lab = await RealClusters.start(['eu'], {}, train.members.map(({ id }) => id));
   const shop = await loadScenario('scenarios/crash-during-drain.yaml');
   [home, eu] = await Promise.all(lab.all.map(({ name }) => lab.begin(name, shop)));
 });
@@ -76,4 +78,11 @@ it('has doctor check each cluster, and find one that is listed twice', async () 
   expect(checks.filter(({ result }) => result === 'failure')).toMatchObject([
     { subject: 'cluster twin', message: expect.stringContaining('eu and twin are one cluster') },
   ]);
+});
+
+it('takes a train through both, and back in order when its last stage fails', async ({ annotate }) => {
+  const { failures, requests, seconds } = await rehearseTrain(train, () => trainStageOn(lab, train));
+  expect(failures).toEqual([]);
+  expect(requests).toBeGreaterThan(1000);
+  await annotate(`${requests} requests in ${seconds} s`);
 });

@@ -9,6 +9,7 @@ import { release } from './cases/release';
 import { rollback } from './cases/rollback';
 import { soak } from './cases/soak';
 import { train } from './cases/train';
+import { trainWaits } from './cases/train-waits';
 import type { Figure } from './measure';
 import type { BenchOptions } from './testbed';
 
@@ -21,6 +22,7 @@ export const BENCHMARKS: ReadonlyMap<string, (options: BenchOptions) => Promise<
       fleet,
       'fleet-model': fleetModel,
       train,
+      'train-waits': trainWaits,
       handover,
       idle,
       commands,

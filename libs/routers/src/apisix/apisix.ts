@@ -12,9 +12,10 @@ import {
 import { getCustom } from '../custom-object';
 import { betweenLanes, type Destinations } from '../destinations';
 import { OtherBackends } from '../other-backends';
+import { routeName } from '../other-namespace';
 import { foundUnder, servicesNamed } from '../references';
 import { Unfit, type Adapter, type Context, type Route } from '../route';
-import { headerRule, headerRuleName, leftByArgo } from './header-rules';
+import { headerRule, headerRuleName, leftByArgo, tiesWithCopy } from './header-rules';
 import type { ApisixRouter } from './manifest';
 import { apisixRoute, type ApisixRoute, type Entry, type Rule } from './objects';
 
@@ -35,12 +36,17 @@ export const apisix: Adapter<ApisixRouter> = {
     whereListed('ApisixRoute', ['delete'], 'remove a header route that Argo has left'),
   ],
   async open(router, context) {
-    const [object, leftovers] = await Promise.all([
+    const [object, leftovers, all] = await Promise.all([
       getCustom(context, 'ApisixRoute', router.route, apisixRoute),
       leftByArgo(context),
+      context.splits?.some(({ headers }) => headers)
+        ? context.kube.list('ApisixRoute', undefined)
+        : [],
     ]);
     const others = leftovers.filter(({ metadata }) => metadata.name !== router.route);
-    return new WeightedRules(router, context, object, others);
+    const own = [object, ...others].map(({ metadata }) => metadata.uid);
+    const neighbours = all.filter(({ metadata }) => !own.includes(metadata.uid));
+    return new WeightedRules(router, context, object, others, neighbours);
   },
 };
 
@@ -61,6 +67,8 @@ class WeightedRules implements Route {
     private readonly context: Context,
     private readonly object: KubeObject & ApisixRoute,
     private readonly leftovers: readonly KubeObject[],
+    /** The cluster's other ApisixRoutes, while there is a header route. */
+    private readonly neighbours: readonly KubeObject[],
   ) {
     const { id, lanes, wiring } = context;
     this.name = `ApisixRoute ${router.route}`;
@@ -114,6 +122,20 @@ class WeightedRules implements Route {
       await kube.delete('ApisixRoute', id.namespace, name, { preconditions: { uid } });
   }
 
+  whyLeftOut({ headers }: Split): string | undefined {
+    if (!headers) return undefined;
+    for (const route of [this.object, ...this.neighbours]) {
+      const rules =
+        route === this.object
+          ? this.unmanaged.spec.http
+          : apisixRoute.safeParse(route).data?.spec.http;
+      const rival = rules?.find((other) => this.weighted.some((rule) => tiesWithCopy(rule, other)));
+      if (rival)
+        return `${this.name} cannot have a header route: it could take requests from the rule ${rival.name} of ${routeName('ApisixRoute', route.metadata, this.context.id)}, whose priority has to be higher by two`;
+    }
+    return undefined;
+  }
+
   private rulesFor(split: Split): Rule[] {
     const weights = routeWeights(split, false);
     const own = this.rules.map((rule) => {
@@ -123,7 +145,7 @@ class WeightedRules implements Route {
       const upstreams = backends.splice(rule.backends?.length ?? 0);
       return { ...rule, backends, ...(rule.upstreams && { upstreams }) };
     });
-    const { headers } = split;
+    const headers = this.whyLeftOut(split) ? undefined : split.headers;
     const byHeader = this.weighted.flatMap((rule) => {
       const backend = headers && this.destinations.to(headers.lane, rule.backends);
       return backend ? headers.routes.map((route) => headerRule(rule, route, backend)) : [];

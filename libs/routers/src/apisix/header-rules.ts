@@ -29,6 +29,25 @@ export function headerRule(
   };
 }
 
+/** Among the rules for one path, the priority decides. A copy's is one higher, so it would tie with such a rule. */
+export function tiesWithCopy(weighted: Rule, other: Rule): boolean {
+  const [{ hosts: these = [], paths = [] }, { hosts: those = [], paths: theirs = [] }] = [
+    weighted.match ?? {},
+    other.match ?? {},
+  ];
+  return (
+    (other.priority ?? 0) === (weighted.priority ?? 0) + 1 &&
+    paths.some((path) => theirs.includes(path)) &&
+    (these.length === 0 ||
+      those.length === 0 ||
+      these.some((one) => those.some((host) => coversHost(one, host) || coversHost(host, one))))
+  );
+}
+
+function coversHost(pattern: string, host: string): boolean {
+  return pattern.startsWith('*') ? host.endsWith(pattern.slice(1)) : pattern === host;
+}
+
 /** The header routes that Argo had made when Sluice took over. Nothing else would ever remove them. */
 export async function leftByArgo({ kube, id, wiring }: Context): Promise<KubeObject[]> {
   if (wiring.managedRoutes.length === 0) return [];

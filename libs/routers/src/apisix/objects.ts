@@ -9,7 +9,13 @@ const entry = z.looseObject({
 const rule = z.looseObject({
   name: z.string(),
   priority: z.int().optional(),
-  match: z.looseObject({ exprs: z.array(z.unknown()).optional() }).optional(),
+  match: z
+    .looseObject({
+      hosts: z.array(z.string()).optional(),
+      paths: z.array(z.string()).optional(),
+      exprs: z.array(z.unknown()).optional(),
+    })
+    .optional(),
   backends: z.array(entry).optional(),
   upstreams: z.array(entry).optional(),
 });

@@ -75,11 +75,8 @@ export const gateway: Adapter<GatewayRouter> = {
         `an ALB serves ${name}, so maxTrafficWeight may be ${ALB_MAX_WEIGHT} at most`,
       );
     }
-    const hasGuardedRules = splits.some(
-      ({ headers, mirrors }) => mirrors ?? (headers && isElsewhere(router, id)),
-    );
-    const rivals =
-      hasGuardedRules && router.useHeaderRoutes ? await findRivals(kube, kind, object) : [];
+    const hasCopies = splits.some(({ headers, mirrors }) => headers ?? mirrors);
+    const rivals = hasCopies && router.useHeaderRoutes ? await findRivals(kube, kind, object) : [];
     const route = new GatewayRoute(name, router, context, object, { parents, rivals });
     return Object.assign(route, {
       stickyMs: await stickyMsOf(route.weighted, name, namespace, context),

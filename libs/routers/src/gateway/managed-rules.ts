@@ -8,7 +8,7 @@ import {
   type Split,
 } from '@sluice/domain';
 import type { Destinations } from '../destinations';
-import { isElsewhere, routeName } from '../other-namespace';
+import { routeName } from '../other-namespace';
 import { FEATURES, listedIn } from '../owner-annotations';
 import { headerMatches, matchesOf } from './header-matches';
 import { narrowed } from './mirror-matches';
@@ -19,8 +19,10 @@ import { isHiddenBy, pathOf, takesFrom, type Rival } from './precedence';
 /** The API server takes no more in one route. */
 const MOST_RULES = 16;
 
+/** Names are unique within a route, and a policy can be of any kind, so Sluice cannot look for one. */
 const NAMED =
-  'the weighted rule has a name, and a policy that is attached by that would not hold for a copy';
+  'the weighted rule has a name, and a policy that is attached by that would not hold for a copy; ' +
+  'attach any such policy to the whole route, and take the name off';
 
 export interface Surroundings {
   readonly id: RolloutId;
@@ -87,10 +89,7 @@ export class ManagedRules {
     return this.weighted.some((rule) => this.narrowings(rule, route).length > 0);
   }
 
-  /** In the rollout's own namespace, what a header route takes is its own team's business. */
   whyNoHeaders(split: Split): string | undefined {
-    const { object, id } = this.around;
-    if (!isElsewhere(object.metadata, id)) return undefined;
     for (const route of split.headers?.routes ?? []) {
       const why = this.weighted
         .map((rule) => this.whyNoHeaderRule(rule, route, split))
@@ -171,7 +170,11 @@ export class ManagedRules {
 
   private whyNoHeaderRule(rule: Rule, route: HeaderRoute, { mirrors }: Split): string | undefined {
     if (rule.name !== undefined) return NAMED;
-    const rivals = this.rivalsOf(rule);
+    // Header rules come last in their route.
+    const rivals = this.rivalsOf(rule).map((rival) => ({
+      ...rival,
+      winsTiesWithCopy: rival.route === this.around.object,
+    }));
     return this.matchesToRoute(rule, mirrors)
       .flatMap(({ own, match }) =>
         headerMatches([match], route).map((each) => this.whyTaking(rivals, own, each)),

@@ -13,6 +13,8 @@ export interface Rival {
   readonly match: Match;
   /** It is earlier in the same route, or in an older one. */
   readonly winsTies: boolean;
+  /** The copy is put after it, even if the weighted rule is before it. */
+  readonly winsTiesWithCopy?: boolean;
 }
 
 /** A PathPrefix ends at a slash. */
@@ -48,9 +50,25 @@ export function takesFrom(rival: Rival, own: Match, narrowed: Match): boolean {
   );
   if (verbs.size > 1 || intersect(pathOf(rival.match), pathOf(narrowed), bySegment) === 'none')
     return false;
+  if (wantDifferentHeaders(rival.match, narrowed)) return false;
   // Where a regular expression ranks is left to each implementation.
   if (hasRegex(rival.match, own)) return true;
-  return beats(rival, own) && (hasRegex(narrowed) || !beats(rival, narrowed));
+  const winsTies = rival.winsTies || !!rival.winsTiesWithCopy;
+  return beats(rival, own) && (hasRegex(narrowed) || !beats({ ...rival, winsTies }, narrowed));
+}
+
+function wantDifferentHeaders(
+  { headers: these = [] }: Match,
+  { headers: those = [] }: Match,
+): boolean {
+  return these.some((one) =>
+    those.some(
+      (other) =>
+        one.name.toLowerCase() === other.name.toLowerCase() &&
+        [one, other].every(({ type = 'Exact' }) => type === 'Exact') &&
+        one.value !== other.value,
+    ),
+  );
 }
 
 /** The matches of the other routes, in any namespace, that may have the same listener and host. */

@@ -49,7 +49,7 @@ export const istio: Adapter<IstioRouter> = {
       destinationRule ? bySubset(destinationRule, context, namespace) : byHost(context, namespace),
     ]);
     const route = new IstioRoute(router, context, object, addressing);
-    if (context.splits?.some((split) => route.addsGuardedRules(split)))
+    if (context.splits?.some(({ headers, mirrors }) => headers ?? mirrors))
       route.merged = await findMerged(context.kube, object, route.weighted);
     return route;
   },
@@ -146,11 +146,6 @@ class IstioRoute implements Route {
     return this.weightedHttp.some((rule) => mirrorMatches(rule, route).length > 0);
   }
 
-  /** Whether it has rules that must be known to take no other route's requests. */
-  addsGuardedRules({ headers, mirrors }: Split): boolean {
-    return !!mirrors || (!!headers && isElsewhere(this.router, this.context.id));
-  }
-
   private get weightedHttp(): Rule[] {
     return this.rules.http.filter((rule) => this.weighted.includes(rule));
   }
@@ -161,7 +156,7 @@ class IstioRoute implements Route {
   }
 
   private whyNoHeaders({ headers }: Split): string | undefined {
-    const why = headers && isElsewhere(this.router, this.context.id) ? this.whyMerged : undefined;
+    const why = headers && this.whyMerged;
     return why && `${this.name} cannot have a header route: ${why}`;
   }
 

@@ -71,6 +71,8 @@ export interface Route {
   readonly stickyMs: number;
   /** A client may stick to a lane for as long as that has any weight, so the lane keeps its pods. */
   readonly renewsCookies?: boolean;
+  /** One lane with weight and no pod may fail the other's requests too. */
+  readonly failsWithEitherLane?: boolean;
   /** Whether it divides requests exactly as writing `split` would have it do. */
   says(split: Split): boolean;
   /** Writing what it says already would bring some other part of it up to date. */

@@ -81,6 +81,7 @@ export class RoutesView implements RoutingView {
         seen,
         stickyMs,
         renewsCookies: route.renewsCookies ?? (alb !== undefined && stickyMs > 0),
+        failsWithEitherLane: route.failsWithEitherLane,
         headerRules: isOrdered ? (isListed ? 'as intended' : 'disturbed') : undefined,
         matches,
         needsRewrite: matches && route.needsRewrite,

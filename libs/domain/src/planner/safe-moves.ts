@@ -5,6 +5,7 @@ import { experimentGroupOf, isOver } from '../release/experiment';
 import type { Hash } from '../events/values';
 import { isOnly } from '../rollout/intent';
 import { sizeOf, type Rollout } from '../rollout/state';
+import { failsWithCanary, hasLostItsLane } from '../safety/fallback';
 import { isRouteWritten, isSelectorWritten } from '../safety/fencing';
 import { otherLane, reaches, totalOf } from '../spec/split';
 import { drainPods, drainStarted } from '../steps/pods/drain-pods';
@@ -43,8 +44,18 @@ export function* safeMoves(view: View): Moves {
   const ctx = { ...view, goal: goalOf(view, stable) };
   // In a hand-back the stable revision has all the traffic already.
   if (!state.release && (state.compensating || !ctx.goal.isHandBack)) yield* goBack(ctx);
+  if (state.stable && state.release) yield* leaveLostCanary(ctx, state.release.revision);
   yield* scaleUp(ctx);
   yield* writeReplicaSets(ctx, 'neverShrink');
+}
+
+/** Where a canary with no pod fails every request, taking its weight away cannot wait for the database. */
+function* leaveLostCanary(ctx: PlanContext, candidate: Hash): Moves {
+  const [{ traffic }, { split }] = [ctx.state.intent, ctx.goal];
+  if (!traffic || !split || !failsWithCanary(ctx) || !hasLostItsLane(ctx, candidate)) return;
+  yield* noticeRouteDrift(ctx, traffic);
+  yield* shiftTraffic(ctx, traffic, split);
+  yield* writeRoutes(ctx, traffic);
 }
 
 /** The revisions that were cut short, and still have pods. */

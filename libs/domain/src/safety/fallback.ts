@@ -112,3 +112,11 @@ export function hasLostItsLane(view: View, candidate: Hash): boolean {
   );
   return isMissing || !hasServingPod(view, candidate);
 }
+
+/**
+ * Whether a canary with no pod fails the stable revision's requests too, until it has no weight at all.
+ * The stable revision then has to take everything at any moment, with the pods that it has.
+ */
+export function failsWithCanary({ seen }: View): boolean {
+  return seen.routes.some(({ failsWithEitherLane }) => failsWithEitherLane);
+}

@@ -18,7 +18,13 @@ import { nameOf } from '../rollout/names';
 import { revisionOn, sizeOf, wiringOf } from '../rollout/state';
 import { capacityOf, type Capacity } from '../safety/capacity';
 import { isDrained, isExposed } from '../safety/drain';
-import { acceptedShortfall, cannotFill, isDead, missingPods } from '../safety/fallback';
+import {
+  acceptedShortfall,
+  cannotFill,
+  failsWithCanary,
+  isDead,
+  missingPods,
+} from '../safety/fallback';
 import { isRouteWritten, isSelectorWritten } from '../safety/fencing';
 import { nextSplit, whyHeaderRulesWait } from '../safety/header-rules';
 import { markedWeights } from '../spec/marks';
@@ -148,6 +154,8 @@ function podsNeeded(ctx: PlanContext, lane: Lane, target: Target): number {
   if (revision === goal.candidate) return Math.max(1, podsToProceed(ctx, revision, share));
   const pods = podsFor(state.replicas, share);
   const losing = revisionOn(ctx.state, otherLane(lane));
+  if (losing && failsWithCanary(ctx) && !hasServingPod(ctx, losing) && hasServingPod(ctx, revision))
+    return 1;
   // A hand-back leaves the requests with the very same pods.
   if (losing && (losing === revision || isDead(ctx, losing) || sizeOf(state, losing) === 0)) {
     // With both sides dead there is nothing to lose, and a fix needs the lane. After a rollback it takes the other.

@@ -1,7 +1,7 @@
 // A canary behind a router: the step's weight goes to the spare lane, and each side has pods for its share.
 import type { RoutedWiring } from '../events/config';
 import { isPausedOrInconclusive } from '../release/progress';
-import { cannotCarry, hasLostItsLane, isDead } from '../safety/fallback';
+import { cannotCarry, failsWithCanary, hasLostItsLane, isDead } from '../safety/fallback';
 import { servesStableAlone } from '../safety/reachability';
 import { routedCounts, type Counts } from '../spec/replicas';
 import { otherLane, shareOf } from '../spec/split';
@@ -23,7 +23,10 @@ export const routedCanary =
         share: weight / maxWeight,
         canaryPods: scaledPods(state, position.scale, maxWeight),
         minPods,
-        dynamicStableScale: dynamicStableScale && !servesStableAlone(view),
+        dynamicStableScale:
+          dynamicStableScale &&
+          !servesStableAlone(view) &&
+          (weight === maxWeight || !failsWithCanary(view)),
       });
     const routed = { trafficBy: 'weights', isRolling: false } as const;
 

@@ -199,6 +199,8 @@ export interface RouteFact extends Stamped {
   readonly stickyMs: number;
   /** Each request may renew the cookie, so a client sticks for as long as its lane has any weight. */
   readonly renewsCookies?: boolean | undefined;
+  /** One lane with weight and no pod may fail the other's requests too. */
+  readonly failsWithEitherLane?: boolean | undefined;
   /** For an ALB's listener rules: whether it lists the intent's header rules, and no others. */
   readonly headerRules?: 'as intended' | 'disturbed' | undefined;
   /** A selector found it once, and no longer does. */

@@ -67,6 +67,8 @@ async function lanesSharePods({ kube, id, lanes }: Context): Promise<boolean> {
 class TraefikRoute implements Route {
   /** Traefik ignores a cookie for a Service that has no weight. */
   readonly stickyMs = 0;
+  /** Nothing in the cluster says whether it runs with `allowEmptyServices`. */
+  readonly failsWithEitherLane = true;
   readonly renewsCookies: boolean;
   readonly name: string;
   readonly epoch: number;

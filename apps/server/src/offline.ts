@@ -27,7 +27,7 @@ const POLL_MS = 1000;
 const noAnalysis = (): never => {
   throw new Error('an offline pass has begun an analysis');
 };
-const ANALYST: Analyst = { define: noAnalysis, measure: noAnalysis };
+const ANALYST: Analyst = { define: noAnalysis, faultIn: noAnalysis, measure: noAnalysis };
 
 /** Records a command on a rollout's checkpoint, and resolves once its moves are written. */
 export async function runOffline(env: NodeJS.ProcessEnv, request: OfflineRequest): Promise<void> {

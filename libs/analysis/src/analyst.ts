@@ -1,10 +1,11 @@
-import type {
-  Definition,
-  DefinitionRequest,
-  Measurement,
-  MeasurementTask,
-  Reading,
-  RolloutId,
+import {
+  type Analysis,
+  type Definition,
+  type DefinitionRequest,
+  type Measurement,
+  type MeasurementTask,
+  type Reading,
+  type RolloutId,
 } from '@sluice/domain';
 import type { Documents } from '@sluice/event-store';
 import { ExprError, type Value } from '@sluice/expr';
@@ -69,6 +70,20 @@ export class KubeAnalyst implements Analyst {
       if (!(error instanceof InvalidAnalysis || error instanceof Unavailable)) throw error;
       return { known: false, reason: secrets.mask(error.message) };
     }
+  }
+
+  async faultIn(
+    { namespace }: RolloutId,
+    templates: Analysis['templates'],
+  ): Promise<string | undefined> {
+    try {
+      // One by one, since the limit on includes is for a single analysis.
+      for (const each of templates) await this.options.library.gather(namespace, [each]);
+    } catch (error) {
+      if (error instanceof InvalidAnalysis) return error.message;
+      if (!(error instanceof Unavailable)) throw error;
+    }
+    return undefined;
   }
 
   async measure(task: MeasurementTask): Promise<Measurement | undefined> {

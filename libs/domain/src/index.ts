@@ -69,7 +69,7 @@ export { type Milestone, milestoneOf } from './status/milestone';
 export { isAtRest, isQuiet, pastStatusOf, selectorsOf } from './status/past-status';
 export { outcomeOf, type ReleaseOutcome } from './status/release-outcome';
 export { dueInMs, pollDelayMs, pollSince, reportOf, resyncMs, waitSince } from './status/report';
-export { statusOf, trafficOf } from './status/status-of';
+export { currentReport, statusOf, trafficOf } from './status/status-of';
 export type * from './status/status';
 export { overlayFingerprint, roleFingerprint } from './steps/pods/overlay';
 export { fingerprint, same } from './support/fingerprint';

@@ -66,9 +66,20 @@ function newsOf(stored: StoredEvent, { before, after }: Change): News[] {
   const reason =
     event.type === 'AnalysisEnded' ? `AnalysisRun${event.verdict}` : REASONS.get(event.type);
   const news: News[] = reason ? [[reason, describeStored(stored, before).summary]] : [];
+  if (event.type === 'ReleaseStarted') {
+    const revision = `revision ${after.revisions[event.revision]?.number}`;
+    if (!before?.intent.sizes[event.revision])
+      news.push([
+        'NewReplicaSetCreated',
+        `${revision} has a new ReplicaSet, ${after.id.name}-${event.revision}`,
+      ]);
+    news.push(['RolloutNotCompleted', `the release of ${revision} has started`]);
+  }
   // No event of the log says this: a release is at a pause by having done what comes before it.
   const pause = pauseOf(after);
   if (pause && !same(pause, before && pauseOf(before)))
     news.push(['RolloutPaused', `the rollout is paused (${pause.reason})`]);
+  if (!pause && event.type === 'StepCompleted' && before && pauseOf(before))
+    news.push(['RolloutResumed', 'the pause is over']);
   return news;
 }

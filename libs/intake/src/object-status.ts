@@ -49,8 +49,8 @@ export function objectStatus(
     observedGeneration: String(object.metadata.generation),
     workloadObservedGeneration: object.metadata.annotations?.[WORKLOAD_GENERATION],
     phase: status.phase,
-    message: statusMessage(status),
-    conditions: dated(object, conditionsOf(state, status), now),
+    message: (isJustPaused(status) && pauseMessage(state)) || statusMessage(status),
+    conditions: dated(object, conditionsOf(object, state, status), now),
     currentPodHash: current,
     stableRS: stable,
     currentStepHash: writeMark(state.version, signals),
@@ -99,6 +99,15 @@ export function offlineStatus(object: RolloutObject, { aborted }: Rollout, now: 
     message: [headline, OFFLINE.message].filter(Boolean).join('; '),
     conditions: [...others, ...dated(object, [OFFLINE], now)],
   };
+}
+
+/** Nothing but the pause holds it, so Argo's word for that leaves nothing out. */
+function isJustPaused({ phase, wait, toCommit }: RolloutStatus): boolean {
+  return phase === 'Paused' && !toCommit && (wait?.step ?? 'pause') === 'pause';
+}
+
+function pauseMessage(state: Rollout): string | undefined {
+  return state.paused ? 'manually paused' : pauseOf(state)?.reason;
 }
 
 /** A wait's message counts the seconds, and a status that did so would never rest. */
@@ -192,7 +201,7 @@ function blueGreenOf(state: Rollout): Fields {
   };
 }
 
-function conditionsOf(state: Rollout, status: RolloutStatus): Condition[] {
+function conditionsOf(object: RolloutObject, state: Rollout, status: RolloutStatus): Condition[] {
   const { aborted, release, stable, requested, replicas, owner } = state;
   const { phase } = status;
   const ready = status.revisions.reduce((sum, { pods }) => sum + pods.ready, 0);
@@ -210,10 +219,14 @@ function conditionsOf(state: Rollout, status: RolloutStatus): Condition[] {
     Degraded: 'Blocked',
   }[phase];
   const invalid = owner?.lastSynced?.invalid;
+  const isPaused = phase === 'Paused';
+  const hasPaused = isPaused || statusIn(object).conditions?.some(({ type }) => type === 'Paused');
   return [
     is('Available', ready >= replicas, 'AvailableReason', 'whether enough pods are ready'),
     is('Progressing', !failure && phase !== 'Degraded', failure || progress, aborted?.reason),
-    is('Paused', phase === 'Paused', 'RolloutPaused'),
+    ...(hasPaused
+      ? [is('Paused', isPaused, 'RolloutPaused', isPaused ? statusMessage(status) : undefined)]
+      : []),
     is('Completed', stable !== undefined && stable === requested, 'RolloutCompleted'),
     is('Healthy', phase === 'Healthy', 'RolloutHealthy'),
     ...(invalid ? [is('InvalidSpec', true, 'InvalidSpec', invalid)] : []),

@@ -1,16 +1,17 @@
 import { executeCommand } from '@sluice/application';
 import { EventDescriber } from '@sluice/audit';
 import {
+  currentReport,
   editsFor,
   formatRolloutId,
   isSuperseded,
   needsAdoption,
-  same,
-  statusOf,
   type ObjectEdits,
   type ObjectReading,
   type Report,
   type Rollout,
+  same,
+  statusOf,
 } from '@sluice/domain';
 import {
   CorruptStream,
@@ -132,6 +133,9 @@ export class ObjectSync {
     const annotated = await this.noteWorkload(object, state, report);
     if (annotated) return annotated;
     if (mirror.show(state, now)) return undefined;
+    // A script that waits for Degraded then looks at the ReplicaSets, so the abort's first pass goes before.
+    if (state.aborted && !statusIn(object)['abortedAt'] && !currentReport(state, report))
+      return undefined;
     const pointers = runPointers(state, object.status, (run) => mirror.nameOf(id, run));
     const current = statusOf(state, report, now);
     const counted = await labelSurplus(this.ports.kube, state, current);

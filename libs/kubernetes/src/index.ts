@@ -26,3 +26,4 @@ export { workloadFact } from './cluster/workload';
 export { ADDED, withDefaults } from './cluster/pod-defaults';
 export { hasOverlay, withoutOverlay } from './cluster/pod-overlay';
 export { listReplicaSets, replicaSetFact } from './cluster/replica-sets';
+export { isServed } from './served-kinds';

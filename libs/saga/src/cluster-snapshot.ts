@@ -45,7 +45,10 @@ export interface Writes {
 
 /** One look at a rollout's world, and the means to write to what it saw. */
 export class ClusterSnapshot {
-  private readings: Pick<Observation, 'rules' | 'targets' | 'albResources' | 'evictions'> = {
+  private readings: Pick<
+    Observation,
+    'rules' | 'targets' | 'albResources' | 'evictions' | 'library'
+  > = {
     targets: {},
   };
 
@@ -141,6 +144,7 @@ export class ClusterSnapshot {
     return (
       (await this.readEviction(probes)) ||
       (await this.readAlbResources(probes)) ||
+      (await this.readLibrary(state, probes)) ||
       (await this.readTemplates(state, probes)) ||
       this.readAws(state, probes)
     );
@@ -162,6 +166,14 @@ export class ClusterSnapshot {
     if (ingress === undefined) return false;
     const albResources = { ...known, [ingress]: await this.routing.readAlbResources(ingress) };
     this.readings = { ...this.readings, albResources };
+    return true;
+  }
+
+  private async readLibrary({ id }: Rollout, probes: readonly Probe[]): Promise<boolean> {
+    const templates = probes.find((probe) => probe.kind === 'library')?.templates;
+    if (!templates || this.readings.library) return false;
+    const library = { fault: await this.analyst.faultIn(id, templates) };
+    this.readings = { ...this.readings, library };
     return true;
   }
 

@@ -1,5 +1,6 @@
 import {
   type AlbResources,
+  type Analysis,
   type Backend,
   type Checkpoint,
   type ClusterEffect,
@@ -101,6 +102,8 @@ export interface RoutingView {
 export interface Analyst {
   /** Finds and merges an analysis's templates. Whatever stands in the way is the reading's reason. */
   define(id: RolloutId, request: DefinitionRequest): Promise<Reading<Definition>>;
+  /** Why one of them is missing or broken. Undefined also if the cluster does not answer. */
+  faultIn(id: RolloutId, templates: Analysis['templates']): Promise<string | undefined>;
   /** Undefined if there is nothing to count yet: a Job is started, or the cluster is away. */
   measure(task: MeasurementTask): Promise<Measurement | undefined>;
 }

@@ -22,7 +22,7 @@ function jobTemplate(more: object) {
   return { metadata: { namespace: 'lab', name: 'check' }, spec: { metrics } };
 }
 
-async function releasing(canary: object, world = {}) {
+async function releasing(canary: object, world = {}, template?: object) {
   const model = buildModel();
   const sluice = new ModelSluice(model.world, model.clock);
   const service = { errors: 0 as number | string, calls: 0, delayMs: 0 };
@@ -39,6 +39,7 @@ async function releasing(canary: object, world = {}) {
     sluice.execute({ type: 'setImage', container: '*', image: `shop:${tag}` });
   const events = (type: string) => sluice.store.events.filter((event) => event.type === type);
   await createObjects(model.world, [...objectsOf(site), ...analysisObjects()]);
+  if (template) model.api.create('AnalysisTemplate', template);
   await sluice.apply(rolloutOf({ site, world: {}, rollout: { spec: { strategy: { canary } } } }));
   await run(60);
   model.world.configure(world);
@@ -152,11 +153,11 @@ describe('an analysis', () => {
     ['container', {}, '1'],
     ['init container', { initContainers: [{ name: 'seed', image: 'seed:2' }] }, '2'],
   ])("is inconclusive if the image of its Job's %s cannot be pulled", async (_what, more, tag) => {
-    const { run, api, world } = await releasing(
+    const { run, world } = await releasing(
       { steps: [{ setWeight: 25 }, { analysis: using('check') }] },
       { images: { [tag]: { unpullable: true } } },
+      jobTemplate(more),
     );
-    api.create('AnalysisTemplate', jobTemplate(more));
     expect(await run(100)).toMatchObject({
       phase: 'Paused',
       message: expect.stringMatching('its Job cannot start: ImagePullBackOff'),
@@ -165,13 +166,11 @@ describe('an analysis', () => {
   });
 
   it('is inconclusive at the progress deadline if its Job is refused a pod', async () => {
-    const { run, api, world } = await releasing({
-      steps: [{ setWeight: 25 }, { analysis: using('check') }],
-    });
+    const steps = [{ setWeight: 25 }, { pause: { duration: 90 } }, { analysis: using('check') }];
+    const { run, api, world } = await releasing({ steps }, {}, jobTemplate({}));
     await run(60);
     const metadata = { namespace: 'lab', name: 'team' };
     api.create('ResourceQuota', { metadata, spec: { hard: { pods: 0 } } });
-    api.create('AnalysisTemplate', jobTemplate({}));
     expect((await run(100)).message).toMatch('no pod has been created for it');
     expect(await run(3600)).toMatchObject({
       phase: 'Paused',
@@ -208,16 +207,38 @@ describe('an analysis', () => {
       'loadBalancer.fullName': LoadBalancers[0].LoadBalancerArn.split(':loadbalancer/app/')[1],
     });
     expect(events('AnalysisStarted').map(({ data }) => data.args)).toMatchObject([
-      given(ping, pong),
       given(pong, ping),
+      given(ping, pong),
     ]);
   });
 
-  it('waits for a template that is missing, and is skipped by a full promotion', async () => {
+  it('with a missing template holds a release before it has pods, until that is there', async () => {
+    const { run, api, world, deploy } = await releasing({ steps: [{ analysis: using('check') }] });
+    const held = (tag) => ({
+      phase: 'Degraded',
+      message: expect.stringMatching(`holding ${tag}: AnalysisTemplate check does not exist`),
+    });
+    expect([await run(100), world.mirror.all('Pod')]).toMatchObject([held('v2'), []]);
+    api.create('AnalysisTemplate', jobTemplate({}));
+    expect((await run(100)).message).toMatch('v2 serves');
+    api.delete('AnalysisTemplate', 'lab', 'check');
+    await deploy('v3');
+    expect(await run(100)).toMatchObject(held('v3'));
+    expect(world.mirror.all('Pod')).toHaveLength(4);
+  });
+
+  it('waits for a template that goes in mid-release, and is skipped by a full promotion', async () => {
+    const steps = [{ pause: { duration: 60 } }, { analysis: using('check') }];
+    const { run, api, sluice } = await releasing({ steps }, {}, jobTemplate({}));
+    await run(30);
+    api.delete('AnalysisTemplate', 'lab', 'check');
+    expect((await run(100)).message).toMatch('analysing v2: AnalysisTemplate check does not exist');
+    await sluice.execute({ type: 'promoteFull' });
+    expect((await run(100)).message).toMatch('v2 serves');
+  });
+
+  it('with a missing template holds no release that is promoted in full', async () => {
     const { run, sluice } = await releasing({ steps: [{ analysis: using('nowhere') }] });
-    expect((await run(100)).message).toMatch(
-      'AnalysisTemplate nowhere does not exist in namespace lab',
-    );
     await sluice.execute({ type: 'promoteFull' });
     expect((await run(100)).message).toMatch('v2 serves');
   });

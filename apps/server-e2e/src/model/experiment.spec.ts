@@ -37,7 +37,13 @@ describe('an experiment whose pods cannot start', () => {
         expect(lab.object().status).toMatchObject({
           phase: 'Paused',
           pauseConditions: [{ reason: 'InconclusiveExperiment' }],
-          message: expect.stringContaining("experiment's baseline"),
+          message: 'InconclusiveExperiment',
+          conditions: expect.arrayContaining([
+            expect.objectContaining({
+              type: 'Paused',
+              message: expect.stringContaining("experiment's baseline"),
+            }),
+          ]),
         });
         expect(leftovers(lab)).toEqual([]);
         await lab.direct({ type: 'promote' });

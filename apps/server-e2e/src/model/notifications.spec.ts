@@ -61,6 +61,7 @@ it("releases fire each trigger that Argo ships, with their own image and no argu
         'on-rollout-step-completed v2',
         'on-rollout-paused v2',
         'on-rollout-step-completed v2',
+        'on-rollout-resumed v2',
         'on-rollout-completed v2',
       ]);
       expect(fired(promoted, /scaling/).at(-1)).toBe('on-scaling-replica-set v1');

@@ -87,7 +87,10 @@ describe('patches of the status', () => {
       ]);
       expect(object().status).toMatchObject({
         phase: 'Paused',
-        message: expect.stringContaining('v3'),
+        message: 'CanaryPauseStep',
+        conditions: expect.arrayContaining([
+          expect.objectContaining({ type: 'Paused', message: expect.stringContaining('v3') }),
+        ]),
       });
       expect(object().status.abort).toBeUndefined();
     }));
@@ -169,6 +172,28 @@ describe('the API', () => {
     ));
 });
 
+describe('as under Argo', () => {
+  it('the first release ends on ping, and a Rollout that has never paused has no such condition', () =>
+    story(async ({ object }) => {
+      const { canary, conditions } = object().status;
+      expect(canary.stablePingPong).toBe('ping');
+      expect(conditions.map(({ type }) => type)).not.toContain('Paused');
+    }));
+
+  it("an aborted revision's pods stay for their delay, though a newer image comes", () =>
+    story(
+      async ({ release, direct, wait, sizes }) => {
+        await release('v2');
+        await direct({ type: 'abort' }, 30);
+        await release('v3', 120);
+        expect(sizes()).toEqual({ v1: 4, v2: 1, v3: 1 });
+        await wait(200);
+        expect(sizes()).toEqual({ v1: 4, v2: 0, v3: 1 });
+      },
+      { patch: { spec: { strategy: { canary: { abortScaleDownDelaySeconds: 300 } } } } },
+    ));
+});
+
 describe('beside Argo', () => {
   const viaApi = ({ sluice, manifest }) => sluice.apply(manifest);
 
@@ -177,11 +202,11 @@ describe('beside Argo', () => {
       async ({ api, sluice, wait }) => {
         await sluice.execute(image('v2'));
         await wait();
-        const stripped = api.patch('Service', 'lab', 'shop-pong', {
+        const stripped = api.patch('Service', 'lab', 'shop-ping', {
           spec: { selector: { [HASH]: null } },
         });
         await wait();
-        expect(api.get('Service', 'lab', 'shop-pong')).toBe(stripped);
+        expect(api.get('Service', 'lab', 'shop-ping')).toBe(stripped);
         expect(api.list('Pod', 'lab', stripped.spec.selector)).toHaveLength(4);
       },
       { setUp: viaApi },

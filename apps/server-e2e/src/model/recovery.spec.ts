@@ -3,7 +3,7 @@ import * as domain from '@sluice/domain';
 import { CorruptStream } from '@sluice/event-store';
 import { KubeCluster, KubeError } from '@sluice/kubernetes';
 import { FOR_SLUICE, loadScenario, ModelSluice } from '@sluice/lab-rehearsal';
-import { image, story } from '@sluice/lab-rehearsal/testing';
+import { canary, image, story } from '@sluice/lab-rehearsal/testing';
 import { mergePatch } from '@sluice/lab-world';
 import { RolloutRepository } from '@sluice/saga';
 import { describe, expect, it, vi } from 'vitest';
@@ -269,7 +269,7 @@ describe('after the loss of the database', () => {
       ),
   );
 
-  it('a revision that was aborted before it had a ReplicaSet stays aborted', () =>
+  it('a revision that was aborted before it had pods stays aborted', () =>
     story(async ({ sluice, direct, release, wait, roles, sizes }) => {
       await sluice.execute({ type: 'freeze', reason: 'a holiday' });
       await release('v2');
@@ -278,7 +278,10 @@ describe('after the loss of the database', () => {
       await wait();
       await sluice.setDatabase('wipe');
       await wait(200);
-      expect([await roles(), sizes()]).toEqual([{ v1: 'stable', v2: 'aborted' }, { v1: 4 }]);
+      expect([await roles(), sizes()]).toEqual([
+        { v1: 'stable', v2: 'aborted' },
+        { v1: 4, v2: 0 },
+      ]);
     }));
 
   it("a revision that its namespace's freeze held still waits", () =>
@@ -309,8 +312,15 @@ describe('after the loss of the database', () => {
     ));
 
   it("an argument's value is kept off the cluster, and applying it again undoes no abort", () => {
+    const web = { url: 'http://metrics.example/{{args.key}}' };
+    const template = {
+      apiVersion: 'argoproj.io/v1alpha1',
+      kind: 'AnalysisTemplate',
+      metadata: { name: 'keyed' },
+      spec: { args: [{ name: 'key' }], metrics: [{ name: 'up', provider: { web } }] },
+    };
     const analysis = {
-      templates: [{ templateName: 'none' }],
+      templates: [{ templateName: 'keyed' }],
       args: [{ name: 'key', value: 'hunter2' }],
     };
     const patch = {
@@ -333,9 +343,9 @@ describe('after the loss of the database', () => {
         await wait();
         expect(await roles()).toEqual({ v1: 'stable', v2: 'aborted' });
         for (const type of ['retry', 'promote']) await direct({ type });
-        expect((await sluice.status()).message).toContain('none');
+        expect(recorded('AnalysisStarted')).toMatchObject([{ data: { args: { key: 'hunter2' } } }]);
       },
-      { via: 'api', patch },
+      { via: 'api', patch, from: { ...canary, objects: [...canary.objects, template] } },
     );
   });
 

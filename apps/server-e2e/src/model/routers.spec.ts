@@ -167,14 +167,15 @@ describe.each(SHARING)('a third backend on %s', (router) => {
     const action = JSON.parse(metadata.annotations[ACTION] ?? 'null');
     if (kind === 'Route') spec.alternateBackends = [];
     const [entries, third] = {
-      Ingress: [action?.forwardConfig.targetGroups, { serviceName: 'legacy', servicePort: '80' }],
+      Ingress: [action?.ForwardConfig.TargetGroups, { serviceName: 'legacy', servicePort: '80' }],
       VirtualService: [spec.http?.[0].route, { destination: { host: 'legacy' } }],
       HTTPRoute: [spec.rules?.[0].backendRefs, { name: 'legacy', port: 80 }],
       TraefikService: [spec.weighted?.services, { name: 'legacy', port: 80 }],
       Route: [spec.alternateBackends, { kind: 'Service', name: 'legacy' }],
       ApisixRoute: [spec.http?.[0].backends, { serviceName: 'legacy', servicePort: 80 }],
     }[kind];
-    (spec.to ?? entries[0]).weight = stable;
+    if (action) entries.at(-1).Weight = stable;
+    else (spec.to ?? entries[0]).weight = stable;
     entries.push({ ...third, weight: legacy });
     const annotations = action ? { [ACTION]: JSON.stringify(action) } : {};
     api.patch(kind, 'lab', name, { metadata: { annotations }, spec });

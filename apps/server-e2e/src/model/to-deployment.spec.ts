@@ -200,7 +200,7 @@ describe('a handover', () => {
     expect(pods(true)).toHaveLength(4);
     const isPinned = (name) => HASH in api.get('Service', 'lab', name).spec.selector;
     // Only the idle lane has been opened to them.
-    expect(['shop-pong', 'shop-ping'].map(isPinned)).toEqual([true, false]);
+    expect(['shop-ping', 'shop-pong'].map(isPinned)).toEqual([true, false]);
     world.configure({ awsThrottled: false });
     await expectPlain();
   });

@@ -1,5 +1,6 @@
 import {
   connectAccessReview,
+  isServed,
   KubeError,
   type MayI,
   type Permission,
@@ -23,13 +24,30 @@ export async function checkCluster(settings: Settings): Promise<ClusterCheckup> 
       for (const place of placesOf(permission, settings))
         findings.push(...(await checkRule(mayI, permission, place)));
     }
+    if (findings.length === 0) findings.push(ok('Sluice has every permission that it needs'));
+    if (!settings.SLUICE_SHADOW) findings.push(...(await checkDefinitions(settings)));
   } catch (error) {
     if (!(error instanceof KubeError)) throw error;
     const mend = 'point KUBECONFIG at a context that works with kubectl, or run this in the pod';
     return { findings: [...findings, failure(error.message, mend)], isReachable: false };
   }
-  if (findings.length === 0) findings.push(ok('Sluice has every permission that it needs'));
   return { findings, isReachable: true };
+}
+
+/** Releases go on without these, so nothing else would tell. They matter only where Rollouts are objects. */
+export async function checkDefinitions({
+  KUBECONFIG,
+}: Pick<Settings, 'KUBECONFIG'>): Promise<readonly Finding[]> {
+  if (!(await isServed(KUBECONFIG, 'Rollout'))) return [];
+  const findings: Finding[] = [];
+  for (const kind of ['AnalysisRun', 'Experiment'] as const) {
+    if (await isServed(KUBECONFIG, kind)) continue;
+    const lack = `the cluster has no CRD for ${kind}, so a release shows none and none runs on its own`;
+    findings.push(
+      warning(lack, "apply deploy/crds.yaml, or set crds.enabled in the chart's values"),
+    );
+  }
+  return findings;
 }
 
 /** With no namespace, all of them. With no name, every object. */

@@ -12,7 +12,7 @@ import { nameOf } from '../rollout/names';
 import { revisionOf, type Rollout, sizeOf, wiringOf } from '../rollout/state';
 import { describeReadiness } from '../safety/capacity';
 import { cannotFill, isDead } from '../safety/fallback';
-import { isSteady } from '../safety/fencing';
+import { isEmpty, isSteady } from '../safety/fencing';
 import { isService } from '../spec/layout';
 import { totalOf } from '../spec/split';
 import { hasItsService, isLetGo, keptUntil, podsOfGroup } from '../strategies/experiment-goal';
@@ -263,12 +263,7 @@ function* remove(view: View, { groups }: Experiment): Moves {
   const { state, seen } = view;
   const served = groups.filter((group) => hasItsService(view, group));
   for (const { service = '' } of served) yield deletion(service);
-  const isEmpty = ({ hash }: ExperimentGroup): boolean =>
-    sizeOf(state, hash) === 0 &&
-    isSteady(view, hash) &&
-    livePods(view, hash).length === 0 &&
-    !view.draining.some(({ revision }) => revision === hash);
-  if (served.length > 0 || !groups.every(isEmpty)) return;
+  if (served.length > 0 || !groups.every(({ hash }) => isEmpty(view, hash))) return;
   // Under a Rollout object they stay, empty, for as long as the Experiment object does.
   const left = state.owner ? [] : groups.filter(({ hash }) => seen.replicaSets[hash]);
   for (const { hash } of left) yield { effect: { kind: 'deleteReplicaSet', revision: hash } };

@@ -15,20 +15,20 @@ describe('transcripts', () => {
       "
       200 s  v2 superseded
       200 s  v3 requested as revision 3
-      200 s  traffic to be 100% on v1 (pong)
-      200 s  routes say 100% on v1 (pong)
-      270 s  traffic is 100% on v1 (pong) (seen on listener 443)
-      280 s  ping drained
+      200 s  traffic to be 100% on v1 (ping)
+      200 s  routes say 100% on v1 (ping)
+      270 s  traffic is 100% on v1 (ping) (seen on listener 443)
+      280 s  pong drained
       280 s  v2 scaled to 0 pods
       280 s  release of v3 started, with 2 steps
-      280 s  ping pointed at v3
+      280 s  pong pointed at v3
       280 s  v3 scaled to 1 pod
-      280 s  v2 is leaving ping (by time alone)
-      280 s  1 pod of v3 can serve ping (by pod readiness)
-      290 s  v2 has left ping
-      290 s  traffic to be 75% on v1 (pong), 25% on v3 (ping)
-      290 s  routes say 75% on v1 (pong), 25% on v3 (ping)
-      290 s  traffic is 75% on v1 (pong), 25% on v3 (ping) (seen on listener 443)
+      280 s  v2 is leaving pong (by time alone)
+      280 s  1 pod of v3 can serve pong (by pod readiness)
+      290 s  v2 has left pong
+      290 s  traffic to be 25% on v3 (pong), 75% on v1 (ping)
+      290 s  routes say 25% on v3 (pong), 75% on v1 (ping)
+      290 s  traffic is 25% on v3 (pong), 75% on v1 (ping) (seen on listener 443)
       300 s  the earlier weights have died away
       300 s  step 1 (setWeight 25) done
       "
@@ -75,10 +75,10 @@ describe('transcripts', () => {
       "
       200 s  v2 withdrawn, as it was aborted on request
       200 s  v1 scaled to 4 pods
-      200 s  traffic to be 100% on v1 (pong)
-      200 s  routes say 100% on v1 (pong)
-      200 s  traffic is 100% on v1 (pong) (seen on listener 443)
-      210 s  ping drained
+      200 s  traffic to be 100% on v1 (ping)
+      200 s  routes say 100% on v1 (ping)
+      200 s  traffic is 100% on v1 (ping) (seen on listener 443)
+      210 s  pong drained
       210 s  v2 scaled to 0 pods
       "
     `);

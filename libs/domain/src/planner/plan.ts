@@ -44,7 +44,7 @@ import { disown } from './disown';
 import { isRoutedAsWanted, proveFallback } from './in-place';
 import { keepServing } from './keep-serving';
 import { safeMoves } from './safe-moves';
-import { heedFreeze, startRelease } from './start-release';
+import { heedFreeze, startFirstRelease, startRelease } from './start-release';
 import { holdsReleases, isLeaving, keepFinalizer, leaveToDeployment } from './to-deployment';
 import { onceObjectIsRead } from './unread-object';
 import { adoptWiring, changeWiring, hasComeToRest } from './wiring';
@@ -151,11 +151,8 @@ function* movesOf(view: View): Moves<unknown> {
     if (seen.problems.length === 0) yield* adoptWiring(view);
     return yield* keepServing(view);
   }
-  // A first release has no traffic to wait for and no steps to take.
   if (state.waiting) yield* heedFreeze(view, state.waiting);
-  if (!state.stable && state.waiting && !freezeOnWaiting(view)) {
-    yield record({ type: 'ReleaseStarted', revision: state.waiting.revision, steps: [] });
-  }
+  if (state.waiting && !state.stable) yield* startFirstRelease(view, state.waiting);
   const stable = state.stable ?? state.release?.revision;
   if (!stable) return false;
   const ctx = { ...view, goal: goalOf(view, stable) };

@@ -1,4 +1,5 @@
 // Rule 4: a newer revision is recorded at once, and starts when the lane that it will use has drained.
+import { type Analysis } from '../events/config';
 import { isRolledBack } from '../rollout/history';
 import { experimentInForce } from '../rollout/intent';
 import type { Hash } from '../events/values';
@@ -27,6 +28,31 @@ export function* heedFreeze(view: View, waiting: Waiting): Moves {
   }
 }
 
+/** It has no traffic to wait for and no steps to take. One that replaces another is never held. */
+export function* startFirstRelease(view: View, waiting: Waiting): Moves {
+  if (freezeOnWaiting(view)) return;
+  const hasPods = Object.keys(view.state.intent.sizes).length > 0;
+  if (hasPods || waiting.full || (yield* hasItsTemplates(view, waiting)))
+    yield record({ type: 'ReleaseStarted', revision: waiting.revision, steps: [] });
+}
+
+/** A release that would be stuck at an analysis is better told so before it has any traffic. */
+function* hasItsTemplates({ state, seen }: View, waiting: Waiting): Moves<boolean> {
+  const { steps, analyses: { background, postPromotion } = {} } = state.config;
+  const inSteps = steps.flatMap((step): readonly Analysis[] => {
+    if (step.kind === 'experiment') return step.analyses;
+    return step.kind === 'analysis' ? [step] : [];
+  });
+  const templates = [...inSteps, background, postPromotion].flatMap(
+    (each) => each?.templates ?? [],
+  );
+  if (templates.length === 0) return true;
+  yield { probe: { kind: 'library', templates } };
+  const { fault } = seen.library ?? {};
+  if (fault) yield degraded(`holding ${nameOf(state, waiting.revision)}`, fault);
+  return !!seen.library && !fault;
+}
+
 export function* startRelease(ctx: PlanContext, waiting: Waiting): Moves {
   const { state, goal } = ctx;
   const activity = `holding ${nameOf(state, waiting.revision)}`;
@@ -43,9 +69,11 @@ export function* startRelease(ctx: PlanContext, waiting: Waiting): Moves {
     totalOf(experimentInForce(state.intent.traffic)) > 0 && !isDead(ctx, goal.stable);
   if (!goal.split || (laneHolds(ctx, home, goal.stable) && laneIsFree && !isDraining)) {
     const { steps, analyses = {} } = state.config;
-    const course =
-      waiting.full || isWayBack(ctx, waiting.revision) ? { steps: [] } : { steps, analyses };
-    yield record({ type: 'ReleaseStarted', revision: waiting.revision, ...course });
+    const { revision } = waiting;
+    if (waiting.full || isWayBack(ctx, revision))
+      yield record({ type: 'ReleaseStarted', revision, steps: [] });
+    if (yield* hasItsTemplates(ctx, waiting))
+      yield record({ type: 'ReleaseStarted', revision, steps, analyses });
   }
   yield* replaceDeadFallback(ctx, waiting);
 }

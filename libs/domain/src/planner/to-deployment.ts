@@ -16,7 +16,7 @@ import { nameOf } from '../rollout/names';
 import { roleKeysOf, type Rollout, sizeOf } from '../rollout/state';
 import { capacityOf } from '../safety/capacity';
 import { cannotFill, isDead } from '../safety/fallback';
-import { isSelectorWritten, isSteady } from '../safety/fencing';
+import { isEmpty, isSelectorWritten } from '../safety/fencing';
 import { isBehind, namedSelectors, selectsAs, unnamedBackendsOf } from '../safety/reachability';
 import { isService, type ManagedBackend } from '../spec/layout';
 import { sameTemplate } from '../spec/same-template';
@@ -32,7 +32,6 @@ import { WORKLOAD, type WorkloadFact } from '../world/observation';
 import {
   hasServingPod,
   isNarrowed,
-  livePods,
   membersOf,
   readyPods,
   selectsOf,
@@ -110,15 +109,6 @@ function successorOf({ state, seen: { workload } }: View): WorkloadFact | undefi
 function activityOf({ state: { config } }: View): string {
   const { source = 'Deployment', name = config.settings.toDeployment } = config.workloadRef ?? {};
   return `handing over to ${source} ${name}`;
-}
-
-function isEmpty(view: View, revision: Hash): boolean {
-  const pods = [...livePods(view, revision), ...view.draining];
-  return (
-    sizeOf(view.state, revision) === 0 &&
-    isSteady(view, revision) &&
-    !pods.some((pod) => pod.revision === revision)
-  );
 }
 
 /** A selector with no pin takes in every revision, so no other may have a pod. */

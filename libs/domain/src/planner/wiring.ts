@@ -35,7 +35,9 @@ export function* adoptWiring(view: View): Moves {
   const holdsStable = (lane: Lane): boolean =>
     state.stable !== undefined && seenOn(view, lane) === state.stable;
   const lanes = byShare(found);
-  const home = layoutOf(wiring).swaps ? (lanes.find(holdsStable) ?? lanes[0] ?? 'a') : 'a';
+  // Where nothing has been routed yet, the first release ends on ping, as Argo's does.
+  const usual = found || state.stable !== undefined ? (lanes[0] ?? 'a') : 'b';
+  const home = layoutOf(wiring).swaps ? (lanes.find(holdsStable) ?? usual) : 'a';
   const { maxWeight } = wiring;
   let weights = weightsFor(home, maxWeight, maxWeight);
   if (found) {

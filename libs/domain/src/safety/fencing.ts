@@ -36,6 +36,17 @@ export function isSteady(view: View, revision: Hash): boolean {
   return written && fact.current && livePods(view, revision).length <= size.replicas;
 }
 
+/** It has no pod, not even one that drains, and no late write can give it any. */
+export function isEmpty(view: View, revision: Hash): boolean {
+  const isDraining = view.draining.some((pod) => pod.revision === revision);
+  return (
+    sizeOf(view.state, revision) === 0 &&
+    isSteady(view, revision) &&
+    livePods(view, revision).length === 0 &&
+    !isDraining
+  );
+}
+
 /** An eviction that has been sent may land at any time. */
 export function isEvicting({ state }: View, pod: PodFact): boolean {
   return state.intent.replacing?.includes(pod.name) ?? false;

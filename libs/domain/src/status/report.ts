@@ -46,6 +46,8 @@ function questionOf(probe: Probe): string {
       return `eviction of ${probe.pod}`;
     case 'albResources':
       return `resources of ${probe.ingress}`;
+    case 'library':
+      return 'whether the templates exist';
     case 'templates':
       return `templates for ${probe.slot}`;
   }

@@ -21,15 +21,19 @@ import {
   type RolloutStatus,
 } from './status';
 
+/** Undefined until a pass has looked at the goal as it is now. */
+export function currentReport(state: Rollout, last: Report | undefined): Report | undefined {
+  const isCurrent = last && last.version >= state.goalVersion && last.version <= state.version;
+  return isCurrent || last?.wait?.step === 'halted' ? last : undefined;
+}
+
 export function statusOf(
   state: Rollout,
   lastReport: Report | undefined,
   now: number,
   namespaceFreeze?: Freeze,
 ): RolloutStatus {
-  const isCurrent =
-    lastReport && lastReport.version >= state.goalVersion && lastReport.version <= state.version;
-  const report = isCurrent || lastReport?.wait?.step === 'halted' ? lastReport : undefined;
+  const report = currentReport(state, lastReport);
   const { phase, headline } = summarize(state, report);
   const wait = report?.wait;
   const waiting = wait && `${wait.activity}: ${wait.reason} (${duration(now - wait.since)})`;

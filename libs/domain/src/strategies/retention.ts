@@ -15,6 +15,9 @@ export function retainedUntil({ state }: View, hash: Hash): number {
     const backAt = stage?.name === 'verified' ? stage.at : 0;
     return Math.max(retired.at, backAt) + settings.abortScaleDownDelayMs;
   }
+  // A newer revision does not cut the delay short, but it ends one that has no end.
+  if (retired.as === 'aborted' && settings.abortScaleDownDelayMs !== 'forever')
+    return retired.at + settings.abortScaleDownDelayMs;
   if (retired.as !== 'replaced') return 0;
   const newer = Object.values(state.revisions).filter(
     (other) => other.retired?.as === 'replaced' && other.retired.at > retired.at,

@@ -108,6 +108,7 @@ export type Probe =
   | { readonly kind: 'targets'; readonly backend: Backend }
   | { readonly kind: 'eviction'; readonly pod: string }
   | { readonly kind: 'albResources'; readonly ingress: string }
+  | { readonly kind: 'library'; readonly templates: Analysis['templates'] }
   | { readonly kind: 'templates'; readonly slot: Slot; readonly request: DefinitionRequest };
 
 export interface DefinitionRequest {

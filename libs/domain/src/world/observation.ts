@@ -31,6 +31,8 @@ export interface Observation extends ClusterFacts, RoutingFacts {
   readonly albResources?: Readonly<Record<string, Reading<AlbResources>>> | undefined;
   /** Read only for a rollout that may have a release to start. */
   readonly namespaceFreeze?: Freeze | undefined;
+  /** Why one of the spec's analysis templates cannot be used, if that is known. */
+  readonly library?: { readonly fault?: string | undefined } | undefined;
   readonly definitions: Readonly<Partial<Record<Slot, Reading<Definition>>>>;
 }
 

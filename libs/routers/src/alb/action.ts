@@ -1,3 +1,4 @@
+import { fingerprint, same } from '@sluice/domain';
 import { type KubeObject } from '@sluice/kubernetes';
 import { z } from 'zod';
 import { type Destination, servicesNamed } from '../references';
@@ -14,12 +15,14 @@ export interface Forward {
   readonly stickySeconds: number;
 }
 
-/** The load balancer controller reads keys in any case, and Argo writes them capitalised. */
+function lowered(value: object): object {
+  return Object.fromEntries(
+    Object.entries(value).map(([key, field]: [string, unknown]) => [key.toLowerCase(), field]),
+  );
+}
+
+/** The load balancer controller reads keys in any case. */
 function inAnyCase<Shape extends z.ZodType>(shape: Shape): z.ZodType<z.output<Shape>> {
-  const lowered = (value: object): object =>
-    Object.fromEntries(
-      Object.entries(value).map(([key, field]: [string, unknown]) => [key.toLowerCase(), field]),
-    );
   return z.looseObject({}).transform<unknown>(lowered).pipe(shape);
 }
 
@@ -60,15 +63,24 @@ export function parseForward(text: string | undefined): Forward | undefined {
   }
 }
 
-export function formatForward({ targets, stickySeconds }: Forward): string {
-  const targetGroups = targets.map(({ entry, weight }) => {
+/** Spelt as Argo does. If `found` says the same in another spelling or order, it is kept. */
+export function formatForward({ targets, stickySeconds }: Forward, found?: string): string {
+  const TargetGroups = targets.map(({ entry, weight }) => {
     const fields = Object.entries(entry).filter(([key]) => key.toLowerCase() !== 'weight');
-    return { ...Object.fromEntries(fields), weight };
+    return { ...Object.fromEntries(fields), Weight: weight };
   });
   const stickiness = stickySeconds > 0 && {
-    targetGroupStickinessConfig: { enabled: true, durationSeconds: stickySeconds },
+    TargetGroupStickinessConfig: { Enabled: true, DurationSeconds: stickySeconds },
   };
-  return JSON.stringify({ type: 'forward', forwardConfig: { targetGroups, ...stickiness } });
+  const text = JSON.stringify({ Type: 'forward', ForwardConfig: { TargetGroups, ...stickiness } });
+  return found && parseForward(found) && same(meaningOf(found), meaningOf(text)) ? found : text;
+}
+
+function meaningOf(action: string): unknown {
+  return JSON.parse(action, (_key, value: unknown) => {
+    if (Array.isArray(value)) return value.map((each: unknown) => fingerprint([each])).sort();
+    return typeof value === 'object' && value ? lowered(value) : value;
+  });
 }
 
 /** The Services in all of an Ingress's actions. */

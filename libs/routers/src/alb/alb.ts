@@ -177,15 +177,20 @@ class AlbRoute implements Route {
     const others = this.otherTargets.map((each, at) => ({ ...each, weight: shares[at] ?? 0 }));
     const targets = this.deployable([...own, ...others]);
     const annotations: Record<string, string | null> = {
-      [this.key('actions', action)]: formatForward({ targets, stickySeconds }),
+      [this.key('actions', action)]: formatForward(
+        { targets, stickySeconds },
+        this.annotation('actions', action),
+      ),
     };
-    const headerAction = formatForward({
+    const headerAction = {
       targets: this.deployable(this.targetsFor(headerWeights(split.headers?.lane ?? 'b'))),
       stickySeconds: 0,
-    });
+    };
     for (const name of this.context.wiring.managedRoutes) {
       const route = this.headerRoutes(split).find((each) => each.name === name);
-      annotations[this.key('actions', name)] = route ? headerAction : null;
+      annotations[this.key('actions', name)] = route
+        ? formatForward(headerAction, this.annotation('actions', name))
+        : null;
       annotations[this.key('conditions', name)] = route
         ? conditionsFor(route, this.annotation('conditions', action))
         : null;
@@ -212,11 +217,12 @@ class AlbRoute implements Route {
     experiment: RouteWeights['experiment'] = {},
   ): Forward['targets'] {
     const servicePort = String(this.router.servicePort);
-    const lanes = LANES.map((lane) => [this.context.lanes[lane], weights[lane]] as const);
-    return [...lanes, ...Object.entries(experiment)].map(([serviceName, weight]) => ({
+    const { a, b } = this.context.lanes;
+    const inArgosOrder = [[b, weights.b], ...Object.entries(experiment), [a, weights.a]] as const;
+    return inArgosOrder.map(([serviceName, weight]) => ({
       serviceName,
       weight,
-      entry: { serviceName, servicePort },
+      entry: { ServiceName: serviceName, ServicePort: servicePort },
     }));
   }
 

@@ -69,6 +69,25 @@ it('a failed analysis shows in its run and in its metric', async () => {
   );
 });
 
+it('an experiment has gauges for as long as it has pods', () => {
+  const steps = [{ experiment: { templates: [{ name: 'new', specRef: 'canary' }] } }];
+  return story(
+    async ({ sluice, release, direct }) => {
+      const { lines } = gaugesIn(sluice);
+      await release('v2');
+      expect(await lines('experiment.* 1$')).toEqual([
+        expect.stringMatching(
+          /^experiment_info{namespace="lab",name="shop-[\w-]+",phase="Running"}/,
+        ),
+        expect.stringMatching(/^experiment_phase{.*phase="Running"}/),
+      ]);
+      await direct({ type: 'abort' }, 300);
+      expect(await lines('experiment')).toEqual([]);
+    },
+    { patch: { spec: { strategy: { canary: { steps } } } } },
+  );
+});
+
 it('one worker exports the gauges, and another once that one has stopped', async () => {
   let holder;
   const cursors = {

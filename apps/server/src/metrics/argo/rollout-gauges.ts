@@ -23,6 +23,8 @@ export const GAUGES = {
   analysis_run_phase: '1 for the phase that a run is in.',
   analysis_run_metric_type: "Always 1, with the metric's provider.",
   analysis_run_metric_phase: '1 for the phase that a metric of a run is in.',
+  experiment_info: 'Always 1, with the phase.',
+  experiment_phase: '1 for the phase that an experiment is in.',
 };
 
 export type Gauge = keyof typeof GAUGES;
@@ -48,6 +50,7 @@ export function gaugesOf(state: Rollout, report: Report | undefined, now: number
     ['rollout_info_replicas_desired', { ...id }, state.replicas],
     ['rollout_info_replicas_updated', { ...id }, counts.updatedReplicas],
     ...Object.values(state.runs).flatMap((run) => runSamples(state, run)),
+    ...experimentSamples(id, status),
   ]);
 }
 
@@ -109,5 +112,16 @@ function runSamples({ id, revisions }: Rollout, run: Run): Sample[] {
         ),
       ];
     }),
+  ];
+}
+
+function experimentSamples({ namespace }: RolloutId, { experiment }: RolloutStatus): Sample[] {
+  if (!experiment) return [];
+  const labels = { namespace, name: experiment.name };
+  // As its Experiment object says.
+  const phase = experiment.phase === 'Cancelled' ? 'Inconclusive' : experiment.phase;
+  return [
+    ['experiment_info', { ...labels, phase }, 1],
+    ...oneOf('experiment_phase', labels, RUN_PHASES, phase),
   ];
 }

@@ -34,12 +34,14 @@ function creation({ state }: View, hash: Hash): Move {
   return { effect: { kind: 'createReplicaSet', revision: revisionOf(state, hash), selector } };
 }
 
-/** Argo's plugin knows a revision only by its ReplicaSet, so a release that has no pods yet gets an empty one. */
+/** Argo's plugin knows a revision only by its ReplicaSet, so one that waits or has no pods yet gets an empty one. */
 export function* createEmptyCanary(ctx: PlanContext): Moves {
-  const { owner, release, intent } = ctx.state;
-  if (!owner || !release || ctx.seen.replicaSets[release.revision]) return;
-  if (!intent.sizes[release.revision] && podsOf(ctx.goal, release.revision) === 0)
-    yield creation(ctx, release.revision);
+  const { owner, release, waiting, intent } = ctx.state;
+  if (!owner) return;
+  for (const revision of [release, waiting].flatMap((each) => each?.revision ?? [])) {
+    const isDue = intent.sizes[revision] || podsOf(ctx.goal, revision) > 0;
+    if (!isDue && !ctx.seen.replicaSets[revision]) yield creation(ctx, revision);
+  }
 }
 
 export function* writeReplicaSets(view: View, mode?: 'neverShrink' | 'growOnly'): Moves {

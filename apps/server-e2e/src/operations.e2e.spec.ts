@@ -187,7 +187,7 @@ it("the runbook's command aborts with only a kubeconfig, and the log has it afte
 
   const { code, all } = await doctor();
   expect(code).toBe(0);
-  expect(all).toEqual(expect.arrayContaining(like(/shop: .*:1.28 is stable.* behind shop-pong$/)));
+  expect(all).toEqual(expect.arrayContaining(like(/shop: .*:1.28 is stable.* behind shop-ping$/)));
   expect(all.filter((each) => each.includes('elasticloadbalancing:'))).toHaveLength(4);
 
   const strays = new Set();

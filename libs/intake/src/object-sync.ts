@@ -10,6 +10,7 @@ import {
   type ObjectReading,
   type Report,
   type Rollout,
+  type RolloutStatus,
   same,
   statusOf,
 } from '@sluice/domain';
@@ -133,11 +134,9 @@ export class ObjectSync {
     const annotated = await this.noteWorkload(object, state, report);
     if (annotated) return annotated;
     if (mirror.show(state, now)) return undefined;
-    // A script that waits for Degraded then looks at the ReplicaSets, so the abort's first pass goes before.
-    if (state.aborted && !statusIn(object)['abortedAt'] && !currentReport(state, report))
-      return undefined;
     const pointers = runPointers(state, object.status, (run) => mirror.nameOf(id, run));
     const current = statusOf(state, report, now);
+    if (!currentReport(state, report) && comesToAStop(object, state, current)) return undefined;
     const counted = await labelSurplus(this.ports.kube, state, current);
     const status = objectStatus(object, state, current, now, counted, pointers);
     const written = await this.writeStatus(object, status);
@@ -200,6 +199,16 @@ export class ObjectSync {
       }
     }
   }
+}
+
+/** A script that waits for a pause or an abort then looks at other objects, so a pass has to write those first. */
+function comesToAStop(
+  object: RolloutObject,
+  { aborted }: Rollout,
+  { phase }: RolloutStatus,
+): boolean {
+  const before = statusIn(object);
+  return aborted ? !before['abortedAt'] : phase === 'Paused' && before.phase !== 'Paused';
 }
 
 /**

@@ -197,7 +197,14 @@ describe('errors', () => {
     ['replicas: must be a whole number', { replicas: -1 }],
     ['strategy: needs canary or blueGreen', { strategy: {} }],
     ['template: is required', { template: undefined }],
-    ['template: must be left out', { workloadRef: { kind: 'Deployment', name: 'web' } }],
+    ['template: the template must be empty', { workloadRef: { kind: 'Deployment', name: 'web' } }],
+    [
+      'template: the template must be empty',
+      {
+        workloadRef: { kind: 'Deployment', name: 'web' },
+        template: { metadata: { labels: { a: 'b' } } },
+      },
+    ],
     ['matchLabels.app: does not match', { selector: { matchLabels: { app: 'other' } } }],
     ['selector: must select on at least one label', { selector: {} }],
     ['must be greater than minReadySeconds', { minReadySeconds: 600 }],

@@ -40,7 +40,7 @@ export function checkRollout(
   options: ReadOptions,
   report: Report,
 ): ManifestRollout | undefined {
-  const { whole, draft } = validate(schema, withoutHollowTemplate(object), report);
+  const { whole, draft } = validate(schema, withoutUnusedTemplate(object, report), report);
   const annotated = readAnnotations(draft?.metadata?.annotations ?? {}, report);
   const namespace = draft?.metadata?.namespace || undefined;
   if (draft?.spec) {
@@ -56,11 +56,17 @@ export function checkRollout(
   return defined({ name: whole.metadata.name, namespace, spec });
 }
 
-/** Go clients write the absent template of a `workloadRef` as a tree of empty fields. */
-function withoutHollowTemplate(object: unknown): unknown {
-  if (!isObject(object) || !isObject(object.spec)) return object;
+/** Beside a `workloadRef`, what else is wrong with a template does not matter. */
+function withoutUnusedTemplate(object: unknown, report: Report): unknown {
+  if (!isObject(object) || !isObject(object.spec) || !object.spec.workloadRef) return object;
   const { template, ...spec } = object.spec;
-  return spec.workloadRef && isHollow(template, LIMITS.depth) ? { ...object, spec } : object;
+  // Go clients write an absent one as a tree of empty fields.
+  if (!isHollow(template, LIMITS.depth))
+    report.error(
+      ['spec', 'template'],
+      'the template must be empty for workload reference rollouts',
+    );
+  return { ...object, spec };
 }
 
 function isHollow(value: unknown, depth: number): boolean {

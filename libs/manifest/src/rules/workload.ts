@@ -20,8 +20,6 @@ const SELECTOR = ['spec', 'selector'];
 export function checkWorkload(spec: Draft<SpecFields>, report: Report): void {
   const { workloadRef, template, selector } = spec;
   if (workloadRef) {
-    if (template)
-      report.error(TEMPLATE, 'the template must be empty for workload reference rollouts');
     const apiVersion = workloadRef.kind === 'PodTemplate' ? 'v1' : 'apps/v1';
     if (workloadRef.kind && workloadRef.apiVersion && workloadRef.apiVersion !== apiVersion) {
       report.error(['spec', 'workloadRef', 'apiVersion'], `must be ${apiVersion}`);

@@ -81,7 +81,7 @@ export interface Route {
   readonly copiedFrom?: { readonly kind: KindName; readonly name: string };
   /**
    * One `patchAsSeen` of an object from `kube.get`, which gives whole each field of `spec` that it changes.
-   * The sync guard replays it on an incoming object, and merges no deeper than that.
+   * The sync guard replays it on an incoming object, and merges no deeper than that. It skips writes to other objects.
    */
   write(split: Split, epoch: number): Promise<void>;
   /** Why `write` leaves out the header or mirror routes of `split`. */

@@ -98,8 +98,9 @@ export class SyncGuard {
         isObject(kind, { namespace, name })
           ? Promise.resolve(object)
           : this.kube.get(kind, namespace, name),
-      patch: async (_kind: string, _namespace: string, _name: string, patch: RoutePatch) =>
-        onWrite(patch),
+      patch: async (kind: string, namespace: string, name: string, patch: RoutePatch) => {
+        if (isObject(kind, { namespace, name })) onWrite(patch);
+      },
       delete: () => Promise.resolve(),
     });
     const [experiment, splits] = [experimentInForce(traffic), traffic && splitsInForce(traffic)];

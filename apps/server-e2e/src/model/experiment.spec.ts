@@ -1,9 +1,11 @@
 // The experiment step on the model. The scenarios have its plain course, and the simulator its faults.
-import { FOR_SLUICE } from '@sluice/lab-rehearsal';
+import { FOR_SLUICE, syncOnModel } from '@sluice/lab-rehearsal';
 import { story } from '@sluice/lab-rehearsal/testing';
 import { mergePatch } from '@sluice/lab-world';
 import { describe, expect, it } from 'vitest';
+import { siteStory } from '../support/site-story';
 
+const HASH = 'rollouts-pod-template-hash';
 const templates = [
   { name: 'baseline', specRef: 'stable', weight: 10 },
   { name: 'candidate', specRef: 'canary', weight: 10, service: { name: 'trial' } },
@@ -101,3 +103,22 @@ it('an experiment that went with its Rollout does not come back with the next of
     },
     { patch },
   ));
+
+it('with Istio subsets, each template has one while the route lists it, and a sync keeps those', () =>
+  siteStory('istio-subsets', async ({ api, world, edit, release, direct }) => {
+    const rule = () => api.get('DestinationRule', 'lab', 'subsets');
+    const { spec } = rule();
+    edit(patch);
+    await release('v2', 200);
+    const added = rule().spec.subsets.slice(2);
+    const hashOf = ({ name }) => api.get('Service', 'lab', name).spec.selector[HASH];
+    expect(added.map(({ name }) => name)).toEqual([expect.stringContaining('baseline'), 'trial']);
+    expect(added.map(({ labels }) => labels)).toEqual(
+      added.map((each) => ({ [HASH]: hashOf(each) })),
+    );
+    await syncOnModel(world, 'DestinationRule', 'subsets', { metadata: {}, spec });
+    expect(rule().spec.subsets.slice(2)).toEqual(added);
+    await direct({ type: 'abort' }, 300);
+    expect(rule().spec.subsets.map(({ name }) => name)).toEqual(['stable', 'canary']);
+    expect(Object.keys(rule().metadata.annotations)).not.toContain('subsets.sluice/shop');
+  }));

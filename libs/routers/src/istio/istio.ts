@@ -66,6 +66,7 @@ class IstioRoute implements Route {
   merged: KubeObject | undefined;
   private readonly destinations: Destinations<Entry>;
   private readonly others: OtherBackends;
+  private readonly experimentSubsets: Addressing['experimentSubsets'];
   /** Without the header and mirror routes. */
   private readonly rules: Rules;
   /** In another namespace, Sluice's routes have names of their own, so that a Rollout cannot claim the owner's. */
@@ -75,7 +76,7 @@ class IstioRoute implements Route {
     private readonly router: IstioRouter,
     private readonly context: Context,
     private readonly object: KubeObject & VirtualService,
-    { laneOf, subsets }: Addressing,
+    { laneOf, subsets, experimentSubsets }: Addressing,
   ) {
     const { id, splits = [] } = context;
     const serviceOf = ({ destination: { host } }: Entry): string =>
@@ -84,6 +85,7 @@ class IstioRoute implements Route {
     this.namePrefix = isElsewhere(router, id) ? `${id.namespace}.` : '';
     this.epoch = epochOf(object, id, partOn(object, id));
     this.subsets = subsets;
+    this.experimentSubsets = experimentSubsets;
     this.destinations = new Destinations<Entry>(
       {
         laneOf,
@@ -127,15 +129,23 @@ class IstioRoute implements Route {
     return { ...this.object, spec: { ...this.object.spec, ...others } };
   }
 
+  get needsRewrite(): boolean {
+    const { splits = [] } = this.context;
+    return splits.some(
+      (split) => this.experimentSubsets?.areAsIn(split) === false && this.says(split),
+    );
+  }
+
   says(split: Split): boolean {
     return same(this.object.spec, { ...this.object.spec, ...this.rulesFor(split) });
   }
 
-  write(split: Split, epoch: number): Promise<void> {
+  async write(split: Split, epoch: number): Promise<void> {
     const { kube, id } = this.context;
     const annotations = { ...this.others.annotation, ...stamp(id, epoch, partOn(this.object, id)) };
     const patch = { metadata: { annotations }, spec: this.rulesFor(split) };
-    return patchAsSeen(kube, 'VirtualService', this.object, patch);
+    await patchAsSeen(kube, 'VirtualService', this.object, patch);
+    await this.experimentSubsets?.write(split);
   }
 
   whyLeftOut(split: Split): string | undefined {

@@ -51,6 +51,7 @@ export const destinationRule = z.object({
   spec: z.looseObject({ host: z.string(), subsets: z.array(subset).default([]) }),
 });
 
+export type DestinationRule = z.infer<typeof destinationRule>;
 export type Entry = z.infer<typeof entry>;
 export type Match = z.infer<typeof match>;
 export type Rule = z.infer<typeof rule>;

@@ -10,6 +10,7 @@ import {
 } from '@sluice/kubernetes';
 import { getCustom } from '../custom-object';
 import { Unfit, type Context, type Subset } from '../route';
+import { ExperimentSubsets, experimentSubsetsOn } from './experiment-subsets';
 import type { IstioRouter } from './manifest';
 import { destinationRule, serviceAt, type Entry } from './objects';
 
@@ -17,6 +18,7 @@ import { destinationRule, serviceAt, type Entry } from './objects';
 export interface Addressing {
   readonly laneOf: (entry: Entry) => Lane | undefined;
   readonly subsets?: Readonly<Record<Backend, Subset>>;
+  readonly experimentSubsets?: ExperimentSubsets;
 }
 
 export function byHost({ id, lanes }: Context, from: string): Addressing {
@@ -62,6 +64,7 @@ export async function bySubset(
         (lane) => names[lane] === subset && serviceAt(host, id.namespace, from) === service,
       ),
     subsets: Object.fromEntries(LANES.map((lane) => [lanes[lane], open(names[lane])])),
+    experimentSubsets: await ExperimentSubsets.open(context, rule),
   };
 }
 
@@ -80,5 +83,8 @@ export function withSubsetPins(
     const labels = keepPins({ selector, annotations }, subset.labels, subset.name);
     return isPinned ? { ...subset, labels } : subset;
   });
-  return { ...asked, spec: { ...spec, subsets } };
+  const added = experimentSubsetsOn({ ...before, ...old }).filter(
+    ({ name }) => !subsets.some((each) => each.name === name),
+  );
+  return { ...asked, spec: { ...spec, subsets: [...subsets, ...added] } };
 }

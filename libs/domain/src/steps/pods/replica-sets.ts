@@ -2,7 +2,7 @@
 import { experimentGroupOf, isOver } from '../../release/experiment';
 import type { Hash } from '../../events/values';
 import { revisionOf, type Rollout, sizeOf } from '../../rollout/state';
-import { type PlanContext, type PodGroup, podsOf } from '../../strategies/goal';
+import { type PlanContext, type PodGroup } from '../../strategies/goal';
 import { retainedUntil } from '../../strategies/retention';
 import { record, type Move, type Moves } from '../../world/moves';
 import { reservedPods, type View } from '../../world/view';
@@ -38,10 +38,8 @@ function creation({ state }: View, hash: Hash): Move {
 export function* createEmptyCanary(ctx: PlanContext): Moves {
   const { owner, release, waiting, intent } = ctx.state;
   if (!owner) return;
-  for (const revision of [release, waiting].flatMap((each) => each?.revision ?? [])) {
-    const isDue = intent.sizes[revision] || podsOf(ctx.goal, revision) > 0;
-    if (!isDue && !ctx.seen.replicaSets[revision]) yield creation(ctx, revision);
-  }
+  for (const revision of [release, waiting].flatMap((each) => each?.revision ?? []))
+    if (!intent.sizes[revision] && !ctx.seen.replicaSets[revision]) yield creation(ctx, revision);
 }
 
 export function* writeReplicaSets(view: View, mode?: 'neverShrink' | 'growOnly'): Moves {

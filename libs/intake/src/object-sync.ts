@@ -1,16 +1,18 @@
 import { executeCommand } from '@sluice/application';
 import { EventDescriber } from '@sluice/audit';
 import {
+  currentReport,
   editsFor,
   formatRolloutId,
   isSuperseded,
   needsAdoption,
-  same,
-  statusOf,
   type ObjectEdits,
   type ObjectReading,
   type Report,
   type Rollout,
+  type RolloutStatus,
+  same,
+  statusOf,
 } from '@sluice/domain';
 import {
   CorruptStream,
@@ -134,6 +136,7 @@ export class ObjectSync {
     if (mirror.show(state, now)) return undefined;
     const pointers = runPointers(state, object.status, (run) => mirror.nameOf(id, run));
     const current = statusOf(state, report, now);
+    if (!currentReport(state, report) && comesToAStop(object, state, current)) return undefined;
     const counted = await labelSurplus(this.ports.kube, state, current);
     const status = objectStatus(object, state, current, now, counted, pointers);
     const written = await this.writeStatus(object, status);
@@ -199,6 +202,16 @@ export class ObjectSync {
       }
     }
   }
+}
+
+/** A script that waits for a pause or an abort then looks at other objects, so a pass has to write those first. */
+function comesToAStop(
+  object: RolloutObject,
+  { aborted }: Rollout,
+  { phase }: RolloutStatus,
+): boolean {
+  const before = statusIn(object);
+  return aborted ? !before['abortedAt'] : phase === 'Paused' && before.phase !== 'Paused';
 }
 
 /**

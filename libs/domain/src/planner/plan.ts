@@ -4,7 +4,6 @@
 //
 // So the order below is one of priority, and not of time. Drift is noticed before anything rests on the
 // intent. Traffic and selectors come before pods, so that an abort is never behind other work.
-import { isGated } from '../strategies/gated';
 import { tendExperiment } from './experiment';
 import type { RolloutEvent } from '../events/events';
 import { hasPendingWiring, sizeOf, type Rollout } from '../rollout/state';
@@ -35,11 +34,11 @@ import { watchPause, watchStable } from './alarms';
 import { runAnalyses } from './analyse';
 import { noticeClusterAhead } from './cluster-ahead';
 import { disown } from './disown';
-import { countAgainstCaps, heedGates, passing } from './gates';
+import { countAgainstCaps, heedGates } from './gates';
 import { isRoutedAsWanted, proveFallback } from './in-place';
 import { keepServing } from './keep-serving';
 import { safeMoves } from './safe-moves';
-import { startRelease } from './start-release';
+import { startFirstRelease, startRelease } from './start-release';
 import { holdsReleases, isLeaving, keepFinalizer, leaveToDeployment } from './to-deployment';
 import { onceObjectIsRead } from './unread-object';
 import { adoptWiring, changeWiring, hasComeToRest } from './wiring';
@@ -149,11 +148,7 @@ function* movesOf(view: View): Moves<unknown> {
   }
   yield* countAgainstCaps(view);
   if (state.waiting) yield* heedGates(view, state.waiting);
-  // A first release has no traffic to wait for and no steps to take.
-  if (!state.stable && state.waiting && !isGated(view)) {
-    const { revision } = state.waiting;
-    yield record(...passing(view, state.waiting), { type: 'ReleaseStarted', revision, steps: [] });
-  }
+  if (state.waiting && !state.stable) yield* startFirstRelease(view, state.waiting);
   const stable = state.stable ?? state.release?.revision;
   if (!stable) return false;
   const ctx = { ...view, goal: goalOf(view, stable) };

@@ -1,4 +1,5 @@
 // Rule 4: a newer revision is recorded at once, and starts when the lane that it will use has drained.
+import { type Analysis, type Config } from '../events/config';
 import { isRolledBack } from '../rollout/history';
 import { experimentInForce } from '../rollout/intent';
 import type { Hash } from '../events/values';
@@ -13,9 +14,39 @@ import { LANES, otherLane, reaches, totalOf } from '../spec/split';
 import { isGated } from '../strategies/gated';
 import type { PlanContext } from '../strategies/goal';
 import { isWayBack } from '../strategies/rollback-window';
-import { degraded, record, wait, type Moves } from '../world/moves';
-import { hasServingPod, laneHolds, settleMs } from '../world/view';
+import { degraded, type Move, type Moves, record, wait } from '../world/moves';
+import { hasServingPod, laneHolds, settleMs, type View } from '../world/view';
 import { passing } from './gates';
+
+/** It has no traffic to wait for and no steps to take. One that replaces another does not wait for templates. */
+export function* startFirstRelease(view: View, waiting: Waiting): Moves {
+  if (isGated(view)) return;
+  const hasPods = Object.keys(view.state.intent.sizes).length > 0;
+  if (hasPods || waiting.full || (yield* hasItsTemplates(view, waiting)))
+    yield start(view, waiting, { steps: [] });
+}
+
+function start(view: View, waiting: Waiting, course: Pick<Config, 'steps' | 'analyses'>): Move {
+  const { revision } = waiting;
+  return record(...passing(view, waiting), { type: 'ReleaseStarted', revision, ...course });
+}
+
+/** A release that would be stuck at an analysis is better told so before it has any traffic. */
+function* hasItsTemplates({ state, seen }: View, waiting: Waiting): Moves<boolean> {
+  const { steps, analyses: { background, postPromotion } = {} } = state.config;
+  const inSteps = steps.flatMap((step): readonly Analysis[] => {
+    if (step.kind === 'experiment') return step.analyses;
+    return step.kind === 'analysis' ? [step] : [];
+  });
+  const templates = [...inSteps, background, postPromotion].flatMap(
+    (each) => each?.templates ?? [],
+  );
+  if (templates.length === 0) return true;
+  yield { probe: { kind: 'library', templates } };
+  const { fault } = seen.library ?? {};
+  if (fault) yield degraded(`holding ${nameOf(state, waiting.revision)}`, fault);
+  return !!seen.library && !fault;
+}
 
 export function* startRelease(ctx: PlanContext, waiting: Waiting): Moves {
   const { state, goal } = ctx;
@@ -33,13 +64,9 @@ export function* startRelease(ctx: PlanContext, waiting: Waiting): Moves {
     totalOf(experimentInForce(state.intent.traffic)) > 0 && !isDead(ctx, goal.stable);
   if (!goal.split || (laneHolds(ctx, home, goal.stable) && laneIsFree && !isDraining)) {
     const { steps, analyses = {} } = state.config;
-    const course =
-      waiting.full || isWayBack(ctx, waiting.revision) ? { steps: [] } : { steps, analyses };
-    yield record(...passing(ctx, waiting), {
-      type: 'ReleaseStarted',
-      revision: waiting.revision,
-      ...course,
-    });
+    if (waiting.full || isWayBack(ctx, waiting.revision)) yield start(ctx, waiting, { steps: [] });
+    if (yield* hasItsTemplates(ctx, waiting))
+      yield start(ctx, waiting, { steps, analyses });
   }
   yield* replaceDeadFallback(ctx, waiting);
 }

@@ -33,6 +33,8 @@ export interface Observation extends ClusterFacts, RoutingFacts {
   readonly albResources?: Readonly<Record<string, Reading<AlbResources>>> | undefined;
   /** Absent where there is no log to read them from. */
   readonly releaseGates?: GateFacts | undefined;
+  /** Why one of the spec's analysis templates cannot be used, if that is known. */
+  readonly library?: { readonly fault?: string | undefined } | undefined;
   readonly definitions: Readonly<Partial<Record<Slot, Reading<Definition>>>>;
 }
 
@@ -201,6 +203,8 @@ export interface RouteFact extends Stamped {
   readonly stickyMs: number;
   /** Each request may renew the cookie, so a client sticks for as long as its lane has any weight. */
   readonly renewsCookies?: boolean | undefined;
+  /** One lane with weight and no pod may fail the other's requests too. */
+  readonly failsWithEitherLane?: boolean | undefined;
   /** For an ALB's listener rules: whether it lists the intent's header rules, and no others. */
   readonly headerRules?: 'as intended' | 'disturbed' | undefined;
   /** A selector found it once, and no longer does. */

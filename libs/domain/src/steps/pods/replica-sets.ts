@@ -3,7 +3,7 @@ import { experimentGroupOf, isOver } from '../../release/experiment';
 import type { Hash } from '../../events/values';
 import type { Size } from '../../rollout/intent';
 import { revisionOf, type Rollout, sizeOf } from '../../rollout/state';
-import { type PlanContext, type PodGroup, podsOf } from '../../strategies/goal';
+import { type PlanContext, type PodGroup } from '../../strategies/goal';
 import { retainedUntil } from '../../strategies/retention';
 import { record, type Move, type Moves } from '../../world/moves';
 import { reservedPods, type View } from '../../world/view';
@@ -35,12 +35,12 @@ function creation({ state }: View, hash: Hash): Move {
   return { effect: { kind: 'createReplicaSet', revision: revisionOf(state, hash), selector } };
 }
 
-/** Argo's plugin knows a revision only by its ReplicaSet, so a release that has no pods yet gets an empty one. */
+/** Argo's plugin knows a revision only by its ReplicaSet, so one that waits or has no pods yet gets an empty one. */
 export function* createEmptyCanary(ctx: PlanContext): Moves {
-  const { owner, release, intent } = ctx.state;
-  if (!owner || !release || ctx.seen.replicaSets[release.revision]) return;
-  if (!intent.sizes[release.revision] && podsOf(ctx.goal, release.revision) === 0)
-    yield creation(ctx, release.revision);
+  const { owner, release, waiting, intent } = ctx.state;
+  if (!owner) return;
+  for (const revision of [release, waiting].flatMap((each) => each?.revision ?? []))
+    if (!intent.sizes[revision] && !ctx.seen.replicaSets[revision]) yield creation(ctx, revision);
 }
 
 export function* writeReplicaSets(view: View, mode?: 'neverShrink' | 'growOnly'): Moves {

@@ -49,7 +49,8 @@ export default defineConfig({
     projects: [
       tier('unit', {
         include: ['{apps,libs}/**/*.spec.ts'],
-        exclude: ['**/*.{int,e2e}.spec.ts', ...MODEL],
+        // The console's suites share one browser, so console.e2e.spec.ts imports them.
+        exclude: ['**/*.{int,e2e}.spec.ts', 'apps/console-e2e/**', ...MODEL],
         testTimeout: 120_000,
       }),
       // They share no state, and one process that has compiled the planner runs them far sooner.

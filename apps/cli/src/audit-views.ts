@@ -37,21 +37,29 @@ export function timelinesView(timelines: readonly Timeline[]): string[] {
 }
 
 function timelineView(timeline: Timeline): readonly string[] {
-  const { revision, images, outcome, actor, requestedAt, endedAt, entries } = timeline;
+  const { revision, displayName, outcome, actor, requestedAt, endedAt, drainMs, entries } =
+    timeline;
   const took = endedAt && ` after ${duration(Date.parse(endedAt) - Date.parse(requestedAt))}`;
+  const drain = drainMs === undefined ? '' : `, with a drain of ${spanOf(drainMs)}`;
+  const ending = outcome === 'rolledBack' ? 'rolled back to it' : outcome;
   return [
-    `Revision ${revision} (${images.join(', ')}), asked for by ${actor}: ${outcome}${took ?? ''}`,
+    `Revision ${revision}, ${displayName} (${timeline.images.join(', ')}), asked for by ${actor}: ${ending}${took ?? ''}${drain}`,
     ...table([
-      ['#', 'TIME', 'TOOK', 'STEP', 'EVENT'],
+      ['#', 'TIME', 'TOOK', 'BY', 'STEP', 'EVENT'],
       ...entries.map((entry) => [
         String(entry.version),
         toSeconds(entry.at),
-        entry.tookMs < 60_000 ? `${(entry.tookMs / 1000).toFixed(1)} s` : duration(entry.tookMs),
+        spanOf(entry.tookMs),
+        entry.actor,
         stepName(entry),
-        entry.summary,
+        summaryOf(entry),
       ]),
     ]),
   ];
+}
+
+function spanOf(ms: number): string {
+  return ms < 60_000 ? `${(ms / 1000).toFixed(1)} s` : duration(ms);
 }
 
 export function momentView(moment: Moment): readonly string[] {

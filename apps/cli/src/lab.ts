@@ -1,5 +1,6 @@
 // What the commands use of the lab. They import this lazily, so that the others start quickly.
 export {
+  addExamples,
   BinariesUnavailable,
   entryTo,
   openRealStage,

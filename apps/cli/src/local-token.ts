@@ -4,8 +4,12 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 
+export function configFolder(): string {
+  return join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'sluice');
+}
+
 export function localTokenFile(): string {
-  return join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'sluice', 'admin-token');
+  return join(configFolder(), 'admin-token');
 }
 
 export function readLocalToken(): string | undefined {

@@ -29,6 +29,8 @@ try {
   }
   printError(`error: ${messageOf(error)}`);
   if (error instanceof ApiError && error.problem.status === 401)
-    printError('The token is read from SLUICE_TOKEN, or from the output of SLUICE_TOKEN_COMMAND.');
+    printError(
+      'The token is read from SLUICE_TOKEN, or from the output of SLUICE_TOKEN_COMMAND. With neither, run "sluice login".',
+    );
   process.exitCode = 1;
 }

@@ -11,6 +11,7 @@ import { registerFreeze } from './commands/freeze';
 import { registerHandover } from './commands/handover';
 import { registerInspect } from './commands/inspect';
 import { registerLint } from './commands/lint';
+import { registerLogin } from './commands/login';
 import { registerRehearse } from './commands/rehearse';
 import { registerReplay } from './commands/replay';
 import { registerServe } from './commands/serve';
@@ -43,6 +44,7 @@ export function createProgram(version: string): Command {
   registerAudit(program);
   registerReplay(program);
   registerShadow(program);
+  registerLogin(program);
   registerTokens(program);
   registerRehearse(program);
   registerSimulate(program);

@@ -2,6 +2,7 @@ import { DEFAULT_PORT, SluiceClient } from '@sluice/client';
 import type { RolloutId } from '@sluice/domain';
 import { InvalidArgumentError, type Command } from 'commander';
 import { readLocalToken } from './local-token';
+import { LoginFile } from './login-file';
 import { outputOption } from './options';
 import type { Format } from './terminal';
 import { tokenFrom } from './token-command';
@@ -88,14 +89,22 @@ export function rolloutId(
   return { namespace, name };
 }
 
-export function connect({ server }: RemoteFlags, timeoutMs?: number): SluiceClient {
-  const url = server ?? (process.env.SLUICE_SERVER || DEFAULT_SERVER);
+export function serverOf({ server }: RemoteFlags): string {
+  return server ?? (process.env.SLUICE_SERVER || DEFAULT_SERVER);
+}
+
+export function connect(flags: RemoteFlags, timeoutMs?: number): SluiceClient {
+  const url = serverOf(flags);
+  const login = URL.canParse(url) ? new LoginFile(url) : undefined;
   // The local server's token is not for any other machine to see.
   const isLocal =
     URL.canParse(url) && ['127.0.0.1', 'localhost', '[::1]'].includes(new URL(url).hostname);
   const { SLUICE_TOKEN: given, SLUICE_TOKEN_COMMAND: command } = process.env;
   const token =
-    given?.trim() || (command && tokenFrom(command)) || (isLocal ? readLocalToken() : undefined);
+    given?.trim() ||
+    (command && tokenFrom(command)) ||
+    (login?.exists && login.token) ||
+    (isLocal ? readLocalToken() : undefined);
   return new SluiceClient({ server: url, token, source: 'cli', timeoutMs });
 }
 

@@ -5,30 +5,37 @@ import { FleetPage } from './fleet/fleet-page';
 import { Page } from './parts/page';
 import { Empty } from './parts/states';
 import { RolloutPage } from './rollout/rollout-page';
-import { rolloutIn, useRoute, type PageProps, type Route } from './route';
+import { rolloutIn } from './rollout-ref';
+import { useRoute, type PageProps } from './route';
 import { SessionContext } from './session';
+import { ShadowReleasesPage } from './shadow/releases-page';
+import { ShadowReportPage } from './shadow/report-page';
 import { Shell } from './shell';
-import { SignIn } from './sign-in';
-import { useSignIn } from './use-sign-in';
+import { SignInPage } from './sign-in/sign-in-page';
+import { useSignIn } from './sign-in/use-sign-in';
 
 export function App(): VNode {
   const signing = useSignIn();
   const [route, setParams] = useRoute(signing.signIn);
-  if (!signing.session) return <SignIn {...signing} />;
+  if (!signing.session) return <SignInPage {...signing} />;
   return (
     <SessionContext.Provider value={signing.session}>
       <QueryClientProvider client={signing.session.queryClient}>
-        <Shell path={route.path}>{pageAt(route, { params: route.params, setParams })}</Shell>
+        <Shell path={route.path}>{pageAt({ ...route, setParams })}</Shell>
       </QueryClientProvider>
     </SessionContext.Provider>
   );
 }
 
-function pageAt(route: Route, props: PageProps): VNode {
-  const id = rolloutIn(route);
-  if (id) return <RolloutPage key={route.path} id={id} {...props} />;
-  if (route.path === '/') return <FleetPage {...props} />;
-  if (route.path === '/audit') return <AuditPage {...props} />;
+function pageAt(props: PageProps): VNode {
+  const { path } = props;
+  const [rollout, shadowed] = [rolloutIn(props, 'rollouts'), rolloutIn(props, 'shadow')];
+  if (rollout) return <RolloutPage key={JSON.stringify(rollout)} id={rollout} {...props} />;
+  if (shadowed)
+    return <ShadowReleasesPage key={JSON.stringify(shadowed)} id={shadowed} {...props} />;
+  if (path === '/') return <FleetPage {...props} />;
+  if (path === '/audit') return <AuditPage {...props} />;
+  if (path === '/shadow') return <ShadowReportPage {...props} />;
   return (
     <Page title="Not found">
       <Empty title="There is no such page">

@@ -1,4 +1,8 @@
 import { ApiError, ServerUnreachable } from '@sluice/client';
+import { ProviderUnreachable } from '@sluice/client/oidc';
+
+/** After a passing error. */
+export const RETRY_MS = 2000;
 
 export function asError(thrown: unknown): Error {
   return thrown instanceof Error ? thrown : new Error(String(thrown));
@@ -16,7 +20,8 @@ export function codeOf(error: Error): string | undefined {
 
 /** As a sentence. */
 export function explain(error: Error): string {
-  if (error instanceof ServerUnreachable) return 'The server does not answer.';
+  if (error instanceof ServerUnreachable && !(error instanceof ProviderUnreachable))
+    return 'The server does not answer.';
   return `${error.message.replace(/^(?:the|there|it|a|no) /, capitalise).replace(/\.$/, '')}.`;
 }
 

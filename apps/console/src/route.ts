@@ -1,5 +1,4 @@
 // Routes live in the fragment, so the server has one page to serve and never sees them.
-import type { RolloutId } from '@sluice/domain';
 import { useEffect, useState } from 'preact/hooks';
 
 export type Params = Readonly<Record<string, string | undefined>>;
@@ -22,18 +21,8 @@ export function hrefOf(path: string, params: Params = {}): string {
   return given.length > 0 ? `#${path}?${new URLSearchParams(given).toString()}` : `#${path}`;
 }
 
-export function rolloutHref({ namespace, name }: RolloutId, at?: number): string {
-  return hrefOf(`/rollouts/${namespace}/${name}`, { at: at?.toString() });
-}
-
-export function rolloutIn({ path }: Route): RolloutId | undefined {
-  const [, namespace, name] = /^\/rollouts\/([a-z\d][\w.-]*)\/([a-z\d][\w.-]*)$/.exec(path) ?? [];
-  return namespace && name ? { namespace, name } : undefined;
-}
-
-/** What a page is given: its parameters, and a way to change some with no new history entry. */
-export interface PageProps {
-  readonly params: Params;
+/** What a page is given: its route, and a way to change some parameters with no new history entry. */
+export interface PageProps extends Route {
   readonly setParams: (changes: Params) => void;
 }
 

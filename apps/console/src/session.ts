@@ -1,4 +1,4 @@
-import { SluiceClient, type Principal } from '@sluice/client';
+import { type ClientOptions, type Principal, SluiceClient } from '@sluice/client';
 import type { QueryClient } from '@tanstack/preact-query';
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
@@ -10,7 +10,6 @@ export interface Session {
   readonly signOut: () => void;
 }
 
-const KEY = 'sluice-token';
 const TIMEOUT_MS = 15_000;
 
 export const SessionContext = createContext<Session | undefined>(undefined);
@@ -21,17 +20,8 @@ export function useSession(): Session {
   return session;
 }
 
-export function connect(token: string): SluiceClient {
+export function connect(token?: ClientOptions['token']): SluiceClient {
   // The page's own folder, so that a proxy may put Sluice under a path.
   const server = new URL('.', location.origin + location.pathname).href;
   return new SluiceClient({ server, token, source: 'console', timeoutMs: TIMEOUT_MS });
-}
-
-export function storedToken(): string | undefined {
-  return sessionStorage.getItem(KEY) ?? undefined;
-}
-
-export function storeToken(token: string | undefined): void {
-  if (token) sessionStorage.setItem(KEY, token);
-  else sessionStorage.removeItem(KEY);
 }

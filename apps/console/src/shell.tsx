@@ -1,11 +1,13 @@
 import type { Grant } from '@sluice/client';
 import type { ComponentChildren, VNode } from 'preact';
 import { Brand } from './parts/brand';
+import { Toasts } from './parts/toasts';
 import { useSession } from './session';
 
 const SECTIONS = [
   ['/', 'Fleet'],
   ['/audit', 'Audit'],
+  ['/shadow', 'Shadow'],
 ] as const;
 
 export function Shell({ path, children }: { path: string; children: ComponentChildren }): VNode {
@@ -29,7 +31,9 @@ export function Shell({ path, children }: { path: string; children: ComponentChi
           Sign out
         </button>
       </header>
-      <main class="page">{children}</main>
+      <main class="page">
+        <Toasts>{children}</Toasts>
+      </main>
     </>
   );
 }

@@ -1,7 +1,7 @@
-import type { SluiceClient } from '@sluice/client';
+import { ServerUnreachable, type SluiceClient } from '@sluice/client';
 import { hashKey, skipToken, useQuery, type QueryKey } from '@tanstack/preact-query';
-import { useRef, useState } from 'preact/hooks';
-import { isPassing } from './errors';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { isPassing, RETRY_MS } from './errors';
 import { useSession } from './session';
 
 export interface Query<Data> {
@@ -13,7 +13,8 @@ export interface Query<Data> {
   readonly reload: () => void;
 }
 
-const RETRY_MS = 2000;
+/** A poll that takes longer is still awaited, but what is shown no longer passes for live. */
+const LATE_MS = 2500;
 
 /**
  * Asks when `key` changes, every `everyMs` while the tab is in view, and after a passing error.
@@ -43,5 +44,17 @@ export function useApi<Data>(
   const isBehind = shown.current.hash !== hashKey(key);
   // One request at a time, or a dragged slider would send one for each stop.
   if (isBehind && !isFetching) ask(latest);
-  return { ...shown.current, isBehind, reload: () => void refetch() };
+  const isLate = useHasLasted(isFetching && everyMs !== undefined, LATE_MS);
+  const late = isLate && shown.current.data !== undefined && { error: new ServerUnreachable() };
+  return { ...shown.current, ...late, isBehind, reload: () => void refetch() };
+}
+
+function useHasLasted(condition: boolean, ms: number): boolean {
+  const [hasLasted, setHasLasted] = useState(false);
+  useEffect(() => {
+    setHasLasted(false);
+    const timer = condition ? setTimeout(() => setHasLasted(true), ms) : undefined;
+    return () => clearTimeout(timer);
+  }, [condition]);
+  return condition && hasLasted;
 }

@@ -2,12 +2,6 @@ const NUMBER = new Intl.NumberFormat(undefined, { maximumSignificantDigits: 3 })
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
 
-/** What people call a revision: its first image's tag. */
-export function tagOf({ images }: { readonly images: readonly string[] }): string {
-  const [name = '', digest] = (images[0] ?? '').split('@');
-  return /:([^:/]+)$/.exec(name)?.[1] ?? digest?.slice(0, 'sha256:'.length + 12) ?? 'latest';
-}
-
 export function duration(ms: number): string {
   const seconds = Math.max(0, ms) / 1000;
   if (seconds < 9.95) return `${seconds.toFixed(1)} s`;
@@ -31,4 +25,8 @@ export function day(at: string | number): string {
 
 export function dayAndClock(at: string | number): string {
   return `${day(at)}, ${clock(at)}`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
 }

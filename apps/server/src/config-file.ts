@@ -20,11 +20,25 @@ const text = z.string().min(1);
 const isLoopback = (url: string): boolean =>
   /^http:\/\/(127\.0\.0\.1|localhost|\[::1\])([:/]|$)/.test(url);
 
+const secureUrl = z
+  .url()
+  .refine((url) => url.startsWith('https://') || isLoopback(url), 'must be an https URL');
+
+const signIn = z.strictObject({
+  clientId: text,
+  scopes: z
+    .array(text)
+    .refine((scopes) => scopes.includes('openid'), 'must include openid')
+    .default(['openid', 'profile', 'email', 'offline_access']),
+  // OpenID Connect asks for this beside offline_access, or there may be no refresh token.
+  parameters: z.record(text, text).default({ prompt: 'consent' }),
+  origins: z.array(secureUrl).default([]),
+});
+
 const issuer = z.strictObject({
-  issuer: z
-    .url()
-    .refine((url) => url.startsWith('https://') || isLoopback(url), 'must be an https URL'),
+  issuer: secureUrl,
   audience: text,
+  signIn: signIn.optional(),
   nameClaim: text.default('sub'),
   rules: z.array(
     z.strictObject({

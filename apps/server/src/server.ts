@@ -1,4 +1,10 @@
-import { ApiModule, createHttpServer, serveConsole, serveOpenApi } from '@sluice/api';
+import {
+  ApiModule,
+  createHttpServer,
+  serveConsole,
+  serveIdentityProviders,
+  serveOpenApi,
+} from '@sluice/api';
 import { Database, SchemaTooNew } from '@sluice/event-store';
 import { SyncGuard } from '@sluice/routers';
 import { join } from 'node:path';
@@ -33,7 +39,8 @@ export async function startServer(
   if (roles.includes('api')) {
     serveOpenApi(app, ApiModule);
     // This runs from dist.
-    serveConsole(app, join(import.meta.dirname, 'console'));
+    serveConsole(app, join(import.meta.dirname, 'console'), settings.oidc);
+    serveIdentityProviders(app, settings.oidc);
   }
   // In shadow mode Argo runs the rollouts, and exports these itself.
   const metrics = isShadow ? undefined : await startMetricsServer(app, settings, logger);

@@ -46,6 +46,7 @@ describe('every route and resolver', () => {
     drain: [VIEW, { ...shop, version: 4 }],
     fleet: [ANY, {}],
     releases: [VIEW, shop],
+    outline: [VIEW, shop],
     replay: [VIEW, shop],
     diff: [VIEW, { ...shop, from: '1' }],
     audit: [VIEW, { namespace: 'ours' }],

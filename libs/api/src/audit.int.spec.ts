@@ -1,4 +1,5 @@
 // On the database of format version 1, which must open and fold in every later release.
+import { parse } from 'csv-parse/sync';
 import { request } from 'graphql-request';
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
@@ -146,17 +147,42 @@ it('a history can start after a version', async () => {
 });
 
 describe('an export as CSV', () => {
-  it.each(['=1+1', '+1', '-1', '@SUM(A1)', 'a;=1', 'a\n=1', 'a\t=1', 'a";=1'])(
-    'makes no formula of %j',
+  async function csvAfter(verb, body) {
+    await client.command(shop, verb, body).catch(() => undefined);
+    const [{ at }] = await found(shop);
+    return exported({ ...shop, since: at, format: 'csv' });
+  }
+  // As a spreadsheet reads it: a quote counts only at the start of a cell.
+  const cellsOf = (csv, separator) =>
+    [
+      ...csv.matchAll(
+        new RegExp(`((?:"(?:[^"]|"")*")?[^${separator}\\r\\n]*)(?:[${separator}\\r\\n]|$)`, 'g'),
+      ),
+    ].map(([, cell]) => cell);
+  const formulasIn = (csv) =>
+    [',', ';', '\t']
+      .flatMap((each) => cellsOf(csv, each))
+      .filter((cell) => /^["\s]*[=+\-@]/.test(cell));
+  const lastReason = (csv) => parse(csv, { bom: true, columns: true }).at(-1).reason;
+
+  it.each(['=1+1', '+1', '-1', '@SUM(A1)'])('makes no formula of %j', async (reason) => {
+    const csv = await csvAfter('abort', { reason });
+    expect([formulasIn(csv), lastReason(csv)]).toEqual([[], `'${reason}`]);
+  });
+
+  it.each(['a;=1', 'a\n=1', 'a\t=1', 'a";=1', 'why:\r\n- slow\r\n- @ada says so'])(
+    'keeps the reason %j as it is, and inert with any separator',
     async (reason) => {
-      await client.command(shop, 'abort', { reason }).catch(() => undefined);
-      const [{ at }] = await found(shop);
-      const csv = await exported({ ...shop, since: at, format: 'csv' });
-      expect(csv.split('\r\n')[0]).toMatch(/^"position","at",/);
-      expect(csv).toMatch(/'[=+\-@]/);
-      expect(csv).not.toMatch(/[,;\t\n]"?[=+\-@]/);
+      const csv = await csvAfter('abort', { reason });
+      expect([formulasIn(csv), lastReason(csv)]).toEqual([[], reason]);
     },
   );
+
+  it("makes no formula of a caller's text in another column", async () => {
+    const csv = await csvAfter('set-image', { container: 'a\r\n=1;=2', image: 'a;=3' });
+    expect(formulasIn(csv)).toEqual([]);
+    expect(csv).toContain("a\r\n'=1;'=2");
+  });
 });
 
 describe('a release', () => {

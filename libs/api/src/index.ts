@@ -2,6 +2,7 @@ export { LISTEN_BACKLOG } from './admission/accept-queue';
 export { ApiModule } from './api.module';
 export { ApiOptions } from './api-options';
 export { AuthModule } from './auth/auth.module';
+export { serveIdentityProviders } from './auth/identity-providers';
 export { Public } from './auth/route-metadata';
 export { serveConsole } from './console-files';
 export { createHttpServer } from './http-server';

@@ -109,11 +109,12 @@ export class AuditTrail {
   ): Promise<readonly Delivery[]> {
     await this.projector.catchUp();
     const count = (kind: string): string =>
-      `count(*) FILTER (WHERE milestone = '${kind}')::integer AS "${kind}"`;
+      `count(*) FILTER (WHERE milestone = '${kind}')::integer`;
     const median = 'percentile_cont(0.5) WITHIN GROUP (ORDER BY elapsed_ms)';
     const rows = await this.database.query<Omit<Delivery, 'promotedPerDay'>>(
       `SELECT namespace, CASE WHEN $10 THEN name END AS name,
-         ${['promoted', 'aborted', 'superseded', 'rolledBack'].map(count).join()},
+         ${count('promoted')} AS promoted, ${count('aborted')} AS aborted,
+         ${count('superseded')} - ${count('restarted')} AS superseded, ${count('rolledBack')} AS "rolledBack",
          ${median} FILTER (WHERE milestone = 'promoted') AS "requestToStableMs",
          ${median} FILTER (WHERE milestone IN ('withdrawn', 'rolledBack')) AS "timeToRecoverMs"
        FROM sluice.audit WHERE milestone IS NOT NULL AND ${MATCHES} GROUP BY 1, 2 ORDER BY 1, 2`,

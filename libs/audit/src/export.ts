@@ -4,8 +4,12 @@ import { stringify } from 'csv-stringify/sync';
 export const EXPORT_FORMATS = { jsonl: 'application/jsonl', csv: 'text/csv' } as const;
 export type ExportFormat = keyof typeof EXPORT_FORMATS;
 
+/**
+ * A spreadsheet that splits on ";" or tabs honours only the quotes of a row's first cell. The reason
+ * stands there, so that it stays one cell whatever is in it, and its text need not be changed.
+ */
 const COLUMNS =
-  'position at namespace name version type step compensation summary actor source reason images hash'.split(
+  'reason position at namespace name version type step compensation summary actor source images hash'.split(
     ' ',
   );
 
@@ -33,13 +37,18 @@ function asCsv(entries: readonly AuditEntry[], isFirst: boolean): string {
     record_delimiter: 'windows',
     quoted_string: true,
     escape_formulas: true,
-    cast: { boolean: String, string: defused },
+    cast: {
+      boolean: String,
+      string: (text, { column }) => inert(column === 'reason' ? text : inertWhenSplit(text)),
+    },
   });
 }
 
-/** A spreadsheet may trim a cell, or split the file on ";" or a line break, and find a formula there. */
-function defused(text: string): string {
-  return text.replace(/(^\s|[;\t\r\n])([\s"]*[=+\-@])/g, (_all, edge: string, rest: string) =>
-    edge === ' ' ? `'${edge}${rest}` : `${edge}'${rest}`,
-  );
+/** A spreadsheet may trim a cell, and then find a formula. */
+function inert(text: string): string {
+  return /^\s+[=+\-@]/.test(text) ? `'${text}` : text;
+}
+
+function inertWhenSplit(text: string): string {
+  return text.replace(/[;\t\r\n](?=[ "]*[=+\-@])/g, "$&'");
 }

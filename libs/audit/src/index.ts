@@ -1,4 +1,5 @@
 export { AuditTrail, type Scope, type Search } from './audit-trail';
+export { type Dated, deselectedAt, laneEmptiedAt } from './drain-start';
 export { DENIALS, type Denial } from './entries';
 export { EXPORT_FORMATS, exportText, type ExportFormat } from './export';
 export { Masks, QUOTING, type Mask } from './masking/mask';
@@ -11,6 +12,7 @@ export {
   type Change,
   type DescribedEvent,
 } from './event-describer';
+export { outlineOf } from './outline';
 export { readExport, streamIn, type ExportedRow } from './read-export';
-export { diff, foldTo, isMoment, NoSuchMoment, replay } from './replay';
+export { diff, foldTo, isMoment, NoSuchMoment, replay, versionAt } from './replay';
 export { timelinesOf } from './timelines';

@@ -37,6 +37,11 @@ export function diff(events: readonly StoredEvent[], from: string, to?: string):
   return { from: first.moment, to: second.moment, changes };
 }
 
+/** It may lie outside the history. */
+export function versionAt(events: readonly StoredEvent[], at = String(events.length)): number {
+  return VERSION.test(at) ? Number(at) : events.findLastIndex((e) => e.at <= Date.parse(at)) + 1;
+}
+
 interface Folded {
   readonly state: Rollout;
   readonly moment: Moment;
@@ -44,7 +49,7 @@ interface Folded {
 
 export function foldTo(events: readonly StoredEvent[], at = String(events.length)): Folded {
   const isVersion = VERSION.test(at);
-  const version = isVersion ? Number(at) : events.findLastIndex((e) => e.at <= Date.parse(at)) + 1;
+  const version = versionAt(events, at);
   const last = events[version - 1];
   if (!last) {
     throw new NoSuchMoment(

@@ -3,16 +3,19 @@ import {
   containersOf,
   decodeEvent,
   describeEvent,
+  displayNameOf,
   type Hash,
   isAtRest,
   kindOf,
-  outcomeOf,
+  type ReleaseEnd,
+  releasesEndedBy,
   type Rollout,
   type RolloutEvent,
   trafficOf,
 } from '@sluice/domain';
 import type { StoredEvent } from '@sluice/event-store';
 import { foldOne } from '@sluice/saga';
+import { type Dated, drainBeganAt } from './drain-start';
 import { revisionNamedBy } from './entries';
 import { iso } from './event-describer';
 import { numberIn, thresholdsOf } from './thresholds';
@@ -52,6 +55,7 @@ export function timelinesOf(events: readonly StoredEvent[]): readonly Timeline[]
 
 class Releases {
   readonly all: Draft[] = [];
+  private readonly past: Dated[] = [];
   /** Those that are waiting or running. */
   private open: Draft[] = [];
   /** The last to have started. It keeps the steps that follow its end, until the rollout rests. */
@@ -75,13 +79,19 @@ class Releases {
     if (owner && !ASIDES.includes(event.type)) {
       const tookMs = stored.at - Date.parse(owner.entries.at(-1)?.at ?? at);
       const evidence = 'evidence' in event ? event.evidence : undefined;
-      owner.entries.push({ version, at, type: event.type, ...description, tookMs, evidence });
+      const beganAt = drainBeganAt(this.past, event);
+      const drainMs = beganAt === undefined ? undefined : stored.at - beganAt;
+      const facts = { ...description, ...stored.origin, tookMs, drainMs, evidence };
+      owner.entries.push({ version, at, type: event.type, ...facts });
+      if (drainMs !== undefined) owner.drainMs = Math.max(drainMs, owner.drainMs ?? 0);
     }
+    this.past.push({ ...event, at: stored.at });
     noteAnalysis(this.latest, event, { version, at });
     for (const draft of new Set([this.latest, this.withdrawn]))
       if (draft) noteTraffic(draft, after, { version, at });
+    const ends = before && this.open.length > 0 ? releasesEndedBy(event, before, after) : [];
     for (const draft of this.open)
-      this.noteOutcome(draft, outcomeOf(draft.hash, after, event, next), at);
+      this.noteOutcome(draft, outcomeOf(draft.hash, after, ends, next), at);
     if (isAtRest(after) && this.latest?.endedAt) this.latest = this.withdrawn = undefined;
   }
 
@@ -119,9 +129,14 @@ class Releases {
     const revision = state.revisions[state.waiting?.revision ?? ''];
     if (!revision || this.open.some(({ hash }) => hash === revision.hash)) return;
     const images = containersOf(revision.template).map(({ image }) => image);
+    // Which container matters may show only once a second revision has changed it.
+    const [first, second] = this.all;
+    const earlier = first && !second && state.revisions[first.hash];
+    if (first && earlier) first.displayName = displayNameOf(state, earlier);
     const draft: Draft = {
       revision: revision.number,
       hash: revision.hash,
+      displayName: displayNameOf(state, revision),
       images,
       actor,
       reason,
@@ -136,13 +151,26 @@ class Releases {
   }
 
   private noteOutcome(draft: Draft, outcome: Timeline['outcome'], at: string): void {
-    if (draft.outcome === 'running' && outcome !== 'running' && outcome !== 'promoted')
-      this.withdrawn = draft;
+    const isCutShort = !['running', 'promoted', 'rolledBack'].includes(outcome);
+    if (draft.outcome === 'running' && isCutShort) this.withdrawn = draft;
     draft.outcome = outcome;
     if (outcome === 'waiting' || outcome === 'running') return;
     draft.endedAt = at;
     this.open = this.open.filter((other) => other !== draft);
   }
+}
+
+function outcomeOf(
+  hash: Hash,
+  after: Rollout,
+  ends: readonly ReleaseEnd[],
+  next: RolloutEvent | undefined,
+): Timeline['outcome'] {
+  const outcome = ends.find(({ revision }) => revision === hash)?.outcome;
+  // New wiring withdraws a release only to start it again.
+  const isRestarted =
+    outcome === 'superseded' && next?.type === 'RetryRequested' && next.revision === hash;
+  return isRestarted || after.waiting?.revision === hash ? 'waiting' : (outcome ?? 'running');
 }
 
 type Place = Pick<TrafficPoint, 'version' | 'at'>;

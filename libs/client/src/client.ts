@@ -11,11 +11,13 @@ import type {
   HandoverPage,
   HandoverReply,
   HistoryEntry,
+  IdentityProvider,
   IssuedToken,
   Moment,
   NamespaceFreeze,
   NamespaceReply,
   Outcome,
+  Outline,
   Page,
   Principal,
   Problem,
@@ -43,6 +45,7 @@ import type {
 } from './requests';
 
 export const DEFAULT_PORT = 7466;
+export const MAX_REASON_LENGTH = 1000;
 /** The server checks and records one Rollout at a time, so hundreds can take over the usual minute. */
 const APPLY_TIMEOUT_MS = 600_000;
 
@@ -142,8 +145,12 @@ export class SluiceClient {
   }
 
   /** Newest first. */
-  releases(id: RolloutId, paging: Paging = {}): Promise<Page<Timeline>> {
+  releases(id: RolloutId, paging: Paging & { readonly at?: string } = {}): Promise<Page<Timeline>> {
     return this.call(withQuery(`${rolloutPath(id)}/releases`, paging));
+  }
+
+  outline(id: RolloutId): Promise<Outline> {
+    return this.call(withQuery(`${rolloutPath(id)}/outline`, {}));
   }
 
   /** A moment is a version or an RFC 3339 time. By default it is now. */
@@ -207,6 +214,11 @@ export class SluiceClient {
     return this.call(withQuery(`${rolloutPath(id)}/shadow`, filter));
   }
 
+  /** It needs no token. */
+  async identityProviders(): Promise<readonly IdentityProvider[]> {
+    return (await this.call<Page<IdentityProvider>>('/sign-in.json')).items;
+  }
+
   whoami(): Promise<Principal> {
     return this.call('/v1/whoami');
   }
@@ -237,7 +249,7 @@ export class SluiceClient {
 
   private async send(path: string, call: CallOptions, body?: object): Promise<Response> {
     const { token: given, source } = this.options;
-    const token = typeof given === 'function' ? checkToken(await given()) : given;
+    const token = checkToken((typeof given === 'function' ? await given() : given) ?? '');
     const timeoutMs = call.timeoutMs ?? this.options.timeoutMs ?? 60_000;
     const headers = new Headers(body && { 'content-type': 'application/json' });
     if (token) headers.set('authorization', `Bearer ${token}`);
@@ -270,7 +282,9 @@ export class SluiceClient {
 }
 
 /** Otherwise the error for a bad header would quote it. */
-function checkToken(token: string): string {
+function checkToken(given: string): string {
+  // People copy a token together with the header's scheme.
+  const token = given.replace(/^Bearer +/i, '');
   if (!/^[!-~]*$/.test(token)) throw new Error('the token has characters that none has');
   return token;
 }

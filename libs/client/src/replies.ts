@@ -35,6 +35,15 @@ export interface WebhookReply {
   })[];
 }
 
+/** Where people can sign in with a browser. Sluice is a public client there, so none of this is secret. */
+export interface IdentityProvider {
+  readonly issuer: string;
+  readonly clientId: string;
+  readonly scopes: readonly string[];
+  /** Further ones for the authorization request. */
+  readonly parameters: Readonly<Record<string, string>>;
+}
+
 /** Its namespace may be `*`. */
 export type Grant = Infer<typeof schemas.grant>;
 /** Who is calling, once they have proved it. Its name is what the history calls them. */
@@ -53,6 +62,8 @@ export type Timeline = Infer<typeof schemas.timelinePage>['items'][number];
 export type TimelineEntry = Timeline['entries'][number];
 export type TrafficPoint = Timeline['traffic'][number];
 export type MetricSeries = Timeline['metrics'][number];
+/** How long a rollout's history is, and where its turning points are. */
+export type Outline = Infer<typeof schemas.outline>;
 /** A rollout as it was. The log holds the pods that were asked for, and not those that were ready. */
 export type Moment = Infer<typeof schemas.moment>;
 /** In a change, `before` is absent for what is new, and `after` for what has gone. */

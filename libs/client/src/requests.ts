@@ -6,9 +6,9 @@ export interface CommandBodies {
   'set-image': { readonly container: string; readonly image: string; readonly override?: boolean };
   scale: { readonly replicas: number };
   promote: { readonly full?: boolean; readonly revision?: number };
-  pause: object;
+  pause: { readonly revision?: number };
   resume: object;
-  abort: object;
+  abort: { readonly revision?: number };
   retry: object;
   undo: { readonly toRevision?: number };
   rollback: { readonly toRevision?: number };

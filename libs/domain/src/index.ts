@@ -28,6 +28,7 @@ export { configOf } from './rollout/decide-apply';
 export { isSuperseded, needsAdoption } from './rollout/decide-object';
 export { containersOf } from './rollout/decide-revision';
 export { decide } from './rollout/decide';
+export { displayNameOf } from './rollout/display-name';
 export { runWithId } from './rollout/evolve-runs';
 export { evolve } from './rollout/evolve';
 export { freezeInForce } from './rollout/freeze';
@@ -67,6 +68,7 @@ export {
 export { whatToCommit } from './status/git-difference';
 export { type Milestone, milestoneOf } from './status/milestone';
 export { isAtRest, isQuiet, pastStatusOf, selectorsOf } from './status/past-status';
+export { type ReleaseEnd, releasesEndedBy } from './status/release-end';
 export { outcomeOf, type ReleaseOutcome } from './status/release-outcome';
 export { dueInMs, pollDelayMs, pollSince, reportOf, resyncMs, waitSince } from './status/report';
 export { statusOf, trafficOf } from './status/status-of';

@@ -1,4 +1,5 @@
 import { commands } from './cases/commands';
+import { consoleViews } from './cases/console';
 import { fleet, fleetModel } from './cases/fleet';
 import { flood } from './cases/flood';
 import { handover } from './cases/handover';
@@ -24,6 +25,7 @@ export const BENCHMARKS: ReadonlyMap<string, (options: BenchOptions) => Promise<
       commands,
       flood,
       history,
+      console: consoleViews,
       soak,
     }),
   );

@@ -1,3 +1,4 @@
+export { CHROMIUM_NAMES, chromiumOnPath, launchChromium } from './browser';
 export { ApiHandle } from './cluster/api-handle';
 export { BinariesUnavailable, findBinaries, findOnPath, HELM } from './cluster/binaries';
 export { CommandController, ControllerCommand } from './cluster/command-controller';
@@ -32,6 +33,7 @@ export { Teardown } from './cluster/teardown';
 export { startValkey } from './cluster/valkey';
 export { type DemoResult, type Frame, playDemo } from './demo/demo';
 export { type Entry, entryTo } from './demo/entry';
+export { addExamples } from './demo/examples';
 export { albController } from './peers/alb-controller';
 export { ARGO_CD_NAMESPACE, findArgoCd, startArgoCd } from './peers/argo-cd';
 export { GitApplication } from './peers/git-application';

@@ -16,7 +16,7 @@ export function registerBench(program: Command): void {
     .description('measure Sluice against its targets, on a throwaway cluster (Linux only)')
     .argument(
       '[case...]',
-      'release, react, fleet, fleet-model, handover, idle, commands, flood, history or soak (default: all)',
+      'release, react, fleet, fleet-model, handover, idle, commands, flood, history, console or soak (default: all)',
     )
     .option('--controller <command>', 'a shell command that runs a controller to compare with')
     .option('--scale <factor>', 'multiply every count and duration by this', factor, 1)

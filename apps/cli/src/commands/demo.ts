@@ -2,7 +2,7 @@ import { Option, type Command } from 'commander';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { consoleView, demoScreen, endingView, keptView } from '../demo-views';
 import type * as Lab from '../lab';
-import { print, printError } from '../terminal';
+import { print, printError, table } from '../terminal';
 
 type Show = (frame: Lab.Frame) => void;
 
@@ -49,6 +49,8 @@ async function demo({ cluster, keep }: Flags): Promise<void> {
     print(...endingView(result, real ? 'real HTTP requests' : 'simulated requests'));
     if (result.failures.length > 0) process.exitCode = 1;
     if (!keep || !entry) return;
+    print('', 'Adding more rollouts to explore...');
+    print(...table(await lab.addExamples(stage)).map((line) => `  ${line}`));
     print(...keptView(entry));
     // The lab answers a signal by cleaning up and ending the process.
     await new Promise(() => undefined);

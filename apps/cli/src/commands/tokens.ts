@@ -111,6 +111,6 @@ function addRole(text: string, earlier: CreateFlags['role'] = []): CreateFlags['
   return [...earlier, { role, namespace }];
 }
 
-function describeGrants(grants: readonly Grant[]): string {
+export function describeGrants(grants: readonly Grant[]): string {
   return grants.map(({ role, namespace }) => `${role}:${namespace}`).join(', ');
 }

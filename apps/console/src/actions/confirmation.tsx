@@ -1,55 +1,85 @@
-import type { CommandReply } from '@sluice/client';
-import type { RolloutId } from '@sluice/domain';
+import type { Status } from '@sluice/client';
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { codeOf, explain } from '../errors';
+import { explain } from '../errors';
 import { Notice } from '../parts/states';
-import { TimeInput } from '../parts/time-input';
-import { STYLES } from './actions';
-import type { Offer } from './offers';
-import { isRefusal, useCommand, type Answers } from './use-command';
+import { fullNameOf, refOf } from '../rollout-ref';
+import { useSession } from '../session';
+import type { Action, Answers } from './action';
+import { Fields } from './fields';
+import { offerOf, type Offer } from './offers';
+import { useCommand, type Command } from './use-command';
 
 interface Props {
-  readonly id: RolloutId;
-  readonly offer: Offer;
-  readonly onReply: (reply: CommandReply) => void;
+  readonly action: Action;
+  /** As it was when the action was chosen. */
+  readonly chosenAt: Status;
+  readonly live: Status | undefined;
   readonly onClose: () => void;
 }
 
-export function Confirmation({ id, offer, onReply, onClose }: Props): VNode {
-  const dialog = useRef<HTMLDialogElement>(null);
+/** Its text and its command come from one status, which changes only when the user asks to review it. */
+export function Confirmation({ action, chosenAt, live, onClose }: Props): VNode {
+  const { principal } = useSession();
+  const [dialog, confirm] = [useRef<HTMLDialogElement>(null), useRef<HTMLButtonElement>(null)];
+  const [reviewed, setReviewed] = useState(chosenAt);
   const [answers, setAnswers] = useState<Answers>({ reason: '' });
-  const { isPending, error, mutate } = useCommand(id, offer, (reply) => {
+  const command = useCommand(refOf(chosenAt), action, () => {
     dialog.current?.close();
-    onReply(reply);
+    // The button that had the focus is about to go.
+    document.querySelector('h1')?.focus();
   });
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
+  const [offer, current] = [reviewed, live].map(
+    (status) => status && offerOf(action, status, answers, principal),
+  );
+  // What has moved on may then be the doing of this very command.
+  const isSent = command.isSending || command.isInDoubt;
+  const isStale = !isSent && JSON.stringify(offer) !== JSON.stringify(current);
+
   function submit(event: Event): void {
     event.preventDefault();
-    if (!isPending) mutate(answers);
+    if (!offer || isStale || command.isSending) return;
+    // The fields are about to be disabled.
+    confirm.current?.focus();
+    command.send({
+      body: { ...offer.body, reason: answers.reason.trim() },
+      ifVersion: offer.ifVersion,
+    });
+  }
+
+  function review(): void {
+    if (live) setReviewed(live);
+    command.forgetError();
+    dialog.current?.querySelector('textarea')?.focus();
   }
 
   return (
     <dialog ref={dialog} class="card" aria-labelledby="question" onClose={onClose}>
       <form class="stack" onSubmit={submit}>
         <div>
-          <p class="muted small">{`${id.namespace}/${id.name}`}</p>
-          <h2 id="question">{offer.question}</h2>
+          <p class="muted small">{fullNameOf(chosenAt)}</p>
+          <h2 id="question">{offer?.question}</h2>
         </div>
-        <p>{offer.effect}</p>
-        <Fields
-          offer={offer}
-          answers={answers}
-          edit={(changes) => setAnswers((last) => ({ ...last, ...changes }))}
-        />
-        {error && <Failure error={error} />}
+        <fieldset class="stack" disabled={isSent}>
+          <Fields
+            verb={action.verb}
+            status={reviewed}
+            answers={answers}
+            edit={(changes) => setAnswers((last) => ({ ...last, ...changes }))}
+          >
+            {offer && <Effects offer={offer} />}
+          </Fields>
+        </fieldset>
+        <Failure command={command} />
+        {isStale && <MovedOn live={live} review={current && review} />}
         <div class="row end">
           <button type="button" onClick={() => dialog.current?.close()}>
-            Cancel
+            {isSent ? 'Close' : 'Cancel'}
           </button>
-          <button class={STYLES[offer.verb] ?? 'primary'}>
-            {isPending ? 'Sending…' : offer.label}
+          <button ref={confirm} class={action.style ?? 'primary'} aria-disabled={isStale}>
+            {command.isSending ? 'Sending…' : command.isInDoubt ? 'Send again' : action.label}
           </button>
         </div>
       </form>
@@ -57,58 +87,47 @@ export function Confirmation({ id, offer, onReply, onClose }: Props): VNode {
   );
 }
 
-interface FieldsProps {
-  readonly offer: Offer;
-  readonly answers: Answers;
-  readonly edit: (changes: Partial<Answers>) => void;
-}
-
-function Fields({ offer: { verb }, answers, edit }: FieldsProps): VNode {
+function Effects({ offer: { effects, warning } }: { offer: Offer }): VNode {
   return (
-    <>
-      <label class="field">
-        Reason, for the history
-        <input
-          type="text"
-          required
-          pattern=".*\S.*"
-          maxLength={500}
-          value={answers.reason}
-          onInput={(event) => edit({ reason: event.currentTarget.value })}
-        />
-      </label>
-      {verb === 'promote' && (
-        <label class="row">
-          <input
-            type="checkbox"
-            onChange={(event) => edit({ full: event.currentTarget.checked })}
-          />
-          Skip all remaining steps and analysis
-        </label>
-      )}
-      {verb === 'freeze' && (
-        <TimeInput
-          label="Until (leave empty for no end)"
-          at={answers.until}
-          onChange={(until) => edit({ until })}
-        />
-      )}
-    </>
+    <div class="stack" aria-live="polite">
+      <p class="text">{effects.filter(Boolean).join(' ')}</p>
+      {warning && <p class="notice warn">{warning}</p>}
+    </div>
   );
 }
 
-function Failure({ error }: { error: Error }): VNode {
-  if (!isRefusal(error)) {
-    return (
-      <Notice tone="bad">
-        {explain(error)} The command may have been recorded. It is safe to send it again from here.
-      </Notice>
-    );
-  }
+function MovedOn({
+  live,
+  review,
+}: {
+  live: Status | undefined;
+  review: (() => void) | undefined;
+}): VNode {
   return (
+    <div class="notice warn stack" role="alert">
+      <p>
+        <strong>The rollout has moved on</strong> since you opened this
+        {review ? '' : ', and this action no longer applies'}. {live && `Now: ${live.message}`}
+      </p>
+      {review && (
+        <button type="button" onClick={review}>
+          Review it as it is now
+        </button>
+      )}
+    </div>
+  );
+}
+
+function Failure({ command: { error, isInDoubt } }: { command: Command }): VNode | null {
+  if (!error) return null;
+  return isInDoubt ? (
+    <Notice tone="bad">
+      {explain(error)} The command may have been recorded. Send it again, as it is, to find out. It
+      is recorded only once.
+    </Notice>
+  ) : (
     <Notice tone="bad">
       <strong>Refused.</strong> {explain(error)}
-      {codeOf(error) === 'changed' && ' Cancel, and look at it again.'}
     </Notice>
   );
 }

@@ -1,39 +1,71 @@
-import { ApiError, type CommandBodies, type CommandReply } from '@sluice/client';
-import type { RolloutId } from '@sluice/domain';
-import { useMutation, type UseMutationResult } from '@tanstack/preact-query';
-import { useState } from 'preact/hooks';
-import { codeOf } from '../errors';
+import { ApiError, type CommandBodies } from '@sluice/client';
+import { useMutation } from '@tanstack/preact-query';
+import { useEffect, useRef } from 'preact/hooks';
+import { codeOf, explain } from '../errors';
+import { useToast } from '../parts/toasts';
+import { fullNameOf, type RolloutRef } from '../rollout-ref';
 import { useSession } from '../session';
-import type { Offer } from './offers';
+import type { Action, Verb } from './action';
 
-export type Answers = Pick<CommandBodies['promote'], 'full'> & CommandBodies['freeze'];
-
-const FINAL = ['conflict', 'invalid', 'changed'];
-
-/** Otherwise the command may have been recorded all the same. */
-export function isRefusal(error: Error): boolean {
-  return error instanceof ApiError && error.problem.status < 500;
+interface Request {
+  readonly body: CommandBodies[Verb] & { readonly reason: string };
+  readonly ifVersion: number | undefined;
 }
 
+export interface Command {
+  readonly isSending: boolean;
+  /** No answer has come, so it may have been recorded. `send` then repeats it as it was. */
+  readonly isInDoubt: boolean;
+  readonly error: Error | null;
+  readonly send: (request: Request) => void;
+  readonly forgetError: () => void;
+}
+
+/** The rollout's own refusals. Any other comes before the server looks for an earlier try. */
+const FINAL = ['conflict', 'invalid', 'changed', 'not-found'];
+
+/** An outcome that comes after the dialog has gone is told in a toast. */
 export function useCommand(
-  id: RolloutId,
-  { verb, body, ifVersion }: Offer,
-  onSuccess: (reply: CommandReply) => void,
-): UseMutationResult<CommandReply, Error, Answers> {
-  const { client } = useSession();
-  const [idempotencyKey, setKey] = useState(newKey);
-  return useMutation({
-    mutationFn(answers) {
-      // Skipping every step means the same whichever step is running.
-      const options = { idempotencyKey, ifVersion: answers.full ? undefined : ifVersion };
-      return client.command(id, verb, { ...body, ...answers }, options);
+  id: RolloutRef,
+  { verb, label }: Action,
+  onRecorded: () => void,
+): Command {
+  const { client, queryClient } = useSession();
+  const toast = useToast();
+  const unanswered = useRef<Request & { readonly idempotencyKey: string }>(undefined);
+  const isShown = useRef(true);
+  useEffect(() => () => void (isShown.current = false), []);
+  const { isPending, error, mutate, reset } = useMutation({
+    async mutationFn(request: Request) {
+      const isRepeat = unanswered.current !== undefined;
+      const { body, ...options } = (unanswered.current ??= {
+        ...request,
+        idempotencyKey: newKey(),
+      });
+      return client.command(id, verb, body, options).catch((error: unknown) => {
+        const isRefused =
+          error instanceof ApiError &&
+          (isRepeat ? FINAL.includes(codeOf(error) ?? '') : error.problem.status < 500);
+        if (isRefused) unanswered.current = undefined;
+        throw error;
+      });
     },
-    onSuccess,
+    onSuccess({ result, message }) {
+      toast({ text: `${result === 'accepted' ? 'Recorded' : 'Nothing changed'}: ${message}.` });
+      if (isShown.current) onRecorded();
+    },
     onError(error) {
-      // The rollout's refusal is recorded under its key, and would be the answer for ever.
-      if (FINAL.includes(codeOf(error) ?? '')) setKey(newKey());
+      if (isShown.current) return;
+      const fate = unanswered.current ? 'may not have been recorded' : 'was refused';
+      toast({
+        text: `“${label}” on ${fullNameOf(id)} ${fate}. ${explain(error)}`,
+        isFailure: true,
+      });
     },
+    onSettled: () => void queryClient.invalidateQueries({ queryKey: ['status', id] }),
   });
+  const isInDoubt = !isPending && unanswered.current !== undefined && error !== null;
+  return { isSending: isPending, isInDoubt, error, send: mutate, forgetError: reset };
 }
 
 /** `randomUUID` is missing on a page that is served over plain HTTP. */

@@ -4,6 +4,7 @@ import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { TimeInput } from '../parts/time-input';
 import type { Params } from '../route';
+import { Downloads, type Format, formatOf, useDownload } from './downloads';
 
 const TEXTS = {
   namespace: 'Namespace',
@@ -30,25 +31,34 @@ const SUGGESTED_TYPES: readonly RolloutEvent['type'][] = [
 /** It names every field, so that it can also clear those that are not given. */
 export function filterIn(params: Params): AuditFilter & Params {
   const names = Object.keys({ ...TEXTS, ...TIMES });
-  return Object.fromEntries(names.map((name) => [name, params[name]?.trim() || undefined]));
+  const given = Object.fromEntries(names.map((name) => [name, params[name]?.trim() || undefined]));
+  // Kubernetes names have no capitals, and people paste `namespace/name` into either field.
+  const [namespace, name] = [given.namespace, given.name].map((text) => text?.toLowerCase());
+  const both = [name, namespace].map((text) => /^([^/]+)\/([^/]+)$/.exec(text ?? '')).find(Boolean);
+  return { ...given, namespace: both?.[1] ?? namespace, name: both?.[2] ?? name };
 }
 
 export function AuditForm(props: { filter: Params; search: (filter: Params) => void }): VNode {
   const { filter, search } = props;
   const [draft, setDraft] = useState(filter);
+  const download = useDownload();
   useEffect(() => setDraft(filter), [JSON.stringify(filter)]);
   const edit = (name: string, value?: string): void =>
     setDraft((last) => ({ ...last, [name]: value }));
-  const submit = (event: Event): void => {
-    event.preventDefault();
-    search(filterIn(draft));
+  const apply = (wanted: Params, format?: Format): void => {
+    setDraft(wanted);
+    search(wanted);
+    if (download.isPending) return;
+    if (format) download.mutate({ ...wanted, format });
+    else download.reset();
   };
-  const clear = (): void => {
-    setDraft({});
-    search(filterIn({}));
+  // A download submits the form too, so that the file, the fields and the list always agree.
+  const submit = (event: SubmitEvent): void => {
+    event.preventDefault();
+    apply(filterIn(draft), formatOf(event.submitter));
   };
   return (
-    <form class="card filters" role="search" onSubmit={submit}>
+    <form class="card filters" role="search" onSubmit={submit} onReset={() => apply(filterIn({}))}>
       {Object.entries(TEXTS).map(([name, label]) => (
         <label key={name} class="field">
           {label}
@@ -66,10 +76,9 @@ export function AuditForm(props: { filter: Params; search: (filter: Params) => v
       ))}
       <div class="row">
         <button class="primary">Search</button>
-        <button type="button" onClick={clear}>
-          Clear
-        </button>
+        <button type="reset">Clear</button>
       </div>
+      <Downloads download={download} />
       <datalist id="event-types">
         {SUGGESTED_TYPES.map((type) => (
           <option key={type} value={type} />

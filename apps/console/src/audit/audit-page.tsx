@@ -1,27 +1,26 @@
 import type { VNode } from 'preact';
 import { Page } from '../parts/page';
-import { Pager, usePaging } from '../parts/pager';
+import { FIRST_PAGE, Pager, pagingByCursor } from '../parts/pager';
 import { Empty, Pending, Reconnecting } from '../parts/states';
 import type { PageProps } from '../route';
 import { useApi } from '../use-api';
 import { AuditForm, filterIn } from './audit-form';
 import { AuditTable } from './audit-table';
-import { Downloads } from './downloads';
 
 const PAGE_SIZE = 50;
 
-export function AuditPage({ params, setParams }: PageProps): VNode {
-  const filter = filterIn(params);
-  const paging = usePaging(filter);
+export function AuditPage(props: PageProps): VNode {
+  const filter = filterIn(props.params);
+  const paging = pagingByCursor(props);
   const request = { ...filter, cursor: paging.cursor, limit: PAGE_SIZE };
   const audit = useApi(['audit', request], (client) => client.audit(request));
   const data = audit.isBehind ? undefined : audit.data;
   const search: PageProps['setParams'] = (changes) => {
-    setParams(changes);
+    props.setParams({ ...changes, ...FIRST_PAGE });
     audit.reload();
   };
   return (
-    <Page title="Audit" tools={<Downloads filter={filter} />}>
+    <Page title="Audit">
       <AuditForm filter={filter} search={search} />
       <Reconnecting query={audit} />
       {!data && <Pending query={audit} what="the events" />}
@@ -31,7 +30,7 @@ export function AuditPage({ params, setParams }: PageProps): VNode {
           <p>An image may be given in part. The other filters must match in full.</p>
         </Empty>
       )}
-      <Pager paging={paging} next={data?.nextCursor} />
+      <Pager paging={paging} query={audit} />
     </Page>
   );
 }

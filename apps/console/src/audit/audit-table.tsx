@@ -1,7 +1,8 @@
 import type { AuditEntry } from '@sluice/client';
 import type { VNode } from 'preact';
 import { Badge } from '../parts/badge';
-import { hrefOf, rolloutHref } from '../route';
+import { rolloutHref } from '../rollout-ref';
+import { hrefOf } from '../route';
 import { clock, day } from '../words';
 
 export function AuditTable({ entries }: { entries: readonly AuditEntry[] }): VNode {
@@ -27,7 +28,9 @@ export function AuditTable({ entries }: { entries: readonly AuditEntry[] }): VNo
 }
 
 function Row({ entry }: { entry: AuditEntry }): VNode {
-  const { at, namespace, name, version, type, reason } = entry;
+  const { at, namespace, name, version, stream, type, reason } = entry;
+  // A denial, for one, is kept in a stream of its own, whose versions are not the rollout's.
+  const moment = stream.startsWith('@') ? at : String(version);
   return (
     <tr>
       <td>
@@ -37,12 +40,14 @@ function Row({ entry }: { entry: AuditEntry }): VNode {
         </time>
       </td>
       <td>
-        {namespace && name && <a href={rolloutHref({ namespace, name }, version)}>{name}</a>}
+        {namespace && name && (
+          <a href={rolloutHref({ ...entry, namespace, name }, { at: moment })}>{name}</a>
+        )}
         <div class="muted small">{namespace}</div>
       </td>
       <td>
         {entry.summary} {entry.compensation && <Badge word="compensation" />}
-        {type === 'CommandRefused' && <Badge word="refused" />}
+        {['CommandRefused', 'CommandDenied'].includes(type) && <Badge word="refused" />}
         {reason && <q class="reason">{reason}</q>}
         <div class="muted small">{[type, ...entry.images].join(' · ')}</div>
       </td>

@@ -3,7 +3,7 @@ import type { Phase } from '@sluice/domain';
 import type { VNode } from 'preact';
 import { TONES } from '../parts/badge';
 import { Page } from '../parts/page';
-import { Pager, usePaging } from '../parts/pager';
+import { FIRST_PAGE, Pager, pagingByOffset } from '../parts/pager';
 import { Empty, Pending, Reconnecting } from '../parts/states';
 import type { PageProps } from '../route';
 import { useApi } from '../use-api';
@@ -13,10 +13,13 @@ const PHASES: readonly Phase[] = ['Degraded', 'Paused', 'Progressing', 'Healthy'
 const PAGE_SIZE = 50;
 const POLL_MS = 2000;
 
-export function FleetPage({ params, setParams }: PageProps): VNode {
+export function FleetPage(props: PageProps): VNode {
+  const { params } = props;
+  const setParams: PageProps['setParams'] = (changes) =>
+    props.setParams({ ...changes, ...FIRST_PAGE });
   const phase = PHASES.find((each) => each === params.phase);
   const filter = { search: params.search?.trim(), phase };
-  const paging = usePaging(filter);
+  const paging = pagingByOffset(props, PAGE_SIZE);
   const request = { ...filter, cursor: paging.cursor, limit: PAGE_SIZE };
   const fleet = useApi(['fleet', request], (client) => client.fleet(request), POLL_MS);
   const { data } = fleet;
@@ -40,7 +43,7 @@ export function FleetPage({ params, setParams }: PageProps): VNode {
       {data && data.items.length > 0 && <FleetTable rollouts={data.items} />}
       {data?.items.length === 0 &&
         (filter.search || phase || paging.cursor ? <NoMatch clear={clear} /> : <NoRollouts />)}
-      <Pager paging={paging} next={data?.nextCursor} />
+      <Pager paging={paging} query={fleet} />
     </Page>
   );
 }

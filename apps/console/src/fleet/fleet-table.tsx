@@ -1,9 +1,8 @@
 import type { RolloutStatus } from '@sluice/domain';
 import type { VNode } from 'preact';
-import { Badge } from '../parts/badge';
-import { TrafficBar } from '../parts/traffic-bar';
-import { rolloutHref } from '../route';
-import { tagOf } from '../words';
+import { Standing } from '../parts/badge';
+import { shareByPods, TrafficBar } from '../parts/traffic-bar';
+import { rolloutHref } from '../rollout-ref';
 
 export function FleetTable({ rollouts }: { rollouts: readonly RolloutStatus[] }): VNode {
   return (
@@ -35,7 +34,7 @@ function Row({ rollout }: { rollout: RolloutStatus }): VNode {
         <div class="muted small">{rollout.namespace}</div>
       </th>
       <td>
-        <Badge word={rollout.phase} /> {rollout.freeze && <Badge word="frozen" />}
+        <Standing status={rollout} />
       </td>
       <td>{rollout.message}</td>
       <td>
@@ -51,19 +50,29 @@ function Release({ rollout }: { rollout: RolloutStatus }): VNode {
   );
   const leaving = rollout.revisions.find((each) => each !== stable && each.traffic?.verified);
   const moving = canary ?? leaving;
-  const tags = [stable, canary].flatMap((each) => (each ? tagOf(each) : []));
+  const names = [stable, canary].flatMap((each) => each?.displayName ?? []);
+  const share = canary && shareByPods(canary, rollout);
   return (
     <>
-      <code>{tags.join(' → ')}</code>
-      {waiting && <span class="muted small"> · {tagOf(waiting)} waits</span>}
+      <code>{names.join(' → ')}</code>
+      {waiting && <span class="muted small"> · {waiting.displayName} waits</span>}
       {moving?.traffic && (
         <>
           <TrafficBar {...moving.traffic} />
           <div class="muted small">
-            {moving.traffic.verified}% verified on {tagOf(moving)}
+            {moving.traffic.verified}% verified on {moving.displayName}
           </div>
         </>
       )}
+      {share !== undefined && (
+        <>
+          <TrafficBar written={share} verified={share} />
+          <div class="muted small">
+            About {share}% on {canary?.displayName}, by its pods
+          </div>
+        </>
+      )}
+      {rollout.experiment && <div class="muted small">Experiment: {rollout.experiment.phase}</div>}
     </>
   );
 }

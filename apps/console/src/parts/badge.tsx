@@ -1,15 +1,26 @@
-import type { AnalysisStatus, ReleaseOutcome, Phase, RevisionStatus } from '@sluice/domain';
+import type { ShadowRelease, Timeline } from '@sluice/client';
+import type {
+  AnalysisStatus,
+  ExperimentStatus,
+  Phase,
+  RevisionStatus,
+  RolloutStatus,
+} from '@sluice/domain';
 import type { VNode } from 'preact';
 
 export type Tone = 'good' | 'busy' | 'warn' | 'bad' | 'past' | 'plain';
 
 type Word =
   | Phase
-  | ReleaseOutcome
+  | Timeline['outcome']
+  | ExperimentStatus['phase']
+  | ShadowRelease['verdict']
   | RevisionStatus['role']
   | AnalysisStatus['verdict']
   | 'leaving'
   | 'frozen'
+  | 'paused'
+  | 'removed'
   | 'compensation'
   | 'refused';
 
@@ -26,6 +37,8 @@ export const TONES: Readonly<Record<Word, Tone>> = {
   running: 'busy',
   promoted: 'good',
   superseded: 'plain',
+  rolledBack: 'warn',
+  Pending: 'plain',
   Running: 'busy',
   Successful: 'good',
   Inconclusive: 'warn',
@@ -34,10 +47,37 @@ export const TONES: Readonly<Record<Word, Tone>> = {
   Cancelled: 'plain',
   leaving: 'plain',
   frozen: 'plain',
+  paused: 'warn',
+  removed: 'plain',
+  'at-risk': 'bad',
+  clean: 'good',
+  unknown: 'warn',
+  'not-watched': 'plain',
   compensation: 'warn',
   refused: 'bad',
 };
 
+const SPELLINGS: Readonly<Partial<Record<Word, string>>> = {
+  rolledBack: 'rolled back',
+  'at-risk': 'at risk',
+  'not-watched': 'not watched',
+};
+
 export function Badge({ word }: { word: Word }): VNode {
-  return <span class={`badge ${TONES[word]}`}>{word}</span>;
+  return <span class={`badge ${TONES[word]}`}>{SPELLINGS[word] ?? word}</span>;
+}
+
+/** A phase hides a pause when something worse is true too, such as an abort. */
+export function Standing({
+  status,
+}: {
+  status: Pick<RolloutStatus, 'phase' | 'paused' | 'freeze'>;
+}): VNode {
+  return (
+    <>
+      <Badge word={status.phase} />{' '}
+      {status.paused && status.phase !== 'Paused' && <Badge word="paused" />}{' '}
+      {status.freeze && <Badge word="frozen" />}
+    </>
+  );
 }

@@ -41,16 +41,20 @@ export function Loading({ what }: { what: string }): VNode {
   );
 }
 
-/** In place of a query's data, until there is some. */
-export function Pending({ query, what }: { query: Query<unknown>; what: string }): VNode {
-  const { error, reload } = query;
-  if (!error) return <Loading what={what} />;
+/** In place of a query's data, until there is some. Its children are the way out of an error. */
+export function Pending({
+  query,
+  what,
+  children,
+}: Parent & { query: Query<unknown>; what: string }): VNode {
+  const { error, isBehind, reload } = query;
+  if (!error || isBehind) return <Loading what={what} />;
   return (
     <Empty title={HEADLINES[codeOf(error) ?? ''] ?? `Cannot load ${what}`}>
       <p role="alert">
         {explain(error)} {isPassing(error) && 'Reconnecting…'}
       </p>
-      <button onClick={reload}>Try again</button>
+      {children ?? <button onClick={reload}>Try again</button>}
     </Empty>
   );
 }

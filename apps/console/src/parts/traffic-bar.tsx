@@ -10,3 +10,20 @@ export function TrafficBar({ written, verified }: NonNullable<RevisionStatus['tr
     </span>
   );
 }
+
+interface Sharing {
+  readonly traffic?: object;
+  /** In a replay, those that were asked for. */
+  readonly pods: number | { readonly ready: number };
+}
+
+/** Percent. With no router, a canary's Service spreads the requests evenly over all ready pods. */
+export function shareByPods(
+  revision: Sharing,
+  { strategy, revisions }: { readonly strategy: string; readonly revisions: readonly Sharing[] },
+): number | undefined {
+  const countOf = ({ pods }: Sharing): number => (typeof pods === 'number' ? pods : pods.ready);
+  const total = revisions.reduce((sum, each) => sum + countOf(each), 0);
+  if (strategy !== 'canary' || revision.traffic || total === 0) return undefined;
+  return Math.round((100 * countOf(revision)) / total);
+}

@@ -1,7 +1,7 @@
 import type { Timeline } from '@sluice/client';
 import { area, curveStepAfter, line } from 'd3-shape';
 import type { VNode } from 'preact';
-import { duration, tagOf } from '../words';
+import { duration } from '../words';
 import { Plot, type Scales } from './plot';
 import type { Span } from './time-axis';
 
@@ -50,13 +50,14 @@ function seriesOf(release: Timeline): Series {
     const next = points[index + 1];
     return next && point.written !== point.verified ? [[point, next] as const] : [];
   });
-  return { tag: tagOf(release), points, gaps };
+  return { tag: release.displayName, points, gaps };
 }
 
 /** A release that has ended can still be draining. */
 function endOf({ outcome, requestedAt, entries }: Timeline, last: Point): number {
   const isLive =
-    outcome === 'running' || (outcome !== 'promoted' && last.written !== last.verified);
+    outcome === 'running' ||
+    (!['promoted', 'rolledBack'].includes(outcome) && last.written !== last.verified);
   return isLive ? Date.now() : Date.parse(entries.at(-1)?.at ?? requestedAt);
 }
 

@@ -4,7 +4,8 @@ import type { VNode } from 'preact';
 import { Badge } from '../parts/badge';
 import { Card } from '../parts/card';
 import { MetricPlot } from '../plots/metric-plot';
-import { tagOf } from '../words';
+import { clock } from '../words';
+import { firstVersionOf } from './use-record';
 
 const KINDS: Readonly<Record<AnalysisStatus['kind'], string>> = {
   step: 'step',
@@ -23,17 +24,17 @@ interface Props {
 export function Analysis({ releases, analyses, moment }: Props): VNode | null {
   const { version = Infinity } = moment ?? {};
   const release = releases.find(
-    ({ metrics, entries }) => metrics.length > 0 && (entries[0]?.version ?? 0) <= version,
+    (each) => each.metrics.length > 0 && firstVersionOf(each) <= version,
   );
   if (!release) return null;
   const runs = analyses.filter(({ revision }) => revision === release.hash);
-  const verdicts = runs.map(({ kind, verdict }) => (
-    <span key={kind} class="muted small">
+  const verdicts = runs.map(({ kind, verdict }, index) => (
+    <span key={index} class="muted small">
       {KINDS[kind]} <Badge word={verdict} />
     </span>
   ));
   return (
-    <Card title={`Analysis of ${tagOf(release)}`} aside={<div class="row">{verdicts}</div>}>
+    <Card title={`Analysis of ${release.displayName}`} aside={<div class="row">{verdicts}</div>}>
       <div class="metrics">
         {release.metrics.map((metric, index) => (
           <Metric key={index} metric={metric} moment={moment} />
@@ -45,7 +46,8 @@ export function Analysis({ releases, analyses, moment }: Props): VNode | null {
 
 function Metric({ metric, moment }: { metric: MetricSeries; moment: Moment | undefined }): VNode {
   const { successCondition, failureCondition, points } = metric;
-  const last = points.findLast(({ version }) => version <= (moment?.version ?? Infinity));
+  const taken = points.filter(({ version }) => version <= (moment?.version ?? Infinity));
+  const [last, failed] = [taken.at(-1), taken.findLast(({ query }) => query)];
   return (
     <div>
       <h3>
@@ -71,7 +73,20 @@ function Metric({ metric, moment }: { metric: MetricSeries; moment: Moment | und
       ) : (
         <p class="muted small">Not measured yet.</p>
       )}
+      {failed && <FailedQuery point={failed} />}
     </div>
+  );
+}
+
+/** Most failed analyses ask about the wrong pods, which only the query as it was sent can show. */
+function FailedQuery({ point }: { point: MetricSeries['points'][number] }): VNode {
+  return (
+    <figure class="query">
+      <figcaption class="small">
+        The query of {clock(point.at)}, as it was sent: <Badge word={point.verdict} />
+      </figcaption>
+      <pre>{point.query?.trim()}</pre>
+    </figure>
   );
 }
 

@@ -1,11 +1,10 @@
 import type { Moment, Status } from '@sluice/client';
-import type { Freeze } from '@sluice/domain';
 import type { VNode } from 'preact';
-import { TONES } from '../parts/badge';
 import { Pending } from '../parts/states';
-import { dayAndClock } from '../words';
 import { Analysis } from './analysis';
 import { DeliveryFigures } from './delivery';
+import { Experiment } from './experiment';
+import { Headline } from './headline';
 import { Releases } from './releases';
 import { Revisions } from './revisions';
 import { Steps } from './steps';
@@ -16,22 +15,19 @@ interface Props {
   readonly shown: Status | Moment;
   /** The same as `shown`, when that is in the past. */
   readonly moment: Moment | undefined;
+  readonly isRemoved: boolean;
   readonly record: RolloutRecord;
   readonly goTo: (version: number) => void;
 }
 
-export function Overview({ shown, moment, record, goTo }: Props): VNode {
+export function Overview({ shown, moment, isRemoved, record, goTo }: Props): VNode {
   const releases = record.releases.data?.items;
-  const isOwn = Boolean(moment) || 'ownFreeze' in shown;
   return (
     <>
-      <section class={`headline ${moment ? 'past' : TONES[shown.phase]}`} aria-label="Status">
-        {moment && <p class="eyebrow">Replay: as it was on {dayAndClock(moment.at)}</p>}
-        <p class="sentence">{moment ? moment.summary : shown.message}</p>
-        {shown.freeze && <p>{describeFreeze(shown.freeze, isOwn)}</p>}
-      </section>
+      <Headline shown={shown} moment={moment} isRemoved={isRemoved} releases={releases ?? []} />
       <div class="columns">
         <div class="stack wide">
+          {shown.experiment && <Experiment experiment={shown.experiment} isPast={!!moment} />}
           {releases ? (
             <>
               <Traffic releases={releases} moment={moment} />
@@ -42,7 +38,7 @@ export function Overview({ shown, moment, record, goTo }: Props): VNode {
           )}
         </div>
         <div class="stack narrow">
-          <Revisions revisions={shown.revisions} />
+          <Revisions rollout={shown} />
           <Steps {...shown} />
           {!moment && <DeliveryFigures query={record.delivery} />}
         </div>
@@ -50,9 +46,4 @@ export function Overview({ shown, moment, record, goTo }: Props): VNode {
       </div>
     </>
   );
-}
-
-function describeFreeze({ reason, until }: Freeze, isOwn: boolean): string {
-  const what = isOwn ? 'Frozen' : 'Its namespace is frozen';
-  return `${what}${until ? ` until ${dayAndClock(until)}` : ''}, so new releases wait: ${reason}`;
 }

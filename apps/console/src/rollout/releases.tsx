@@ -4,8 +4,9 @@ import { useState } from 'preact/hooks';
 import { Badge } from '../parts/badge';
 import { Card } from '../parts/card';
 import { hrefOf } from '../route';
-import { clock, dayAndClock, duration, tagOf } from '../words';
-import type { RolloutRecord } from './use-record';
+import { clock, dayAndClock, duration } from '../words';
+import { Decision, decisionsIn, isSluices, Signed } from './decisions';
+import { firstVersionOf, type RolloutRecord } from './use-record';
 
 interface Replaying {
   /** The version that is replayed, if one is. */
@@ -14,12 +15,15 @@ interface Replaying {
 }
 
 export function Releases({ record, ...replaying }: Replaying & { record: RolloutRecord }): VNode {
-  const { items = [], nextCursor } = record.releases.data ?? {};
+  const { items = [], nextCursor, until } = record.releases.data ?? {};
   const { at = Infinity } = replaying;
-  const inFocus = items.find(({ entries, startedAt }) => startedAt && firstOf(entries) <= at);
+  const inFocus = items.find((each) => each.startedAt && firstVersionOf(each) <= at);
   return (
     <Card title="Releases" aside={<a href={hrefOf('/audit', { ...record.id })}>Audit log</a>}>
       {items.length === 0 && <p class="muted">Nothing has been released yet.</p>}
+      {until !== undefined && (
+        <p class="muted small">Later releases are left out of this replay.</p>
+      )}
       <div>
         {items.map((release) => (
           <Release
@@ -35,13 +39,9 @@ export function Releases({ record, ...replaying }: Replaying & { record: Rollout
   );
 }
 
-function firstOf(entries: readonly TimelineEntry[]): number {
-  return entries[0]?.version ?? 0;
-}
-
 function Release(props: Replaying & { release: Timeline; isInFocus: boolean }): VNode {
   const { release, isInFocus, ...replaying } = props;
-  const { requestedAt, endedAt, reason } = release;
+  const { requestedAt, endedAt, drainMs, outcome, actor, reason } = release;
   const [chosen, choose] = useState<boolean>();
   const isOpen = chosen ?? isInFocus;
   const toggle = (event: Event): void => {
@@ -51,12 +51,20 @@ function Release(props: Replaying & { release: Timeline; isInFocus: boolean }): 
   return (
     <details class="release" open={isOpen}>
       <summary onClick={toggle}>
-        <strong>{tagOf(release)}</strong> <Badge word={release.outcome} />{' '}
+        <strong>
+          {outcome === 'rolledBack' && 'Back to '}
+          {release.displayName}
+        </strong>{' '}
+        <Badge word={outcome} />{' '}
         <span class="muted small">
-          revision {release.revision}, by {release.actor}, {dayAndClock(requestedAt)}
+          revision {release.revision}, {dayAndClock(requestedAt)}
           {endedAt && `, took ${duration(Date.parse(endedAt) - Date.parse(requestedAt))}`}
+          {drainMs !== undefined && `, drained in ${duration(drainMs)}`}
         </span>
-        {reason && <q class="reason">{reason}</q>}
+        <Signed verb="Requested" actor={actor} reason={reason} />
+        {decisionsIn(release.entries).map((decision) => (
+          <Decision key={decision.entry.version} {...decision} />
+        ))}
       </summary>
       {isOpen && (
         <ol class="timeline">
@@ -70,7 +78,7 @@ function Release(props: Replaying & { release: Timeline; isInFocus: boolean }): 
 }
 
 function Entry({ entry, at, goTo }: Replaying & { entry: TimelineEntry }): VNode {
-  const { version, evidence } = entry;
+  const { version, evidence, drainMs } = entry;
   return (
     <li
       class={at !== undefined && version > at ? 'muted' : undefined}
@@ -81,7 +89,10 @@ function Entry({ entry, at, goTo }: Replaying & { entry: TimelineEntry }): VNode
       </button>
       <span class="step muted small">{entry.step}</span>
       <div class="what">
-        {entry.summary} {entry.compensation && <Badge word="compensation" />}
+        {entry.summary}
+        {drainMs !== undefined && ` after ${duration(drainMs)}`}{' '}
+        {!isSluices(entry) && <span class="muted small">by {entry.actor} </span>}
+        {entry.compensation && <Badge word="compensation" />}
         {evidence !== undefined && (
           <details>
             <summary class="small">Evidence</summary>

@@ -1,16 +1,16 @@
-import type { Moment } from '@sluice/client';
-import type { RevisionStatus } from '@sluice/domain';
+import type { Moment, Status } from '@sluice/client';
 import type { VNode } from 'preact';
 import { Badge } from '../parts/badge';
 import { Card } from '../parts/card';
-import { TrafficBar } from '../parts/traffic-bar';
-import { tagOf } from '../words';
+import { shareByPods, TrafficBar } from '../parts/traffic-bar';
+import { counted } from '../words';
 
-type Revision = RevisionStatus | Moment['revisions'][number];
+type Revision = (Status | Moment)['revisions'][number];
 
 const MOST_PODS_DRAWN = 20;
 
-export function Revisions({ revisions }: { revisions: readonly Revision[] }): VNode {
+export function Revisions({ rollout }: { rollout: Status | Moment }): VNode {
+  const revisions: readonly Revision[] = rollout.revisions;
   const retired = revisions.filter(isRetired);
   return (
     <Card title="Revisions">
@@ -19,11 +19,13 @@ export function Revisions({ revisions }: { revisions: readonly Revision[] }): VN
         {revisions
           .filter((revision) => !isRetired(revision))
           .map((revision) => (
-            <Item key={revision.hash} revision={revision} />
+            <Item key={revision.hash} revision={revision} share={shareByPods(revision, rollout)} />
           ))}
       </ul>
       {retired.length > 0 && (
-        <p class="muted small">Kept with no pods: {retired.map(tagOf).join(', ')}</p>
+        <p class="muted small">
+          Kept with no pods: {retired.map((each) => each.displayName).join(', ')}
+        </p>
       )}
     </Card>
   );
@@ -34,12 +36,12 @@ function isRetired({ role, pods, traffic }: Revision): boolean {
   return role === 'old' && count === 0 && !traffic?.verified;
 }
 
-function Item({ revision }: { revision: Revision }): VNode {
+function Item({ revision, share }: { revision: Revision; share: number | undefined }): VNode {
   const { role, traffic } = revision;
   return (
     <li>
       <div class="row">
-        <strong>{tagOf(revision)}</strong> <Badge word={role === 'old' ? 'leaving' : role} />{' '}
+        <strong>{revision.displayName}</strong> <Badge word={role === 'old' ? 'leaving' : role} />{' '}
         <span class="muted small push">revision {revision.number}</span>
       </div>
       <code class="muted">{revision.images.join(', ')}</code>
@@ -47,7 +49,9 @@ function Item({ revision }: { revision: Revision }): VNode {
       {!(role === 'waiting' && isRetired({ ...revision, role: 'old' })) && (
         <>
           {traffic && <TrafficBar {...traffic} />}
+          {share !== undefined && <TrafficBar written={share} verified={share} />}
           <div class="row small">
+            {share !== undefined && <span>About {share}%, by its pods</span>}
             {traffic && <span>{`${traffic.written}% written, ${traffic.verified}% verified`}</span>}
             <Pods pods={revision.pods} />
           </div>
@@ -57,9 +61,8 @@ function Item({ revision }: { revision: Revision }): VNode {
   );
 }
 
-function Pods({ pods }: Pick<Revision, 'pods'>): VNode {
-  if (typeof pods === 'number')
-    return <span class="push">{`${pods} ${pods === 1 ? 'pod' : 'pods'} asked for`}</span>;
+export function Pods({ pods }: Pick<Revision, 'pods'>): VNode {
+  if (typeof pods === 'number') return <span class="push">{counted(pods, 'pod')} asked for</span>;
   const { desired, current, ready } = pods;
   const total = Math.max(desired, current);
   const leaving = current > desired ? `, ${current - desired} leaving` : '';

@@ -1,12 +1,14 @@
-import type { RolloutId } from '@sluice/domain';
+import type { Status } from '@sluice/client';
 import type { VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
-import { Actions, describeReply } from '../actions/actions';
+import { useState } from 'preact/hooks';
+import type { Action } from '../actions/action';
+import { Actions } from '../actions/actions';
 import { Confirmation } from '../actions/confirmation';
-import type { Offer } from '../actions/offers';
-import { Badge } from '../parts/badge';
+import { codeOf, isPassing } from '../errors';
+import { Badge, Standing } from '../parts/badge';
 import { Page } from '../parts/page';
 import { Pending, Reconnecting } from '../parts/states';
+import type { RolloutRef } from '../rollout-ref';
 import { hrefOf, type PageProps } from '../route';
 import { useApi } from '../use-api';
 import { Overview } from './overview';
@@ -14,68 +16,65 @@ import { Scrubber } from './scrubber';
 import { useRecord } from './use-record';
 
 const POLL_MS = 1000;
-const TOAST_MS = 8000;
 
-export function RolloutPage({ id, params, setParams }: PageProps & { id: RolloutId }): VNode {
-  const at = /^[1-9]\d*$/.test(params.at ?? '') ? Number(params.at) : undefined;
+export function RolloutPage({ id, params, setParams }: PageProps & { id: RolloutRef }): VNode {
+  // A version or a time, which the server reads. In an address, the + of a time zone is a space.
+  const at = params.at?.replace(/ (?=\d\d:\d\d$)/, '+') || undefined;
   const live = useApi(['status', id], (client) => client.status(id), POLL_MS);
-  const past = useApi(
-    ['replay', id, at],
-    at ? (client) => client.replay(id, String(at)) : undefined,
+  // A rollout that was removed has no status. Its last moment stands in, if it has ever been there.
+  const isGone = !!live.error && codeOf(live.error) === 'not-found';
+  const isPast = at !== undefined || isGone;
+  const last = useApi(
+    ['last moment', id, isGone],
+    isGone ? (client) => client.replay(id) : undefined,
   );
-  const record = useRecord(id, live.data?.version);
-  const [offer, setOffer] = useState<Offer>();
-  const [toast, setToast] = useToast();
-  // Until a moment has come, what is shown stays, so that the page does not jump under the slider.
-  const moment = at ? past.data : undefined;
-  const shown = at && past.error ? undefined : (moment ?? live.data);
+  const replay = useApi(['replay', id, at], at ? (client) => client.replay(id, at) : undefined);
+  const past = at ? replay : last;
+  // While the slider moves, the moment before stays, under its own time, so that the page does not jump.
+  const moment = isPast ? past.data : undefined;
+  const shown = isPast ? moment : live.data;
+  const record = useRecord(id, (live.data ?? last.data)?.version, moment?.version);
+  const [chosen, choose] = useState<{ action: Action; chosenAt: Status }>();
   const goTo = (version?: number): void => setParams({ at: version?.toString() });
+  const status = live.data;
+  const isRemoved = isGone && !at;
   return (
     <Page
       title={id.name}
       above={<Trail id={id} />}
-      beside={shown && <Badge word={shown.phase} />}
-      tools={!at && live.data && <Actions status={live.data} choose={setOffer} />}
+      beside={shown && (isRemoved ? <Badge word="removed" /> : <Standing status={shown} />)}
+      tools={
+        !at &&
+        status && (
+          <Actions status={status} choose={(action) => choose({ action, chosenAt: status })} />
+        )
+      }
     >
       <Reconnecting query={live} />
       {shown ? (
-        <Overview shown={shown} moment={moment} record={record} goTo={goTo} />
+        <Overview shown={shown} moment={moment} isRemoved={isRemoved} record={record} goTo={goTo} />
       ) : (
-        <Pending query={at ? past : live} what="the rollout" />
+        <Pending query={isPast ? past : live} what={at ? 'that moment' : 'the rollout'}>
+          {at && past.error && !isPassing(past.error) ? (
+            <button onClick={() => goTo()}>Show it as it is now</button>
+          ) : undefined}
+        </Pending>
       )}
-      {record.history.data?.length ? (
-        <Scrubber history={record.history.data} at={at} isCut={!!live.error} goTo={goTo} />
-      ) : null}
-      {offer && !at && (
-        <Confirmation
-          id={id}
-          offer={offer}
-          onClose={() => setOffer(undefined)}
-          onReply={(reply) => {
-            setToast(describeReply(reply));
-            live.reload();
-            // The button that had the focus is about to go.
-            document.querySelector('h1')?.focus();
-          }}
+      {record.outline.data && (
+        <Scrubber
+          outline={record.outline.data}
+          at={at}
+          moment={replay.isBehind ? undefined : replay.data}
+          present={isGone ? 'Removed' : live.error ? 'Offline' : 'Live'}
+          goTo={goTo}
         />
       )}
-      <div role="status" class="toast">
-        {!offer && toast}
-      </div>
+      {chosen && <Confirmation {...chosen} live={status} onClose={() => choose(undefined)} />}
     </Page>
   );
 }
 
-function useToast(): [string | undefined, (text: string) => void] {
-  const [toast, setToast] = useState<string>();
-  useEffect(() => {
-    const timer = setTimeout(() => setToast(undefined), TOAST_MS);
-    return () => clearTimeout(timer);
-  }, [toast]);
-  return [toast, setToast];
-}
-
-function Trail({ id }: { id: RolloutId }): VNode {
+function Trail({ id }: { id: RolloutRef }): VNode {
   return (
     <nav class="trail muted" aria-label="Breadcrumb">
       <a href="#/">Fleet</a> / <a href={hrefOf('/', { search: id.namespace })}>{id.namespace}</a>

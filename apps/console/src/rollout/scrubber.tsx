@@ -1,39 +1,36 @@
-import type { HistoryEntry } from '@sluice/client';
-import type { RolloutEvent } from '@sluice/domain';
+import type { Moment, Outline } from '@sluice/client';
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { clock } from '../words';
+import { dayAndClock } from '../words';
 
 interface Props {
-  /** Oldest first, and never empty. */
-  readonly history: readonly HistoryEntry[];
-  readonly at: number | undefined;
-  /** The server is away. */
-  readonly isCut: boolean;
+  readonly outline: Outline;
+  /** A version or a time, as the address has it. */
+  readonly at: string | undefined;
+  /** That very moment, once it has come. */
+  readonly moment: Moment | undefined;
+  readonly present: keyof typeof TONES;
   readonly goTo: (version?: number) => void;
 }
 
 const KINDS = { release: 'Release', withdrawal: 'Withdrawal', drain: 'Drain' };
+const TONES = { Live: 'good', Offline: 'warn', Removed: 'plain' };
+/** Marks that are closer than the track's width over this would lie on each other. */
+const PLACES = 300;
 
-interface Mark {
-  readonly version: number;
-  readonly kind: keyof typeof KINDS;
-}
-
-/** One stop for each event, and a last one that is live. */
-export function Scrubber({ history, at, isCut, goTo }: Props): VNode {
-  const liveStop = (history.at(-1)?.version ?? 0) + 1;
-  const stop = Math.min(at ?? liveStop, liveStop);
-  const entry = history.find(({ version }) => version === at);
-  const marks = useMemo(() => history.flatMap(markOf), [history]);
+/** One stop for each event, and a last one that is the present. */
+export function Scrubber({ outline, at, moment, present, goTo }: Props): VNode {
+  const { marks } = outline;
+  const liveStop = outline.version + 1;
+  const stop = Math.min(Number(at) || (moment?.version ?? liveStop), liveStop);
   const move = (to: number): void => goTo(to < liveStop ? to : undefined);
   const earlier = marks.findLast(({ version }) => version < stop)?.version ?? 1;
   const later = marks.find(({ version }) => version > stop)?.version ?? liveStop;
-  const caption = entry && `${clock(entry.at)} ${entry.summary}`;
+  const caption = moment ? `${dayAndClock(moment.at)}: ${moment.summary}` : at && `At ${at}`;
   return (
-    <section class={`scrubber ${at ? 'past' : isCut ? 'warn' : 'good'}`} aria-label="History">
+    <section class={`scrubber ${at ? 'past' : TONES[present]}`} aria-label="History">
       <div class="state">
-        <span class="badge">{at ? 'Replay' : isCut ? 'Offline' : 'Live'}</span>
+        <span class="badge">{at ? 'Replay' : present}</span>
         <span class="caption">{caption ?? 'Drag back to replay the history'}</span>
       </div>
       <div class="row">
@@ -48,15 +45,20 @@ export function Scrubber({ history, at, isCut, goTo }: Props): VNode {
           aria-disabled={!at}
           onClick={() => goTo(undefined)}
         >
-          Back to live
+          {present === 'Removed' ? 'Back to the end' : 'Back to live'}
         </button>
       </div>
       <div class="track">
-        <Marks marks={marks} stops={liveStop} />
+        {useMemo(
+          () => (
+            <Marks {...outline} />
+          ),
+          [outline],
+        )}
         <input
           type="range"
           aria-label="Moment"
-          aria-valuetext={caption ?? 'Live'}
+          aria-valuetext={caption ?? present}
           min={1}
           max={liveStop}
           value={stop}
@@ -74,34 +76,14 @@ export function Scrubber({ history, at, isCut, goTo }: Props): VNode {
   );
 }
 
-function Marks({ marks, stops }: { marks: readonly Mark[]; stops: number }): VNode {
+function Marks({ marks, version: last }: Outline): VNode {
+  const placeOf = (version: number): number => Math.round(((version - 1) / last) * PLACES);
+  const apart = new Map(marks.map((mark) => [`${placeOf(mark.version)} ${mark.kind}`, mark]));
   return (
     <div class="marks" aria-hidden="true">
-      {marks.map(({ version, kind }) => (
-        <i
-          key={version}
-          class={`mark ${kind}`}
-          style={{ left: `${((version - 1) / (stops - 1)) * 100}%` }}
-        />
+      {[...apart].map(([key, { version, kind }]) => (
+        <i key={key} class={`mark ${kind}`} style={{ left: `${((version - 1) / last) * 100}%` }} />
       ))}
     </div>
   );
-}
-
-function markOf({ version, type, data }: HistoryEntry): Mark[] {
-  const event = { ...(data as object), type } as RolloutEvent;
-  switch (event.type) {
-    case 'ReleaseStarted':
-    case 'ReleasePromoted':
-      return [{ version, kind: 'release' }];
-    case 'ReleaseAborted':
-    case 'ReleaseSuperseded':
-      return [{ version, kind: 'withdrawal' }];
-    case 'RevisionDrained':
-      return [{ version, kind: 'drain' }];
-    case 'TrafficSettled':
-      return event.drained.length > 0 ? [{ version, kind: 'drain' }] : [];
-    default:
-      return [];
-  }
 }

@@ -1,48 +1,87 @@
-import type { Delivery, HistoryEntry, Page, SluiceClient, Timeline } from '@sluice/client';
-import type { RolloutId } from '@sluice/domain';
+import type { Delivery, Outline, Page, SluiceClient, Timeline } from '@sluice/client';
 import { useState } from 'preact/hooks';
+import type { RolloutRef } from '../rollout-ref';
 import { useApi, type Query } from '../use-api';
-import { extendHistory } from './history';
+
+/** The newest releases of those that had been asked for by the version `until`, or of all. */
+interface Releases extends Page<Timeline> {
+  readonly until: number | undefined;
+}
 
 /** What the log says of a rollout. Each part fails alone, and none holds up the status. */
 export interface RolloutRecord {
-  readonly id: RolloutId;
-  readonly history: Query<readonly HistoryEntry[]>;
-  readonly releases: Query<Page<Timeline>>;
+  readonly id: RolloutRef;
+  readonly outline: Query<Outline>;
+  /** They reach back to the moment that is shown. */
+  readonly releases: Query<Releases>;
   readonly delivery: Query<readonly Delivery[]>;
   readonly showOlder: () => void;
 }
 
 const RELEASES_AT_A_TIME = 10;
 
-/** It is read again only when the stream has grown to a new `version`. */
-export function useRecord(id: RolloutId, version: number | undefined): RolloutRecord {
+/** It is read again only when the stream has grown to a new `version`. `at` is the version that is replayed. */
+export function useRecord(
+  id: RolloutRef,
+  version: number | undefined,
+  at: number | undefined,
+): RolloutRecord {
   const [pages, setPages] = useState(1);
   const isKnown = version !== undefined;
-  const history: RolloutRecord['history'] = useApi(
-    ['history', id, version],
-    isKnown ? (client) => extendHistory(client, id, history.data ?? []) : undefined,
+  const outline = useApi(
+    ['outline', id, version],
+    isKnown ? (client) => client.outline(id) : undefined,
   );
-  const releases = useApi(
+  const newest = useApi(
     ['releases', id, version, pages],
     isKnown ? (client) => releasesOf(client, id, pages) : undefined,
   );
-  const outcomes = releases.data?.items.map(({ outcome }) => outcome);
+
+  const isOlder = at !== undefined && !!newest.data && !reach(newest.data, at);
+  // Up to the next mark and not to the moment, so that most moves of the slider need no new call.
+  const until = isOlder
+    ? (outline.data?.marks.find((mark) => mark.version > at)?.version ?? at)
+    : undefined;
+  const older = useApi(
+    ['older releases', id, until, pages],
+    until ? (client) => releasesOf(client, id, pages, until) : undefined,
+  );
+  const isReady = isOlder && !!older.data && (!older.isBehind || reach(older.data, at));
+
+  const outcomes = newest.data?.items.map(({ revision, outcome }) => [revision, outcome]);
   const delivery = useApi(
     ['delivery', id, outcomes],
     outcomes && ((client) => client.delivery({ ...id, by: 'rollout' })),
   );
-  return { id, history, releases, delivery, showOlder: () => setPages(pages + 1) };
+  const releases = isOlder ? { ...older, data: isReady ? older.data : undefined } : newest;
+  return { id, outline, releases, delivery, showOlder: () => setPages(pages + 1) };
+}
+
+export function firstVersionOf({ entries }: Timeline): number {
+  return entries[0]?.version ?? 0;
+}
+
+/** Whether they have the release that was in force at a version. */
+function reach({ items, nextCursor, until = Infinity }: Releases, at: number): boolean {
+  return (
+    at <= until &&
+    (!nextCursor || items.some((each) => each.startedAt && firstVersionOf(each) <= at))
+  );
 }
 
 async function releasesOf(
   client: SluiceClient,
-  id: RolloutId,
+  id: RolloutRef,
   pages: number,
+  until?: number,
   cursor?: string,
-): Promise<Page<Timeline>> {
-  const page = await client.releases(id, { limit: RELEASES_AT_A_TIME, cursor });
-  if (pages === 1 || !page.nextCursor) return page;
-  const older = await releasesOf(client, id, pages - 1, page.nextCursor);
+): Promise<Releases> {
+  const page = await client.releases(id, {
+    at: until?.toString(),
+    limit: RELEASES_AT_A_TIME,
+    cursor,
+  });
+  if (pages === 1 || !page.nextCursor) return { ...page, until };
+  const older = await releasesOf(client, id, pages - 1, until, page.nextCursor);
   return { ...older, items: [...page.items, ...older.items] };
 }

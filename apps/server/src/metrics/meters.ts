@@ -1,9 +1,9 @@
+import { type Dated, deselectedAt, laneEmptiedAt } from '@sluice/audit';
 import { decodeEvent, type RolloutEvent } from '@sluice/domain';
 import type { EventLog, StoredEvent } from '@sluice/event-store';
 import { ELBV2_ACTIONS, type Elbv2Action, type Elbv2Error } from '@sluice/routers';
 import type { Recorded } from '@sluice/saga';
 import { Counter, Histogram, Registry } from 'prom-client';
-import { deselectedAt, laneEmptiedAt, type Dated } from './drain-start';
 
 const SECONDS = [1, 2, 5, 10, 20, 30, 45, 60, 90, 120, 180, 300, 600, 1800, 3600];
 const OUTCOMES: Partial<Record<RolloutEvent['type'], string>> = {

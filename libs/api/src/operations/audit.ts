@@ -3,6 +3,7 @@ import {
   ExportAudit,
   GetDelivery,
   GetDiff,
+  GetOutline,
   ListReleases,
   RebuildAudit,
   Replay,
@@ -48,10 +49,26 @@ export const AUDIT: readonly Operation[] = [
       name: 'releases',
       summary: "Read the timelines of a rollout's releases, newest first",
       path: `${ROLLOUT}/releases`,
-      input: { ...rollout, cursor: counter.optional(), limit: limit.default(10) },
+      input: {
+        ...rollout,
+        at: moment.optional().describe('Only those asked for by this version or time.'),
+        cursor: counter.optional(),
+        limit: limit.default(10),
+      },
       reply: replies.timelinePage,
     },
     viaQuery(ListReleases),
+  ),
+  query(
+    {
+      name: 'outline',
+      summary:
+        "Read how long a rollout's history is, and where it has releases, withdrawals and drains",
+      path: `${ROLLOUT}/outline`,
+      input: rollout,
+      reply: replies.outline,
+    },
+    viaQuery(GetOutline),
   ),
   query(
     {

@@ -1,3 +1,4 @@
+import { MAX_REASON_LENGTH } from '@sluice/client';
 import { z } from 'zod';
 
 const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
@@ -20,7 +21,7 @@ export const reason = z
   .string()
   .trim()
   .min(1)
-  .max(1000)
+  .max(MAX_REASON_LENGTH)
   .describe('Why. It is kept in the history.');
 export const image = z
   .string()

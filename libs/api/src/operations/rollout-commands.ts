@@ -16,6 +16,9 @@ import { command, type Operation } from './operation';
 
 const { ordinal, reason } = fields;
 const needsReason = { reason };
+const ofRevision = {
+  revision: ordinal.optional().describe('Refuse unless this is the revision being released.'),
+};
 
 function verb<Verb extends keyof CommandBodies, Shape extends z.ZodRawShape>(
   path: Verb,
@@ -53,7 +56,7 @@ function verb<Verb extends keyof CommandBodies, Shape extends z.ZodRawShape>(
 
 /** One whose command has no field but its type. */
 function plainVerb(
-  type: 'pause' | 'resume' | 'abort' | 'retry' | 'unfreeze' | 'override' | 'remove',
+  type: 'resume' | 'retry' | 'unfreeze' | 'override' | 'remove',
   summary: string,
   shape = {},
 ): Operation {
@@ -138,13 +141,19 @@ export const ROLLOUT_COMMANDS: readonly Operation[] = [
     'End a pause, skip a step, or skip all steps',
     {
       full: z.boolean().default(false).describe('Skip all remaining steps.'),
-      revision: ordinal.optional().describe('Refuse unless this is the revision being released.'),
+      ...ofRevision,
     },
     ({ full, revision }) => ({ type: full ? 'promoteFull' : 'promote', revision }),
   ),
-  plainVerb('pause', 'Hold the release where it is'),
+  verb('pause', 'Hold the release where it is', ofRevision, ({ revision }) => ({
+    type: 'pause',
+    revision,
+  })),
   plainVerb('resume', 'Lift a manual pause, and approve no step'),
-  plainVerb('abort', 'Return all traffic to the stable revision'),
+  verb('abort', 'Return all traffic to the stable revision', ofRevision, ({ revision }) => ({
+    type: 'abort',
+    revision,
+  })),
   plainVerb('retry', 'Start an aborted release again'),
   verb(
     'undo',

@@ -1,4 +1,4 @@
-import type { Grant, Principal } from '@sluice/client';
+import { type Grant, type IdentityProvider, type Principal } from '@sluice/client';
 import type { Send } from '@sluice/util';
 import {
   createRemoteJWKSet,
@@ -15,6 +15,11 @@ import { Unauthenticated, Unreachable } from '../errors';
 export interface OidcIssuer {
   readonly issuer: string;
   readonly audience: string;
+  /** With this, people can sign in from the console and with `sluice login`. */
+  readonly signIn?: Omit<IdentityProvider, 'issuer'> & {
+    /** Of the provider's token and revocation endpoints, where they are not the issuer's. */
+    readonly origins: readonly string[];
+  };
   /** The claim that names the caller in the history. */
   readonly nameClaim: string;
   /** A rule holds if the token has each of its claims. A list has a value if it includes it. */
@@ -56,10 +61,14 @@ export class Oidc {
     };
   }
 
-  private async verify(token: string, { issuer, audience }: OidcIssuer): Promise<JWTPayload> {
+  private async verify(
+    token: string,
+    { issuer, audience, signIn }: OidcIssuer,
+  ): Promise<JWTPayload> {
     const checks = {
       issuer,
-      audience,
+      // Whoever has signed in sends their ID token, which is addressed to the client.
+      audience: signIn ? [audience, signIn.clientId] : audience,
       requiredClaims: ['exp', 'sub'],
       clockTolerance: CLOCK_TOLERANCE_SECONDS,
     };

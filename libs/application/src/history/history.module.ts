@@ -3,7 +3,12 @@ import { AccessModule } from '../access/access.module';
 import { GetHistoryHandler } from './history.handlers';
 import { HistoryService } from './history.service';
 import { GetDrainHandler, GetOutcomeHandler } from './outcome.handlers';
-import { GetDiffHandler, ListReleasesHandler, ReplayHandler } from './replay.handlers';
+import {
+  GetDiffHandler,
+  GetOutlineHandler,
+  ListReleasesHandler,
+  ReplayHandler,
+} from './replay.handlers';
 import { WatchEventsHandler, WatchRolloutHandler } from './watch.handlers';
 
 @Module({
@@ -16,6 +21,7 @@ import { WatchEventsHandler, WatchRolloutHandler } from './watch.handlers';
     ReplayHandler,
     GetDiffHandler,
     ListReleasesHandler,
+    GetOutlineHandler,
     WatchEventsHandler,
     WatchRolloutHandler,
   ],

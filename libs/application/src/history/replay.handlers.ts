@@ -1,7 +1,7 @@
 import { Inject } from '@nestjs/common';
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import { diff, replay, timelinesOf } from '@sluice/audit';
-import type { Diff, Moment, Page, Timeline } from '@sluice/client';
+import { diff, outlineOf, replay, timelinesOf, versionAt } from '@sluice/audit';
+import type { Diff, Moment, Outline, Page, Timeline } from '@sluice/client';
 import type { RolloutId } from '@sluice/domain';
 import { CallerQuery, type Paged } from '../messages';
 import { HistoryService } from './history.service';
@@ -13,7 +13,12 @@ export class Replay extends CallerQuery<RolloutId & { at?: string }, Moment> {}
 export class GetDiff extends CallerQuery<RolloutId & { from: string; to?: string }, Diff> {}
 
 /** Newest first. The cursor counts the releases that are older than those seen. */
-export class ListReleases extends CallerQuery<RolloutId & Paged, Page<Timeline>> {}
+export class ListReleases extends CallerQuery<
+  RolloutId & Paged & { at?: string },
+  Page<Timeline>
+> {}
+
+export class GetOutline extends CallerQuery<RolloutId, Outline> {}
 
 @QueryHandler(Replay)
 export class ReplayHandler implements IQueryHandler<Replay> {
@@ -38,15 +43,26 @@ export class ListReleasesHandler implements IQueryHandler<ListReleases> {
   constructor(@Inject(HistoryService) private readonly history: HistoryService) {}
 
   async execute({
-    input: { cursor, limit, ...id },
+    input: { at, cursor, limit, ...id },
     caller,
   }: ListReleases): Promise<Page<Timeline>> {
-    const all = timelinesOf(await this.history.eventsOf(id, caller));
+    const events = await this.history.eventsOf(id, caller);
+    const version = versionAt(events, at);
+    const all = timelinesOf(events).filter(({ entries }) => (entries[0]?.version ?? 0) <= version);
     const end = Math.min(all.length, Number(cursor ?? Infinity));
     const start = Math.max(0, end - limit);
     return {
       items: all.slice(start, end).reverse(),
       nextCursor: start ? String(start) : undefined,
     };
+  }
+}
+
+@QueryHandler(GetOutline)
+export class GetOutlineHandler implements IQueryHandler<GetOutline> {
+  constructor(@Inject(HistoryService) private readonly history: HistoryService) {}
+
+  async execute({ input: id, caller }: GetOutline): Promise<Outline> {
+    return outlineOf(await this.history.eventsOf(id, caller));
   }
 }

@@ -80,7 +80,9 @@ const timelineEntry = named('TimelineEntry', {
   summary: text,
   step: step.optional(),
   compensation: z.boolean(),
+  ...historyEntry.pick({ actor: true, source: true, reason: true }).shape,
   tookMs: z.number().describe('Since the entry before: the wait that this one ended.'),
+  drainMs: z.number().optional().describe('How long the drain took that this one completes.'),
   evidence: z.unknown().optional(),
 });
 
@@ -98,6 +100,7 @@ const metricSeries = named('MetricSeries', {
       value: text.optional(),
       number: z.number().optional().describe('The value, if it is one number.'),
       message: text.optional(),
+      query: text.optional().describe('As it was sent, with secrets masked. Absent if it passed.'),
     }),
   ),
 });
@@ -105,13 +108,17 @@ const metricSeries = named('MetricSeries', {
 const timeline = named('Timeline', {
   revision: count,
   hash: text,
+  displayName: revision.shape.displayName,
   images: z.array(text),
-  outcome: outcome.shape.outcome,
+  outcome: z
+    .enum([...outcome.shape.outcome.options, 'rolledBack'])
+    .describe('`rolledBack`: it has brought back a revision that was stable before.'),
   actor: text,
   reason: text.optional(),
   requestedAt: time,
   startedAt: time.optional(),
   endedAt: time.optional(),
+  drainMs: z.number().optional().describe('How long its longest drain took.'),
   entries: z.array(timelineEntry),
   traffic: z
     .array(named('TrafficPoint', { ...place, written: z.number(), verified: z.number() }))
@@ -120,6 +127,13 @@ const timeline = named('Timeline', {
 });
 
 export const timelinePage = named('TimelinePage', { items: z.array(timeline), nextCursor });
+
+export const outline = named('Outline', {
+  version: count.describe('Of its last event.'),
+  marks: z.array(
+    named('Mark', { version: count, kind: z.enum(['release', 'withdrawal', 'drain']) }),
+  ),
+});
 
 export const moment = named('Moment', {
   ...rolloutStatus.omit({ wait: true, ownFreeze: true }).shape,

@@ -87,8 +87,17 @@ export const wait = named('Wait', {
 export const revision = named('Revision', {
   number: count,
   hash: text,
+  displayName: text.describe('By what changed in it: `v2`, or `envoy 1.31` for a sidecar alone.'),
   images: z.array(text),
   role: z.enum(['stable', 'canary', 'waiting', 'aborted', 'old']),
+  retiredAs: z
+    .enum(['replaced', 'rolledBack', 'aborted', 'superseded'])
+    .optional()
+    .describe('How its last release, or its time as the stable revision, ended.'),
+  wasStable: z
+    .boolean()
+    .describe('Sluice has seen it serve as the stable revision, before another did.'),
+  skipsSteps: z.boolean().describe('A release of it would have no steps.'),
   pods: named('Pods', { desired: count, current: count, ready: count }),
   traffic: named('Traffic', { written: z.number(), verified: z.number() })
     .optional()
@@ -140,6 +149,11 @@ export const rolloutStatus = named('RolloutStatus', {
   owner: z.enum(['api', 'object']).describe('Of its spec.'),
   replicas: count,
   paused: z.boolean(),
+  goalVersion: count.describe('A command whose If-Match is an earlier version is refused.'),
+  onNewRevision: z.enum(['supersede', 'queue', 'reject']),
+  containers: z
+    .array(named('Container', { name: text, image: text }))
+    .describe('Of the revision that was asked for last.'),
   freeze: freeze.optional().describe("Its own or its namespace's, whichever lasts longer."),
   ownFreeze: freeze.optional().describe('What `unfreeze` would lift.'),
   steps: z.array(text),

@@ -22,10 +22,10 @@ export type Command =
   | { readonly type: 'scale'; readonly replicas: number }
   /** With a revision's number, it is refused unless that is the one being released. */
   | { readonly type: 'promote' | 'promoteFull'; readonly revision?: number | undefined }
-  | { readonly type: 'pause' }
+  | { readonly type: 'pause'; readonly revision?: number | undefined }
   /** Lifts a `pause`, and approves nothing. */
   | { readonly type: 'resume' }
-  | { readonly type: 'abort' }
+  | { readonly type: 'abort'; readonly revision?: number | undefined }
   | { readonly type: 'retry' }
   /** Ends a run, given by its id, or the experiment, given by its name, on the evidence so far. */
   | { readonly type: 'terminate'; readonly target: string }

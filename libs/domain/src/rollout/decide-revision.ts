@@ -3,8 +3,9 @@ import type { Container, PodTemplate, Settings } from '../events/config';
 import type { RolloutEvent } from '../events/events';
 import type { Command } from './commands';
 import { accept, ignore, refuse, type Decision } from './decision';
+import { displayNameOf } from './display-name';
 import { undoTarget } from './history';
-import { nameOf, tagOf } from './names';
+import { nameOf } from './names';
 import { hashOf, requestRevision } from './request-revision';
 import { revisionOf, type Rollout } from './state';
 
@@ -71,7 +72,7 @@ export function undo(state: Rollout, toRevision: number | undefined, policy: Pol
     : undoTarget(state);
   if (target) {
     const decision = request(state, target.template, policy);
-    const message = `going back to ${tagOf(target.template)}, which was revision ${target.number}`;
+    const message = `going back to ${displayNameOf(state, target)}, which was revision ${target.number}`;
     return decision.outcome.result === 'accepted' ? accept(message, decision.events) : decision;
   }
   if (toRevision) {
@@ -81,7 +82,7 @@ export function undo(state: Rollout, toRevision: number | undefined, policy: Pol
   // ReplicaSets that were found in the cluster do not say whether they were promoted or aborted.
   const others = newestFirst
     .filter(({ hash }) => hash !== state.requested)
-    .map(({ number, template }) => `${number} (${tagOf(template)})`);
+    .map((each) => `${each.number} (${displayNameOf(state, each)})`);
   return refuse(
     'conflict',
     others.length > 0
@@ -111,9 +112,10 @@ export function override(state: Rollout): Decision {
 function request(state: Rollout, template: PodTemplate, policy: Policy): Decision {
   const events = requestRevision(state, template, policy);
   if (events === 'rejected') return rejected(state);
-  if (events.length > 0) return accept(`${tagOf(template)} is recorded`, events);
+  const name = displayNameOf(state, { hash: hashOf(state, template), template });
+  if (events.length > 0) return accept(`${name} is recorded`, events);
   const hint = state.aborted ? ', and was aborted; retry releases it again' : '';
-  return ignore(`${tagOf(template)} is already the requested revision${hint}`);
+  return ignore(`${name} is already the requested revision${hint}`);
 }
 
 export function rejected(state: Rollout): Decision {

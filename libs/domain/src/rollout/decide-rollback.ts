@@ -8,8 +8,9 @@ import { layoutOf } from '../spec/layout';
 import { LANES, otherLane, reaches } from '../spec/split';
 import type { Command } from './commands';
 import { accept, type Decision, ignore, refuse } from './decision';
+import { displayNameOf } from './display-name';
 import { hasBeenStable, previousStable, rollbackTargets } from './history';
-import { nameOf, tagOf } from './names';
+import { nameOf } from './names';
 import { type Revision, revisionOf, revisionOn, type Rollout, sizeOf, wiringOf } from './state';
 
 type RollbackCommand = Extract<Command, { type: 'rollback' }>;
@@ -24,7 +25,7 @@ export function rollback(state: Rollout, { toRevision, keepsPause }: RollbackCom
     : rollbackTarget(state);
   // One that has been gone back from may be named, but is never suggested.
   const choices = rollbackTargets(state).map(
-    ({ number, template }) => `${number} (${tagOf(template)})`,
+    (each) => `${each.number} (${displayNameOf(state, each)})`,
   );
   const hint = choices.length > 0 ? `; name one of ${choices.join(', ')}` : '';
   const further = hint && `${hint} to go further`;
@@ -45,7 +46,7 @@ export function rollback(state: Rollout, { toRevision, keepsPause }: RollbackCom
   const notes = [
     idle
       ? `${nameOf(state, idle)} is withdrawn, and ${nameOf(state, stable.hash)} stays stable${further}`
-      : `going back to ${tagOf(target.template)}, which was revision ${target.number}`,
+      : `going back to ${displayNameOf(state, target)}, which was revision ${target.number}`,
     state.paused && !resumes && 'the rollout stays paused for the next release',
   ];
   return accept(notes.filter(Boolean).join('; '), [

@@ -109,17 +109,15 @@ function direct(
     case 'promote':
     case 'promoteFull':
       return (
-        mistaken(state, command.revision) ??
+        mistaken(state, command.revision, 'promote') ??
         (command.type === 'promote' ? promote : promoteFull)(state)
       );
     case 'pause':
-      return state.paused
-        ? ignore('it is already paused')
-        : accept('paused', [{ type: 'RolloutPaused' }]);
+      return mistaken(state, command.revision, 'pause') ?? pause(state);
     case 'resume':
       return resume(state);
     case 'abort':
-      return abort(state);
+      return mistaken(state, command.revision, 'abort') ?? abort(state);
     case 'terminate':
       return terminate(state, command.target);
     case 'retry':
@@ -153,15 +151,18 @@ function direct(
   }
 }
 
-/** An approval that names its revision never lands on another. */
-function mistaken(state: Rollout, approved: number | undefined): Decision | undefined {
+/** A command that names its revision never lands on another. */
+function mistaken(state: Rollout, named: number | undefined, verb: string): Decision | undefined {
   const hash = (state.release ?? state.waiting ?? state.aborted)?.revision ?? state.stable;
-  if (approved === undefined || (hash && revisionOf(state, hash).number === approved))
-    return undefined;
+  if (named === undefined || (hash && revisionOf(state, hash).number === named)) return undefined;
   const current = hash
     ? `${nameOf(state, hash)} is, as revision ${revisionOf(state, hash).number}`
     : 'none is';
-  return refuse('conflict', `revision ${approved} is not the one to promote: ${current}`);
+  return refuse('conflict', `revision ${named} is not the one to ${verb}: ${current}`);
+}
+
+function pause({ paused }: Rollout): Decision {
+  return paused ? ignore('it is already paused') : accept('paused', [{ type: 'RolloutPaused' }]);
 }
 
 function resume(state: Rollout): Decision {
@@ -223,7 +224,8 @@ function promoteFull(state: Rollout): Decision {
   const resumed: RolloutEvent[] = state.paused ? [{ type: 'RolloutResumed' }] : [];
   if (!revision)
     return state.paused ? accept('resumed', resumed) : ignore('no release is in flight');
-  return accept(`promoting ${nameOf(state, revision)} without its remaining steps`, [
+  const aside = state.aborted ? ', which was aborted,' : '';
+  return accept(`promoting ${nameOf(state, revision)}${aside} without its remaining steps`, [
     ...resumed,
     ...retry(state),
     { type: 'FullPromotionRequested', revision },

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import type { PlannerHarness } from '../testing/planner-harness';
 import { deploy, serving, type Overrides } from '../testing/specs';
 import type { Command } from './commands';
-import { tagOf } from './names';
+import { displayNameOf } from './display-name';
 
 /** Each word is a command, or the tag of an image to release. */
 function after(story: string, settings: Overrides['settings'] = {}): PlannerHarness {
@@ -87,7 +87,8 @@ describe('a rollback window of 1', () => {
 });
 
 describe('rollback', () => {
-  const stableOf = ({ state }: PlannerHarness) => tagOf(state.revisions[state.stable].template);
+  const stableOf = ({ state }: PlannerHarness) =>
+    displayNameOf(state, state.revisions[state.stable]);
 
   it.each([
     ['v2 rollback', 'v1'],

@@ -2,24 +2,28 @@ import type { PodTemplate, Step } from '../events/config';
 import type { Hash, Selects } from '../events/values';
 import { experimentGroupOf } from '../release/experiment';
 import { duration } from '../support/words';
+import { displayNameOf, displayNamesOf } from './display-name';
 import type { Rollout } from './state';
 
-/** What people call a revision: its image's tag, with its number if another has that tag too. */
+/** A revision's display name, with its number if another has that name too. */
 export function nameOf(state: Rollout | undefined, hash: Hash): string {
   const group = experimentGroupOf(state, hash);
-  if (group) return `the experiment's ${group.name} (${tagOf(group.template)})`;
+  if (group) return `the experiment's ${group.name} (${nameOfGroup(state, group)})`;
   const revision = state?.revisions[hash];
   if (!state || !revision) return hash;
-  const tag = tagOf(revision.template);
-  const shared = Object.values(state.revisions).some(
-    (other) => other.hash !== hash && tagOf(other.template) === tag,
+  const name = displayNameOf(state, revision);
+  const isShared = [...displayNamesOf(state)].some(
+    ([other, its]) => other !== hash && its === name,
   );
-  return shared ? `${tag} (revision ${revision.number})` : tag;
+  return isShared ? `${name} (revision ${revision.number})` : name;
 }
 
-export function tagOf({ spec }: PodTemplate): string {
-  const [name = '', digest] = (spec.containers[0]?.image ?? '').split('@');
-  return /:([^:/]+)$/.exec(name)?.[1] ?? digest?.slice(0, 'sha256:'.length + 12) ?? 'latest';
+/** An experiment's pods go by the revision that they are copies of. */
+export function nameOfGroup(
+  state: Rollout | undefined,
+  { source, template }: { readonly source: Hash; readonly template: PodTemplate },
+): string {
+  return displayNameOf(state, { hash: source, template });
 }
 
 export function namesOf(state: Rollout | undefined, selects: Selects): string {

@@ -8,9 +8,10 @@ import {
   type StepEvent,
 } from '../events/events';
 import type { Evidence, Lane, Split } from '../events/values';
+import { displayNameOf } from '../rollout/display-name';
 import { runWithId } from '../rollout/evolve-runs';
 import { anchorOf } from '../rollout/intent';
-import { describeStep, nameOf, namesOf, tagOf } from '../rollout/names';
+import { describeStep, nameOf, nameOfGroup, namesOf } from '../rollout/names';
 import { wiringOf, type Rollout } from '../rollout/state';
 import { layoutOf } from '../spec/layout';
 import { LANES, laneWeights, percentOn, reaches } from '../spec/split';
@@ -30,7 +31,7 @@ export function describeEvent(event: RolloutEvent, before: Rollout | undefined):
   const summary =
     describeRequest(event as RequestEvent, before) ??
     describeRelease(event as ReleaseEvent, before) ??
-    describeExperiment(event as ExperimentEvent);
+    describeExperiment(event as ExperimentEvent, before);
   if (summary !== undefined) return { summary, compensation: false };
   const analysed = describeAnalysis(event as AnalysisEvent, before);
   if (analysed !== undefined) return { summary: analysed, step: 'analysis', compensation: false };
@@ -57,7 +58,7 @@ function describeRequest(event: RequestEvent, state: Rollout | undefined): strin
     case 'WorkloadFollowed':
       return `pod template read from ${state?.config.workloadRef?.name ?? 'the workload'}`;
     case 'RevisionRequested':
-      return `${tagOf(event.revision.template)} requested as revision ${event.revision.number}`;
+      return `${displayNameOf(state, event.revision)} requested as revision ${event.revision.number}`;
     case 'RevisionDropped':
       return `${nameOf(state, event.revision)} gives up its turn without starting`;
     case 'RetryRequested':
@@ -76,7 +77,7 @@ function describeRequest(event: RequestEvent, state: Rollout | undefined): strin
       return `${nameOf(state, event.revision)} may pass any freeze or queue`;
     case 'ObjectAdopted': {
       const stable = event.found?.revisions.find(({ hash }) => hash === event.found?.stable);
-      return `its Rollout object owns it${stable ? `, with ${tagOf(stable.template)} found serving` : ''}`;
+      return `its Rollout object owns it${stable ? `, with ${displayNameOf(state, stable)} found serving` : ''}`;
     }
     case 'ObjectRead':
       return `Rollout object read at resourceVersion ${event.resourceVersion}`;
@@ -136,10 +137,13 @@ function describeRelease(event: ReleaseEvent, state: Rollout | undefined): strin
   }
 }
 
-function describeExperiment(event: ExperimentEvent): string | undefined {
+function describeExperiment(
+  event: ExperimentEvent,
+  state: Rollout | undefined,
+): string | undefined {
   switch (event.type) {
     case 'ExperimentStarted': {
-      const groups = event.groups.map(({ name, template }) => `${name} (${tagOf(template)})`);
+      const groups = event.groups.map((group) => `${group.name} (${nameOfGroup(state, group)})`);
       return `experiment ${event.name} started, with ${groups.join(' and ')}`;
     }
     case 'ExperimentRunning':

@@ -1,11 +1,15 @@
 import type { RolloutEvent } from '../events/events';
 import type { Rollout } from '../rollout/state';
 import { isInService } from './past-status';
+import { type ReleaseEnd, releasesEndedBy } from './release-end';
 
 /** What the delivery figures count. */
 export interface Milestone {
-  /** `withdrawn` is when an aborted revision has stopped getting requests. */
-  readonly kind: 'promoted' | 'rolledBack' | 'aborted' | 'superseded' | 'withdrawn';
+  /**
+   * `withdrawn` is when an aborted revision has stopped getting requests. `restarted` takes back the
+   * `superseded` just before it: new wiring withdraws a release only to start it again.
+   */
+  readonly kind: ReleaseEnd['outcome'] | 'withdrawn' | 'restarted';
   /** Since the release was asked for or, for `withdrawn`, since the abort. */
   readonly elapsedMs: number;
 }
@@ -16,21 +20,16 @@ export function milestoneOf(
   after: Rollout,
   at: number,
 ): Milestone | undefined {
-  const { release } = before;
-  if (release && !after.release && 'revision' in event && event.revision === release.revision) {
-    const elapsedMs = at - release.requestedAt;
-    if (event.type === 'ReleaseAborted') return { kind: 'aborted', elapsedMs };
-    if (event.type === 'ReleaseSuperseded') return { kind: 'superseded', elapsedMs };
-    if (event.type === 'ReleasePromoted')
-      return { kind: release.isRollback ? 'rolledBack' : 'promoted', elapsedMs };
+  const [end] = releasesEndedBy(event, before, after);
+  if (end) return { kind: end.outcome, elapsedMs: at - end.requestedAt };
+  if (event.type === 'RetryRequested' && !before.aborted) {
+    const isRestart = before.revisions[event.revision]?.retired?.as === 'superseded';
+    return isRestart ? { kind: 'restarted', elapsedMs: 0 } : undefined;
   }
   const { retired } =
     Object.values(after.revisions).find(
       ({ hash, retired }) =>
-        (retired?.as === 'aborted' || retired?.as === 'rolledBack') &&
-        isInService(before, hash) &&
-        !isInService(after, hash),
+        retired?.as === 'aborted' && isInService(before, hash) && !isInService(after, hash),
     ) ?? {};
-  const kind = retired?.as === 'rolledBack' ? 'rolledBack' : 'withdrawn';
-  return retired && { kind, elapsedMs: at - retired.at };
+  return retired && { kind: 'withdrawn', elapsedMs: at - retired.at };
 }

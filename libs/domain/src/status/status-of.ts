@@ -2,8 +2,10 @@ import { type Experiment } from '../release/experiment';
 import { kindOf, type Run, tallyOf } from '../analysis/runs';
 import type { Freeze, Hash, Split } from '../events/values';
 import { currentStep, isPausedOrInconclusive } from '../release/progress';
+import { containersOf } from '../rollout/decide-revision';
 import { freezeInForce } from '../rollout/freeze';
 import { rollbackTarget } from '../rollout/decide-rollback';
+import { isWayBack } from '../strategies/rollback-window';
 import { whatToCommit } from './git-difference';
 import { undoTarget } from '../rollout/history';
 import { anchorOf } from '../rollout/intent';
@@ -34,6 +36,7 @@ export function statusOf(
   const wait = report?.wait;
   const waiting = wait && `${wait.activity}: ${wait.reason} (${duration(now - wait.since)})`;
   const fallback = report ? 'working' : 'waiting for a worker to look at it';
+  const requested = state.revisions[state.requested ?? ''];
   const toCommit = whatToCommit(state);
   const held =
     toCommit &&
@@ -41,6 +44,7 @@ export function statusOf(
   return {
     ...state.id,
     version: state.version,
+    goalVersion: state.goalVersion,
     phase,
     message: [headline, held, waiting].filter(Boolean).join('; ') || fallback,
     wait,
@@ -48,12 +52,17 @@ export function statusOf(
     owner: state.owner ? 'object' : 'api',
     replicas: state.replicas,
     paused: state.paused,
+    onNewRevision: state.config.settings.onNewRevision,
+    containers: (requested ? containersOf(requested.template) : []).map(({ name, image }) => ({
+      name,
+      image,
+    })),
     freeze: freezeInForce([state.freeze, namespaceFreeze], now),
     steps: (state.release ?? state.config).steps.map(describeStep),
     currentStep: state.release?.step,
     revisions: Object.values(state.revisions)
       .sort((a, b) => b.number - a.number)
-      .map((revision) => revisionStatus(state, revision, lastReport)),
+      .map((revision) => revisionStatus(state, revision, lastReport, now)),
     undoTo: undoTarget(state)?.number,
     rollbackTo: rollbackTarget(state)?.number,
     toCommit,
@@ -70,7 +79,7 @@ function experimentStatus(
   const { name, ended, runningAt, groups } = experiment;
   const { split, lastVerified } = state.intent.traffic ?? {};
   const templates = groups.map(({ name, hash, service, weight }) => {
-    const { images, pods } = revisionStatus(state, revisionOf(state, hash), report);
+    const { images, pods } = workloadOf(state, revisionOf(state, hash), report);
     const percentIn = (each: Split | undefined): number =>
       each ? percentOn(each, each.experiment?.weights[service ?? ''] ?? 0) : 0;
     const traffic =
@@ -151,16 +160,32 @@ function summarize(
 
 function revisionStatus(
   state: Rollout,
-  { hash, number, template }: Revision,
+  revision: Revision,
   report: Report | undefined,
+  now: number,
 ): RevisionStatus {
+  const { hash, number, retired, stableUntil } = revision;
   return {
     number,
     hash,
-    images: template.spec.containers.map(({ image }) => image),
+    displayName: nameOf(state, hash),
     role: roleOf(state, hash),
-    pods: { desired: sizeOf(state, hash), current: 0, ready: 0, ...report?.pods[hash] },
+    retiredAs: retired?.as,
+    wasStable: stableUntil !== undefined,
+    skipsSteps: isWayBack({ state, now }, hash),
+    ...workloadOf(state, revision, report),
     traffic: trafficOf(state, hash),
+  };
+}
+
+function workloadOf(
+  state: Rollout,
+  { hash, template }: Revision,
+  report: Report | undefined,
+): Pick<RevisionStatus, 'images' | 'pods'> {
+  return {
+    images: template.spec.containers.map(({ image }) => image),
+    pods: { desired: sizeOf(state, hash), current: 0, ready: 0, ...report?.pods[hash] },
   };
 }
 

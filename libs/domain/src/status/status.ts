@@ -1,5 +1,7 @@
 import { type RunKind } from '../analysis/runs';
+import type { Settings } from '../events/config';
 import type { Freeze, Measurement, Verdict } from '../events/values';
+import type { Retirement } from '../rollout/state';
 import type { Wait } from '../world/moves';
 
 export type Phase = 'Progressing' | 'Paused' | 'Healthy' | 'Degraded';
@@ -31,6 +33,8 @@ export interface RolloutStatus {
   readonly namespace: string;
   readonly name: string;
   readonly version: number;
+  /** A command that is conditional on an earlier version is refused. */
+  readonly goalVersion: number;
   readonly phase: Phase;
   /** One sentence, such as "draining v2: listener 443 still sends it 25% (41 s)". */
   readonly message: string;
@@ -40,6 +44,9 @@ export interface RolloutStatus {
   readonly owner: 'api' | 'object';
   readonly replicas: number;
   readonly paused: boolean;
+  readonly onNewRevision: Settings['onNewRevision'];
+  /** Of the revision that was asked for last. */
+  readonly containers: readonly { readonly name: string; readonly image: string }[];
   /** Its own, or its namespace's. */
   readonly freeze?: Freeze | undefined;
   /** The running release's steps, else the spec's, in words. */
@@ -87,8 +94,15 @@ export interface AnalysisStatus {
 export interface RevisionStatus {
   readonly number: number;
   readonly hash: string;
+  readonly displayName: string;
   readonly images: readonly string[];
   readonly role: 'stable' | 'canary' | 'waiting' | 'aborted' | 'old';
+  /** How its last release, or its time as the stable revision, ended. */
+  readonly retiredAs?: Retirement | undefined;
+  /** The log has seen it serve as the stable revision, before another did. */
+  readonly wasStable: boolean;
+  /** A release of it would have no steps, as within `rollbackWindow`. */
+  readonly skipsSteps: boolean;
   readonly pods: { readonly desired: number; readonly current: number; readonly ready: number };
   /** Percent of requests, as last written and as last verified. Absent without a router. */
   readonly traffic?: { readonly written: number; readonly verified: number };

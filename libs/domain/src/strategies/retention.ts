@@ -3,7 +3,7 @@ import { hasPendingWiring, sizeOf, wiringOf } from '../rollout/state';
 import type { View } from '../world/view';
 
 /** Until when a retired revision keeps its pods for a quick way back, or for debugging. */
-export function retainedUntil({ state }: View, hash: Hash): number {
+export function retainedUntil({ state }: Pick<View, 'state'>, hash: Hash): number {
   const { retired } = state.revisions[hash] ?? {};
   const { settings } = state.config;
   const leaving = state.standing === 'removing' || hasPendingWiring(state);

@@ -5,7 +5,7 @@ import type { View } from '../world/view';
 import { retainedUntil } from './retention';
 
 /** A return within `rollbackWindow`, or to a blue-green revision that is still warm, has no steps. */
-export function isWayBack(view: View, revision: Hash): boolean {
+export function isWayBack(view: Pick<View, 'state' | 'now'>, revision: Hash): boolean {
   const { state, now } = view;
   const isWarm =
     wiringOf(state).kind === 'blueGreen' &&

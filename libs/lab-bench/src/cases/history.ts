@@ -1,5 +1,6 @@
 import type { AuditFilter } from '@sluice/client';
 import { modelCluster } from '../bench-cluster';
+import { COPY, recordOriginal, VERSION } from '../copies';
 import {
   atLeast,
   atMost,
@@ -11,22 +12,6 @@ import {
   type Figure,
 } from '../measure';
 import { Testbed, scaled, type BenchOptions, type InstalledSluice } from '../testbed';
-import { INSTANT, weights } from '../shop';
-
-const VERSION = 'SELECT version FROM sluice.streams WHERE name = $1';
-
-/** Appends the events of stream $1 from version $2 to $3 to each stream of $4, with images of its own. */
-const COPY = `
-  SELECT count(*) FROM unnest($4::text[]) target, LATERAL sluice.append(
-    target, coalesce((SELECT version FROM sluice.streams WHERE name = target), 0),
-    ARRAY(
-      SELECT replace(
-        replace(body, '"' || split_part($1, '/', 1) || '"', '"' || split_part(target, '/', 1) || '"'),
-        '"shop:v', '"' || target || ':v'
-      )
-      FROM generate_series(1, $5::integer) round, sluice.events
-      WHERE stream = $1 AND version BETWEEN $2 AND $3 ORDER BY round, version
-    ), NULL, NULL)`;
 
 const SEARCHES: Record<string, AuditFilter> = {
   'the newest events': {},
@@ -39,26 +24,7 @@ const SEARCHES: Record<string, AuditFilter> = {
 /** The log is filled with copies of one real rollout's events, and served by the api role alone. */
 export function history(options: BenchOptions): Promise<Figure[]> {
   return Testbed.on(modelCluster, async (testbed) => {
-    const sluice = await testbed.sluice();
-    const shop = await testbed.shop(sluice, {
-      replicas: 4,
-      steps: weights(20, 50),
-      world: INSTANT,
-    });
-    const source = `${shop.world.namespace}/shop`;
-    const versions = [];
-    await shop.release();
-    // There and back again, so that these events can follow themselves.
-    for (const tag of ['v1', 'v2', 'v1', 'v2']) {
-      await shop.handle.direct({ type: 'undo' });
-      await shop.replacedBy(tag);
-      await sluice.rests();
-      versions.push(await sluice.number(VERSION, [source]));
-    }
-    const [, start = 0, , end = 0] = versions;
-    await sluice.server.stop('SIGTERM');
-    sluice.server = sluice.startServer({ SLUICE_ROLES: 'api' });
-
+    const { sluice, source, start, end } = await recordOriginal(testbed);
     let copies = 0;
     const searchAt = async (events: number): Promise<number[]> => {
       for (let have = await sluice.eventCount(); have < events;) {

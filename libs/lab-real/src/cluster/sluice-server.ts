@@ -11,6 +11,7 @@ export interface ServerSettings {
   readonly AWS_ENDPOINT_URL: string;
   readonly REDIS_URL?: string;
   readonly ARGO_ROLLOUTS_PROMETHEUS_ADDRESS?: string;
+  readonly SLUICE_CONFIG?: string;
   readonly SLUICE_INSTANCE_ID?: string;
   readonly SLUICE_NAMESPACES?: string;
   readonly SLUICE_RECORD?: string;

@@ -20,7 +20,7 @@ export class Drill {
 
   private constructor(
     private readonly cluster: RealCluster,
-    private readonly stage: Stage,
+    readonly stage: Stage,
     readonly sluice: SluiceController,
     readonly judge: Judge,
     private readonly player: Player,

@@ -1,5 +1,5 @@
+import type { Dated } from '@sluice/audit';
 import type { Rollout } from '@sluice/domain';
-import type { Dated } from '../drain-start';
 
 type Release = NonNullable<Rollout['release']>;
 

@@ -1,0 +1,85 @@
+import type { ShadowSummary } from '@sluice/client';
+import type { VNode } from 'preact';
+import { Page } from '../parts/page';
+import { Pager, pagingByCursor } from '../parts/pager';
+import { Empty, Pending, Reconnecting } from '../parts/states';
+import { rolloutHref } from '../rollout-ref';
+import type { PageProps } from '../route';
+import { useApi } from '../use-api';
+import { counted, duration } from '../words';
+import { Coverage } from './coverage';
+
+const PAGE_SIZE = 50;
+export const POLL_MS = 10_000;
+
+export function ShadowReportPage(props: PageProps): VNode {
+  const paging = pagingByCursor(props);
+  const request = { cursor: paging.cursor, limit: PAGE_SIZE };
+  const report = useApi(['shadow', request], (client) => client.shadowReport(request), POLL_MS);
+  const { data } = report;
+  return (
+    <Page title="Shadow report">
+      <p class="muted">
+        Shadow mode watches the releases that Argo Rollouts runs, and counts the time in which
+        requests could fail.
+      </p>
+      <Reconnecting query={report} />
+      {!data && <Pending query={report} what="the report" />}
+      {data && data.items.length > 0 && <Ranking items={data.items} />}
+      {data?.items.length === 0 &&
+        (data.watchedSince === undefined ? (
+          <Empty title="Shadow mode has never run here">
+            <p>
+              Start it beside Argo Rollouts with <code>sluice serve --shadow</code>.
+            </p>
+          </Empty>
+        ) : (
+          <Empty title="No Rollout has been seen" />
+        ))}
+      <Pager paging={paging} query={report} />
+      {data && <Coverage {...data} />}
+    </Page>
+  );
+}
+
+function Ranking({ items }: { items: readonly ShadowSummary[] }): VNode {
+  return (
+    <div class="card flush">
+      <table class="list" aria-label="Rollouts, the worst first">
+        <thead>
+          <tr>
+            <th scope="col">Rollout</th>
+            <th scope="col">Requests could fail for</th>
+            <th scope="col">Releases</th>
+          </tr>
+        </thead>
+        <tbody>
+          {items.map((item) => (
+            <Row key={rolloutHref(item)} item={item} />
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+function Row({ item }: { item: ShadowSummary }): VNode {
+  const { seconds, worstSeconds, releases, atRisk, unknown } = item;
+  return (
+    <tr>
+      <th scope="row">
+        <a href={rolloutHref(item, {}, 'shadow')}>{item.name}</a>
+        <div class="muted small">{item.namespace}</div>
+      </th>
+      <td>
+        <strong class={seconds > 0 ? 'fault' : undefined}>{duration(seconds * 1000)}</strong>
+        {atRisk > 1 && (
+          <div class="muted small">{duration(worstSeconds * 1000)} in its worst release</div>
+        )}
+      </td>
+      <td>
+        {counted(releases, 'release')}: {atRisk} at risk, {unknown} not wholly seen
+      </td>
+    </tr>
+  );
+}

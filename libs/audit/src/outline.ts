@@ -1,0 +1,31 @@
+import type { Outline } from '@sluice/client';
+import { decodeEvent, type RolloutEvent } from '@sluice/domain';
+import type { StoredEvent } from '@sluice/event-store';
+
+/** Of a whole stream. It folds nothing, so it is quick however long that is. */
+export function outlineOf(events: readonly StoredEvent[]): Outline {
+  const marks = events.flatMap((stored) => {
+    const kind = markOf(decodeEvent(stored));
+    return kind ? [{ version: stored.version, kind }] : [];
+  });
+  return { version: events.length, marks };
+}
+
+function markOf(event: RolloutEvent): Outline['marks'][number]['kind'] | undefined {
+  switch (event.type) {
+    case 'ReleaseStarted':
+    case 'ReleasePromoted':
+      return 'release';
+    case 'ReleaseAborted':
+    case 'ReleaseSuperseded':
+    case 'RevisionDropped':
+    case 'RolledBack':
+      return 'withdrawal';
+    case 'RevisionDrained':
+      return 'drain';
+    case 'TrafficSettled':
+      return event.drained.length > 0 ? 'drain' : undefined;
+    default:
+      return undefined;
+  }
+}

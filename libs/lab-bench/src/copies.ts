@@ -1,0 +1,55 @@
+// A large log, made of copies of one real rollout's events.
+import { INSTANT, weights } from './shop';
+import type { InstalledSluice, Testbed } from './testbed';
+
+export const VERSION = 'SELECT version FROM sluice.streams WHERE name = $1';
+
+/** Appends the events of stream $1 from version $2 to $3 to each stream of $4, with images of its own. */
+export const COPY = `
+  SELECT count(*) FROM unnest($4::text[]) target, LATERAL sluice.append(
+    target, coalesce((SELECT version FROM sluice.streams WHERE name = target), 0),
+    ARRAY(
+      SELECT replace(
+        replace(body, '"' || split_part($1, '/', 1) || '"', '"' || split_part(target, '/', 1) || '"'),
+        '"shop:v', '"' || target || ':v'
+      )
+      FROM generate_series(1, $5::integer) round, sluice.events
+      WHERE stream = $1 AND version BETWEEN $2 AND $3 ORDER BY round, version
+    ), NULL, NULL)`;
+
+export interface Original {
+  /** It is left with the api role alone. */
+  readonly sluice: InstalledSluice;
+  readonly source: string;
+  /** The version at which its first release had ended. */
+  readonly first: number;
+  /** The events after `start`, up to `end`, can follow themselves. */
+  readonly start: number;
+  readonly end: number;
+}
+
+export async function recordOriginal(testbed: Testbed): Promise<Original> {
+  const sluice = await testbed.sluice();
+  const shop = await testbed.shop(sluice, {
+    replicas: 4,
+    steps: weights(20, 50),
+    world: INSTANT,
+  });
+  const source = `${shop.world.namespace}/shop`;
+  await sluice.rests();
+  const first = await sluice.number(VERSION, [source]);
+  const versions = [];
+  await shop.release();
+  // There and back again, so that these events can follow themselves.
+  for (const tag of ['v1', 'v2', 'v1', 'v2']) {
+    await shop.handle.direct({ type: 'undo' });
+    await shop.replacedBy(tag);
+    await sluice.rests();
+    versions.push(await sluice.number(VERSION, [source]));
+  }
+  const [, start = 0, , end = 0] = versions;
+  await sluice.server.stop('SIGTERM');
+  sluice.server = sluice.startServer({ SLUICE_ROLES: 'api' });
+
+  return { sluice, source, first, start, end };
+}

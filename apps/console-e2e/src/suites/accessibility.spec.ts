@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { barriersOn } from '../support/browser';
 import { given, givenShadowReport, image } from '../support/histories';
-import { DESKTOP, PHONE, site } from '../support/site';
+import { PATIENCE, PHONE, site } from '../support/site';
 import { pathOf, sees, User } from '../support/user';
 
 const rollout =
@@ -23,7 +23,7 @@ async function fleet() {
 }
 
 async function moveOn(user, id) {
-  await user.page.getByLabel('v2').check();
+  await user.page.getByRole('radio', { name: 'v2' }).check();
   await site.bob.command(id, 'set-image', image('v4'));
   await user.glance();
 }
@@ -57,11 +57,10 @@ describe('has no barrier, light or dark, on a desktop or a phone:', () => {
   it.each(VIEWS)('%s', async (_, open, loaded) => {
     const { page, main } = await open();
     await sees(main, loaded);
-    await page.setViewportSize(DESKTOP);
     expect(await barriersOn(page)).toEqual([]);
     await page.setViewportSize(PHONE);
     await expect
-      .poll(() => page.evaluate('document.documentElement.scrollWidth'))
+      .poll(() => page.evaluate('document.documentElement.scrollWidth'), PATIENCE)
       .toBe(PHONE.width);
     expect(await page.evaluate(SMALL_BUTTONS)).toEqual([]);
     expect(await barriersOn(page)).toEqual([]);

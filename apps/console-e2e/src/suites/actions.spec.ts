@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { given, image } from '../support/histories';
-import { site } from '../support/site';
+import { PATIENCE, site } from '../support/site';
 import { sees, User } from '../support/user';
 
 /** What ada's commands have recorded, oldest first. */
@@ -20,10 +20,7 @@ describe('an action', () => {
       await sees(user.dialog, effect);
       await user.confirmed();
     }
-    await user.glance();
-    await expect
-      .poll(async () => (await user.region('Releases').innerText()).includes('restart requested'))
-      .toBe(true);
+    await sees(user.region('Releases'), /restart requested/);
     await user.choose('Set image');
     await user.page.getByLabel('New image').fill(image('v3').image);
     await sees(
@@ -55,7 +52,7 @@ describe('an action', () => {
     const user = await User.at(id);
     await user.choose('Undo');
     await sees(user.dialog, /Go back to v1\?.*v2 revision 2, aborted.*v1 revision 1, was stable/s);
-    await user.page.getByLabel('v2').check();
+    await user.page.getByRole('radio', { name: 'v2' }).check();
     await sees(user.dialog, /Go back to v2\?.*v2 was aborted the last time/s);
     await user.confirmed();
     expect(await recorded(id)).toMatchObject([{ summary: 'v2 requested as revision 4' }]);
@@ -133,7 +130,7 @@ describe('a dialog that is left open', () => {
       if (action === 'Set image') await user.page.getByLabel('New image').fill('shop:v9');
       await user.confirm();
       await expect
-        .poll(() => typesOf(id), { message: action })
+        .poll(() => typesOf(id), { ...PATIENCE, message: action })
         .toEqual(actions.slice(0, actions.indexOf(action) + 1).map(() => 'CommandRefused'));
       await sees(user.dialog, /Refused/);
       await user.button('Cancel').click();
@@ -149,7 +146,7 @@ describe('a dialog that is left open', () => {
     await user.hold(STATUS);
     await site.bob.command(id, 'abort', {});
     await user.confirm();
-    await expect.poll(() => typesOf(id)).toEqual(['CommandRefused']);
+    await expect.poll(() => typesOf(id), PATIENCE).toEqual(['CommandRefused']);
     await sees(user.dialog, /v2 goes to 100%.*Refused/s);
   });
 

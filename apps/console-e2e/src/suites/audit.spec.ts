@@ -91,7 +91,7 @@ describe('the audit log', () => {
 });
 
 describe('on a phone', () => {
-  const onPhone = { prepare: (page) => page.setViewportSize(PHONE) };
+  const onPhone = { viewport: PHONE };
 
   it('a toast covers no navigation', async () => {
     const user = await User.at(await given('canary'), onPhone);

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { given, image } from '../support/histories';
-import { site } from '../support/site';
+import { PATIENCE, site } from '../support/site';
 import { pathOf, sees, User } from '../support/user';
 
 const lastEvent = async (id, filter) => (await site.bob.audit({ ...id, ...filter })).items[0];
@@ -16,7 +16,7 @@ describe('a replay', () => {
     expect(await plotted()).toContain('v2');
     await sees(user.region('Releases'), /v2 promoted to stable/);
     await user.button('Back to live').click();
-    await expect.poll(plotted).toEqual(['v12', 'v13', 'v14']);
+    await expect.poll(plotted, PATIENCE).toEqual(['v12', 'v13', 'v14']);
   });
 
   it('shows nothing live while it loads', async () => {
@@ -130,12 +130,22 @@ describe('a rollout', () => {
     );
   });
 
-  it('stops looking live within four seconds of a server that hangs', async () => {
-    const user = await User.at(await given('canary'), { prepare: (page) => page.clock.install() });
+  it('is polled only while in view, and stops looking live within four seconds of a server that hangs', async () => {
+    const user = await User.withClockAt(await given('canary'));
     await sees(user.region('History'), /Live/);
-    await user.page.clock.pauseAt(Date.now() + 1000);
+    const { page } = user;
+    async function pollsIn(seconds, visibility) {
+      await page.evaluate(`Object.defineProperty(document, 'visibilityState', { value: '${visibility}', configurable: true })`);
+      await page.evaluate('window.polls = 0');
+      for (let step = 0; step < seconds * 4; step++) await page.clock.runFor(250);
+      return page.evaluate('polls');
+    }
+    await page.evaluate('{ const real = fetch; window.fetch = (...call) => (window.polls++, real(...call)); } undefined');
+    await user.region('Delivery').waitFor();
+    await page.clock.pauseAt(Date.now() + 10_000);
+    expect(await pollsIn(3, 'hidden')).toBe(0);
     const release = await user.hold(/\/v1\//);
-    for (let tenth = 0; tenth < 40; tenth++) await user.page.clock.runFor(100);
+    expect(await pollsIn(4, 'visible')).toBe(1);
     expect(await user.main.innerText()).toMatch(/Reconnecting.*Offline/s);
     release();
     await user.page.clock.resume();

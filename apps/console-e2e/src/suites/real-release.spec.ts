@@ -4,19 +4,13 @@ import { Drill } from '@sluice/lab-real/testing';
 import { readFile } from 'node:fs/promises';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { newTab, PATIENCE as patience } from '../support/site';
-import { sees } from '../support/user';
+import { closeSharedTab, sees } from '../support/user';
 
 const BRISK = { podStart: 200, ruleLag: 300, listenerSkew: 100, targetLag: 100, healthCheck: 200 };
 const MARKUP = '<img src=x onerror=alert(1)><b>bold</b>';
 
-let cluster, drill, examples, url, client, id, page;
+let cluster, drill, opening, examples, url, client, id, page;
 const tokens = {};
-
-async function openTab(fragment = '') {
-  const tab = await newTab(url);
-  await tab.goto(`${url}/${fragment}`);
-  return tab;
-}
 
 const region = (name) => page.getByRole('region', { name, exact: true });
 const button = (name, within = page) => within.getByRole('button', { name, exact: true });
@@ -26,8 +20,7 @@ async function ask(verb, reason) {
   await page.getByLabel('Reason').fill(reason);
 }
 
-describe('a real release', () => {
-  beforeAll(async () => {
+async function openDrill() {
     cluster = await RealCluster.start();
     drill = await Drill.open(cluster, {});
     await drill.begin();
@@ -40,13 +33,19 @@ describe('a real release', () => {
       tokens[name] = await client.issueToken({ name, grants: [{ role, namespace: id.namespace }] });
     await drill.judge.load.stop();
     await drill.play({ world: BRISK }, { deploy: 'v2' });
-  });
-  afterAll(async () => {
-    await page?.context().close();
-    await examples?.catch(() => undefined);
-    await drill?.close();
-    await cluster?.stop();
-  });
+}
+
+// That is mostly waiting, so it begins beside the suites that come first.
+beforeAll(() => void (opening = openDrill()).catch(() => undefined));
+afterAll(async () => {
+  await Promise.allSettled([opening, examples]);
+  await drill?.close();
+  await cluster?.stop();
+});
+
+describe('a real release', () => {
+  beforeAll(() => Promise.all([opening, closeSharedTab()]).then(() => undefined));
+  afterAll(() => page?.context().close());
 
   it('is served to anyone under a strict policy, and opens no other path', async () => {
     const { headers } = await fetch(url);
@@ -61,7 +60,8 @@ describe('a real release', () => {
   });
 
   it('signs in with a good token only, and searches the fleet', async () => {
-    page = await openTab();
+    page = await newTab(url);
+    await page.goto(url);
     await page.getByLabel('token').fill('wrong');
     await button('Sign in').click();
     await sees(page.getByRole('alert'), /token/);
@@ -138,19 +138,6 @@ describe('a real release', () => {
     expect((await drill.events()).map(({ reason }) => reason)).not.toContain('sent while offline');
   });
 
-  it('polls only while the tab is in view', async () => {
-    const setVisibility = (state) =>
-      page.evaluate(`
-        Object.defineProperty(document, 'visibilityState', { value: '${state}', configurable: true });
-        document.dispatchEvent(new Event('visibilitychange', { bubbles: true }));
-      `);
-    const nextPoll = (timeout) => page.waitForRequest(/rollouts\/shop$/, { timeout });
-    await setVisibility('hidden');
-    await page.waitForTimeout(500);
-    await expect(nextPoll(3000)).rejects.toThrow(/Timeout/);
-    await Promise.all([nextPoll(patience.timeout), setVisibility('visible')]);
-  });
-
   it('shows markup as text, and searches and exports the audit log', async () => {
     await ask('Freeze', MARKUP);
     await page.keyboard.press('Control+Enter');
@@ -179,8 +166,7 @@ describe('a real release', () => {
   });
 
   it('takes a token out of the address, and lets a viewer on a phone look but not act', async () => {
-    await page.context().close();
-    page = await openTab(`#/rollouts/${id.namespace}/shop?token=${tokens.vic.secret}`);
+    await page.goto(`${url}/#/rollouts/${id.namespace}/shop?token=${tokens.vic.secret}`);
     await page.setViewportSize({ width: 360, height: 740 });
     await sees(page.getByRole('main'), /You may view this rollout, but not change it.*Releases/s);
     expect(page.url()).toBe(`${url}/#/rollouts/${id.namespace}/shop`);

@@ -26,8 +26,9 @@ describe('signing in', () => {
   const nearExpiry = ({ page }) =>
     page.clock.setSystemTime(Date.now() + (TOKEN_SECONDS - 30) * 1000);
 
-  async function signedIn(path) {
-    const user = await User.at(path, { token: '' });
+  async function signedIn(visiting) {
+    const user = await visiting;
+    await user.page.context().clearCookies();
     await toProvider(user);
     await signInAs(user.page, 'eve');
     await sees(user.page.getByRole('banner'), /eve@example.com.*admin everywhere/);
@@ -41,15 +42,8 @@ describe('signing in', () => {
     await sees(page.getByRole('banner'), /ada/);
   });
 
-  it('comes back from the provider to the view that was asked for, and outlasts a reload', async () => {
-    const { page } = await signedIn('/audit?actor=bob');
-    expect(page.url()).toBe(`${site.url}/#/audit?actor=bob`);
-    await page.reload();
-    await sees(page.getByRole('banner'), /eve@example.com/);
-  });
-
-  it('renews once for all calls, and asks again when the provider has ended the login', async () => {
-    const user = await signedIn('/');
+  it('renews once for all calls, outlasts an outage of the provider, and ends when that says so', async () => {
+    const user = await signedIn(User.withClockAt('/', ''));
     const first = await storedLogin(user);
     site.provider.grants.length = 0;
     await nearExpiry(user);
@@ -60,23 +54,23 @@ describe('signing in', () => {
     expect(site.provider.grants).toEqual(['refresh_token']);
     expect(second.refreshToken).not.toBe(first.refreshToken);
 
-    await post('/token/revocation', { token: second.refreshToken });
+    await user.page.route(`${site.provider.issuer}/**`, (route) => route.abort());
     await user.page.clock.setSystemTime(second.renewAt + 1000);
-    await user.glance();
+    await user.page.getByRole('link', { name: 'Audit' }).click();
+    await sees(user.main, /TokenIssued/);
+    await user.page.unrouteAll();
+
+    await post('/token/revocation', { token: second.refreshToken });
+    await user.button('Search').click();
     await sees(user.main, /Sign in.*identity provider at .* has refused/s);
     expect(await user.page.evaluate('sessionStorage.length')).toBe(0);
   });
 
-  it('goes on with its token while the provider is away', async () => {
-    const user = await signedIn('/');
-    await user.page.route(`${site.provider.issuer}/**`, (route) => route.abort());
-    await nearExpiry(user);
-    await user.page.getByRole('link', { name: 'Audit' }).click();
-    await sees(user.main, /TokenIssued/);
-  });
-
-  it('signs out of the provider too, and revokes the refresh token', async () => {
-    const user = await signedIn('/');
+  it('comes back to the view that was asked for, outlasts a reload, and signs out of the provider too', async () => {
+    const user = await signedIn(User.at('/audit?actor=bob', { token: '' }));
+    expect(user.page.url()).toBe(`${site.url}/#/audit?actor=bob`);
+    await user.page.reload();
+    await sees(user.page.getByRole('banner'), /eve@example.com/);
     const login = await storedLogin(user);
     await user.button('Sign out').click();
     await user.button('End my session').click();

@@ -26,9 +26,10 @@ export async function barriersOn(page: Page): Promise<string[]> {
   const barriers = [];
   for (const colorScheme of ['dark', 'light'] as const) {
     await page.emulateMedia({ colorScheme });
-    const { violations } = await page.evaluate<axe.AxeResults>(
-      'axe.run({ preload: false, resultTypes: ["violations"] })',
-    );
+    // Only the rules about colour can tell dark from light, and the others take most of the time.
+    const rules = colorScheme === 'dark' && { runOnly: ['cat.color'] };
+    const options = JSON.stringify({ preload: false, resultTypes: ['violations'], ...rules });
+    const { violations } = await page.evaluate<axe.AxeResults>(`axe.run(${options})`);
     for (const { id, nodes } of violations)
       barriers.push(
         ...nodes.map((node) => `${colorScheme}, ${id}: ${node.html} ${node.failureSummary}`),

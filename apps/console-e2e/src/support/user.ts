@@ -1,7 +1,7 @@
 import type { RolloutId } from '@sluice/domain';
-import type { Locator, Page } from 'playwright-core';
+import { type Locator, type Page, type ViewportSize } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
-import { newTab, PATIENCE, site } from './site';
+import { DESKTOP, newTab, PATIENCE, site } from './site';
 
 export const pathOf = ({ namespace, name }: RolloutId): string => `/rollouts/${namespace}/${name}`;
 
@@ -9,7 +9,15 @@ export function sees(locator: Locator, pattern: RegExp | string): Promise<void> 
   return expect.poll(() => locator.innerText(), PATIENCE).toMatch(pattern);
 }
 
-/** Someone at the console, in a tab that closes with the test. */
+let shared: Page | undefined;
+
+interface Options {
+  /** Empty, to stay signed out. */
+  readonly token?: string;
+  readonly viewport?: ViewportSize;
+}
+
+/** Someone at the console. */
 export class User {
   readonly dialog: Locator;
   readonly actions: Locator;
@@ -21,21 +29,25 @@ export class User {
     this.main = page.getByRole('main');
   }
 
-  /** `prepare` comes before the first request. */
-  static async at(
-    place: RolloutId | string,
-    {
-      token = site.token,
-      prepare,
-    }: { token?: string; prepare?: (page: Page) => Promise<unknown> } = {},
-  ): Promise<User> {
+  /** Loads the page afresh in the tab that the tests share, since a new one costs Chromium ten times that. */
+  static async at(place: RolloutId | string, { token = site.token, viewport = DESKTOP }: Options = {}): Promise<User> {
+    const page = (shared ??= await newTab());
+    await page.unrouteAll({ behavior: 'ignoreErrors' });
+    await page.setViewportSize(viewport);
+    const address = addressOf(place, token);
+    if (page.url().startsWith(site.url)) {
+      await page.evaluate(`sessionStorage.clear(); history.replaceState(null, '', ${JSON.stringify(address)})`);
+      await page.reload();
+    } else await page.goto(address);
+    return new User(page);
+  }
+
+  /** In a tab that closes with the test, whose clock the test may set. */
+  static async withClockAt(place: RolloutId | string, token = site.token): Promise<User> {
     const page = await newTab();
     onTestFinished(() => page.context().close());
-    await prepare?.(page);
-    const path = typeof place === 'string' ? place : pathOf(place);
-    await page.goto(
-      `${site.url}/#${path}${token && `${path.includes('?') ? '&' : '?'}token=${token}`}`,
-    );
+    await page.clock.install();
+    await page.goto(addressOf(place, token));
     return new User(page);
   }
 
@@ -87,4 +99,15 @@ export class User {
     );
     return release;
   }
+}
+
+function addressOf(place: RolloutId | string, token: string): string {
+  const path = typeof place === 'string' ? place : pathOf(place);
+  return `${site.url}/#${path}${token && `${path.includes('?') ? '&' : '?'}token=${token}`}`;
+}
+
+/** Or it would go on polling beside the tests that have tabs of their own. */
+export async function closeSharedTab(): Promise<void> {
+  await shared?.context().close();
+  shared = undefined;
 }

@@ -50,11 +50,14 @@ function nameAll(revisions: readonly Named[], rollout = ''): ReadonlyMap<Hash, s
   );
 }
 
-/** The container that has had the most images, or the first of those. */
+/** The container that has had the most images. Of several, the one that changed first, or else the first. */
 function mostChanged(images: Images, all: readonly Images[]): string | undefined {
-  const variety = (name: string): number =>
-    new Set(all.flatMap((each) => each.get(name) ?? [])).size;
-  return [...images.keys()].sort((a, b) => variety(b) - variety(a))[0];
+  const ranked = [...images.keys()].map((name) => {
+    const history = all.flatMap((each) => each.get(name) ?? []);
+    const changedAt = history.findIndex((image) => image !== history[0]);
+    return { name, variety: new Set(history).size, changedAt };
+  });
+  return ranked.sort((a, b) => b.variety - a.variety || a.changedAt - b.changedAt)[0]?.name;
 }
 
 function imagesOf({ spec }: PodTemplate): Images {

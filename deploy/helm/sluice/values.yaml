@@ -26,6 +26,15 @@ aws:
 
 # The file that SLUICE_CONFIG names: `oidc` and `notifications`.
 config: {}
+#   oidc:
+#     - issuer: https://login.example.com
+#       audience: sluice
+#       nameClaim: email
+#       # For the console and `sluice login`. It also takes scopes, parameters and origins.
+#       signIn: { clientId: sluice }
+#       rules:
+#         - claims: { groups: sre }
+#           grants: [{ role: admin, namespace: '*' }]
 
 # Where people open the console, for the links in notifications. Default: that of a port-forward.
 consoleUrl: ''

@@ -210,7 +210,9 @@ describe('a release', () => {
       '0/0 50/0 50/50 0/50 0/0',
     );
     expect(items[1].drainMs).toBe(16_750 + 2005);
-    expect((await client.releases(shop, { at: String(entries[0].version) })).items).toEqual(items.slice(1));
+    expect((await client.releases(shop, { at: String(entries[0].version) })).items).toEqual(
+      items.slice(1),
+    );
     expect(await client.releases(shop, { limit: 2 })).toEqual({
       items: items.slice(0, 2),
       nextCursor: '1',
@@ -271,7 +273,8 @@ it('delivery figures count what the list of releases has, with those that never 
   await api.advance(id, 'ReleaseStarted');
   // As new wiring does it.
   const [{ hash: revision }] = (await client.status(id)).revisions;
-  for (const type of ['ReleaseSuperseded', 'RetryRequested']) await api.record(id, { type, revision });
+  for (const type of ['ReleaseSuperseded', 'RetryRequested'])
+    await api.record(id, { type, revision });
   await api.advance(id, 'ReleaseStarted');
   await api.advance(id, 'ReleasePromoted');
   await client.command(id, 'rollback', {});
@@ -280,17 +283,26 @@ it('delivery figures count what the list of releases has, with those that never 
   expect(all).toContainEqual(expect.objectContaining({ ...id, ...ours }));
   for (const figures of all) {
     const { items } = await client.releases(figures, { limit: 1000 });
-    const listed = Object.keys(ours).map((kind) => [kind, items.filter(({ outcome }) => outcome === kind).length]);
+    const listed = Object.keys(ours).map((kind) => [
+      kind,
+      items.filter(({ outcome }) => outcome === kind).length,
+    ]);
     expect(figures).toMatchObject(Object.fromEntries(listed));
   }
 });
 
-it.each(['abort', 'pause'])('%s is refused if it names a revision that is no longer in flight', async (verb) => {
-  const id = await api.serving(`late-${verb}`);
-  for (const image of ['shop:v2', 'shop:v3']) await client.command(id, 'set-image', { container: '*', image });
-  await expect(client.command(id, verb, { revision: 2 })).rejects.toThrow(`revision 2 is not the one to ${verb}: v3 is`);
-  expect(await client.command(id, verb, { revision: 3 })).toMatchObject({ result: 'accepted' });
-});
+it.each(['abort', 'pause'])(
+  '%s is refused if it names a revision that is no longer in flight',
+  async (verb) => {
+    const id = await api.serving(`late-${verb}`);
+    for (const image of ['shop:v2', 'shop:v3'])
+      await client.command(id, 'set-image', { container: '*', image });
+    await expect(client.command(id, verb, { revision: 2 })).rejects.toThrow(
+      `revision 2 is not the one to ${verb}: v3 is`,
+    );
+    expect(await client.command(id, verb, { revision: 3 })).toMatchObject({ result: 'accepted' });
+  },
+);
 
 it('a release that is undone counts as a failure, and its undoing as the recovery', async () => {
   const id = await api.serving('undone');

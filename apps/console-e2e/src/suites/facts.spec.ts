@@ -135,12 +135,16 @@ describe('a rollout', () => {
     await sees(user.region('History'), /Live/);
     const { page } = user;
     async function pollsIn(seconds, visibility) {
-      await page.evaluate(`Object.defineProperty(document, 'visibilityState', { value: '${visibility}', configurable: true })`);
+      await page.evaluate(
+        `Object.defineProperty(document, 'visibilityState', { value: '${visibility}', configurable: true })`,
+      );
       await page.evaluate('window.polls = 0');
       for (let step = 0; step < seconds * 4; step++) await page.clock.runFor(250);
       return page.evaluate('polls');
     }
-    await page.evaluate('{ const real = fetch; window.fetch = (...call) => (window.polls++, real(...call)); } undefined');
+    await page.evaluate(
+      '{ const real = fetch; window.fetch = (...call) => (window.polls++, real(...call)); } undefined',
+    );
     await user.region('Delivery').waitFor();
     await page.clock.pauseAt(Date.now() + 10_000);
     expect(await pollsIn(3, 'hidden')).toBe(0);

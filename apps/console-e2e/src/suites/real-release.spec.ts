@@ -21,18 +21,14 @@ async function ask(verb, reason) {
 }
 
 async function openDrill() {
-    cluster = await RealCluster.start();
-    drill = await Drill.open(cluster, {});
-    await drill.begin();
-    [url, client, id] = [
-      await drill.sluice.server.url,
-      await drill.sluice.client(),
-      drill.sluice.id,
-    ];
-    for (const [name, role] of Object.entries({ ada: 'admin', vic: 'view' }))
-      tokens[name] = await client.issueToken({ name, grants: [{ role, namespace: id.namespace }] });
-    await drill.judge.load.stop();
-    await drill.play({ world: BRISK }, { deploy: 'v2' });
+  cluster = await RealCluster.start();
+  drill = await Drill.open(cluster, {});
+  await drill.begin();
+  [url, client, id] = [await drill.sluice.server.url, await drill.sluice.client(), drill.sluice.id];
+  for (const [name, role] of Object.entries({ ada: 'admin', vic: 'view' }))
+    tokens[name] = await client.issueToken({ name, grants: [{ role, namespace: id.namespace }] });
+  await drill.judge.load.stop();
+  await drill.play({ world: BRISK }, { deploy: 'v2' });
 }
 
 // That is mostly waiting, so it begins beside the suites that come first.

@@ -30,13 +30,18 @@ export class User {
   }
 
   /** Loads the page afresh in the tab that the tests share, since a new one costs Chromium ten times that. */
-  static async at(place: RolloutId | string, { token = site.token, viewport = DESKTOP }: Options = {}): Promise<User> {
+  static async at(
+    place: RolloutId | string,
+    { token = site.token, viewport = DESKTOP }: Options = {},
+  ): Promise<User> {
     const page = (shared ??= await newTab());
     await page.unrouteAll({ behavior: 'ignoreErrors' });
     await page.setViewportSize(viewport);
     const address = addressOf(place, token);
     if (page.url().startsWith(site.url)) {
-      await page.evaluate(`sessionStorage.clear(); history.replaceState(null, '', ${JSON.stringify(address)})`);
+      await page.evaluate(
+        `sessionStorage.clear(); history.replaceState(null, '', ${JSON.stringify(address)})`,
+      );
       await page.reload();
     } else await page.goto(address);
     return new User(page);

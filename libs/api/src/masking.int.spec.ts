@@ -123,6 +123,7 @@ describe('every query and stream', () => {
     drain: [{ ...shop, version: 7 }, false],
     events: [{ ...shop, after: '0' }, true],
     releases: [shop, true],
+    outline: [shop, false],
     replay: [shop, true],
     diff: [{ ...shop, from: '1' }, true],
     audit: [ours, true],

@@ -16,7 +16,7 @@ describe('a replay', () => {
     expect(await plotted()).toContain('v2');
     await sees(user.region('Releases'), /v2 promoted to stable/);
     await user.button('Back to live').click();
-    await expect.poll(plotted, PATIENCE).toEqual(['v12', 'v13', 'v14']);
+    await expect.poll(plotted, PATIENCE).toEqual(['v11', 'v12', 'v13']);
   });
 
   it('shows nothing live while it loads', async () => {

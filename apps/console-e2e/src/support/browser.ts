@@ -27,7 +27,7 @@ export async function barriersOn(page: Page): Promise<string[]> {
   for (const colorScheme of ['dark', 'light'] as const) {
     await page.emulateMedia({ colorScheme });
     // Only the rules about colour can tell dark from light, and the others take most of the time.
-    const rules = colorScheme === 'dark' && { runOnly: ['cat.color'] };
+    const rules = colorScheme === 'dark' && { runOnly: ['color-contrast', 'link-in-text-block'] };
     const options = JSON.stringify({ preload: false, resultTypes: ['violations'], ...rules });
     const { violations } = await page.evaluate<axe.AxeResults>(`axe.run(${options})`);
     for (const { id, nodes } of violations)

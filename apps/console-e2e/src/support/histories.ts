@@ -42,8 +42,8 @@ const STORIES = {
   tried: { commands: [deploy('v2'), { type: 'abort' }, ...release('v3')] },
   /** v2 is stable, and v1 is within the rollback window. */
   windowed: { spec: { rollbackWindow: { revisions: 1 } }, commands: release('v2') },
-  /** v2 to v14 were each promoted. */
-  long: { commands: Array.from({ length: 13 }, (_, n) => release(`v${n + 2}`)).flat() },
+  /** v2 to v13 were each promoted. */
+  long: { spec: { replicas: 1, revisionHistoryLimit: 1 }, commands: Array.from({ length: 12 }, (_, n) => release(`v${n + 2}`)).flat() },
   /** v2 is promoted and undone, and v3 is promoted and rolled back. */
   undone: {
     commands: [

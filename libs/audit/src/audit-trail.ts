@@ -123,12 +123,13 @@ export class AuditTrail {
   ): Promise<readonly Delivery[]> {
     await this.projector.catchUp();
     const count = (kind: string): string =>
-      `count(*) FILTER (WHERE milestone = '${kind}')::integer AS "${kind}"`;
+      `count(*) FILTER (WHERE milestone = '${kind}')::integer`;
     const median = 'percentile_cont(0.5) WITHIN GROUP (ORDER BY elapsed_ms)';
     const values = [...valuesOf(search), by === 'rollout'];
     const rows = await this.database.query<Omit<Delivery, 'promotedPerDay'>>(
       `SELECT nullif(cluster, '${DEFAULT_CLUSTER}') AS cluster, namespace, CASE WHEN $8 THEN name END AS name,
-         ${['promoted', 'aborted', 'superseded', 'rolledBack'].map(count).join()},
+         ${count('promoted')} AS promoted, ${count('aborted')} AS aborted,
+         ${count('superseded')} - ${count('restarted')} AS superseded, ${count('rolledBack')} AS "rolledBack",
          ${median} FILTER (WHERE milestone = 'promoted') AS "requestToStableMs",
          ${median} FILTER (WHERE milestone IN ('withdrawn', 'rolledBack')) AS "timeToRecoverMs"
        FROM sluice.audit WHERE milestone IS NOT NULL AND ${MATCHES} AND ${within(scope, values)}

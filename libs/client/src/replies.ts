@@ -39,6 +39,15 @@ export interface WebhookReply {
   })[];
 }
 
+/** Where people can sign in with a browser. Sluice is a public client there, so none of this is secret. */
+export interface IdentityProvider {
+  readonly issuer: string;
+  readonly clientId: string;
+  readonly scopes: readonly string[];
+  /** Further ones for the authorization request. */
+  readonly parameters: Readonly<Record<string, string>>;
+}
+
 export type ClusterSummary = Infer<typeof schemas.clusterList>['items'][number];
 
 /** Its cluster and its namespace may be `*`. */
@@ -59,6 +68,8 @@ export type Timeline = Infer<typeof schemas.timelinePage>['items'][number];
 export type TimelineEntry = Timeline['entries'][number];
 export type TrafficPoint = Timeline['traffic'][number];
 export type MetricSeries = Timeline['metrics'][number];
+/** How long a rollout's history is, and where its turning points are. */
+export type Outline = Infer<typeof schemas.outline>;
 /** A rollout as it was. The log holds the pods that were asked for, and not those that were ready. */
 export type Moment = Infer<typeof schemas.moment>;
 /** In a change, `before` is absent for what is new, and `after` for what has gone. */

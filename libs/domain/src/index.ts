@@ -35,6 +35,7 @@ export * from './rollout/gate-policy';
 export { gatesOf } from './rollout/gates-ahead';
 export { containersOf, imagesFor, imagesOf, isSameRepository } from './rollout/images';
 export { decide } from './rollout/decide';
+export { displayNameOf } from './rollout/display-name';
 export { runWithId } from './rollout/evolve-runs';
 export { evolve } from './rollout/evolve';
 export { freezeInForce } from './rollout/freeze';
@@ -75,6 +76,7 @@ export {
 export { whatToCommit } from './status/git-difference';
 export { type Milestone, milestoneOf } from './status/milestone';
 export { isAtRest, isQuiet, pastStatusOf, selectorsOf } from './status/past-status';
+export { type ReleaseEnd, releasesEndedBy } from './status/release-end';
 export { outcomeOf, type ReleaseOutcome } from './status/release-outcome';
 export { dueInMs, pollDelayMs, pollSince, reportOf, resyncMs, waitSince } from './status/report';
 export { currentReport, statusOf, trafficOf } from './status/status-of';

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { KubeSource } from './api-client-config';
 import { Transport } from './api-client-transport';
 import { KubeError } from './client';
 import { KINDS, type KindName } from './kinds';
@@ -8,13 +9,13 @@ const discovery = z.object({ resources: z.array(z.object({ name: z.string() })) 
 
 /** Whether the cluster has the CRD of a kind, which a list does not tell. It needs no permission. Rejects with `KubeError`. */
 export async function isServed(
-  kubeconfigPath: string | undefined,
+  source: KubeSource | undefined,
   kind: KindName,
 ): Promise<boolean> {
   const { apiVersion, plural } = KINDS[kind];
   const request = { method: 'GET', path: `/apis/${apiVersion}`, timeoutMs: TIMEOUT_MS } as const;
   try {
-    const { data } = discovery.safeParse(await new Transport(kubeconfigPath).json(request));
+    const { data } = discovery.safeParse(await new Transport(source).json(request));
     if (!data) throw new KubeError(0, `the reply for ${apiVersion} is no list of resources`);
     return data.resources.some(({ name }) => name === plural);
   } catch (error) {

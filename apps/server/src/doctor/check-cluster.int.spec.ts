@@ -31,7 +31,7 @@ it.for([
   };
   writeFileSync(KUBECONFIG, JSON.stringify(kubeconfig));
 
-  expect((await checkDefinitions({ KUBECONFIG })).map(({ message }) => message)).toEqual(
+  expect((await checkDefinitions(KUBECONFIG)).map(({ message }) => message)).toEqual(
     missed.map((kind) => expect.stringContaining(`no CRD for ${kind}`)),
   );
 });

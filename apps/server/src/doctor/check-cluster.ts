@@ -1,11 +1,4 @@
-import {
-  connectAccessReview,
-  isServed,
-  KubeError,
-  type MayI,
-  type Permission,
-  type RecordPlace,
-} from '@sluice/kubernetes';
+import { connectAccessReview, isServed, KubeError, type KubeSource, type MayI, type Permission, type RecordPlace } from '@sluice/kubernetes';
 import { PERMISSIONS } from '@sluice/routers';
 import { SHADOW_PERMISSIONS } from '@sluice/shadow';
 import { type ConnectedCluster } from '../clusters/connect';
@@ -31,7 +24,7 @@ export async function checkCluster(
     // Unlike a review, this is refused for a cluster that is listed twice.
     if (cluster.kube.cluster) await cluster.kube.now();
     if (findings.length === 0) findings.push(ok('Sluice has every permission that it needs'));
-    if (!settings.SLUICE_SHADOW) findings.push(...(await checkDefinitions(settings)));
+    if (!settings.SLUICE_SHADOW) findings.push(...(await checkDefinitions(cluster.source)));
   } catch (error) {
     if (!(error instanceof KubeError)) throw error;
     const mend = cluster.kube.cluster
@@ -43,13 +36,11 @@ export async function checkCluster(
 }
 
 /** Releases go on without these, so nothing else would tell. They matter only where Rollouts are objects. */
-export async function checkDefinitions({
-  KUBECONFIG,
-}: Pick<Settings, 'KUBECONFIG'>): Promise<readonly Finding[]> {
-  if (!(await isServed(KUBECONFIG, 'Rollout'))) return [];
+export async function checkDefinitions(source: KubeSource | undefined): Promise<readonly Finding[]> {
+  if (!(await isServed(source, 'Rollout'))) return [];
   const findings: Finding[] = [];
   for (const kind of ['AnalysisRun', 'Experiment'] as const) {
-    if (await isServed(KUBECONFIG, kind)) continue;
+    if (await isServed(source, kind)) continue;
     const lack = `the cluster has no CRD for ${kind}, so a release shows none and none runs on its own`;
     findings.push(
       warning(lack, "apply deploy/crds.yaml, or set crds.enabled in the chart's values"),

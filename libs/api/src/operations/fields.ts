@@ -1,3 +1,4 @@
+import { MAX_REASON_LENGTH } from '@sluice/client';
 import { EVERY_CLUSTER, inCluster } from '@sluice/domain';
 import { z } from 'zod';
 
@@ -32,7 +33,7 @@ export const reason = z
   .string()
   .trim()
   .min(1)
-  .max(1000)
+  .max(MAX_REASON_LENGTH)
   .describe('Why. It is kept in the history.');
 export const image = z
   .string()

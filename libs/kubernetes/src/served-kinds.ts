@@ -8,10 +8,7 @@ const TIMEOUT_MS = 10_000;
 const discovery = z.object({ resources: z.array(z.object({ name: z.string() })) });
 
 /** Whether the cluster has the CRD of a kind, which a list does not tell. It needs no permission. Rejects with `KubeError`. */
-export async function isServed(
-  source: KubeSource | undefined,
-  kind: KindName,
-): Promise<boolean> {
+export async function isServed(source: KubeSource | undefined, kind: KindName): Promise<boolean> {
   const { apiVersion, plural } = KINDS[kind];
   const request = { method: 'GET', path: `/apis/${apiVersion}`, timeoutMs: TIMEOUT_MS } as const;
   try {

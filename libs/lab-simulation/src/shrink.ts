@@ -6,7 +6,11 @@ import type { Trial } from './trial';
 
 /** A smaller trial that still breaks the same rule. */
 export function shrink(trial: Trial, kind: string): Promise<Trial> {
-  return smallestOf(trial, simpler, async (each) => (await runTrial(each)).violation?.kind === kind);
+  return smallestOf(
+    trial,
+    simpler,
+    async (each) => (await runTrial(each)).violation?.kind === kind,
+  );
 }
 
 export function shrinkTrainTrial(trial: TrainTrial, kind: string): Promise<TrainTrial> {
@@ -14,9 +18,14 @@ export function shrinkTrainTrial(trial: TrainTrial, kind: string): Promise<Train
     yield* withLessToDo(each);
     if (each.gates.length > 0) yield { ...each, gates: [] };
     for (const [index, member] of each.members.entries())
-      if (member.gates.length > 0) yield { ...each, members: each.members.with(index, { ...member, gates: [] }) };
+      if (member.gates.length > 0)
+        yield { ...each, members: each.members.with(index, { ...member, gates: [] }) };
   }
-  return smallestOf(trial, simplerTrains, async (each) => (await runTrainTrial(each)).violation?.kind === kind);
+  return smallestOf(
+    trial,
+    simplerTrains,
+    async (each) => (await runTrainTrial(each)).violation?.kind === kind,
+  );
 }
 
 async function smallestOf<Any>(

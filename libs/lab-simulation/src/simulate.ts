@@ -42,8 +42,12 @@ export async function simulate(options: SimulationOptions): Promise<SimulationTo
 }
 
 async function explain(seed: number, kind: string, trains = false): Promise<string[]> {
-  const trial = await (trains ? shrinkTrainTrial(drawTrainTrial(seed), kind) : shrink(drawTrial(seed), kind));
-  const transcript = await (await ('trains' in trial ? runTrainTrial(trial) : runTrial(trial))).transcript();
+  const trial = await (trains
+    ? shrinkTrainTrial(drawTrainTrial(seed), kind)
+    : shrink(drawTrial(seed), kind));
+  const transcript = await (
+    await ('trains' in trial ? runTrainTrial(trial) : runTrial(trial))
+  ).transcript();
   const text = stringify(trial, {
     collectionStyle: 'flow',
     flowCollectionPadding: false,

@@ -1,4 +1,12 @@
-import { connectAccessReview, isServed, KubeError, type KubeSource, type MayI, type Permission, type RecordPlace } from '@sluice/kubernetes';
+import {
+  connectAccessReview,
+  isServed,
+  KubeError,
+  type KubeSource,
+  type MayI,
+  type Permission,
+  type RecordPlace,
+} from '@sluice/kubernetes';
 import { PERMISSIONS } from '@sluice/routers';
 import { SHADOW_PERMISSIONS } from '@sluice/shadow';
 import { type ConnectedCluster } from '../clusters/connect';
@@ -36,7 +44,9 @@ export async function checkCluster(
 }
 
 /** Releases go on without these, so nothing else would tell. They matter only where Rollouts are objects. */
-export async function checkDefinitions(source: KubeSource | undefined): Promise<readonly Finding[]> {
+export async function checkDefinitions(
+  source: KubeSource | undefined,
+): Promise<readonly Finding[]> {
   if (!(await isServed(source, 'Rollout'))) return [];
   const findings: Finding[] = [];
   for (const kind of ['AnalysisRun', 'Experiment'] as const) {

@@ -65,8 +65,7 @@ export function* startRelease(ctx: PlanContext, waiting: Waiting): Moves {
   if (!goal.split || (laneHolds(ctx, home, goal.stable) && laneIsFree && !isDraining)) {
     const { steps, analyses = {} } = state.config;
     if (waiting.full || isWayBack(ctx, waiting.revision)) yield start(ctx, waiting, { steps: [] });
-    if (yield* hasItsTemplates(ctx, waiting))
-      yield start(ctx, waiting, { steps, analyses });
+    if (yield* hasItsTemplates(ctx, waiting)) yield start(ctx, waiting, { steps, analyses });
   }
   yield* replaceDeadFallback(ctx, waiting);
 }

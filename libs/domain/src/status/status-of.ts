@@ -3,7 +3,7 @@ import { type Experiment } from '../release/experiment';
 import { kindOf, type Run, tallyOf } from '../analysis/runs';
 import type { Freeze, Hash, Split } from '../events/values';
 import { currentStep, isPausedOrInconclusive } from '../release/progress';
-import { containersOf } from '../rollout/decide-revision';
+import { containersOf } from '../rollout/images';
 import { freezeInForce } from '../rollout/freeze';
 import { rollbackTarget } from '../rollout/decide-rollback';
 import { isWayBack } from '../strategies/rollback-window';

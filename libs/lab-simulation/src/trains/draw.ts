@@ -28,14 +28,12 @@ export function drawTrainTrial(seed: number): TrainTrial {
   const random = new RandomSource(seed);
   const spared = [random.pick([0, 1, 3]), random.between(0, 5)];
   const ids = MEMBERS.filter((_, index) => !spared.includes(index));
-  const members = ids.map(
-    (id): Member => ({
-      id,
-      pauses: random.pick<number[]>([[], [5], [20], [5, 5]]),
-      isTracked: random.chance(0.2),
-      gates: random.chance(0.3) ? drawGates(random, [id], ids, true) : [],
-    }),
-  );
+  const members = ids.map((id): Member => ({
+    id,
+    pauses: random.pick<number[]>([[], [5], [20], [5, 5]]),
+    isTracked: random.chance(0.2),
+    gates: random.chance(0.3) ? drawGates(random, [id], ids, true) : [],
+  }));
   const trains = ['one', ...(random.chance(0.3) ? ['two'] : [])].map((name, index) =>
     drawTrain(random, name, index === 0 ? ids : ids.filter(() => random.chance(0.7)), ids),
   );
@@ -89,9 +87,10 @@ function drawGates(
   hasSteps: boolean,
 ): WrittenGate[] {
   const upstream = all.find(
-    (id) => !id.includes(':') && held.every((each) => each.includes(':')) && held.includes(`eu:${id}`),
+    (id) =>
+      !id.includes(':') && held.every((each) => each.includes(':')) && held.includes(`eu:${id}`),
   );
-  const [timeZone, hour] = random.pick(ZONES);
+  const [timeZone, hour] = random.pick<readonly [string, number]>(ZONES);
   const time = (minute: number): string => `${hour}:${String(minute).padStart(2, '0')}`;
   const opens = random.between(0, 2);
   // The second lasts for longer than any trial.
@@ -105,13 +104,16 @@ function drawGates(
     .filter(() => random.chance(0.55))
     .map((gate) => ({
       ...gate,
-      ...random.sometimes(hasSteps ? 0.4 : 0, { before: random.pick([2, 3, 'promotion']) }),
+      ...random.sometimes(hasSteps ? 0.4 : 0, {
+        before: random.pick<number | 'promotion'>([2, 3, 'promotion']),
+      }),
     }));
 }
 
 function drawScript(random: RandomSource, { members, trains }: Omit<TrainTrial, 'script'>): Move[] {
   let tags = 1;
-  const anyOf = <Item>(items: readonly Item[]): Item => items[random.between(0, items.length - 1)] as Item;
+  const anyOf = <Item>(items: readonly Item[]): Item =>
+    items[random.between(0, items.length - 1)] as Item;
   const member = (): string => anyOf(members).id;
   const run = (): Action => {
     const { name, stages } = anyOf(trains);
@@ -139,7 +141,13 @@ function drawScript(random: RandomSource, { members, trains }: Omit<TrainTrial, 
     [0.5, () => ({ do: 'override', approvals: random.chance(0.5) })],
     [1.5, deploy],
     [3, () => ({ do: 'abort', member: member() })],
-    [3, () => ({ do: random.pick(['retry', 'rollback', 'promote', 'promoteFull']), member: member() })],
+    [
+      3,
+      () => ({
+        do: random.pick(['retry', 'rollback', 'promote', 'promoteFull']),
+        member: member(),
+      }),
+    ],
     [0.5, () => ({ do: 'scale', member: member(), replicas: 2 })],
     [1, () => ({ do: 'kill' })],
     [1, outage],

@@ -2,10 +2,15 @@
 import type { StoredEvent } from '@sluice/event-store';
 
 interface Data {
-  readonly revision?: string | { hash: string; template: { spec: { containers: { image: string }[] } } };
+  readonly revision?:
+    string | { hash: string; template: { spec: { containers: { image: string }[] } } };
   readonly run?: number;
   readonly images?: readonly string[];
-  readonly rollout?: { readonly cluster?: string; readonly namespace: string; readonly name: string };
+  readonly rollout?: {
+    readonly cluster?: string;
+    readonly namespace: string;
+    readonly name: string;
+  };
   readonly members?: readonly unknown[];
   readonly steps?: readonly unknown[];
   readonly index?: number;
@@ -31,20 +36,27 @@ export class History {
       const { revision } = data;
       if (typeof revision === 'object')
         images.set(revision.hash, revision.template.spec.containers[0]?.image);
-      return { ...event, data, image: images.get(typeof revision === 'object' ? revision.hash : (revision ?? '')) };
+      return {
+        ...event,
+        data,
+        image: images.get(typeof revision === 'object' ? revision.hash : (revision ?? '')),
+      };
     });
   }
 
   /** Those of a stream that come before `fact`. */
   before(fact: Fact, stream: string, ...types: readonly string[]): readonly Fact[] {
     return this.facts.filter(
-      (each) => each.position < fact.position && each.stream === stream && types.includes(each.type),
+      (each) =>
+        each.position < fact.position && each.stream === stream && types.includes(each.type),
     );
   }
 
   /** The same, of one run. */
   ofRun(fact: Fact, ...types: readonly string[]): readonly Fact[] {
-    return this.before(fact, fact.stream, ...types).filter(({ data }) => data.run === fact.data.run);
+    return this.before(fact, fact.stream, ...types).filter(
+      ({ data }) => data.run === fact.data.run,
+    );
   }
 
   /** Each time that a member got another stable revision. */
@@ -65,9 +77,13 @@ export class History {
 
   /** What has happened at a member's gates since it was last asked for the image. */
   atGates(fact: Fact, image: string | undefined): readonly Fact[] {
-    const own = this.before(fact, fact.stream, 'RevisionRequested', 'GateApproved', 'GatesOverridden').filter(
-      (each) => each.image === image,
-    );
+    const own = this.before(
+      fact,
+      fact.stream,
+      'RevisionRequested',
+      'GateApproved',
+      'GatesOverridden',
+    ).filter((each) => each.image === image);
     return own.slice(own.findLastIndex(({ type }) => type === 'RevisionRequested'));
   }
 }

@@ -2,7 +2,14 @@
 // trial, the log and the pods, with no code of the planner's.
 import { formatRolloutId } from '@sluice/domain';
 import type { Fact, History } from './history';
-import { imageOf, repositoryOf, REQUESTER, type TrainPlan, type TrainTrial, type WrittenGate } from './trial';
+import {
+  imageOf,
+  repositoryOf,
+  REQUESTER,
+  type TrainPlan,
+  type TrainTrial,
+  type WrittenGate,
+} from './trial';
 
 export interface Evidence {
   readonly trial: TrainTrial;
@@ -31,12 +38,18 @@ function* judgeRun(evidence: Evidence, fact: Fact, train: TrainPlan): Generator<
   const lacking = (stages: TrainPlan['stages']): string[] =>
     stages
       .flatMap(({ rollouts }) => rollouts)
-      .filter((id) => imageFor(id) && !history.stables(fact, id).some(({ image }) => image === imageFor(id)));
+      .filter(
+        (id) =>
+          imageFor(id) && !history.stables(fact, id).some(({ image }) => image === imageFor(id)),
+      );
   const [stop] = history.ofRun(fact, 'RunStopped').slice(-1);
 
   if (fact.type === 'RunStarted') {
-    const membersOf = ({ stages }: TrainPlan): string[] => stages.flatMap(({ rollouts }) => rollouts);
-    for (const other of trial.trains.filter((each) => membersOf(each).some((id) => membersOf(train).includes(id)))) {
+    const membersOf = ({ stages }: TrainPlan): string[] =>
+      stages.flatMap(({ rollouts }) => rollouts);
+    for (const other of trial.trains.filter((each) =>
+      membersOf(each).some((id) => membersOf(train).includes(id)),
+    )) {
       const of = (type: string): (number | undefined)[] =>
         history.before(fact, `@train/${other.name}`, type).map(({ data }) => data.run);
       if (of('RunStarted').some((run) => !of('RunEnded').includes(run)))
@@ -46,11 +59,15 @@ function* judgeRun(evidence: Evidence, fact: Fact, train: TrainPlan): Generator<
   if (fact.type === 'StageStarted') {
     const earlier = history.ofRun(fact, 'StageStarted');
     if (stop) yield 'the run has stopped';
-    for (const id of lacking(train.stages.slice(0, earlier.length))) yield `${id} has not promoted its image`;
+    for (const id of lacking(train.stages.slice(0, earlier.length)))
+      yield `${id} has not promoted its image`;
     const since = earlier.at(-1)?.position ?? 0;
-    const answers = history.ofRun(fact, 'StageApproved', 'StageOverridden').filter(({ position }) => position > since);
+    const answers = history
+      .ofRun(fact, 'StageApproved', 'StageOverridden')
+      .filter(({ position }) => position > since);
     const gates = fact.data.members?.length ? (train.stages[earlier.length]?.gates ?? []) : [];
-    for (const gate of gates) yield* judgeGate(evidence, fact, gate, answers, imageFor(gate.after ?? ''));
+    for (const gate of gates)
+      yield* judgeGate(evidence, fact, gate, answers, imageFor(gate.after ?? ''));
   }
   if (fact.type !== 'RunEnded') return;
   if (!stop) for (const id of lacking(train.stages)) yield `it is promoted, and ${id} is not`;
@@ -58,8 +75,12 @@ function* judgeRun(evidence: Evidence, fact: Fact, train: TrainPlan): Generator<
   const rolledBack = history.ofRun(fact, 'MemberRolledBack').map(memberOf);
   for (const id of history.ofRun(fact, 'MemberPromoted').map(memberOf)) {
     const promotion = history.stables(fact, id).findLast(({ image }) => image === imageFor(id));
-    const hasLeft = history.stables(fact, id).some(({ position }) => position > (promotion?.position ?? 0));
-    const isBack = history.before(fact, id, 'RolledBack').some(({ position }) => position > stop.position);
+    const hasLeft = history
+      .stables(fact, id)
+      .some(({ position }) => position > (promotion?.position ?? 0));
+    const isBack = history
+      .before(fact, id, 'RolledBack')
+      .some(({ position }) => position > stop.position);
     if (!rolledBack.includes(id) || !(hasLeft || isBack)) yield `${id} has not been rolled back`;
   }
 }
@@ -70,17 +91,26 @@ function* judgeMember(evidence: Evidence, fact: Fact): Generator<string> {
   const { history, trial } = evidence;
   const member = trial.members.find(({ id }) => id === fact.stream);
   if (!member) return;
-  if (fact.type === 'RolledBack' && fact.origin.source === 'train') yield* judgeRollback(evidence, fact);
+  if (fact.type === 'RolledBack' && fact.origin.source === 'train')
+    yield* judgeRollback(evidence, fact);
 
   // The steps that it enters, where the promotion is one past the last.
   const length = 2 * member.pauses.length;
   const release = fact.type === 'ReleaseStarted' ? fact : history.releaseOf(fact, member.id);
   const done = history.before(fact, member.id, 'StepCompleted', 'FullPromotionRequested');
   const stepAfter = ({ type, data }: Fact): number =>
-    type === 'StepCompleted' ? (data.index ?? 0) + 1 : type === 'ReleaseStarted' && data.steps?.length ? 0 : length;
-  const isMove = fact.type === 'StepCompleted' || (fact.type === 'FullPromotionRequested' && fact.image === release?.image);
+    type === 'StepCompleted'
+      ? (data.index ?? 0) + 1
+      : type === 'ReleaseStarted' && data.steps?.length
+        ? 0
+        : length;
+  const isMove =
+    fact.type === 'StepCompleted' ||
+    (fact.type === 'FullPromotionRequested' && fact.image === release?.image);
   if (!release || !(isMove || fact === release)) return;
-  const moves = done.filter((each) => each.position > release.position && (each.image ?? release.image) === release.image);
+  const moves = done.filter(
+    (each) => each.position > release.position && (each.image ?? release.image) === release.image,
+  );
   const from = fact === release ? -1 : stepAfter(moves.at(-1) ?? release);
   const answers = history.atGates(fact, release.image);
   const isNew = history.stables(fact, member.id).at(-1)?.image !== release.image;
@@ -96,7 +126,8 @@ function* judgeMember(evidence: Evidence, fact: Fact): Generator<string> {
 
 function isOverridden(answers: readonly Fact[], key: string): boolean {
   return answers.some(
-    ({ type, data }) => type.endsWith('Overridden') && data.gates?.some((each) => String(each).includes(key)),
+    ({ type, data }) =>
+      type.endsWith('Overridden') && data.gates?.some((each) => String(each).includes(key)),
   );
 }
 
@@ -108,26 +139,39 @@ function* judgeGate(
   image: string | undefined,
 ): Generator<string> {
   if (isOverridden(answers, `/${name}`)) return;
-  const approvers = answers.filter(({ type }) => type.endsWith('Approved')).map(({ origin }) => origin.actor);
+  const approvers = answers
+    .filter(({ type }) => type.endsWith('Approved'))
+    .map(({ origin }) => origin.actor);
   if (approvals && new Set(approvers.filter((each) => each !== REQUESTER)).size < approvals)
     yield `${name} has been approved by ${approvers.join(', ') || 'nobody'}`;
   if (windows) {
     const moments = [fact.at];
     for (let at = fact.at - slackOf(trial); at < fact.at; at += 30_000) moments.push(at);
-    if (!moments.some((at) => windows.some((window) => isWithin(window, at)))) yield `${name} is closed`;
+    if (!moments.some((at) => windows.some((window) => isWithin(window, at))))
+      yield `${name} is closed`;
   }
   if (after && image) {
-    const hasSoaked = history.stables(fact, after).some((each) => each.image === image && each.at + soak * 1000 <= fact.at);
+    const hasSoaked = history
+      .stables(fact, after)
+      .some((each) => each.image === image && each.at + soak * 1000 <= fact.at);
     if (!hasSoaked) yield `${after} has not promoted ${image} and soaked`;
   }
 }
 
 /** A trial is on the first of January. */
-const HOURS_FROM_UTC: Readonly<Record<string, number>> = { 'Europe/Berlin': 1, 'America/New_York': 19 };
+const HOURS_FROM_UTC: Readonly<Record<string, number>> = {
+  'Europe/Berlin': 1,
+  'America/New_York': 19,
+};
 
-function isWithin({ hours, timeZone }: NonNullable<WrittenGate['windows']>[number], at: number): boolean {
+function isWithin(
+  { hours, timeZone }: NonNullable<WrittenGate['windows']>[number],
+  at: number,
+): boolean {
   const minute = (Math.floor(at / 60_000) + 60 * (HOURS_FROM_UTC[timeZone] ?? 0)) % 1440;
-  const [from = 0, to = 0] = hours.split('-').map((time) => time.split(':').reduce((sum, part) => sum * 60 + Number(part), 0));
+  const [from = 0, to = 0] = hours
+    .split('-')
+    .map((time) => time.split(':').reduce((sum, part) => sum * 60 + Number(part), 0));
   return from < to ? minute >= from && minute < to : minute >= from || minute < to;
 }
 
@@ -135,11 +179,13 @@ function* judgeCaps({ history, trial }: Evidence, fact: Fact): Generator<string>
   for (const gate of trial.gates) {
     if (gate.kind !== 'cap') continue;
     const running = trial.members.filter(({ id }) => {
-      const isInScope = gate.per === 'installation' || id.includes(':') === fact.stream.includes(':');
+      const isInScope =
+        gate.per === 'installation' || id.includes(':') === fact.stream.includes(':');
       const release = id !== fact.stream && isInScope ? history.releaseOf(fact, id) : undefined;
       return release && !isOverridden(history.atGates(release, release.image), 'cap/');
     });
-    if (running.length >= gate.limit) yield `${running.map(({ id }) => id).join(' and ')} fill the cap`;
+    if (running.length >= gate.limit)
+      yield `${running.map(({ id }) => id).join(' and ')} fill the cap`;
   }
 }
 
@@ -153,7 +199,9 @@ function* judgeTurn({ history, trial }: Evidence, fact: Fact): Generator<string>
       .filter(({ data }) => data.images?.includes(fact.image ?? ''))
       .map(({ data: { run }, position }) => ({
         isBinding: position < asked.position,
-        isOpen: history.before(fact, stream, 'StageStarted').filter(({ data }) => data.run === run).length > stage,
+        isOpen:
+          history.before(fact, stream, 'StageStarted').filter(({ data }) => data.run === run)
+            .length > stage,
       }));
   });
   if (hasStarted.some(({ isBinding }) => isBinding) && !hasStarted.some(({ isOpen }) => isOpen))
@@ -169,7 +217,9 @@ function* judgeRollback(evidence: Evidence, fact: Fact): Generator<string> {
   const promoted = history.ofRun(run, 'MemberPromoted').map(memberOf);
   const later = promoted.slice(promoted.indexOf(fact.stream) + 1);
   for (const id of [...later, ...history.ofRun(run, 'MemberWithdrawn').map(memberOf)]) {
-    const image = request?.data.images?.find((each) => each.startsWith(imageOf(repositoryOf(id), '')));
+    const image = request?.data.images?.find((each) =>
+      each.startsWith(imageOf(repositoryOf(id), '')),
+    );
     // Someone may have let it in again by an override.
     const isBack = history.before(fact, id, 'GatesOverridden').some((each) => each.image === image);
     if (image && !isBack && evidence.hadPod(id, image, fact.at))

@@ -1,6 +1,5 @@
 import { parseRolloutId, type Command, type TrainCommand } from '@sluice/domain';
 import { LogUnavailable } from '@sluice/event-store';
-import type { KubeObject } from '@sluice/kubernetes';
 import { FOR_SLUICE, type ModelClusters } from '@sluice/lab-rehearsal';
 import type { JsonObject } from '@sluice/lab-world';
 import { formatFinding, readManifests } from '@sluice/manifest';
@@ -172,7 +171,10 @@ export class TrainOperator {
 
 const containerOf = (image: string): object => ({ name: 'app', image });
 
-function rolloutOf({ id, pauses, isTracked }: Member, annotations = {}): JsonObject & KubeObject {
+function rolloutOf(
+  { id, pauses, isTracked }: Member,
+  annotations = {},
+): JsonObject & { metadata: { name: string } } {
   const name = repositoryOf(id);
   const tracking = `shop:argoproj.io/Rollout:lab/${name}`;
   const steps = pauses.flatMap((duration) => [{ setWeight: 50 }, { pause: { duration } }]);

@@ -22,7 +22,8 @@ import { TrainOperator } from './operator';
 import type { TrainTrial } from './trial';
 
 export interface TrainResult {
-  readonly violation?: { readonly kind: 'rule' | 'stuck' | 'error'; readonly message: string } | undefined;
+  readonly violation?:
+    { readonly kind: 'rule' | 'stuck' | 'error'; readonly message: string } | undefined;
   readonly simulatedMs: number;
   readonly faults: number;
   readonly evidence: Evidence;
@@ -117,13 +118,20 @@ function watchPods({ all, clock }: ModelClusters): Evidence['hadPod'] {
       if (!pod) return;
       const member = formatRolloutId(cluster.idOf(pod.metadata.labels?.['app'] ?? ''));
       const key = `${member} ${pod.metadata.uid}`;
-      const known = pods.get(key) ?? { member, image: pod.spec.containers[0]?.image, from: clock.now(), to: Infinity };
+      const known = pods.get(key) ?? {
+        member,
+        image: pod.spec.containers[0]?.image,
+        from: clock.now(),
+        to: Infinity,
+      };
       const isGoing = !now || isTerminating(now);
       pods.set(key, { ...known, to: isGoing ? Math.min(known.to, clock.now()) : known.to });
     });
   }
   return (member, image, at) =>
-    [...pods.values()].some((pod) => pod.member === member && pod.image === image && pod.from <= at && at < pod.to);
+    [...pods.values()].some(
+      (pod) => pod.member === member && pod.image === image && pod.from <= at && at < pod.to,
+    );
 }
 
 function transcriptOf(events: readonly StoredEvent[], start: number): string[] {

@@ -3,7 +3,7 @@ import type { Freeze } from '@sluice/domain';
 import type { VNode } from 'preact';
 import { TONES } from '../parts/badge';
 import { dayAndClock } from '../words';
-import { Decision, decisionsIn } from './decisions';
+import { Signed } from './decisions';
 
 interface Props {
   readonly shown: Status | Moment;
@@ -28,8 +28,7 @@ export function Headline({ shown, moment, isRemoved, releases }: Props): VNode {
         </p>
       )}
       <p class="sentence text">{moment ? moment.summary : shown.message}</p>
-      {abort &&
-        decisionsIn([abort]).map((decision) => <Decision key={abort.version} {...decision} />)}
+      {abort && <Signed verb="Aborted" actor={abort.actor} reason={abort.reason} />}
       {shown.paused && (
         <p>The rollout is paused, so no release starts or moves on until it is resumed.</p>
       )}

@@ -2,10 +2,10 @@ import { Database } from '@sluice/event-store';
 import { ADMIN_TOKEN, CHROMIUM_NAMES, chromiumOnPath, launchChromium } from '@sluice/lab-real';
 import { ShadowStore } from '@sluice/shadow';
 import { releaseRecord } from '@sluice/shadow/testing';
-import type { Browser } from 'playwright-core';
+import type { Page } from 'playwright-core';
 import { modelCluster } from '../bench-cluster';
 import { COPY, recordOriginal, VERSION, type Original } from '../copies';
-import { atMost, figure, percentile, range, timed, type Figure } from '../measure';
+import { atMost, cpuMs, figure, type Figure, percentile, range, timed } from '../measure';
 import { scaled, Testbed, type BenchOptions } from '../testbed';
 
 interface View {
@@ -21,7 +21,7 @@ const PATIENCE_MS = 300_000;
 const ROWS = ['tbody tr'];
 const ROLLOUT = ['.revisions li', '.plot svg', '.release', '.track input'];
 
-/** Each view in a new tab of Chromium, from its address until it has all its data. */
+/** Each view in Chromium, from loading its address until it has all its data. */
 export async function consoleViews(options: BenchOptions): Promise<Figure[]> {
   const chromium = chromiumOnPath();
   if (!chromium) throw new Error(`it needs one of ${CHROMIUM_NAMES.join(', ')} on PATH`);
@@ -33,6 +33,7 @@ export async function consoleViews(options: BenchOptions): Promise<Figure[]> {
     options.progress(`${rollouts} rollouts, and one with ${events} events, are in the log`);
     const browser = await launchChromium(chromium);
     testbed.defer(() => browser.close());
+    const page = await browser.newPage();
     const url = await sluice.server.url;
 
     const fleet = { fragment: '/?', selectors: ROWS };
@@ -52,17 +53,13 @@ export async function consoleViews(options: BenchOptions): Promise<Figure[]> {
       },
       'shadow report': { fragment: '/shadow?', selectors: ROWS },
     };
-    const figures = [
-      figure(
-        'the first fleet after a start, which folds every rollout',
-        await open(browser, url, fleet),
-        'ms',
-      ),
-    ];
+    const first = await open(page, url, fleet);
+    const figures = [figure(`the first fleet after a start, with ${first.cpu} ms of processor`, first.ms, 'ms')];
     for (const [name, view] of Object.entries(views)) {
-      const times = [];
-      while (times.length < TRIES) times.push(await open(browser, url, view));
-      figures.push(atMost(TARGET_MS, name, percentile(times, 50), 'ms'));
+      const tries = [];
+      while (tries.length < TRIES) tries.push(await open(page, url, view));
+      const [ms, cpu] = [tries.map((each) => each.ms), tries.map((each) => each.cpu)];
+      figures.push(atMost(TARGET_MS, `${name}, with ${percentile(cpu, 50)} ms of processor`, percentile(ms, 50), 'ms'));
     }
     return figures;
   });
@@ -105,13 +102,14 @@ async function fillShadow(databaseUrl: string, rollouts: readonly string[]): Pro
   await database.close();
 }
 
-async function open(browser: Browser, url: string, { fragment, selectors }: View): Promise<number> {
-  const page = await browser.newPage();
-  page.setDefaultTimeout(PATIENCE_MS);
-  return timed(async () => {
+/** The processor time is that of the browser, the server and Postgres together, which other work inflates less. */
+async function open(page: Page, url: string, { fragment, selectors }: View): Promise<{ ms: number; cpu: number }> {
+  // Another document of the same origin, so that the console loads afresh in a tab that is already there.
+  await page.goto(`${url}/console/icon.svg`);
+  const before = cpuMs(process.pid);
+  const ms = await timed(async () => {
     await page.goto(`${url}/#${fragment}&token=${ADMIN_TOKEN}`);
-    await page.waitForFunction(
-      `${JSON.stringify(selectors)}.every((each) => document.querySelector(each))`,
-    );
-  }).finally(() => page.close());
+    for (const selector of selectors) await page.locator(selector).first().waitFor({ timeout: PATIENCE_MS });
+  });
+  return { ms, cpu: cpuMs(process.pid) - before };
 }

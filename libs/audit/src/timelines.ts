@@ -26,6 +26,9 @@ type Growing<Type> = {
 
 type Draft = Growing<Omit<Timeline, 'metrics'>> & {
   readonly metrics: (Growing<MetricSeries> & { readonly run: string })[];
+  readonly version: number;
+  /** What is still to be written into it, in order. */
+  readonly notes: (() => void)[];
 };
 
 /** These are in the history, and are no part of a release. */
@@ -38,8 +41,19 @@ const ASIDES: readonly RolloutEvent['type'][] = [
   'RevisionPruned',
 ];
 
+export interface Release {
+  /** The one at which it was asked for. */
+  readonly version: number;
+  /** Putting events into words is most of the work, so it is done only for the releases that are read. */
+  readonly timeline: () => Timeline;
+}
+
 /** Each release of a whole stream, oldest first. */
 export function timelinesOf(events: readonly StoredEvent[]): readonly Timeline[] {
+  return releasesIn(events).map(({ timeline }) => timeline());
+}
+
+export function releasesIn(events: readonly StoredEvent[]): readonly Release[] {
   const releases = new Releases();
   let state: Rollout | undefined;
   for (const stored of events) {
@@ -47,10 +61,13 @@ export function timelinesOf(events: readonly StoredEvent[]): readonly Timeline[]
     state = foldOne(before, stored);
     releases.take(stored, before, state, next && decodeEvent(next));
   }
-  return releases.all.map(({ metrics, ...timeline }) => ({
-    ...timeline,
-    metrics: metrics.map(({ run, ...series }) => series),
-  }));
+  return releases.all.map((draft) => ({ version: draft.version, timeline: () => finish(draft) }));
+}
+
+function finish(draft: Draft): Timeline {
+  for (const note of draft.notes.splice(0)) note();
+  const { metrics, version, notes, ...timeline } = draft;
+  return { ...timeline, metrics: metrics.map(({ run, ...series }) => series) };
 }
 
 class Releases {
@@ -71,28 +88,26 @@ class Releases {
     after: Rollout,
     next: RolloutEvent | undefined,
   ): void {
-    const [event, at, { version }] = [decodeEvent(stored), iso(stored.at), stored];
+    const [event, { at, version }] = [decodeEvent(stored), stored];
+    const place = (): Place => ({ version, at: iso(at) });
     this.noteRequest(stored, after);
     this.noteTurn(event, before, at);
-    const description = describeEvent(event, before);
-    const owner = description.compensation ? this.withdrawn : this.ownerOf(event);
+    const mayCompensate = 'compensation' in event || before?.compensating;
+    const isCompensation = mayCompensate && describeEvent(event, before).compensation;
+    const owner = isCompensation ? this.withdrawn : this.ownerOf(event);
     if (owner && !ASIDES.includes(event.type)) {
-      const tookMs = stored.at - Date.parse(owner.entries.at(-1)?.at ?? at);
-      const evidence = 'evidence' in event ? event.evidence : undefined;
       const beganAt = drainBeganAt(this.past, event);
-      const drainMs = beganAt === undefined ? undefined : stored.at - beganAt;
-      const facts = { ...description, ...stored.origin, tookMs, drainMs, evidence };
-      owner.entries.push({ version, at, type: event.type, ...facts });
-      if (drainMs !== undefined) owner.drainMs = Math.max(drainMs, owner.drainMs ?? 0);
+      owner.notes.push(() => noteEntry(owner, stored, before, beganAt));
     }
-    this.past.push({ ...event, at: stored.at });
-    noteAnalysis(this.latest, event, { version, at });
-    for (const draft of new Set([this.latest, this.withdrawn]))
-      if (draft) noteTraffic(draft, after, { version, at });
+    this.past.push({ ...event, at });
+    const { latest, withdrawn } = this;
+    latest?.notes.push(() => noteAnalysis(latest, event, place()));
+    for (const draft of new Set([latest, withdrawn]))
+      draft?.notes.push(() => noteTraffic(draft, after, place()));
     const ends = before && this.open.length > 0 ? releasesEndedBy(event, before, after) : [];
     for (const draft of this.open)
       this.noteOutcome(draft, outcomeOf(draft.hash, after, ends, next), at);
-    if (isAtRest(after) && this.latest?.endedAt) this.latest = this.withdrawn = undefined;
+    if (this.latest?.endedAt && isAtRest(after)) this.latest = this.withdrawn = undefined;
   }
 
   private ownerOf(event: RolloutEvent): Draft | undefined {
@@ -108,24 +123,27 @@ class Releases {
     return this.open.find((draft) => draft.hash === hash);
   }
 
-  private noteTurn(event: RolloutEvent, before: Rollout | undefined, at: string): void {
+  private noteTurn(event: RolloutEvent, before: Rollout | undefined, at: number): void {
     const subject = this.subjectOf(event);
     if (!subject) return;
     if (event.type === 'ReleaseStarted') {
-      subject.startedAt ??= at;
+      subject.startedAt ??= iso(at);
       this.latest = subject;
       this.replacedBy.delete(subject.hash);
       if (this.withdrawn?.hash === subject.hash) this.withdrawn = undefined;
     } else if (event.type === 'RolledBack') {
       // Its steps are all compensations.
-      subject.startedAt ??= at;
+      subject.startedAt ??= iso(at);
       this.latest = this.withdrawn = subject;
     } else if (event.type === 'ReleasePromoted' && before?.stable) {
       this.replacedBy.set(before.stable, subject);
     }
   }
 
-  private noteRequest({ at, origin: { actor, reason } }: StoredEvent, state: Rollout): void {
+  private noteRequest(
+    { at, version, origin: { actor, reason } }: StoredEvent,
+    state: Rollout,
+  ): void {
     const revision = state.revisions[state.waiting?.revision ?? ''];
     if (!revision || this.open.some(({ hash }) => hash === revision.hash)) return;
     const images = containersOf(revision.template).map(({ image }) => image);
@@ -145,17 +163,19 @@ class Releases {
       entries: [],
       traffic: [],
       metrics: [],
+      version,
+      notes: [],
     };
     this.all.push(draft);
     this.open.push(draft);
   }
 
-  private noteOutcome(draft: Draft, outcome: Timeline['outcome'], at: string): void {
+  private noteOutcome(draft: Draft, outcome: Timeline['outcome'], at: number): void {
     const isCutShort = !['running', 'promoted', 'rolledBack'].includes(outcome);
     if (draft.outcome === 'running' && isCutShort) this.withdrawn = draft;
     draft.outcome = outcome;
     if (outcome === 'waiting' || outcome === 'running') return;
-    draft.endedAt = at;
+    draft.endedAt = iso(at);
     this.open = this.open.filter((other) => other !== draft);
   }
 }
@@ -175,22 +195,37 @@ function outcomeOf(
 
 type Place = Pick<TrafficPoint, 'version' | 'at'>;
 
+function noteEntry(
+  draft: Draft,
+  stored: StoredEvent,
+  before: Rollout | undefined,
+  drainSince: number | undefined,
+): void {
+  const [event, at, { version, origin }] = [decodeEvent(stored), iso(stored.at), stored];
+  const tookMs = stored.at - Date.parse(draft.entries.at(-1)?.at ?? at);
+  const evidence = 'evidence' in event ? event.evidence : undefined;
+  const drainMs = drainSince === undefined ? undefined : stored.at - drainSince;
+  const facts = { ...describeEvent(event, before), ...origin, tookMs, drainMs, evidence };
+  draft.entries.push({ version, at, type: event.type, ...facts });
+  if (drainMs !== undefined) draft.drainMs = Math.max(drainMs, draft.drainMs ?? 0);
+}
+
 function noteTraffic({ hash, traffic }: Draft, state: Rollout, place: Place): void {
   const [now, last] = [trafficOf(state, hash), traffic.at(-1)];
   if (now && (now.written !== last?.written || now.verified !== last.verified))
     traffic.push({ ...place, ...now });
 }
 
-function noteAnalysis(draft: Draft | undefined, event: RolloutEvent, place: Place): void {
+function noteAnalysis(draft: Draft, event: RolloutEvent, place: Place): void {
   if (event.type === 'AnalysisStarted') {
     for (const { name, dryRun, successCondition, failureCondition } of event.metrics) {
       const thresholds = thresholdsOf([successCondition, failureCondition]);
       const about = { name, dryRun, successCondition, failureCondition, thresholds };
-      draft?.metrics.push({ ...about, run: event.run, kind: kindOf(event.slot), points: [] });
+      draft.metrics.push({ ...about, run: event.run, kind: kindOf(event.slot), points: [] });
     }
   } else if (event.type === 'MeasurementTaken') {
     const { run, metric, measurement } = event;
-    const series = draft?.metrics.find((each) => each.run === run && each.name === metric);
+    const series = draft.metrics.find((each) => each.run === run && each.name === metric);
     series?.points.push({ ...place, ...measurement, number: numberIn(measurement.value) });
   }
 }

@@ -43,7 +43,10 @@ const STORIES = {
   /** v2 is stable, and v1 is within the rollback window. */
   windowed: { spec: { rollbackWindow: { revisions: 1 } }, commands: release('v2') },
   /** v2 to v13 were each promoted. */
-  long: { spec: { replicas: 1, revisionHistoryLimit: 1 }, commands: Array.from({ length: 12 }, (_, n) => release(`v${n + 2}`)).flat() },
+  long: {
+    spec: { replicas: 1, revisionHistoryLimit: 1 },
+    commands: Array.from({ length: 12 }, (_, n) => release(`v${n + 2}`)).flat(),
+  },
   /** v2 is promoted and undone, and v3 is promoted and rolled back. */
   undone: {
     commands: [

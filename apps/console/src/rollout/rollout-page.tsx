@@ -33,7 +33,11 @@ export function RolloutPage({ id, params, setParams }: PageProps & { id: Rollout
   // While the slider moves, the moment before stays, under its own time, so that the page does not jump.
   const moment = isPast ? past.data : undefined;
   const shown = isPast ? moment : live.data;
-  const record = useRecord(id, (live.data ?? last.data)?.version, moment?.version);
+  const record = useRecord(id, {
+    version: (live.data ?? last.data)?.version,
+    isReplay: isPast,
+    at: moment?.version,
+  });
   const [chosen, choose] = useState<{ action: Action; chosenAt: Status }>();
   const goTo = (version?: number): void => setParams({ at: version?.toString() });
   const status = live.data;

@@ -1,5 +1,5 @@
 import type { Delivery, Outline, Page, SluiceClient, Timeline } from '@sluice/client';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { RolloutRef } from '../rollout-ref';
 import { useApi, type Query } from '../use-api';
 
@@ -19,25 +19,40 @@ export interface RolloutRecord {
 }
 
 const RELEASES_AT_A_TIME = 10;
+/** Its start and its promotion. */
+const MARKS_OF_A_RELEASE = 2;
 
-/** It is read again only when the stream has grown to a new `version`. `at` is the version that is replayed. */
-export function useRecord(
-  id: RolloutRef,
-  version: number | undefined,
-  at: number | undefined,
-): RolloutRecord {
+interface Shown {
+  /** Of the last event. The record is read again only when the stream has grown. */
+  readonly version: number | undefined;
+  readonly isReplay: boolean;
+  /** The version that is replayed, once that is known. */
+  readonly at: number | undefined;
+}
+
+export function useRecord(id: RolloutRef, { version, isReplay, at }: Shown): RolloutRecord {
   const [pages, setPages] = useState(1);
   const isKnown = version !== undefined;
   const outline = useApi(
     ['outline', id, version],
     isKnown ? (client) => client.outline(id) : undefined,
   );
+  // Each call reads the whole history, so a link to a moment long ago does without the newest releases.
+  const later =
+    at === undefined
+      ? undefined
+      : outline.data?.marks.filter((mark) => mark.kind === 'release' && mark.version > at);
+  const isLongAgo =
+    later !== undefined && later.length > MARKS_OF_A_RELEASE * RELEASES_AT_A_TIME * pages;
+  const wantsNewest = useRef(false);
+  wantsNewest.current ||=
+    isKnown && (!isReplay || !!outline.error || (later !== undefined && !isLongAgo));
   const newest = useApi(
-    ['releases', id, version, pages],
-    isKnown ? (client) => releasesOf(client, id, pages) : undefined,
+    ['releases', id, version, pages, wantsNewest.current],
+    wantsNewest.current ? (client) => releasesOf(client, id, pages) : undefined,
   );
 
-  const isOlder = at !== undefined && !!newest.data && !reach(newest.data, at);
+  const isOlder = at !== undefined && (newest.data ? !reach(newest.data, at) : isLongAgo);
   // Up to the next mark and not to the moment, so that most moves of the slider need no new call.
   const until = isOlder
     ? (outline.data?.marks.find((mark) => mark.version > at)?.version ?? at)

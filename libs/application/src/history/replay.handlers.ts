@@ -1,6 +1,6 @@
 import { Inject } from '@nestjs/common';
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import { diff, outlineOf, replay, timelinesOf, versionAt } from '@sluice/audit';
+import { diff, outlineOf, releasesIn, replay, versionAt } from '@sluice/audit';
 import type { Diff, Moment, Outline, Page, Timeline } from '@sluice/client';
 import type { RolloutId } from '@sluice/domain';
 import { CallerQuery, type Paged } from '../messages';
@@ -48,11 +48,14 @@ export class ListReleasesHandler implements IQueryHandler<ListReleases> {
   }: ListReleases): Promise<Page<Timeline>> {
     const events = await this.history.eventsOf(id, caller);
     const version = versionAt(events, at);
-    const all = timelinesOf(events).filter(({ entries }) => (entries[0]?.version ?? 0) <= version);
+    const all = releasesIn(events).filter((release) => release.version <= version);
     const end = Math.min(all.length, Number(cursor ?? Infinity));
     const start = Math.max(0, end - limit);
     return {
-      items: all.slice(start, end).reverse(),
+      items: all
+        .slice(start, end)
+        .map(({ timeline }) => timeline())
+        .reverse(),
       nextCursor: start ? String(start) : undefined,
     };
   }

@@ -54,12 +54,21 @@ export async function consoleViews(options: BenchOptions): Promise<Figure[]> {
       'shadow report': { fragment: '/shadow?', selectors: ROWS },
     };
     const first = await open(page, url, fleet);
-    const figures = [figure(`the first fleet after a start, with ${first.cpu} ms of processor`, first.ms, 'ms')];
+    const figures = [
+      figure(`the first fleet after a start, with ${first.cpu} ms of processor`, first.ms, 'ms'),
+    ];
     for (const [name, view] of Object.entries(views)) {
       const tries = [];
       while (tries.length < TRIES) tries.push(await open(page, url, view));
       const [ms, cpu] = [tries.map((each) => each.ms), tries.map((each) => each.cpu)];
-      figures.push(atMost(TARGET_MS, `${name}, with ${percentile(cpu, 50)} ms of processor`, percentile(ms, 50), 'ms'));
+      figures.push(
+        atMost(
+          TARGET_MS,
+          `${name}, with ${percentile(cpu, 50)} ms of processor`,
+          percentile(ms, 50),
+          'ms',
+        ),
+      );
     }
     return figures;
   });
@@ -103,13 +112,18 @@ async function fillShadow(databaseUrl: string, rollouts: readonly string[]): Pro
 }
 
 /** The processor time is that of the browser, the server and Postgres together, which other work inflates less. */
-async function open(page: Page, url: string, { fragment, selectors }: View): Promise<{ ms: number; cpu: number }> {
+async function open(
+  page: Page,
+  url: string,
+  { fragment, selectors }: View,
+): Promise<{ ms: number; cpu: number }> {
   // Another document of the same origin, so that the console loads afresh in a tab that is already there.
   await page.goto(`${url}/console/icon.svg`);
   const before = cpuMs(process.pid);
   const ms = await timed(async () => {
     await page.goto(`${url}/#${fragment}&token=${ADMIN_TOKEN}`);
-    for (const selector of selectors) await page.locator(selector).first().waitFor({ timeout: PATIENCE_MS });
+    for (const selector of selectors)
+      await page.locator(selector).first().waitFor({ timeout: PATIENCE_MS });
   });
   return { ms, cpu: cpuMs(process.pid) - before };
 }

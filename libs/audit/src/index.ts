@@ -15,4 +15,4 @@ export {
 export { outlineOf } from './outline';
 export { readExport, streamIn, type ExportedRow } from './read-export';
 export { diff, foldTo, isMoment, NoSuchMoment, replay, versionAt } from './replay';
-export { releasesIn, timelinesOf } from './timelines';
+export { releasesIn } from './timelines';

@@ -49,10 +49,6 @@ export interface Release {
 }
 
 /** Each release of a whole stream, oldest first. */
-export function timelinesOf(events: readonly StoredEvent[]): readonly Timeline[] {
-  return releasesIn(events).map(({ timeline }) => timeline());
-}
-
 export function releasesIn(events: readonly StoredEvent[]): readonly Release[] {
   const releases = new Releases();
   let state: Rollout | undefined;

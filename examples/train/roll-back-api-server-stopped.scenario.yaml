@@ -4,7 +4,7 @@ manifests: [api.yaml, web.yaml, analysis.yaml]
 rollout:
   metadata: { annotations: { sluice/settle: 2s } }
   spec: { strategy: { canary: { scaleDownDelaySeconds: 2, abortScaleDownDelaySeconds: 2 } } }
-world: { rate: 20 }
+world: { rate: 10 }
 script:
   - in: eu:shop/web
     do: { metrics: { error-rate: fail } }

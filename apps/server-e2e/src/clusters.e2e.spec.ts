@@ -10,7 +10,11 @@ const train = await loadTrainScenario('apps/server-e2e/src/support/short-train.s
 
 let lab, home, eu;
 beforeAll(async () => {
-  lab = await RealClusters.start(['eu'], {}, train.members.map(({ id }) => id));
+  lab = await RealClusters.start(
+    ['eu'],
+    {},
+    train.members.map(({ id }) => id),
+  );
   const shop = await loadScenario('scenarios/crash-during-drain.yaml');
   [home, eu] = await Promise.all(lab.all.map(({ name }) => lab.begin(name, shop)));
 });
@@ -80,8 +84,12 @@ it('has doctor check each cluster, and find one that is listed twice', async () 
   ]);
 });
 
-it('takes a train through both, and back in order when its last stage fails', async ({ annotate }) => {
-  const { failures, requests, seconds } = await rehearseTrain(train, () => trainStageOn(lab, train));
+it('takes a train through both, and back in order when its last stage fails', async ({
+  annotate,
+}) => {
+  const { failures, requests, seconds } = await rehearseTrain(train, () =>
+    trainStageOn(lab, train),
+  );
   expect(failures).toEqual([]);
   expect(requests).toBeGreaterThan(1000);
   await annotate(`${requests} requests in ${seconds} s`);

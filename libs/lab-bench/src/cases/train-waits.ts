@@ -20,7 +20,9 @@ export function trainWaits(options: BenchOptions): Promise<Figure[]> {
     const members = await Promise.all(range(STAGES * width).map((n) => openMember(lab, n)));
     await lab.wait(120);
     for (const { judge } of members) judge.begin();
-    const stages = range(STAGES).map((n) => members.slice(n * width, (n + 1) * width).map(({ id }) => id));
+    const stages = range(STAGES).map((n) =>
+      members.slice(n * width, (n + 1) * width).map(({ id }) => id),
+    );
 
     let criticalMs = 0;
     for (const stage of stages) {
@@ -47,7 +49,10 @@ async function openMember(lab: ModelClusters, n: number): Promise<{ id: RolloutI
   world.configure({ podStart: 2000 + ((n * 5) % 13) * 1000 });
   await createObjects(world, objectsOf(SITE));
   const steps = weights(25, 50, 75).slice(n % 3);
-  const rollout = { metadata: { namespace }, spec: { replicas: REPLICAS, strategy: { canary: { steps } } } };
+  const rollout = {
+    metadata: { namespace },
+    spec: { replicas: REPLICAS, strategy: { canary: { steps } } },
+  };
   const manifest = rolloutOf({ site: SITE, rollout, world: world.settings });
   const judge = new Judge(world);
   judge.starvation.demand = plainDemand(REPLICAS);
@@ -60,10 +65,20 @@ async function timeAlone(lab: ModelClusters, id: RolloutId): Promise<number> {
   return (await timeOf(lab, known, formatRolloutId(id), 'ReleasePromoted')) - start;
 }
 
-async function timeTrain(lab: ModelClusters, members: readonly (readonly RolloutId[])[]): Promise<number> {
+async function timeTrain(
+  lab: ModelClusters,
+  members: readonly (readonly RolloutId[])[],
+): Promise<number> {
   const stages = members.map((rollouts, n) => ({ name: `stage-${n + 1}`, rollouts, gates: [] }));
-  const policies = { onFailure: 'rollback', onNewRun: 'supersede', gitTimeoutMs: 3_600_000 } as const;
-  await lab.commandTrain('bench', { type: 'apply', spec: { stages, ...policies, imagePolicies: [] } });
+  const policies = {
+    onFailure: 'rollback',
+    onNewRun: 'supersede',
+    gitTimeoutMs: 3_600_000,
+  } as const;
+  await lab.commandTrain('bench', {
+    type: 'apply',
+    spec: { stages, ...policies, imagePolicies: [] },
+  });
   const [start, known] = [lab.clock.now(), lab.store.events.length];
   await lab.commandTrain('bench', { type: 'run', images: ['shop:v3'], by: 'bench' });
   const end = await timeOf(lab, known, `${TRAIN_STREAMS}bench`, 'RunEnded');
@@ -73,9 +88,16 @@ async function timeTrain(lab: ModelClusters, members: readonly (readonly Rollout
 }
 
 /** Waits for an event that is not among the first `known` of the log. */
-async function timeOf(lab: ModelClusters, known: number, stream: string, type: string): Promise<number> {
+async function timeOf(
+  lab: ModelClusters,
+  known: number,
+  stream: string,
+  type: string,
+): Promise<number> {
   for (let waited = 0; waited < PATIENCE_S; waited++) {
-    const found = lab.store.events.slice(known).find((each) => each.stream === stream && each.type === type);
+    const found = lab.store.events
+      .slice(known)
+      .find((each) => each.stream === stream && each.type === type);
     if (found) return found.at;
     await lab.wait(1);
   }

@@ -15,8 +15,8 @@ describe("a train's scenarios on the model", () => {
       openModelTrainStage,
     );
     expect(verdict.failures).toEqual([]);
-    // All six members get 20 a second.
-    expect(verdict.requests / verdict.seconds).toBeCloseTo(120, -1);
+    // All six members get 10 a second.
+    expect(verdict.requests / verdict.seconds).toBeCloseTo(60, -1);
   });
 
   async function failuresOf(steps) {

@@ -13,6 +13,7 @@ import { registerGates } from './commands/gates';
 import { registerHandover } from './commands/handover';
 import { registerInspect } from './commands/inspect';
 import { registerLint } from './commands/lint';
+import { registerLogin } from './commands/login';
 import { registerRehearse } from './commands/rehearse';
 import { registerReplay } from './commands/replay';
 import { registerServe } from './commands/serve';
@@ -55,6 +56,7 @@ export function createProgram(version: string): Command {
   registerAudit(program);
   registerReplay(program);
   registerShadow(program);
+  registerLogin(program);
   registerTokens(program);
   registerRehearse(program);
   registerSimulate(program);

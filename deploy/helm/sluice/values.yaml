@@ -28,6 +28,15 @@ aws:
 
 # The file that SLUICE_CONFIG names: `clusters`, `gates`, `oidc` and `notifications`.
 config: {}
+#   oidc:
+#     - issuer: https://login.example.com
+#       audience: sluice
+#       nameClaim: email
+#       # For the console and `sluice login`. It also takes scopes, parameters and origins.
+#       signIn: { clientId: sluice }
+#       rules:
+#         - claims: { groups: sre }
+#           grants: [{ role: admin, namespace: '*' }]
 
 # For a cluster that is served by a Sluice in another. It gets the rights and policies, and no pods,
 # so it needs no image and no database. See docs/clusters.md.

@@ -1,4 +1,5 @@
 // On the database of format version 1, which must open and fold in every later release.
+import { parse } from 'csv-parse/sync';
 import { request } from 'graphql-request';
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
@@ -146,17 +147,42 @@ it('a history can start after a version', async () => {
 });
 
 describe('an export as CSV', () => {
-  it.each(['=1+1', '+1', '-1', '@SUM(A1)', 'a;=1', 'a\n=1', 'a\t=1', 'a";=1'])(
-    'makes no formula of %j',
+  async function csvAfter(verb, body) {
+    await client.command(shop, verb, body).catch(() => undefined);
+    const [{ at }] = await found(shop);
+    return exported({ ...shop, since: at, format: 'csv' });
+  }
+  // As a spreadsheet reads it: a quote counts only at the start of a cell.
+  const cellsOf = (csv, separator) =>
+    [
+      ...csv.matchAll(
+        new RegExp(`((?:"(?:[^"]|"")*")?[^${separator}\\r\\n]*)(?:[${separator}\\r\\n]|$)`, 'g'),
+      ),
+    ].map(([, cell]) => cell);
+  const formulasIn = (csv) =>
+    [',', ';', '\t']
+      .flatMap((each) => cellsOf(csv, each))
+      .filter((cell) => /^["\s]*[=+\-@]/.test(cell));
+  const lastReason = (csv) => parse(csv, { bom: true, columns: true }).at(-1).reason;
+
+  it.each(['=1+1', '+1', '-1', '@SUM(A1)'])('makes no formula of %j', async (reason) => {
+    const csv = await csvAfter('abort', { reason });
+    expect([formulasIn(csv), lastReason(csv)]).toEqual([[], `'${reason}`]);
+  });
+
+  it.each(['a;=1', 'a\n=1', 'a\t=1', 'a";=1', 'why:\r\n- slow\r\n- @ada says so'])(
+    'keeps the reason %j as it is, and inert with any separator',
     async (reason) => {
-      await client.command(shop, 'abort', { reason }).catch(() => undefined);
-      const [{ at }] = await found(shop);
-      const csv = await exported({ ...shop, since: at, format: 'csv' });
-      expect(csv.split('\r\n')[0]).toMatch(/^"position","at",/);
-      expect(csv).toMatch(/'[=+\-@]/);
-      expect(csv).not.toMatch(/[,;\t\n]"?[=+\-@]/);
+      const csv = await csvAfter('abort', { reason });
+      expect([formulasIn(csv), lastReason(csv)]).toEqual([[], reason]);
     },
   );
+
+  it("makes no formula of a caller's text in another column", async () => {
+    const csv = await csvAfter('set-image', { container: 'a\r\n=1;=2', image: 'a;=3' });
+    expect(formulasIn(csv)).toEqual([]);
+    expect(csv).toContain("a\r\n'=1;'=2");
+  });
 });
 
 describe('a release', () => {
@@ -182,6 +208,10 @@ describe('a release', () => {
     ]);
     expect(traffic.map(({ written, verified }) => `${written}/${verified}`).join(' ')).toBe(
       '0/0 50/0 50/50 0/50 0/0',
+    );
+    expect(items[1].drainMs).toBe(16_750 + 2005);
+    expect((await client.releases(shop, { at: String(entries[0].version) })).items).toEqual(
+      items.slice(1),
     );
     expect(await client.releases(shop, { limit: 2 })).toEqual({
       items: items.slice(0, 2),
@@ -233,6 +263,47 @@ it('delivery figures count releases, failures and recoveries', async () => {
   expect(store.promoted).toBe(figures.reduce((sum, { promoted }) => sum + promoted, 0));
 });
 
+it('delivery figures count what the list of releases has, with those that never started', async () => {
+  const id = await api.serving('agreeing');
+  const deploy = (tag) => client.command(id, 'set-image', { container: '*', image: `shop:${tag}` });
+  await deploy('v2');
+  await deploy('v3');
+  await client.command(id, 'abort', {});
+  await deploy('v4');
+  await api.advance(id, 'ReleaseStarted');
+  // As new wiring does it.
+  const [{ hash: revision }] = (await client.status(id)).revisions;
+  for (const type of ['ReleaseSuperseded', 'RetryRequested'])
+    await api.record(id, { type, revision });
+  await api.advance(id, 'ReleaseStarted');
+  await api.advance(id, 'ReleasePromoted');
+  await client.command(id, 'rollback', {});
+  const all = await client.delivery({ since: DAY.since, until: '2100-01-01T00:00:00Z' });
+  const ours = { promoted: 2, aborted: 1, superseded: 1, rolledBack: 1 };
+  expect(all).toContainEqual(expect.objectContaining({ ...id, ...ours }));
+  for (const figures of all) {
+    const { items } = await client.releases(figures, { limit: 1000 });
+    const listed = Object.keys(ours).map((kind) => [
+      kind,
+      items.filter(({ outcome }) => outcome === kind).length,
+    ]);
+    expect(figures).toMatchObject(Object.fromEntries(listed));
+  }
+});
+
+it.each(['abort', 'pause'])(
+  '%s is refused if it names a revision that is no longer in flight',
+  async (verb) => {
+    const id = await api.serving(`late-${verb}`);
+    for (const image of ['shop:v2', 'shop:v3'])
+      await client.command(id, 'set-image', { container: '*', image });
+    await expect(client.command(id, verb, { revision: 2 })).rejects.toThrow(
+      `revision 2 is not the one to ${verb}: v3 is`,
+    );
+    expect(await client.command(id, verb, { revision: 3 })).toMatchObject({ result: 'accepted' });
+  },
+);
+
 it('a release that is undone counts as a failure, and its undoing as the recovery', async () => {
   const id = await api.serving('undone');
   for (const [verb, body] of [
@@ -243,6 +314,7 @@ it('a release that is undone counts as a failure, and its undoing as the recover
     await api.advance(id, 'ReleaseStarted');
     await api.advance(id, 'ReleasePromoted');
   }
+  expect((await client.releases(id)).items[0].outcome).toBe('rolledBack');
   expect(await client.delivery(id)).toMatchObject([
     { promoted: 2, rolledBack: 1, failureRate: 0.5, timeToRecoverMs: expect.any(Number) },
   ]);

@@ -113,7 +113,7 @@ function addRole(text: string, earlier: CreateFlags['role'] = []): CreateFlags['
   return [...earlier, { role, ...(place !== undefined && placeIn(place)) }];
 }
 
-function describeGrants(grants: readonly Grant[]): string {
+export function describeGrants(grants: readonly Grant[]): string {
   return grants.map((grant) => `${grant.role}:${formatNamespace(grant)}`).join(', ');
 }
 

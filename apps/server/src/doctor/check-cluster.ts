@@ -1,6 +1,8 @@
 import {
   connectAccessReview,
+  isServed,
   KubeError,
+  type KubeSource,
   type MayI,
   type Permission,
   type RecordPlace,
@@ -29,6 +31,8 @@ export async function checkCluster(
     }
     // Unlike a review, this is refused for a cluster that is listed twice.
     if (cluster.kube.cluster) await cluster.kube.now();
+    if (findings.length === 0) findings.push(ok('Sluice has every permission that it needs'));
+    if (!settings.SLUICE_SHADOW) findings.push(...(await checkDefinitions(cluster.source)));
   } catch (error) {
     if (!(error instanceof KubeError)) throw error;
     const mend = cluster.kube.cluster
@@ -36,8 +40,23 @@ export async function checkCluster(
       : 'point KUBECONFIG at a context that works with kubectl, or run this in the pod';
     return { findings: [...findings, failure(error.message, mend)], isReachable: false };
   }
-  if (findings.length === 0) findings.push(ok('Sluice has every permission that it needs'));
   return { findings, isReachable: true };
+}
+
+/** Releases go on without these, so nothing else would tell. They matter only where Rollouts are objects. */
+export async function checkDefinitions(
+  source: KubeSource | undefined,
+): Promise<readonly Finding[]> {
+  if (!(await isServed(source, 'Rollout'))) return [];
+  const findings: Finding[] = [];
+  for (const kind of ['AnalysisRun', 'Experiment'] as const) {
+    if (await isServed(source, kind)) continue;
+    const lack = `the cluster has no CRD for ${kind}, so a release shows none and none runs on its own`;
+    findings.push(
+      warning(lack, "apply deploy/crds.yaml, or set crds.enabled in the chart's values"),
+    );
+  }
+  return findings;
 }
 
 /** With no namespace, all of them. With no name, every object. */

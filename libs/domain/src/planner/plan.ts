@@ -28,14 +28,7 @@ import { goalOf } from '../strategies/goal-of';
 import type { Effect, MeasurementTask, Probe } from '../world/effects';
 import { degraded, record, type Moves, type PlannedWait } from '../world/moves';
 import { WORKLOAD, type Observation } from '../world/observation';
-import {
-  freezeOnWaiting,
-  livePods,
-  readyPods,
-  reservedPods,
-  viewOf,
-  type View,
-} from '../world/view';
+import { livePods, readyPods, reservedPods, viewOf, type View } from '../world/view';
 import { advanceRelease } from './advance-release';
 import { watchPause, watchStable } from './alarms';
 import { runAnalyses } from './analyse';

@@ -231,7 +231,7 @@ export class Operator {
   }
 
   private async loseObject(how: 'disown' | 'deleteObject' | 'orphan'): Promise<void> {
-    const { ownership, judge, world } = this;
+    const { ownership, judge } = this;
     // An undo that has yet to be written to the Deployment would be lost with the object.
     if (await this.isWorkloadBehind()) return;
     if (how === 'disown') return ownership.disown();

@@ -13,9 +13,9 @@ spec:
     - name: production-api
       rollouts: [shop/api, 'eu:shop/api']
       gates:
-        - name: soak
-          after: staging/web
-          soak: 10s # Production wants an hour or more.
+        # Production wants a soak of an hour or more.
+        - { name: api-soaked, after: staging/api, soak: 10s }
+        - { name: web-soaked, after: staging/web, soak: 10s }
         - name: sign-off
           approvals: 1
     - name: production-web

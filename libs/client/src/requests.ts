@@ -1,4 +1,4 @@
-import type { Phase } from '@sluice/domain';
+import { type Phase, type RolloutId } from '@sluice/domain';
 import type { Grant } from './replies';
 
 /** The body of each command, by the last segment of its path. Each may also have a `reason`. */
@@ -16,7 +16,7 @@ export interface CommandBodies {
   remove: object;
   freeze: FreezeRequest;
   unfreeze: object;
-  override: { readonly reason: string; readonly approvals?: boolean };
+  override: { readonly reason: string; readonly approvals?: boolean; readonly revision?: number };
   approve: { readonly revision: number; readonly gate?: string };
   attest: { readonly reason: string; readonly wait: string };
 }
@@ -29,6 +29,7 @@ export interface InCluster {
 /** The same for a run of a train. */
 export interface RunCommandBodies {
   abort: { readonly hold?: boolean };
+  skip: RolloutId & { readonly reason: string };
   approve: { readonly stage: string; readonly gate?: string };
   override: { readonly stage: string; readonly reason: string; readonly approvals?: boolean };
 }

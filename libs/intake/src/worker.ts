@@ -3,13 +3,14 @@ import { parseStandaloneId, type Report, same } from '@sluice/domain';
 import type { EventLog, ReconcileSchedule, SharedCache } from '@sluice/event-store';
 import { KubeCluster, type KubeClient } from '@sluice/kubernetes';
 import {
+  CapProcess,
   Discovery,
   LocalCache,
   Recovery,
-  Saga,
-  Standby,
   type RolloutRepository,
   type Routing,
+  Saga,
+  Standby,
   type Wake,
 } from '@sluice/saga';
 import { ReleaseMirror } from './analysis-objects/release-mirror';
@@ -97,7 +98,7 @@ export class Worker {
           },
         },
         new TrainProcess(options),
-        repository.gates.caps.process(options.wake),
+        new CapProcess(options),
       ],
       onReport: (stream, report, previous) => {
         options.onReport?.(stream, report, previous);

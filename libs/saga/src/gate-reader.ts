@@ -31,7 +31,7 @@ export class GateReader {
     private readonly streams: Streams,
     private readonly policies: readonly GatePolicy[],
   ) {
-    this.caps = new Caps(log, this.configured, (ids) => streams.statesOf(ids));
+    this.caps = new Caps(log, this.configured);
   }
 
   readonly configured = (id: RolloutId): readonly DeclaredGate[] => gatesUnder(this.policies, id);

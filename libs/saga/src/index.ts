@@ -12,3 +12,4 @@ export { claimTasks } from './measurements';
 export { SAGA } from './origins';
 export type { Process } from './process';
 export { foldTrain } from './train-repository';
+export { CapProcess } from './cap-process';

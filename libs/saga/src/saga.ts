@@ -37,6 +37,7 @@ const LEASE_MS = 15_000;
 const HALTED_RETRY_MS = 60_000;
 /** Each try logs its error. */
 const HALTED_POLL_MS = 2000;
+export const READING_THE_CLUSTER = 'reading the cluster';
 const NEVER_MS = 365 * 86_400_000;
 
 export interface SagaOptions extends World {
@@ -190,11 +191,7 @@ function conclude(outcome: Outcome, previous: Report | undefined, restMs: number
     case 'unreachable': {
       const { state, reason, now } = outcome;
       const { version } = state;
-      const wait = waitSince(
-        { ...BLOCKED, activity: 'reading the cluster', reason },
-        previous,
-        now,
-      );
+      const wait = waitSince({ ...BLOCKED, activity: READING_THE_CLUSTER, reason }, previous, now);
       const report: Report = { version, phase: 'Progressing', wait, pods: previous?.pods ?? {} };
       return { version, report, dueInMs: pollDelayMs(wait.since, now) };
     }

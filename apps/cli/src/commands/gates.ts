@@ -28,16 +28,23 @@ export function registerGates(program: Command): void {
     },
   );
 
-  onRollout<ChangeFlags & { approvals?: boolean }>(
+  onRollout<ChangeFlags & { approvals?: boolean; revision?: number }>(
     changeVerb(
       program,
       'override',
       'let a revision past the freeze, queue or gates that hold it; needs --reason',
-    ).option('--approvals', 'past its approvals too; for an admin'),
+    )
+      .option('--revision <number>', 'which, if two are held', wholeNumber)
+      .option('--approvals', 'past its approvals too; for an admin'),
     async (id, flags) => {
-      const { reason, approvals } = flags;
+      const { reason, approvals, revision } = flags;
       if (!reason?.trim()) throw new Error('override needs --reason');
-      const reply = await connect(flags).command(id, 'override', { reason, approvals }, flags);
+      const reply = await connect(flags).command(
+        id,
+        'override',
+        { reason, approvals, revision },
+        flags,
+      );
       await report(reply, flags, `'${id.name}' overridden`, reply.message);
     },
   );
@@ -45,7 +52,7 @@ export function registerGates(program: Command): void {
   const list = remoteVerb(
     program,
     'gates',
-    'list what gates hold, in every namespace and train',
+    'list what gates hold: in trains, and in every cluster and namespace unless you name one',
   ).action(async () => {
     const flags = list.optsWithGlobals<RemoteFlags>();
     const client = connect(flags);

@@ -1,4 +1,5 @@
 import type { RunStatus, SluiceClient, TrainReply } from '@sluice/client';
+import { parseRolloutId } from '@sluice/domain';
 import type { Command } from 'commander';
 import { outputOption } from '../options';
 import { poll } from '../polling';
@@ -29,7 +30,7 @@ export function registerTrain(program: Command): void {
   const train = program.command('train').description('release several rollouts in order');
   registerReads(train);
   registerRuns(train);
-  registerStageGates(train);
+  registerWaysOn(train);
 }
 
 function registerReads(train: Command): void {
@@ -106,7 +107,22 @@ function registerRuns(train: Command): void {
   );
 }
 
-function registerStageGates(train: Command): void {
+function registerWaysOn(train: Command): void {
+  onTrain<TrainFlags & { run: number; member: string }>(
+    writeVerb(
+      train,
+      'skip',
+      "have a run that is stopping go on without one member's drain; needs --reason",
+    )
+      .requiredOption('--run <number>', 'the run that is stopping', wholeNumber)
+      .requiredOption('--member <rollout>', 'such as eu:shop/web'),
+    async (name, { run, member, reason, ...flags }) => {
+      if (!reason?.trim()) throw new Error('skip needs --reason');
+      const body = { ...parseRolloutId(member), reason };
+      return report(await connect(flags).commandRun(name, run, 'skip', body, flags), flags);
+    },
+  );
+
   const atStage = (name: string, description: string): Command =>
     writeVerb(train, name, description)
       .requiredOption('--run <number>', 'the run that is held', wholeNumber)

@@ -212,8 +212,14 @@ export const ROLLOUT_COMMANDS: readonly Operation[] = [
   verb(
     'override',
     'Let a revision past the freeze, queue or gates that hold it',
-    { ...needsReason, approvals: fields.pastApprovals },
-    ({ approvals }) => ({ type: 'override', ...(approvals && { approvals }) }),
+    {
+      ...needsReason,
+      approvals: fields.pastApprovals,
+      revision: ordinal
+        .optional()
+        .describe('Refuse unless this one is held. It is needed if two are.'),
+    },
+    ({ approvals, revision }) => ({ type: 'override', revision, ...(approvals && { approvals }) }),
   ),
   plainVerb('remove', 'Stop managing a rollout, leaving its pods serving'),
   verb(

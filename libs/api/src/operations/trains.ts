@@ -127,6 +127,19 @@ export const TRAINS: readonly Operation[] = [
   ),
   verb(
     {
+      name: 'skipMember',
+      summary: "Have a run that is stopping go on without one member's drain",
+      path: `${RUN}/skip`,
+    },
+    { run, reason, ...fields.rollout },
+    ({ run, cluster, namespace, name }) => ({
+      type: 'skip',
+      run,
+      member: { cluster, namespace, name },
+    }),
+  ),
+  verb(
+    {
       name: 'removeTrain',
       summary: 'Remove a train. Its rollouts and its history stay',
       path: `${TRAIN}/remove`,

@@ -23,6 +23,7 @@ const PERMISSIONS: Record<OperatorTrainCommand['type'], Permission> = {
   abort: 'stop',
   approve: 'approve',
   override: 'approve',
+  skip: 'approve',
   remove: 'administer',
 };
 

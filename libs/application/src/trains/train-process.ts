@@ -43,9 +43,9 @@ export class TrainProcess implements Process {
     for (let round = 0; round < MAX_ROUNDS; round++) {
       const loaded = await trains.load(name);
       const { state, version, now } = loaded;
-      const [run] = state ? unfinishedRuns(state) : [];
+      const [run, ...queued] = state ? unfinishedRuns(state) : [];
       if (!run) return { version, report: null, dueInMs: Infinity };
-      const plan = planRun(await this.observe(name, run, now));
+      const plan = planRun({ ...(await this.observe(name, run, now)), queued });
       if ('record' in plan) {
         const events = plan.record.map((event) => ({ ...event, run: run.number }));
         const isStored = await trains.append(name, loaded, events, SAGA);
@@ -62,14 +62,20 @@ export class TrainProcess implements Process {
     return { report, dueInMs: 0 };
   }
 
-  private async observe(train: string, run: TrainRun, now: number): Promise<TrainView> {
+  private async observe(
+    train: string,
+    run: TrainRun,
+    now: number,
+  ): Promise<Omit<TrainView, 'queued'>> {
     const { log, schedule, repository } = this.options;
     const members = membersOfTrain(run.spec);
     const upstreams = (nextStageOf(run)?.gates ?? []).flatMap((gate) =>
       gate.kind === 'dependency' ? upstreamOf(gate.upstream) : [],
     );
-    const draining = run.stop ? members.map(formatRolloutId) : [];
-    const reports = (run.stop ? await schedule.reports(draining) : []) as (Report | undefined)[];
+    const moving = (run.stop ? members : (run.current?.members ?? [])).map(formatRolloutId);
+    const reports = (moving.length > 0 ? await schedule.reports(moving) : []) as (
+      Report | undefined
+    )[];
     const token = tokenIdOf(run.by);
     // A run that it has superseded may have had other members.
     const inherited = run.promoted
@@ -80,7 +86,7 @@ export class TrainProcess implements Process {
       run,
       now,
       rollouts: await repository.statesOf([...members, ...upstreams, ...inherited]),
-      reports: new Map(draining.map((stream, index) => [stream, reports[index]])),
+      reports: new Map(moving.map((stream, index) => [stream, reports[index]])),
       ahead: run.startedAt === undefined ? runAhead(await repository.trains.all(), run) : undefined,
       // One that has only expired has not been taken away: a pipeline's token lasts for minutes.
       isRevoked: !!token && !!(await new TokenStore(log).find(token))?.revoked,

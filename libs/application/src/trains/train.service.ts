@@ -143,9 +143,11 @@ export class TrainService {
     const states = await this.repository.statesOf(members);
     const used = members.flatMap((id) => {
       const state = states.get(formatRolloutId(id));
-      if (!state?.stable || state.standing === 'removed')
+      const name = formatRolloutId(id);
+      if (!state || state.standing === 'removed') throw new Invalid(`there is no rollout ${name}`);
+      if (!state.stable)
         throw new Invalid(
-          `${formatRolloutId(id)} does not exist, or has no stable revision to go back to`,
+          `${name} has yet to finish its first release, so it has nothing to go back to`,
         );
       return imagesFor(state, state.requested, images);
     });

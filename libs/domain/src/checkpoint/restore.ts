@@ -143,7 +143,7 @@ function askAgain(batch: DecisionBatch, { event, source }: LoggedEvent): void {
       return state.aborted?.revision === event.revision ? batch.record(event) : undefined;
     case 'OverrideGranted':
       return state.waiting?.revision === event.revision
-        ? batch.obey({ type: 'override' })
+        ? batch.obey({ type: 'override', revision: state.revisions[event.revision]?.number })
         : undefined;
     case 'RolledBack': {
       const target = state.revisions[event.revision];

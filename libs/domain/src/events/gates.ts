@@ -38,6 +38,8 @@ interface RunGate {
   readonly kind: 'train';
   readonly images: readonly string[];
   readonly isOpen: boolean;
+  /** The run has approvals to get before this member's stage, which a plain override must not pass. */
+  readonly lacksApprovals: boolean;
   readonly reason: string;
 }
 

@@ -50,6 +50,8 @@ export type RunEvent =
   | ({ readonly type: 'MemberPromoted' } & Promotion)
   | { readonly type: 'StageCompleted' }
   | ({ readonly type: 'RunStopped' } & Stop)
+  /** Someone has said not to wait for its drain, as when its cluster is lost. */
+  | { readonly type: 'MemberSkipped'; readonly rollout: RolloutId }
   /** With no router, its pods are only known to be out of service a settle time after this. */
   | { readonly type: 'MemberScaledDown'; readonly rollout: RolloutId }
   | { readonly type: 'MemberWithdrawn'; readonly rollout: RolloutId }

@@ -54,6 +54,19 @@ export function gatesToOverride(
   records: GateRecords,
   withApprovals: boolean,
 ): readonly GateKey[] {
-  const keys = gates.filter(({ kind }) => kind !== 'approval' || withApprovals).map(keyOf);
+  const keys = gates.filter((gate) => withApprovals || !isForPeople(gate)).map(keyOf);
   return [...new Set(keys)].filter((key) => !records[key]?.isOverridden);
+}
+
+function isForPeople(gate: Gate): boolean {
+  return gate.kind === 'approval' || (gate.kind === 'train' && gate.lacksApprovals);
+}
+
+export function lacksApprovals(gate: Gate, records: GateRecords): boolean {
+  const { approvers = [], isOverridden } = records[keyOf(gate)] ?? {};
+  return (
+    isForPeople(gate) &&
+    !isOverridden &&
+    (gate.kind !== 'approval' || approvers.length < gate.approvals)
+  );
 }

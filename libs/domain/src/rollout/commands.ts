@@ -41,7 +41,11 @@ export type Command =
   | ({ readonly type: 'freeze' } & Freeze)
   | { readonly type: 'unfreeze' }
   /** Lets a revision past the gates that hold it, and past a queue. It still waits for the drain. */
-  | { readonly type: 'override'; readonly approvals?: boolean }
+  | {
+      readonly type: 'override';
+      readonly approvals?: boolean;
+      readonly revision?: number | undefined;
+    }
   /** `requesters` are those who have asked for the revision, or have retried it. */
   | ({
       readonly type: 'approve';

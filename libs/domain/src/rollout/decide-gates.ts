@@ -2,7 +2,7 @@
 import type { RolloutEvent } from '../events/events';
 import type { Gate } from '../events/gates';
 import type { Hash } from '../events/values';
-import { gatesToOverride, weighApproval } from '../gates/approval';
+import { gatesToOverride, lacksApprovals, weighApproval } from '../gates/approval';
 import { describeGate, keyOf } from '../gates/records';
 import type { Command } from './commands';
 import { accept, ignore, refuse, type Context, type Decision } from './decision';
@@ -36,30 +36,40 @@ export function approve(
   ]);
 }
 
-/** It is for the revision that waits, or else for a release that is held at a step. */
-export function override(state: Rollout, withApprovals: boolean, context: Context): Decision {
-  const { waiting, release } = state;
-  const revision = (waiting ?? (release?.held && release))?.revision;
-  if (!revision) return ignore('no revision is waiting');
-  const ahead = gatesAhead(state, revision, context);
-  const { gates: records = {} } = revisionOf(state, revision);
-  const gates = gatesToOverride(ahead, records, withApprovals);
-  const lacksApprovals = ahead.some(
-    (gate) =>
-      gate.kind === 'approval' &&
-      !gates.includes(keyOf(gate)) &&
-      !records[keyOf(gate)]?.isOverridden &&
-      (records[keyOf(gate)]?.approvers?.length ?? 0) < gate.approvals,
+/** It is for the revision that waits, or for a release that is held at a step. */
+export function override(
+  state: Rollout,
+  { revision: number, approvals = false }: Omit<Extract<Command, { type: 'override' }>, 'type'>,
+  context: Context,
+): Decision {
+  const { release } = state;
+  const held = [state.waiting, release?.held && release].flatMap((each) =>
+    each ? revisionOf(state, each.revision) : [],
   );
+  const [chosen, other] = held.filter((each) => each.number === (number ?? each.number));
+  if (other)
+    return refuse(
+      'conflict',
+      `name one of the revisions ${chosen?.number} and ${other.number}, which are both held`,
+    );
+  if (!chosen)
+    return number
+      ? refuse('conflict', `revision ${number} is not held`)
+      : ignore('no revision is waiting');
+  const { hash: revision, gates: records = {} } = chosen;
+  const waiting = revision === state.waiting?.revision;
+  const ahead = gatesAhead(state, revision, context);
+  const gates = gatesToOverride(ahead, records, approvals);
+  const isUnapproved = !approvals && ahead.some((gate) => lacksApprovals(gate, records));
   const name = nameOf(state, revision);
   const rest = 'it still needs approvals, which only an admin can override, and only by saying so';
   const events: RolloutEvent[] = [];
   // A revision that is still held must not cost the running one its release.
-  if (waiting && release && !lacksApprovals)
+  if (waiting && release && !isUnapproved)
     events.push({ type: 'ReleaseSuperseded', revision: release.revision });
   if (waiting) events.push({ type: 'OverrideGranted', revision });
   if (gates.length > 0) events.push({ type: 'GatesOverridden', revision, gates });
-  if (lacksApprovals)
+  if (isUnapproved)
     return events.length > 0
       ? accept(`${name} may pass the rest, but ${rest}`, events)
       : refuse('conflict', rest);

@@ -55,10 +55,16 @@ function act(state: Rollout, command: RunCommand, context: Context): Decision {
       return release(state, command, context);
     case 'withdraw': {
       const reason = `run ${command.run} of the train ${command.train} has stopped`;
-      const events = [state.release, state.waiting]
-        .flatMap((each) => (each && bringsAny(state, each.revision, command.images) ? each : []))
-        .map(({ revision }) => ({ type: 'ReleaseAborted', revision, reason }) as const);
-      return accept('withdrawn', state.stable ? events : []);
+      const own = [state.release, state.waiting].flatMap((each) =>
+        each && bringsAny(state, each.revision, command.images) ? each.revision : [],
+      );
+      // An abort would end somebody else's release too. What waits behind that stays held by the run's gate.
+      const isBehindOther = state.release && !own.includes(state.release.revision);
+      const withdrawn = state.stable && !isBehindOther ? own : [];
+      return accept(
+        'withdrawn',
+        withdrawn.map((revision) => ({ type: 'ReleaseAborted', revision, reason })),
+      );
     }
     case 'rollBack': {
       // What somebody else has promoted since is not the run's to take back.

@@ -153,7 +153,7 @@ function direct(
         ? accept('unfrozen', [{ type: 'RolloutUnfrozen' }])
         : ignore('it has no freeze of its own');
     case 'override':
-      return override(state, command.approvals ?? false, context);
+      return override(state, command, context);
     case 'approve':
       return approve(state, command, context);
     case 'attest':
@@ -164,7 +164,11 @@ function direct(
 function withOverride(state: Rollout, asked: Decision, context: Context): Decision {
   const after = asked.events.reduce((before, event) => evolve(before, event, context.now), state);
   if (asked.outcome.result === 'refused' || !after.waiting) return asked;
-  const { outcome, events } = override(after, false, context);
+  const { outcome, events } = override(
+    after,
+    { revision: revisionOf(after, after.waiting.revision).number },
+    context,
+  );
   return accept(outcome.message, [...asked.events, ...events]);
 }
 

@@ -45,10 +45,13 @@ export function gatesBeforeStart(
 
 /** A revision must not start only because its train was removed, or was lost with the database. */
 function forgottenRuns(state: Rollout, { revision }: Waiting): readonly Gate[] {
-  const reason = 'the run that held it is no longer known; start another, or override or abort it';
+  const reason =
+    'the run that held it is no longer known; run the train again, ask for another revision, or override it';
   return Object.keys(revisionOf(state, revision).gates ?? {}).flatMap((key) => {
     const [kind, name = ''] = key.split('/');
-    return kind === 'train' ? { kind, name, images: [], isOpen: false, reason } : [];
+    return kind === 'train'
+      ? { kind, name, images: [], isOpen: false, lacksApprovals: true, reason }
+      : [];
   });
 }
 

@@ -153,6 +153,8 @@ function summarize(
   if (isPausedOrInconclusive(state) || currentStep(state)?.kind === 'pause') {
     return { phase: 'Paused', headline: report?.wait ? undefined : 'paused' };
   }
+  // It may last for days, which is no sign of a release that is stuck.
+  if (report?.gates && (!release || release.held)) return { phase: 'Paused' };
   if (release?.overdue)
     return { phase: 'Degraded', headline: `ProgressDeadlineExceeded: ${describeOverdue(state)}` };
   if (report?.phase !== 'Healthy' || !stable || state.standing === 'removing')

@@ -1,11 +1,19 @@
 import type { Stop, TrainEvent, TrainSpec } from '../events/train';
-import type { Offer, RefusalCode } from '../events/values';
+import { type Offer, type RefusalCode, type RolloutId } from '../events/values';
 import { gatesToOverride, weighApproval, type Approval } from '../gates/approval';
 import { describeGate } from '../gates/records';
 import type { Outcome } from '../rollout/commands';
 import { isSameRepository } from '../rollout/images';
+import { formatRolloutId } from '../rollout/rollout-id';
 import { same } from '../support/fingerprint';
-import { nextStageOf, unfinishedRuns, type Train, type TrainRun } from './state';
+import {
+  isAmong,
+  membersOfTrain,
+  nextStageOf,
+  type Train,
+  type TrainRun,
+  unfinishedRuns,
+} from './state';
 
 export type TrainCommand =
   | { readonly type: 'apply'; readonly spec: TrainSpec }
@@ -19,6 +27,8 @@ export type TrainCommand =
   | { readonly type: 'decline'; readonly message: string }
   /** With `hold`, what has been promoted stays. It also calls off a rollback that is under way. */
   | { readonly type: 'abort'; readonly run: number; readonly hold: boolean }
+  /** A run that is stopping no longer waits for this member's drain. The member still gets its commands. */
+  | { readonly type: 'skip'; readonly run: number; readonly member: RolloutId }
   | ({ readonly type: 'approve'; readonly run: number; readonly stage: string } & Approval)
   | {
       readonly type: 'override';
@@ -73,6 +83,7 @@ function respond(train: Train, command: Exclude<TrainCommand, { type: 'apply' }>
   const run = unfinishedRuns(train).find(({ number }) => number === command.run);
   if (!run) return refuse(`run ${command.run} is not under way`);
   if (command.type === 'abort') return abort(run, command.hold);
+  if (command.type === 'skip') return skip(run, command.member);
 
   // An answer that comes late must not land on the next stage.
   const stage = nextStageOf(run);
@@ -141,6 +152,20 @@ function abort(run: TrainRun, hold: boolean): TrainDecision {
     `run ${run.number} stops, and what it has promoted ${rollsBack ? 'is rolled back' : 'stays'}`,
     ...stop(run, { cause: 'aborted', reason: 'it was aborted on request', rollsBack }),
   );
+}
+
+function skip(run: TrainRun, rollout: RolloutId): TrainDecision {
+  const name = formatRolloutId(rollout);
+  const known = [...membersOfTrain(run.spec), ...run.promoted.map((each) => each.rollout)];
+  if (!isAmong(known, rollout))
+    return refuse(`${name} is no member of run ${run.number}`, 'invalid');
+  if (!run.stop) return refuse(`run ${run.number} is not stopping; abort it first`);
+  if (isAmong(run.skipped, rollout)) return ignore(`it does not wait for ${name}`);
+  return accept(`run ${run.number} goes on without waiting for ${name} to drain`, {
+    type: 'MemberSkipped',
+    run: run.number,
+    rollout,
+  });
 }
 
 /** One that has not started has done nothing to undo. */

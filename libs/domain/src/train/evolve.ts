@@ -2,7 +2,14 @@ import type { RunEvent, TrainEvent } from '../events/train';
 import type { RolloutId } from '../events/values';
 import { withApprover, withOverridden, withReached } from '../gates/records';
 import { formatRolloutId } from '../rollout/rollout-id';
-import { isAmong, undoingOf, type Train, type TrainRun, type Undoing } from './state';
+import {
+  isAmong,
+  type Promoted,
+  type Train,
+  type TrainRun,
+  type Undoing,
+  undoingOf,
+} from './state';
 
 /** Of those that have ended. Older ones are in the log alone. */
 const RUNS_KEPT = 20;
@@ -32,7 +39,7 @@ export function evolveTrain(train: Train | undefined, event: TrainEvent, place: 
         ...train,
         runs: [
           ...train.runs.filter((run) => !forgotten.includes(run)),
-          { ...asked, stage: 0, gates: {}, promoted: [], undone: {} },
+          { ...asked, stage: 0, gates: {}, promoted: [], undone: {}, skipped: [] },
         ],
         offers: [...train.offers, ...event.offers].slice(-OFFERS_KEPT),
       };
@@ -72,7 +79,11 @@ function evolveRun(run: TrainRun, event: RunEvent, at: number): TrainRun {
       const { rollout } = event;
       const earlier = run.promoted.find((each) => isAmong([each.rollout], rollout));
       const own = { rollout, from: (earlier ?? event).from, run: run.number, images: run.images };
-      return { ...run, promoted: [...run.promoted.filter((each) => each !== earlier), own] };
+      // By stage, since a run that it has superseded may have promoted a later stage's member before this.
+      const stageOf = (each: Promoted): number =>
+        run.spec.stages.findIndex(({ rollouts }) => isAmong(rollouts, each.rollout));
+      const promoted = [...run.promoted.filter((each) => each !== earlier), own];
+      return { ...run, promoted: promoted.sort((a, b) => stageOf(a) - stageOf(b)) };
     }
     case 'StageCompleted':
       return { ...run, stage: run.stage + 1, gates: {}, current: undefined };
@@ -80,6 +91,8 @@ function evolveRun(run: TrainRun, event: RunEvent, at: number): TrainRun {
       const { cause, reason, rollsBack, member } = event;
       return { ...run, stop: { cause, reason, member, ...run.stop, rollsBack } };
     }
+    case 'MemberSkipped':
+      return { ...run, skipped: [...run.skipped, event.rollout] };
     case 'MemberScaledDown':
       return undo(event.rollout, {
         phase: undoingOf(run, event.rollout)?.phase ?? 'withdrawing',

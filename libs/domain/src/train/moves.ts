@@ -14,6 +14,8 @@ export interface TrainView {
   /** Its members and what its gates depend on, by id. They are read after the run. */
   readonly rollouts: ReadonlyMap<string, Rollout>;
   readonly reports: ReadonlyMap<string, Report | undefined>;
+  /** The later runs of the same train that wait for it. */
+  readonly queued: readonly TrainRun[];
   /** An earlier run that has not ended, and has one of its members. */
   readonly ahead?: string | undefined;
   /** Whoever started it has lost the rights that it acts with. */
@@ -40,6 +42,12 @@ export interface TrainReport {
 export function memberOf({ rollouts }: TrainView, id: RolloutId): Rollout | undefined {
   const state = rollouts.get(formatRolloutId(id));
   return state?.standing === 'removed' ? undefined : state;
+}
+
+/** With what it waits for. Its own reason may quote a measurement, and is for its own status to show or mask. */
+export function describeMember({ reports }: TrainView, id: RolloutId, why?: string): string {
+  const activity = why ?? reports.get(formatRolloutId(id))?.wait?.activity;
+  return formatRolloutId(id) + (activity ? ` (${activity})` : '');
 }
 
 const NAMED = 5;

@@ -8,7 +8,14 @@ import { formatRolloutId } from '../rollout/rollout-id';
 import type { Rollout } from '../rollout/state';
 import { arePodsLingering, mayGetRequests } from '../status/drain-outcome';
 import { progressOf, withdrawnRevisions } from './members';
-import { describeWaits, memberOf, type TrainPlan, type TrainView, type TrainWork } from './moves';
+import {
+  describeMember,
+  describeWaits,
+  memberOf,
+  type TrainPlan,
+  type TrainView,
+  type TrainWork,
+} from './moves';
 import { hasPromoted, isAmong, membersOfTrain, undoingOf, type Promoted } from './state';
 
 export function planStop(view: TrainView, stop: Stop): TrainPlan {
@@ -51,7 +58,7 @@ function withdrawMembers(view: TrainView): TrainPlan | undefined {
         : drainOf(view, id, state, images, 'MemberWithdrawn');
     if ('type' in drain) events.push(drain);
     else {
-      draining.push(formatRolloutId(id));
+      draining.push(describeMember(view, id));
       until = Math.min(until, drain.until);
     }
   }
@@ -86,7 +93,11 @@ function rollBack(view: TrainView, { rollout: id, from, images }: Promoted): Tra
   const drain = drainOf(view, id, state, images, 'MemberRolledBack');
   return 'type' in drain
     ? { record: [drain] }
-    : { commands: [], message: `${message}, which has yet to drain`, until: drain.until };
+    : {
+        commands: [],
+        message: `waiting for the rollback of ${describeMember(view, id)} to drain`,
+        until: drain.until,
+      };
 }
 
 /** The next thing to record of a member's drain, or when to look again. */
@@ -97,6 +108,7 @@ function drainOf(
   images: readonly string[],
   drained: 'MemberWithdrawn' | 'MemberRolledBack',
 ): RunEvent | { readonly until: number } {
+  if (isAmong(run.skipped, rollout)) return { type: drained, rollout };
   const revisions = withdrawnRevisions(state, images);
   if (revisions.some((hash) => mayGetRequests(state, hash))) return { until: Infinity };
   const since = undoingOf(run, rollout)?.scaledDownAt;

@@ -4,10 +4,19 @@ import type { RunEvent, Stage } from '../events/train';
 import type { RolloutId } from '../events/values';
 import { describeGate, keyOf } from '../gates/records';
 import { gateStatusOf, noteOf, verdictOnGate, type Candidate } from '../gates/verdict';
+import { hasAll } from '../rollout/decide-run';
 import { dependencyOpening, upstreamOf } from '../rollout/dependency';
+import { bringsAny, imagesFor } from '../rollout/images';
 import { formatRolloutId } from '../rollout/rollout-id';
 import { isTakenBack, progressOf, takesPart } from './members';
-import { describeWaits, memberOf, type TrainPlan, type TrainView, type TrainWork } from './moves';
+import {
+  describeMember,
+  describeWaits,
+  memberOf,
+  type TrainPlan,
+  type TrainView,
+  type TrainWork,
+} from './moves';
 import { planStop } from './plan-stop';
 import { hasPromoted, nextStageOf } from './state';
 
@@ -43,18 +52,25 @@ function startStage(view: TrainView, stage: Stage): TrainPlan {
   const { run, rollouts, now } = view;
   const missing = stage.rollouts.find((id) => !memberOf(view, id));
   if (missing) return fail(view, GONE, missing);
-  const members = stage.rollouts.filter((id) => {
+  const isAffected = (id: RolloutId): boolean => {
     const state = memberOf(view, id);
-    return state && takesPart(state, run);
+    return !!state && takesPart(state, run);
+  };
+  const members = stage.rollouts.filter(isAffected);
+  // They guard the later stages too, even if this one has nothing to release.
+  const isNeeded = run.spec.stages.slice(run.stage).some((each) => each.rollouts.some(isAffected));
+  const gates = isNeeded ? stage.gates : [];
+  // A dependency on the back end says nothing of a run of the front end alone. But one of them has to.
+  const isVouchedFor = gates.some((gate) => {
+    const upstream = gate.kind === 'dependency' && memberOf(view, upstreamOf(gate.upstream));
+    return upstream && imagesFor(upstream, upstream.requested, run.images).length > 0;
   });
+  const wanted = { new: run.images, all: isVouchedFor ? undefined : run.images };
   const candidate: Candidate = {
     records: run.gates,
-    dependency: (gate) =>
-      dependencyOpening(gate, upstreamOf(gate.upstream), rollouts, { new: run.images }, now),
+    dependency: (gate) => dependencyOpening(gate, upstreamOf(gate.upstream), rollouts, wanted, now),
     cap: () => ({ isOpen: true, reason: 'each member takes its own turn' }),
   };
-  // With nothing to release, there is nothing to hold.
-  const gates = members.length > 0 ? stage.gates : [];
   const verdicts = gates.map((gate) => verdictOnGate(gate, candidate, now));
   const closed = verdicts.filter(({ isOpen }) => !isOpen);
   if (closed.length === 0)
@@ -87,6 +103,17 @@ function followStage(
     const state = memberOf(view, id);
     if (!state) return fail(view, GONE, id);
     const progress = progressOf(state, run, since, now);
+    // Git has one template for all runs, so a queued run's commit takes this one's image away.
+    const isOvertaken =
+      progress.is !== 'promoted' &&
+      !hasAll(state, state.release?.revision, images) &&
+      !hasAll(state, state.requested, images);
+    const successor =
+      isOvertaken && view.queued.find((each) => bringsAny(state, state.requested, each.images));
+    if (successor) {
+      const reason = `${formatRolloutId(id)} has been given the images of run ${successor.number}`;
+      return { record: [{ type: 'RunStopped', cause: 'superseded', reason, rollsBack: false }] };
+    }
     if (progress.is === 'failed') return fail(view, progress.reason, id);
     if (progress.is === 'promoted') {
       promotions.push({ type: 'MemberPromoted', rollout: id, from: progress.from });
@@ -94,7 +121,7 @@ function followStage(
       const mark = { train, run: number, position, action: 'release' } as const;
       commands.push({ id, command: { type: 'followRun', ...mark, images, startedAt } });
     } else {
-      waits.push(formatRolloutId(id) + (progress.reason ? ` (${progress.reason})` : ''));
+      waits.push(describeMember(view, id, progress.reason));
       until = Math.min(until, progress.until ?? Infinity);
     }
   }

@@ -35,6 +35,8 @@ export interface TrainRun extends Omit<RunRequest, 'offers'> {
   readonly stop?: Stop;
   /** By id: how far each has got since the stop. */
   readonly undone: Readonly<Record<string, Undoing>>;
+  /** Those whose drains it does not wait for. */
+  readonly skipped: readonly RolloutId[];
   readonly ended?: { readonly at: number; readonly unfinished?: string | undefined };
 }
 

@@ -85,6 +85,8 @@ function describeEnd(run: TrainRun): string {
   const parts = [
     back > 0 && `${count(back, 'rollout')} rolled back`,
     ended?.unfinished,
+    run.skipped.length > 0 &&
+      `not known to have drained: ${describeWaits(run.skipped.map(formatRolloutId))}`,
     kept.length > 0 && `left on the new images: ${names}`,
   ];
   return parts.filter(Boolean).join('; ') || 'nothing was promoted';
@@ -118,6 +120,9 @@ export function describeTrainEvent(event: TrainEvent, before: Train | undefined)
   const run = 'run' in event ? before?.runs.find(({ number }) => number === event.run) : undefined;
   const stage = (run && nextStageOf(run)?.name) ?? 'its next stage';
   const member = 'rollout' in event ? formatRolloutId(event.rollout) : '';
+  const isSkipped = run && 'rollout' in event && isAmong(run.skipped, event.rollout);
+  // With no run at hand, as in the audit, it is not known which.
+  const drain = isSkipped ? ', and is not waited for' : run ? ', and has drained' : '';
   switch (event.type) {
     case 'TrainApplied':
       return `applied, with ${count(event.spec.stages.length, 'stage')}`;
@@ -146,14 +151,16 @@ export function describeTrainEvent(event: TrainEvent, before: Train | undefined)
       return `${stage} is complete`;
     case 'RunStopped':
       return `run ${event.run} stops, as ${event.reason}; what it has promoted ${event.rollsBack ? 'is rolled back' : 'stays'}`;
+    case 'MemberSkipped':
+      return `the run is not to wait for ${member} to drain`;
     case 'MemberScaledDown':
       return `${member} has scaled the run's images down`;
     case 'MemberWithdrawn':
-      return `${member} is withdrawn, and has drained`;
+      return `${member} is withdrawn${drain}`;
     case 'MemberRollbackStarted':
       return `${member} is to roll back`;
     case 'MemberRolledBack':
-      return `${member} is rolled back, and has drained`;
+      return `${member} is rolled back${drain}`;
     case 'RunEnded':
       return `run ${event.run} has ended${event.unfinished ? `: ${event.unfinished}` : ''}`;
   }

@@ -1,14 +1,16 @@
 // What trains mean to each other, and to a rollout that they have as a member.
 import type { Gate } from '../events/gates';
 import type { RolloutId } from '../events/values';
+import { lacksApprovals } from '../gates/approval';
 import { formatRolloutId } from '../rollout/rollout-id';
 import {
   hasPromoted,
   isAmong,
   membersOfTrain,
-  unfinishedRuns,
+  nextStageOf,
   type Train,
   type TrainRun,
+  unfinishedRuns,
 } from './state';
 
 /**
@@ -42,15 +44,28 @@ export function runGates(trains: readonly Train[], id: RolloutId): readonly Gate
     .map(({ name, run }) => ({ kind: 'train', name, images: run.images, ...openingFor(run, id) }));
 }
 
-function openingFor(run: TrainRun, id: RolloutId): { isOpen: boolean; reason: string } {
+function openingFor(
+  run: TrainRun,
+  id: RolloutId,
+): { isOpen: boolean; lacksApprovals: boolean; reason: string } {
   const { number, stop, spec, current } = run;
   const index = spec.stages.findIndex(({ rollouts }) => isAmong(rollouts, id));
   const stage = spec.stages[index]?.name;
+  const isUnapproved = spec.stages
+    .slice(run.stage + Number(!!current), index + 1)
+    .some((each) =>
+      each.gates.some((gate) => lacksApprovals(gate, each === nextStageOf(run) ? run.gates : {})),
+    );
+  const closed = { isOpen: false, lacksApprovals: isUnapproved };
   if (stop && !(stop.cause === 'superseded' && hasPromoted(run, id))) {
-    const reason = `run ${number} has stopped; run the train again, or override or abort it here`;
-    return { isOpen: false, reason };
+    const reason = `run ${number} has stopped; run the train again, ask for another revision, or override it`;
+    return { ...closed, reason };
   }
   return index < run.stage || (index === run.stage && current)
-    ? { isOpen: true, reason: `run ${number} has started the stage ${stage}` }
-    : { isOpen: false, reason: `it opens when run ${number} starts the stage ${stage}` };
+    ? {
+        isOpen: true,
+        lacksApprovals: false,
+        reason: `run ${number} has started the stage ${stage}`,
+      }
+    : { ...closed, reason: `it opens when run ${number} starts the stage ${stage}` };
 }

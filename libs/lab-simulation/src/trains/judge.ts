@@ -65,7 +65,9 @@ function* judgeRun(evidence: Evidence, fact: Fact, train: TrainPlan): Generator<
     const answers = history
       .ofRun(fact, 'StageApproved', 'StageOverridden')
       .filter(({ position }) => position > since);
-    const gates = fact.data.members?.length ? (train.stages[earlier.length]?.gates ?? []) : [];
+    const isNeeded =
+      lacking(train.stages.slice(earlier.length)).length > 0 || fact.data.members?.length;
+    const gates = isNeeded ? (train.stages[earlier.length]?.gates ?? []) : [];
     for (const gate of gates)
       yield* judgeGate(evidence, fact, gate, answers, imageFor(gate.after ?? ''));
   }
@@ -120,6 +122,8 @@ function* judgeMember(evidence: Evidence, fact: Fact): Generator<string> {
       yield* judgeGate(evidence, fact, gate, answers, isNew ? release.image : undefined);
   }
   if (fact !== release) return;
+  const former = history.releaseOf(fact, member.id);
+  if (former && former.image !== fact.image) yield `the release of ${former.image} has had no end`;
   if (!isOverridden(answers, 'cap/')) yield* judgeCaps(evidence, fact);
   if (!isOverridden(answers, 'train/')) yield* judgeTurn(evidence, fact);
 }
@@ -215,14 +219,21 @@ function* judgeRollback(evidence: Evidence, fact: Fact): Generator<string> {
   const run = { ...fact, stream: `@train/${train}`, data: { run: Number(number) } };
   const [request] = history.ofRun(run, 'RunRequested');
   const promoted = history.ofRun(run, 'MemberPromoted').map(memberOf);
-  const later = promoted.slice(promoted.indexOf(fact.stream) + 1);
+  const { stages = [] } = evidence.trial.trains.find(({ name }) => name === train) ?? {};
+  const stage = stages.findIndex(({ rollouts }) => rollouts.includes(fact.stream));
+  const stageOf = (id: string): number => stages.findIndex(({ rollouts }) => rollouts.includes(id));
+  const place = promoted.indexOf(fact.stream);
+  const later = promoted.filter(
+    (id, index) => stageOf(id) > stage || (stageOf(id) === stage && place >= 0 && index > place),
+  );
   for (const id of [...later, ...history.ofRun(run, 'MemberWithdrawn').map(memberOf)]) {
     const image = request?.data.images?.find((each) =>
       each.startsWith(imageOf(repositoryOf(id), '')),
     );
     // Someone may have let it in again by an override.
     const isBack = history.before(fact, id, 'GatesOverridden').some((each) => each.image === image);
-    if (image && !isBack && evidence.hadPod(id, image, fact.at))
+    const isSkipped = history.ofRun(run, 'MemberSkipped').map(memberOf).includes(id);
+    if (image && !isBack && !isSkipped && evidence.hadPod(id, image, fact.at))
       yield `${id} still has a pod of ${image}`;
   }
 }

@@ -87,6 +87,12 @@ export class TrainOperator {
         const run = (await lab.runsOf(action.train)).findLast(({ endedAt }) => !endedAt)?.number;
         return run && lab.commandTrain(action.train, { type: 'abort', run, hold: action.hold });
       }
+      case 'skip':
+        return lab.commandTrain(action.train, {
+          type: 'skip',
+          run: 1,
+          member: parseRolloutId(action.member),
+        });
       case 'approve':
         for (const held of await this.held()) await held.approve(action.by);
         return;
@@ -139,7 +145,8 @@ export class TrainOperator {
           kind,
           approve: (by) =>
             this.command(id, { type: 'approve', revision, by, requesters: [REQUESTER] }, by),
-          override: (approvals) => this.command(id, { type: 'override', approvals }, 'admin'),
+          override: (approvals) =>
+            this.command(id, { type: 'override', approvals, revision }, 'admin'),
         });
     }
     return held;
@@ -174,7 +181,7 @@ const containerOf = (image: string): object => ({ name: 'app', image });
 function rolloutOf(
   { id, pauses, isTracked }: Member,
   annotations = {},
-): JsonObject & { metadata: { name: string } } {
+): JsonObject & { metadata: JsonObject & { name: string } } {
   const name = repositoryOf(id);
   const tracking = `shop:argoproj.io/Rollout:lab/${name}`;
   const steps = pauses.flatMap((duration) => [{ setWeight: 50 }, { pause: { duration } }]);

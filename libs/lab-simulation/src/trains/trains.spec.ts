@@ -21,7 +21,10 @@ const trainOf = (name, stages, more = {}) => ({
 });
 
 /** Each member takes 20 s and a little. Resolves to what they and the runs did, in order. */
-async function tell(script, { trains = [trainOf('one', [API, WEB, EU_API])], last = {} } = {}) {
+async function tell(
+  script,
+  { trains = [trainOf('one', [API, WEB, EU_API])], last = {}, gates = [] } = {},
+) {
   const members = [API, WEB, EU_API].map((id) => ({
     id,
     pauses: [20],
@@ -33,7 +36,7 @@ async function tell(script, { trains = [trainOf('one', [API, WEB, EU_API])], las
     seed: 1,
     workers: 2,
     faults: {},
-    gates: [],
+    gates,
     members,
     trains,
     script,
@@ -98,6 +101,90 @@ it('takes over the images and the promotions of the run that it supersedes', asy
   ]);
 });
 
+it('rolls back by stage, also when a newer run has promoted an earlier stage again', async () => {
+  const script = [run(0, BOTH), run(55_000, { api: 'v3' }), { ...failLast, after: 38_000 }];
+  expect((await tell(script)).slice(-2)).toEqual([
+    'lab/web is back on v1',
+    'lab/api is back on v1',
+  ]);
+});
+
+/** Nobody approves before the script has ended, and an abort ends it. */
+const unapproved = (index) => {
+  const { stages, ...train } = trainOf('one', [API, WEB, EU_API]);
+  const gates = [{ name: 'sign-off', approvals: 2 }];
+  return [{ ...train, stages: stages.with(index, { ...stages[index], gates }) }];
+};
+const abortRun = { after: 120_000, do: 'abortRun', train: 'one', hold: true };
+const ABORTED = 'run 1: it was aborted on request';
+
+it('keeps to the gates of a stage that has nothing to release, for the stages after it', async () => {
+  expect(await tell([run(0, { api: 'v2' }), abortRun], { trains: unapproved(1) })).toEqual([
+    'lab/api promotes v2',
+    ABORTED,
+  ]);
+});
+
+it("lets no plain override on a member pass its stage's approvals", async () => {
+  const script = [
+    run(0, BOTH, { commit: 1 }),
+    { after: 5000, do: 'override', approvals: false },
+    abortRun,
+  ];
+  expect(await tell(script, { trains: unapproved(2), last: { isTracked: true } })).toEqual([
+    ...UNTIL_LAST,
+    ABORTED,
+    'eu:lab/api aborts v2',
+  ]);
+});
+
+it("stops without ending a colleague's release that its image waits behind", async () => {
+  const hotfix = { after: 0, do: 'deploy', member: EU_API, image: imageOf('api', 'fix') };
+  const script = [hotfix, run(3000, BOTH, { commit: 1 }), { ...abortRun, after: 3000 }];
+  expect(await tell(script, { last: { isTracked: true } })).toContain('eu:lab/api promotes fix');
+});
+
+it('gives way to a queued run whose commit has taken its image out of Git', async () => {
+  const trains = [trainOf('one', [API, EU_API], { onNewRun: 'queue' })];
+  const script = [run(0, { api: 'v2' }, { commit: 1 }), run(5000, { api: 'v3' }, { commit: 1 })];
+  expect(await tell(script, { trains, last: { isTracked: true } })).toEqual([
+    'lab/api promotes v2',
+    'run 1: eu:lab/api has been given the images of run 2',
+    'lab/api promotes v3',
+    'eu:lab/api promotes v3',
+  ]);
+});
+
+const euAway = { do: 'apiServer', member: EU_API, forMs: 600_000 };
+
+it('rolls the others back once it is told to skip a member whose cluster is away', async () => {
+  const skip = { after: 60_000, do: 'skip', train: 'one', member: EU_API };
+  const own = { after: 60_000, do: 'deploy', member: API, image: imageOf('api', 'own') };
+  const script = [run(0, BOTH), { ...euAway, after: 55_000 }, { ...failLast, after: 0 }, skip, own];
+  expect(await tell(script)).toEqual([
+    ...FAILED,
+    'lab/web is back on v1',
+    'lab/api is back on v1',
+    'lab/api promotes own',
+  ]);
+});
+
+it('keeps no place under a cap for a rollout whose cluster has gone away', async () => {
+  const gates = [{ kind: 'cap', name: 'one', limit: 1, per: 'installation' }];
+  const deploy = (member) => ({
+    after: 1000,
+    do: 'deploy',
+    member,
+    image: imageOf(member.split('/')[1], 'own'),
+  });
+  const script = [run(0, { api: 'v2' }), deploy(EU_API), deploy(WEB), { ...euAway, after: 1000 }];
+  expect(await tell(script, { gates, trains: [trainOf('one', [API])] })).toEqual([
+    'lab/api promotes v2',
+    'lab/web promotes own',
+    'eu:lab/api promotes own',
+  ]);
+});
+
 it('does not go on from a backup that was taken before it failed', async () => {
   const script = [
     run(0, BOTH),
@@ -108,6 +195,7 @@ it('does not go on from a backup that was taken before it failed', async () => {
   expect(await tell(script)).toEqual([
     'lab/api promotes v2',
     expect.stringContaining('run 1: the database was restored'),
+    'lab/web aborts v2',
   ]);
 });
 

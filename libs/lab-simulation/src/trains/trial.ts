@@ -57,6 +57,7 @@ export type Action =
       readonly commit?: number;
     }
   | { readonly do: 'abortRun'; readonly train: string; readonly hold: boolean }
+  | { readonly do: 'skip'; readonly train: string; readonly member: string }
   /** Whatever is held just now. */
   | { readonly do: 'approve'; readonly by: string }
   | { readonly do: 'override'; readonly approvals: boolean }

@@ -90,7 +90,7 @@ export class Operator {
     const isPaused =
       status?.phase === 'Paused' ||
       status?.steps[status.currentStep ?? -1]?.startsWith('pause') ||
-      status?.wait?.activity.startsWith('paused on');
+      status?.message.includes('paused on');
     if (!status?.paused && !isPaused) return false;
     const object = await this.kubectl?.get();
     return !object || !!object.spec.paused || !!object.status?.pauseConditions?.length;

@@ -1,7 +1,7 @@
 import { type Experiment } from '../release/experiment';
 import { kindOf, type Run, tallyOf } from '../analysis/runs';
 import type { Freeze, Hash, Split } from '../events/values';
-import { currentStep, isPausedOrInconclusive } from '../release/progress';
+import { currentStep, doubtOf, isPausedOrInconclusive } from '../release/progress';
 import { freezeInForce } from '../rollout/freeze';
 import { rollbackTarget } from '../rollout/decide-rollback';
 import { whatToCommit } from './git-difference';
@@ -123,7 +123,8 @@ function summarize(
   const invalid = state.owner?.lastSynced?.invalid;
   if (invalid) return { phase: 'Degraded', headline: `InvalidSpec: ${invalid}` };
   if (state.standing === 'awaitingRecovery') return { phase: 'Degraded', headline: HELD };
-  if (report?.phase === 'Degraded') return { phase: 'Degraded' };
+  if (report?.phase === 'Degraded')
+    return { phase: 'Degraded', headline: hiddenPause(state, report) };
   if (aborted) {
     return {
       phase: 'Degraded',
@@ -147,6 +148,14 @@ function summarize(
     phase: 'Healthy',
     headline: `${nameOf(state, stable)} serves with ${count(state.replicas, 'pod')}`,
   };
+}
+
+/** A release that only a person can move on says so, whatever else is wrong. */
+function hiddenPause(state: Rollout, { wait }: Report): string | undefined {
+  const doubt = doubtOf(state);
+  if (!doubt || !state.release) return undefined;
+  const paused = `paused on ${nameOf(state, state.release.revision)}`;
+  return wait?.activity === paused ? undefined : `${paused}: ${doubt}`;
 }
 
 function revisionStatus(

@@ -17,6 +17,7 @@ export { complete, resume, withOfflineEvents } from './checkpoint/resume';
 export type * from './events/checkpoint';
 export * from './events/codec';
 export type * from './events/config';
+export type { DeclaredGate, TimeWindow } from './events/declared-gate';
 export { isEventType } from './events/event-types';
 export type * from './events/events';
 export type * from './events/gates';

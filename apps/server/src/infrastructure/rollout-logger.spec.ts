@@ -5,7 +5,7 @@ import { RolloutLogger } from './rollout-logger';
 const template = { spec: { containers: [{ image: 'shop:v2', env: [{ value: 'hunter2' }] }] } };
 const revisions = { x: { hash: 'x', number: 2, template } };
 const runs = { step: { run: 'r', args: { key: 'correct-horse' } } };
-const releasing = { revisions, runs, config: {}, release: { revision: 'x' } };
+const releasing = { id: { name: 'shop' }, revisions, runs, config: {}, release: { revision: 'x' } };
 const about = { rollout: 'n/shop', release: 2 };
 
 function setUp() {

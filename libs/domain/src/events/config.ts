@@ -1,5 +1,5 @@
 // A validated spec as it is stored, with its defaults filled in. Frozen: see events.ts.
-import type { DeclaredGate } from './gates';
+import type { DeclaredGate } from './declared-gate';
 
 /** The part of a spec that only `apply` changes. */
 export interface Config {

@@ -1,6 +1,7 @@
 // The events of a release train. Its stream has its definition and all of its runs. Frozen: see events.ts.
 import type { ImagePolicy } from './config';
-import type { DeclaredGate, GateKey, GateNote } from './gates';
+import type { DeclaredGate } from './declared-gate';
+import type { GateKey, GateNote } from './gates';
 import type { Hash, Offer, RolloutId } from './values';
 
 export interface TrainSpec {

@@ -1,5 +1,6 @@
 // Whether a gate is open. A release and a stage of a train are judged by the same function.
-import type { Gate, GateNote, GateRecords, TimeWindow } from '../events/gates';
+import type { TimeWindow } from '../events/declared-gate';
+import type { Gate, GateNote, GateRecords } from '../events/gates';
 import { count } from '../support/words';
 import { keyOf } from './records';
 import { opensAt, wallClock } from './window';

@@ -1,6 +1,6 @@
 // A window goes by the wall clock of its zone. So when the clocks go forward it may be shorter, or
 // begin as they jump, and when they go back it may be open twice.
-import type { TimeWindow } from '../events/gates';
+import type { TimeWindow } from '../events/declared-gate';
 
 const MINUTE_MS = 60_000;
 const DAY_MS = 1440 * MINUTE_MS;

@@ -1,4 +1,5 @@
-import type { Gate, Upstream } from '../events/gates';
+import type { Upstream } from '../events/declared-gate';
+import type { Gate } from '../events/gates';
 import type { RolloutId } from '../events/values';
 import type { Opening } from '../gates/verdict';
 import { duration } from '../support/words';

@@ -2,10 +2,10 @@ import { describeGate, keyOf } from '../gates/records';
 import { type Experiment } from '../release/experiment';
 import { kindOf, type Run, tallyOf } from '../analysis/runs';
 import type { Freeze, Hash, Split } from '../events/values';
-import { currentStep, isPausedOrInconclusive } from '../release/progress';
-import { containersOf } from '../rollout/images';
+import { currentStep, doubtOf, isPausedOrInconclusive } from '../release/progress';
 import { freezeInForce } from '../rollout/freeze';
 import { rollbackTarget } from '../rollout/decide-rollback';
+import { containersOf } from '../rollout/images';
 import { isWayBack } from '../strategies/rollback-window';
 import { whatToCommit } from './git-difference';
 import { undoTarget } from '../rollout/history';
@@ -143,7 +143,8 @@ function summarize(
   const invalid = state.owner?.lastSynced?.invalid;
   if (invalid) return { phase: 'Degraded', headline: `InvalidSpec: ${invalid}` };
   if (state.standing === 'awaitingRecovery') return { phase: 'Degraded', headline: HELD };
-  if (report?.phase === 'Degraded') return { phase: 'Degraded' };
+  if (report?.phase === 'Degraded')
+    return { phase: 'Degraded', headline: hiddenPause(state, report) };
   if (aborted) {
     return {
       phase: 'Degraded',
@@ -169,6 +170,14 @@ function summarize(
     phase: 'Healthy',
     headline: `${nameOf(state, stable)} serves with ${count(state.replicas, 'pod')}`,
   };
+}
+
+/** A release that only a person can move on says so, whatever else is wrong. */
+function hiddenPause(state: Rollout, { wait }: Report): string | undefined {
+  const doubt = doubtOf(state);
+  if (!doubt || !state.release) return undefined;
+  const paused = `paused on ${nameOf(state, state.release.revision)}`;
+  return wait?.activity === paused ? undefined : `${paused}: ${doubt}`;
 }
 
 function revisionStatus(

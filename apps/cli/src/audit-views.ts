@@ -43,7 +43,7 @@ function timelineView(timeline: Timeline): readonly string[] {
   const drain = drainMs === undefined ? '' : `, with a drain of ${spanOf(drainMs)}`;
   const ending = outcome === 'rolledBack' ? 'rolled back to it' : outcome;
   return [
-    `Revision ${revision}, ${displayName} (${timeline.images.join(', ')}), asked for by ${actor}: ${ending}${took ?? ''}${drain}`,
+    `Revision ${revision} (${timeline.images.join(', ')}), called ${displayName}, asked for by ${actor}: ${ending}${took ?? ''}${drain}`,
     ...table([
       ['#', 'TIME', 'TOOK', 'BY', 'STEP', 'EVENT'],
       ...entries.map((entry) => [

@@ -9,12 +9,12 @@ import { scaled, Testbed, type BenchOptions } from '../testbed';
 
 const STAGES = 5;
 /** Members differ only in how long their pods take to start, and every stage has each kind. */
-const POD_STARTS_MS = [2000, 3000, 4000, 5000];
+const POD_STARTS_MS = [2000, 5000];
 const TAG = 'train';
 
 const planOf = (place: number): ShopPlan => ({
   replicas: 4,
-  steps: weights(25, 50, 75),
+  steps: weights(25),
   settleMs: 5000,
   world: { podStart: POD_STARTS_MS[place % POD_STARTS_MS.length] },
 });

@@ -1,6 +1,5 @@
 // The commands that ask for a revision.
 import type { Container, PodTemplate, Settings } from '../events/config';
-import type { RolloutEvent } from '../events/events';
 import type { Command } from './commands';
 import { accept, ignore, refuse, type Decision } from './decision';
 import { displayNameOf } from './display-name';

@@ -15,6 +15,9 @@ describe.skipIf(!chromium)('the console', async () => {
   await import('./suites/facts.spec');
   await import('./suites/audit.spec');
   await import('./suites/views.spec');
+  await import('./suites/clusters.spec');
+  await import('./suites/gates.spec');
+  await import('./suites/trains.spec');
   await import('./suites/accessibility.spec');
   await import('./suites/real-release.spec');
 });

@@ -1,7 +1,9 @@
 import { QueryClientProvider } from '@tanstack/preact-query';
 import type { VNode } from 'preact';
 import { AuditPage } from './audit/audit-page';
+import { ClustersPage } from './clusters/clusters-page';
 import { FleetPage } from './fleet/fleet-page';
+import { InboxPage } from './gates/inbox-page';
 import { Page } from './parts/page';
 import { Empty } from './parts/states';
 import { RolloutPage } from './rollout/rollout-page';
@@ -13,6 +15,9 @@ import { ShadowReportPage } from './shadow/report-page';
 import { Shell } from './shell';
 import { SignInPage } from './sign-in/sign-in-page';
 import { useSignIn } from './sign-in/use-sign-in';
+import { trainIn } from './trains/address';
+import { TrainPage } from './trains/train-page';
+import { TrainsPage } from './trains/trains-page';
 
 export function App(): VNode {
   const signing = useSignIn();
@@ -33,6 +38,11 @@ function pageAt(props: PageProps): VNode {
   if (rollout) return <RolloutPage key={JSON.stringify(rollout)} id={rollout} {...props} />;
   if (shadowed)
     return <ShadowReleasesPage key={JSON.stringify(shadowed)} id={shadowed} {...props} />;
+  const train = trainIn(props);
+  if (train) return <TrainPage key={train} name={train} {...props} />;
+  if (path === '/trains') return <TrainsPage />;
+  if (path === '/gates') return <InboxPage {...props} />;
+  if (path === '/clusters') return <ClustersPage />;
   if (path === '/') return <FleetPage {...props} />;
   if (path === '/audit') return <AuditPage {...props} />;
   if (path === '/shadow') return <ShadowReportPage {...props} />;

@@ -21,6 +21,11 @@ export function hrefOf(path: string, params: Params = {}): string {
   return given.length > 0 ? `#${path}?${new URLSearchParams(given).toString()}` : `#${path}`;
 }
 
+/** A version or a time, which the server reads. In an address, the + of a time zone is a space. */
+export function momentIn({ at }: Params): string | undefined {
+  return at?.replace(/ (?=\d\d:\d\d$)/, '+') || undefined;
+}
+
 /** What a page is given: its route, and a way to change some parameters with no new history entry. */
 export interface PageProps extends Route {
   readonly setParams: (changes: Params) => void;

@@ -1,4 +1,10 @@
-import { type ClientOptions, type Principal, SluiceClient } from '@sluice/client';
+import {
+  type ClientOptions,
+  type ClusterSummary,
+  type Principal,
+  SluiceClient,
+} from '@sluice/client';
+import { DEFAULT_CLUSTER, EVERY_CLUSTER } from '@sluice/domain';
 import type { QueryClient } from '@tanstack/preact-query';
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
@@ -7,6 +13,8 @@ export interface Session {
   readonly client: SluiceClient;
   readonly queryClient: QueryClient;
   readonly principal: Principal;
+  /** Those in which the user has a role. */
+  readonly clusters: readonly ClusterSummary[];
   readonly signOut: () => void;
 }
 
@@ -18,6 +26,12 @@ export function useSession(): Session {
   const session = useContext(SessionContext);
   if (!session) throw new Error('nobody is signed in');
   return session;
+}
+
+/** `*`, or undefined for a user who has only the default cluster, and so is never told of clusters. */
+export function useEveryCluster(): typeof EVERY_CLUSTER | undefined {
+  const { clusters } = useSession();
+  return clusters.some(({ name }) => name !== DEFAULT_CLUSTER) ? EVERY_CLUSTER : undefined;
 }
 
 export function connect(token?: ClientOptions['token']): SluiceClient {

@@ -1,25 +1,31 @@
 import type { Grant } from '@sluice/client';
+import { coversCluster, DEFAULT_CLUSTER, EVERY_CLUSTER, formatNamespace } from '@sluice/domain';
 import type { ComponentChildren, VNode } from 'preact';
 import { Brand } from './parts/brand';
 import { Toasts } from './parts/toasts';
-import { useSession } from './session';
-
-const SECTIONS = [
-  ['/', 'Fleet'],
-  ['/audit', 'Audit'],
-  ['/shadow', 'Shadow'],
-] as const;
+import { hrefOf } from './route';
+import { useEveryCluster, useSession } from './session';
 
 export function Shell({ path, children }: { path: string; children: ComponentChildren }): VNode {
   const { principal, signOut } = useSession();
-  const roles = principal.grants.map(describeGrant).join(', ') || 'no role';
+  const cluster = useEveryCluster();
+  const sections = [
+    { label: 'Fleet', to: '/' },
+    { label: 'Gates', to: '/gates' },
+    { label: 'Trains', to: '/trains' },
+    ...(cluster ? [{ label: 'Clusters', to: '/clusters' }] : []),
+    { label: 'Audit', to: '/audit', params: { cluster } },
+    { label: 'Shadow', to: '/shadow', params: { cluster } },
+  ];
+  const roles =
+    principal.grants.map((grant) => describeGrant(grant, !!cluster)).join(', ') || 'no role';
   return (
     <>
       <header class="top">
         <Brand />
         <nav aria-label="Sections">
-          {SECTIONS.map(([to, label]) => (
-            <a key={to} href={`#${to}`} aria-current={to === path ? 'page' : undefined}>
+          {sections.map(({ label, to, params }) => (
+            <a key={to} href={hrefOf(to, params)} aria-current={to === path ? 'page' : undefined}>
               {label}
             </a>
           ))}
@@ -38,6 +44,13 @@ export function Shell({ path, children }: { path: string; children: ComponentChi
   );
 }
 
-function describeGrant({ role, namespace }: Grant): string {
-  return namespace === '*' ? `${role} everywhere` : `${role} in ${namespace}`;
+function describeGrant({ role, cluster, namespace }: Grant, hasClusters: boolean): string {
+  if (
+    namespace === '*' &&
+    coversCluster(cluster, undefined) &&
+    (!hasClusters || cluster === EVERY_CLUSTER)
+  )
+    return `${role} everywhere`;
+  if (namespace === '*') return `${role} in the cluster ${cluster ?? DEFAULT_CLUSTER}`;
+  return `${role} in ${formatNamespace({ cluster, namespace })}`;
 }

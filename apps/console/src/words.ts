@@ -1,6 +1,8 @@
 const NUMBER = new Intl.NumberFormat(undefined, { maximumSignificantDigits: 3 });
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
+const LIST = new Intl.ListFormat('en-GB');
+const MOST_LISTED = 6;
 
 export function duration(ms: number): string {
   const seconds = Math.max(0, ms) / 1000;
@@ -29,4 +31,9 @@ export function dayAndClock(at: string | number): string {
 
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function listed(names: readonly string[]): string {
+  const rest = names.length - (MOST_LISTED - 1);
+  return LIST.format(rest > 1 ? [...names.slice(0, -rest), `${rest} more`] : names);
 }

@@ -49,7 +49,7 @@ async function demo({ cluster, keep }: Flags): Promise<void> {
     print(...endingView(result, real ? 'real HTTP requests' : 'simulated requests'));
     if (result.failures.length > 0) process.exitCode = 1;
     if (!keep || !entry) return;
-    print('', 'Adding more rollouts to explore...');
+    print('', 'Adding more rollouts, and a train, to explore...');
     print(...table(await lab.addExamples(stage)).map((line) => `  ${line}`));
     print(...keptView(entry));
     // The lab answers a signal by cleaning up and ending the process.

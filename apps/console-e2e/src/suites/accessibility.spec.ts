@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { barriersOn } from '../support/browser';
 import { given, givenShadowReport, image } from '../support/histories';
 import { PATIENCE, PHONE, site } from '../support/site';
+import { givenTrain } from '../support/trains';
 import { pathOf, sees, User } from '../support/user';
 
 const rollout =
@@ -16,6 +17,9 @@ const dialog = (story, action, next) => async () => {
   await next?.(user, id);
   return user;
 };
+
+const inEveryCluster = (path) => User.at(path, { token: site.globalToken });
+const train = (pathTo) => async () => inEveryCluster(pathTo((await givenTrain()).name));
 
 async function fleet() {
   for (const story of ['canary', 'tried', 'sidecar', 'failed']) await given(story, 'mixed', story);
@@ -47,6 +51,16 @@ const VIEWS = [
   ['a dialog with fields', dialog('sidecar', 'Set image'), /New image/],
   ['the shadow report', shadow('/shadow'), /at risk/],
   ["a Rollout's shadow releases", shadow('/shadow/argo/pay'), /no healthy pod/],
+  ['the clusters', () => inEveryCluster('/clusters'), /\d Healthy.*30 days.*\d Healthy.*30 days/s],
+  [
+    "every cluster's shadow report",
+    () => inEveryCluster('/shadow?cluster=*'),
+    /^(?!.*Loading).*Cluster eu/s,
+  ],
+  ['a rollout at its gates', rollout('gated'), /Override.*Times are medians/s],
+  ['the inbox of gates', train(() => '/gates'), /Waiting for approval/],
+  ['the trains', train(() => '/trains'), /is held/],
+  ['a train', train((name) => `/trains/${name}`), /Override.*Timeline/s],
 ];
 
 const SMALL_BUTTONS = `[...document.querySelectorAll('button, select, summary, .top nav a')]

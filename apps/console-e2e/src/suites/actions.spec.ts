@@ -41,7 +41,10 @@ describe('an action', () => {
     const id = await given('tried');
     const user = await User.at(id);
     await user.choose('Rollback');
-    await sees(user.dialog, /Roll back to v1\?.*No step, analysis, pause or freeze holds it/s);
+    await sees(
+      user.dialog,
+      /Roll back to v1\?.*No step, analysis, pause, freeze or gate holds it/s,
+    );
     expect(await user.dialog.getByRole('radio').count()).toBe(1);
     await user.confirmed();
     expect((await recorded(id)).at(-1).summary).toBe('rolled back to v1');

@@ -191,5 +191,10 @@ describe('a real release', () => {
     await sees(region('Analysis of v2'), /Failed.*http_requests_total\{hash="\w+"/s);
     await page.goto(`${url}/#/rollouts/${id.namespace}/cart`);
     await sees(page.getByRole('main'), /Paused.*Blue-green/s);
+    await page.goto(`${url}/#/trains/payments`);
+    await button('Approve').click();
+    await page.getByLabel('Reason').fill('a test');
+    await page.getByRole('dialog').getByRole('button', { name: 'Approve' }).click();
+    await sees(region('Timeline'), /by ci.*front-end approved.*front-end started/s);
   });
 });

@@ -1,6 +1,12 @@
 // Rollouts for the console to show. Sluice's own planner makes each history once, on the model's virtual
 // clock, and every test gets a copy of it in the site's log.
-import { formatRolloutId, type Command, type Report, type RolloutId } from '@sluice/domain';
+import {
+  type Command,
+  formatRolloutId,
+  parseNamespace,
+  type Report,
+  type RolloutId,
+} from '@sluice/domain';
 import { PostgresEventLog, PostgresReconcileSchedule, type StoredEvent } from '@sluice/event-store';
 import { buildModel, createObjects, ModelSluice, type ClusterObject } from '@sluice/lab-rehearsal';
 import { mergePatch, sleep, type JsonObject } from '@sluice/lab-world';
@@ -15,6 +21,8 @@ interface Story {
   readonly manifests?: string;
   readonly spec?: JsonObject;
   readonly objects?: readonly ClusterObject[];
+  /** They are added after the first release, which they would hold too. */
+  readonly gates?: readonly object[];
   /** A minute passes after each. */
   readonly commands: readonly Command[];
 }
@@ -109,13 +117,26 @@ const STORIES = {
     ],
     commands: [deploy('v2')],
   },
+  /** v2 waits for two approvals, and for a rollout that is not there. */
+  gated: {
+    gates: [
+      { name: 'sign-off', approvals: 2 },
+      { name: 'staging-first', after: 'staging/shop' },
+    ],
+    commands: [deploy('v2')],
+  },
+  /** v2 has been promoted, and is held with 25% for that same rollout. */
+  heldAtStep: {
+    gates: [{ name: 'staging-first', after: 'staging/shop', before: 3 }],
+    commands: [deploy('v2'), { type: 'promote' }],
+  },
   removed: { commands: [...release('v2'), { type: 'remove' }] },
 } satisfies Record<string, Story>;
 
 const recordings = new Map<string, Promise<Recording>>();
 let copies = 0;
 
-/** A new rollout with that history, which has just ended. */
+/** A new rollout with that history, which has just ended. Its namespace may be as in `eu:shop`. */
 export async function given(
   story: keyof typeof STORIES,
   namespace = `team-${++copies}`,
@@ -124,7 +145,7 @@ export async function given(
   const recording = recordings.get(story) ?? record(STORIES[story]);
   recordings.set(story, recording);
   const { events, report, endedAt } = await recording;
-  const id = { namespace, name };
+  const id = { ...parseNamespace(namespace), name };
   const [stream, shift] = [formatRolloutId(id), Date.now() - endedAt];
   const log = new PostgresEventLog(site.database);
   for (let done = 0, first; (first = events[done]);) {
@@ -154,6 +175,7 @@ async function record({
   manifests = 'alb-ping-pong',
   spec = {},
   objects = [],
+  gates,
   commands,
 }: Story): Promise<Recording> {
   const text = readFileSync(`scenarios/manifests/${manifests}.yaml`, 'utf8');
@@ -171,6 +193,10 @@ async function record({
     await createObjects(world, [...(others as unknown as ClusterObject[]), ...objects]);
     await sluice.submit(mergePatch(rollout, { spec }));
     await sleep(clock, 60_000);
+    if (gates) {
+      const metadata = { annotations: { 'sluice/gates': JSON.stringify(gates) } };
+      await sluice.submit(mergePatch(rollout, { metadata, spec }));
+    }
     for (const command of commands) {
       await sluice.execute(command);
       await sleep(clock, 60_000);

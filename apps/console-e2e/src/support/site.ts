@@ -20,9 +20,11 @@ export interface Site {
   readonly url: string;
   readonly database: Database;
   readonly provider: TestProvider;
-  /** Of the admin ada, who sits at the console. */
+  /** Of the admin ada, who sits at the console. She has only the default cluster. */
   readonly token: string;
-  /** Her colleague, the admin bob. */
+  /** Of una, an admin of the cluster eu as well. */
+  readonly globalToken: string;
+  /** Her colleague, bob, an admin of every cluster. */
   readonly bob: SluiceClient;
   close(): Promise<void>;
 }
@@ -55,7 +57,10 @@ export async function startSite(chromium: string): Promise<void> {
     rules: [{ claims: { groups: 'sre' }, grants }],
   };
   const config = join(folder.path, 'config.yaml');
-  writeFileSync(config, JSON.stringify({ oidc: [issuer] }));
+  const kubeconfig = join(folder.path, 'kubeconfig');
+  writeFileSync(kubeconfig, JSON.stringify(kubeconfigOf('eu', provider.issuer)));
+  const clusters = [{ name: 'eu', namespaces: ['*'], kubeconfig, context: 'eu' }];
+  writeFileSync(config, JSON.stringify({ oidc: [issuer], clusters }));
   const server = new SluiceServer({
     DATABASE_URL: postgres.url,
     KUBECONFIG: devNull,
@@ -72,10 +77,22 @@ export async function startSite(chromium: string): Promise<void> {
   defer(() => database.close());
   defer(() => browser.close());
   const admin = new SluiceClient({ server: url, token: ADMIN_TOKEN });
-  const tokenFor = async (name: string): Promise<string> =>
-    (await admin.issueToken({ name, grants })).secret;
-  const bob = new SluiceClient({ server: url, token: await tokenFor('bob') });
-  site = { browser, url, database, provider, bob, token: await tokenFor('ada'), close };
+  const tokenFor = async (name: string, cluster?: string): Promise<string> =>
+    (await admin.issueToken({ name, grants: [{ ...grants[0], cluster }] })).secret;
+  const bob = new SluiceClient({ server: url, token: await tokenFor('bob', '*') });
+  const [token, globalToken] = [await tokenFor('ada'), await tokenFor('una', '*')];
+  site = { browser, url, database, provider, bob, token, globalToken, close };
+}
+
+/** With no worker, the cluster need not be there. `server` only has to be one of the test's own. */
+function kubeconfigOf(name: string, server: string): object {
+  return {
+    apiVersion: 'v1',
+    kind: 'Config',
+    clusters: [{ name, cluster: { server, 'insecure-skip-tls-verify': true } }],
+    users: [{ name, user: { token: 'none' } }],
+    contexts: [{ name, context: { cluster: name, user: name } }],
+  };
 }
 
 /** It has a browser profile of its own, and may call only `url` and the identity provider. */

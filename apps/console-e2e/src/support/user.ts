@@ -1,9 +1,9 @@
-import type { RolloutId } from '@sluice/domain';
+import { formatRolloutId, type RolloutId } from '@sluice/domain';
 import { type Locator, type Page, type ViewportSize } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
 import { DESKTOP, newTab, PATIENCE, site } from './site';
 
-export const pathOf = ({ namespace, name }: RolloutId): string => `/rollouts/${namespace}/${name}`;
+export const pathOf = (id: RolloutId): string => `/rollouts/${formatRolloutId(id)}`;
 
 export function sees(locator: Locator, pattern: RegExp | string): Promise<void> {
   return expect.poll(() => locator.innerText(), PATIENCE).toMatch(pattern);
@@ -69,8 +69,8 @@ export class User {
     return this.actions.getByRole('button').allInnerTexts();
   }
 
-  async choose(action: string, reason = 'a test'): Promise<void> {
-    await this.button(action, this.actions).click();
+  async choose(action: string, reason = 'a test', within = this.actions): Promise<void> {
+    await this.button(action, within).click();
     await this.page.getByLabel('Reason').fill(reason);
   }
 

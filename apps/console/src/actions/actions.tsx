@@ -1,24 +1,35 @@
-import type { Status } from '@sluice/client';
 import type { VNode } from 'preact';
 import { useSession } from '../session';
-import type { Action } from './action';
-import { actionsFor } from './offers';
+import type { Chosen, Dialog } from './dialog';
 
-interface Props {
-  readonly status: Status;
-  readonly choose: (action: Action) => void;
+export interface Choosing<State> {
+  readonly status: State;
+  readonly choose: (chosen: Chosen<State>) => void;
 }
 
-export function Actions({ status, choose }: Props): VNode {
-  const actions = actionsFor(status, useSession().principal);
-  if (!actions) return <p class="muted">You may view this rollout, but not change it.</p>;
+export function Actions<State>({
+  dialogs,
+  ...choosing
+}: Choosing<State> & { dialogs: readonly Dialog<State>[] }): VNode {
   return (
     <div class="row" role="group" aria-label="Actions">
-      {actions.map((action) => (
-        <button key={action.verb} class={action.style} onClick={() => choose(action)}>
-          {action.label}
-        </button>
+      {dialogs.map((dialog) => (
+        <ActionButton key={dialog.label} dialog={dialog} {...choosing} />
       ))}
     </div>
+  );
+}
+
+/** Nothing, unless the action applies and the user may take it. */
+export function ActionButton<State>({
+  dialog,
+  status,
+  choose,
+}: Choosing<State> & { dialog: Dialog<State> }): VNode | null {
+  if (!dialog.offer(status, { reason: '' }, useSession().principal)) return null;
+  return (
+    <button class={dialog.style} onClick={() => choose({ dialog, chosenAt: status })}>
+      {dialog.label}
+    </button>
   );
 }

@@ -1,30 +1,26 @@
-import type { Status } from '@sluice/client';
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { explain } from '../errors';
 import { Notice } from '../parts/states';
-import { fullNameOf, refOf } from '../rollout-ref';
 import { useSession } from '../session';
-import type { Action, Answers } from './action';
-import { Fields } from './fields';
-import { offerOf, type Offer } from './offers';
+import type { Answers, Chosen, Offer } from './dialog';
+import { Reason } from './reason';
 import { useCommand, type Command } from './use-command';
 
-interface Props {
-  readonly action: Action;
-  /** As it was when the action was chosen. */
-  readonly chosenAt: Status;
-  readonly live: Status | undefined;
+interface Props<State> extends Chosen<State> {
+  readonly live: State | undefined;
   readonly onClose: () => void;
 }
 
 /** Its text and its command come from one status, which changes only when the user asks to review it. */
-export function Confirmation({ action, chosenAt, live, onClose }: Props): VNode {
+export function Confirmation<State>(props: Props<State>): VNode {
+  const { dialog: action, chosenAt, live, onClose } = props;
+  const { subject } = action;
   const { principal } = useSession();
   const [dialog, confirm] = [useRef<HTMLDialogElement>(null), useRef<HTMLButtonElement>(null)];
   const [reviewed, setReviewed] = useState(chosenAt);
   const [answers, setAnswers] = useState<Answers>({ reason: '' });
-  const command = useCommand(refOf(chosenAt), action, () => {
+  const command = useCommand(`“${action.label}” on ${subject.nameOf(chosenAt)}`, () => {
     dialog.current?.close();
     // The button that had the focus is about to go.
     document.querySelector('h1')?.focus();
@@ -32,21 +28,20 @@ export function Confirmation({ action, chosenAt, live, onClose }: Props): VNode 
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
   const [offer, current] = [reviewed, live].map(
-    (status) => status && offerOf(action, status, answers, principal),
+    (status) => status && action.offer(status, answers, principal),
   );
   // What has moved on may then be the doing of this very command.
   const isSent = command.isSending || command.isInDoubt;
   const isStale = !isSent && JSON.stringify(offer) !== JSON.stringify(current);
+
+  const edit = (changes: Partial<Answers>): void => setAnswers((last) => ({ ...last, ...changes }));
 
   function submit(event: Event): void {
     event.preventDefault();
     if (!offer || isStale || command.isSending) return;
     // The fields are about to be disabled.
     confirm.current?.focus();
-    command.send({
-      body: { ...offer.body, reason: answers.reason.trim() },
-      ifVersion: offer.ifVersion,
-    });
+    command.send((client, key) => offer.send(client, answers.reason.trim(), key));
   }
 
   function review(): void {
@@ -59,21 +54,22 @@ export function Confirmation({ action, chosenAt, live, onClose }: Props): VNode 
     <dialog ref={dialog} class="card" aria-labelledby="question" onClose={onClose}>
       <form class="stack" onSubmit={submit}>
         <div>
-          <p class="muted small">{fullNameOf(chosenAt)}</p>
+          <p class="muted small">{subject.nameOf(chosenAt)}</p>
           <h2 id="question">{offer?.question}</h2>
         </div>
         <fieldset class="stack" disabled={isSent}>
-          <Fields
-            verb={action.verb}
-            status={reviewed}
-            answers={answers}
-            edit={(changes) => setAnswers((last) => ({ ...last, ...changes }))}
-          >
-            {offer && <Effects offer={offer} />}
-          </Fields>
+          {action.fields?.({ status: reviewed, answers, edit }, principal)}
+          {offer && <Effects offer={offer} />}
+          <Reason reason={answers.reason} edit={(reason) => edit({ reason })} />
         </fieldset>
         <Failure command={command} />
-        {isStale && <MovedOn live={live} review={current && review} />}
+        {isStale && (
+          <MovedOn
+            noun={subject.noun}
+            now={live && subject.messageOf(live)}
+            review={current && review}
+          />
+        )}
         <div class="row end">
           <button type="button" onClick={() => dialog.current?.close()}>
             {isSent ? 'Close' : 'Cancel'}
@@ -97,17 +93,19 @@ function Effects({ offer: { effects, warning } }: { offer: Offer }): VNode {
 }
 
 function MovedOn({
-  live,
+  noun,
+  now,
   review,
 }: {
-  live: Status | undefined;
+  noun: string;
+  now: string | undefined;
   review: (() => void) | undefined;
 }): VNode {
   return (
     <div class="notice warn stack" role="alert">
       <p>
-        <strong>The rollout has moved on</strong> since you opened this
-        {review ? '' : ', and this action no longer applies'}. {live && `Now: ${live.message}`}
+        <strong>The {noun} has moved on</strong> since you opened this
+        {review ? '' : ', and this action no longer applies'}. {now && `Now: ${now}`}
       </p>
       {review && (
         <button type="button" onClick={review}>

@@ -1,5 +1,6 @@
 // The actions that steer a rollout, and ask for no other revision.
 import type { Status } from '@sluice/client';
+import { gatesHolding, namesOf } from '../gates/closed-gates';
 import { dayAndClock } from '../words';
 import { holderOf, type Action } from './action';
 
@@ -11,16 +12,29 @@ export const promote: Action = {
     const canary = holderOf(status, 'canary');
     if (!canary || (!stepOf(status) && !status.paused)) return undefined;
     const { displayName, number: revision } = canary;
+    const gates = gatesHolding(status, canary);
     const onward = full
       ? `${displayName} goes to 100% of the traffic and becomes stable, with no further step or analysis.`
       : stepPromoted(status);
+    // Its step has ended already, and that is what the gates hold.
+    const course =
+      gates.length === 0
+        ? [onward, 'If a gate is in the way, that happens only once it has opened.']
+        : [
+            full
+              ? `Once its gates have opened, ${onward}`
+              : 'It goes on by itself once its gates have opened.',
+          ];
     return {
       question: `Promote ${displayName}?`,
       effects: [
         status.paused && 'The pause is lifted.',
-        onward,
-        `This approves revision ${revision} and no other.`,
+        ...(onward || gates.length > 0 ? course : []),
+        `This is for revision ${revision} and no other.`,
       ],
+      warning:
+        gates.length > 0 &&
+        `${displayName} is held at ${namesOf(gates)}. A promotion passes no gate.`,
       body: { revision, full },
     };
   },

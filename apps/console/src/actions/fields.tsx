@@ -1,35 +1,22 @@
-import { MAX_REASON_LENGTH, type Status } from '@sluice/client';
-import type { ComponentChildren, VNode } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import type { Status } from '@sluice/client';
+import type { VNode } from 'preact';
+import { Checkbox } from '../parts/checkbox';
 import { TimeInput } from '../parts/time-input';
-import type { Answers, Revision, Verb } from './action';
+import type { Revision, Verb } from './action';
+import type { Editing } from './dialog';
 import { choicesFor, chosenFor, containerIn } from './releases';
 
-interface Editing {
-  readonly status: Status;
-  readonly answers: Answers;
-  readonly edit: (changes: Partial<Answers>) => void;
-}
-
-/** The action's own fields, then what they lead to, then the reason. */
-export function Fields({
-  verb,
-  children,
-  ...editing
-}: Editing & { verb: Verb; children: ComponentChildren }): VNode {
+/** Those that an action on a rollout has besides its reason. */
+export function Fields({ verb, ...editing }: Editing<Status> & { verb: Verb }): VNode {
   const { answers, edit } = editing;
   return (
     <>
       {(verb === 'undo' || verb === 'rollback') && <RevisionChoice verb={verb} {...editing} />}
       {verb === 'set-image' && <Image {...editing} />}
       {verb === 'promote' && (
-        <label class="choice">
-          <input
-            type="checkbox"
-            onChange={(event) => edit({ full: event.currentTarget.checked })}
-          />
+        <Checkbox onChange={(full) => edit({ full })}>
           Skip all remaining steps and analysis
-        </label>
+        </Checkbox>
       )}
       {verb === 'freeze' && (
         <TimeInput
@@ -38,8 +25,6 @@ export function Fields({
           onChange={(until) => edit({ until })}
         />
       )}
-      {children}
-      <Reason isFirst={verb !== 'set-image'} {...editing} />
     </>
   );
 }
@@ -49,7 +34,7 @@ function RevisionChoice({
   status,
   answers,
   edit,
-}: Editing & { verb: 'undo' | 'rollback' }): VNode {
+}: Editing<Status> & { verb: 'undo' | 'rollback' }): VNode {
   const chosen = chosenFor(verb, status, answers);
   return (
     <div class="choices" role="radiogroup" aria-label="Revision">
@@ -83,7 +68,7 @@ function outcomeOf({ role, retiredAs, wasStable }: Revision): string {
   return wasStable ? 'was stable' : 'outcome unknown';
 }
 
-function Image({ status, answers, edit }: Editing): VNode {
+function Image({ status, answers, edit }: Editing<Status>): VNode {
   const chosen = containerIn(status, answers);
   return (
     <>
@@ -112,41 +97,5 @@ function Image({ status, answers, edit }: Editing): VNode {
         />
       </label>
     </>
-  );
-}
-
-/** It has no `maxLength`, which would cut a pasted text and say nothing. */
-function Reason({ answers: { reason }, edit, isFirst }: Editing & { isFirst: boolean }): VNode {
-  const field = useRef<HTMLTextAreaElement>(null);
-  const { length } = reason.trim();
-  const excess = length - MAX_REASON_LENGTH;
-  const fault = excess > 0 ? `That is ${excess.toLocaleString()} too many.` : '';
-  useLayoutEffect(
-    () => field.current?.setCustomValidity(length > 0 ? fault : 'Give a reason.'),
-    [length],
-  );
-  const sendOnCtrlEnter = ({ key, ctrlKey, metaKey }: KeyboardEvent): void => {
-    if (key === 'Enter' && (ctrlKey || metaKey)) field.current?.form?.requestSubmit();
-  };
-  return (
-    <div>
-      <label class="field">
-        Reason, for the history
-        <textarea
-          ref={field}
-          rows={3}
-          required
-          autofocus={isFirst}
-          aria-describedby="reason-length"
-          aria-invalid={excess > 0}
-          value={reason}
-          onInput={(event) => edit({ reason: event.currentTarget.value })}
-          onKeyDown={sendOnCtrlEnter}
-        />
-      </label>
-      <p id="reason-length" class={`small ${fault ? 'fault' : 'muted'}`}>
-        {length.toLocaleString()} of {MAX_REASON_LENGTH.toLocaleString()} characters. {fault}
-      </p>
-    </div>
   );
 }

@@ -1,15 +1,10 @@
 // The actions that ask for a revision.
 import type { Status } from '@sluice/client';
+import { namesOf } from '../gates/closed-gates';
 import { dayAndClock } from '../words';
-import {
-  holderOf,
-  may,
-  requestedIn,
-  type Action,
-  type Answers,
-  type Plan,
-  type Revision,
-} from './action';
+import { holderOf, requestedIn, type Action, type Plan, type Revision } from './action';
+import type { Answers } from './dialog';
+import { may } from './roles';
 
 export const retry: Action = {
   verb: 'retry',
@@ -95,7 +90,7 @@ export const rollback: Action = {
       question: `Roll back to ${target.displayName}?`,
       effects: [
         `All traffic goes to revision ${target.number} (${target.images.join(', ')}) as soon as its pods can serve.`,
-        'No step, analysis, pause or freeze holds it.',
+        'No step, analysis, pause, freeze or gate holds it.',
         ...withdrawalsIn(status, target),
         status.paused &&
           (may(principal, 'resume', status)
@@ -169,6 +164,10 @@ function courseOf(status: Status, target: Revision | undefined): Plan['effects']
     target?.skipsSteps
       ? 'It served a short while ago, so it skips the steps and goes straight to 100%.'
       : `The rollout’s steps will run${listed}.`,
+    // A status names only the gates that have been reached, so there may always be one.
+    status.gates.length > 0
+      ? `Gates hold it like any release. The rollout is held at ${namesOf(status.gates)} just now.`
+      : 'If the rollout has gates, it waits at each until that opens.',
   ];
 }
 
@@ -176,5 +175,5 @@ function fateOf({ displayName }: Revision, status: Status): string {
   const policy = holderOf(status, 'stable') ? status.onNewRevision : 'supersede';
   if (policy === 'reject') return `It will be refused while ${displayName} is being released.`;
   if (policy === 'queue') return `It waits until the release of ${displayName} has ended.`;
-  return `It supersedes the release of ${displayName}${status.freeze ? ', once the freeze is over' : ''}.`;
+  return `It supersedes the release of ${displayName}${status.freeze ? ', once the freeze is over and no gate holds it' : ', as soon as no gate holds it'}.`;
 }

@@ -1,16 +1,12 @@
-import { ApiError, type CommandBodies } from '@sluice/client';
+import { ApiError, type SluiceClient } from '@sluice/client';
 import { useMutation } from '@tanstack/preact-query';
 import { useEffect, useRef } from 'preact/hooks';
 import { codeOf, explain } from '../errors';
 import { useToast } from '../parts/toasts';
-import { fullNameOf, type RolloutRef } from '../rollout-ref';
 import { useSession } from '../session';
-import type { Action, Verb } from './action';
+import type { Offer } from './dialog';
 
-interface Request {
-  readonly body: CommandBodies[Verb] & { readonly reason: string };
-  readonly ifVersion: number | undefined;
-}
+type Request = (client: SluiceClient, idempotencyKey: string) => ReturnType<Offer['send']>;
 
 export interface Command {
   readonly isSending: boolean;
@@ -21,28 +17,21 @@ export interface Command {
   readonly forgetError: () => void;
 }
 
-/** The rollout's own refusals. Any other comes before the server looks for an earlier try. */
+/** The refusals of the rollout or the train itself. Any other comes before the server looks for an earlier try. */
 const FINAL = ['conflict', 'invalid', 'changed', 'not-found'];
 
-/** An outcome that comes after the dialog has gone is told in a toast. */
-export function useCommand(
-  id: RolloutRef,
-  { verb, label }: Action,
-  onRecorded: () => void,
-): Command {
+/** An outcome that comes after the dialog has gone is told in a toast, which calls it `what`. */
+export function useCommand(what: string, onRecorded: () => void): Command {
   const { client, queryClient } = useSession();
   const toast = useToast();
-  const unanswered = useRef<Request & { readonly idempotencyKey: string }>(undefined);
+  const unanswered = useRef<{ readonly request: Request; readonly key: string }>(undefined);
   const isShown = useRef(true);
   useEffect(() => () => void (isShown.current = false), []);
   const { isPending, error, mutate, reset } = useMutation({
     async mutationFn(request: Request) {
       const isRepeat = unanswered.current !== undefined;
-      const { body, ...options } = (unanswered.current ??= {
-        ...request,
-        idempotencyKey: newKey(),
-      });
-      return client.command(id, verb, body, options).catch((error: unknown) => {
+      const sent = (unanswered.current ??= { request, key: newKey() });
+      return sent.request(client, sent.key).catch((error: unknown) => {
         const isRefused =
           error instanceof ApiError &&
           (isRepeat ? FINAL.includes(codeOf(error) ?? '') : error.problem.status < 500);
@@ -58,11 +47,11 @@ export function useCommand(
       if (isShown.current) return;
       const fate = unanswered.current ? 'may not have been recorded' : 'was refused';
       toast({
-        text: `“${label}” on ${fullNameOf(id)} ${fate}. ${explain(error)}`,
+        text: `${what} ${fate}. ${explain(error)}`,
         isFailure: true,
       });
     },
-    onSettled: () => void queryClient.invalidateQueries({ queryKey: ['status', id] }),
+    onSettled: () => void queryClient.invalidateQueries(),
   });
   const isInDoubt = !isPending && unanswered.current !== undefined && error !== null;
   return { isSending: isPending, isInDoubt, error, send: mutate, forgetError: reset };

@@ -2,8 +2,10 @@ import type { AuditFilter } from '@sluice/client';
 import type { RolloutEvent } from '@sluice/domain';
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { ClusterChoice } from '../clusters/cluster-choice';
 import { TimeInput } from '../parts/time-input';
 import type { Params } from '../route';
+import { useEveryCluster } from '../session';
 import { Downloads, type Format, formatOf, useDownload } from './downloads';
 
 const TEXTS = {
@@ -30,18 +32,21 @@ const SUGGESTED_TYPES: readonly RolloutEvent['type'][] = [
 
 /** It names every field, so that it can also clear those that are not given. */
 export function filterIn(params: Params): AuditFilter & Params {
-  const names = Object.keys({ ...TEXTS, ...TIMES });
+  const names = Object.keys({ ...TEXTS, ...TIMES }).concat('cluster');
   const given = Object.fromEntries(names.map((name) => [name, params[name]?.trim() || undefined]));
-  // Kubernetes names have no capitals, and people paste `namespace/name` into either field.
+  // Kubernetes names have no capitals, and people paste `cluster:namespace/name` into either field.
   const [namespace, name] = [given.namespace, given.name].map((text) => text?.toLowerCase());
   const both = [name, namespace].map((text) => /^([^/]+)\/([^/]+)$/.exec(text ?? '')).find(Boolean);
-  return { ...given, namespace: both?.[1] ?? namespace, name: both?.[2] ?? name };
+  const place = both?.[1] ?? namespace;
+  const [, cluster = given.cluster, within = place] = /^([^:]+):([^:]+)$/.exec(place ?? '') ?? [];
+  return { ...given, cluster, namespace: within, name: both?.[2] ?? name };
 }
 
 export function AuditForm(props: { filter: Params; search: (filter: Params) => void }): VNode {
   const { filter, search } = props;
   const [draft, setDraft] = useState(filter);
   const download = useDownload();
+  const cleared = filterIn({ cluster: useEveryCluster() });
   useEffect(() => setDraft(filter), [JSON.stringify(filter)]);
   const edit = (name: string, value?: string): void =>
     setDraft((last) => ({ ...last, [name]: value }));
@@ -58,7 +63,8 @@ export function AuditForm(props: { filter: Params; search: (filter: Params) => v
     apply(filterIn(draft), formatOf(event.submitter));
   };
   return (
-    <form class="card filters" role="search" onSubmit={submit} onReset={() => apply(filterIn({}))}>
+    <form class="card filters" role="search" onSubmit={submit} onReset={() => apply(cleared)}>
+      <ClusterChoice chosen={draft.cluster} choose={(cluster) => edit('cluster', cluster)} />
       {Object.entries(TEXTS).map(([name, label]) => (
         <label key={name} class="field">
           {label}

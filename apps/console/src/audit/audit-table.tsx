@@ -1,8 +1,11 @@
 import type { AuditEntry } from '@sluice/client';
+import { formatNamespace, TRAIN_STREAMS } from '@sluice/domain';
 import type { VNode } from 'preact';
 import { Badge } from '../parts/badge';
 import { rolloutHref } from '../rollout-ref';
 import { hrefOf } from '../route';
+import { useEveryCluster } from '../session';
+import { trainHref } from '../trains/address';
 import { clock, day } from '../words';
 
 export function AuditTable({ entries }: { entries: readonly AuditEntry[] }): VNode {
@@ -28,9 +31,11 @@ export function AuditTable({ entries }: { entries: readonly AuditEntry[] }): VNo
 }
 
 function Row({ entry }: { entry: AuditEntry }): VNode {
-  const { at, namespace, name, version, stream, type, reason } = entry;
+  const { at, cluster, namespace, name, version, stream, type, reason } = entry;
   // A denial, for one, is kept in a stream of its own, whose versions are not the rollout's.
   const moment = stream.startsWith('@') ? at : String(version);
+  const train = stream.startsWith(TRAIN_STREAMS) && stream.slice(TRAIN_STREAMS.length);
+  const everyCluster = useEveryCluster();
   return (
     <tr>
       <td>
@@ -43,7 +48,10 @@ function Row({ entry }: { entry: AuditEntry }): VNode {
         {namespace && name && (
           <a href={rolloutHref({ ...entry, namespace, name }, { at: moment })}>{name}</a>
         )}
-        <div class="muted small">{namespace}</div>
+        {train && <a href={trainHref(train)}>{train}</a>}
+        <div class="muted small">
+          {train ? 'train' : namespace && formatNamespace({ cluster, namespace })}
+        </div>
       </td>
       <td>
         {entry.summary} {entry.compensation && <Badge word="compensation" />}
@@ -55,7 +63,7 @@ function Row({ entry }: { entry: AuditEntry }): VNode {
         <a
           class="actor"
           title="All events by this actor"
-          href={hrefOf('/audit', { actor: entry.actor })}
+          href={hrefOf('/audit', { cluster: everyCluster, actor: entry.actor })}
         >
           {entry.actor}
         </a>

@@ -1,6 +1,7 @@
 import type { Fleet } from '@sluice/client';
-import type { Phase } from '@sluice/domain';
+import { EVERY_CLUSTER, type Phase } from '@sluice/domain';
 import type { VNode } from 'preact';
+import { ClusterChoice } from '../clusters/cluster-choice';
 import { TONES } from '../parts/badge';
 import { Page } from '../parts/page';
 import { FIRST_PAGE, Pager, pagingByOffset } from '../parts/pager';
@@ -8,8 +9,8 @@ import { Empty, Pending, Reconnecting } from '../parts/states';
 import type { PageProps } from '../route';
 import { useApi } from '../use-api';
 import { FleetTable } from './fleet-table';
+import { countOf, PHASES } from './phases';
 
-const PHASES: readonly Phase[] = ['Degraded', 'Paused', 'Progressing', 'Healthy'];
 const PAGE_SIZE = 50;
 const POLL_MS = 2000;
 
@@ -18,31 +19,35 @@ export function FleetPage(props: PageProps): VNode {
   const setParams: PageProps['setParams'] = (changes) =>
     props.setParams({ ...changes, ...FIRST_PAGE });
   const phase = PHASES.find((each) => each === params.phase);
-  const filter = { search: params.search?.trim(), phase };
+  const cluster = params.cluster || EVERY_CLUSTER;
+  const filter = { search: params.search?.trim(), phase, cluster };
   const paging = pagingByOffset(props, PAGE_SIZE);
   const request = { ...filter, cursor: paging.cursor, limit: PAGE_SIZE };
   const fleet = useApi(['fleet', request], (client) => client.fleet(request), POLL_MS);
   const { data } = fleet;
-  const search = (
-    <input
-      class="search"
-      type="search"
-      aria-label="Search rollouts"
-      placeholder="Search by name, namespace or image"
-      maxLength={200}
-      value={params.search ?? ''}
-      onInput={(event) => setParams({ search: event.currentTarget.value })}
-    />
+  const tools = (
+    <div class="tools">
+      <ClusterChoice chosen={cluster} choose={(next) => setParams({ cluster: next })} />
+      <input
+        class="search"
+        type="search"
+        aria-label="Search rollouts"
+        placeholder="Search by name, namespace or image"
+        maxLength={200}
+        value={params.search ?? ''}
+        onInput={(event) => setParams({ search: event.currentTarget.value })}
+      />
+    </div>
   );
-  const clear = (): void => setParams({ search: undefined, phase: undefined });
+  const clear = (): void => setParams({ search: undefined, phase: undefined, cluster: undefined });
+  const isNarrowed = filter.search || phase || paging.cursor || cluster !== EVERY_CLUSTER;
   return (
-    <Page title="Fleet" tools={search}>
+    <Page title="Fleet" tools={tools}>
       <Reconnecting query={fleet} />
       <Counts counts={data?.counts} chosen={phase} choose={(next) => setParams({ phase: next })} />
       {!data && <Pending query={fleet} what="the fleet" />}
       {data && data.items.length > 0 && <FleetTable rollouts={data.items} />}
-      {data?.items.length === 0 &&
-        (filter.search || phase || paging.cursor ? <NoMatch clear={clear} /> : <NoRollouts />)}
+      {data?.items.length === 0 && (isNarrowed ? <NoMatch clear={clear} /> : <NoRollouts />)}
       <Pager paging={paging} query={fleet} />
     </Page>
   );
@@ -58,7 +63,7 @@ function Counts({ counts, chosen, choose }: CountsProps): VNode {
   return (
     <div class="counts" role="group" aria-label="Filter by phase">
       {PHASES.map((phase) => {
-        const count = counts?.[phase.toLowerCase() as Lowercase<Phase>];
+        const count = countOf(counts, phase);
         return (
           <button
             key={phase}

@@ -1,4 +1,4 @@
-import type { RolloutStatus } from '@sluice/domain';
+import { formatNamespace, type RolloutStatus } from '@sluice/domain';
 import type { VNode } from 'preact';
 import { Standing } from '../parts/badge';
 import { shareByPods, TrafficBar } from '../parts/traffic-bar';
@@ -31,7 +31,7 @@ function Row({ rollout }: { rollout: RolloutStatus }): VNode {
     <tr>
       <th scope="row">
         <a href={rolloutHref(rollout)}>{rollout.name}</a>
-        <div class="muted small">{rollout.namespace}</div>
+        <div class="muted small">{formatNamespace(rollout)}</div>
       </th>
       <td>
         <Standing status={rollout} />

@@ -1,4 +1,4 @@
-import type { ShadowRelease, Timeline } from '@sluice/client';
+import type { RunStatus, ShadowRelease, Timeline } from '@sluice/client';
 import type {
   AnalysisStatus,
   ExperimentStatus,
@@ -17,6 +17,10 @@ type Word =
   | ShadowRelease['verdict']
   | RevisionStatus['role']
   | AnalysisStatus['verdict']
+  | RunStatus['phase']
+  | RunStatus['stages'][number]['phase']
+  | RunStatus['stages'][number]['members'][number]['phase']
+  | 'closed'
   | 'leaving'
   | 'frozen'
   | 'paused'
@@ -45,6 +49,21 @@ export const TONES: Readonly<Record<Word, Tone>> = {
   Failed: 'bad',
   Error: 'bad',
   Cancelled: 'plain',
+  Queued: 'plain',
+  Stopping: 'warn',
+  Promoted: 'good',
+  Aborted: 'bad',
+  Superseded: 'plain',
+  Held: 'warn',
+  Complete: 'good',
+  Stopped: 'bad',
+  Releasing: 'busy',
+  Unchanged: 'plain',
+  Withdrawing: 'warn',
+  Withdrawn: 'plain',
+  RollingBack: 'warn',
+  RolledBack: 'warn',
+  closed: 'warn',
   leaving: 'plain',
   frozen: 'plain',
   paused: 'warn',
@@ -59,6 +78,8 @@ export const TONES: Readonly<Record<Word, Tone>> = {
 
 const SPELLINGS: Readonly<Partial<Record<Word, string>>> = {
   rolledBack: 'rolled back',
+  RollingBack: 'Rolling back',
+  RolledBack: 'Rolled back',
   'at-risk': 'at risk',
   'not-watched': 'not watched',
 };

@@ -16,6 +16,8 @@ const VERBS: Readonly<Record<string, string>> = {
   AnalysisOverruled: 'Promoted',
   FullPromotionRequested: 'Promoted past all steps',
   OverrideGranted: 'Let past a freeze or a queue',
+  GateApproved: 'Approved',
+  GatesOverridden: 'Let past its gates',
   RolloutPaused: 'Paused',
   RolloutResumed: 'Resumed',
 } satisfies Partial<Record<RolloutEvent['type'], string>>;

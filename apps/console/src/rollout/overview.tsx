@@ -1,5 +1,5 @@
 import type { Moment, Status } from '@sluice/client';
-import type { VNode } from 'preact';
+import type { ComponentChildren, VNode } from 'preact';
 import { Pending } from '../parts/states';
 import { Analysis } from './analysis';
 import { DeliveryFigures } from './delivery';
@@ -18,13 +18,16 @@ interface Props {
   readonly isRemoved: boolean;
   readonly record: RolloutRecord;
   readonly goTo: (version: number) => void;
+  /** What goes under the headline. */
+  readonly children?: ComponentChildren;
 }
 
-export function Overview({ shown, moment, isRemoved, record, goTo }: Props): VNode {
+export function Overview({ shown, moment, isRemoved, record, goTo, children }: Props): VNode {
   const releases = record.releases.data?.items;
   return (
     <>
       <Headline shown={shown} moment={moment} isRemoved={isRemoved} releases={releases ?? []} />
+      {children}
       <div class="columns">
         <div class="stack wide">
           {shown.experiment && <Experiment experiment={shown.experiment} isPast={!!moment} />}

@@ -1,4 +1,5 @@
 import type { ShadowRelease, ShadowWindow } from '@sluice/client';
+import { formatNamespace } from '@sluice/domain';
 import type { VNode } from 'preact';
 import { Badge } from '../parts/badge';
 import { Card } from '../parts/card';
@@ -6,7 +7,7 @@ import { Page } from '../parts/page';
 import { Pager, pagingByCursor } from '../parts/pager';
 import { Pending, Reconnecting } from '../parts/states';
 import type { RolloutRef } from '../rollout-ref';
-import type { PageProps } from '../route';
+import { hrefOf, type PageProps } from '../route';
 import { useApi } from '../use-api';
 import { clock, dayAndClock, duration } from '../words';
 import { BlindSpots, Coverage } from './coverage';
@@ -35,7 +36,7 @@ export function ShadowReleasesPage({ id, ...route }: PageProps & { id: RolloutRe
   const limits = [...new Set(data?.items.flatMap((release) => release.limits))];
   const trail = (
     <nav class="trail muted" aria-label="Breadcrumb">
-      <a href="#/shadow">Shadow report</a> / {id.namespace}
+      <a href={hrefOf('/shadow', { cluster: id.cluster })}>Shadow report</a> / {formatNamespace(id)}
     </nav>
   );
   return (

@@ -41,10 +41,10 @@ export function useSignIn(): Signing {
     };
     try {
       const client = connect(credentials.token);
-      const principal = await client.whoami();
+      const [principal, clusters] = await Promise.all([client.whoami(), client.clusters()]);
       return {
         credentials,
-        session: { client, queryClient: createQueryClient(end), principal, signOut },
+        session: { client, queryClient: createQueryClient(end), principal, clusters, signOut },
       };
     } catch (thrown) {
       const error = asError(thrown);

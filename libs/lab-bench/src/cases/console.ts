@@ -51,6 +51,8 @@ export async function consoleViews(options: BenchOptions): Promise<Figure[]> {
         selectors: ROLLOUT,
       },
       'shadow report': { fragment: '/shadow?', selectors: ROWS },
+      clusters: { fragment: '/clusters?', selectors: ['.badge:not(.plain)', '.delivered'] },
+      'gates, with none closed': { fragment: '/gates?', selectors: ['.empty'] },
     };
     const figures = [
       figure(

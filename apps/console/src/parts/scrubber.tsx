@@ -3,12 +3,17 @@ import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { dayAndClock } from '../words';
 
+export interface Track {
+  readonly version: number;
+  readonly marks: readonly Pick<Outline['marks'][number], 'version' | 'kind'>[];
+}
+
 interface Props {
-  readonly outline: Outline;
+  readonly outline: Track;
   /** A version or a time, as the address has it. */
   readonly at: string | undefined;
   /** That very moment, once it has come. */
-  readonly moment: Moment | undefined;
+  readonly moment: Pick<Moment, 'version' | 'at' | 'summary'> | undefined;
   readonly present: keyof typeof TONES;
   readonly goTo: (version?: number) => void;
 }
@@ -76,7 +81,7 @@ export function Scrubber({ outline, at, moment, present, goTo }: Props): VNode {
   );
 }
 
-function Marks({ marks, version: last }: Outline): VNode {
+function Marks({ marks, version: last }: Track): VNode {
   const placeOf = (version: number): number => Math.round(((version - 1) / last) * PLACES);
   const apart = new Map(marks.map((mark) => [`${placeOf(mark.version)} ${mark.kind}`, mark]));
   return (

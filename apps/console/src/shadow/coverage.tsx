@@ -12,11 +12,12 @@ export function Coverage({
   watchedSince,
   watchedUntil = 0,
   gaps,
-}: Omit<ShadowReport, 'items'>): VNode | null {
+  cluster,
+}: Omit<ShadowReport, 'items'> & { cluster?: string }): VNode | null {
   if (watchedSince === undefined) return null;
   const until = Math.max(watchedSince, watchedUntil);
   return (
-    <Card title="Coverage">
+    <Card title={cluster ? `Coverage of ${cluster}` : 'Coverage'}>
       <p>
         Watched from {dayAndClock(watchedSince)} to {dayAndClock(until)}.
       </p>

@@ -61,7 +61,7 @@ function Report(route: Route): VNode {
           <Empty title="No Rollout has been seen" />
         ))}
       <Pager paging={paging} query={report} />
-      {data && <Coverage {...data} />}
+      {data && <Coverage {...data} cluster={request.cluster} />}
     </>
   );
 }

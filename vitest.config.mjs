@@ -1,6 +1,7 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
+import picomatch from 'picomatch';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer } from 'vitest/node';
 
@@ -32,6 +33,17 @@ const MODEL = [
   'libs/lab-*/src/**/{from-manifests,scenarios,simulation}.spec.ts',
 ];
 
+// Loading the code again for each file takes longer than most tests do. So files share a process,
+// except for those that replace a module, a global or the clock.
+const MOCKING = ['apps', 'libs']
+  .flatMap((top) => readdirSync(`${root}/${top}`, { recursive: true }).map((file) => `${top}/${file}`))
+  .filter((file) => file.endsWith('.spec.ts'))
+  .filter((file) => /\bvi\s*\.(mock|stub|spyOn|useFakeTimers)/.test(readFileSync(`${root}/${file}`, 'utf8')));
+const tiers = (name, include, test) => [
+  tier(name, { ...test, include, exclude: [...test.exclude, ...MOCKING], isolate: false }),
+  tier(`${name}-mocking`, { ...test, include: MOCKING.filter(picomatch(include)) }),
+];
+
 // Vitest starts the largest files first. These are small and slow, and would end up running alone.
 const SLOW = /\/(bench\.int|cli\.int|operations\.e2e|clients\.e2e|scenarios|simulation)\.spec\.ts$/;
 class SlowFirst extends BaseSequencer {
@@ -48,8 +60,7 @@ export default defineConfig({
     maxWorkers: 2,
     sequence: { sequencer: SlowFirst },
     projects: [
-      tier('unit', {
-        include: ['{apps,libs}/**/*.spec.ts'],
+      ...tiers('unit', ['{apps,libs}/**/*.spec.ts'], {
         // The console's suites share one browser, so console.e2e.spec.ts imports them.
         exclude: ['**/*.{int,e2e}.spec.ts', 'apps/console-e2e/**', ...MODEL],
         testTimeout: 120_000,
@@ -63,8 +74,8 @@ export default defineConfig({
         testTimeout: 900_000,
         hookTimeout: 900_000,
       }),
-      tier('int', {
-        include: ['{apps,libs}/**/*.int.spec.ts'],
+      ...tiers('int', ['{apps,libs}/**/*.int.spec.ts'], {
+        exclude: [],
         testTimeout: 120_000,
         hookTimeout: 120_000,
         globalSetup,

@@ -90,7 +90,7 @@ export class Operator {
     const isPaused =
       status?.phase === 'Paused' ||
       status?.steps[status.currentStep ?? -1]?.startsWith('pause') ||
-      status?.wait?.activity.startsWith('paused on');
+      status?.message.includes('paused on');
     if (!status?.paused && !isPaused) return false;
     const object = await this.kubectl?.get();
     return !object || !!object.spec.paused || !!object.status?.pauseConditions?.length;
@@ -231,7 +231,7 @@ export class Operator {
   }
 
   private async loseObject(how: 'disown' | 'deleteObject' | 'orphan'): Promise<void> {
-    const { ownership, judge, world } = this;
+    const { ownership, judge } = this;
     // An undo that has yet to be written to the Deployment would be lost with the object.
     if (await this.isWorkloadBehind()) return;
     if (how === 'disown') return ownership.disown();

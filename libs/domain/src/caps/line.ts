@@ -1,6 +1,7 @@
 // The line for places under the caps on concurrent releases. It is one stream, so that a release
 // gets its place under every cap at once, and no two can each hold what the other lacks.
-import type { CapEvent, DeclaredGate, Gate } from '../events/gates';
+import type { DeclaredGate } from '../events/declared-gate';
+import type { CapEvent, Gate } from '../events/gates';
 import type { RolloutId } from '../events/values';
 import { formatNamespace, formatRolloutId } from '../rollout/rollout-id';
 import type { Rollout } from '../rollout/state';

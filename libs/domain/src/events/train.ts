@@ -1,6 +1,7 @@
 // The events of a release train. Its stream has its definition and all of its runs. Frozen: see events.ts.
 import type { ImagePolicy } from './config';
-import type { DeclaredGate, GateKey, GateNote } from './gates';
+import type { DeclaredGate } from './declared-gate';
+import type { GateKey, GateNote } from './gates';
 import type { Hash, Offer, RolloutId } from './values';
 
 export interface TrainSpec {
@@ -50,6 +51,8 @@ export type RunEvent =
   | ({ readonly type: 'MemberPromoted' } & Promotion)
   | { readonly type: 'StageCompleted' }
   | ({ readonly type: 'RunStopped' } & Stop)
+  /** Someone has said not to wait for its drain, as when its cluster is lost. */
+  | { readonly type: 'MemberSkipped'; readonly rollout: RolloutId }
   /** With no router, its pods are only known to be out of service a settle time after this. */
   | { readonly type: 'MemberScaledDown'; readonly rollout: RolloutId }
   | { readonly type: 'MemberWithdrawn'; readonly rollout: RolloutId }

@@ -1,4 +1,4 @@
-import type { DeclaredGate } from '../events/gates';
+import type { DeclaredGate } from '../events/declared-gate';
 import type { RolloutId } from '../events/values';
 import { DEFAULT_CLUSTER } from './rollout-id';
 

@@ -37,7 +37,7 @@ it('gives each member a namespace, with its own objects and those that are share
   expect(scenario.rollout.metadata.annotations['sluice/gates']).toContain('"staging-1/api"');
   expect(train.spec.stages[2]).toMatchObject({
     rollouts: ['shop-3/api', 'eu:shop-4/api'],
-    gates: [{ after: 'staging-2/web' }, { approvals: 1 }],
+    gates: [{ after: 'staging-1/api' }, { after: 'staging-2/web' }, { approvals: 1 }],
   });
 });
 

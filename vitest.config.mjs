@@ -36,9 +36,13 @@ const MODEL = [
 // Loading the code again for each file takes longer than most tests do. So files share a process,
 // except for those that replace a module, a global or the clock.
 const MOCKING = ['apps', 'libs']
-  .flatMap((top) => readdirSync(`${root}/${top}`, { recursive: true }).map((file) => `${top}/${file}`))
+  .flatMap((top) =>
+    readdirSync(`${root}/${top}`, { recursive: true }).map((file) => `${top}/${file}`),
+  )
   .filter((file) => file.endsWith('.spec.ts'))
-  .filter((file) => /\bvi\s*\.(mock|stub|spyOn|useFakeTimers)/.test(readFileSync(`${root}/${file}`, 'utf8')));
+  .filter((file) =>
+    /\bvi\s*\.(mock|stub|spyOn|useFakeTimers)/.test(readFileSync(`${root}/${file}`, 'utf8')),
+  );
 const tiers = (name, include, test) => [
   tier(name, { ...test, include, exclude: [...test.exclude, ...MOCKING], isolate: false }),
   tier(`${name}-mocking`, { ...test, include: MOCKING.filter(picomatch(include)) }),

@@ -105,7 +105,7 @@ describe('an action', () => {
 });
 
 describe('a dialog that is left open', () => {
-  const STATUS = /\/v1\/.*\/store$/;
+  const STATUS = /\/v1\/.*\/store\?$/;
 
   it("notices a colleague's release, and sends nothing until it is reviewed", async () => {
     const id = await given('tried');

@@ -49,6 +49,19 @@ describe('gates', () => {
     );
   });
 
+  it('are overridden for one revision, where two are held', async () => {
+    const id = await given('heldAtStep');
+    const user = await User.at(id);
+    const held = (name) => user.region('Gates').locator('.held', { hasText: `shop:${name}` });
+    await user.choose('Override', 'a test', held('v3'));
+    await sees(user.dialog, /Let v3 past.*supersedes the release of v2/s);
+    await user.button('Cancel').click();
+    await user.choose('Override', 'a test', held('v2'));
+    await user.confirmed();
+    const [{ data }] = await eventsOf(id, 'GatesOverridden');
+    expect(data.gates).toEqual(['dependency/staging-first']);
+  });
+
   it('have an inbox, for the rollouts and trains of every cluster', async () => {
     const id = await given('gated', 'eu:inbox');
     await given('heldAtStep', 'inbox');

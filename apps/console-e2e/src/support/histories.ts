@@ -125,10 +125,13 @@ const STORIES = {
     ],
     commands: [deploy('v2')],
   },
-  /** v2 has been promoted, and is held with 25% for that same rollout. */
+  /** v2 has been promoted, and is held with 25% for that same rollout. v3 is held before its start. */
   heldAtStep: {
-    gates: [{ name: 'staging-first', after: 'staging/shop', before: 3 }],
-    commands: [deploy('v2'), { type: 'promote' }],
+    gates: [
+      { name: 'at-the-start', after: 'staging/shop' },
+      { name: 'staging-first', after: 'staging/shop', before: 3 },
+    ],
+    commands: [deploy('v2'), { type: 'override' }, { type: 'promote' }, deploy('v3')],
   },
   removed: { commands: [...release('v2'), { type: 'remove' }] },
 } satisfies Record<string, Story>;

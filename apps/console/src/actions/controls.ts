@@ -12,7 +12,7 @@ export const promote: Action = {
     const canary = holderOf(status, 'canary');
     if (!canary || (!stepOf(status) && !status.paused)) return undefined;
     const { displayName, number: revision } = canary;
-    const gates = gatesHolding(status, canary);
+    const gates = gatesHolding(status, revision);
     const onward = full
       ? `${displayName} goes to 100% of the traffic and becomes stable, with no further step or analysis.`
       : stepPromoted(status);

@@ -1,8 +1,7 @@
 import type { ClosedGate, Status } from '@sluice/client';
-import type { Revision } from '../actions/action';
 import { listed } from '../words';
 
-export function gatesHolding({ gates }: Status, { number }: Revision): Status['gates'] {
+export function gatesHolding({ gates }: Status, number: number): Status['gates'] {
   return gates.filter(({ revision }) => revision === number);
 }
 

@@ -1,6 +1,5 @@
 import type { ClosedGate, Status, TrainStatus } from '@sluice/client';
 import type { VNode } from 'preact';
-import { holderOf } from '../actions/action';
 import { ActionButton, type Choosing } from '../actions/actions';
 import type { Dialog } from '../actions/dialog';
 import { Badge } from '../parts/badge';
@@ -15,7 +14,7 @@ export function RolloutGates(choosing: Choosing<Status>): VNode {
   return (
     <>
       {status.revisions
-        .filter((revision) => gatesHolding(status, revision).length > 0)
+        .filter((revision) => gatesHolding(status, revision.number).length > 0)
         .map((revision) => (
           <div key={revision.hash} class="held">
             <p>
@@ -25,11 +24,9 @@ export function RolloutGates(choosing: Choosing<Status>): VNode {
               </span>
             </p>
             <GateList
-              gates={gatesHolding(status, revision)}
+              gates={gatesHolding(status, revision.number)}
               approval={({ name }) => approveRevision(revision.number, name)}
-              override={
-                revision === holderOf(status, 'waiting', 'canary') ? overrideRevision : undefined
-              }
+              override={overrideRevision(revision.number)}
               {...choosing}
             />
           </div>
@@ -58,7 +55,7 @@ export function StageGates({
 interface Props<State> extends Choosing<State> {
   readonly gates: readonly ClosedGate[];
   readonly approval: (gate: ClosedGate) => Dialog<State>;
-  readonly override: Dialog<State> | undefined;
+  readonly override: Dialog<State>;
 }
 
 function GateList<State>({ gates, approval, override, ...choosing }: Props<State>): VNode {
@@ -72,7 +69,7 @@ function GateList<State>({ gates, approval, override, ...choosing }: Props<State
           </li>
         ))}
       </ul>
-      {override && <ActionButton dialog={override} {...choosing} />}
+      <ActionButton dialog={override} {...choosing} />
     </>
   );
 }
@@ -83,7 +80,7 @@ function Gate({ kind, name, reason, opensAt, approvals }: ClosedGate): VNode {
       <strong>{name}</strong> <span class="muted small">{kind}</span> <Badge word="closed" />
       <p class="small">{reason}</p>
       {opensAt !== undefined && (
-        <p class="muted small">In your time zone, it opens on {dayAndClock(opensAt)}.</p>
+        <p class="muted small">It opens on {dayAndClock(opensAt)}, your time.</p>
       )}
       {!!approvals?.by.length && <p class="muted small">Approved by {listed(approvals.by)}.</p>}
     </div>

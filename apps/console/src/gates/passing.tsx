@@ -28,6 +28,11 @@ export function approvalAt(
   ];
 }
 
+/** It stands for the approvals that its run lacks, and does not say whether there are any. */
+function isTrain({ kind }: ClosedGate): boolean {
+  return kind === 'train';
+}
+
 interface Override {
   readonly effects: Wording['effects'];
   readonly leavesAny: boolean;
@@ -46,6 +51,9 @@ export function overrideOf(
     leavesAny: left.length > 0,
     effects: [
       passed.length > 0 && `It passes ${namesOf(passed)}.`,
+      !approvals &&
+        gates.some(isTrain) &&
+        'But if that train’s run still lacks approvals, it goes on waiting for those.',
       left.length > 0 &&
         `It still waits at ${namesOf(left)}, which only an admin can override, and only by saying so.`,
     ],
@@ -59,7 +67,7 @@ export function PastApprovals({
   gates: readonly ClosedGate[];
   edit: (changes: Partial<Answers>) => void;
 }): VNode | null {
-  if (!gates.some(isApproval)) return null;
+  if (!gates.some((gate) => isApproval(gate) || isTrain(gate))) return null;
   return (
     <Checkbox required={gates.every(isApproval)} onChange={(approvals) => edit({ approvals })}>
       Pass without the approvals

@@ -1,5 +1,5 @@
 import type { Status } from '@sluice/client';
-import { holderOf, type Action } from '../actions/action';
+import { holderOf } from '../actions/action';
 import type { Dialog } from '../actions/dialog';
 import { dialogOf } from '../actions/offers';
 import { may } from '../actions/roles';
@@ -14,7 +14,7 @@ export function approveRevision(revision: number, name: string): Dialog<Status> 
     outlastsSteps: true,
     plan(status, _, principal) {
       const held = status.revisions.find(({ number }) => number === revision);
-      const gates = held ? gatesHolding(status, held) : [];
+      const gates = gatesHolding(status, revision);
       const gate = gates.find((each) => each.approvals && each.name === name);
       if (!held || !gate) return undefined;
       const isWaiting = held.role === 'waiting';
@@ -39,44 +39,36 @@ export function approveRevision(revision: number, name: string): Dialog<Status> 
   });
 }
 
-/** As on the server, it is for the revision that waits, or else for the running one. */
-function gatesToPass(status: Status): Status['gates'] {
-  const held = holderOf(status, 'waiting', 'canary');
-  return held ? gatesHolding(status, held) : [];
+export function overrideRevision(revision: number): Dialog<Status> {
+  const dialog = dialogOf({
+    verb: 'override',
+    label: 'Override',
+    style: 'danger',
+    plan(status, answers, principal) {
+      const held = status.revisions.find(({ number }) => number === revision);
+      const isAdmin = may(principal, 'override-approvals', status);
+      const passing = overrideOf(gatesHolding(status, revision), answers, isAdmin);
+      if (!held || !passing) return undefined;
+      const isWaiting = held.role === 'waiting';
+      const canary = isWaiting && !passing.leavesAny && holderOf(status, 'canary');
+      return {
+        question: `Let ${held.displayName} past its gates?`,
+        effects: [
+          ...passing.effects,
+          isWaiting && 'No freeze, queue or cap holds it any more.',
+          status.paused && 'The rollout stays paused.',
+          'It passes no drain, and no gate before a later step.',
+        ],
+        warning: canary && `As it passes, it supersedes the release of ${canary.displayName}.`,
+        body: { revision, approvals: answers.approvals },
+      };
+    },
+  });
+  return {
+    ...dialog,
+    fields: ({ status, edit }, principal) =>
+      may(principal, 'override-approvals', status) && (
+        <PastApprovals gates={gatesHolding(status, revision)} edit={edit} />
+      ),
+  };
 }
-
-const override: Action = {
-  verb: 'override',
-  label: 'Override',
-  style: 'danger',
-  plan(status, answers, principal) {
-    const held = holderOf(status, 'waiting', 'canary');
-    const passing = overrideOf(
-      gatesToPass(status),
-      answers,
-      may(principal, 'override-approvals', status),
-    );
-    if (!held || !passing) return undefined;
-    const isWaiting = held.role === 'waiting';
-    const canary = isWaiting && !passing.leavesAny && holderOf(status, 'canary');
-    return {
-      question: `Let ${held.displayName} past its gates?`,
-      effects: [
-        ...passing.effects,
-        isWaiting && 'No freeze, queue or cap holds it any more.',
-        status.paused && 'The rollout stays paused.',
-        'It passes no drain, and no gate before a later step.',
-      ],
-      warning: canary && `The release of ${canary.displayName} is superseded at once.`,
-      body: { approvals: answers.approvals },
-    };
-  },
-};
-
-export const overrideRevision: Dialog<Status> = {
-  ...dialogOf(override),
-  fields: ({ status, edit }, principal) =>
-    may(principal, 'override-approvals', status) && (
-      <PastApprovals gates={gatesToPass(status)} edit={edit} />
-    ),
-};

@@ -109,7 +109,7 @@ function abortOf({ number, phase, stages }: RunStatus, hold: boolean): Wording |
       releasing && `The release is aborted on ${releasing}.`,
       hold
         ? 'What it has promoted stays.'
-        : 'What it has promoted, or taken over from a run that it superseded, is rolled back, the last first.',
+        : 'What it has promoted, or taken over from a run that it superseded, is rolled back, the last stage first.',
       promoted ? `So far it has promoted ${promoted}.` : 'So far it has promoted nothing.',
     ],
   };

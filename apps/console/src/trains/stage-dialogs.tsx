@@ -20,7 +20,7 @@ function find({ runs }: TrainStatus, at: StageRef): Found | undefined {
 }
 
 function startOf({ images, members }: Found): string {
-  return `The stage starts, and takes ${listed(images)} to ${listed(members.map(formatRolloutId))}.`;
+  return `The stage starts, and takes ${listed(images)} to ${listed(members.map(formatRolloutId))}. A member with nothing to release is left alone.`;
 }
 
 export function approveStage(at: StageRef, name: string): Dialog<TrainStatus> {

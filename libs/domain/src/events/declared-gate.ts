@@ -28,5 +28,6 @@ export interface TimeWindow {
 export type CapScope = 'namespace' | 'cluster' | 'installation';
 
 /** With no namespace or no name, it has that of the rollout which waits. */
-export type Upstream = Readonly<Partial<Record<'cluster' | 'namespace' | 'name', string | undefined>>>;
-
+export type Upstream = Readonly<
+  Partial<Record<'cluster' | 'namespace' | 'name', string | undefined>>
+>;

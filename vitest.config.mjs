@@ -78,8 +78,8 @@ export default defineConfig({
         testTimeout: 900_000,
         hookTimeout: 900_000,
       }),
-      ...tiers('int', ['{apps,libs}/**/*.int.spec.ts'], {
-        exclude: [],
+      tier('int', {
+        include: ['{apps,libs}/**/*.int.spec.ts'],
         testTimeout: 120_000,
         hookTimeout: 120_000,
         globalSetup,

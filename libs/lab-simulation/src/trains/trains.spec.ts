@@ -1,4 +1,8 @@
 // Stories of trains, told as trials so that the simulator's judge watches each of them too.
+import { readExport, streamIn } from '@sluice/audit';
+import { runStatusOf } from '@sluice/domain';
+import { foldOne, foldTrain } from '@sluice/saga';
+import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { drawTrainTrial } from './draw';
 import { runTrainTrial } from './run-trial';
@@ -230,4 +234,20 @@ it('draws every kind of gate and move within the seeds that CI runs', () => {
   const words = `windows approvals soak cap before promotion two hold queue supersede commit abortRun approve
     override deploy abort retry rollback promote promoteFull kill database apiServer stall lateWrite lostReply`;
   expect(words.split(/\s+/).filter((word) => !drawn.includes(`"${word}"`))).toEqual([]);
+});
+
+it('the recorded log of format version 5 verifies and folds', async () => {
+  const file = 'formats/5/log.jsonl';
+  const lines = readFileSync(file, 'utf8').split('\n');
+  const fold = async (stream, evolve) =>
+    (await streamIn(readExport(file, lines), stream)).events.reduce(evolve, undefined);
+  const { runs } = await fold('@train/one', foldTrain);
+  expect(runStatusOf(runs[0]).message).toBe(
+    'eu:lab/api has failed: v2 was aborted; 1 rollout rolled back',
+  );
+  expect(await fold(API, foldOne)).toMatchObject({ rollback: {}, runMark: { action: 'rollBack' } });
+  expect(await fold(EU_API, foldOne)).toMatchObject({
+    id: { cluster: 'eu' },
+    lifecycle: 'aborted',
+  });
 });

@@ -11,11 +11,16 @@ import WebSocket from 'ws';
 import { SCHEMA } from './graphql/schema';
 import { ADMIN_TOKEN, SHOP, TestApi } from './testing/test-api';
 
+const TRAIN = `{apiVersion: sluice/v1, kind: Train, metadata: {name: ours},
+  spec: {stages: [{name: one, rollouts: [ours/shop]}]}}`;
+
 let api, document;
 beforeAll(async () => {
   api = await TestApi.start();
   document = await (await fetch(`${api.url}/openapi.json`)).json();
   await api.serving('ours');
+  await api.client().apply({ manifests: [{ file: 'train.yaml', text: TRAIN }] });
+  await api.client().runTrain('ours', { images: ['registry.example/shop:v2'] });
   const shadow = new ShadowStore(api.database);
   await shadow.acquire('test');
   await shadow.save('test', { releases: [releaseRecord('ours/shop')], gaps: [], judgedUntil: 0 });
@@ -33,6 +38,7 @@ const post = (url, token, body) =>
 describe('every route and resolver', () => {
   const shop = { namespace: 'ours', name: 'shop' };
   const reason = 'a test';
+  const run = { train: 'ours', run: 1 };
   const [ANY, VIEW] = ['view deploy approve admin stranger', 'view deploy approve admin'];
   // Written out by hand, so that it is a second opinion.
   const RULES = {
@@ -60,6 +66,17 @@ describe('every route and resolver', () => {
     acknowledgeRestore: ['', { reason }],
     events: [VIEW, { namespace: 'ours', after: '0' }],
     watchRollout: [VIEW, shop],
+    trains: [ANY, {}],
+    train: [VIEW, { train: 'ours' }],
+    trainRun: [VIEW, run],
+    trainHistory: [VIEW, { train: 'ours' }],
+    runTrain: ['deploy admin', { train: 'ours', images: ['registry.example/shop:v3'] }],
+    approveStage: ['approve admin', { ...run, stage: 'one' }],
+    overrideStage: ['approve admin', { ...run, stage: 'one', reason }],
+    abortRun: ['deploy approve admin', run],
+    skipMember: ['approve admin', { ...run, ...shop, reason }],
+    removeTrain: ['admin', { train: 'ours' }],
+    approve: ['approve admin', { ...shop, revision: 1 }],
     setImage: ['deploy admin', { ...shop, container: '*', image: 'shop:v2' }],
     scale: ['deploy admin', { ...shop, replicas: 2 }],
     retry: ['deploy admin', shop],

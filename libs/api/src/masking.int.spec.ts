@@ -103,6 +103,12 @@ beforeAll(async () => {
   const report = { version: last, phase: 'Progressing', pods: {}, wait };
   await api.schedule.finish(await api.schedule.claim('ours/shop', 1000), { dueInMs: 0, report });
 
+  const train =
+    '{apiVersion: sluice/v1, kind: Train, metadata: {name: ours}, spec: {stages: [{name: one, rollouts: [ours/shop]}]}}';
+  await api.client().apply({ manifests: [{ file: 'train.yaml', text: train }] });
+  const [image] = (await api.client().status(shop)).revisions[0].images;
+  await api.client().runTrain('ours', { images: [image] });
+
   const elsewhere = { role: 'admin', namespace: 'theirs' };
   for (const role of ['view', 'deploy', 'approve', 'admin'])
     tokens[role] = await api.token({ role, namespace: 'ours' }, elsewhere);
@@ -129,6 +135,11 @@ describe('every query and stream', () => {
     audit: [ours, true],
     exportAudit: [ours, true],
     delivery: [ours, false],
+    trains: [{}, false],
+    train: [{ train: 'ours' }, false],
+    trainRun: [{ train: 'ours', run: 1 }, false],
+    trainHistory: [{ train: 'ours' }, false],
+    clusters: [{}, false],
     whoami: [{}, false],
     freezes: [{}, false],
     tokens: [{}, false],

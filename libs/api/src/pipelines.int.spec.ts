@@ -138,7 +138,7 @@ describe('a long poll', () => {
     expect(await outcome({ version })).toBe('promoted');
     expect((await client.releases(id)).items[0]).toMatchObject({
       revision: 3,
-      outcome: 'promoted',
+      outcome: 'rolledBack',
     });
     expect(await client.delivery({ namespace: id.namespace })).toMatchObject([{ rolledBack: 1 }]);
   });

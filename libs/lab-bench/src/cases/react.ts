@@ -44,7 +44,7 @@ export async function reachPause(shop: Shop, tag: string): Promise<void> {
 export async function timeAbortNow(shop: Shop): Promise<number> {
   const action = (): string | undefined =>
     shop.world.mirror.get('Ingress', 'alb')?.metadata.annotations?.[ACTION];
-  const isTakenBack = (): boolean => /"weight":0\b/.test(action() ?? '');
+  const isTakenBack = (): boolean => /"Weight":0\b/.test(action() ?? '');
   const written = (): Promise<void> => shop.sees('the canary has no weight', isTakenBack);
   const ms = await timed(() => Promise.all([shop.handle.direct({ type: 'abort' }), written()]));
   await shop.serves('v1', 100);

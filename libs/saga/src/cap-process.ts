@@ -12,7 +12,6 @@ import { SAGA } from './origins';
 import type { Wake } from './ports';
 import type { Process } from './process';
 import type { RolloutRepository } from './rollout-repository';
-import { READING_THE_CLUSTER } from './saga';
 
 interface CapProcessOptions {
   readonly repository: RolloutRepository;
@@ -51,8 +50,8 @@ export class CapProcess implements Process {
     const { repository, schedule } = this.options;
     const reports = holders.length > 0 ? await schedule.reports(holders.map(formatRolloutId)) : [];
     for (const [index, id] of holders.entries()) {
-      const { wait } = (reports[index] ?? {}) as Partial<Report>;
-      if (wait?.activity !== READING_THE_CLUSTER && wait?.step !== 'halted') continue;
+      const { wait, isStale } = (reports[index] ?? {}) as Partial<Report>;
+      if (!isStale || !wait) continue;
       const [loaded] = await repository.loadMany([id]);
       if (!loaded || loaded instanceof Error || loaded.now - wait.since < GATE_POLL_MS) continue;
       if (loaded.state?.ticket === undefined || loaded.state.release) continue;

@@ -37,7 +37,6 @@ const LEASE_MS = 15_000;
 const HALTED_RETRY_MS = 60_000;
 /** Each try logs its error. */
 const HALTED_POLL_MS = 2000;
-export const READING_THE_CLUSTER = 'reading the cluster';
 const NEVER_MS = 365 * 86_400_000;
 
 export interface SagaOptions extends World {
@@ -191,8 +190,12 @@ function conclude(outcome: Outcome, previous: Report | undefined, restMs: number
     case 'unreachable': {
       const { state, reason, now } = outcome;
       const { version } = state;
-      const wait = waitSince({ ...BLOCKED, activity: READING_THE_CLUSTER, reason }, previous, now);
-      const report: Report = { version, phase: 'Progressing', wait, pods: previous?.pods ?? {} };
+      const wait = waitSince(
+        { ...BLOCKED, activity: 'reading the cluster', reason },
+        previous,
+        now,
+      );
+      const report: Report = { version, phase: 'Progressing', wait, ...podsOf(previous) };
       return { version, report, dueInMs: pollDelayMs(wait.since, now) };
     }
     case 'claiming': {
@@ -206,7 +209,7 @@ function conclude(outcome: Outcome, previous: Report | undefined, restMs: number
               reason: 'an installation that still runs it may refuse',
             };
       const wait = waitSince({ ...BLOCKED, ...claim }, previous, now);
-      const report: Report = { version, phase: 'Progressing', wait, pods: previous?.pods ?? {} };
+      const report: Report = { version, phase: 'Progressing', wait, ...podsOf(previous) };
       return { version, report, dueInMs: until - now };
     }
     case 'removed': {
@@ -222,6 +225,10 @@ function conclude(outcome: Outcome, previous: Report | undefined, restMs: number
   }
 }
 
+function podsOf(previous: Report | undefined): Pick<Report, 'pods' | 'isStale'> {
+  return { pods: previous?.pods ?? {}, isStale: true };
+}
+
 const BLOCKED = { step: 'blocked' } as const;
 
 /** A halted rollout is tried again now and then. */
@@ -233,6 +240,6 @@ function halt(
 ): Conclusion {
   const reason = messageOf(error);
   const wait = waitSince({ step: 'halted', activity: 'halted', reason }, previous, now);
-  const report: Report = { version: 0, pods: {}, ...previous, phase: 'Degraded', wait };
+  const report: Report = { version: 0, ...previous, ...podsOf(previous), phase: 'Degraded', wait };
   return { report: { ...report, isTimed: undefined }, dueInMs: Math.min(dueInMs, HALTED_RETRY_MS) };
 }

@@ -58,7 +58,7 @@ export function abortRun(number: number): Dialog<TrainStatus> {
   const runOf = (train: TrainStatus): RunStatus | undefined =>
     unfinishedRunsOf(train).find((run) => run.number === number);
   const hasChoice = (train: TrainStatus): boolean =>
-    train.onFailure === 'rollback' && runOf(train)?.phase === 'Running';
+    runOf(train)?.onFailure === 'rollback' && runOf(train)?.phase === 'Running';
   return {
     label: 'Abort',
     style: 'danger',

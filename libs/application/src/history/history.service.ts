@@ -5,19 +5,23 @@ import { Access } from '../access/access';
 import { VisibilityService } from '../access/visibility.service';
 import type { Caller } from '../caller';
 import { UnknownRollout } from '../errors';
+import { StreamReader } from './stream-reader';
 
 @Injectable()
 export class HistoryService {
+  private readonly reader: StreamReader;
+
   constructor(
     @Inject(Access) private readonly access: Access,
-    @Inject(EventLog) private readonly log: EventLog,
+    @Inject(EventLog) log: EventLog,
     @Inject(VisibilityService) private readonly visibility: VisibilityService,
-  ) {}
+  ) {
+    this.reader = new StreamReader(log);
+  }
 
-  /** From the start and past the cache, so that an audit sees a chain that has just been verified. */
   async eventsOf(id: RolloutId, caller: Caller): Promise<readonly StoredEvent[]> {
     this.access.require(caller, 'view', id);
-    const { events } = await this.log.read(formatRolloutId(id), 0);
+    const events = await this.reader.read(formatRolloutId(id));
     if (events.length === 0) throw new UnknownRollout(id);
     return this.visibility.maskFor(caller).events(events);
   }

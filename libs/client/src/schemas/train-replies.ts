@@ -7,10 +7,13 @@ const member = {
   name: text,
 };
 
+const onFailure = z.enum(['rollback', 'hold']);
+
 export const runStatus = named('RunStatus', {
   number: count,
   images: z.array(text),
   by: text.describe('Whose rights it acts with.'),
+  onFailure: onFailure.describe('As the train had it when the run was requested.'),
   phase: z.enum(['Queued', 'Running', 'Stopping', 'Promoted', 'Failed', 'Aborted', 'Superseded']),
   message: text,
   requestedAt: epochMs,
@@ -43,7 +46,7 @@ export const runStatus = named('RunStatus', {
 export const trainStatus = named('TrainStatus', {
   name: text,
   version: count,
-  onFailure: z.enum(['rollback', 'hold']),
+  onFailure,
   onNewRun: z.enum(['supersede', 'queue']),
   stages: z.array(
     named('Stage', {

@@ -63,6 +63,8 @@ export function arePodsLingering(
   sinceMs: number,
 ): boolean {
   if (wiringOf(state).kind !== 'basic' || revisions.length === 0) return false;
-  const isThere = (hash: Hash): boolean => !isWanted(state, hash) && !!report?.pods[hash]?.current;
+  // An older report may be from before the pods were made, and their removal may not be written yet.
+  if (!report || report.isStale || report.version < state.epochVersion) return true;
+  const isThere = (hash: Hash): boolean => !isWanted(state, hash) && !!report.pods[hash]?.current;
   return sinceMs < state.config.settings.settleMs || revisions.some(isThere);
 }

@@ -18,6 +18,8 @@ export interface Report {
   readonly gates?: readonly ClosedGate[] | undefined;
   /** By revision hash. */
   readonly pods: Readonly<Record<string, { readonly current: number; readonly ready: number }>>;
+  /** The pass could not read the cluster, so `pods` are an earlier one's. */
+  readonly isStale?: true | undefined;
   /** Of the object that its `workloadRef` names. */
   readonly workloadGeneration?: number | undefined;
   /** Until when each measurement that is under way is left to the worker that has begun it. The name is stored. */

@@ -113,9 +113,11 @@ function drainOf(
   if (revisions.some((hash) => mayGetRequests(state, hash))) return { until: Infinity };
   const since = undoingOf(run, rollout)?.scaledDownAt;
   const report = reports.get(formatRolloutId(rollout));
-  if (!arePodsLingering(revisions, state, report, now - (since ?? now)))
-    return { type: drained, rollout };
-  if (since === undefined) return { type: 'MemberScaledDown', rollout };
+  const linger = (sinceMs: number): boolean => arePodsLingering(revisions, state, report, sinceMs);
+  if (!linger(now - (since ?? now))) return { type: drained, rollout };
+  // The settle time counts from when its pods are seen to be going.
+  if (since === undefined)
+    return linger(Infinity) ? { until: Infinity } : { type: 'MemberScaledDown', rollout };
   const settledAt = since + state.config.settings.settleMs;
   return { until: settledAt > now ? settledAt : Infinity };
 }

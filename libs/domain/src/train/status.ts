@@ -1,5 +1,5 @@
 // A run, and its events, in words.
-import type { TrainEvent } from '../events/train';
+import { type TrainEvent, type TrainSpec } from '../events/train';
 import type { RolloutId } from '../events/values';
 import { describeGate } from '../gates/records';
 import type { GateStatus } from '../gates/verdict';
@@ -13,6 +13,7 @@ export interface RunStatus {
   readonly number: number;
   readonly images: readonly string[];
   readonly by: string;
+  readonly onFailure: TrainSpec['onFailure'];
   /** The last four are final. */
   readonly phase:
     'Queued' | 'Running' | 'Stopping' | 'Promoted' | 'Failed' | 'Aborted' | 'Superseded';
@@ -61,6 +62,7 @@ export function runStatusOf(run: TrainRun, lastReport?: TrainReport): RunStatus 
     number,
     images,
     by,
+    onFailure: run.spec.onFailure,
     phase: ended ? ending : underWay,
     message: message.filter(Boolean).join('; '),
     requestedAt,

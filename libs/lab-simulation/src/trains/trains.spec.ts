@@ -229,6 +229,11 @@ it.each([
   ]);
 });
 
+it("takes no report from before a member's pods were made for proof that they have gone", async () => {
+  // Its worker dies between the decision to remove them and the write.
+  expect((await runTrainTrial(drawTrainTrial(115809))).violation).toBeUndefined();
+});
+
 it('draws every kind of gate and move within the seeds that CI runs', () => {
   const drawn = JSON.stringify(Array.from({ length: 100 }, (_, seed) => drawTrainTrial(seed + 1)));
   const words = `windows approvals soak cap before promotion two hold queue supersede commit abortRun approve

@@ -24,7 +24,7 @@ const real = {
   globalSetup,
 };
 // Each runs several worlds at once. Beside another, it would starve the stand-ins on two cores.
-const CROWDED = ['{apps,libs}/**/{cli,clusters,processes,scenarios,traefik}.e2e.spec.ts'];
+const CROWDED = ['{apps,libs}/**/{cli,processes,scenarios,traefik}.e2e.spec.ts'];
 
 // These play whole releases on a virtual clock, so a busy machine only makes them slower.
 const MODEL = [
@@ -49,7 +49,8 @@ const tiers = (name, include, test) => [
 ];
 
 // Vitest starts the largest files first. These are small and slow, and would end up running alone.
-const SLOW = /\/(bench\.int|cli\.int|operations\.e2e|clients\.e2e|scenarios|simulation)\.spec\.ts$/;
+const SLOW =
+  /\/(bench\.int|cli\.int|clusters\.e2e|console\.e2e|operations\.e2e|clients\.e2e|scenarios|simulation)\.spec\.ts$/;
 class SlowFirst extends BaseSequencer {
   async sort(files) {
     const isSlow = ({ moduleId }) => Number(SLOW.test(moduleId));

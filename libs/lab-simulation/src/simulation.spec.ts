@@ -25,7 +25,7 @@ describe('the simulator', () => {
     expect(await transcriptOf(7)).toEqual(first);
   });
 
-  it('draws every fault, router and field within the seeds that CI runs', () => {
+  it('draws every fault, router and field within its first 400 seeds', () => {
     const drawn = JSON.stringify(Array.from({ length: 400 }, (_, seed) => drawTrial(seed + 1)));
     const words = `basic blueGreen pingPong
       stickySeconds progressively minReadySeconds progressDeadlineAbort revisionHistoryLimit

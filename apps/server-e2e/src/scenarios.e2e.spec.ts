@@ -13,10 +13,11 @@ const examples = ['bad', 'good'].map((which) => `../examples/prometheus/${which}
 const loaded = await Promise.all(
   [...examples, ...files].map((name) => loadScenario(join(folder, name))),
 );
-// The model runs every scenario. These are as many as run at once here, longest first.
-const VIA_API = 'promote-without-ping-pong bad-version supersede-late-rule blue-green-on-alb';
-// It edits the spec, patches the status, reads ReplicaSets and loses the database.
-const VIA_OBJECT = 'restore-and-wipe-on-alb';
+// The model runs every scenario. These have each strategy and the main kinds of fault, longest first.
+const VIA_API = `experiment-is-superseded supersede-late-rule bad-version subsets-supersede
+  no-hook-no-router blue-green-on-alb`;
+// Between them they edit the spec, patch the status and lose the database.
+const VIA_OBJECT = 'crash-during-drain outage-abort';
 const named = (names, via) =>
   names.split(/\s+/).map((name) => ({ ...loaded.find((each) => each.name === name), name, via }));
 const scenarios = [...named(VIA_OBJECT, 'object'), ...named(VIA_API, 'api')];

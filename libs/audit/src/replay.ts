@@ -1,12 +1,12 @@
 // Replay folds events and does nothing else, so it can have no effect on a cluster.
 import type { Diff, Moment } from '@sluice/client';
 import {
-  containersOf,
   decodeEvent,
   describeEvent,
+  imagesOf,
   pastStatusOf,
-  selectorsOf,
   type Rollout,
+  selectorsOf,
 } from '@sluice/domain';
 import type { StoredEvent } from '@sluice/event-store';
 import { foldOne } from '@sluice/saga';
@@ -76,8 +76,7 @@ function fieldsOf({ state, moment }: Folded): Map<string, string> {
   const { phase, replicas, paused, freeze, currentStep, steps } = moment;
   const { settings, wiring } = state.config;
   const revisions = moment.revisions.map(({ hash, number, role, pods, traffic }) => {
-    const template = state.revisions[hash]?.template;
-    const images = (template ? containersOf(template) : []).map(({ image }) => image);
+    const images = imagesOf(state, hash);
     return [`${images.join(', ')} (${hash})`, { number, role, pods, traffic }] as const;
   });
   const analyses = moment.analyses.map(({ kind, verdict }) => [kind, verdict] as const);

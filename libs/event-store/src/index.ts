@@ -19,3 +19,4 @@ export * from './verifier';
 export type * from './outbox';
 export { PostgresOutbox } from './postgres/postgres-outbox';
 export * from './folds';
+export { unlessOutrun } from './unless-outrun';

@@ -6,7 +6,7 @@ import {
   type Report,
   type RolloutId,
 } from '@sluice/domain';
-import { VersionConflict, type FinishedPass, type ReconcileSchedule } from '@sluice/event-store';
+import { type FinishedPass, type ReconcileSchedule, unlessOutrun } from '@sluice/event-store';
 import { CAPS } from './caps';
 import { SAGA } from './origins';
 import type { Wake } from './ports';
@@ -55,11 +55,7 @@ export class CapProcess implements Process {
       const [loaded] = await repository.loadMany([id]);
       if (!loaded || loaded instanceof Error || loaded.now - wait.since < GATE_POLL_MS) continue;
       if (loaded.state?.ticket === undefined || loaded.state.release) continue;
-      await repository
-        .append(id, loaded, [{ type: 'SlotReturned' }], SAGA)
-        .catch((error: unknown) => {
-          if (!(error instanceof VersionConflict)) throw error;
-        });
+      await unlessOutrun(repository.append(id, loaded, [{ type: 'SlotReturned' }], SAGA));
     }
   }
 }

@@ -9,7 +9,7 @@ import {
   type RolloutId,
   runGates,
   TRAIN_STREAMS,
-  upstreamOf,
+  upstreamsOf,
 } from '@sluice/domain';
 import type { EventLog } from '@sluice/event-store';
 import { Caps, CAPS } from './caps';
@@ -22,7 +22,7 @@ interface Streams {
   statesOf(ids: readonly RolloutId[]): Promise<ReadonlyMap<string, Rollout>>;
 }
 
-/** Reads what a rollout's gates depend on. One that is at no gate costs no query. */
+/** Reads what a rollout's gates depend on. Freezes and trains are read only if it may start a release. */
 export class GateReader {
   readonly caps: Caps;
 
@@ -60,9 +60,7 @@ export class GateReader {
     const { id, ticket, waiting, release } = state;
     const outside = mayStart(state) ? await this.beforeStart(id) : { gates: this.configured(id) };
     const isAtGate = !!(waiting ?? release?.held);
-    const awaited = (isAtGate ? gatesOf(state, outside.gates) : []).flatMap((gate) =>
-      gate.kind === 'dependency' ? upstreamOf(gate.upstream, id) : [],
-    );
+    const awaited = isAtGate ? upstreamsOf(gatesOf(state, outside.gates), id) : [];
     return {
       ...outside,
       upstreams: await this.streams.statesOf(awaited),

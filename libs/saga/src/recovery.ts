@@ -13,7 +13,7 @@ import {
   same,
   savedRolloutOf,
 } from '@sluice/domain';
-import { VersionConflict, type StoredEvent } from '@sluice/event-store';
+import { type StoredEvent, unlessOutrun } from '@sluice/event-store';
 import { CHECKPOINT, SAGA } from './origins';
 import { onlyUnavailable, type CheckpointView, type Cluster } from './ports';
 import type { Loaded, RolloutRepository } from './rollout-repository';
@@ -239,10 +239,4 @@ function importedOf(events: readonly StoredEvent[], { log }: Checkpoint): number
       event.type === 'CheckpointRestored' && event.log.hash === log.hash ? event.offline : [],
     )
     .at(-1);
-}
-
-async function unlessOutrun(append: Promise<unknown>): Promise<void> {
-  await append.catch((error: unknown) => {
-    if (!(error instanceof VersionConflict)) throw error;
-  });
 }

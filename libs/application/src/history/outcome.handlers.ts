@@ -3,14 +3,13 @@ import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import type { Drain, Outcome } from '@sluice/client';
 import {
   arePodsLingering,
-  containersOf,
   decodeEvent,
   describeEvent,
   drainingRevisions,
   drainOutcomeOf,
   formatRolloutId,
   type Hash,
-  isImage,
+  hasImage,
   nameOf,
   outcomeOf,
   type Report,
@@ -64,10 +63,7 @@ function outcomeAt(events: readonly StoredEvent[], version: number): Outcome {
 
 /** An image that comes through Git may arrive before the question or after it. */
 function outcomeOfImage(events: readonly StoredEvent[], image: string): Outcome {
-  const has = (state: Rollout | undefined, hash: Hash | undefined): boolean => {
-    const revision = state?.revisions[hash ?? ''];
-    return !!revision && containersOf(revision.template).some((each) => isImage(each.image, image));
-  };
+  const has = (state: Rollout, hash: Hash | undefined): boolean => hasImage(state, hash, image);
   let askedAt: number | undefined;
   let state: Rollout | undefined;
   for (const { event, before, after } of changesFrom(events, 1)) {

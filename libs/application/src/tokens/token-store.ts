@@ -1,6 +1,6 @@
 import type { Grant, IssuedToken, Principal, Token } from '@sluice/client';
 import {
-  VersionConflict,
+  unlessOutrun,
   type EventLog,
   type Origin,
   type Slice,
@@ -66,11 +66,9 @@ export class TokenStore {
   /** One that has been revoked already stays as it is. */
   async revoke(id: string, origin: Origin): Promise<void> {
     const events = [{ type: 'TokenRevoked', schemaVersion: 1, data: {} }];
-    try {
-      await this.log.append({ stream: TOKEN_STREAMS + id, expectedVersion: 1, events, origin });
-    } catch (error) {
-      if (!(error instanceof VersionConflict)) throw error;
-    }
+    await unlessOutrun(
+      this.log.append({ stream: TOKEN_STREAMS + id, expectedVersion: 1, events, origin }),
+    );
   }
 
   /** Those that a token has issued, those that they have issued, and so on, nearest first. */

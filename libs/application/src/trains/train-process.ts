@@ -7,7 +7,7 @@ import {
   runAhead,
   TRAIN_STREAMS,
   unfinishedRuns,
-  upstreamOf,
+  upstreamsOf,
   type Report,
   type TrainReport,
   type TrainRun,
@@ -69,9 +69,7 @@ export class TrainProcess implements Process {
   ): Promise<Omit<TrainView, 'queued'>> {
     const { log, schedule, repository } = this.options;
     const members = membersOfTrain(run.spec);
-    const upstreams = (nextStageOf(run)?.gates ?? []).flatMap((gate) =>
-      gate.kind === 'dependency' ? upstreamOf(gate.upstream) : [],
-    );
+    const upstreams = upstreamsOf(nextStageOf(run)?.gates ?? []);
     const moving = (run.stop ? members : (run.current?.members ?? [])).map(formatRolloutId);
     const reports = (moving.length > 0 ? await schedule.reports(moving) : []) as (
       Report | undefined

@@ -15,19 +15,22 @@ export interface Context {
   readonly isSynced?: boolean;
 }
 
-export interface Decision {
+export interface Decision<Event = RolloutEvent> {
   readonly outcome: Outcome;
-  readonly events: readonly RolloutEvent[];
+  readonly events: readonly Event[];
 }
 
-export function accept(message: string, events: readonly RolloutEvent[]): Decision {
+export function accept<Event = RolloutEvent>(
+  message: string,
+  events: readonly NoInfer<Event>[],
+): Decision<Event> {
   return { outcome: { result: 'accepted', message }, events };
 }
 
-export function ignore(message: string): Decision {
+export function ignore(message: string): Decision<never> {
   return { outcome: { result: 'unchanged', message }, events: [] };
 }
 
-export function refuse(code: RefusalCode, message: string): Decision {
+export function refuse(code: RefusalCode, message: string): Decision<never> {
   return { outcome: { result: 'refused', code, message }, events: [] };
 }

@@ -19,6 +19,12 @@ export function upstreamOf({ cluster, namespace, name }: Upstream, own?: Rollout
   };
 }
 
+export function upstreamsOf(gates: readonly Gate[], own?: RolloutId): readonly RolloutId[] {
+  return gates.flatMap((gate) =>
+    gate.kind === 'dependency' ? upstreamOf(gate.upstream, own) : [],
+  );
+}
+
 /**
  * Whether `id` has promoted `wanted.new`, and has soaked. An image from a repository that it does
  * not run, such as a sidecar's, is nothing that it could vouch for.

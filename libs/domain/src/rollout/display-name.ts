@@ -1,6 +1,7 @@
 // What people call a revision. With a sidecar, the first container's tag may be the same in every one.
 import type { PodTemplate } from '../events/config';
 import type { Hash, RevisionIdentity } from '../events/values';
+import { containersOf } from './images';
 import type { Rollout } from './state';
 
 const DEFAULT_CONTAINER = 'kubectl.kubernetes.io/default-container';
@@ -60,9 +61,8 @@ function mostChanged(images: Images, all: readonly Images[]): string | undefined
   return ranked.sort((a, b) => b.variety - a.variety || a.changedAt - b.changedAt)[0]?.name;
 }
 
-function imagesOf({ spec }: PodTemplate): Images {
-  const containers = [...spec.containers, ...(spec.initContainers ?? [])];
-  return new Map(containers.map(({ name, image }) => [name, image]));
+function imagesOf(template: PodTemplate): Images {
+  return new Map(containersOf(template).map(({ name, image }) => [name, image]));
 }
 
 function tagOf(image: string): string {

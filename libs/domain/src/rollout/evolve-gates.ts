@@ -7,7 +7,7 @@ import { filterRecord, mapRecord } from '../support/records';
 import { revisionOf, type Rollout } from './state';
 
 /** Undefined for any other event. */
-export function evolveGates(state: Rollout, event: GateEvent, at: number): Rollout | undefined {
+export function evolveGates(state: Rollout, event: GateEvent): Rollout | undefined {
   switch (event.type) {
     case 'StepHeld':
       return changeRelease(state, { held: { index: event.index, skipped: event.skipped } });
@@ -24,8 +24,8 @@ export function evolveGates(state: Rollout, event: GateEvent, at: number): Rollo
     case 'SlotReturned':
       return { ...state, ticket: undefined };
     case 'RunFollowed': {
-      const { type, ...mark } = event;
-      return { ...state, runMark: { ...mark, at } };
+      const { type, ...runMark } = event;
+      return { ...state, runMark };
     }
     default:
       return undefined;

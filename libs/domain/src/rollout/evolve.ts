@@ -46,7 +46,7 @@ export function evolve(state: Rollout | undefined, event: RolloutEvent, at: numb
     evolveRequest(before, event as RequestEvent, at) ??
     evolveRelease(before, event as ReleaseEvent, at) ??
     evolveExperiment(before, event as ExperimentEvent, at) ??
-    evolveGates(before, event as GateEvent, at);
+    evolveGates(before, event as GateEvent);
   if (after) {
     const [runs, experiment] = [runsAfter(before, after, event), experimentAfter(after, event)];
     return restartDeadline(

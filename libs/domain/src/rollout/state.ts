@@ -63,7 +63,7 @@ export interface RolloutFields {
   /** When the log was last found to have lost events of it, as after a restore. */
   readonly lossFoundAt?: number | undefined;
   /** The last thing that a train has had it do. */
-  readonly runMark?: (RunMark & { readonly at: number }) | undefined;
+  readonly runMark?: RunMark | undefined;
 
   readonly runs: Runs;
   /** From its start until its pods have gone. */

@@ -1,7 +1,7 @@
 import type { Gate } from '../events/gates';
 import type { TrainSpec } from '../events/train';
 import type { RolloutId } from '../events/values';
-import { upstreamOf } from '../rollout/dependency';
+import { upstreamsOf } from '../rollout/dependency';
 import { formatRolloutId } from '../rollout/rollout-id';
 
 /** Rollouts that wait for each other, as `a`, `b`, `a`. Nothing could start among them. */
@@ -16,13 +16,13 @@ export function findCycle(
     ),
   );
   const awaited = (id: RolloutId): readonly RolloutId[] => {
-    const upstreams = (gates: readonly Gate[] = []): RolloutId[] =>
-      gates.flatMap((gate) => (gate.kind === 'dependency' ? upstreamOf(gate.upstream, id) : []));
     const index = stageOf.get(formatRolloutId(id)) ?? -1;
     return [
       // Its own gate on itself stands open. Its stage's does not.
-      ...upstreams(gatesOf(id)).filter((each) => formatRolloutId(each) !== formatRolloutId(id)),
-      ...upstreams(train?.stages[index]?.gates),
+      ...upstreamsOf(gatesOf(id), id).filter(
+        (each) => formatRolloutId(each) !== formatRolloutId(id),
+      ),
+      ...upstreamsOf(train?.stages[index]?.gates ?? [], id),
       ...(train?.stages[index - 1]?.rollouts ?? []),
     ];
   };

@@ -1,8 +1,8 @@
 import type { Stop, TrainEvent, TrainSpec } from '../events/train';
-import { type Offer, type RefusalCode, type RolloutId } from '../events/values';
+import type { Offer, RolloutId } from '../events/values';
 import { gatesToOverride, weighApproval, type Approval } from '../gates/approval';
 import { describeGate } from '../gates/records';
-import type { Outcome } from '../rollout/commands';
+import { accept, type Decision, ignore, refuse } from '../rollout/decision';
 import { isSameRepository } from '../rollout/images';
 import { formatRolloutId } from '../rollout/rollout-id';
 import { same } from '../support/fingerprint';
@@ -37,34 +37,20 @@ export type TrainCommand =
       readonly approvals: boolean;
     };
 
-export interface TrainDecision {
-  readonly outcome: Outcome;
-  readonly events: readonly TrainEvent[];
-}
+type TrainDecision = Decision<TrainEvent>;
 
-export const MOST_UNFINISHED_RUNS = 20;
-
-const accept = (message: string, ...events: TrainEvent[]): TrainDecision => ({
-  outcome: { result: 'accepted', message },
-  events,
-});
-const ignore = (message: string): TrainDecision => ({
-  outcome: { result: 'unchanged', message },
-  events: [],
-});
-const refuse = (message: string, code: RefusalCode = 'conflict'): TrainDecision => ({
-  outcome: { result: 'refused', code, message },
-  events: [],
-});
+const MOST_UNFINISHED_RUNS = 20;
 
 /** As with a rollout, a command that changes nothing is in the log too. */
 export function decideTrain(train: Train | undefined, command: TrainCommand): TrainDecision {
   const isThere = train && !train.isRemoved;
   if (command.type === 'apply') {
     if (isThere && same(train.spec, command.spec)) return ignore('unchanged');
-    return accept(isThere ? 'configured' : 'created', { type: 'TrainApplied', spec: command.spec });
+    return accept(isThere ? 'configured' : 'created', [
+      { type: 'TrainApplied', spec: command.spec },
+    ]);
   }
-  if (!isThere) return refuse('there is no such train', 'not-found');
+  if (!isThere) return refuse('not-found', 'there is no such train');
   const { outcome, events } = respond(train, command);
   const { message } = outcome;
   const declined = { type: 'TrainCommandDeclined', command: command.type, message } as const;
@@ -77,37 +63,40 @@ function respond(train: Train, command: Exclude<TrainCommand, { type: 'apply' }>
   if (command.type === 'remove') {
     const [busy] = unfinishedRuns(train);
     return busy
-      ? refuse(`run ${busy.number} has not ended; abort it first`)
-      : accept('removed', { type: 'TrainRemoved' });
+      ? refuse('conflict', `run ${busy.number} has not ended; abort it first`)
+      : accept('removed', [{ type: 'TrainRemoved' }]);
   }
   const run = unfinishedRuns(train).find(({ number }) => number === command.run);
-  if (!run) return refuse(`run ${command.run} is not under way`);
+  if (!run) return refuse('conflict', `run ${command.run} is not under way`);
   if (command.type === 'abort') return abort(run, command.hold);
   if (command.type === 'skip') return skip(run, command.member);
 
   // An answer that comes late must not land on the next stage.
   const stage = nextStageOf(run);
   if (stage?.name !== command.stage || run.startedAt === undefined || run.current || run.stop)
-    return refuse(`run ${run.number} is not waiting at the gates of a stage ${command.stage}`);
+    return refuse(
+      'conflict',
+      `run ${run.number} is not waiting at the gates of a stage ${command.stage}`,
+    );
   if (command.type === 'override') {
     const gates = gatesToOverride(stage.gates, run.gates, command.approvals);
     return gates.length === 0
       ? ignore('no gate is left to override, except for approvals, which only an admin can')
-      : accept(`${stage.name} may pass ${gates.map(describeGate).join(' and ')}`, {
-          type: 'StageOverridden',
-          run: run.number,
-          gates,
-        });
+      : accept(`${stage.name} may pass ${gates.map(describeGate).join(' and ')}`, [
+          { type: 'StageOverridden', run: run.number, gates },
+        ]);
   }
   const weighed = weighApproval(command, stage.gates, run.gates, [run.by, ...run.alsoBy]);
   if (weighed.result !== 'accepted')
-    return (weighed.result === 'refused' ? refuse : ignore)(weighed.message);
+    return weighed.result === 'refused'
+      ? refuse('conflict', weighed.message)
+      : ignore(weighed.message);
   const { gate, message } = weighed;
-  return accept(message, { type: 'StageApproved', run: run.number, gate, by: command.by });
+  return accept(message, [{ type: 'StageApproved', run: run.number, gate, by: command.by }]);
 }
 
 /** The images that a new run would have, and the runs that it would supersede. */
-export function runWith(
+function runWith(
   train: Train,
   asked: readonly string[],
 ): { readonly images: readonly string[]; readonly rivals: readonly TrainRun[] } {
@@ -130,7 +119,10 @@ function requestRun(
   if (newest && !newest.stop && same(newest.images, images))
     return ignore(`run ${newest.number} has these images already`);
   if (unfinished.length >= MOST_UNFINISHED_RUNS)
-    return refuse(`it has ${MOST_UNFINISHED_RUNS} runs that have not ended, which is the limit`);
+    return refuse(
+      'conflict',
+      `it has ${MOST_UNFINISHED_RUNS} runs that have not ended, which is the limit`,
+    );
   const run = (train.runs.at(-1)?.number ?? 0) + 1;
   const isInherited = images.length > asked.images.length;
   const alsoBy = isInherited
@@ -139,8 +131,10 @@ function requestRun(
   const reason = `run ${run} has superseded it`;
   return accept(
     `run ${run} is recorded${newest ? `, and starts when run ${newest.number} has ended` : ''}`,
-    { type: 'RunRequested', run, images, by, alsoBy, offers },
-    ...rivals.flatMap((rival) => stop(rival, { cause: 'superseded', reason, rollsBack: false })),
+    [
+      { type: 'RunRequested', run, images, by, alsoBy, offers },
+      ...rivals.flatMap((rival) => stop(rival, { cause: 'superseded', reason, rollsBack: false })),
+    ],
   );
 }
 
@@ -150,7 +144,7 @@ function abort(run: TrainRun, hold: boolean): TrainDecision {
   const rollsBack = !hold && run.spec.onFailure === 'rollback';
   return accept(
     `run ${run.number} stops, and what it has promoted ${rollsBack ? 'is rolled back' : 'stays'}`,
-    ...stop(run, { cause: 'aborted', reason: 'it was aborted on request', rollsBack }),
+    stop(run, { cause: 'aborted', reason: 'it was aborted on request', rollsBack }),
   );
 }
 
@@ -158,14 +152,12 @@ function skip(run: TrainRun, rollout: RolloutId): TrainDecision {
   const name = formatRolloutId(rollout);
   const known = [...membersOfTrain(run.spec), ...run.promoted.map((each) => each.rollout)];
   if (!isAmong(known, rollout))
-    return refuse(`${name} is no member of run ${run.number}`, 'invalid');
-  if (!run.stop) return refuse(`run ${run.number} is not stopping; abort it first`);
+    return refuse('invalid', `${name} is no member of run ${run.number}`);
+  if (!run.stop) return refuse('conflict', `run ${run.number} is not stopping; abort it first`);
   if (isAmong(run.skipped, rollout)) return ignore(`it does not wait for ${name}`);
-  return accept(`run ${run.number} goes on without waiting for ${name} to drain`, {
-    type: 'MemberSkipped',
-    run: run.number,
-    rollout,
-  });
+  return accept(`run ${run.number} goes on without waiting for ${name} to drain`, [
+    { type: 'MemberSkipped', run: run.number, rollout },
+  ]);
 }
 
 /** One that has not started has done nothing to undo. */

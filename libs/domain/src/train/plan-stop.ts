@@ -20,6 +20,8 @@ import { hasPromoted, isAmong, membersOfTrain, undoingOf, type Promoted } from '
 
 export function planStop(view: TrainView, stop: Stop): TrainPlan {
   const { run } = view;
+  // It has nothing to undo, and whatever has its images just now belongs to the run ahead of it.
+  if (run.startedAt === undefined) return { record: [{ type: 'RunEnded' }] };
   const withdrawing = withdrawMembers(view);
   if (withdrawing) return withdrawing;
   // One that has begun is seen through, so that the run does not end on traffic that is moving.

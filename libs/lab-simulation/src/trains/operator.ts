@@ -1,3 +1,4 @@
+import { TokenStore } from '@sluice/application';
 import { parseRolloutId, type Command, type TrainCommand } from '@sluice/domain';
 import { LogUnavailable } from '@sluice/event-store';
 import { FOR_SLUICE, type ModelClusters } from '@sluice/lab-rehearsal';
@@ -82,6 +83,14 @@ export class TrainOperator {
             tracked.forEach((id) => images.forEach((image) => this.commit(id, image))),
           );
         return;
+      }
+      case 'runRevoked': {
+        const [tokens, origin] = [new TokenStore(lab.store), { actor: 'admin', source: 'lab' }];
+        const { id } = await tokens.issue(REQUESTER, [], 60_000, origin);
+        const { train, images } = action;
+        await lab.commandTrain(train, { type: 'run', images, by: `${REQUESTER} (token ${id})` });
+        await lab.wait(1);
+        return tokens.revoke(id, origin);
       }
       case 'abortRun': {
         const run = (await lab.runsOf(action.train)).findLast(({ endedAt }) => !endedAt)?.number;

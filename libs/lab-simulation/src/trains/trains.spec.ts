@@ -159,6 +159,17 @@ it('gives way to a queued run whose commit has taken its image out of Git', asyn
   ]);
 });
 
+it('is not disturbed by a queued run that fails before it has started', async () => {
+  const trains = [trainOf('one', [API, EU_API]), trainOf('two', [EU_API])];
+  const queued = run(1000, { api: 'v2' }, { do: 'runRevoked', train: 'two' });
+  const script = [run(0, { api: 'v2' }, { commit: 1 }), queued];
+  expect(await tell(script, { trains, last: { isTracked: true } })).toEqual([
+    expect.stringMatching(/^run 1: the token of ci .* has been revoked/),
+    'lab/api promotes v2',
+    'eu:lab/api promotes v2',
+  ]);
+});
+
 const euAway = { do: 'apiServer', member: EU_API, forMs: 600_000 };
 
 it('rolls the others back once it is told to skip a member whose cluster is away', async () => {

@@ -56,6 +56,8 @@ export type Action =
       readonly images: readonly string[];
       readonly commit?: number;
     }
+  /** With a token that is revoked a second later. */
+  | { readonly do: 'runRevoked'; readonly train: string; readonly images: readonly string[] }
   | { readonly do: 'abortRun'; readonly train: string; readonly hold: boolean }
   | { readonly do: 'skip'; readonly train: string; readonly member: string }
   /** Whatever is held just now. */

@@ -1,5 +1,5 @@
 // Routes live in the fragment, so the server has one page to serve and never sees them.
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 
 export type Params = Readonly<Record<string, string | undefined>>;
 
@@ -41,19 +41,26 @@ export function useRoute(onToken: (token: string) => void): [Route, PageProps['s
     return { path, params: rest };
   };
   const [route, setRoute] = useState(read);
+  const latest = useRef(route);
+  const rewrite = useRef<ReturnType<typeof setTimeout>>();
+  const show = (next: Route): void => {
+    clearTimeout(rewrite.current);
+    setRoute((latest.current = next));
+  };
   useEffect(() => {
-    const follow = (): void => setRoute(read());
+    const follow = (): void => show(read());
     addEventListener('hashchange', follow);
     return () => removeEventListener('hashchange', follow);
   }, []);
-  useEffect(() => {
+  // Nothing else rewrites the address, since a rewrite cancels a Back that is under way.
+  const setParams = (changes: Params): void => {
+    const { path } = latest.current;
+    const params = { ...latest.current.params, ...changes };
     const from = location.hash;
-    const timer = setTimeout(() => {
-      if (location.hash === from) history.replaceState(null, '', hrefOf(route.path, route.params));
+    show({ path, params });
+    rewrite.current = setTimeout(() => {
+      if (location.hash === from) history.replaceState(null, '', hrefOf(path, params));
     }, ADDRESS_DELAY_MS);
-    return () => clearTimeout(timer);
-  }, [route]);
-  const setParams = (changes: Params): void =>
-    setRoute(({ path, params }) => ({ path, params: { ...params, ...changes } }));
+  };
   return [route, setParams];
 }

@@ -35,10 +35,11 @@ describe('a list', () => {
     const [onSecondPage, afterNext] = [await target(), await focused()];
     await firstLink.click();
     await user.region('Status').waitFor();
-    await page.goBack();
-    await page.reload();
-    await sees(page.getByRole('navigation', { name: 'Pages' }), 'Page 2');
-    expect(await target()).toBe(onSecondPage);
+    for (const move of [() => page.goBack(), () => page.reload()]) {
+      await move();
+      await sees(page.getByRole('navigation', { name: 'Pages' }), 'Page 2');
+      expect(await target()).toBe(onSecondPage);
+    }
     await user.button('Previous').press('Enter');
     await expect.poll(target, PATIENCE).toBe(onFirstPage);
     expect([afterNext, await focused()]).toEqual(['Next', 'Previous']);

@@ -189,9 +189,11 @@ export function drawExperiment(
   random: RandomSource,
   { routers }: Site,
   before: readonly { setWeight?: number }[],
+  oddsOfWeights = 0.85,
 ): object {
   const room = 100 - (before.findLast((step) => 'setWeight' in step)?.setWeight ?? 0);
-  const isWeighted = !!routers?.every(supports('experimentWeights')) && random.chance(0.85);
+  const isWeighted =
+    !!routers?.every(supports('experimentWeights')) && random.chance(oddsOfWeights);
   const specRefs = random.pick([['canary'], ['stable', 'canary'], ['stable', 'canary']]);
   const weight = Math.min(random.pick([1, 5, 20, 50]), Math.floor(room / specRefs.length));
   const templates = specRefs.map((specRef) => ({

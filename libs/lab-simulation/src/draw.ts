@@ -110,7 +110,7 @@ function drawRuleLag(random: RandomSource): number {
   ]);
 }
 
-function paceOf({ world: { ruleLag = 0, podStart = 1000 } }: Trial): number {
+export function paceOf({ world: { ruleLag = 0, podStart = 1000 } }: Trial): number {
   return 20_000 + 3 * (ruleLag + podStart);
 }
 

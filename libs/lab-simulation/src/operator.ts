@@ -72,7 +72,8 @@ export class Operator {
     await this.loss.check();
     if (!WORLD_FAULTS.includes(action.do)) this.loss.forget();
     this.world.note(
-      () => `MOVE ${JSON.stringify({ ...action, after: undefined, pounces: undefined })}`,
+      () =>
+        `MOVE ${JSON.stringify({ ...action, after: undefined, pounces: undefined, intoExperiment: undefined })}`,
     );
     try {
       await this.act(action);

@@ -14,6 +14,7 @@ import {
   type Violation,
 } from '@sluice/lab-world';
 import { messageOf } from '@sluice/util';
+import { paceOf } from './draw';
 import { awaitRest, checkEnd, type TrialContext, type Finding } from './ending';
 import { FaultyNetwork } from './faulty-network';
 import { analysisObjects, checkAnalyses, metricService, SICK_IMAGE } from './metrics';
@@ -141,20 +142,40 @@ async function setUp(
   return undefined;
 }
 
-async function runWithFaults(
-  { clock, world, network, operator }: TrialContext,
-  trial: Trial,
-): Promise<void> {
+async function runWithFaults(context: TrialContext, trial: Trial): Promise<void> {
+  const { clock, world, network, operator } = context;
   world.configure({ ...DEFAULT_SETTINGS, ...trial.world });
   network.active = true;
   operator.reviewDemand();
   for (const move of trial.script) {
+    if (move.intoExperiment !== undefined)
+      await awaitExperiment(context, move.intoExperiment, paceOf(trial));
     await Promise.race([sleep(clock, move.after), ...(move.pounces ? [network.heldWrite()] : [])]);
     await operator.make(move);
   }
   // What the last move has set off meets the faults too.
   await sleep(clock, 60_000 + 2 * world.settings.ruleLag);
   network.active = false;
+}
+
+async function awaitExperiment(
+  { clock, sluice }: TrialContext,
+  count: number,
+  paceMs: number,
+): Promise<void> {
+  const { events } = sluice.store;
+  const since = clock.now();
+  for (;;) {
+    const start = events.findIndex(({ type, at }) => type === 'ExperimentStarted' && at >= since);
+    const quietMs = clock.now() - Math.max(since, events.at(-1)?.at ?? 0);
+    if (
+      start < 0
+        ? quietMs > LONGEST_STALL_S * 1000
+        : events.length > start + count || quietMs > paceMs
+    )
+      return;
+    await sleep(clock, Math.max(100, quietMs / 8));
+  }
 }
 
 async function recover(

@@ -64,6 +64,8 @@ export type Move = Action & {
   readonly after: number;
   /** It comes sooner if a write to the cluster is held up, which is when a fence is put to the test. */
   readonly pounces?: boolean;
+  /** Its time begins to count this many events after the next experiment's start, or when no more come. */
+  readonly intoExperiment?: number;
 };
 
 export type Action =

@@ -1,4 +1,4 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import { exitOnBadInput } from '../options';
 import { print } from '../terminal';
 
@@ -7,6 +7,7 @@ interface SimulateFlags {
   readonly firstSeed: number;
   readonly keepGoing?: boolean;
   readonly trains?: boolean;
+  readonly experiments?: boolean;
 }
 
 export function registerSimulate(program: Command): void {
@@ -19,6 +20,12 @@ export function registerSimulate(program: Command): void {
     .option('--first-seed <seed>', 'the seed to begin with', wholeNumber, 1)
     .option('--keep-going', 'name every seed that fails, instead of explaining the first')
     .option('--trains', 'draw trains and gates over several rollouts and clusters')
+    .addOption(
+      new Option(
+        '--experiments',
+        'abort or supersede an experiment with weights in every seed',
+      ).conflicts('trains'),
+    )
     .exitOverride(exitOnBadInput)
     .action(async (flags: SimulateFlags) => {
       const { simulate } = await import('@sluice/lab-simulation');

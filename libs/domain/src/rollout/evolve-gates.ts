@@ -32,11 +32,22 @@ export function evolveGates(state: Rollout, event: GateEvent): Rollout | undefin
   }
 }
 
-/** A revision that supersedes another takes its place. One that follows a whole release gets in line again. */
-export function ticketAfter(after: Rollout, event: RolloutEvent): number | undefined {
+/**
+ * A revision that supersedes another takes its place, unless that had it by an override. One that
+ * follows a whole release gets in line again.
+ */
+export function ticketAfter(
+  before: Rollout,
+  after: Rollout,
+  event: RolloutEvent,
+): number | undefined {
   if (after.release) return after.ticket;
   const hasEnded = ['ReleasePromoted', 'ReleaseAborted'].includes(event.type);
-  return after.waiting && !hasEnded ? after.ticket : undefined;
+  const records = before.release && revisionOf(before, before.release.revision).gates;
+  const wasOverridden = Object.entries(records ?? {}).some(
+    ([key, { isOverridden }]) => isOverridden && key.startsWith('cap/'),
+  );
+  return after.waiting && !hasEnded && !wasOverridden ? after.ticket : undefined;
 }
 
 /** An approval is for a revision. An override was for the moment at which it was given. */

@@ -55,7 +55,7 @@ export function evolve(state: Rollout | undefined, event: RolloutEvent, at: numb
         ...after,
         runs,
         experiment,
-        ticket: ticketAfter(after, event),
+        ticket: ticketAfter(before, after, event),
         version,
         goalVersion: version,
       },

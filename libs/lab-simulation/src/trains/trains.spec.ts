@@ -184,20 +184,34 @@ it('rolls the others back once it is told to skip a member whose cluster is away
   ]);
 });
 
+const CAP = { kind: 'cap', name: 'one', limit: 1, per: 'installation' };
+const deploy = (member, tag = 'own') => ({
+  after: 1000,
+  do: 'deploy',
+  member,
+  image: imageOf(member.split('/')[1], tag),
+});
+
 it('keeps no place under a cap for a rollout whose cluster has gone away', async () => {
-  const gates = [{ kind: 'cap', name: 'one', limit: 1, per: 'installation' }];
-  const deploy = (member) => ({
-    after: 1000,
-    do: 'deploy',
-    member,
-    image: imageOf(member.split('/')[1], 'own'),
-  });
   const script = [run(0, { api: 'v2' }), deploy(EU_API), deploy(WEB), { ...euAway, after: 1000 }];
-  expect(await tell(script, { gates, trains: [trainOf('one', [API])] })).toEqual([
+  expect(await tell(script, { gates: [CAP], trains: [trainOf('one', [API])] })).toEqual([
     'lab/api promotes v2',
     'lab/web promotes own',
     'eu:lab/api promotes own',
   ]);
+});
+
+it('does not pass a place that was had by an override on to a newer revision', async () => {
+  const override = { after: 1000, do: 'override', approvals: false };
+  const script = [
+    run(0, { api: 'v2' }),
+    deploy(EU_API, 'urgent'),
+    override,
+    deploy(EU_API, 'next'),
+  ];
+  expect(
+    await tell(script, { gates: [CAP], trains: [trainOf('one', [API])], last: { pauses: [5] } }),
+  ).toEqual(['lab/api promotes v2', 'eu:lab/api promotes next']);
 });
 
 it('does not go on from a backup that was taken before it failed', async () => {

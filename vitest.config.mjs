@@ -79,8 +79,8 @@ export default defineConfig({
         testTimeout: 900_000,
         hookTimeout: 900_000,
       }),
-      tier('int', {
-        include: ['{apps,libs}/**/*.int.spec.ts'],
+      ...tiers('int', ['{apps,libs}/**/*.int.spec.ts'], {
+        exclude: [],
         testTimeout: 120_000,
         hookTimeout: 120_000,
         globalSetup,

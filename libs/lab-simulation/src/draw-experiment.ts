@@ -24,7 +24,11 @@ export function drawExperimentTrial(seed: number): Trial {
   const end = cut.do === 'deploy' && random.chance(0.85) ? [within(3, { do: 'abort' })] : [];
   return {
     ...trial,
-    rollout: mergePatch(trial.rollout, { spec: { strategy: { canary: { steps } } } }),
+    // With no policy that would queue or reject the newer image.
+    rollout: mergePatch(trial.rollout, {
+      metadata: null,
+      spec: { strategy: { canary: { steps } } },
+    }),
     script: [{ after: 0, do: 'deploy', version: 'v2' }, within(30, cut), ...end],
     lastImage: false,
   };

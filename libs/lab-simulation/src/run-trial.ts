@@ -165,15 +165,10 @@ async function awaitExperiment(
 ): Promise<void> {
   const { events } = sluice.store;
   const since = clock.now();
-  for (;;) {
+  while (clock.now() - since < LONGEST_STALL_S * 1000 + 4 * paceMs) {
     const start = events.findIndex(({ type, at }) => type === 'ExperimentStarted' && at >= since);
     const quietMs = clock.now() - Math.max(since, events.at(-1)?.at ?? 0);
-    if (
-      start < 0
-        ? quietMs > LONGEST_STALL_S * 1000
-        : events.length > start + count || quietMs > paceMs
-    )
-      return;
+    if (start >= 0 && (events.length > start + count || quietMs > paceMs)) return;
     await sleep(clock, Math.max(100, quietMs / 8));
   }
 }

@@ -359,6 +359,20 @@ it('the fleet has what needs attention first, and follows each change', async ()
   });
 });
 
+it("the fleet goes by a worker's summary until the stream grows", async () => {
+  const id = { namespace: 'store', name: 'cart' };
+  const { version } = await client.status(id);
+  const summary = { phase: 'Healthy', isGated: false, images: ['from-the-report'] };
+  await api.database.query(
+    "UPDATE sluice.streams SET report = $1, lease_token = lease_token + 1 WHERE name = 'store/cart'",
+    [JSON.stringify({ version, phase: 'Healthy', pods: {}, summary })],
+  );
+  const search = async () => (await client.fleet({ search: 'from-the-report' })).items;
+  expect(await search()).toMatchObject([id]);
+  await client.command(id, 'scale', { replicas: 7 });
+  expect(await search()).toEqual([]);
+});
+
 it('a rebuild gives the same projection, while commands and searches go on', async () => {
   const table = () =>
     api.database.query('SELECT * FROM sluice.audit WHERE position <= $1 ORDER BY 1', [

@@ -80,7 +80,7 @@ export { isAtRest, isQuiet, pastStatusOf, selectorsOf } from './status/past-stat
 export { type ReleaseEnd, releasesEndedBy } from './status/release-end';
 export { outcomeOf, type ReleaseOutcome } from './status/release-outcome';
 export { dueInMs, pollDelayMs, pollSince, reportOf, resyncMs, waitSince } from './status/report';
-export { currentReport, statusOf, trafficOf } from './status/status-of';
+export { currentReport, statusOf, summaryOf, trafficOf } from './status/status-of';
 export type * from './status/status';
 export { overlayFingerprint, roleFingerprint } from './steps/pods/overlay';
 export { fingerprint, same } from './support/fingerprint';

@@ -29,8 +29,14 @@ export abstract class ReconcileSchedule {
   abstract report(stream: string): Promise<unknown>;
   /** The same for several, in one round trip and in the order asked. */
   abstract reports(streams: readonly string[]): Promise<readonly unknown[]>;
-  /** For every stream, in order of name, a text that changes whenever its events or its report do. */
-  abstract stamps(): Promise<ReadonlyMap<string, string>>;
+  /** For every stream, in order of name. */
+  abstract stamps(): Promise<ReadonlyMap<string, Stamp>>;
+}
+
+export interface Stamp {
+  readonly version: number;
+  /** It changes whenever the stream's events or its report do. */
+  readonly text: string;
 }
 
 export interface Lease {

@@ -162,11 +162,15 @@ export class InstalledSluice extends SluiceController implements ControllerUnder
 
   /** The first column of the first row. */
   async number(sql: string, values: unknown[] = []): Promise<number> {
+    return Number(await this.value(sql, values));
+  }
+
+  async value(sql: string, values: unknown[] = []): Promise<unknown> {
     const client = new pg.Client(this.postgres.url);
     await client.connect();
     const { rows } = await client
       .query<unknown[]>({ text: sql, values, rowMode: 'array' })
       .finally(() => client.end());
-    return Number(rows[0]?.[0]);
+    return rows[0]?.[0];
   }
 }

@@ -14,6 +14,7 @@ import {
   type Rollout,
   type RolloutId,
   type RolloutSpec,
+  summaryOf,
   waitSince,
 } from '@sluice/domain';
 import {
@@ -104,7 +105,10 @@ export class Saga {
     if (id.cluster !== options.cluster.name) throw new Error('its cluster is not in SLUICE_CONFIG');
     if (!this.mayTouch(id)) throw new Error(`its namespace is not in ${namespaceListOf(id)}`);
     const outcome = await new Pass(options, id).run();
-    return conclude(outcome, previous, resyncMs(options.repository.size));
+    const conclusion = conclude(outcome, previous, resyncMs(options.repository.size));
+    const { report } = conclusion;
+    if (!report || !('state' in outcome)) return conclusion;
+    return { ...conclusion, report: { ...report, summary: summaryOf(outcome.state, report) } };
   }
 
   /** A halted rollout still scales up and aborts. Resolves to the milliseconds until its next pass. */
@@ -241,5 +245,8 @@ function halt(
   const reason = messageOf(error);
   const wait = waitSince({ step: 'halted', activity: 'halted', reason }, previous, now);
   const report: Report = { version: 0, ...previous, ...podsOf(previous), phase: 'Degraded', wait };
-  return { report: { ...report, isTimed: undefined }, dueInMs: Math.min(dueInMs, HALTED_RETRY_MS) };
+  return {
+    report: { ...report, isTimed: undefined, summary: undefined },
+    dueInMs: Math.min(dueInMs, HALTED_RETRY_MS),
+  };
 }

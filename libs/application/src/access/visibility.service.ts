@@ -23,10 +23,6 @@ export class VisibilityService {
     );
   }
 
-  maskForAnyone(): Mask {
-    return this.audit.masks.for(() => false);
-  }
-
   /** Throws `Forbidden` if the search names a namespace that the caller may not see. */
   scopeOf(caller: Caller, search: Search): Scope {
     const { access } = this;

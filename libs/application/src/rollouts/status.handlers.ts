@@ -6,7 +6,7 @@ import { Access } from '../access/access';
 import { UnknownRollout } from '../errors';
 import { CallerQuery, type Paged } from '../messages';
 import { RolloutFinder } from './rollout-finder.service';
-import { imagesInPlay, StatusService } from './status.service';
+import { StatusService } from './status.service';
 
 export class GetRollout extends CallerQuery<RolloutId, Status> {}
 
@@ -52,6 +52,7 @@ export class ListRolloutsHandler implements IQueryHandler<ListRollouts> {
 }
 
 function fits(status: Status, { phase, image }: RolloutFilter): boolean {
-  const hasImage = !image || imagesInPlay(status).some((each) => each.includes(image));
+  const inPlay = status.revisions.flatMap(({ role, images }) => (role === 'old' ? [] : images));
+  const hasImage = !image || inPlay.some((each) => each.includes(image));
   return hasImage && status.phase === (phase ?? status.phase);
 }

@@ -37,11 +37,6 @@ export class StatusService {
     return status;
   }
 
-  /** With only what any caller may see, and no namespace's freeze. */
-  readForAnyone(ids: readonly RolloutId[]): Promise<Status[]> {
-    return this.read(this.visibility.maskForAnyone(), ids, () => undefined);
-  }
-
   private async read(
     mask: Mask,
     ids: readonly RolloutId[],
@@ -84,8 +79,4 @@ function unreadable(id: RolloutId, cause: Error): Status {
     revisions: [],
     analyses: [],
   };
-}
-
-export function imagesInPlay({ revisions }: Status): readonly string[] {
-  return revisions.filter(({ role }) => role !== 'old').flatMap(({ images }) => images);
 }

@@ -22,6 +22,7 @@ import {
   type Report,
   type RevisionStatus,
   type RolloutStatus,
+  type Summary,
 } from './status';
 
 /** Undefined until a pass has looked at the goal as it is now. */
@@ -37,7 +38,7 @@ export function statusOf(
   namespaceFreeze?: Freeze,
 ): RolloutStatus {
   const report = currentReport(state, lastReport);
-  const { phase, headline } = summarize(state, report);
+  const { phase, headline } = phaseOf(state, report);
   const wait = report?.wait;
   const waiting = wait && `${wait.activity}: ${wait.reason} (${duration(now - wait.since)})`;
   const gates = report?.gates ?? [];
@@ -79,6 +80,18 @@ export function statusOf(
     toCommit,
     analyses: Object.values(state.runs).map(analysisStatus),
     experiment: state.experiment && experimentStatus(state, state.experiment, lastReport),
+  };
+}
+
+export function summaryOf(state: Rollout, lastReport: Report | undefined): Summary {
+  const report = currentReport(state, lastReport);
+  const { phase } = phaseOf(state, report);
+  const inPlay = Object.values(state.revisions).filter(({ hash }) => roleOf(state, hash) !== 'old');
+  return {
+    phase,
+    since: phase === 'Healthy' ? undefined : report?.wait?.since,
+    isGated: !!report?.gates,
+    images: inPlay.flatMap((revision) => workloadOf(state, revision, report).images),
   };
 }
 
@@ -132,10 +145,7 @@ const HELD =
   'the cluster is ahead of the log and no checkpoint tells how, so everything is held as it was found; ' +
   'abort to go back to the stable revision, or apply the manifest to release it from its first step';
 
-function summarize(
-  state: Rollout,
-  report: Report | undefined,
-): { phase: Phase; headline?: string } {
+function phaseOf(state: Rollout, report: Report | undefined): { phase: Phase; headline?: string } {
   const { aborted, release, stable } = state;
   if (state.claim === 'refused') return { phase: 'Degraded', headline: OTHER_INSTALLATION };
   if (state.standing === 'removed')

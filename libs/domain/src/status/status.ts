@@ -24,6 +24,18 @@ export interface Report {
   readonly workloadGeneration?: number | undefined;
   /** Until when each measurement that is under way is left to the worker that has begun it. The name is stored. */
   readonly errands?: Readonly<Record<string, number>>;
+  /** As of `version`, so that a fleet can be listed without folding each of its rollouts. */
+  readonly summary?: Summary | undefined;
+}
+
+/** As much of a status as searching and sorting need. Any viewer of the rollout may see it. */
+export interface Summary {
+  readonly phase: Phase;
+  /** When its wait began, unless it is healthy. */
+  readonly since?: number | undefined;
+  readonly isGated: boolean;
+  /** Of the revisions that are not old. */
+  readonly images: readonly string[];
 }
 
 /** What pass after pass has been asking, because no watch would report the answer. */

@@ -1,4 +1,4 @@
-import type { ReconcileSchedule, FinishedPass, Lease } from '../reconcile-schedule';
+import type { ReconcileSchedule, FinishedPass, Lease, Stamp } from '../reconcile-schedule';
 import type { Database } from './database';
 import { INCARNATION } from './incarnation';
 
@@ -78,12 +78,12 @@ export class PostgresReconcileSchedule implements ReconcileSchedule {
     return rows.map(({ report }) => decodeReport(report));
   }
 
-  async stamps(): Promise<ReadonlyMap<string, string>> {
-    const rows = await this.database.query<{ name: string; stamp: string }>(
-      `SELECT name, concat_ws(' ', left(hash, 16), lease_token, leased_until IS NULL) AS stamp
+  async stamps(): Promise<ReadonlyMap<string, Stamp>> {
+    const rows = await this.database.query<Stamp & { name: string }>(
+      `SELECT name, version, concat_ws(' ', left(hash, 16), lease_token, leased_until IS NULL) AS text
        FROM sluice.streams ORDER BY name`,
     );
-    return new Map(rows.map(({ name, stamp }) => [name, stamp]));
+    return new Map(rows.map(({ name, ...stamp }) => [name, stamp]));
   }
 
   /** A restored schedule has forgotten its wake-ups, and no watch will report those changes again. */

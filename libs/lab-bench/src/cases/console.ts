@@ -1,11 +1,13 @@
+import { inBatches } from '@sluice/application';
+import type { SluiceClient } from '@sluice/client';
 import { Database } from '@sluice/event-store';
 import { ADMIN_TOKEN, CHROMIUM_NAMES, chromiumOnPath, launchChromium } from '@sluice/lab-real';
 import { ShadowStore } from '@sluice/shadow';
 import { releaseRecord } from '@sluice/shadow/testing';
 import type { Page } from 'playwright-core';
 import { modelCluster } from '../bench-cluster';
-import { COPY, recordOriginal, VERSION, type Original } from '../copies';
-import { atMost, cpuMs, figure, type Figure, percentile, range, timed } from '../measure';
+import { copyAtRest, copyLong, recordOriginal, VERSION, type Original } from '../copies';
+import { atMost, cpuMs, type Figure, percentile, range, timed } from '../measure';
 import { scaled, Testbed, type BenchOptions } from '../testbed';
 
 interface View {
@@ -17,6 +19,7 @@ interface View {
 const TARGET_MS = 2000;
 const TRIES = 3;
 const BATCH = 500;
+const TRAINS = 50;
 const PATIENCE_MS = 300_000;
 const ROWS = ['tbody tr'];
 const ROLLOUT = ['.revisions li', '.plot svg', '.release', '.track input'];
@@ -34,6 +37,8 @@ export async function consoleViews(options: BenchOptions): Promise<Figure[]> {
     const browser = await launchChromium(chromium);
     testbed.defer(() => browser.close());
     const page = await browser.newPage();
+    await sluice.server.stop('SIGTERM');
+    sluice.server = sluice.startServer({ SLUICE_ROLES: 'api' });
     const url = await sluice.server.url;
 
     const fleet = { fragment: '/?', selectors: ROWS };
@@ -51,13 +56,23 @@ export async function consoleViews(options: BenchOptions): Promise<Figure[]> {
         fragment: `/rollouts/long/shop?at=${Math.round(events / 2)}`,
         selectors: ROLLOUT,
       },
+      [`${TRAINS} trains`]: { fragment: '/trains?', selectors: ROWS },
+      'a train of 100': {
+        fragment: '/trains/train-1?',
+        selectors: ['[aria-label^="Stage "] a', '.track input'],
+      },
       'shadow report': { fragment: '/shadow?', selectors: ROWS },
       clusters: { fragment: '/clusters?', selectors: ['.badge:not(.plain)', '.delivered'] },
       'gates, with none closed': { fragment: '/gates?', selectors: ['.empty'] },
     };
     const first = await open(page, url, fleet);
     const figures = [
-      figure(`the first fleet after a start, with ${first.cpu} ms of processor`, first.ms, 'ms'),
+      atMost(
+        TARGET_MS,
+        `the first fleet after a start, with ${first.cpu} ms of processor`,
+        first.ms,
+        'ms',
+      ),
     ];
     for (const [name, view] of Object.entries(views)) {
       const tries = [];
@@ -77,27 +92,32 @@ export async function consoleViews(options: BenchOptions): Promise<Figure[]> {
 }
 
 /** Resolves to the length of the long history. */
-async function fill(
-  { sluice, source, first, start, end }: Original,
-  rollouts: number,
-  events: number,
-): Promise<number> {
+async function fill(original: Original, rollouts: number, events: number): Promise<number> {
   const names = range(rollouts).map((n) => `copy-${n + 1}/shop`);
+  const { sluice } = original;
   for (let done = 0; done < rollouts; done += BATCH)
-    await sluice.number(COPY, [source, 1, first, names.slice(done, done + BATCH), 1]);
-  await sluice.number(COPY, [source, 1, end, ['long/shop'], 1]);
-  await sluice.number(COPY, [
-    source,
-    start + 1,
-    end,
-    ['long/shop'],
-    Math.max(1, Math.ceil((events - end) / (end - start))),
-  ]);
+    await copyAtRest(original, names.slice(done, done + BATCH));
+  await copyLong(original, 'long/shop', events);
   await fillShadow(sluice.postgres.url, names);
+  await fillTrains(await sluice.client(), names);
   // A server that had seen these events come would have projected them by now.
   await (await (await sluice.client()).exportAudit({ format: 'jsonl', actor: 'nobody' })).text();
   await sluice.number('VACUUM ANALYZE');
   return sluice.number(VERSION, ['long/shop']);
+}
+
+/** Each has ten stages of ten, and a run. */
+async function fillTrains(client: SluiceClient, rollouts: readonly string[]): Promise<void> {
+  for (const [n, members] of inBatches(rollouts, 100).slice(0, TRAINS).entries()) {
+    const name = `train-${n + 1}`;
+    const stages = inBatches(members, 10).map((each, at) => ({
+      name: `stage-${at + 1}`,
+      rollouts: each,
+    }));
+    const train = { apiVersion: 'sluice/v1', kind: 'Train', metadata: { name }, spec: { stages } };
+    await client.apply({ manifests: [{ file: 'train.json', text: JSON.stringify(train) }] });
+    await client.runTrain(name, { images: [`${members[0]}:v2`] });
+  }
 }
 
 async function fillShadow(databaseUrl: string, rollouts: readonly string[]): Promise<void> {

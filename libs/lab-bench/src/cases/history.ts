@@ -1,6 +1,6 @@
 import type { AuditFilter } from '@sluice/client';
 import { modelCluster } from '../bench-cluster';
-import { COPY, recordOriginal, VERSION } from '../copies';
+import { copyLong, copyWhole, recordOriginal, VERSION } from '../copies';
 import {
   atLeast,
   atMost,
@@ -24,14 +24,15 @@ const SEARCHES: Record<string, AuditFilter> = {
 /** The log is filled with copies of one real rollout's events, and served by the api role alone. */
 export function history(options: BenchOptions): Promise<Figure[]> {
   return Testbed.on(modelCluster, async (testbed) => {
-    const { sluice, source, start, end } = await recordOriginal(testbed);
+    const original = await recordOriginal(testbed);
+    const { sluice, end } = original;
     let copies = 0;
     const searchAt = async (events: number): Promise<number[]> => {
       for (let have = await sluice.eventCount(); have < events;) {
         const targets = range(Math.min(100, Math.ceil((events - have) / end))).map(
           () => `copy-${++copies}/shop`,
         );
-        have += await sluice.number(COPY, [source, 1, end, targets, 1]);
+        have += await copyWhole(original, targets);
       }
       options.progress(`${events} events are in the log`);
       return timeSearches(sluice);
@@ -50,14 +51,7 @@ export function history(options: BenchOptions): Promise<Figure[]> {
       }),
       ...(await timeWholeLog(sluice)),
     ];
-    await sluice.number(COPY, [source, 1, end, ['long/shop'], 1]);
-    await sluice.number(COPY, [
-      source,
-      start + 1,
-      end,
-      ['long/shop'],
-      Math.ceil(few / (end - start)),
-    ]);
+    await copyLong(original, 'long/shop', few);
     return [...figures, ...(await timeCommands(sluice))];
   });
 }

@@ -1,19 +1,20 @@
 import {
-  DuplicateReceipt,
-  LogUnavailable,
-  VersionConflict,
   type Append,
   type Documents,
+  DuplicateReceipt,
   type EventLog,
   type FinishedPass,
   type Lease,
+  LogUnavailable,
   type Note,
   type Read,
   type Receipt,
   type ReconcileSchedule,
   type SharedCache,
   type Slice,
+  type Stamp,
   type StoredEvent,
+  VersionConflict,
 } from '@sluice/event-store';
 import { shortHash, type Clock } from '@sluice/lab-world';
 
@@ -199,9 +200,11 @@ export class MemoryStore implements EventLog, ReconcileSchedule, Documents, Shar
     return Promise.all(names.map((name) => this.report(name)));
   }
 
-  async stamps(): Promise<ReadonlyMap<string, string>> {
-    const stampOf = ({ events, report }: Partial<Stream> = {}): string =>
-      `${events?.length} ${report}`;
+  async stamps(): Promise<ReadonlyMap<string, Stamp>> {
+    const stampOf = ({ events = [], report }: Partial<Stream> = {}): Stamp => ({
+      version: events.length,
+      text: `${events.length} ${report}`,
+    });
     return new Map((await this.streams('')).map((name) => [name, stampOf(this.table.get(name))]));
   }
 

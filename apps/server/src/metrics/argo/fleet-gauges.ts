@@ -1,7 +1,7 @@
 import { inBatches } from '@sluice/application';
 import type { Masks } from '@sluice/audit';
 import { isRolloutStream, parseRolloutId, type Report } from '@sluice/domain';
-import type { ReconcileSchedule } from '@sluice/event-store';
+import type { ReconcileSchedule, Stamp } from '@sluice/event-store';
 import type { RolloutRepository } from '@sluice/saga';
 import { heading } from './exposition';
 import { GAUGES, gaugesOf, gaugesOfUnreadable, type Gauge, type Lines } from './rollout-gauges';
@@ -18,7 +18,7 @@ export class FleetGauges {
 
   async text(): Promise<string> {
     const stamps = [...(await this.schedule.stamps())].filter(([name]) => isRolloutStream(name));
-    const changed = stamps.filter(([stream, stamp]) => this.known.get(stream)?.stamp !== stamp);
+    const changed = stamps.filter(([stream, { text }]) => this.known.get(stream)?.stamp !== text);
     for (const batch of inBatches(changed)) await this.read(batch);
     const fleet = stamps.flatMap(([stream]) => this.known.get(stream)?.lines ?? []);
     const families = Object.entries(GAUGES).map(
@@ -28,7 +28,7 @@ export class FleetGauges {
     return families.join('');
   }
 
-  private async read(batch: readonly (readonly [stream: string, stamp: string])[]): Promise<void> {
+  private async read(batch: readonly (readonly [stream: string, stamp: Stamp])[]): Promise<void> {
     const streams = batch.map(([stream]) => stream);
     // The reports first: one must never be newer than the state that it is read against.
     const reports = (await this.schedule.reports(streams)) as (Report | null | undefined)[];
@@ -43,7 +43,7 @@ export class FleetGauges {
         const { state } = await mask.standing(loaded.state, undefined);
         lines = gaugesOf(state, reports[index] ?? undefined, loaded.now);
       }
-      this.known.set(stream, { stamp, lines });
+      this.known.set(stream, { stamp: stamp.text, lines });
     }
   }
 }

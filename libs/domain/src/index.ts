@@ -57,6 +57,7 @@ export {
   hasPreStop,
   leadsToMetrics,
   type PodDefaults,
+  missingProbe,
   podDefaultsFor,
   preStopSeconds,
   requestPorts,

@@ -48,6 +48,10 @@ export const KINDS = {
   TCPRoute: onceAlpha('tcproutes'),
   TLSRoute: onceAlpha('tlsroutes'),
   ReferenceGrant: kind('gateway.networking.k8s.io/v1beta1', 'referencegrants'),
+  BackendTLSPolicy: {
+    ...kind('gateway.networking.k8s.io/v1', 'backendtlspolicies'),
+    formerApiVersion: 'gateway.networking.k8s.io/v1alpha3',
+  },
   Gateway: kind('gateway.networking.k8s.io/v1', 'gateways'),
   GatewayClass: kind('gateway.networking.k8s.io/v1', 'gatewayclasses', false),
   TraefikService: kind('traefik.io/v1alpha1', 'traefikservices'),

@@ -43,6 +43,43 @@ describe('findings', () => {
     },
   );
 
+  it("cover an AnalysisRun that has an instance label, and leave Argo's alone", () => {
+    const run = (labels) =>
+      JSON.stringify({
+        apiVersion: 'argoproj.io/v1alpha1',
+        kind: 'AnalysisRun',
+        metadata: { generateName: 'check-', labels },
+        spec: {
+          metrics: [
+            { name: 'm', successCondition: 'result >', provider: { web: { url: 'http://shop' } } },
+          ],
+        },
+      });
+    expect(said(run({ 'argo-rollouts.argoproj.io/controller-instance-id': 'sluice' }))).toEqual([
+      expect.stringContaining('error: spec.metrics[0].successCondition'),
+    ]);
+    expect(said(run({}))).toEqual([]);
+  });
+
+  it("name an experiment's selector that misses its pods", () => {
+    const step = (metadata) => {
+      const template = {
+        name: 'new',
+        specRef: 'canary',
+        selector: { matchLabels: { side: 'new' } },
+        metadata,
+      };
+      return example('alb').replace(
+        'setWeight: 50',
+        `experiment: ${JSON.stringify({ duration: '1m', templates: [template] })}`,
+      );
+    };
+    expect(said(step())).toEqual([
+      expect.stringContaining('templates[0].selector.matchLabels.side: does not match'),
+    ]);
+    expect(said(step({ labels: { side: 'new' } }))).toEqual([]);
+  });
+
   it('are counted once they pass the limit', () => {
     const findings = said('kind: Pod\n---\n'.repeat(LIMITS.findings + 5));
     expect(findings).toHaveLength(LIMITS.findings + 1);

@@ -1,4 +1,5 @@
-import { defined, formatField } from '@sluice/manifest-core';
+import { defined, formatField, INSTANCE_LABEL } from '@sluice/manifest-core';
+import { z } from 'zod';
 import { checkTemplate, isTemplateKind, type ManifestTemplate } from './analysis/read-template';
 import { readDocuments, type ManifestDocument } from './documents';
 import type { Finding, Position } from './findings';
@@ -7,6 +8,7 @@ import { LIMITS } from './limits';
 import { checkNotifications } from './notifications/check';
 import { subscriberOf } from './notifications/subscriptions';
 import { checkRollout, type ManifestRollout, type ReadOptions } from './read-rollout';
+import { checkStandalone } from './read-standalone';
 import { checkNeighbours } from './rules/neighbours';
 import { checkMembers, checkOrder } from './rules/order';
 import { checkTemplateUse } from './rules/templates';
@@ -38,6 +40,9 @@ export interface ManifestOptions extends ReadOptions {
   readonly knowsRollouts?: boolean;
 }
 
+const texts = z.record(z.string(), z.string()).optional().catch(undefined);
+const marks = z.object({ labels: texts, annotations: texts }).catch({});
+
 /** Reads files as one input: a Rollout in one is checked against a Service in another. */
 export function readManifests(
   files: readonly ManifestFile[],
@@ -62,6 +67,7 @@ export function readManifests(
       input.reportOn(document).error(['metadata', 'name'], 'an earlier train has this name');
     return train ? [{ document, ...train }] : [];
   });
+  checkStandalones(input);
   checkOrder(sound, trains, input);
   if (!options.knowsRollouts) checkMembers(trains, input);
   checkNeighbours(sound, input);
@@ -97,6 +103,24 @@ export function readManifests(
     skipped,
     findings: inOrder(findings, files),
   };
+}
+
+/** kubectl applies them, so they still count as skipped. One with no instance label is Argo's to run. */
+function checkStandalones(input: Input): void {
+  for (const document of input.documents) {
+    const { kind, name, apiVersion, object } = document;
+    if ((kind !== 'AnalysisRun' && kind !== 'Experiment') || !apiVersion.startsWith('argoproj.io/'))
+      continue;
+    const { labels, annotations } = marks.parse(object.metadata);
+    if (labels?.[INSTANCE_LABEL] === undefined) continue;
+    const id = {
+      kind,
+      namespace: input.namespaceOf(document),
+      name: name || 'generated',
+      uid: '',
+    } as const;
+    checkStandalone(id, { metadata: { annotations }, spec: object.spec }, input.reportOn(document));
+  }
 }
 
 /** A rollout that is applied from a file has no object from which to read its subscriptions later. */

@@ -1,6 +1,7 @@
 import {
-  derivedName,
   type Analysis,
+  derivedName,
+  fingerprint,
   type PodMetadata,
   type RolloutSpec,
   type Slot,
@@ -17,6 +18,9 @@ import { checkPlaceholders } from './rules/experiment';
 import type { TemplateSpec } from './schema/analysis';
 import { analysisRun, experiment, type ExperimentSpecFields } from './schema/standalone';
 import { validate } from './schema/validate';
+
+/** On a template's pods, for their Service to select. It also gives them a hash that no other rollout's pods have. */
+export const TEMPLATE_LABEL = 'sluice/experiment-template';
 
 /** An AnalysisRun or an Experiment that belongs to no Rollout, once it has passed the rules. */
 export interface ManifestStandalone {
@@ -43,10 +47,18 @@ export function readStandalone(
   object: StandaloneObject,
 ): ManifestStandalone | { readonly invalid: string } {
   const report = new Report();
-  const read = (id.kind === 'AnalysisRun' ? readRun : readExperiment)(object, report, id);
+  const read = checkStandalone(id, object, report);
   if (read && !report.failed) return read;
   const errors = report.problems.filter(({ severity }) => severity === 'error').slice(0, 3);
   return { invalid: errors.map(({ field, message }) => `${field}: ${message}`).join('; ') };
+}
+
+export function checkStandalone(
+  id: StandaloneId,
+  object: StandaloneObject,
+  report: Report,
+): ManifestStandalone | undefined {
+  return (id.kind === 'AnalysisRun' ? readRun : readExperiment)(object, report, id);
 }
 
 /** That of an AnalysisRun, less its analysis. */
@@ -98,15 +110,20 @@ function readExperiment(
     });
     for (const { field, message } of findings.filter(({ severity }) => severity === 'error'))
       report.error(['spec', 'templates', index], `${field.replace(/^spec\./, '')}: ${message}`);
-    return rollout ? [[name, rollout.spec] as const] : [];
+    if (rollout?.spec.workload.kind !== 'inline') return [];
+    const { workload } = rollout.spec;
+    const { metadata } = workload.template;
+    const labels = { ...metadata.labels, [TEMPLATE_LABEL]: rollout.name };
+    const template = { ...workload.template, metadata: { ...metadata, labels } };
+    // As in Argo, it has the ReplicaSet's name, since analyses reach it by that placeholder.
+    const serviceName = service && (service.name || `${rollout.name}-${fingerprint(template)}`);
+    const group = defined({ name, rollout: rollout.name, service: serviceName });
+    return { group, spec: { ...rollout.spec, workload: { ...workload, template } } };
   });
   const slotOf = (name: string): Slot => `experiment:${name}`;
   return {
     spec: defined({
-      groups: templates.map(({ name, service }) => {
-        const rollout = derivedName(id, name);
-        return defined({ name, rollout, service: service && (service.name || rollout) });
-      }),
+      groups: rollouts.map(({ group }) => group),
       analyses: analyses.map(({ name, requiredForCompletion = false }) => ({
         slot: slotOf(name),
         requiredForCompletion,
@@ -116,7 +133,7 @@ function readExperiment(
       scaleDownDelayMs: scaleDownDelaySeconds * 1000,
       settleMs,
     }),
-    rollouts: new Map(rollouts),
+    rollouts: new Map(rollouts.map(({ group, spec }) => [group.name, spec])),
     analyses: new Map(
       analyses.map(({ name, args = [], ...template }) => [
         slotOf(name),

@@ -86,8 +86,12 @@ export interface Route {
   write(split: Split, epoch: number): Promise<void>;
   /** Why `write` leaves out the header or mirror routes of `split`. */
   whyLeftOut?(split: Split): string | undefined;
+  /** Whether none of its weighted requests can match. */
+  excludes?(route: HeaderRoute): boolean;
   /** Whether some of its weighted requests match. */
   mirrors?(route: MirrorRoute): boolean;
+  /** Why requests to the Services of the experiment would fail, where those to its lane do not. */
+  readonly whyNoExperiment?: string | undefined;
   /** Only on one that no longer matches its selector. It takes Sluice's annotations off. */
   readonly release?: (() => Promise<void>) | undefined;
   /** An ALB serves it, so it is written with `markedWeights` and verified through ELBv2. */

@@ -89,7 +89,13 @@ export class RoutesView implements RoutingView {
         isDeselected: route.release && true,
       } as const;
     });
-    return { ...this.facts, routes, refusal: intended && this.whyLeftOut(intended) };
+    const whyNoExperiment = this.routes.map((route) => route.whyNoExperiment).find(Boolean);
+    return {
+      ...this.facts,
+      routes,
+      refusal: intended && this.whyLeftOut(intended),
+      whyNoExperiment,
+    };
   }
 
   async apply(effect: RoutingEffect): Promise<void> {
@@ -145,15 +151,18 @@ export class RoutesView implements RoutingView {
       : route?.release?.();
   }
 
-  /** A mirror route that copies nothing would let an analysis pass a canary that has seen no request. */
+  /** A route that takes nothing would let testers or an analysis pass a canary that has seen no request. */
   private whyLeftOut(split: Split): string | undefined {
-    const refusal = this.routes.map((route) => route.whyLeftOut?.(split)).find(Boolean);
-    const idle = split.mirrors?.routes.find(
-      (each) => !this.routes.some((route) => route.mirrors?.(each)),
+    const { routes } = this;
+    const refusal = routes.map((route) => route.whyLeftOut?.(split)).find(Boolean);
+    const header = split.headers?.routes.find((each) =>
+      routes.every((route) => route.excludes?.(each)),
     );
-    return (
-      refusal ?? (idle && `no request of a weighted rule can match the mirror route ${idle.name}`)
+    const mirror = split.mirrors?.routes.find(
+      (each) => !routes.some((route) => route.mirrors?.(each)),
     );
+    const idle = header ? `header route ${header.name}` : mirror && `mirror route ${mirror.name}`;
+    return refusal ?? (idle && `no request of a weighted rule can match the ${idle}`);
   }
 
   private readRulesBetween(

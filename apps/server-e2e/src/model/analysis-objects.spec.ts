@@ -356,6 +356,9 @@ describe('a standalone Experiment', () => {
       });
       const [, candidate] = status.templateStatuses;
       expect(all('Service').map(({ metadata }) => metadata.name)).toContain(candidate.serviceName);
+      expect(all('ReplicaSet').map(({ metadata }) => metadata.name)).toContain(
+        candidate.serviceName,
+      );
       expect(recorded('AnalysisStarted')[0].data.args).toEqual({ hash: candidate.podTemplateHash });
       expect(all('ReplicaSet').slice(1).map(ownersOf)).toEqual(
         Array(2).fill(['Namespace', 'Experiment']),

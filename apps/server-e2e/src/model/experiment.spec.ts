@@ -122,3 +122,80 @@ it('with Istio subsets, each template has one while the route lists it, and a sy
     expect(rule().spec.subsets.map(({ name }) => name)).toEqual(['stable', 'canary']);
     expect(Object.keys(rule().metadata.annotations)).not.toContain('subsets.sluice/shop');
   }));
+
+describe('an experiment whose lane is called with TLS', () => {
+  const tls = { trafficPolicy: { tls: { mode: 'SIMPLE' } } };
+  const policy = (...names) => ({ targetRefs: names.map((name) => ({ kind: 'Service', name })) });
+  const one = {
+    spec: { strategy: { canary: { steps: [{ experiment: { templates: [templates[1]] } }] } } },
+  };
+
+  it.each([
+    ['istio', 'DestinationRule', { host: 'shop-stable', ...tls }, 0],
+    ['istio', 'DestinationRule', { host: '*.lab.svc.cluster.local', ...tls }, 10],
+    ['istio-subsets', 'DestinationRule', { host: 'shop.lab.svc.cluster.local', ...tls }, 0],
+    ['gateway', 'BackendTLSPolicy', policy('shop-stable', 'shop-canary'), 0],
+    ['gateway', 'BackendTLSPolicy', policy('shop-stable', 'shop-canary', 'trial'), 10],
+  ])('on %s, with the %s %j, gets %i percent', (router, kind, spec, share) =>
+    siteStory(router, async (lab) => {
+      lab.api.create(kind, { metadata: { namespace: 'lab', name: 'tls' }, spec });
+      lab.edit(one);
+      await lab.release('v2', 200);
+      const weights = lab
+        .recorded('TrafficShifted')
+        .map(({ data }) => data.split.experiment?.weights.trial ?? 0);
+      expect(Math.max(...weights)).toBe(share);
+      if (share > 0) return;
+      expect(await lab.sluice.status()).toMatchObject({
+        phase: 'Paused',
+        message: expect.stringContaining('none does so for trial'),
+      });
+      expect(leftovers(lab)).toEqual([]);
+    }),
+  );
+});
+
+it.each([
+  ['has its own probe', { readinessProbe: { tcpSocket: { port: 8080 } } }, [80, 8080, 9000]],
+  ['needs the default probe', {}, [80, 8080]],
+])(
+  "an experiment's Service has the ports of a container that %s, and Istio is told the lane's",
+  (_, probe, expected) =>
+    siteStory('istio', async ({ api, edit, wait }) => {
+      const ports = [{ containerPort: 8080 }, { containerPort: 9000 }];
+      const containers = [{ name: 'shop', image: 'registry.example/shop:v2', ports, ...probe }];
+      edit(mergePatch(patch, { spec: { template: { spec: { containers } } } }));
+      await wait(200);
+      expect(api.get('Service', 'lab', 'trial').spec.ports.map(({ port }) => port)).toEqual(
+        expected,
+      );
+      const [{ route }] = api.get('VirtualService', 'lab', 'mesh').spec.http;
+      expect(route.at(-1).destination).toEqual({ host: 'trial', port: { number: 80 } });
+    }),
+);
+
+it('an experiment whose analysis cannot start gives its requests back, and says why', () => {
+  const analyses = [{ name: 'compare', templateName: 'once' }];
+  return story(
+    async (lab) => {
+      const metric = { name: 'up', provider: { web: { url: 'http://{{args.host}}' } } };
+      const spec = { args: [{ name: 'host' }], metrics: [metric] };
+      lab.api.create('AnalysisTemplate', { metadata: { namespace: 'lab', name: 'once' }, spec });
+      await lab.release('v2', 400);
+      expect(await lab.sluice.status()).toMatchObject({
+        phase: 'Paused',
+        message: expect.stringMatching(/an analysis cannot start: .*host/),
+      });
+      expect([lab.shares(), leftovers(lab)]).toEqual([{ v1: 100 }, []]);
+    },
+    {
+      patch: {
+        spec: {
+          strategy: {
+            canary: { steps: [{ experiment: { templates, analyses, duration: '1m' } }] },
+          },
+        },
+      },
+    },
+  );
+});

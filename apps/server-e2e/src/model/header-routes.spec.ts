@@ -67,17 +67,74 @@ describe("in the Rollout's own namespace, a header route", () => {
     ]);
   });
 
-  it('is left out if an Istio gateway merges another VirtualService with its own', async () => {
-    const bench = await routeBench('istio');
-    const { spec } = bench.api.patch('VirtualService', 'lab', 'mesh', {
-      spec: { gateways: ['edge'] },
-    });
-    bench.api.create('VirtualService', {
-      metadata: { namespace: 'old', name: 'site' },
-      spec: { ...spec, gateways: ['lab/edge'] },
-    });
-    await expectLeftOut(bench, 'VirtualService old/site has the same host');
+  it.each([
+    [
+      'tests its header too',
+      { name: 'X-Canary', type: 'RegularExpression', value: 'y.*' },
+      'tests X-Canary too',
+    ],
+    [
+      'wants another value',
+      { name: 'X-Canary', value: 'no' },
+      'no request of a weighted rule can match',
+    ],
+  ])('holds its step on a Gateway if the weighted rule %s', async (_, test, why) => {
+    const { write } = await gateway((rule) => [{ ...rule, matches: [{ headers: [test] }] }]);
+    expect((await write(withHeader)).refusal).toContain(why);
   });
+
+  it('is left out if the route would have more rules than the API server takes', async () => {
+    const at = (n) => [{ path: { type: 'PathPrefix', value: n ? `/${n}` : '/' } }];
+    const nine = (rule) => Array.from({ length: 9 }, (_, n) => ({ ...rule, matches: at(n) }));
+    await expectLeftOut(await gateway(nine), 'more than 16 rules');
+  });
+
+  async function istio(change) {
+    const bench = await routeBench('istio');
+    const [rule] = bench.api.get('VirtualService', 'lab', 'mesh').spec.http;
+    const { spec } = bench.api.patch('VirtualService', 'lab', 'mesh', { spec: change(rule) });
+    return { ...bench, spec };
+  }
+  const testing = (test) =>
+    istio((rule) => ({ http: [{ ...rule, match: [{ headers: { 'x-canary': test } }] }] }));
+
+  it("narrows an Istio route's own test of its header", async () => {
+    const { write, send } = await testing({ prefix: 'y' });
+    expect((await write(withHeader)).refusal).toBeUndefined();
+    expect(['yes', 'yet'].map((value) => send('/', { 'x-canary': value }).to)).toEqual([
+      { 'shop-canary': 100 },
+      { 'shop-stable': 75, 'shop-canary': 25 },
+    ]);
+  });
+
+  it.each([
+    [{ regex: 'y.*' }, 'a regular expression and another test'],
+    [{ exact: 'no' }, 'no request of a weighted rule can match'],
+  ])('holds its step on Istio beside the test %j', async (test, why) => {
+    expect((await (await testing(test)).write(withHeader)).refusal).toContain(why);
+  });
+
+  const admin = [
+    { match: [{ uri: { prefix: '/admin' } }], route: [{ destination: { host: 'admin' } }] },
+  ];
+
+  it.each([
+    ['edge', 'lab/edge', undefined, true],
+    ['./edge', 'edge.lab.svc.cluster.local', undefined, true],
+    ['edge', 'other', admin, true],
+    ['edge', 'other', undefined, false],
+  ])(
+    'on the Istio gateway %s, beside a VirtualService on %s with %j, is left out: %s',
+    async (own, other, http, isLeftOut) => {
+      const bench = await istio(() => ({ gateways: [own] }));
+      bench.api.create('VirtualService', {
+        metadata: { namespace: 'old', name: 'site' },
+        spec: { ...bench.spec, gateways: [other], ...(http && { http }) },
+      });
+      if (isLeftOut) await expectLeftOut(bench, 'VirtualService old/site has the same host');
+      else expect((await bench.write(withHeader)).refusal).toBeUndefined();
+    },
+  );
 
   it("is left out on APISIX while it would have another rule's priority", async () => {
     const bench = await routeBench('apisix');

@@ -53,6 +53,7 @@ rules:
   - { apiGroups: [argoproj.io], resources: [rollouts/status], verbs: [patch] }
   - { apiGroups: [argoproj.io], resources: [rollouts/finalizers], verbs: [update] }
   - { apiGroups: [elbv2.k8s.aws, eks.amazonaws.com], resources: [targetgroupbindings], verbs: [list] }
+  - { apiGroups: [gateway.networking.k8s.io], resources: [backendtlspolicies], verbs: [list] }
   - { apiGroups: [gateway.k8s.aws], resources: [listenerruleconfigurations], verbs: [get] }
   - { apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get, patch, create, delete] }
   - { apiGroups: [networking.istio.io], resources: [destinationrules, virtualservices], verbs: [get, patch] }

@@ -23,6 +23,7 @@ import { degraded, type Move, type Moves, record, wait } from '../world/moves';
 import { livePods, membersOf, readyPods, type View } from '../world/view';
 import { startRun } from './analyse';
 import { withExperimentValues } from './analysis-args';
+import { DEFINITION_GRACE_MS } from './tend-runs';
 
 /** Returns true while the step waits for the cluster, so that the progress deadline applies. */
 export function* advanceExperiment(
@@ -53,7 +54,14 @@ export function* advanceExperiment(
     const slot = `experiment:${analysis.name}` as const;
     if (state.runs[slot]) continue;
     const args = withExperimentValues(analysis.args, experiment, runningAt, step.durationMs);
-    yield* startRun(ctx, release, slot, { ...analysis, args }, !analysis.requiredForCompletion);
+    const starting = startRun(
+      ctx,
+      release,
+      slot,
+      { ...analysis, args },
+      !analysis.requiredForCompletion,
+    );
+    yield* endIfHeld(ctx, starting, runningAt + DEFINITION_GRACE_MS);
   }
   const runs = step.analyses.map(({ name, requiredForCompletion }) => ({
     run: state.runs[`experiment:${name}`],
@@ -85,6 +93,18 @@ export function* advanceExperiment(
     });
   }
   return false;
+}
+
+/** Pods that nothing judges must not keep live requests for as long as an analysis cannot start. */
+function* endIfHeld({ state, now }: View, starting: Moves, deadline: number): Moves {
+  for (const move of starting) {
+    if ('wait' in move && now >= deadline) {
+      const cause = `an analysis cannot start: ${move.wait.reason}`;
+      yield record(...ended(state, 'Error', cause), blocked(cause));
+    }
+    yield move;
+  }
+  if (now < deadline) yield { wakeAt: deadline };
 }
 
 /** Rule 7: a failing stable revision must not have its own fix aborted, nor let it pass unjudged. */
@@ -211,6 +231,8 @@ function* judge(view: View, experiment: Experiment): Moves {
     );
   if (experiment.abandoned)
     yield record(...ended(state, 'Cancelled', 'its step or its release is over'));
+  const unfit = view.seen.whyNoExperiment;
+  if (unfit) yield record(...ended(state, 'Inconclusive', unfit), blocked(unfit));
   const deadline = experiment.startedAt + state.config.settings.progressDeadlineMs;
   const isPending = experiment.runningAt === undefined;
   if (isPending && now < deadline) yield { wakeAt: deadline };

@@ -15,6 +15,9 @@ import { count, duration } from '../support/words';
 import { record, wait, type Moves } from '../world/moves';
 import type { JobFact } from '../world/observation';
 
+/** For a template or a Secret that is applied together with an experiment, and comes a moment after it. */
+export const DEFINITION_GRACE_MS = 30_000;
+
 /** Of each metric, so that their logs can be read. */
 const JOBS_KEPT = 3;
 

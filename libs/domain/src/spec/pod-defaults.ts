@@ -60,7 +60,10 @@ export function hasPreStop(container: Container): boolean {
   return Boolean(fieldsOf(container).lifecycle?.preStop);
 }
 
-function missingProbe(template: PodTemplate, ports: readonly ServicePort[]): PodDefaults['probe'] {
+export function missingProbe(
+  template: PodTemplate,
+  ports: readonly ServicePort[],
+): PodDefaults['probe'] {
   const port = servingPort(template, ports);
   if (port === undefined) return undefined;
   const container = containerToProbe(template, port);

@@ -4,16 +4,13 @@ import { terminated, verdictIfStopped, type Run } from '../analysis/runs';
 import type { StandaloneEvent } from '../events/standalone';
 import type { Definition, Slot, Verdict } from '../events/values';
 import { collect } from '../planner/plan';
-import { tendRuns } from '../planner/tend-runs';
+import { DEFINITION_GRACE_MS, tendRuns } from '../planner/tend-runs';
 import { inCluster } from '../rollout/rollout-id';
 import { fingerprint } from '../support/fingerprint';
 import { duration } from '../support/words';
 import type { MeasurementTask } from '../world/effects';
 import type { JobFact, Reading } from '../world/observation';
 import { derivedName, type Standalone, type StandaloneId } from './state';
-
-/** For a template or a Secret that is applied together with the object, and comes a moment after it. */
-const DEFINITION_GRACE_MS = 30_000;
 
 export interface StandaloneFacts {
   /** `gone`: deleted, or no longer labelled for this Sluice. `finished`: its status has a verdict. */

@@ -62,6 +62,8 @@ export interface RoutingFacts {
   readonly routes: readonly RouteFact[];
   /** Why a header or mirror route of the intent cannot be made safely. It is left out of every write. */
   readonly refusal?: string | undefined;
+  /** Why requests to the Services of the experiment that the routes list would fail. */
+  readonly whyNoExperiment?: string | undefined;
   readonly selectors: Readonly<Record<Backend, SelectorFact>>;
   /** The subsets that some route sends requests to, and that the Rollout does not name. */
   readonly unnamed: Readonly<Record<Backend, UnnamedFact>>;

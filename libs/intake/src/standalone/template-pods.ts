@@ -24,11 +24,9 @@ import {
   type Service,
   type Workload,
 } from '@sluice/kubernetes';
+import { TEMPLATE_LABEL } from '@sluice/manifest';
 import { SAGA, type Loaded, type Recovery, type RolloutRepository } from '@sluice/saga';
 import { controlledBy, remove, writeOwners } from '../analysis-objects/argo-object';
-
-/** On the pods, for their Service to select. It also gives them a hash that no other rollout's pods have. */
-const TEMPLATE_LABEL = 'sluice/experiment-template';
 
 export interface PodPorts {
   readonly kube: KubeClient;
@@ -112,7 +110,8 @@ export class TemplatePods {
   }
 
   /** The Service comes first, since a pod takes its readiness probe from the Services that select it. */
-  async start({ workload, ...spec }: RolloutSpec): Promise<void> {
+  async start(spec: RolloutSpec): Promise<void> {
+    const { workload } = spec;
     if (workload.kind !== 'inline' || (this.namedService && !this.service)) return;
     const { namespace } = this.experiment;
     const mark = { [TEMPLATE_LABEL]: this.group.rollout };
@@ -129,13 +128,7 @@ export class TemplatePods {
         spec: { selector: mark, ...(ports.length > 0 ? { ports } : { clusterIP: 'None' }) },
       });
     }
-    const { metadata } = workload.template;
-    const template = {
-      ...workload.template,
-      metadata: { ...metadata, labels: { ...metadata.labels, ...mark } },
-    };
-    if (!this.loaded.state)
-      await this.command({ type: 'apply', spec: { ...spec, workload: { ...workload, template } } });
+    if (!this.loaded.state) await this.command({ type: 'apply', spec });
   }
 
   async deleteService(): Promise<void> {

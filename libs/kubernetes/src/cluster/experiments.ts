@@ -6,8 +6,10 @@ import {
   filterRecord,
   type Hash,
   type Labels,
+  missingProbe,
   type PodTemplate,
   type RolloutId,
+  same,
   type ServicePort,
 } from '@sluice/domain';
 import { z } from 'zod';
@@ -93,15 +95,34 @@ export function servicePortsOf(template: PodTemplate): readonly ServicePort[] {
     }));
 }
 
+/**
+ * Routes call the Service on their lane's ports, and analyses that were written for Argo on the containers'.
+ * A port is left out if it would make it unclear which one the pod's readiness probe has to be for.
+ */
+function withContainerPorts(
+  own: readonly ServicePort[],
+  template: PodTemplate,
+): readonly ServicePort[] {
+  const named = own.map((port) => ({ ...port, name: port.name ?? `port-${port.port}` }));
+  const all = servicePortsOf(template).reduce((ports, each) => {
+    const name = `${each.name}-${each.port}`;
+    const more = [...ports, { ...each, name }];
+    const isTaken = ports.some((other) => other.port === each.port || other.name === name);
+    return isTaken || !same(missingProbe(template, more), missingProbe(template, own))
+      ? ports
+      : more;
+  }, named);
+  return all.length > own.length ? all : own;
+}
+
 /** A target group takes its health check and its kind of target from its Service, so those are copied too. */
 export function newExperimentService(
   metadata: NewObject['metadata'],
   group: ExperimentGroup,
   like: Service | undefined,
 ): NewObject {
-  const ports =
-    like?.spec.ports?.map((port) => ({ ...port, nodePort: undefined })) ??
-    servicePortsOf(group.template);
+  const own = like?.spec.ports?.map((port) => ({ ...port, nodePort: undefined }));
+  const ports = own ? withContainerPorts(own, group.template) : servicePortsOf(group.template);
   const forAlb = filterRecord(like?.metadata.annotations ?? {}, (key) =>
     /^alb\.ingress\.[\w.]+\//.test(key),
   );

@@ -33,6 +33,7 @@ export function checkWorkload(spec: Draft<SpecFields>, report: Report): void {
   }
   if (selector) checkSelector(selector, spec, report);
   if (template) checkTemplate(template, report);
+  if (template) checkExperimentSelectors(spec, report);
 
   const { minReadySeconds = 0, progressDeadlineSeconds = DEFAULTS.progressDeadlineSeconds } = spec;
   if (progressDeadlineSeconds <= minReadySeconds) {
@@ -63,10 +64,10 @@ interface Requirement {
   holds(value: string | undefined): boolean;
 }
 
-function requirementsOf(selector: Draft<SelectorFields>): Requirement[] {
+function requirementsOf(selector: Draft<SelectorFields>, at: Path = SELECTOR): Requirement[] {
   const equalities = Object.entries(selector.matchLabels ?? {}).map(
     ([key, wanted]): Requirement => ({
-      path: [...SELECTOR, 'matchLabels', key],
+      path: [...at, 'matchLabels', key],
       key,
       holds: (value) => value === wanted,
     }),
@@ -78,9 +79,36 @@ function requirementsOf(selector: Draft<SelectorFields>): Requirement[] {
       const found = value !== undefined && (values.length === 0 || values.includes(value));
       return found === (operator === 'In' || operator === 'Exists');
     };
-    return [{ path: [...SELECTOR, 'matchExpressions', index], key, holds }];
+    return [{ path: [...at, 'matchExpressions', index], key, holds }];
   });
   return [...equalities, ...expressions].filter(({ key }) => key !== HASH_LABEL);
+}
+
+/** The API server would refuse the template's ReplicaSet, in mid-release. */
+function checkExperimentSelectors({ strategy, template }: Draft<SpecFields>, report: Report): void {
+  strategy?.canary?.steps?.forEach((step, index) =>
+    step?.experiment?.templates?.forEach((each, place) => {
+      const at = [
+        'spec',
+        'strategy',
+        'canary',
+        'steps',
+        index,
+        'experiment',
+        'templates',
+        place,
+        'selector',
+      ];
+      const own = each?.metadata?.labels ?? {};
+      const labels = new Map(Object.entries({ ...template?.metadata?.labels, ...own }));
+      for (const { path, key, holds } of requirementsOf(each?.selector ?? {}, at))
+        if (!holds(labels.get(key)))
+          report.error(
+            path,
+            `does not match the label ${quote(key)} of its pods; set that in the template's metadata`,
+          );
+    }),
+  );
 }
 
 function checkSelector(

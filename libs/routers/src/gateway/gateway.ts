@@ -1,5 +1,6 @@
 import {
   fingerprint,
+  type HeaderRoute,
   LANES,
   type MirrorRoute,
   routeWeights,
@@ -23,6 +24,7 @@ import { Destinations } from '../destinations';
 import { MAX_WEIGHT, OtherBackends } from '../other-backends';
 import { getRoute, isElsewhere, routeName, sharedRule } from '../other-namespace';
 import { Unfit, type Adapter, type AlbRules, type Context, type Route } from '../route';
+import { whyWithoutTls } from './backend-tls';
 import { albTests, matchesOf } from './header-matches';
 import { ManagedRules, type Surroundings } from './managed-rules';
 import { ROUTE_KINDS, targetOf, type GatewayRouter, type RouteKind } from './manifest';
@@ -51,6 +53,7 @@ export const gateway: Adapter<GatewayRouter> = {
       ['get'],
       'tell how long clients stick on an ALB gateway',
     ),
+    whereListed('BackendTLSPolicy', ['list'], "tell whether an experiment's pods need TLS"),
   ],
 
   async expand(router, context) {
@@ -80,6 +83,7 @@ export const gateway: Adapter<GatewayRouter> = {
     const route = new GatewayRoute(name, router, context, object, { parents, rivals });
     return Object.assign(route, {
       stickyMs: await stickyMsOf(route.weighted, name, namespace, context),
+      whyNoExperiment: await whyWithoutTls(context),
     });
   },
 };
@@ -197,6 +201,10 @@ class GatewayRoute implements Omit<Route, 'stickyMs'> {
   whyLeftOut(split: Split): string | undefined {
     const { refusal } = this.partOf(split);
     return refusal && `${this.name} cannot have ${refusal}`;
+  }
+
+  excludes(route: HeaderRoute): boolean {
+    return !this.router.useHeaderRoutes || this.managed.excludes(route);
   }
 
   mirrors(route: MirrorRoute): boolean {

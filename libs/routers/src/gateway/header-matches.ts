@@ -1,6 +1,7 @@
 import type { HeaderMatch, HeaderRoute } from '@sluice/domain';
 import { whyTooManyValues } from '../elbv2/limits';
 import type { AlbRules } from '../route';
+import { intersect } from '../string-match';
 import type { Match, Rule } from './objects';
 
 /** What the API server fills in is written out, so that a rule reads back exactly as it was written. */
@@ -24,6 +25,17 @@ export function headerMatches(matches: Match[], route: HeaderRoute): Match[] {
         : tests.map((test) => ({ ...match, headers: [...headers, test] })),
     );
   }, matches);
+}
+
+/** A header that both test, unless it is plain that no request can pass both. */
+export function sharedHeader({ headers = [] }: Match, route: HeaderRoute): string | undefined {
+  return headers.find(({ name, type = 'Exact', value }) =>
+    route.matches.some(
+      ({ header, ...test }) =>
+        header.toLowerCase() === name.toLowerCase() &&
+        intersect({ type: type === 'Exact' ? 'exact' : 'regex', value }, test) !== 'none',
+    ),
+  )?.name;
 }
 
 /** An ALB has one rule for each match, with all of the route's hostnames in it. */

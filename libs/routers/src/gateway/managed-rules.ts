@@ -10,7 +10,7 @@ import {
 import type { Destinations } from '../destinations';
 import { routeName } from '../other-namespace';
 import { FEATURES, listedIn } from '../owner-annotations';
-import { headerMatches, matchesOf } from './header-matches';
+import { headerMatches, matchesOf, sharedHeader } from './header-matches';
 import { narrowed } from './mirror-matches';
 import type { BackendRef, Match, RouteObject, Rule } from './objects';
 import type { Parent } from './parents';
@@ -85,28 +85,27 @@ export class ManagedRules {
     });
   }
 
+  excludes(route: HeaderRoute): boolean {
+    return this.weighted.every(
+      (rule) => headerMatches(matchesOf(rule, this.around.object.kind), route).length === 0,
+    );
+  }
+
   mirrors(route: MirrorRoute): boolean {
     return this.weighted.some((rule) => this.narrowings(rule, route).length > 0);
   }
 
   whyNoHeaders(split: Split): string | undefined {
     for (const route of split.headers?.routes ?? []) {
-      const why = this.weighted
-        .map((rule) => this.whyNoHeaderRule(rule, route, split))
-        .find(Boolean);
+      const why =
+        this.weighted.map((rule) => this.whyNoHeaderRule(rule, route, split)).find(Boolean) ??
+        this.whyTooMany(split);
       if (why) return `the header route ${route.name}: ${why}`;
     }
     return undefined;
   }
 
   whyNoMirrors(split: Split): string | undefined {
-    const count = this.weighted.reduce(
-      (sum, rule) =>
-        sum +
-        this.headerRules(rule, split).length +
-        this.mirrorRules(rule, rule.backendRefs ?? [], split).length,
-      this.around.rules.length,
-    );
     for (const route of split.mirrors?.routes ?? []) {
       const why = this.weighted
         .filter((rule) => this.narrowings(rule, route).length > 0)
@@ -114,12 +113,21 @@ export class ManagedRules {
           (rule) =>
             this.whyUnsupported(rule, route) ??
             this.whyNoMirrorRule(rule, route, split) ??
-            (count > MOST_RULES ? `it would have more than ${MOST_RULES} rules` : undefined),
+            this.whyTooMany(split),
         )
         .find(Boolean);
       if (why) return `the mirror route ${route.name}: ${why}`;
     }
     return undefined;
+  }
+
+  private whyTooMany(split: Split): string | undefined {
+    const added = this.weighted.flatMap((rule) => [
+      ...this.headerRules(rule, split),
+      ...this.mirrorRules(rule, rule.backendRefs ?? [], split),
+    ]);
+    const isOver = this.around.rules.length + added.length > MOST_RULES;
+    return isOver ? `it would have more than ${MOST_RULES} rules` : undefined;
   }
 
   /** The filter is optional, and a Gateway that lacks it may answer 500 and still accept the route, as Traefik does. */
@@ -170,6 +178,11 @@ export class ManagedRules {
 
   private whyNoHeaderRule(rule: Rule, route: HeaderRoute, { mirrors }: Split): string | undefined {
     if (rule.name !== undefined) return NAMED;
+    const shared = matchesOf(rule, this.around.object.kind)
+      .map((match) => sharedHeader(match, route))
+      .find(Boolean);
+    if (shared)
+      return `the weighted rule tests ${shared} too, and a copy with no further test would never win over it`;
     // Header rules come last in their route.
     const rivals = this.rivalsOf(rule).map((rival) => ({
       ...rival,

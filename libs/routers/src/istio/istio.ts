@@ -1,4 +1,5 @@
 import {
+  type HeaderRoute,
   LANES,
   type MirrorRoute,
   routeWeights,
@@ -22,9 +23,10 @@ import { MAX_WEIGHT, OtherBackends } from '../other-backends';
 import { getRoute, isElsewhere, routeName, sharedRule } from '../other-namespace';
 import type { Adapter, Context, Route } from '../route';
 import { fitted, roomBeside } from './additional-subsets';
+import { headerMatches, mirrorMatches, mirrorsOf, withMirror } from './copies';
+import { type ExperimentHosts, readExperimentHosts } from './experiment-hosts';
 import type { IstioRouter } from './manifest';
 import { findMerged } from './merged-services';
-import { mirrorMatches, mirrorsOf, withMirror } from './mirror-rules';
 import { type Entry, type Rule, serviceAt, virtualService, type VirtualService } from './objects';
 import { references } from './references';
 import { byHost, bySubset, withSubsetPins, type Addressing } from './subsets';
@@ -48,9 +50,10 @@ export const istio: Adapter<IstioRouter> = {
       getRoute(context, 'VirtualService', { name, namespace }, virtualService),
       destinationRule ? bySubset(destinationRule, context, namespace) : byHost(context, namespace),
     ]);
-    const route = new IstioRoute(router, context, object, addressing);
+    const hosts = await readExperimentHosts(context, addressing);
+    const route = new IstioRoute(router, context, object, addressing, hosts);
     if (context.splits?.some(({ headers, mirrors }) => headers ?? mirrors))
-      route.merged = await findMerged(context.kube, object, route.weighted);
+      route.merged = await findMerged(context, object, route.weighted);
     return route;
   },
 };
@@ -62,6 +65,7 @@ class IstioRoute implements Route {
   readonly seen: Split | undefined;
   readonly subsets: Route['subsets'];
   readonly weighted: readonly Rule[];
+  readonly whyNoExperiment: string | undefined;
   /** A VirtualService that a gateway merges with this one. */
   merged: KubeObject | undefined;
   private readonly destinations: Destinations<Entry>;
@@ -77,6 +81,7 @@ class IstioRoute implements Route {
     private readonly context: Context,
     private readonly object: KubeObject & VirtualService,
     { laneOf, subsets, experimentSubsets }: Addressing,
+    hosts: ExperimentHosts,
   ) {
     const { id, splits = [] } = context;
     const serviceOf = ({ destination: { host } }: Entry): string =>
@@ -85,6 +90,7 @@ class IstioRoute implements Route {
     this.namePrefix = isElsewhere(router, id) ? `${id.namespace}.` : '';
     this.epoch = epochOf(object, id, partOn(object, id));
     this.subsets = subsets;
+    this.whyNoExperiment = hosts.whyUnfit;
     this.experimentSubsets = experimentSubsets;
     this.destinations = new Destinations<Entry>(
       {
@@ -92,7 +98,11 @@ class IstioRoute implements Route {
         serviceOf: (entry) => (entry.destination.subset ? undefined : serviceOf(entry)),
         entryFor: (service, { destination: { host, subset, ...destination }, ...entry }) => ({
           ...entry,
-          destination: { ...destination, host: host.replace(/^[^.]+/, service) },
+          destination: {
+            ...(hosts.port && { port: { number: hosts.port } }),
+            ...destination,
+            host: host.replace(/^[^.]+/, service),
+          },
         }),
         unstated: 0,
       },
@@ -152,6 +162,10 @@ class IstioRoute implements Route {
     return this.whyNoHeaders(split) ?? this.whyNoMirrors(split);
   }
 
+  excludes(route: HeaderRoute): boolean {
+    return this.weightedHttp.every((rule) => headerMatches(rule, route).length === 0);
+  }
+
   mirrors(route: MirrorRoute): boolean {
     return this.weightedHttp.some((rule) => mirrorMatches(rule, route).length > 0);
   }
@@ -162,11 +176,14 @@ class IstioRoute implements Route {
 
   private get whyMerged(): string | undefined {
     const other = this.merged && routeName('VirtualService', this.merged.metadata, this.context.id);
-    return other && `${other} has the same host and gateway, and could lose requests to it`;
+    return other && `${other} has the same host on a gateway, and could lose requests to it`;
   }
 
   private whyNoHeaders({ headers }: Split): string | undefined {
-    const why = headers && this.whyMerged;
+    const matches = headers?.routes.flatMap((route) =>
+      this.weightedHttp.map((rule) => headerMatches(rule, route)),
+    );
+    const why = matches && (matches.find((each) => typeof each === 'string') ?? this.whyMerged);
     return why && `${this.name} cannot have a header route: ${why}`;
   }
 
@@ -232,17 +249,15 @@ class IstioRoute implements Route {
   private headerRules(rule: Rule, headers: Split['headers']): Rule[] {
     const entry = headers && this.destinations.to(headers.lane, rule.route);
     if (!entry) return [];
-    const inherited = rule.match?.length ? rule.match : [{}];
-    return headers.routes.flatMap(({ name, matches }) => {
-      const match = matches.flatMap(({ header, type, value }) => {
-        const key = header.toLowerCase();
-        // A match has room for one test of a header, and the user's own must not be loosened.
-        return inherited
-          .filter((each) => !each.headers?.[key])
-          .map((each) => ({ ...each, headers: { ...each.headers, [key]: { [type]: value } } }));
-      });
-      const route = [{ ...entry, weight: 100 }];
-      return match.length > 0 ? { ...rule, name: this.namePrefix + name, match, route } : [];
+    return headers.routes.flatMap((wanted) => {
+      const match = headerMatches(rule, wanted);
+      if (typeof match === 'string' || match.length === 0) return [];
+      return {
+        ...rule,
+        name: this.namePrefix + wanted.name,
+        match,
+        route: [{ ...entry, weight: 100 }],
+      };
     });
   }
 

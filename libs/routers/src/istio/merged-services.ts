@@ -1,4 +1,5 @@
-import type { KubeClient, KubeObject } from '@sluice/kubernetes';
+import type { KubeObject } from '@sluice/kubernetes';
+import type { Context } from '../route';
 import { virtualService, type Rule, type VirtualService } from './objects';
 
 /**
@@ -6,16 +7,23 @@ import { virtualService, type Rule, type VirtualService } from './objects';
  * narrower copy of one stays ahead, where it could take another's requests. This finds such another.
  */
 export async function findMerged(
-  kube: KubeClient,
+  { kube, id, wiring }: Context,
   object: KubeObject & VirtualService,
   weighted: readonly Rule[],
 ): Promise<KubeObject | undefined> {
-  const own = new Set(entrancesOf(object));
-  if (own.size === 0 || !weighted.some(mayCatchAll)) return undefined;
+  const own = gatewaysOf(object);
+  if (own.length === 0 || !weighted.some(mayCatchAll)) return undefined;
+  const managed = wiring.managedRoutes.flatMap((name) => [name, `${id.namespace}.${name}`]);
   return (await kube.list('VirtualService', undefined)).find((other) => {
     const { spec } = virtualService.safeParse(other).data ?? {};
     if (!spec?.http?.length || other.metadata.uid === object.metadata.uid) return false;
-    return entrancesOf({ ...other, spec }).some((each) => own.has(each));
+    if (!spec.hosts?.some((host) => object.spec.hosts?.includes(host))) return false;
+    const gateways = gatewaysOf({ ...other, spec });
+    // Two Gateways may select one proxy. Those for an inner and an outer one have the same catch-all routes.
+    const hasOwnPaths = spec.http.some(
+      (rule) => !mayCatchAll(rule) && !managed.includes(rule.name ?? ''),
+    );
+    return gateways.some((each) => hasOwnPaths || own.includes(each));
   });
 }
 
@@ -29,10 +37,13 @@ function mayCatchAll({ match = [] }: Rule): boolean {
   );
 }
 
-function entrancesOf({ metadata, spec }: KubeObject & VirtualService): string[] {
-  const { hosts = [], gateways = [] } = spec;
+/** As `namespace/name`. Istio also takes `name`, `./name` and `name.namespace.svc.cluster.local`. */
+function gatewaysOf({ metadata, spec: { gateways = [] } }: KubeObject & VirtualService): string[] {
   return gateways
     .filter((gateway) => gateway !== 'mesh')
-    .map((gateway) => (gateway.includes('/') ? gateway : `${metadata.namespace}/${gateway}`))
-    .flatMap((gateway) => hosts.map((host) => `${gateway} ${host}`));
+    .map((gateway) => {
+      const written = gateway.replace(/^\.\//, '');
+      const [name, namespace = metadata.namespace] = written.split('.');
+      return written.includes('/') ? written : `${namespace}/${name}`;
+    });
 }

@@ -1,13 +1,24 @@
-// A mirror route is a copy of a weighted route with narrower matches, put just before it. So it takes
-// only that route's requests, and sends them on by the same weights and policies.
-import { same, type MirrorMatch, type MirrorRoute, type StringMatch } from '@sluice/domain';
+// A header or mirror route is a copy of a weighted route with narrower matches, put just before it. So
+// it takes only that route's requests, and sends them on by the same policies.
+import {
+  same,
+  type HeaderRoute,
+  type MirrorMatch,
+  type MirrorRoute,
+  type StringMatch,
+} from '@sluice/domain';
 import { intersect, pathTest } from '../string-match';
 import type { Entry, Match, Rule } from './objects';
 
 type Written = NonNullable<Match['uri']>;
 
+/** Any one of a header route's tests is enough. */
+export function headerMatches(rule: Rule, { matches }: HeaderRoute): Match[] | string {
+  return mirrorMatches(rule, { matches: matches.map((each) => ({ headers: [each] })) });
+}
+
 /** The matches for the requests of `rule` that are to be copied, or why there can be none. */
-export function mirrorMatches(rule: Rule, route: MirrorRoute): Match[] | string {
+export function mirrorMatches(rule: Rule, route: Pick<MirrorRoute, 'matches'>): Match[] | string {
   const found: Match[] = [];
   for (const own of rule.match?.length ? rule.match : [{} as Match]) {
     for (const wanted of route.matches) {

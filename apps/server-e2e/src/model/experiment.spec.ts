@@ -174,28 +174,17 @@ it.each([
     }),
 );
 
-it('an experiment whose analysis cannot start gives its requests back, and says why', () => {
-  const analyses = [{ name: 'compare', templateName: 'once' }];
-  return story(
-    async (lab) => {
-      const metric = { name: 'up', provider: { web: { url: 'http://{{args.host}}' } } };
-      const spec = { args: [{ name: 'host' }], metrics: [metric] };
-      lab.api.create('AnalysisTemplate', { metadata: { namespace: 'lab', name: 'once' }, spec });
-      await lab.release('v2', 400);
-      expect(await lab.sluice.status()).toMatchObject({
-        phase: 'Paused',
-        message: expect.stringMatching(/an analysis cannot start: .*host/),
-      });
-      expect([lab.shares(), leftovers(lab)]).toEqual([{ v1: 100 }, []]);
-    },
-    {
-      patch: {
-        spec: {
-          strategy: {
-            canary: { steps: [{ experiment: { templates, analyses, duration: '1m' } }] },
-          },
-        },
-      },
-    },
-  );
-});
+it('an experiment whose analysis cannot start gives its requests back, and says why', () =>
+  story(async (lab) => {
+    const metric = { name: 'up', provider: { web: { url: 'http://{{args.host}}' } } };
+    const spec = { args: [{ name: 'host' }], metrics: [metric] };
+    lab.api.create('AnalysisTemplate', { metadata: { namespace: 'lab', name: 'up' }, spec });
+    const experiment = { templates, analyses: [{ name: 'up', templateName: 'up' }] };
+    lab.edit({ spec: { strategy: { canary: { steps: [{ experiment }] } } } });
+    await lab.release('v2', 400);
+    expect(await lab.sluice.status()).toMatchObject({
+      phase: 'Paused',
+      message: expect.stringMatching(/an analysis cannot start: .*host/),
+    });
+    expect([lab.shares(), leftovers(lab)]).toEqual([{ v1: 100 }, []]);
+  }));

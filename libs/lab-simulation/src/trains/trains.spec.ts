@@ -260,7 +260,7 @@ it("takes no report from before a member's pods were made for proof that they ha
 });
 
 it('draws every kind of gate and move within the seeds that CI runs', () => {
-  const drawn = JSON.stringify(Array.from({ length: 100 }, (_, seed) => drawTrainTrial(seed + 1)));
+  const drawn = JSON.stringify(Array.from({ length: 60 }, (_, seed) => drawTrainTrial(seed + 1)));
   const words = `windows approvals soak cap before promotion two hold queue supersede commit abortRun approve
     override deploy abort retry rollback promote promoteFull kill database apiServer stall lateWrite lostReply`;
   expect(words.split(/\s+/).filter((word) => !drawn.includes(`"${word}"`))).toEqual([]);

@@ -1,20 +1,37 @@
 // Makes a checkout runnable: installs the dependencies and bundles the apps, each only if stale.
 // Everything goes to stderr, so that a command's own output stays clean.
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 
 const root = dirname(import.meta.dirname);
 const force = process.argv[1] === import.meta.filename && process.argv[2] === '--force';
 const changedAt = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
-function newestSource() {
-  const files = ['apps', 'libs'].flatMap((folder) =>
-    readdirSync(join(root, folder), { recursive: true }).map((file) => join(folder, file)),
-  );
-  return Math.max(
-    ...files.filter((file) => /(?<!\.spec)\.(tsx?|css|html|svg)$/.test(file)).map(changedAt),
-  );
+const sourcesIn = (...folders) =>
+  folders
+    .flatMap((folder) =>
+      readdirSync(join(root, folder), { recursive: true }).map((file) => join(folder, file)),
+    )
+    .filter((file) => /(?<!\.spec)\.(tsx?|css|html|svg)$/.test(file));
+
+const newestSource = () => Math.max(...sourcesIn('apps', 'libs').map(changedAt));
+
+/** A snapshot is used only by the code that has made it, so no change to a fold can meet an old state. */
+function foldingDigest() {
+  const hash = createHash('sha256');
+  for (const file of sourcesIn('libs/domain', 'libs/event-store', 'libs/saga').sort())
+    hash.update(readFileSync(join(root, file)));
+  return hash.digest('hex').slice(0, 16);
 }
 
 function install() {
@@ -64,8 +81,9 @@ const CONSOLE = {
 async function bundle() {
   const { build } = await import('esbuild');
   const common = { absWorkingDir: root, bundle: true, format: 'esm', write: false };
+  const define = { FOLDING_DIGEST: JSON.stringify(foldingDigest()) };
   const builds = await Promise.all(
-    [CONSOLE, SERVER_SIDE].map((app) => build({ ...common, ...app })),
+    [CONSOLE, { ...SERVER_SIDE, define }].map((app) => build({ ...common, ...app })),
   );
   const outputFiles = builds.flatMap((each) => each.outputFiles);
   mkdirSync(join(root, CONSOLE.outdir), { recursive: true });

@@ -102,7 +102,8 @@ export {
 } from './train/state';
 export * from './train/status';
 export * from './train/turns';
-export type * from './world/effects';
+export * from './world/effects';
+export { type Awaited, type Lags, withLook } from './world/lags';
 export type { Wait } from './world/moves';
 export {
   type AlbResources,

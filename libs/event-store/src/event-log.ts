@@ -54,6 +54,8 @@ export interface Append {
 export interface Read {
   readonly stream: string;
   readonly afterVersion: number;
+  /** Absent: to the stream's end. */
+  readonly limit?: number | undefined;
 }
 
 export interface Slice {
@@ -69,7 +71,7 @@ export interface Slice {
 /** Every method rejects with `LogUnavailable` while the database is away. */
 export abstract class EventLog {
   /** Rejects with `CorruptStream` if the events do not continue the hash chain. */
-  abstract read(stream: string, afterVersion: number): Promise<Slice>;
+  abstract read(stream: string, afterVersion: number, limit?: number): Promise<Slice>;
   /** In one round trip, in the order asked. One corrupt stream does not hide the others. */
   abstract readMany(reads: readonly Read[]): Promise<readonly (Slice | CorruptStream)[]>;
   /**

@@ -20,3 +20,5 @@ export type * from './outbox';
 export { PostgresOutbox } from './postgres/postgres-outbox';
 export * from './folds';
 export { unlessOutrun } from './unless-outrun';
+export type * from './snapshots';
+export { PostgresSnapshots } from './postgres/postgres-snapshots';

@@ -80,7 +80,9 @@ export class Watch<T extends KubeObject> {
       } finally {
         if (lasted()) this.retryMs = FIRST_RETRY_MS;
       }
-      if (!lasted()) return;
+      if (lasted()) continue;
+      if (!signal.aborted) this.onLapse?.('Kubernetes ended a watch as soon as it began');
+      return;
     }
   }
 

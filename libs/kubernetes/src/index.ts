@@ -4,6 +4,7 @@ export type { KubeSource } from './api-client-config';
 export * from './client';
 export { DistinctClusters } from './distinct-clusters';
 export * from './kinds';
+export { type Needs, Neighbours } from './neighbours';
 export type * from './objects';
 export * from './permissions';
 export { readOnly } from './read-only';

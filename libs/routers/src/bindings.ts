@@ -1,18 +1,11 @@
 // TargetGroupBindings, of the AWS Load Balancer Controller and of EKS Auto Mode, which has its own kind.
-import type { KubeClient, KubeObject, TargetGroupBinding } from '@sluice/kubernetes';
+import type { KubeObject, TargetGroupBinding } from '@sluice/kubernetes';
 
-const KINDS = ['TargetGroupBinding', 'AutoModeTargetGroupBinding'] as const;
+export const BINDING_KINDS = ['TargetGroupBinding', 'AutoModeTargetGroupBinding'] as const;
 const AUTO_MODE = 'eks.amazonaws.com';
 /** The prefixes of the labels that say which object a binding was made for. */
 const INGRESS_STACKS = ['ingress.k8s.aws/stack', `ingress.${AUTO_MODE}/stack`];
 const ALB_STACKS = [...INGRESS_STACKS, 'gateway.k8s.aws.alb/stack'];
-
-export async function listBindings(
-  kube: KubeClient,
-  namespace: string,
-): Promise<TargetGroupBinding[]> {
-  return (await Promise.all(KINDS.map((kind) => kube.list(kind, namespace)))).flat();
-}
 
 /** The readiness gate that waits on a binding. */
 export function gateOf({ apiVersion, metadata }: TargetGroupBinding): string {

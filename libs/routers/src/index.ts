@@ -2,7 +2,7 @@ export * from './elbv2/client';
 export { countWaiting, Elbv2Reader, type Elbv2Access } from './elbv2/reader';
 export { connectElbv2, type Elbv2Options } from './elbv2/sdk-client';
 export { KubeRouting } from './kube-routing';
-export { listBindings } from './bindings';
+export { RouteNeighbours } from './route-neighbours';
 export { SyncGuard } from './sync-guard';
 export { adapterOf, GUARDED_KINDS, REACHING_KINDS } from './adapters';
 export { PERMISSIONS } from './permissions';

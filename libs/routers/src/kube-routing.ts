@@ -1,24 +1,26 @@
-import { formatRolloutId, type RoutedWiring } from '@sluice/domain';
-import { unavailable, WakeUps, type KubeClient } from '@sluice/kubernetes';
+import { formatRolloutId, layoutOf, type RoutedWiring } from '@sluice/domain';
+import { epochOf, unavailable, WakeUps, type KubeClient } from '@sluice/kubernetes';
 import type { Routing, RoutingView, Scope, Wake } from '@sluice/saga';
 import { ROUTE_KINDS } from './adapters';
 import { unboundServices } from './alb/ingress-class';
-import { listBindings } from './bindings';
 import { Elbv2Reader, type Elbv2Access } from './elbv2/reader';
 import { openRoutes } from './open-routes';
 import { findReach, NO_REACH } from './reach';
 import { Unfit } from './route';
+import { RouteNeighbours } from './route-neighbours';
 import { RoutesView, type Found, type Opened } from './routing-view';
 
 /** Every router behind the saga's one port. */
 export class KubeRouting implements Routing {
   private readonly wakeUps: WakeUps;
+  private readonly neighbours: RouteNeighbours;
 
   constructor(
     private readonly kube: KubeClient,
     private readonly elbv2: Elbv2Access,
   ) {
     this.wakeUps = new WakeUps(kube);
+    this.neighbours = new RouteNeighbours(kube);
   }
 
   async observe(scope: Scope): Promise<RoutingView> {
@@ -28,14 +30,21 @@ export class KubeRouting implements Routing {
   }
 
   watch(wake: Wake): () => void {
-    return this.wakeUps.watch(ROUTE_KINDS, wake);
+    const others = ROUTE_KINDS.filter((kind) => kind !== 'Ingress');
+    const stops = [
+      this.neighbours.watch(this.wakeUps.listener('Ingress', wake)),
+      this.wakeUps.watch(others, wake),
+    ];
+    return () => stops.forEach((stop) => stop());
   }
 
   private async find(scope: Scope): Promise<Found> {
     const { id, wiring } = scope;
+    const experiment = Object.keys(scope.experimentOnRoutes?.weights ?? {});
+    const backends = layoutOf(wiring).members.map(({ backend }) => backend);
     const [ingresses, bindings, results] = await Promise.all([
-      this.kube.list('Ingress', id.namespace),
-      listBindings(this.kube, id.namespace),
+      this.neighbours.ingresses(id.namespace, { isNeeded: (each) => epochOf(each, id) > 0 }),
+      this.neighbours.bindings(id.namespace, [...backends, ...experiment]),
       wiring.kind === 'routed' ? this.open(scope, wiring) : [],
     ]);
     const problems = results.flatMap((result) => (result instanceof Unfit ? result.message : []));
@@ -52,13 +61,22 @@ export class KubeRouting implements Routing {
       : NO_REACH;
     const unbound = await unboundServices(this.kube, ingresses, bindings);
     const hasHeaderRoutes = wiring.kind === 'routed' && wiring.managedRoutes.length > 0;
-    const experiment = Object.keys(scope.experimentOnRoutes?.weights ?? {});
     return { opened, experiment, bindings, unbound, hasHeaderRoutes, problems, ...reach };
   }
 
   private open(scope: Scope, wiring: RoutedWiring): Promise<(Opened | Unfit)[]> {
     const { id, owner, experimentOnRoutes: experiment, splits, namespaces } = scope;
-    const { kube, wakeUps } = this;
-    return openRoutes({ kube, wakeUps, id, owner, wiring, experiment, splits, namespaces });
+    const { kube, wakeUps, neighbours } = this;
+    return openRoutes({
+      kube,
+      wakeUps,
+      neighbours,
+      id,
+      owner,
+      wiring,
+      experiment,
+      splits,
+      namespaces,
+    });
   }
 }

@@ -1,5 +1,12 @@
-import { CORE_PERMISSIONS, everywhere, whereListed, type Permission } from '@sluice/kubernetes';
+import {
+  CORE_PERMISSIONS,
+  everywhere,
+  WATCH,
+  whereListed,
+  type Permission,
+} from '@sluice/kubernetes';
 import { ADAPTERS, REACHING_KINDS, ROUTE_KINDS } from './adapters';
+import { BINDING_KINDS } from './bindings';
 
 /** All that the server asks of Kubernetes. The Helm chart grants this and no more. */
 export const PERMISSIONS: readonly Permission[] = [
@@ -9,6 +16,10 @@ export const PERMISSIONS: readonly Permission[] = [
   everywhere('IngressClass', ['get'], 'tell whether an Ingress is on an ALB'),
   whereListed('TargetGroupBinding', ['list'], "find a Service's target groups"),
   whereListed('AutoModeTargetGroupBinding', ['list'], 'find target groups in EKS Auto Mode'),
+  ...BINDING_KINDS.map((kind) => ({
+    ...everywhere(kind, ['get', ...WATCH], 'spare each pass a list of every binding'),
+    isOptional: true as const,
+  })),
   ...REACHING_KINDS.filter((kind) => !ROUTE_KINDS.includes(kind)).map((kind) =>
     whereListed(kind, ['list'], 'tell what else reaches a Service'),
   ),

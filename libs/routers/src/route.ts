@@ -23,6 +23,7 @@ import {
   type WakeUps,
 } from '@sluice/kubernetes';
 import { type References } from './references';
+import type { RouteNeighbours } from './route-neighbours';
 
 export interface Adapter<Config extends Router = Router> {
   readonly kind: Config['kind'];
@@ -46,6 +47,7 @@ export interface Adapter<Config extends Router = Router> {
 
 export interface Context {
   readonly kube: KubeClient;
+  readonly neighbours: RouteNeighbours;
   readonly id: RolloutId;
   readonly owner?: OwnerId | undefined;
   readonly wiring: RoutedWiring;

@@ -23,6 +23,7 @@ import { openRoutes } from './open-routes';
 import { routeName } from './other-namespace';
 import { OWNER_ANNOTATIONS } from './owner-annotations';
 import { Unfit, type Route } from './route';
+import { RouteNeighbours } from './route-neighbours';
 
 const OWN_ANNOTATION = /(^|\.)sluice\//;
 const service = z.object({
@@ -106,7 +107,8 @@ export class SyncGuard {
     const [experiment, splits] = [experimentInForce(traffic), traffic && splitsInForce(traffic)];
     const routers = wiring.routers.filter((router) => !adapterOf(router).ownsRoute);
     const name = routeName(object.kind ?? '', object.metadata, id);
-    return (await openRoutes({ kube, id, wiring, experiment, splits }, routers))
+    const neighbours = new RouteNeighbours(kube);
+    return (await openRoutes({ kube, neighbours, id, wiring, experiment, splits }, routers))
       .flatMap((result) => (result instanceof Unfit ? [] : result.route))
       .find((route) => route.name === name);
   }

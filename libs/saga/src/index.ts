@@ -1,4 +1,5 @@
-export { foldOne, RolloutRepository, type Loaded, type Recorded } from './rollout-repository';
+export { RolloutRepository, type Loaded, type Recorded } from './rollout-repository';
+export { foldOne, RolloutSnapshots, SNAPSHOT_EVERY } from './rollout-snapshots';
 export * from './ports';
 export { Saga, type SagaOptions } from './saga';
 export { Waker, type WakerPorts } from './waker';

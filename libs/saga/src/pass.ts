@@ -10,6 +10,7 @@ import {
 } from '@sluice/domain';
 import { VersionConflict } from '@sluice/event-store';
 import { ClusterSnapshot, scopeOf, type World, type Writes } from './cluster-snapshot';
+import { LagLearner } from './lag-learner';
 import { SAGA } from './origins';
 import { Denied, NamedOtherwise, onlyUnavailable, Outdated } from './ports';
 import type { Recovery } from './recovery';
@@ -58,6 +59,7 @@ export class Pass {
   constructor(
     private readonly options: PassOptions,
     private readonly id: RolloutId,
+    private readonly learner: LagLearner = new LagLearner(undefined),
   ) {}
 
   async run(): Promise<Outcome> {
@@ -116,7 +118,8 @@ export class Pass {
       const question = repository.gates.questionOf(state);
       if (question !== gates?.question)
         gates = { question, facts: await repository.gates.factsFor(state) };
-      const seen = { ...snapshot.observation(state), releaseGates: gates.facts };
+      const { lags } = this.learner;
+      const seen = { ...snapshot.observation(state), releaseGates: gates.facts, lags };
       const next = planner(state, seen, now);
       if ('record' in next) {
         const appended = await this.record(loaded, next.record);
@@ -124,6 +127,7 @@ export class Pass {
         [loaded, writes] = [appended, undefined];
         continue;
       }
+      this.learner.notePlan(next.probes, now);
       if (!writes) {
         const willWrite = next.effects.length > 0;
         if (willWrite && !(await this.isCurrent(loaded, now))) return undefined;
@@ -142,6 +146,7 @@ export class Pass {
         if (writes.changed && !isLast) return undefined;
       }
       if (await snapshot.read(state, next.probes)) {
+        this.learner.noteReadings(next.probes, snapshot.observation(state));
         // A reading may be all that a write was waiting for.
         if (next.effects.length === 0) writes = undefined;
         continue;

@@ -19,11 +19,11 @@ import {
   type Slice,
   type StoredEvent,
 } from '@sluice/event-store';
-import { messageOf } from '@sluice/util';
 import { NamespaceFreezes } from './freezes';
 import { GateReader } from './gate-reader';
 import { StreamMutex } from './stream-mutex';
 import { TrainRepository } from './train-repository';
+import { foldOne, RolloutSnapshots } from './rollout-snapshots';
 
 export interface Loaded {
   /** Undefined if the stream is empty. */
@@ -51,7 +51,7 @@ interface Folded {
   readonly held?: string | undefined;
 }
 
-/** The event log as rollouts. Every load asks the log; only the folding is saved. */
+/** The event log as rollouts. Every load asks the log; only the folding is saved, in memory and in snapshots. */
 export class RolloutRepository {
   private readonly folded = new Map<string, Folded>();
 
@@ -69,6 +69,7 @@ export class RolloutRepository {
     private readonly onRecord?: (recorded: Recorded) => void,
     readonly beforeCommand?: (id: RolloutId, type?: Command['type']) => Promise<void>,
     policies: readonly GatePolicy[] = [],
+    readonly snapshots: RolloutSnapshots = new RolloutSnapshots(),
   ) {
     this.freezes = new NamespaceFreezes(log);
     this.trains = new TrainRepository(log);
@@ -87,17 +88,19 @@ export class RolloutRepository {
 
   async load(id: RolloutId): Promise<Loaded> {
     const stream = formatRolloutId(id);
-    const known = this.folded.get(stream);
+    const known = this.folded.get(stream) ?? (await this.snapshots.find(stream));
     return this.catchUp(id, known, await this.log.read(stream, known?.state.version ?? 0));
   }
 
   /** In one round trip. One corrupt stream does not hide the others. */
   async loadMany(ids: readonly RolloutId[]): Promise<readonly (Loaded | CorruptStream)[]> {
-    const asked = ids.map((id) => {
-      const stream = formatRolloutId(id);
-      const known = this.folded.get(stream);
-      return { id, known, stream, afterVersion: known?.state.version ?? 0 };
-    });
+    const asked = await Promise.all(
+      ids.map(async (id) => {
+        const stream = formatRolloutId(id);
+        const known = this.folded.get(stream) ?? (await this.snapshots.find(stream));
+        return { id, known, stream, afterVersion: known?.state.version ?? 0 };
+      }),
+    );
     const slices = await this.log.readMany(asked);
     return Promise.all(
       asked.map(async ({ id, known }, index) => {
@@ -127,11 +130,13 @@ export class RolloutRepository {
 
   private async catchUp(id: RolloutId, known: Folded | undefined, slice: Slice): Promise<Loaded> {
     const { events, version, baseHash, now } = slice;
+    const stream = formatRolloutId(id);
     if (known && known.hash !== baseHash) {
       // The database was restored, and no longer holds the history that was folded.
-      this.folded.delete(formatRolloutId(id));
-      return this.load(id);
+      this.folded.delete(stream);
+      return this.catchUp(id, undefined, await this.log.read(stream, 0));
     }
+    if (known && !this.folded.has(stream)) this.folded.set(stream, known);
     const hash = events.at(-1)?.hash ?? baseHash ?? '';
     return { state: this.fold(known?.state, events, known?.held), version, hash, now };
   }
@@ -222,21 +227,12 @@ export class RolloutRepository {
     events: readonly StoredEvent[],
     held: string | undefined,
   ): Rollout | undefined {
-    const state = events.reduce(foldOne, from);
+    const state = this.snapshots.fold(from, events);
     const last = events.at(-1);
     if (!state || !last) return state;
     const broken = brokenInvariant(state);
     if (broken) throw new CorruptStream(last.stream, last.version, broken);
     this.folded.set(last.stream, { state, hash: last.hash, held });
     return state;
-  }
-}
-
-export function foldOne(state: Rollout | undefined, stored: StoredEvent): Rollout {
-  try {
-    return evolve(state, decodeEvent(stored), stored.at);
-  } catch (error) {
-    const fault = messageOf(error);
-    throw new CorruptStream(stored.stream, stored.version, fault);
   }
 }

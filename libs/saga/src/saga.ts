@@ -25,6 +25,7 @@ import {
 } from '@sluice/event-store';
 import { messageOf } from '@sluice/util';
 import { ClusterSnapshot, scopeOf, scopeOfSpec, type World } from './cluster-snapshot';
+import { LagLearner } from './lag-learner';
 import { claimTasks, takeMeasurement } from './measurements';
 import { Pass, type Outcome } from './pass';
 import type { Wake } from './ports';
@@ -104,11 +105,13 @@ export class Saga {
     const id = parseRolloutId(stream);
     if (id.cluster !== options.cluster.name) throw new Error('its cluster is not in SLUICE_CONFIG');
     if (!this.mayTouch(id)) throw new Error(`its namespace is not in ${namespaceListOf(id)}`);
-    const outcome = await new Pass(options, id).run();
+    const learner = new LagLearner(previous?.lags);
+    const outcome = await new Pass(options, id, learner).run();
     const conclusion = conclude(outcome, previous, resyncMs(options.repository.size));
     const { report } = conclusion;
     if (!report || !('state' in outcome)) return conclusion;
-    return { ...conclusion, report: { ...report, summary: summaryOf(outcome.state, report) } };
+    const summary = summaryOf(outcome.state, report);
+    return { ...conclusion, report: { ...report, summary, lags: learner.lags } };
   }
 
   /** A halted rollout still scales up and aborts. Resolves to the milliseconds until its next pass. */

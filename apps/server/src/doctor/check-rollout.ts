@@ -13,7 +13,7 @@ import { unavailable, type KubeClient } from '@sluice/kubernetes';
 import { analysesOf, checkAgainst, checkAssumptions, checkProbe } from '@sluice/manifest';
 import type { Problem } from '@sluice/manifest-core';
 import { InvalidAnalysis } from '@sluice/metric-providers';
-import { adapterOf, listBindings } from '@sluice/routers';
+import { adapterOf, RouteNeighbours } from '@sluice/routers';
 import { Unavailable, type Saga } from '@sluice/saga';
 import { failure, ok, warning, type Finding } from './findings';
 
@@ -91,7 +91,9 @@ export class RolloutChecker {
     if (balanced.length === 0) return [];
     this.needs.elbv2 = true;
     const { id, intent } = state;
-    const all = await listBindings(this.core.kube, id.namespace).catch(unavailable);
+    const all = await new RouteNeighbours(this.core.kube)
+      .bindings(id.namespace, balanced)
+      .catch(unavailable);
     const bindings = all.filter(({ spec }) => balanced.includes(spec.serviceRef.name));
     for (const { spec } of bindings)
       this.needs.groups.set(spec.targetGroupARN, formatRolloutId(id));

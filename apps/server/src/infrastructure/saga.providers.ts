@@ -7,11 +7,13 @@ import {
   EventLog,
   PostgresDocuments,
   PostgresSharedCache,
+  PostgresSnapshots,
   ReconcileSchedule,
 } from '@sluice/event-store';
 import { ObjectHandover, type WorkerOptions, Workers } from '@sluice/intake';
 import { KubeRouting } from '@sluice/routers';
-import { RolloutRepository } from '@sluice/saga';
+import { RolloutRepository, RolloutSnapshots } from '@sluice/saga';
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { type ConnectedCluster, ConnectedClusters } from '../clusters/connect';
@@ -22,6 +24,10 @@ import { pause } from '../pause';
 import { factory } from '../providers';
 import type { Settings } from '../settings';
 import { RolloutLogger } from './rollout-logger';
+
+/** The build puts a digest of the sources that fold events here. Code that is run unbuilt shares no snapshot. */
+declare const FOLDING_DIGEST: string | undefined;
+const FOLDING_CODE = typeof FOLDING_DIGEST === 'string' ? FOLDING_DIGEST : randomUUID();
 
 /** The repository, and a saga for each cluster. The API needs them too, to check wiring and to read checkpoints. */
 export function sagaProviders(
@@ -41,8 +47,8 @@ export function sagaProviders(
     ),
     factory(
       RolloutRepository,
-      [EventLog, RolloutLogger, ModuleRef],
-      (log, rolloutLog, module) =>
+      [Database, EventLog, RolloutLogger, ModuleRef],
+      (database, log, rolloutLog, module) =>
         new RolloutRepository(
           log,
           (recorded) => {
@@ -60,6 +66,7 @@ export function sagaProviders(
           async (id, type) =>
             module.get(Workers).find(id.cluster)?.recovery.beforeCommand(id, type, pause),
           settings.gates,
+          new RolloutSnapshots(new PostgresSnapshots(database, FOLDING_CODE)),
         ),
     ),
     factory(

@@ -22,6 +22,7 @@ rules:
   - { apiGroups: [argoproj.io], resources: [analysisruns, experiments, rollouts], verbs: [list, watch] }
   - { apiGroups: [argoproj.io], resources: [clusteranalysistemplates], verbs: [get] }
   - { apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list, watch] }
+  - { apiGroups: [elbv2.k8s.aws, eks.amazonaws.com], resources: [targetgroupbindings], verbs: [get, list, watch] }
   - { apiGroups: [networking.k8s.io], resources: [ingressclasses], verbs: [get] }
   - { apiGroups: [networking.istio.io], resources: [destinationrules, virtualservices], verbs: [list, watch] }
   - { apiGroups: [gateway.networking.k8s.io], resources: [grpcroutes, httproutes, tcproutes, tlsroutes], verbs: [list, watch] }

@@ -2,10 +2,11 @@ import { Inject } from '@nestjs/common';
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { describeStored, historyEntryOf } from '@sluice/audit';
 import type { HistoryEntry, Page } from '@sluice/client';
-import type { Rollout, RolloutId } from '@sluice/domain';
-import { foldOne } from '@sluice/saga';
+import type { RolloutId } from '@sluice/domain';
 import { CallerQuery, type Paged } from '../messages';
 import { HistoryService } from './history.service';
+
+const SEARCHED_AT_ONCE = 5000;
 
 export class GetHistory extends CallerQuery<
   RolloutId & Paged & { type?: string },
@@ -21,14 +22,16 @@ export class GetHistoryHandler implements IQueryHandler<GetHistory> {
     caller,
   }: GetHistory): Promise<Page<HistoryEntry>> {
     const items: HistoryEntry[] = [];
-    let state: Rollout | undefined;
-    for (const stored of await this.history.eventsOf(id, caller)) {
-      const isWanted = stored.version > Number(cursor) && (!type || stored.type === type);
-      if (isWanted && items.length === limit)
-        return { items, nextCursor: String(stored.version - 1) };
-      if (isWanted) items.push(historyEntryOf(describeStored(stored, state)));
-      state = foldOne(state, stored);
+    // One more than the page shows whether another follows. With a type, most events are passed over.
+    const size = type ? Math.max(SEARCHED_AT_ONCE, limit + 1) : limit + 1;
+    for (let from = Number(cursor) + 1; ; from += size) {
+      const changes = [...(await this.history.changesFrom(id, caller, from, size))];
+      for (const { stored, before } of changes) {
+        if (type && stored.type !== type) continue;
+        if (items.length === limit) return { items, nextCursor: String(stored.version - 1) };
+        items.push(historyEntryOf(describeStored(stored, before)));
+      }
+      if (changes.length < size) return { items };
     }
-    return { items };
   }
 }

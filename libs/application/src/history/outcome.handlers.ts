@@ -14,14 +14,13 @@ import {
   outcomeOf,
   type Report,
   type Rollout,
-  type RolloutEvent,
   type RolloutId,
 } from '@sluice/domain';
-import { ReconcileSchedule, type StoredEvent } from '@sluice/event-store';
-import { foldOne, RolloutRepository } from '@sluice/saga';
+import { ReconcileSchedule } from '@sluice/event-store';
+import { RolloutRepository } from '@sluice/saga';
 import { NotFound } from '../errors';
 import { CallerQuery } from '../messages';
-import { HistoryService } from './history.service';
+import { type Change, HistoryService } from './history.service';
 
 /** What has become of the revision that was asked for at `version`, or of the latest with `image`. */
 export class GetOutcome extends CallerQuery<
@@ -37,20 +36,26 @@ export class GetOutcomeHandler implements IQueryHandler<GetOutcome> {
   constructor(@Inject(HistoryService) private readonly history: HistoryService) {}
 
   async execute({ input, caller }: GetOutcome): Promise<Outcome> {
-    const events = await this.history.eventsOf(input, caller);
+    const changes = await this.history.changesFrom(
+      input,
+      caller,
+      'image' in input ? 1 : input.version,
+    );
     return 'image' in input
-      ? outcomeOfImage(events, input.image)
-      : outcomeAt(events, input.version);
+      ? outcomeOfImage(changes, input.image)
+      : outcomeAt(changes, input.version);
   }
 }
 
-function outcomeAt(events: readonly StoredEvent[], version: number): Outcome {
+function outcomeAt(changes: Iterable<Change>, version: number): Outcome {
   let asked: { hash: Hash; number: number } | undefined;
   let found: Outcome | undefined;
-  for (const { event, before, after, next } of changesFrom(events, version)) {
+  for (const { stored, next, before, after } of changes) {
+    if (stored.version < version) continue;
+    const event = decodeEvent(stored);
     asked ??= after.revisions[after.requested ?? ''];
     if (!asked) continue;
-    const own = outcomeOf(asked.hash, after, event, next);
+    const own = outcomeOf(asked.hash, after, event, next && decodeEvent(next));
     // A pipeline passes on `superseded`, since a newer job takes over. None does from a rollout that goes.
     const isGoing = after.standing === 'removing' || after.standing === 'removed';
     const outcome = own === 'superseded' && isGoing ? 'aborted' : own;
@@ -62,20 +67,20 @@ function outcomeAt(events: readonly StoredEvent[], version: number): Outcome {
 }
 
 /** An image that comes through Git may arrive before the question or after it. */
-function outcomeOfImage(events: readonly StoredEvent[], image: string): Outcome {
+function outcomeOfImage(changes: Iterable<Change>, image: string): Outcome {
   const has = (state: Rollout, hash: Hash | undefined): boolean => hasImage(state, hash, image);
   let askedAt: number | undefined;
   let state: Rollout | undefined;
-  for (const { event, before, after } of changesFrom(events, 1)) {
+  for (const { stored, before, after } of changes) {
     const isAsked =
       after.requested !== before?.requested ||
-      ['RevisionRequested', 'RetryRequested', 'RolledBack'].includes(event.type);
+      ['RevisionRequested', 'RetryRequested', 'RolledBack'].includes(stored.type);
     if (isAsked && has(after, after.requested)) askedAt = after.version;
     state = after;
   }
   const absent = { revision: 0, outcome: 'waiting', message: `${image} has not arrived` } as const;
   if (askedAt === undefined || !state) return absent;
-  const found = outcomeAt(events, askedAt);
+  const found = outcomeAt(changes, askedAt);
   if (found.outcome !== 'promoted' || has(state, state.stable)) return found;
   // Its promotion is long past, and whoever asks now is waiting for it to come back.
   return has(state, state.rollback?.declared)
@@ -92,45 +97,22 @@ export class GetDrainHandler implements IQueryHandler<GetDrain> {
   ) {}
 
   async execute({ input: { version, ...id }, caller }: GetDrain): Promise<Drain> {
-    const events = await this.history.eventsOf(id, caller);
+    const changes = await this.history.changesFrom(id, caller, version);
     let revisions: readonly Hash[] | undefined;
     let names = '';
-    for (const { event, before, after, at } of changesFrom(events, version)) {
+    for (const { stored, before, after } of changes) {
       revisions ??= drainingRevisions(after);
       names ||= revisions.map((hash) => nameOf(after, hash)).join(' and ');
       const outcome = drainOutcomeOf(revisions, after);
       if (outcome === 'cancelled')
-        return { outcome, message: describeEvent(event, before).summary };
+        return { outcome, message: describeEvent(decodeEvent(stored), before).summary };
       if (outcome === 'draining') continue;
       const report = (await this.schedule.report(formatRolloutId(id))) as Report | undefined;
-      if (arePodsLingering(revisions, after, report, (await this.repository.now()) - at)) break;
+      if (arePodsLingering(revisions, after, report, (await this.repository.now()) - stored.at))
+        break;
       return { outcome, message: `the traffic has left ${names || 'every withdrawn revision'}` };
     }
     if (!revisions) throw new NotFound(`the rollout has no version ${version}`);
     return { outcome: 'draining', message: `requests may still reach ${names}` };
-  }
-}
-
-interface Change {
-  readonly event: RolloutEvent;
-  readonly at: number;
-  readonly before: Rollout | undefined;
-  readonly after: Rollout;
-  readonly next: RolloutEvent | undefined;
-}
-
-function* changesFrom(events: readonly StoredEvent[], version: number): Generator<Change> {
-  let before: Rollout | undefined;
-  for (const stored of events) {
-    const [after, next] = [foldOne(before, stored), events[stored.version]];
-    if (stored.version >= version)
-      yield {
-        event: decodeEvent(stored),
-        at: stored.at,
-        before,
-        after,
-        next: next && decodeEvent(next),
-      };
-    before = after;
   }
 }

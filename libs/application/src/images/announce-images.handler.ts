@@ -19,6 +19,7 @@ import type { Executed } from '../rollouts/execute-command';
 import { RolloutFinder } from '../rollouts/rollout-finder.service';
 import { type TrainExecuted } from '../trains/execute-train-command';
 import { TrainService } from '../trains/train.service';
+import { ImagePolicyIndex } from './image-policy-index.service';
 import { type Announced, commandFor, highestFirst, policyFor, trainCommandFor } from './policy';
 
 /** Only the rollouts of its cluster are told, and of its namespace if it has one. */
@@ -51,6 +52,7 @@ export class AnnounceImagesHandler implements ICommandHandler<AnnounceImages> {
     @Inject(EventLog) private readonly log: EventLog,
     @Inject(RolloutRepository) private readonly repository: RolloutRepository,
     @Inject(RolloutFinder) private readonly finder: RolloutFinder,
+    @Inject(ImagePolicyIndex) private readonly index: ImagePolicyIndex,
     @Inject(CommandService) private readonly commands: CommandService,
     @Inject(TrainService) private readonly trains: TrainService,
   ) {}
@@ -138,9 +140,12 @@ export class AnnounceImagesHandler implements ICommandHandler<AnnounceImages> {
     return matches;
   }
 
-  private async candidates(caller: Caller, where: Where): Promise<Rollout[]> {
+  private async candidates(caller: Caller, input: Announcement): Promise<Rollout[]> {
+    const streams = await this.index.streamsFollowing(
+      input.images.map(({ repository }) => repository),
+    );
     const found: Rollout[] = [];
-    for (const ids of await this.finder.batchesOf(caller, 'deploy', where)) {
+    for (const ids of this.finder.batchesAmong(streams, caller, 'deploy', input)) {
       for (const loaded of await this.repository.loadMany(ids)) {
         if (!(loaded instanceof Error) && loaded.state?.config.settings.imagePolicy)
           found.push(loaded.state);

@@ -31,8 +31,19 @@ export class RolloutFinder {
   ): Promise<RolloutId[][]> {
     const isOne = namespace && cluster !== EVERY_CLUSTER;
     const prefix = isOne ? `${formatNamespace({ cluster, namespace })}/` : '';
-    const ids = (await this.log.streams(prefix))
-      .filter((stream) => isRolloutStream(stream) && stream > after)
+    const streams = (await this.log.streams(prefix)).filter((stream) => stream > after);
+    return this.batchesAmong(streams, caller, permission, { cluster, namespace });
+  }
+
+  /** The same, of some streams that are known already. */
+  batchesAmong(
+    streams: readonly string[],
+    caller: Caller,
+    permission: Permission,
+    { cluster, namespace }: Where,
+  ): RolloutId[][] {
+    const ids = streams
+      .filter(isRolloutStream)
       .map(parseRolloutId)
       .filter(
         (id) => coversCluster(cluster, id.cluster) && id.namespace === (namespace ?? id.namespace),

@@ -55,6 +55,16 @@ function forgottenRuns(state: Rollout, { revision }: Waiting): readonly Gate[] {
   });
 }
 
+/** Whether a gate, open or not, stands just before the step with this index. */
+export function isStepGated(
+  state: Rollout,
+  { steps }: Release,
+  outside: readonly Gate[] | undefined,
+  index: number,
+): boolean {
+  return gatesOf(state, outside).some((gate) => placeOf(gate, steps) === index);
+}
+
 export function gatesBeforeStep(
   state: Rollout,
   { step, steps }: Release,

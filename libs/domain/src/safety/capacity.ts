@@ -4,9 +4,11 @@
 import type { Backend, Hash } from '../events/values';
 import { nameOf } from '../rollout/names';
 import { count, duration } from '../support/words';
+import type { Awaited } from '../world/lags';
 import { record, type Moves } from '../world/moves';
 import type { PodFact } from '../world/observation';
 import { livePods, proofKey, readyPods, settleMs, type View } from '../world/view';
+import { CONTROLLER_LAG_MS } from './drain';
 import { isAmong, targetsOf } from './evidence';
 import { isEvicting, isSelectorWritten, isSteady } from './fencing';
 import { isBehind } from './reachability';
@@ -71,7 +73,10 @@ function* checkHealth(
   { backend, revision, pods, alreadyServing, returning }: Demand,
   { selected, ready, proven }: Record<'selected' | 'ready' | 'proven', readonly PodFact[]>,
 ): Moves<{ usable: readonly PodFact[]; reason?: string }> {
-  const targets = yield* targetsOf(view, backend);
+  const wanted = Math.min(pods, ready.length);
+  const isNew = !returning && proven.length < wanted;
+  const awaited = isNew ? healthOf(view, backend, ready, wanted) : undefined;
+  const targets = yield* targetsOf(view, backend, awaited);
   if (!targets.known) {
     // Throttling must not hold up an abort, so there a pod that already serves need only be Ready.
     const isWaived = alreadyServing && view.seen.targets[backend];
@@ -80,7 +85,6 @@ function* checkHealth(
   const { groups, evidence } = targets.value;
   const isHealthy = (pod: PodFact): boolean =>
     groups.every(({ type, healthy }) => (type === 'ip' ? isAmong(healthy, pod) : healthy.size > 0));
-  const wanted = Math.min(pods, ready.length);
   const healthy = ready.filter(isHealthy).length;
   const stillHealthy = proven.filter(isHealthy);
   // The way forward records all its pods at once, and not an event for each.
@@ -93,6 +97,23 @@ function* checkHealth(
     usable: returning ? proven : stillHealthy,
     reason: healthy < wanted ? shortage : undefined,
   };
+}
+
+/** The health checks that `wanted` pods have to pass. Each begins once its pod is Ready and selected. */
+function healthOf(
+  { state, seen }: View,
+  backend: Backend,
+  ready: readonly PodFact[],
+  wanted: number,
+): Awaited | undefined {
+  const { labelledAt = -Infinity } = state.intent.selections[backend] ?? {};
+  const beganAt = ({ passedGates, readySince = Infinity }: PodFact): number =>
+    // A readiness gate has already waited for the check.
+    passedGates.some((gate) => seen.gates[gate] === backend)
+      ? -Infinity
+      : Math.max(readySince, labelledAt + CONTROLLER_LAG_MS);
+  const since = ready.map(beganAt).sort((a, b) => a - b)[wanted - 1] ?? NaN;
+  return Number.isFinite(since) ? { change: 'health', since } : undefined;
 }
 
 /** Infinity for a pod that has no proof. */

@@ -1,6 +1,8 @@
 // Rule 3: unknown is not yes. What AWS has not said, for an error, a throttle or a timeout, is a
 // `Reading` that is not known, and no step takes that for an answer.
 import type { Backend, Evidence } from '../events/values';
+import { duration } from '../support/words';
+import { type Awaited, firstLookAt } from '../world/lags';
 import type { Moves } from '../world/moves';
 import type { PodFact, Reading, TargetGroupReading } from '../world/observation';
 import type { View } from '../world/view';
@@ -11,14 +13,20 @@ export interface Targets {
 }
 
 /** A backend with no ALB in front has no groups to object, and neither has an attested one. */
-export function* targetsOf(view: View, backend: Backend): Moves<Reading<Targets>> {
+export function* targetsOf(
+  view: View,
+  backend: Backend,
+  awaited?: Awaited,
+): Moves<Reading<Targets>> {
   const without = (kind: 'pod-readiness' | 'attestation'): Reading<Targets> => ({
     known: true,
     value: { groups: [], evidence: { kind } },
   });
   if (!view.seen.balanced.includes(backend)) return without('pod-readiness');
-  yield { probe: { kind: 'targets', backend } };
   const reading = view.seen.targets[backend];
+  const reason = !reading && (yield* whyTooSoon(view, awaited));
+  if (reason) return { known: false, reason };
+  yield { probe: { kind: 'targets', backend, awaited } };
   if (!reading) return { known: false, reason: 'AWS has not been asked yet' };
   if (!reading.known) return isAttested(view, reading) ? without('attestation') : reading;
   const groups = reading.value.map(({ arn, healthy }) => ({ arn, healthy: healthy.size }));
@@ -26,6 +34,18 @@ export function* targetsOf(view: View, backend: Backend): Moves<Reading<Targets>
     known: true,
     value: { groups: reading.value, evidence: { kind: 'elbv2-targets', groups } },
   };
+}
+
+/** Says why AWS is not asked about a change yet, and has the rollout woken when it is time. */
+export function* whyTooSoon(
+  { seen, now }: View,
+  awaited: Awaited | undefined,
+): Moves<string | undefined> {
+  const at = awaited && firstLookAt(seen.lags, awaited, now);
+  if (!awaited || at === undefined) return undefined;
+  yield { wakeAt: at };
+  const lag = duration(Math.ceil((at - awaited.since) / 1000) * 1000);
+  return `the load balancer has lately needed ${lag} for this`;
 }
 
 /** The one way past an unknown. It lapses with the next change of intent. */

@@ -1,11 +1,13 @@
 import type { Work } from '../planner/plan';
 import type { Rollout } from '../rollout/state';
-import type { Probe } from '../world/effects';
+import { awaitedBy, type Probe } from '../world/effects';
 import type { PlannedWait, Wait } from '../world/moves';
 import type { Observation } from '../world/observation';
 import type { Poll, Report } from './status';
 
 const SOONEST_MS = 250;
+/** For a load balancer whose lag is not known yet. They take seconds, so the first polls are in vain. */
+const UNKNOWN_LAG_MS = 500;
 const LATEST_MS = 15_000;
 const RESYNC_MS = 300_000;
 const RESYNC_GAP_MS = 2000;
@@ -90,9 +92,14 @@ export function dueInMs(work: Work, seen: Observation, since: number, now: numbe
     (reading) => (reading?.known === false ? (reading.retryInMs ?? []) : []),
   );
   const polls = work.effects.length > 0 || (work.probes.length > 0 && turns.length === 0);
+  const isUnknown = (probe: Probe): boolean => {
+    const change = awaitedBy(probe)?.change;
+    return !!change && seen.lags?.[change]?.ms === undefined;
+  };
+  const soonestMs = work.effects.length === 0 && work.probes.every(isUnknown) ? UNKNOWN_LAG_MS : 0;
   const next = Math.min(
     work.wakeAt,
-    polls ? now + pollDelayMs(since, now) : Infinity,
+    polls ? now + Math.max(soonestMs, pollDelayMs(since, now)) : Infinity,
     ...turns.map((ms) => now + ms),
     // Any other wait is for something that a watch reports, unless its event is lost.
     ...work.waits.map(({ until = now + LATEST_MS }: PlannedWait) => until),

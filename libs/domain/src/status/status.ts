@@ -2,6 +2,7 @@ import { type RunKind } from '../analysis/runs';
 import type { Settings } from '../events/config';
 import type { Freeze, Measurement, Verdict } from '../events/values';
 import type { Retirement } from '../rollout/state';
+import type { Lags } from '../world/lags';
 import { type ClosedGate, type Wait } from '../world/moves';
 
 export type Phase = 'Progressing' | 'Paused' | 'Healthy' | 'Degraded';
@@ -15,6 +16,7 @@ export interface Report {
   /** The wait is for a timer or a person, so its length is no sign of trouble. */
   readonly isTimed?: boolean | undefined;
   readonly poll?: Poll | undefined;
+  readonly lags?: Lags | undefined;
   readonly gates?: readonly ClosedGate[] | undefined;
   /** By revision hash. */
   readonly pods: Readonly<Record<string, { readonly current: number; readonly ready: number }>>;

@@ -1,5 +1,5 @@
 // The verify step for a selector (rule 2). A revision has left a Service once it is seen deregistering and
-// the settle time has passed. If requests can still reach that Service, it keeps its pods until `RevisionDrained`.
+// the settle time has passed. If requests can still reach that Service, its pods run until `RevisionDrained`.
 import type { Backend } from '../events/values';
 import { selectionOf, type LeavingRevision } from '../rollout/intent';
 import { nameOf } from '../rollout/names';

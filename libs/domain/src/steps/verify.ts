@@ -4,16 +4,17 @@
 // Writes: nothing. It records evidence.
 // Undone by: nothing. A newer shift, or drift, starts it again.
 import type { Evidence, Lane } from '../events/values';
-import type { Traffic } from '../rollout/intent';
+import { splitsInForce, type Traffic } from '../rollout/intent';
 import { nameOf } from '../rollout/names';
 import { revisionOn } from '../rollout/state';
 import { isDrained } from '../safety/drain';
-import { isAttested } from '../safety/evidence';
+import { isAttested, whyTooSoon } from '../safety/evidence';
 import { isRouteWritten } from '../safety/fencing';
 import { awaitsHeaderRules, hasFoundWeights, pickedUpAt } from '../safety/header-rules';
 import { LANES, otherLane, percentOf, reaches } from '../spec/split';
 import type { PlanContext } from '../strategies/goal';
 import { duration } from '../support/words';
+import type { Awaited } from '../world/lags';
 import { record, wait, type Moves } from '../world/moves';
 import { settleMs } from '../world/view';
 
@@ -46,13 +47,22 @@ function* verify(ctx: PlanContext, traffic: Traffic, writtenAt: number): Moves {
     yield wait('verify', activityOf(ctx, traffic), reason, timedOutAt);
     return;
   }
-  const evidence = yield* readRules(ctx, traffic, writtenAt);
+  const evidence = yield* readRules(ctx, traffic, writtenAt, changeOf(traffic, writtenAt));
   if (!evidence) return;
   // A route with no read-back has had its settle time above, and is not given it twice.
   const lingersMs = Math.max(
     ...routes.map((route) => (route.readBack ? settleMs(ctx) : 0) + route.stickyMs),
   );
   yield record({ type: 'TrafficVerified', evidence, lingersMs });
+}
+
+/**
+ * The first write may wait for a whole load balancer to be made, so its lag is no guide. The next move of
+ * an abort, or of a header rule, may depend on the reading, so those are not kept waiting for it.
+ */
+function changeOf(traffic: Traffic, since: number): Awaited | undefined {
+  const isPlain = !traffic.compensation && !splitsInForce(traffic).some(({ headers }) => headers);
+  return traffic.lastVerified && isPlain ? { change: 'rules', since } : undefined;
 }
 
 function* drain(ctx: PlanContext, traffic: Traffic, verifiedAt: number): Moves {
@@ -85,12 +95,18 @@ function* readRules(
   ctx: PlanContext,
   traffic: Traffic,
   since: number,
+  awaited?: Awaited,
 ): Moves<readonly Evidence[] | undefined> {
   const timed: Evidence[] = ctx.seen.routes.every((route) => route.readBack)
     ? []
     : [{ kind: 'time' }];
   if (!ctx.seen.routes.some((route) => route.readBack)) return timed;
-  yield { probe: { kind: 'rules', since } };
+  const tooSoon = yield* whyTooSoon(ctx, awaited);
+  if (tooSoon) {
+    yield wait('verify', activityOf(ctx, traffic), tooSoon);
+    return undefined;
+  }
+  yield { probe: { kind: 'rules', since, awaited } };
   const { rules } = ctx.seen;
   if (!rules || rules.since < since) return undefined;
   if (!rules.known) {

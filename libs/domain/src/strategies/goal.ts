@@ -12,6 +12,8 @@ export interface PodGroup {
   /** In a first release, the revision that is about to become stable has that role. */
   readonly role: 'stable' | 'canary' | 'old' | 'experiment';
   readonly pods: number;
+  /** The size that the steps to come will need. No step waits for these pods until it is its turn. */
+  readonly podsAhead?: number;
   /** Absent without a router. */
   readonly traffic?: {
     readonly lane: Lane;
@@ -60,7 +62,7 @@ export interface Draft extends Pick<Goal, 'trafficBy' | 'isRolling' | 'isHandBac
   readonly standIn?: Hash | undefined;
 }
 
-export type DraftGroup = Pick<PodGroup, 'revision' | 'pods' | 'traffic'>;
+export type DraftGroup = Pick<PodGroup, 'revision' | 'pods' | 'podsAhead' | 'traffic'>;
 
 export type Strategy = (view: View, stable: Hash, release: Release | undefined) => Draft;
 

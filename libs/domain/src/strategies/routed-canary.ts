@@ -1,11 +1,12 @@
 // A canary behind a router: the step's weight goes to the spare lane, and each side has pods for its share.
-import type { RoutedWiring } from '../events/config';
+import type { CanaryScale, RoutedWiring } from '../events/config';
 import { isPausedOrInconclusive } from '../release/progress';
 import { cannotCarry, failsWithCanary, hasLostItsLane, isDead } from '../safety/fallback';
 import { servesStableAlone } from '../safety/reachability';
 import { routedCounts, type Counts } from '../spec/replicas';
 import { otherLane, shareOf } from '../spec/split';
 import type { Strategy } from './goal';
+import { podsAhead } from './pods-ahead';
 import { positionOf, scaledPods } from './position';
 import { wayHome } from './way-home';
 
@@ -17,11 +18,11 @@ export const routedCanary =
     const { minPodsPerReplicaSet: minPods, dynamicStableScale } = state.config.settings;
     const spare = otherLane(home);
     const position = positionOf(release, maxWeight);
-    const countsAt = (weight: number): Counts =>
+    const countsAt = (weight: number, scale: CanaryScale = position.scale): Counts =>
       routedCounts({
         replicas: state.replicas,
         share: weight / maxWeight,
-        canaryPods: scaledPods(state, position.scale, maxWeight),
+        canaryPods: scaledPods(state, scale, maxWeight),
         minPods,
         dynamicStableScale:
           dynamicStableScale &&
@@ -58,6 +59,11 @@ export const routedCanary =
     // Requests with a routed header need a pod, whatever the weight and the scale are. So do copies.
     const fewest = headerRoutes.length + mirrorRoutes.length > 0 ? Math.min(1, state.replicas) : 0;
     const routes = fewest > 0 && !isLost && { headerRoutes, mirrorRoutes };
+    const pods = Math.max(fewest, countsAt(Math.max(planned, weight)).canary);
+    const podsAt = (step: number): number => {
+      const later = positionOf({ ...release, step }, maxWeight);
+      return countsAt(later.weight, later.scale).canary;
+    };
     // The stable side is sized for what is asked of it, so that it grows before it is given that. A canary
     // that has lost its requests keeps its size, so that it can recover.
     return {
@@ -70,7 +76,8 @@ export const routedCanary =
       },
       canary: {
         revision: release.revision,
-        pods: Math.max(fewest, countsAt(Math.max(planned, weight)).canary),
+        pods,
+        podsAhead: podsAhead(view, release, pods, podsAt),
         traffic: { lane: spare, weight, ...routes },
       },
     };

@@ -191,6 +191,7 @@ export class PlannerHarness {
       terminating: false,
       ips: [],
       pendingGates: [],
+      passedGates: [],
       labels: {},
       sleepMs: Infinity,
       deletionCost: 0,

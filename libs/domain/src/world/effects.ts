@@ -12,6 +12,7 @@ import {
   type Split,
 } from '../events/values';
 import type { PodDefaults } from '../spec/pod-defaults';
+import type { Awaited } from './lags';
 
 /**
  * A write that brings one object in line with the recorded intent. Each is conditional on the
@@ -104,12 +105,16 @@ export interface PodOverlay extends PodDefaults {
 
 export type Probe =
   /** Only a reading that began at `since` or later will do. */
-  | { readonly kind: 'rules'; readonly since: number }
-  | { readonly kind: 'targets'; readonly backend: Backend }
+  | { readonly kind: 'rules'; readonly since: number; readonly awaited?: Awaited | undefined }
+  | { readonly kind: 'targets'; readonly backend: Backend; readonly awaited?: Awaited | undefined }
   | { readonly kind: 'eviction'; readonly pod: string }
   | { readonly kind: 'albResources'; readonly ingress: string }
   | { readonly kind: 'library'; readonly templates: Analysis['templates'] }
   | { readonly kind: 'templates'; readonly slot: Slot; readonly request: DefinitionRequest };
+
+export function awaitedBy(probe: Probe): Awaited | undefined {
+  return 'awaited' in probe ? probe.awaited : undefined;
+}
 
 export interface DefinitionRequest {
   readonly analysis: Analysis;

@@ -16,6 +16,7 @@ import type {
 } from '../events/values';
 import { type Upstreams } from '../rollout/dependency';
 import type { ServicePort } from '../spec/pod-defaults';
+import type { Lags } from './lags';
 
 /** The revision under which the pods of a `workloadRef` Deployment are observed. */
 export const WORKLOAD: Hash = 'workload';
@@ -27,6 +28,8 @@ export interface Observation extends ClusterFacts, RoutingFacts {
   /** None of it was read before `since`. */
   readonly rules?: Reading<RulesReading> & { readonly since: number };
   readonly targets: Readonly<Record<Backend, Reading<readonly TargetGroupReading[]>>>;
+  /** What earlier passes have learned about when those are worth taking. */
+  readonly lags?: Lags | undefined;
   /** Whether each pod's disruption budgets would let it be evicted. */
   readonly evictions?: Readonly<Record<string, Reading<true>>> | undefined;
   /** By Ingress. */
@@ -129,6 +132,7 @@ export interface PodFact {
   /** Absent while it is Ready. */
   readonly unreadySince?: number | undefined;
   readonly pendingGates: readonly string[];
+  readonly passedGates: readonly string[];
   readonly labels: Labels;
   /** How long it goes on serving after it is deleted. */
   readonly sleepMs: number;

@@ -10,10 +10,11 @@ const READ = `
   SELECT asked.place::integer, clock.now, coalesce(head.version, 0) AS "headVersion",
          coalesce(head.hash, '') AS "headHash", event.*
   FROM (SELECT sluice.now_ms() AS now) clock
-  CROSS JOIN unnest($1::text[], $2::integer[]) WITH ORDINALITY asked (name, after, place)
+  CROSS JOIN unnest($1::text[], $2::integer[], $3::bigint[]) WITH ORDINALITY asked (name, after, last, place)
   LEFT JOIN sluice.streams head ON head.name = asked.name
   LEFT JOIN LATERAL (
-    SELECT * FROM sluice.events WHERE stream = asked.name AND version >= asked.after ORDER BY version
+    SELECT * FROM sluice.events
+    WHERE stream = asked.name AND version BETWEEN asked.after AND asked.last ORDER BY version
   ) event ON true
   ORDER BY asked.place, event.version`;
 
@@ -47,8 +48,8 @@ export class PostgresEventLog implements EventLog {
     this.appends = database.batcher(1, (appends) => this.appendAll(appends));
   }
 
-  read(stream: string, afterVersion: number): Promise<Slice> {
-    return this.reads.call({ stream, afterVersion });
+  read(stream: string, afterVersion: number, limit?: number): Promise<Slice> {
+    return this.reads.call({ stream, afterVersion, limit });
   }
 
   /** Equal reads are made once: the requests of one caller all ask for the same token. */
@@ -58,6 +59,7 @@ export class PostgresEventLog implements EventLog {
     const values = [
       asked.map(({ read }) => read.stream),
       asked.map(({ read }) => read.afterVersion),
+      asked.map(({ read }) => lastOf(read)),
     ];
     for (const row of await this.database.query<ReadRow>(READ, values))
       asked[row.place - 1]?.rows.push(row);
@@ -151,9 +153,12 @@ function refusalOf({ stream, expectedVersion }: Append, error: pg.DatabaseError)
   return error.constraint === 'receipts_pkey' ? new DuplicateReceipt() : error;
 }
 
-const keyOf = ({ stream, afterVersion }: Read): string => `${afterVersion}/${stream}`;
+const lastOf = ({ afterVersion, limit = 2 ** 31 }: Read): number => afterVersion + limit;
 
-function sliceOf({ stream, afterVersion }: Read, rows: readonly ReadRow[]): Slice {
+const keyOf = (read: Read): string => `${read.afterVersion}/${lastOf(read)}/${read.stream}`;
+
+function sliceOf(read: Read, rows: readonly ReadRow[]): Slice {
+  const { stream, afterVersion } = read;
   const [first] = rows;
   if (!first) throw new Error('a left join gave no row');
   const head = { version: first.headVersion, hash: first.headHash };
@@ -165,7 +170,10 @@ function sliceOf({ stream, afterVersion }: Read, rows: readonly ReadRow[]): Slic
   if ((base?.version ?? 0) !== afterVersion) {
     throw new CorruptStream(stream, afterVersion, 'the event is missing');
   }
-  verifyChain(stream, base ?? { version: 0, hash: '' }, found, head);
+  // A slice that stops short of the head has nothing to be compared with at its end.
+  const isWhole = head.version <= lastOf(read);
+  const end = isWhole ? head : { version: lastOf(read), hash: (found.at(-1) ?? base)?.hash ?? '' };
+  verifyChain(stream, base ?? { version: 0, hash: '' }, found, end);
   return { ...slice, events: found.map(decodeRow), baseHash: base?.hash };
 }
 

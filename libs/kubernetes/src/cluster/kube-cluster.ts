@@ -2,6 +2,7 @@ import { formatRolloutId, type Reading, type RolloutId } from '@sluice/domain';
 import type { CheckpointView, Cluster, ClusterView, Scope, Wake } from '@sluice/saga';
 import { controllerOf } from '../argo';
 import { KubeError, type KubeClient } from '../client';
+import { Neighbours } from '../neighbours';
 import type { KubeObject } from '../objects';
 import { HASH_LABEL, ROLLOUT_LABEL } from '../selectors';
 import { WakeUps } from '../wake-ups';
@@ -17,10 +18,12 @@ import { sourceOf } from './workload';
 export class KubeCluster implements Cluster {
   readonly name: string | undefined;
   private readonly wakeUps: WakeUps;
+  private readonly services: Neighbours<'Service'>;
 
   constructor(private readonly kube: KubeClient) {
     this.name = kube.cluster;
     this.wakeUps = new WakeUps(kube);
+    this.services = new Neighbours(kube, 'Service');
   }
 
   async observe(scope: Scope): Promise<ClusterView> {
@@ -28,7 +31,7 @@ export class KubeCluster implements Cluster {
     const ref = sourceOf(scope);
     for (const name of servicesOf(scope)) this.wakeUps.follow(id, 'Service', name);
     if (ref) this.wakeUps.follow(id, ref.source, ref.name);
-    const snapshot = await takeSnapshot(this.kube, scope).catch(unavailable);
+    const snapshot = await takeSnapshot(this.kube, this.services, scope).catch(unavailable);
     for (const { metadata } of snapshot.services) this.wakeUps.follow(id, 'Service', metadata.name);
     const replicaSets = [...snapshot.replicaSets];
     return {
@@ -81,7 +84,8 @@ export class KubeCluster implements Cluster {
       }),
     );
     stops.push(
-      this.wakeUps.watch(['Service', 'Deployment', 'PodTemplate'], wake),
+      this.services.watch(this.wakeUps.listener('Service', wake)),
+      this.wakeUps.watch(['Deployment', 'PodTemplate'], wake),
       // One that a `workloadRef` names has none of the marks above.
       this.wakeUps.watchOnDemand('ReplicaSet', wake),
     );

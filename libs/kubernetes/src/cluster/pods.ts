@@ -18,6 +18,7 @@ export function podFact(id: RolloutId, pod: Pod, revision: Hash, template?: PodT
   const lastChange = conditions.find(({ type }) => type === 'Ready')?.lastTransitionTime;
   const unscheduled = conditions.find(({ reason }) => reason === 'Unschedulable');
   const waits = containerStatuses.flatMap(({ state }) => state?.waiting?.reason ?? []);
+  const gates = (spec.readinessGates ?? []).map(({ conditionType }) => conditionType);
   return {
     name: metadata.name,
     revision,
@@ -30,9 +31,8 @@ export function podFact(id: RolloutId, pod: Pod, revision: Hash, template?: PodT
     isUnscheduled: unscheduled !== undefined,
     readySince: ready && Date.parse(ready.lastTransitionTime ?? metadata.creationTimestamp),
     unreadySince: ready ? undefined : Date.parse(lastChange ?? metadata.creationTimestamp),
-    pendingGates: (spec.readinessGates ?? [])
-      .map((gate) => gate.conditionType)
-      .filter((gate) => !holding(gate)),
+    pendingGates: gates.filter((gate) => !holding(gate)),
+    passedGates: gates.filter((gate) => holding(gate)),
     labels: metadata.labels ?? {},
     sleepMs: sleepMsOf(spec, template?.spec),
     deletionCost: Number(metadata.annotations?.[DELETION_COST]) || 0,

@@ -30,6 +30,10 @@ export function servicesOf({ wiring }: Scope): readonly string[] {
     .filter(isService);
 }
 
+export function experimentServicesOf({ experiment }: Scope): readonly string[] {
+  return experiment?.groups.flatMap(({ service }) => service ?? []) ?? [];
+}
+
 /** The labels that a pod must have in any role, to be selected. */
 function fixedLabels({ roleKeys = [] }: Scope, { spec }: Service): Labels {
   return filterRecord(unpinned(spec.selector), (key) => !roleKeys.includes(key));
@@ -38,7 +42,7 @@ function fixedLabels({ roleKeys = [] }: Scope, { spec }: Service): Labels {
 /** Whether the rollout names a Service, has narrowed it, or has pods that it may select. */
 export function isConcerned(scope: Scope, service: Service, podLabels: readonly Labels[]): boolean {
   const { name } = service.metadata;
-  const isWanted = scope.experiment?.groups.some((group) => group.service === name);
+  const isWanted = experimentServicesOf(scope).includes(name);
   if (servicesOf(scope).includes(name) || isWanted || isNarrowed(scope.id, service)) return true;
   if (Object.keys(service.spec.selector ?? {}).length === 0) return false;
   const wanted = fixedLabels(scope, service);

@@ -2,13 +2,14 @@ import { WORKLOAD, type ClusterFacts, type JobFact } from '@sluice/domain';
 import type { Scope } from '@sluice/saga';
 import { controllerOf, objectFact, whyDisowned } from '../argo';
 import type { KubeClient } from '../client';
+import type { Neighbours } from '../neighbours';
 import type { KubeObject, Pod, Service, Workload } from '../objects';
 import { ROLLOUT_LABEL } from '../selectors';
 import { readJobs } from './jobs';
 import { hasServingLabel, podsBehind } from './pod-drain';
 import { podFact } from './pods';
 import { hashOn, listReplicaSets, replicaSetFact } from './replica-sets';
-import { isConcerned, serviceFacts } from './services';
+import { experimentServicesOf, isConcerned, serviceFacts, servicesOf } from './services';
 import { podsOf, sourceOf, workloadFact, type Source } from './workload';
 
 export interface Snapshot {
@@ -25,27 +26,30 @@ export interface Snapshot {
   readonly disowned: string | undefined;
 }
 
-export async function takeSnapshot(kube: KubeClient, scope: Scope): Promise<Snapshot> {
+export async function takeSnapshot(
+  kube: KubeClient,
+  neighbours: Neighbours<'Service'>,
+  scope: Scope,
+): Promise<Snapshot> {
   const { id, owner } = scope;
   const ref = sourceOf(scope);
-  const [replicaSets, allServices, source, jobs] = await Promise.all([
+  const workloads = Promise.all([
     listReplicaSets(kube, scope),
-    // Any Service may select the pods, whether or not the Rollout names it.
-    kube.list('Service', id.namespace),
     ref && kube.get(ref.source, id.namespace, ref.name),
+  ]);
+  const [[replicaSets, source], allServices, jobs] = await Promise.all([
+    workloads,
+    // Any Service may select the pods, whether or not the Rollout names it.
+    neighbours.list(id.namespace, async () => ({
+      names: [...servicesOf(scope), ...experimentServicesOf(scope)],
+      isNeeded: concernOf(scope, ...(await workloads)),
+    })),
     scope.hasJobs ? readJobs(kube, id) : [],
   ]);
   // Pods come second, so that those which a ReplicaSet has already let go of are seen going.
   const pods = await listPods(kube, scope, replicaSets);
   const sourcePods = source ? await podsOf(kube, source) : [];
-  const templates = [
-    ...replicaSets.map(({ spec }) => spec.template),
-    ...(source ? [workloadFact(source).template] : []),
-  ];
-  const podLabels = [scope.podLabels, ...templates.map(({ metadata }) => metadata.labels)].filter(
-    (each) => each !== undefined,
-  );
-  const services = allServices.filter((service) => isConcerned(scope, service, podLabels));
+  const services = allServices.filter(concernOf(scope, replicaSets, source));
   const own = new Set([...pods, ...sourcePods].map(({ metadata }) => metadata.uid));
   const behind = scope.isDrainingPods ? await podsBehind(kube, id, services) : [];
   // Last, so that ReplicaSets which have gone with their object are never seen without that.
@@ -62,6 +66,21 @@ export async function takeSnapshot(kube: KubeClient, scope: Scope): Promise<Snap
     sourcePods,
     otherPods: behind.filter(({ metadata }) => !own.has(metadata.uid)),
   };
+}
+
+function concernOf(
+  scope: Scope,
+  replicaSets: readonly Workload[],
+  source: Source | undefined,
+): (service: Service) => boolean {
+  const templates = [
+    ...replicaSets.map(({ spec }) => spec.template),
+    ...(source ? [workloadFact(source).template] : []),
+  ];
+  const podLabels = [scope.podLabels, ...templates.map(({ metadata }) => metadata.labels)].filter(
+    (each) => each !== undefined,
+  );
+  return (service) => isConcerned(scope, service, podLabels);
 }
 
 async function listPods(

@@ -83,15 +83,22 @@ export class MemoryStore implements EventLog, ReconcileSchedule, Documents, Shar
     return Math.min(...[...this.table.values()].map(({ dueAt }) => dueAt));
   }
 
-  async read(stream: string, afterVersion: number): Promise<Slice> {
+  async read(stream: string, afterVersion: number, limit = Infinity): Promise<Slice> {
     const now = this.connect();
     const events = this.table.get(stream)?.events ?? [];
     const baseHash = events[afterVersion - 1]?.hash;
-    return { events: events.slice(afterVersion), version: events.length, baseHash, now };
+    return {
+      events: events.slice(afterVersion, afterVersion + limit),
+      version: events.length,
+      baseHash,
+      now,
+    };
   }
 
   readMany(reads: readonly Read[]): Promise<readonly Slice[]> {
-    return Promise.all(reads.map(({ stream, afterVersion }) => this.read(stream, afterVersion)));
+    return Promise.all(
+      reads.map(({ stream, afterVersion, limit }) => this.read(stream, afterVersion, limit)),
+    );
   }
 
   async lastPosition(): Promise<number> {

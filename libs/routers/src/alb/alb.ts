@@ -11,7 +11,7 @@ import {
   type Weights,
 } from '@sluice/domain';
 import { epochOf, patchAsSeen, stamp, type Ingress, type IngressRule } from '@sluice/kubernetes';
-import { boundFor, isForGroup, listBindings } from '../bindings';
+import { boundFor, isForGroup } from '../bindings';
 import { INGRESS_PERMISSIONS, servicesOfIngress } from '../ingress';
 import { MAX_WEIGHT, OtherBackends } from '../other-backends';
 import { missing, Unfit, type Adapter, type AlbRules, type Context, type Route } from '../route';
@@ -75,11 +75,11 @@ async function absentServices(
 /** An IngressClass can set the group too, which only the bindings show. */
 async function isInGroup(
   { annotationPrefix }: AlbRouter,
-  { kube, id, lanes }: Context,
+  { neighbours, id, lanes }: Context,
   ingress: Ingress,
 ): Promise<boolean> {
   if (ingress.metadata.annotations?.[`${annotationPrefix}/group.name`]) return true;
-  const bindings = (await listBindings(kube, id.namespace)).filter(
+  const bindings = (await neighbours.bindings(id.namespace, [lanes.a])).filter(
     ({ spec }) => spec.serviceRef.name === lanes.a,
   );
   return boundFor(ingress, bindings).some(isForGroup);

@@ -31,7 +31,8 @@ export const nginx: Adapter<NginxRouter> = {
   ],
   ownsRoute: true,
   async open(router, context) {
-    const ingresses = await context.kube.list('Ingress', context.id.namespace);
+    const names = [router.stableIngress, canaryName(context.id, router.stableIngress)];
+    const ingresses = await context.neighbours.ingresses(context.id.namespace, { names });
     const main = ingresses.find(({ metadata }) => metadata.name === router.stableIngress);
     if (!main) throw missing('Ingress', router.stableIngress, context.id);
     return new NginxRoute(router, context, main, ingresses);

@@ -20,8 +20,11 @@ import { failedPods, isStarting, livePods, settleMs, type View } from '../../wor
 import { isTemplateOverlaid } from './overlay';
 
 /** Whether deleting a pod outright could drop a request. */
-export function needsDrain(view: View, pod: PodFact): boolean {
-  const services = servicesReaching(view, pod.revision);
+export function needsDrain(
+  view: View,
+  pod: PodFact,
+  services: readonly Backend[] = servicesReaching(view, pod.revision),
+): boolean {
   if (services.length === 0) return false;
   // No sleep is long enough for a load balancer controller that may lag by any amount.
   const isBalanced = services.some((each) => view.seen.balanced.includes(each));

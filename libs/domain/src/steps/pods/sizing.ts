@@ -5,28 +5,36 @@ import {
   anchorOf,
   includes,
   isPair,
+  type LeavingRevision,
   namesRevision,
   selectionOf,
   type Size,
 } from '../../rollout/intent';
-import { sizeOf } from '../../rollout/state';
+import { findRevision, sizeOf } from '../../rollout/state';
 import { isDrained, isExposed, peakShare } from '../../safety/drain';
 import { acceptedShortfall, cannotFill, isOverQuota, podsToMakeRoom } from '../../safety/fallback';
 import { isEvicting } from '../../safety/fencing';
-import { leavesOutCanary, servesStableAlone, stableSelectors } from '../../safety/reachability';
+import {
+  leavesOutCanary,
+  servesStableAlone,
+  servicesReaching,
+  stableSelectors,
+} from '../../safety/reachability';
 import { backendsRestingOn } from '../../safety/unnamed-backends';
-import { isLane, type ManagedBackend } from '../../spec/layout';
+import { isLane, isService, type ManagedBackend } from '../../spec/layout';
 import { amountOf, fewestPodsFor, podsFor } from '../../spec/replicas';
 import { shareOf } from '../../spec/split';
-import { podsOf, type PlanContext } from '../../strategies/goal';
+import { groupOf, podsOf, type PlanContext } from '../../strategies/goal';
 import { hasServingPod, livePods, membersOf, selectsOf } from '../../world/view';
+import { needsDrain } from './drain-pods';
 import { surgeFor } from './outdated-pods';
 
 /** A restart's surge aside. */
 export function targetSize(ctx: PlanContext, revision: Hash): number {
   if (ctx.state.replicas === 0) return 0;
   const floors = membersOf(ctx).map((member) => floorFor(ctx, member, revision));
-  return Math.max(podsOf(ctx.goal, revision), unnamedFloor(ctx, revision), ...floors);
+  const { pods = 0, podsAhead = 0 } = groupOf(ctx.goal, revision) ?? {};
+  return Math.max(pods, podsAhead, unnamedFloor(ctx, revision), ...floors);
 }
 
 /** Rule 2: what a revision must keep for the requests that can still reach it through a member. */
@@ -34,7 +42,8 @@ function floorFor(ctx: PlanContext, member: ManagedBackend, revision: Hash): num
   const { state, goal } = ctx;
   const { selects, leaving } = selectionOf(state.intent, member.backend);
   const reachable =
-    includes(selects, revision) || leaving.some((entry) => entry.revision === revision);
+    includes(selects, revision) ||
+    leaving.some((entry) => entry.revision === revision && !drainsTogether(ctx, member, entry));
   const size = state.intent.sizes[revision];
   if (!size || !reachable || !isExposed(ctx, member)) return 0;
   const floor = floorByShare(ctx, member, revision, size);
@@ -44,6 +53,23 @@ function floorFor(ctx: PlanContext, member: ManagedBackend, revision: Hash): num
     ? podsFor(state.replicas, Math.min(1, size.replicas / size.rolloutReplicas))
     : 0;
   return Math.max(floor, Math.min(kept, size.replicas));
+}
+
+/**
+ * A replaced revision that has been seen leaving one Service may have to leave another, pod by pod. That
+ * drain checks this Service too and takes a settle time of its own, so the two waits run side by side.
+ */
+function drainsTogether(
+  ctx: PlanContext,
+  { backend, place }: ManagedBackend,
+  { revision, leftAt, isRegistering }: LeavingRevision,
+): boolean {
+  const isReplaced = findRevision(ctx.state, revision)?.retired?.as === 'replaced';
+  const carriesAll = place === 'active' || place === ctx.state.intent.home;
+  if (!isReplaced || !carriesAll || !isService(backend) || leftAt === undefined || isRegistering)
+    return false;
+  const others = servicesReaching(ctx, revision).filter((service) => service !== backend);
+  return livePods(ctx, revision).every((pod) => needsDrain(ctx, pod, others));
 }
 
 /** A cookie that is renewed keeps its client on a lane until that has drained, whatever its weight. */

@@ -1,0 +1,23 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { Database } from '@sluice/event-store';
+
+/** The condition is that of the index `events_with_image_policy`, or Postgres would not use it. */
+const FIND = `
+  SELECT DISTINCT stream FROM sluice.events
+  WHERE body LIKE '%"imagePolicy":{%'
+    AND sluice.repositories_in(body) && ARRAY(SELECT hashtext(name) FROM unnest($1::text[]) name)
+  ORDER BY stream`;
+
+/** The index is over the events themselves, so it cannot lag behind a policy that has just been applied. */
+@Injectable()
+export class ImagePolicyIndex {
+  constructor(@Inject(Database) private readonly database: Database) {}
+
+  /** In order of name. Some may have changed their policy since, or have no rollout. */
+  async streamsFollowing(repositories: readonly string[]): Promise<readonly string[]> {
+    // Each as it is written in an event.
+    const names = repositories.map((name) => JSON.stringify(name).slice(1, -1));
+    const rows = await this.database.query<{ stream: string }>(FIND, [names]);
+    return rows.map(({ stream }) => stream);
+  }
+}

@@ -11,6 +11,8 @@ export interface BenchCluster {
   openWorld(account: Account): Promise<World>;
   /** How many writes the controller has asked for, where that can be counted. */
   writes?(): number;
+  /** The same for the bytes that it has been sent. */
+  bytesRead?(): number;
   close(): Promise<void>;
 }
 
@@ -44,6 +46,7 @@ export async function modelCluster(): Promise<BenchCluster> {
   return {
     kubeconfig,
     writes: () => http.writes,
+    bytesRead: () => http.bytesSent,
     async openWorld(account) {
       const world = new World(memoryKube(api), wallClock, `lab-${worlds.size + 1}`, { account });
       worlds.set(world.namespace, world);

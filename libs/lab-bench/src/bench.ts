@@ -1,7 +1,10 @@
 import { commands } from './cases/commands';
 import { consoleViews } from './cases/console';
+import { everyday } from './cases/everyday';
+import { fleetCalls } from './cases/fleet-calls';
 import { fleet, fleetModel } from './cases/fleet';
 import { flood } from './cases/flood';
+import { growth } from './cases/growth';
 import { handover } from './cases/handover';
 import { history } from './cases/history';
 import { idle } from './cases/idle';
@@ -18,9 +21,11 @@ export const BENCHMARKS: ReadonlyMap<string, (options: BenchOptions) => Promise<
   new Map(
     Object.entries({
       release,
+      everyday,
       rollback,
       react,
       fleet,
+      'fleet-calls': fleetCalls,
       'fleet-model': fleetModel,
       train,
       'train-waits': trainWaits,
@@ -29,6 +34,7 @@ export const BENCHMARKS: ReadonlyMap<string, (options: BenchOptions) => Promise<
       commands,
       flood,
       history,
+      growth,
       console: consoleViews,
       soak,
     }),

@@ -11,7 +11,10 @@ const COPY = `
     target, coalesce((SELECT version FROM sluice.streams WHERE name = target), 0),
     ARRAY(
       SELECT replace(
-        replace(body, '"' || split_part($1, '/', 1) || '"', '"' || split_part(target, '/', 1) || '"'),
+        replace(
+          replace(body, '"' || split_part($1, '/', 1) || '"', '"' || split_part(target, '/', 1) || '"'),
+          '"docker.io/library/shop"', '"docker.io/' || target || '"'
+        ),
         '"shop:v', '"' || target || ':v'
       )
       FROM generate_series(1, $5::integer) round, sluice.events
@@ -40,6 +43,7 @@ export async function recordOriginal(testbed: Testbed): Promise<Original> {
   const shop = await testbed.shop(sluice, {
     replicas: 4,
     steps: weights(20, 50),
+    annotations: { 'sluice/image-repository': 'shop', 'sluice/image-semver': '*' },
     world: INSTANT,
   });
   const source = `${shop.world.namespace}/shop`;

@@ -6,12 +6,12 @@ import {
   mergePatch,
   percent,
   plainDemand,
+  sleep,
   trafficOf,
   type JsonObject,
   type World,
   type WorldSettings,
 } from '@sluice/lab-world';
-import { until } from './measure';
 
 export interface ShopPlan {
   /** The name of its ALB, which others may share. Absent: it is behind nginx. */
@@ -20,8 +20,11 @@ export interface ShopPlan {
   readonly steps: readonly JsonObject[];
   /** Default: the least that its world allows. */
   readonly settleMs?: number;
+  readonly annotations?: Readonly<Record<string, string>>;
   readonly world?: Partial<WorldSettings>;
 }
+
+export type ShopHandle = Pick<RolloutHandle, 'apply' | 'direct' | 'status'>;
 
 export const weights = (...all: number[]): JsonObject[] => all.map((setWeight) => ({ setWeight }));
 
@@ -45,7 +48,7 @@ export class Shop {
 
   constructor(
     readonly world: World,
-    readonly handle: RolloutHandle,
+    readonly handle: ShopHandle,
     private readonly plan: ShopPlan,
   ) {}
 
@@ -62,7 +65,8 @@ export class Shop {
         each.kind === 'Ingress' && alb ? mergePatch(each, grouped) : each,
       ),
     );
-    const annotations = settleMs === undefined ? {} : { 'sluice/settle': `${settleMs}ms` };
+    const settle = settleMs !== undefined && { 'sluice/settle': `${settleMs}ms` };
+    const annotations = { ...plan.annotations, ...settle };
     const canary = { steps, scaleDownDelaySeconds: 2, abortScaleDownDelaySeconds: 2 };
     const rollout = {
       metadata: { namespace: world.namespace, annotations },
@@ -117,11 +121,13 @@ export class Shop {
     return routes.length > 0 ? Math.min(...routes) : 0;
   }
 
-  is(phase: string): Promise<void> {
-    return until(
-      `${this.world.namespace} is ${phase}`,
-      async () => (await this.handle.status())?.phase === phase,
-    );
+  async is(phase: string): Promise<void> {
+    const { clock, namespace } = this.world;
+    const deadline = clock.now() + PATIENCE_MS;
+    while ((await this.handle.status())?.phase !== phase) {
+      if (clock.now() > deadline) throw new Error(`${namespace} does not become ${phase}`);
+      await sleep(clock, 200);
+    }
   }
 
   sees(what: string, holds: () => boolean): Promise<void> {

@@ -24,7 +24,8 @@ export class KubeRouting implements Routing {
   }
 
   async observe(scope: Scope): Promise<RoutingView> {
-    const asker = { stream: formatRolloutId(scope.id), urgent: scope.urgent ?? false };
+    const { id, urgent = false, isEmergency } = scope;
+    const asker = { stream: formatRolloutId(id), urgent, isEmergency };
     const reader = new Elbv2Reader(this.elbv2, asker);
     return new RoutesView(reader, await this.find(scope).catch(unavailable));
   }

@@ -253,6 +253,7 @@ export function scopeOf(state: Rollout): Scope {
     experimentOnRoutes: experimentInForce(state.intent.traffic),
     splits: state.intent.traffic && splitsInForce(state.intent.traffic),
     urgent: isUrgent(state),
+    isEmergency: state.compensating && !state.waiting,
   };
 }
 

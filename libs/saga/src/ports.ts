@@ -57,6 +57,8 @@ export interface Scope {
   readonly namespaces?: readonly string[] | undefined;
   /** It goes first where rollouts wait in line. */
   readonly urgent?: boolean;
+  /** It is taking traffic back, and not only to make way for a newer revision. */
+  readonly isEmergency?: boolean;
 }
 
 /** Names a stream whose world may have changed. It carries no facts, so it cannot be stale. */

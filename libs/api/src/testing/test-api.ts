@@ -25,11 +25,12 @@ import {
   PostgresEventLog,
   PostgresReconcileSchedule,
   PostgresRecordCheck,
+  PostgresSnapshots,
   ReconcileSchedule,
 } from '@sluice/event-store';
 import { connectKubernetes, RecordConfigMap } from '@sluice/kubernetes';
 import { startLocalPostgres } from '@sluice/local-postgres';
-import { RolloutRepository, type Saga } from '@sluice/saga';
+import { RolloutRepository, RolloutSnapshots, type Saga } from '@sluice/saga';
 import { ShadowStore } from '@sluice/shadow';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { devNull, tmpdir } from 'node:os';
@@ -141,7 +142,8 @@ export class TestApi {
       ...[
         tokens,
         record,
-        new RolloutRepository(log),
+        database,
+        new RolloutRepository(log, undefined, undefined, [], this.snapshots()),
         clusters,
         new Access(clusters),
         new ManifestReader(dist),
@@ -162,6 +164,10 @@ export class TestApi {
     await app.listen(0, '127.0.0.1');
     this.apps.push(app);
     return { app, record, url: await app.getUrl() };
+  }
+
+  snapshots(code = 'test'): RolloutSnapshots {
+    return new RolloutSnapshots(new PostgresSnapshots(this.database, code));
   }
 
   client(token = ADMIN_TOKEN, server = this.url): SluiceClient {

@@ -272,6 +272,25 @@ describe('an image policy', () => {
     expect(await push('b', '2.6.0')).toMatch('had it already');
   });
 
+  it('finds a rollout by its present policy, whatever else its event says', async () => {
+    const id = await following('r.example/before');
+    const text = SHOP.replace('registry.example/shop:v1', 'r.example/after:2.4.0').replace(
+      '  annotations:\n',
+      '$&    sluice/image-repository: r.example/after\n    sluice/image-semver: ^2\n',
+    );
+    const reason = 'a NUL \0 and "repository":"r.example/decoy';
+    const manifests = [{ file: 'shop.yaml', text }];
+    await api.client().apply({ namespace: id.namespace, manifests, reason });
+    expect(await push('after', '2.5.0')).toBe('released');
+    const former = {
+      action: 'push',
+      request: { host: 'r.example' },
+      target: { repository: 'before', tag: '2.6.0' },
+    };
+    expect((await deliver('acr', former)).matches).toEqual([]);
+    expect(await requested(id)).toBe('r.example/after:2.5.0');
+  });
+
   it("follows a tag's digest, and knows a late delivery by its time", async () => {
     const id = await following('r.example/c', { digest: 'main' }, 'main');
     const pushed = (digit, minute) =>

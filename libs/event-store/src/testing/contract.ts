@@ -47,6 +47,13 @@ export const storeContract: Readonly<Record<string, (store: StoreUnderTest) => P
     assert.equal((await log.read('a', 3)).baseHash, stored[2]?.hash);
   },
 
+  async 'reads no more than a limit, and still says where the stream ends'({ log }) {
+    const stored = await log.append(append('a', 0, 1, 2, 3, 4));
+    const [some, rest] = await Promise.all([log.read('a', 1, 2), log.read('a', 1, 9)]);
+    assert.deepEqual([some.events, some.version], [stored.slice(1, 3), 4]);
+    assert.deepEqual(rest.events, stored.slice(1));
+  },
+
   async 'tells a reader that is ahead of a stream where it ends'({ log }) {
     assert.equal((await log.read('a', 0)).version, 0);
     await log.append(append('a', 0, 1));

@@ -1,7 +1,7 @@
 import { DataPlane } from '@sluice/lab-real';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { modelCluster, realCluster } from '../bench-cluster';
-import { atMost, cpuMs, figure, percentile, timed, type Figure } from '../measure';
+import { atLeast, atMost, cpuMs, figure, percentile, timed, type Figure } from '../measure';
 import {
   Testbed,
   scaled,
@@ -19,8 +19,16 @@ const BETWEEN_ABORTS_MS = 10_000;
 /** A peer that is throttled may never finish, so it is credited with each part of a release. */
 const PEER_PATIENCE_MS = 600_000;
 
+export const planOf = (n: number): ShopPlan => ({
+  alb: `shared-${n % ALBS}`,
+  replicas: 2,
+  steps: STEPS,
+  settleMs: 5000,
+  world: { rate: 1 },
+});
+
 /** Every third is superseded once it has traffic. */
-async function releaseOne(shop: Shop, n: number): Promise<void> {
+export async function releaseOne(shop: Shop, n: number): Promise<void> {
   if (n % 3 === 2) await shop.serves(await shop.deploy(), 20);
   await shop.release();
 }
@@ -51,7 +59,11 @@ export async function fleet(options: BenchOptions): Promise<Figure[]> {
     return { run: await runFleet(testbed, sluice, count, options, disturb), aborts: samples };
   });
   const figures = [
-    figure(`${count} releases`, run.ms / 1000, 's'),
+    atLeast(
+      24,
+      `releases a minute, over ${Math.round(run.ms / 1000)} s`,
+      (count * 60_000) / run.ms,
+    ),
     atMost(0, `dropped, of ${run.requests} requests`, run.dropped),
     atMost(0, 'rollouts in which a request could have failed', run.unsafe),
     atMost(0, 'throttled calls', run.throttled),
@@ -73,7 +85,7 @@ export async function fleet(options: BenchOptions): Promise<Figure[]> {
     figure(`the peer: throttled, of ${peer.calls} calls`, peer.throttled),
     figure("the peer: releases' worth of traffic moved", peer.moved),
     figure('the peer: AWS calls for each release', callsForEach(peer)),
-    atMost(0.1, "AWS calls, against the peer's", callsForEach(run) / callsForEach(peer), 'x'),
+    atMost(0.08, "AWS calls, against the peer's", callsForEach(run) / callsForEach(peer), 'x'),
   ];
 }
 
@@ -100,13 +112,6 @@ async function runFleet(
   disturb?: () => Promise<void>,
   patienceMs?: number,
 ): Promise<Run> {
-  const planOf = (n: number): ShopPlan => ({
-    alb: `shared-${n % ALBS}`,
-    replicas: 2,
-    steps: STEPS,
-    settleMs: 5000,
-    world: { rate: 1 },
-  });
   const shops = await testbed.shops(underTest, count, planOf);
   await sleep(10_000);
   progress(`${count} rollouts serve`);
@@ -144,7 +149,7 @@ async function runFleet(
 }
 
 /** Any second, not only one that begins on the clock's. */
-function busiestSecond(times: readonly number[]): number {
+export function busiestSecond(times: readonly number[]): number {
   let [first, most] = [0, 0];
   for (const [last, at] of times.entries()) {
     while ((times[first] ?? at) <= at - 1000) first++;

@@ -20,6 +20,7 @@ export interface ServerSettings {
   readonly SLUICE_RATE_LIMIT?: string;
   readonly SLUICE_ADMISSION_TLS?: string;
   readonly ARGOCD_WEBHOOK_SECRET?: string;
+  readonly DOCKER_WEBHOOK_SECRET?: string;
   readonly GHCR_WEBHOOK_SECRET?: string;
   readonly NODE_OPTIONS?: string;
 }

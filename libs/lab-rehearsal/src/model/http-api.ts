@@ -35,7 +35,7 @@ export class HttpApi {
     const reply = (status: number, body: unknown): void =>
       void response
         .writeHead(status, { 'content-type': 'application/json' })
-        .end(JSON.stringify(body));
+        .end(this.counted(JSON.stringify(body)));
     this.answer(request, response).then(
       (body) => body && reply(200, body),
       (error: unknown) =>
@@ -47,8 +47,15 @@ export class HttpApi {
   });
   /** How many have been asked for, whether or not they changed anything. */
   writes = 0;
+  /** The size of all its replies and watch events. */
+  bytesSent = 0;
 
   constructor(private readonly api: ApiServer) {}
+
+  private counted(body: string): string {
+    this.bytesSent += Buffer.byteLength(body);
+    return body;
+  }
 
   private async answer(
     request: IncomingMessage,
@@ -86,7 +93,7 @@ export class HttpApi {
   /** It has no past, so it begins with the objects that are newer than the version asked for. */
   private watch({ kind, namespace, query, shape }: Call, response: ServerResponse): void {
     const send = (type: string, object: object): void =>
-      void response.write(`${JSON.stringify({ type, object })}\n`);
+      void response.write(this.counted(`${JSON.stringify({ type, object })}\n`));
     const from = Number(query.get('resourceVersion'));
     response.writeHead(200, { 'content-type': 'application/json' }).flushHeaders();
     const scope = { namespace, withLabel: query.get('labelSelector') ?? undefined };

@@ -21,7 +21,7 @@ export class ModelCluster implements Reachable {
   /** Sluice's client. Only this loses the API server: the world's controllers and the test do not. */
   readonly kube: KubeClient;
   readonly elbv2: World['elbv2'];
-  private readonly account = new Account();
+  readonly account = new Account();
   private readonly opened = new Map<string, World>();
   private state: ApiServerState = 'up';
   /** What the watches will hear when the API server is back. */

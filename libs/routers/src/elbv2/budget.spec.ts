@@ -59,6 +59,14 @@ it('serves a release even while drains ask for more than there is', () => {
   expect(served.find(({ urgent }) => !urgent).at).toBeLessThan(60_000);
 });
 
+it('does not make a newcomer wait for those who have not come back', () => {
+  let budget = UNSPENT;
+  for (let n = 0; n < 50; n++)
+    ({ budget } = takeTurn(budget, { stream: `n/${n}`, urgent: false }, 0));
+  ({ budget } = exhaust(budget, 20_000));
+  expect(takeTurn(budget, { stream: 'n/new', urgent: false }, 20_000).backAt).toBe(21_010);
+});
+
 it('keeps a place in line from those who come later', () => {
   const later = Array.from({ length: 200 }, (_, n) => ({ at: n * 200, calls: 1, urgent: false }));
   const { served } = play([...crowd(50), ...later]);

@@ -12,11 +12,14 @@ const PUNCTUAL_MS = 500;
 const GIVEN_UP_MS = 30_000;
 /** Drains that cannot end must not stop every release, so one that has been passed this often goes first. */
 const MOST_PASSED = 4;
+const SLOWEST_PACE_MS = 15_000;
 
 export interface Asker {
   readonly stream: string;
   /** It is aborting or draining, and goes ahead of those that are not. */
   readonly urgent: boolean;
+  /** It is aborting or rolling back, and its next write may depend on the reading. So it waits for no others. */
+  readonly isEmergency?: boolean | undefined;
 }
 
 interface Ticket extends Asker {
@@ -46,7 +49,9 @@ export function takeTurn({ calls, line }: Budget, asker: Asker, now: number): Tu
   const rivals = ahead.filter(({ backAt }) => Math.abs(backAt - now) <= PUNCTUAL_MS);
   if (stillCounted(calls, now).length + rivals.length < CALLS)
     return begin({ calls, line: asker.urgent ? passing(others) : others }, now);
-  const backAt = Math.max(nextFree(calls, now), now + GAP_MS / 2) + place * GAP_MS;
+  // One that is overdue has most likely been served by another's reading, and needs no turn.
+  const expected = ahead.filter(({ backAt }) => backAt >= now - PUNCTUAL_MS).length;
+  const backAt = Math.max(nextFree(calls, now), now + GAP_MS / 2) + expected * GAP_MS;
   return {
     budget: {
       calls,
@@ -62,6 +67,14 @@ export function takeTurn({ calls, line }: Budget, asker: Asker, now: number): Tu
 
 export function stillWaiting(line: Budget['line'], now: number): Budget['line'] {
   return line.filter(({ backAt }) => backAt > now - GIVEN_UP_MS);
+}
+
+/**
+ * The least time between two readings of one listener, while `waiting` rollouts stand in line. They would
+ * wait about that long anyway, and all that have written meanwhile can share the next reading.
+ */
+export function paceMs(waiting: number): number {
+  return waiting <= CALLS ? 0 : Math.min(SLOWEST_PACE_MS, 2 * waiting * GAP_MS);
 }
 
 /** For the further calls of a reading, which must be able to end, and so wait at the head of the line. */

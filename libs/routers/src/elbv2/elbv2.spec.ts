@@ -68,7 +68,8 @@ function fleetOf(client) {
     post: async (key, { version }, value) => !!notes.set(key, { value, version: version + 1 }),
   };
   const sleep = async (ms) => void (clock.now += ms);
-  const reader = () => new Elbv2Reader({ client, cache, sleep }, { stream: 'n/a', urgent: false });
+  const reader = (asker = {}) =>
+    new Elbv2Reader({ client, cache, sleep }, { stream: 'n/a', urgent: false, ...asker });
   return { clock, reader };
 }
 
@@ -178,6 +179,18 @@ describe('rules that another rollout has read', () => {
       expect((await readRules(reader(), { ...ZERO, split })).applied).toBe(true);
       expect(client.describeRules).toHaveBeenCalledTimes(calls);
     }
+  });
+
+  it('are renewed only every few seconds while many wait for the budget, except for an abort', async () => {
+    const { client, clock, reader } = await afterOneReading({ 80: [zero] });
+    const crowd = Array.from({ length: 25 }, (_, n) => reader({ stream: `n/${n}` }));
+    for (const each of crowd) await each.reading(() => each.health('a'));
+    clock.now += 1100;
+    const ask = (each) => each.reading(() => readRules(each, { ...ZERO, since: clock.now }));
+    // Some twenty wait, so readings are 8 s apart, and the last is 3 s old.
+    expect((await ask(reader({ urgent: true }))).retryInMs).toBeGreaterThan(4000);
+    expect(client.describeRules).toHaveBeenCalledOnce();
+    expect(await ask(reader({ urgent: true, isEmergency: true }))).toMatchObject({ applied: true });
   });
 
   it('do not hide a listener that has come since', async () => {

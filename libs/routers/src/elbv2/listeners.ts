@@ -9,7 +9,7 @@ const PageSize = 400;
 const MAX_ARNS = 20;
 
 /** Enough to know where to look. Nothing is confirmed on the strength of it. */
-export const DISCOVERY: Freshness = { since: 0, withinMs: 600_000 };
+export const DISCOVERY: Freshness = { since: 0, withinMs: 3_600_000 };
 export const ANEW: Freshness = { since: Infinity, withinMs: 0 };
 
 export interface Listener {

@@ -6,6 +6,7 @@ import {
   end,
   exhaust,
   followOn,
+  paceMs,
   stillWaiting,
   takeTurn,
   UNSPENT,
@@ -39,6 +40,8 @@ export interface Dated<Value> {
 export interface Freshness {
   readonly since: number;
   readonly withinMs: number;
+  /** While many wait for the budget, the question is asked seldom, so that each answer serves more of them. */
+  readonly isPaced?: boolean;
 }
 
 /** How many rollouts, of all workers, wait in line for a call. */
@@ -98,7 +101,7 @@ export class Elbv2Reader {
   /** Any worker's answer that is fresh enough, or else one of its own, which it leaves for others. */
   async shared<Value>(
     question: string,
-    { since, withinMs }: Freshness,
+    { since, withinMs, isPaced }: Freshness,
     read: () => Promise<Dated<Value>>,
     isWorthKeeping: (value: Value) => boolean = () => true,
   ): Promise<Dated<Value>> {
@@ -108,9 +111,17 @@ export class Elbv2Reader {
     const known = note.value as Dated<Value> | undefined;
     if (known && known.at >= Math.max(since, note.now - withinMs) && known.at <= note.now)
       return known;
+    if (known && isPaced && !this.first && !this.asker.isEmergency)
+      await this.awaitOthers(note.now - known.at);
     const answer = await read();
     if (isWorthKeeping(answer.value)) await cache.post(key, note, answer);
     return answer;
+  }
+
+  private async awaitOthers(ageMs: number): Promise<void> {
+    const { cache, budget } = this.access;
+    const retryInMs = paceMs(await countWaiting(cache, budget)) - ageMs;
+    if (ageMs >= 0 && retryInMs > 0) throw new NotYet(retryInMs);
   }
 
   private async call<Reply>(ask: (client: Elbv2Client) => Promise<Reply>): Promise<Dated<Reply>> {

@@ -152,7 +152,10 @@ async function* rulesOf(
   let unread = await listenersOf(reader, balancer, DISCOVERY);
   do {
     for (const listener of unread) {
-      const { at, value } = await rulesOn(reader, listener, freshness(listener.arn));
+      const { at, value } = await rulesOn(reader, listener, {
+        ...freshness(listener.arn),
+        isPaced: true,
+      });
       yield [listener, value];
       read.add(listener.arn);
       since = Math.max(since, at);

@@ -42,7 +42,7 @@ export function useRoute(onToken: (token: string) => void): [Route, PageProps['s
   };
   const [route, setRoute] = useState(read);
   const latest = useRef(route);
-  const rewrite = useRef<ReturnType<typeof setTimeout>>();
+  const rewrite = useRef<ReturnType<typeof setTimeout>>(undefined);
   const show = (next: Route): void => {
     clearTimeout(rewrite.current);
     setRoute((latest.current = next));

@@ -1,7 +1,7 @@
 import { DEFAULT_SETTINGS } from '@sluice/lab-world';
 import { realCluster } from '../bench-cluster';
 import { atMost, figure, timed, type Figure } from '../measure';
-import { timePodStarts } from '../pod-starts';
+import { timePodStart } from '../pod-start';
 import { Testbed, type BenchOptions, type ControllerUnderTest } from '../testbed';
 import { weights, type Shop } from '../shop';
 
@@ -13,16 +13,16 @@ const { podStart, targetLag, healthCheck, ruleLag, listenerSkew, weightPropagati
 const POD_START_MS = podStart + targetLag + healthCheck;
 const RULES_MS = ruleLag + listenerSkew;
 
-/** The floor is the pod starts and these: the world's lags and the settle times, one after another. */
+/**
+ * The floor is one pod start and these: the world's lags and the settle times, one after another. The pods
+ * of later steps start during the first step's waits.
+ */
 const PATHS = {
-  release: {
-    podStarts: STEPS.length + 1,
-    restMs: SETTLE_MS + (STEPS.length + 1) * RULES_MS + weightPropagation,
-  },
-  supersession: { podStarts: 1, restMs: 2 * (RULES_MS + SETTLE_MS) + weightPropagation },
+  release: SETTLE_MS + (STEPS.length + 1) * RULES_MS + weightPropagation,
+  supersession: 2 * (RULES_MS + SETTLE_MS) + weightPropagation,
 };
 
-type Times = Record<keyof typeof PATHS, { readonly ms: number; readonly podStartsMs: number }>;
+type Times = Record<keyof typeof PATHS, { readonly ms: number; readonly podStartMs: number }>;
 
 const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 
@@ -37,8 +37,8 @@ export async function release({ controller }: BenchOptions): Promise<Figure[]> {
       timesOf(testbed, await testbed.peer(controller)),
     ));
   return (['release', 'supersession'] as const).flatMap((what) => {
-    const [{ ms, podStartsMs }, { podStarts, restMs }] = [own[what], PATHS[what]];
-    const [floor, ideal] = [restMs + podStartsMs, restMs + podStarts * POD_START_MS];
+    const [{ ms, podStartMs }, restMs] = [own[what], PATHS[what]];
+    const [floor, ideal] = [restMs + podStartMs, restMs + POD_START_MS];
     const rivals = peer ? [peer[what].ms] : [];
     return [
       figure(what, ms / 1000, 's'),
@@ -70,7 +70,7 @@ async function timesOf(testbed: Testbed, underTest: ControllerUnderTest): Promis
 }
 
 async function timeUntil(shop: Shop, percent: number): Promise<Times['release']> {
-  const podStarts = timePodStarts(shop.world, shop.nextTag);
+  const podStartMs = timePodStart(shop.world, shop.nextTag);
   const ms = await timed(async () => shop.serves(await shop.deploy(), percent));
-  return { ms, podStartsMs: podStarts() };
+  return { ms, podStartMs: podStartMs() };
 }

@@ -1,22 +1,21 @@
 import { versionOf, type World } from '@sluice/lab-world';
 
 /**
- * Times the world from each growth of a version's ReplicaSet until all its pods are healthy targets.
- * No setting gives this, since the real control plane has a share in it. The function that is
- * returned ends the timing, and gives the sum.
+ * Times the world from the first size of a version's ReplicaSet until that many of its pods are healthy
+ * targets. No setting gives this, since the real control plane has a share in it. The function that is
+ * returned ends the timing, and gives the time.
  */
-export function timePodStarts(world: World, tag: string): () => number {
-  let [asked, sum] = [0, 0];
-  let askedAt: number | undefined;
+export function timePodStart(world: World, tag: string): () => number {
+  let asked: { readonly pods: number; readonly at: number } | undefined;
+  let ms: number | undefined;
   const stop = world.onChange(() => {
-    const replicas = replicasOf(world, tag);
-    if (replicas > asked) [asked, askedAt] = [replicas, askedAt ?? world.clock.now()];
-    if (askedAt === undefined || targetsOf(world, tag) < asked) return;
+    const pods = replicasOf(world, tag);
+    if (pods > 0) asked ??= { pods, at: world.clock.now() };
+    if (!asked || targetsOf(world, tag) < asked.pods) return;
     // A target is healthy for this long before requests find it.
-    sum += world.clock.now() - askedAt - world.settings.targetPropagation;
-    askedAt = undefined;
+    ms ??= world.clock.now() - asked.at - world.settings.targetPropagation;
   });
-  return () => (stop(), sum);
+  return () => (stop(), ms ?? NaN);
 }
 
 function replicasOf({ mirror }: World, tag: string): number {

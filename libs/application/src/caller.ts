@@ -9,6 +9,8 @@ export interface Caller {
   readonly idempotencyKey?: string;
   /** The command is refused if the rollout has been changed since this version. */
   readonly ifVersion?: number;
+  /** The same, except that the steps of a release do not count. */
+  readonly ifRequestVersion?: number;
 }
 
 export function originOf({ principal, source, reason }: Caller): Origin {

@@ -103,7 +103,7 @@ export class SluiceClient {
   command<Verb extends keyof CommandBodies>(
     id: RolloutId,
     verb: Verb,
-    body: CommandBodies[Verb] & { readonly reason?: string },
+    body: CommandBodies[Verb] & { readonly reason?: string; readonly ifRequestVersion?: number },
     options?: CallOptions,
   ): Promise<CommandReply> {
     return this.call(`${rolloutPath(id)}/${verb}`, { ...body, cluster: id.cluster }, options);

@@ -153,15 +153,20 @@ describe('a dialog that is left open', () => {
     await sees(user.dialog, /v2 goes to 100%.*Refused/s);
   });
 
-  it('still aborts when the same release has only gone on a step', async () => {
+  it.each([
+    ['Abort', 'ReleaseAborted'],
+    ['Rollback', 'RolledBack'],
+    ['Freeze', 'RolloutFrozen'],
+  ])('still sends %s when the same release has only gone on a step', async (action, type) => {
     const id = await given('canary');
     const user = await User.at(id);
-    await user.choose('Abort');
+    await user.choose(action);
     await site.bob.command(id, 'promote', {});
+    await site.bob.command(id, 'scale', { replicas: 7 });
     await user.glance();
     await sees(user.region('Steps'), /step 3 of/);
     await user.confirmed();
-    expect(await typesOf(id)).toEqual(['ReleaseAborted']);
+    expect((await typesOf(id)).at(-1)).toBe(type);
   });
 });
 

@@ -12,10 +12,11 @@ export interface Plan extends Wording {
 export interface Action extends Pick<Dialog<Status>, 'label' | 'style'> {
   readonly verb: Verb;
   /**
-   * Its body names the revision that it is for. Any other action is refused once anything has moved
-   * on, but in an incident a step that has just ended must not get this one refused.
+   * An action is refused once someone has asked for something else, or a release has ended. One that
+   * is for a `step` is also refused once that has ended. One that is for a `revision` names that in
+   * its body, and is refused only if another has taken its place.
    */
-  readonly outlastsSteps?: boolean;
+  readonly isFor?: 'step' | 'revision';
   /** Undefined if it does not apply. */
   plan(status: Status, answers: Answers, principal: Principal): Plan | undefined;
 }

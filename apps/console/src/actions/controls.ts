@@ -8,6 +8,7 @@ export const promote: Action = {
   verb: 'promote',
   label: 'Promote',
   style: 'primary',
+  isFor: 'step',
   plan(status, { full }) {
     const canary = holderOf(status, 'canary');
     if (!canary || (!stepOf(status) && !status.paused)) return undefined;
@@ -62,7 +63,7 @@ function stepPromoted(status: Status): string | undefined {
 export const pause: Action = {
   verb: 'pause',
   label: 'Pause',
-  outlastsSteps: true,
+  isFor: 'revision',
   plan(status) {
     const subject = holderOf(status, 'canary', 'waiting', 'aborted', 'stable');
     if (status.paused || !subject) return undefined;
@@ -103,7 +104,7 @@ export const abort: Action = {
   verb: 'abort',
   label: 'Abort',
   style: 'danger',
-  outlastsSteps: true,
+  isFor: 'revision',
   plan(status) {
     const [stable, subject] = [holderOf(status, 'stable'), holderOf(status, 'canary', 'waiting')];
     if (!stable || !subject) return undefined;

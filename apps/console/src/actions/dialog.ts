@@ -35,6 +35,8 @@ export interface Offer extends Wording {
   readonly body?: object;
   /** The server refuses the command once the rollout has been changed since. */
   readonly ifVersion?: number;
+  /** The same, except that the steps of a release do not count. */
+  readonly ifRequestVersion?: number;
   send(
     client: SluiceClient,
     reason: string,

@@ -28,7 +28,7 @@ const ROLLOUT: Subject<Status> = {
   messageOf: ({ message }) => message,
 };
 
-export function dialogOf({ verb, label, style, outlastsSteps, plan }: Action): Dialog<Status> {
+export function dialogOf({ verb, label, style, isFor, plan }: Action): Dialog<Status> {
   return {
     label,
     style,
@@ -37,15 +37,17 @@ export function dialogOf({ verb, label, style, outlastsSteps, plan }: Action): D
     offer(status, answers, principal) {
       const planned = may(principal, verb, status) && plan(status, answers, principal);
       if (!planned) return undefined;
-      const ifVersion = outlastsSteps ? undefined : status.goalVersion;
+      const ifVersion = isFor === 'step' ? status.goalVersion : undefined;
+      const ifRequestVersion = isFor ? undefined : status.requestVersion;
       return {
         ...planned,
         ifVersion,
+        ifRequestVersion,
         send: (client, reason, idempotencyKey) =>
           client.command(
             refOf(status),
             verb,
-            { ...planned.body, reason },
+            { ...planned.body, reason, ifRequestVersion },
             { ifVersion, idempotencyKey },
           ),
       };

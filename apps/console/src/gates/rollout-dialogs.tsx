@@ -11,7 +11,7 @@ export function approveRevision(revision: number, name: string): Dialog<Status> 
     verb: 'approve',
     label: 'Approve',
     style: 'primary',
-    outlastsSteps: true,
+    isFor: 'revision',
     plan(status, _, principal) {
       const held = status.revisions.find(({ number }) => number === revision);
       const gates = gatesHolding(status, revision);
@@ -44,6 +44,7 @@ export function overrideRevision(revision: number): Dialog<Status> {
     verb: 'override',
     label: 'Override',
     style: 'danger',
+    isFor: 'step',
     plan(status, answers, principal) {
       const held = status.revisions.find(({ number }) => number === revision);
       const isAdmin = may(principal, 'override-approvals', status);

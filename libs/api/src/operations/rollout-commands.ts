@@ -20,6 +20,9 @@ const needsReason = { reason };
 const ofRevision = {
   revision: ordinal.optional().describe('Refuse unless this is the revision being released.'),
 };
+const ifRequestVersion = ordinal
+  .optional()
+  .describe("Refuse if the status's `requestVersion` is later than this.");
 
 function verb<Verb extends keyof CommandBodies, Shape extends z.ZodRawShape>(
   path: Verb,
@@ -35,6 +38,7 @@ function verb<Verb extends keyof CommandBodies, Shape extends z.ZodRawShape>(
       input: {
         ...fields.rollout,
         reason: reason.optional(),
+        ifRequestVersion,
         ...(shape as z.ZodRawShape),
       },
       reply: commandReply,
@@ -49,7 +53,12 @@ function verb<Verb extends keyof CommandBodies, Shape extends z.ZodRawShape>(
       const id = { ...inCluster(cluster), namespace, name };
       return replyTo(
         id,
-        await commands.execute(new CommandRollout({ id, command: wanted }, caller)),
+        await commands.execute(
+          new CommandRollout(
+            { id, command: wanted },
+            { ...caller, ifRequestVersion: input.ifRequestVersion },
+          ),
+        ),
       );
     },
   );

@@ -25,7 +25,8 @@ export class CommandService {
     caller: Caller,
     idempotency?: Idempotency,
   ): Promise<Executed> {
-    const conditions = { idempotency, ifVersion: caller.ifVersion };
+    const { ifVersion, ifRequestVersion } = caller;
+    const conditions = { idempotency, ifVersion, ifRequestVersion };
     const executed = await executeCommand(
       this.repository,
       id,

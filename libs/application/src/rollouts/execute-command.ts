@@ -24,6 +24,7 @@ export interface Executed {
 export interface Conditions {
   readonly idempotency?: Idempotency;
   readonly ifVersion?: number;
+  readonly ifRequestVersion?: number;
 }
 
 /** An attempt fails only when a pass or another process has got in first. */
@@ -77,7 +78,7 @@ async function record(
   id: RolloutId,
   wanted: CommandSource,
   origin: Origin,
-  { idempotency, ifVersion }: Conditions,
+  { idempotency, ...versions }: Conditions,
 ): Promise<Executed> {
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const earlier = await idempotency?.recall();
@@ -92,7 +93,7 @@ async function record(
       maySupersede || isOverride
         ? await repository.gates.beforeStart(id)
         : { gates: repository.gates.configured(id) };
-    const { outcome, events } = decide(state, command, { id, now, ifVersion, ...gates });
+    const { outcome, events } = decide(state, command, { id, now, ...versions, ...gates });
     const after = events.reduce((before, event) => evolve(before, event, now), state);
     const revision = after?.revisions[after.requested ?? '']?.number;
     const executed = { outcome, revision, version: loaded.version + events.length };

@@ -73,6 +73,7 @@ function unreadable(id: RolloutId, cause: Error): Status {
     paused: false,
     gates: [],
     goalVersion: 0,
+    requestVersion: 0,
     onNewRevision: 'supersede',
     containers: [],
     steps: [],

@@ -173,6 +173,9 @@ export const rolloutStatus = named('RolloutStatus', {
   replicas: count,
   paused: z.boolean(),
   goalVersion: count.describe('A command whose If-Match is an earlier version is refused.'),
+  requestVersion: count.describe(
+    'The same for `ifRequestVersion`. Steps and scaling leave it as it is.',
+  ),
   onNewRevision: z.enum(['supersede', 'queue', 'reject']),
   containers: z
     .array(named('Container', { name: text, image: text }))

@@ -54,13 +54,10 @@ function unlessInconsistent(
 }
 
 function respond(state: Rollout | undefined, command: Request, context: Context): Decision {
-  const { ifVersion } = context;
-  if (
-    ifVersion !== undefined &&
-    !(state && ifVersion >= state.goalVersion && ifVersion <= state.version)
-  ) {
-    return refuse('changed', `the rollout has changed since version ${ifVersion}`);
-  }
+  const outdated =
+    changedSince(state, 'goalVersion', context.ifVersion) ??
+    changedSince(state, 'requestVersion', context.ifRequestVersion);
+  if (outdated) return outdated;
   if (state?.claim === 'refused' && !context.isSynced)
     return refuse('conflict', OTHER_INSTALLATION);
   const objection = state && !context.isSynced && ownersObjection(state, command.type);
@@ -90,6 +87,16 @@ function respond(state: Rollout | undefined, command: Request, context: Context)
   }
   const message = decision.events.length > 0 ? decision.outcome.message : 'the hold is lifted';
   return accept(message, [{ type: 'HoldLifted' }, ...decision.events]);
+}
+
+function changedSince(
+  state: Rollout | undefined,
+  lastChange: 'goalVersion' | 'requestVersion',
+  seen: number | undefined,
+): Decision | undefined {
+  if (seen === undefined || (state && seen >= state[lastChange] && seen <= state.version))
+    return undefined;
+  return refuse('changed', `the rollout has changed since version ${seen}`);
 }
 
 function direct(

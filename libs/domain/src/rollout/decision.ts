@@ -11,6 +11,8 @@ export interface Context {
   readonly gates?: readonly Gate[] | undefined;
   /** The version that the caller has seen. The saga's own steps since then do not count. */
   readonly ifVersion?: number | undefined;
+  /** The same, except that the steps of a release do not count either. */
+  readonly ifRequestVersion?: number | undefined;
   /** The command is a change that the cluster has already, so it can be queued but not refused. */
   readonly isSynced?: boolean;
 }

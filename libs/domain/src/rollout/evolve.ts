@@ -18,6 +18,13 @@ import { unwiredIntent } from './intent';
 import { evolveRestored } from './saved';
 import type { Rollout } from './state';
 
+const RELEASE_ENDS: readonly RolloutEvent['type'][] = [
+  'ReleasePromoted',
+  'ReleaseAborted',
+  'ReleaseSuperseded',
+  'RolledBack',
+];
+
 /** Folds one event, recorded at `at`. An event of an unknown type stops the fold. */
 export function evolve(state: Rollout | undefined, event: RolloutEvent, at: number): Rollout {
   const before = state ?? create(event);
@@ -40,15 +47,19 @@ export function evolve(state: Rollout | undefined, event: RolloutEvent, at: numb
       lossFoundAt: event.isForeign ? at : before.lossFoundAt,
       version,
       goalVersion: version,
+      requestVersion: version,
       epochVersion: version,
     };
+  const asked = evolveRequest(before, event as RequestEvent, at);
   const after =
-    evolveRequest(before, event as RequestEvent, at) ??
+    asked ??
     evolveRelease(before, event as ReleaseEvent, at) ??
     evolveExperiment(before, event as ExperimentEvent, at) ??
     evolveGates(before, event as GateEvent);
   if (after) {
     const [runs, experiment] = [runsAfter(before, after, event), experimentAfter(after, event)];
+    // An autoscaler may set the replicas at any moment.
+    const isRequest = asked ? event.type !== 'ReplicasSet' : RELEASE_ENDS.includes(event.type);
     return restartDeadline(
       before,
       {
@@ -58,6 +69,7 @@ export function evolve(state: Rollout | undefined, event: RolloutEvent, at: numb
         ticket: ticketAfter(before, after, event),
         version,
         goalVersion: version,
+        requestVersion: isRequest ? version : before.requestVersion,
       },
       at,
     );
@@ -78,6 +90,7 @@ function create(event: RolloutEvent): Rollout {
     id: event.id,
     version: 0,
     goalVersion: 0,
+    requestVersion: 0,
     epochVersion: 0,
     config: event.config,
     replicas: 1,

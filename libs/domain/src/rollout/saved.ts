@@ -21,6 +21,7 @@ type None<Keys extends never> = Keys;
 type Unsaved =
   | 'version'
   | 'goalVersion'
+  | 'requestVersion'
   | 'epochVersion'
   | 'offers'
   | 'claim'
@@ -47,6 +48,7 @@ export function toSaved(state: Rollout, configDigest: string): SavedRollout {
   const {
     version,
     goalVersion,
+    requestVersion,
     epochVersion,
     offers,
     claim,

@@ -28,6 +28,8 @@ export interface RolloutFields {
   readonly version: number;
   /** The last version at which the goal changed. A report from before it is out of date. */
   readonly goalVersion: number;
+  /** The last version at which something was asked of it, or a release ended. Steps and scaling do not count. */
+  readonly requestVersion: number;
   /** The last version at which the intent took a new epoch. */
   readonly epochVersion: number;
   readonly config: Config;

@@ -56,6 +56,7 @@ export function statusOf(
     ...state.id,
     version: state.version,
     goalVersion: state.goalVersion,
+    requestVersion: state.requestVersion,
     phase,
     message: [headline, held, waiting, ...gated].filter(Boolean).join('; ') || fallback,
     wait,

@@ -51,6 +51,8 @@ export interface RolloutStatus {
   readonly version: number;
   /** A command that is conditional on an earlier version is refused. */
   readonly goalVersion: number;
+  /** The same, for a command that is to outlast the steps of a release. */
+  readonly requestVersion: number;
   readonly phase: Phase;
   /** One sentence, such as "draining v2: listener 443 still sends it 25% (41 s)". */
   readonly message: string;

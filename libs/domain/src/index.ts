@@ -90,6 +90,7 @@ export { duration } from './support/words';
 export { findCycle } from './train/cycles';
 export * from './train/decide';
 export { evolveTrain } from './train/evolve';
+export { membershipsIn } from './train/membership';
 export type { TrainReport, TrainView, TrainWork } from './train/moves';
 export { planRun } from './train/plan';
 export {

@@ -71,6 +71,33 @@ describe('a train', () => {
     await sees(user.region('Status'), 'Run 1: run 2 has superseded it');
   });
 
+  it("is linked from a member's page, whose dialogs say when they would stop its run", async () => {
+    const { name, staging, production } = await givenTrain();
+    const past = { stage: 'production', reason: 'a test', approvals: true };
+    await site.bob.commandRun(name, 1, 'override', past);
+    await passOver(name);
+    const stops = `This stops run 1 of the train ${name}. Its other members in mid-release are aborted, and those that it has promoted are rolled back.`;
+    const grants = [{ role: 'deploy', cluster: 'eu', namespace: name }];
+    const { secret: token } = await site.bob.issueToken({ name: 'dan', grants });
+    const member = await User.at(production, { token });
+    for (const action of ['Abort', 'Rollback', 'Undo', 'Set image']) {
+      await member.button(action, member.actions).click();
+      await sees(member.dialog, stops);
+      await member.button('Cancel').click();
+    }
+
+    // The run has left this one alone, so it does not mind what becomes of it.
+    const user = await User.at(staging, { token: site.globalToken });
+    await user.choose('Rollback');
+    expect(await user.dialog.innerText()).not.toContain('stops run');
+    await user.button('Cancel').click();
+    await user
+      .region('Status')
+      .getByRole('link', { name: `run 1 of the train ${name}` })
+      .click();
+    await sees(user.region('Status'), 'Run 1: production is releasing');
+  });
+
   it('offers only what the roles for its members allow', async () => {
     const { name } = await givenTrain();
     const grants = [

@@ -9,23 +9,27 @@ import { site } from './site';
 let trains = 0;
 
 /** Bob's run 1, of v3, is past staging. It is held before production, for an approval and a soak. */
-export async function givenTrain(): Promise<{ name: string; production: RolloutId }> {
+export async function givenTrain(): Promise<{
+  name: string;
+  staging: RolloutId;
+  production: RolloutId;
+}> {
   const name = `train-${++trains}`;
-  const staging = formatRolloutId(await given('tried', name));
+  const staging = await given('tried', name);
   const production = await given('windowed', `eu:${name}`);
   const gates = [
     { name: 'sign-off', approvals: 1 },
-    { name: 'soaked', after: staging, soak: '24h' },
+    { name: 'soaked', after: formatRolloutId(staging), soak: '24h' },
   ];
   const stages = [
-    { name: 'staging', rollouts: [staging] },
+    { name: 'staging', rollouts: [formatRolloutId(staging)] },
     { name: 'production', rollouts: [formatRolloutId(production)], gates },
   ];
   const train = { apiVersion: 'sluice/v1', kind: 'Train', metadata: { name }, spec: { stages } };
   await site.bob.apply({ manifests: [{ file: 'train.json', text: JSON.stringify(train) }] });
   await site.bob.runTrain(name, { images: [image('v3').image], reason: 'the spring release' });
   await passOver(name);
-  return { name, production };
+  return { name, staging, production };
 }
 
 export async function passOver(train: string): Promise<void> {

@@ -7,6 +7,18 @@ export type Revision = Status['revisions'][number];
 /** What an action will do to a rollout as it stands, and the command that does just that. */
 export interface Plan extends Wording {
   readonly body?: CommandBodies[Verb];
+  readonly change?: Change;
+}
+
+/** What an action does to the revisions, from which follows what it does to a train's run. */
+export interface Change {
+  /** Those whose release it ends, or keeps from starting. */
+  readonly withdraws: readonly (Revision | false | undefined)[];
+  /** The revision that it asks for, if that is one of those that are kept. */
+  readonly target?: Revision;
+  /** The image that it takes out of the revision that was asked for last. */
+  readonly replaces?: string;
+  readonly isRollback?: boolean;
 }
 
 export interface Action extends Pick<Dialog<Status>, 'label' | 'style'> {

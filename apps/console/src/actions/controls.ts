@@ -117,6 +117,7 @@ export const abort: Action = {
           : `Revision ${subject.number} is withdrawn before it has started, and ${stable.displayName} goes on serving.`,
       ],
       warning: behind && `${behind.displayName} is waiting behind it, and will be released next.`,
+      change: { withdraws: [subject] },
       body: { revision: subject.number },
     };
   },

@@ -1,6 +1,7 @@
 import type { Principal, Status } from '@sluice/client';
 import { formatRolloutId } from '@sluice/domain';
 import { refOf } from '../rollout-ref';
+import { warningsAboutRuns } from '../trains/stopped-runs';
 import type { Action } from './action';
 import { abort, freeze, pause, promote, restart, resume, unfreeze } from './controls';
 import type { Dialog, Subject } from './dialog';
@@ -37,10 +38,13 @@ export function dialogOf({ verb, label, style, isFor, plan }: Action): Dialog<St
     offer(status, answers, principal) {
       const planned = may(principal, verb, status) && plan(status, answers, principal);
       if (!planned) return undefined;
+      const { change, warning, ...rest } = planned;
+      const warnings = [warning, ...(change ? warningsAboutRuns(status, change) : [])];
       const ifVersion = isFor === 'step' ? status.goalVersion : undefined;
       const ifRequestVersion = isFor ? undefined : status.requestVersion;
       return {
-        ...planned,
+        ...rest,
+        warning: warnings.filter(Boolean).join(' '),
         ifVersion,
         ifRequestVersion,
         send: (client, reason, idempotencyKey) =>

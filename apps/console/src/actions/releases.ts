@@ -2,7 +2,14 @@
 import type { Status } from '@sluice/client';
 import { namesOf } from '../gates/closed-gates';
 import { dayAndClock } from '../words';
-import { holderOf, requestedIn, type Action, type Plan, type Revision } from './action';
+import {
+  holderOf,
+  requestedIn,
+  type Action,
+  type Change,
+  type Plan,
+  type Revision,
+} from './action';
 import type { Answers } from './dialog';
 import { may } from './roles';
 
@@ -43,6 +50,10 @@ export const setImage: Action = {
               ...courseOf(status, same),
             ],
       warning: same && warningAbout(same),
+      change:
+        image === container.image
+          ? undefined
+          : requestOf(status, same, same ? undefined : container.image),
       body: { container: container.name, image },
     };
   },
@@ -73,6 +84,7 @@ export const undo: Action = {
         ...courseOf(status, target),
       ],
       warning: warningAbout(target),
+      change: requestOf(status, target),
       body: { toRevision: target.number },
     };
   },
@@ -98,6 +110,7 @@ export const rollback: Action = {
             : 'The rollout stays paused for the next release.'),
       ],
       warning: warningAbout(target),
+      change: { withdraws: inFlightBesides(status, target), target, isRollback: true },
       body: { toRevision: target.number },
     };
   },
@@ -134,10 +147,27 @@ function warningAbout({ displayName, retiredAs, wasStable, role }: Revision): st
     : `${displayName} is not known to have been stable.`;
 }
 
-function withdrawalsIn({ revisions }: Status, target: Revision | undefined): string[] {
-  return revisions
-    .filter((each) => each !== target && ['canary', 'waiting'].includes(each.role))
-    .map(({ displayName }) => `The release of ${displayName} is withdrawn.`);
+function inFlightBesides({ revisions }: Status, target: Revision | undefined): Revision[] {
+  return revisions.filter((each) => each !== target && ['canary', 'waiting'].includes(each.role));
+}
+
+function withdrawalsIn(status: Status, target: Revision | undefined): string[] {
+  return inFlightBesides(status, target).map(
+    ({ displayName }) => `The release of ${displayName} is withdrawn.`,
+  );
+}
+
+/** A revision that waits always gives way. One that is being released does so by the policy. */
+function requestOf(status: Status, target: Revision | undefined, replaces?: string): Change {
+  const supersedes = target?.role === 'stable' || policyOf(status) === 'supersede';
+  const withdraws = inFlightBesides(status, target).filter(
+    ({ role }) => supersedes || role === 'waiting',
+  );
+  return { withdraws, target, replaces };
+}
+
+function policyOf(status: Status): Status['onNewRevision'] {
+  return holderOf(status, 'stable') ? status.onNewRevision : 'supersede';
 }
 
 /** What happens once `target`, or else a new revision, is asked for. */
@@ -172,7 +202,7 @@ function courseOf(status: Status, target: Revision | undefined): Plan['effects']
 }
 
 function fateOf({ displayName }: Revision, status: Status): string {
-  const policy = holderOf(status, 'stable') ? status.onNewRevision : 'supersede';
+  const policy = policyOf(status);
   if (policy === 'reject') return `It will be refused while ${displayName} is being released.`;
   if (policy === 'queue') return `It waits until the release of ${displayName} has ended.`;
   return `It supersedes the release of ${displayName}${status.freeze ? ', once the freeze is over and no gate holds it' : ', as soon as no gate holds it'}.`;

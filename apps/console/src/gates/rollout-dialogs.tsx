@@ -32,6 +32,7 @@ export function approveRevision(revision: number, name: string): Dialog<Status> 
           warning:
             canary &&
             `Once its gates have opened, it supersedes the release of ${canary.displayName}.`,
+          change: { withdraws: [canary], target: held },
           body: { revision, gate: name },
         }
       );
@@ -61,6 +62,7 @@ export function overrideRevision(revision: number): Dialog<Status> {
           'It passes no drain, and no gate before a later step.',
         ],
         warning: canary && `As it passes, it supersedes the release of ${canary.displayName}.`,
+        change: { withdraws: [canary], target: held },
         body: { revision, approvals: answers.approvals },
       };
     },

@@ -2,6 +2,7 @@ import type { Moment, Status, Timeline } from '@sluice/client';
 import type { Freeze } from '@sluice/domain';
 import type { VNode } from 'preact';
 import { TONES } from '../parts/badge';
+import { Memberships } from '../trains/memberships';
 import { dayAndClock } from '../words';
 import { Signed } from './decisions';
 
@@ -33,6 +34,7 @@ export function Headline({ shown, moment, isRemoved, releases }: Props): VNode {
         <p>The rollout is paused, so no release starts or moves on until it is resumed.</p>
       )}
       {shown.freeze && <p class="text">{describeFreeze(shown.freeze, isOwnFreeze)}</p>}
+      {'runs' in shown && shown.runs && <Memberships runs={shown.runs} />}
     </section>
   );
 }

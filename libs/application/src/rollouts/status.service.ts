@@ -6,6 +6,7 @@ import {
   formatRolloutId,
   type Freeze,
   freezeInForce,
+  membershipsIn,
   type Report,
   type RolloutId,
   statusOf,
@@ -23,17 +24,19 @@ export class StatusService {
     @Inject(VisibilityService) private readonly visibility: VisibilityService,
   ) {}
 
-  /** Reads the namespaces' freezes once, for however many batches follow. */
+  /** Reads the namespaces' freezes and the trains once, for however many batches follow. */
   async readerFor(caller: Caller): Promise<(ids: readonly RolloutId[]) => Promise<Status[]>> {
     const { freezes } = await this.repository.freezes.all();
     const mask = this.visibility.maskFor(caller);
-    return (ids) => this.read(mask, ids, (namespace) => freezes.get(namespace));
+    const runsOf = membershipsIn(await this.repository.trains.all());
+    return (ids) => this.read(mask, ids, (namespace) => freezes.get(namespace), runsOf);
   }
 
   /** Undefined if there is no such rollout. */
   async find(id: RolloutId, caller: Caller): Promise<Status | undefined> {
     const freeze = await this.repository.freezes.of(formatNamespace(id));
-    const [status] = await this.read(this.visibility.maskFor(caller), [id], () => freeze);
+    const runsOf = membershipsIn(await this.repository.trains.all());
+    const [status] = await this.read(this.visibility.maskFor(caller), [id], () => freeze, runsOf);
     return status;
   }
 
@@ -41,6 +44,7 @@ export class StatusService {
     mask: Mask,
     ids: readonly RolloutId[],
     freezeOf: (namespace: string) => Freeze | undefined,
+    runsOf: ReturnType<typeof membershipsIn>,
   ): Promise<Status[]> {
     // The reports first: one must never be newer than the state that it is read against.
     const reports = (await this.schedule.reports(ids.map(formatRolloutId))) as (
@@ -54,7 +58,12 @@ export class StatusService {
       else if (loaded?.state && loaded.state.standing !== 'removed') {
         const { state, report } = await mask.standing(loaded.state, reports[index]);
         const status = statusOf(state, report, loaded.now, freezeOf(formatNamespace(id)));
-        statuses.push({ ...status, ownFreeze: freezeInForce([state.freeze], loaded.now) });
+        const runs = runsOf(state);
+        statuses.push({
+          ...status,
+          ownFreeze: freezeInForce([state.freeze], loaded.now),
+          runs: runs.length > 0 ? runs : undefined,
+        });
       }
     }
     return statuses;

@@ -138,7 +138,7 @@ export const outline = named('Outline', {
 });
 
 export const moment = named('Moment', {
-  ...rolloutStatus.omit({ wait: true, ownFreeze: true }).shape,
+  ...rolloutStatus.omit({ wait: true, ownFreeze: true, runs: true }).shape,
   at: time.describe('Of the last event in it.'),
   summary: text.describe('Of that event.'),
   freeze: rolloutStatus.shape.freeze.describe('Its own.'),

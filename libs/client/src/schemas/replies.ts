@@ -163,6 +163,28 @@ const experiment = named('Experiment', {
   ),
 });
 
+export const runPhase = z.enum([
+  'Queued',
+  'Running',
+  'Stopping',
+  'Promoted',
+  'Failed',
+  'Aborted',
+  'Superseded',
+]);
+export const onFailure = z.enum(['rollback', 'hold']);
+
+const membership = named('Membership', {
+  train: text,
+  run: count,
+  phase: runPhase.describe('Of the run.'),
+  onFailure,
+  images: z.array(text).describe("Those of the run's that it has a container for."),
+  revisions: z.array(text).describe('The hashes of those that have all of them.'),
+  isAwaited: z.boolean().describe('The run waits for its promotion.'),
+  promotedFrom: text.optional().describe('The hash of what was stable before the run promoted it.'),
+});
+
 export const rolloutStatus = named('RolloutStatus', {
   ...rollout,
   phase,
@@ -190,6 +212,10 @@ export const rolloutStatus = named('RolloutStatus', {
       }),
     )
     .describe('Those other than a freeze that hold a revision just now.'),
+  runs: z
+    .array(membership)
+    .optional()
+    .describe('The unfinished runs of trains that it is in, if any.'),
   steps: z.array(text),
   currentStep: count.optional(),
   revisions: z.array(revision).describe('Newest first.'),

@@ -1,5 +1,16 @@
 import { z } from 'zod';
-import { closedGate, count, epochMs, gate, historyEntry, named, nextCursor, text } from './replies';
+import {
+  closedGate,
+  count,
+  epochMs,
+  gate,
+  historyEntry,
+  named,
+  nextCursor,
+  onFailure,
+  runPhase,
+  text,
+} from './replies';
 
 const member = {
   cluster: text.optional().describe('Absent: the default cluster.'),
@@ -7,14 +18,12 @@ const member = {
   name: text,
 };
 
-const onFailure = z.enum(['rollback', 'hold']);
-
 export const runStatus = named('RunStatus', {
   number: count,
   images: z.array(text),
   by: text.describe('Whose rights it acts with.'),
   onFailure: onFailure.describe('As the train had it when the run was requested.'),
-  phase: z.enum(['Queued', 'Running', 'Stopping', 'Promoted', 'Failed', 'Aborted', 'Superseded']),
+  phase: runPhase,
   message: text,
   requestedAt: epochMs,
   endedAt: epochMs.optional(),

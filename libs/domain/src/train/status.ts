@@ -47,10 +47,8 @@ const ENDINGS = { failed: 'Failed', aborted: 'Aborted', superseded: 'Superseded'
 
 /** `report` must be of the stream as it is now. */
 export function runStatusOf(run: TrainRun, lastReport?: TrainReport): RunStatus {
-  const { number, images, by, requestedAt, stop, ended, startedAt } = run;
+  const { number, images, by, requestedAt, stop, ended } = run;
   const report = lastReport?.run === number && !ended ? lastReport : undefined;
-  const ending = stop ? ENDINGS[stop.cause] : 'Promoted';
-  const underWay = stop ? 'Stopping' : startedAt === undefined ? 'Queued' : 'Running';
   const stages = run.spec.stages.map(({ name, rollouts }, index) => ({
     name,
     phase: stagePhase(run, index),
@@ -63,12 +61,17 @@ export function runStatusOf(run: TrainRun, lastReport?: TrainReport): RunStatus 
     images,
     by,
     onFailure: run.spec.onFailure,
-    phase: ended ? ending : underWay,
+    phase: runPhaseOf(run),
     message: message.filter(Boolean).join('; '),
     requestedAt,
     endedAt: ended?.at,
     stages,
   };
+}
+
+export function runPhaseOf({ stop, ended, startedAt }: TrainRun): RunStatus['phase'] {
+  if (ended) return stop ? ENDINGS[stop.cause] : 'Promoted';
+  return stop ? 'Stopping' : startedAt === undefined ? 'Queued' : 'Running';
 }
 
 function activityOf(run: TrainRun): string {

@@ -103,6 +103,13 @@ it('stops when the token that started it is revoked, and has one timeline to rep
     'RolledBack',
     'Pending',
   ]);
+  const reasons = (await all(admin.history(staging)))
+    .filter(({ type }) => type === 'RevisionRequested')
+    .map(({ reason }) => reason);
+  expect(reasons.slice(-2)).toEqual([
+    'run 1 of the train shop',
+    `run 1 of the train shop is rolling back, as the token of ${run.by} has been revoked`,
+  ]);
   const timeline = await all(admin.trainHistory('shop', 1));
   const held = timeline.find(({ type }) => type === 'StageHeld');
   expect(held.summary).toMatch(/^prod is held at the approval gate sign-off/);

@@ -87,6 +87,7 @@ export { overlayFingerprint, roleFingerprint } from './steps/pods/overlay';
 export { fingerprint, same } from './support/fingerprint';
 export { filterRecord, mapRecord, without } from './support/records';
 export { duration } from './support/words';
+export { reasonFor } from './train/command-reason';
 export { findCycle } from './train/cycles';
 export * from './train/decide';
 export { evolveTrain } from './train/evolve';

@@ -4,6 +4,7 @@ import {
   membersOfTrain,
   nextStageOf,
   planRun,
+  reasonFor,
   runAhead,
   TRAIN_STREAMS,
   unfinishedRuns,
@@ -51,7 +52,7 @@ export class TrainProcess implements Process {
         const isStored = await trains.append(name, loaded, events, SAGA);
         if (isStored && events.some(({ type }) => type === 'RunEnded')) await this.wakeQueued();
       } else if (plan.commands.length > 0) {
-        await this.command(name, run, plan.commands);
+        await this.command(run, plan.commands);
       } else {
         const { message, gates, until = Infinity } = plan;
         const waiting: TrainReport = { version, run: run.number, message, gates };
@@ -91,19 +92,11 @@ export class TrainProcess implements Process {
     };
   }
 
-  private async command(
-    train: string,
-    run: TrainRun,
-    commands: TrainWork['commands'],
-  ): Promise<void> {
+  private async command(run: TrainRun, commands: TrainWork['commands']): Promise<void> {
     const { repository, wake } = this.options;
-    const origin = {
-      actor: run.by,
-      source: 'train',
-      reason: `run ${run.number} of the train ${train}`,
-    };
     for (const batch of inBatches(commands, COMMANDS_AT_ONCE)) {
       const sent = batch.map(async ({ id, command }) => {
+        const origin = { actor: run.by, source: 'train', reason: reasonFor(command, id, run.stop) };
         await executeCommand(repository, id, command, origin);
         wake(formatRolloutId(id));
       });

@@ -215,7 +215,7 @@ function* judgeTurn({ history, trial }: Evidence, fact: Fact): Generator<string>
 /** Whatever the run has brought to a member since it promoted this one has gone by now. */
 function* judgeRollback(evidence: Evidence, fact: Fact): Generator<string> {
   const { history } = evidence;
-  const [, number, train] = /^run (\d+) of the train (.*)$/.exec(fact.origin.reason ?? '') ?? [];
+  const [, number, train] = /^run (\d+) of the train (\S+)/.exec(fact.origin.reason ?? '') ?? [];
   const run = { ...fact, stream: `@train/${train}`, data: { run: Number(number) } };
   const [request] = history.ofRun(run, 'RunRequested');
   const promoted = history.ofRun(run, 'MemberPromoted').map(memberOf);

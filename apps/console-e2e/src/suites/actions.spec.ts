@@ -37,7 +37,7 @@ describe('an action', () => {
     ]);
   });
 
-  it('rolls back, to nothing that was only tried', async () => {
+  it('rolls back, to nothing that was only tried, and does not propose to undo that', async () => {
     const id = await given('tried');
     const user = await User.at(id);
     await user.choose('Rollback');
@@ -48,6 +48,14 @@ describe('an action', () => {
     expect(await user.dialog.getByRole('radio').count()).toBe(1);
     await user.confirmed();
     expect((await recorded(id)).at(-1).summary).toBe('rolled back to v1');
+
+    await sees(user.region('Revisions'), /v1\s+stable/);
+    await user.choose('Undo');
+    await sees(
+      user.dialog,
+      /Go back to which revision\?.*v3 revision 3, was stable, then rolled back/s,
+    );
+    expect(await user.dialog.getByRole('radio', { checked: true }).count()).toBe(0);
   });
 
   it("undoes to the revision that is picked, with each one's outcome and a warning", async () => {

@@ -69,6 +69,11 @@ describe('a train', () => {
     await sees(user.region('Runs'), /Run 3\s+Queued.*shop:v5.*by una.*Run 1\s+Superseded/s);
     await user.page.getByRole('link', { name: 'Run 1' }).click();
     await sees(user.region('Status'), 'Run 1: run 2 has superseded it');
+
+    await user.page.goto(`${site.url}/#/audit?cluster=*&type=RunRequested`);
+    const row = user.page.getByRole('row').filter({ hasText: `${name}: run 1 requested` });
+    await row.getByRole('link', { name, exact: true }).click();
+    await sees(user.region('Status'), /Replay.*Run 1: run 1 requested/s);
   });
 
   it("is linked from a member's page, whose dialogs say when they would stop its run", async () => {

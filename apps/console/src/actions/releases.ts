@@ -125,7 +125,7 @@ export function choicesFor(verb: 'undo' | 'rollback', status: Status): readonly 
   );
 }
 
-/** By default the server's own choice, which is never one that was only tried. */
+/** By default the server's own choice, which is never one that was only tried, unless someone has rolled back from it. */
 export function chosenFor(
   verb: 'undo' | 'rollback',
   status: Status,
@@ -133,7 +133,9 @@ export function chosenFor(
 ): Revision | undefined {
   const usual = verb === 'undo' ? status.undoTo : status.rollbackTo;
   return choicesFor(verb, status).find((each) =>
-    hash ? each.hash === hash : each.number === usual,
+    hash
+      ? each.hash === hash
+      : each.number === usual && (each.role === 'stable' || each.retiredAs !== 'rolledBack'),
   );
 }
 

@@ -3,7 +3,7 @@ import { formatNamespace, TRAIN_STREAMS } from '@sluice/domain';
 import type { VNode } from 'preact';
 import { Badge } from '../parts/badge';
 import { rolloutHref } from '../rollout-ref';
-import { hrefOf } from '../route';
+import { hrefOf, type Params } from '../route';
 import { useEveryCluster } from '../session';
 import { trainHref } from '../trains/address';
 import { clock, day } from '../words';
@@ -48,7 +48,7 @@ function Row({ entry }: { entry: AuditEntry }): VNode {
         {namespace && name && (
           <a href={rolloutHref({ ...entry, namespace, name }, { at: moment })}>{name}</a>
         )}
-        {train && <a href={trainHref(train)}>{train}</a>}
+        {train && <a href={trainHref(train, runMomentOf(entry))}>{train}</a>}
         <div class="muted small">
           {train ? 'train' : namespace && formatNamespace({ cluster, namespace })}
         </div>
@@ -71,4 +71,10 @@ function Row({ entry }: { entry: AuditEntry }): VNode {
       </td>
     </tr>
   );
+}
+
+/** An event such as an apply is of no run, and leads to the train as it is now. */
+function runMomentOf({ data, version }: AuditEntry): Params | undefined {
+  const { run } = (data ?? {}) as { run?: unknown };
+  return typeof run === 'number' ? { run: String(run), at: String(version) } : undefined;
 }

@@ -16,6 +16,19 @@ describe('the view of', () => {
     await sees(user.region('Experiment'), /Pending.*baseline.* 0% verified.*asked for/s);
   });
 
+  it('a blue-green says which revision is active, and that a promotion switches all traffic', async () => {
+    const user = await User.at(await given('blueGreen'));
+    await sees(
+      user.region('Revisions'),
+      /v2\s+preview.*preview Service shop-preview.*v1\s+stable\s+active.*active Service shop-active/s,
+    );
+    await sees(user.region('Steps'), 'scale up the preview');
+    await user.region('Releases').waitFor();
+    expect(await user.region('Traffic').count()).toBe(0);
+    await user.choose('Promote');
+    await sees(user.dialog, 'ready, the active Service switches all traffic to v2 at once.');
+  });
+
   it('a failed analysis has its query as it was sent, and not before then', async () => {
     const id = await given('failed');
     const user = await User.at(id);

@@ -1,8 +1,9 @@
 // The actions that steer a rollout, and ask for no other revision.
 import type { Status } from '@sluice/client';
 import { gatesHolding, namesOf } from '../gates/closed-gates';
+import { stepsOf } from '../rollout/step-names';
 import { dayAndClock } from '../words';
-import { holderOf, type Action } from './action';
+import { holderOf, type Action, type Revision } from './action';
 
 export const promote: Action = {
   verb: 'promote',
@@ -31,6 +32,7 @@ export const promote: Action = {
       effects: [
         status.paused && 'The pause is lifted.',
         ...(onward || gates.length > 0 ? course : []),
+        switchOf(status, canary, full),
         `This is for revision ${revision} and no other.`,
       ],
       warning:
@@ -41,8 +43,17 @@ export const promote: Action = {
   },
 };
 
-function stepOf({ steps, currentStep = -1 }: Status, ahead = 0): string | undefined {
-  return steps[currentStep + ahead];
+function stepOf(status: Status, ahead = 0): string | undefined {
+  return stepsOf(status)[(status.currentStep ?? -1) + ahead];
+}
+
+/** A blue-green has no weights, so no traffic moves before the switch and all of it moves then. */
+function switchOf(status: Status, preview: Revision, full: boolean | undefined): string | false {
+  if (status.strategy !== 'blueGreen' || preview.services?.active) return false;
+  const isNext =
+    full || (!stepOf(status, 1) && (!status.paused || stepOf(status)?.startsWith('pause')));
+  const when = isNext ? 'As soon as all its pods are ready' : 'After its last step';
+  return `${when}, the active Service switches all traffic to ${preview.displayName} at once.`;
 }
 
 function stepPromoted(status: Status): string | undefined {

@@ -1,6 +1,7 @@
 // The actions that ask for a revision.
 import type { Status } from '@sluice/client';
 import { namesOf } from '../gates/closed-gates';
+import { stepsOf } from '../rollout/step-names';
 import { dayAndClock } from '../words';
 import {
   holderOf,
@@ -184,9 +185,9 @@ function courseOf(status: Status, target: Revision | undefined): Plan['effects']
     waiting && waiting !== target && `${waiting.displayName}, which is waiting, will not start.`;
   if (target && target === canary)
     return [dropped, `The release of ${target.displayName} goes on.`];
-  const { freeze, paused, steps } = status;
+  const { freeze, paused } = status;
   // While a release runs, the status has its steps, which need not be the manifest's.
-  const listed = canary ? '' : `: ${[...steps, 'promote to stable'].join(', ')}`;
+  const listed = canary ? '' : `: ${[...stepsOf(status), 'promote to stable'].join(', ')}`;
   return [
     dropped,
     canary && fateOf(canary, status),

@@ -20,6 +20,8 @@ type Word =
   | RunStatus['phase']
   | RunStatus['stages'][number]['phase']
   | RunStatus['stages'][number]['members'][number]['phase']
+  | 'active'
+  | 'preview'
   | 'closed'
   | 'leaving'
   | 'frozen'
@@ -63,6 +65,8 @@ export const TONES: Readonly<Record<Word, Tone>> = {
   Withdrawn: 'plain',
   RollingBack: 'warn',
   RolledBack: 'warn',
+  active: 'good',
+  preview: 'busy',
   closed: 'warn',
   leaving: 'plain',
   frozen: 'plain',

@@ -33,7 +33,11 @@ export function Overview({ shown, moment, isRemoved, record, goTo, children }: P
           {shown.experiment && <Experiment experiment={shown.experiment} isPast={!!moment} />}
           {releases ? (
             <>
-              <Traffic releases={releases} moment={moment} />
+              <Traffic
+                releases={releases}
+                moment={moment}
+                hasRouter={shown.revisions.some(({ traffic }) => traffic)}
+              />
               <Analysis releases={releases} analyses={shown.analyses} moment={moment} />
             </>
           ) : (

@@ -37,14 +37,21 @@ function isRetired({ role, pods, traffic }: Revision): boolean {
 }
 
 function Item({ revision, share }: { revision: Revision; share: number | undefined }): VNode {
-  const { role, traffic } = revision;
+  const { role, traffic, services } = revision;
+  const isPreview = services && role === 'canary';
   return (
     <li>
       <div class="row">
-        <strong>{revision.displayName}</strong> <Badge word={role === 'old' ? 'leaving' : role} />{' '}
+        <strong>{revision.displayName}</strong>{' '}
+        {!isPreview && <Badge word={role === 'old' ? 'leaving' : role} />}{' '}
+        {services?.active ? <Badge word="active" /> : isPreview && <Badge word="preview" />}{' '}
         <span class="muted small push">revision {revision.number}</span>
       </div>
       <code class="muted">{revision.images.join(', ')}</code>
+      {services?.active && <p class="small">The active Service {services.active} selects it.</p>}
+      {services?.preview && !services.active && (
+        <p class="small">Only the preview Service {services.preview} selects it.</p>
+      )}
       {role === 'waiting' && <p class="small">Recorded, and waiting for its turn to start.</p>}
       {!(role === 'waiting' && isRetired({ ...revision, role: 'old' })) && (
         <>

@@ -1,10 +1,13 @@
 import type { RolloutStatus } from '@sluice/domain';
 import type { VNode } from 'preact';
 import { Card } from '../parts/card';
+import { stepsOf } from './step-names';
 
 type Props = Pick<RolloutStatus, 'steps' | 'currentStep' | 'strategy'>;
 
-export function Steps({ steps, currentStep = -1, strategy }: Props): VNode {
+export function Steps(rollout: Props): VNode {
+  const { currentStep = -1, strategy } = rollout;
+  const steps = stepsOf(rollout);
   const kind = strategy === 'blueGreen' ? 'Blue-green' : 'Canary';
   const progress =
     currentStep < 0 ? 'none is running' : `step ${currentStep + 1} of ${steps.length + 1}`;

@@ -9,11 +9,13 @@ interface Props {
   /** Newest first. */
   readonly releases: readonly Timeline[];
   readonly moment: Moment | undefined;
+  readonly hasRouter: boolean;
 }
 
-export function Traffic({ releases, moment }: Props): VNode {
+export function Traffic({ releases, moment, hasRouter }: Props): VNode | null {
   const plotted = around(releases.filter(hasShifted), moment);
   if (plotted.length === 0) {
+    if (!hasRouter) return null;
     return (
       <Card title="Traffic">
         <p class="muted">

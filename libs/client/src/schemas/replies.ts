@@ -125,6 +125,9 @@ export const revision = named('Revision', {
   traffic: named('Traffic', { written: z.number(), verified: z.number() })
     .optional()
     .describe('Percent.'),
+  services: named('RevisionServices', { active: text.optional(), preview: text.optional() })
+    .optional()
+    .describe('Blue-green only: the active and the preview Service, where they select it.'),
 });
 
 const metric = named('Metric', {

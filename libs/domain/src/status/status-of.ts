@@ -9,7 +9,7 @@ import { containersOf } from '../rollout/images';
 import { isWayBack } from '../strategies/rollback-window';
 import { whatToCommit } from './git-difference';
 import { undoTarget } from '../rollout/history';
-import { anchorOf } from '../rollout/intent';
+import { anchorOf, namesRevision } from '../rollout/intent';
 import { describeOverdue, describeStep, nameOf, OTHER_INSTALLATION } from '../rollout/names';
 import { type Revision, revisionOf, type Rollout, sizeOf, wiringOf } from '../rollout/state';
 import { layoutOf } from '../spec/layout';
@@ -208,7 +208,18 @@ function revisionStatus(
     skipsSteps: isWayBack({ state, now }, hash),
     ...workloadOf(state, revision, report),
     traffic: trafficOf(state, hash),
+    services: servicesOf(state, hash),
   };
+}
+
+function servicesOf(state: Rollout, hash: Hash): RevisionStatus['services'] {
+  const wiring = wiringOf(state);
+  if (wiring.kind !== 'blueGreen') return undefined;
+  const ifSelecting = (service: string | undefined): string | undefined => {
+    const selection = state.intent.selections[service ?? ''];
+    return selection && namesRevision(selection.selects, hash) ? service : undefined;
+  };
+  return { active: ifSelecting(wiring.activeService), preview: ifSelecting(wiring.previewService) };
 }
 
 function workloadOf(

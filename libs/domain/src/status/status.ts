@@ -126,4 +126,6 @@ export interface RevisionStatus {
   readonly pods: { readonly desired: number; readonly current: number; readonly ready: number };
   /** Percent of requests, as last written and as last verified. Absent without a router. */
   readonly traffic?: { readonly written: number; readonly verified: number };
+  /** Blue-green only: the active and the preview Service, where they select it. */
+  readonly services?: { readonly active?: string; readonly preview?: string };
 }

@@ -103,6 +103,21 @@ describe('a train', () => {
     await sees(user.region('Status'), 'Run 1: production is releasing');
   });
 
+  it('says that it is held, and names the freezes of its members', async () => {
+    const { name, staging, production } = await givenTrain();
+    await site.bob.freezeNamespace(staging.namespace, { reason: 'the sale' });
+    await site.bob.command(production, 'freeze', { reason: 'the audit' });
+    const user = await User.at(`/trains/${name}`, { token: site.globalToken });
+    await sees(stageOf(user, 'staging'), /frozen.*store waits: the sale$/s);
+    await sees(stageOf(user, 'production'), /frozen.*store waits: the audit$/s);
+    await sees(user.main, new RegExp(`${name}\\s+Running\\s+Held`));
+    await user.choose('Run');
+    await sees(
+      user.dialog,
+      `A freeze holds ${name}/store and eu:${name}/store: “the sale” and “the audit”.`,
+    );
+  });
+
   it('offers only what the roles for its members allow', async () => {
     const { name } = await givenTrain();
     const grants = [

@@ -106,3 +106,13 @@ export function Standing({
     </>
   );
 }
+
+/** A run that a gate holds is still in the phase Running. */
+export function RunStanding({ run }: { run: RunStatus }): VNode {
+  return (
+    <>
+      <Badge word={run.phase} />{' '}
+      {run.stages.some(({ phase }) => phase === 'Held') && <Badge word="Held" />}
+    </>
+  );
+}

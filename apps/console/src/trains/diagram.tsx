@@ -4,6 +4,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import { Badge, TONES } from '../parts/badge';
 import { Card } from '../parts/card';
 import { rolloutHref, type RolloutRef } from '../rollout-ref';
+import { dayAndClock } from '../words';
 import type { Stage } from './runs';
 
 interface Props {
@@ -12,12 +13,14 @@ interface Props {
   readonly run: RunStatus | undefined;
   /** The moment that is replayed, to which the members' links lead too. */
   readonly at: string | undefined;
+  /** They are of now, so a run that is replayed or has ended is given none. */
+  readonly freezes: TrainStatus['freezes'];
   readonly closedGatesOf: (stage: Stage) => ComponentChildren;
 }
 
 type Member = RolloutRef & Partial<Pick<Stage['members'][number], 'phase'>>;
 
-export function Diagram({ train, run, at, closedGatesOf }: Props): VNode {
+export function Diagram({ train, run, at, freezes, closedGatesOf }: Props): VNode {
   const defined = train?.stages ?? [];
   return (
     <Card title="Stages">
@@ -52,6 +55,14 @@ export function Diagram({ train, run, at, closedGatesOf }: Props): VNode {
                   </li>
                 ))}
               </ul>
+              {freezes
+                ?.filter((freeze) => members.map(formatRolloutId).includes(formatRolloutId(freeze)))
+                .map(({ reason, until, ...id }) => (
+                  <p key={formatRolloutId(id)} class="small text">
+                    <Badge word="frozen" /> A new release of {formatRolloutId(id)} waits
+                    {until && ` until ${dayAndClock(until)}`}: {reason}
+                  </p>
+                ))}
             </li>
           );
         })}

@@ -36,12 +36,18 @@ export const startRun: Dialog<TrainStatus> = {
         gated.length > 0 && `The run waits at the gates of ${listed(gated)}.`,
         `If a member fails, those that have promoted ${onFailure === 'rollback' ? 'are rolled back' : 'stay'}.`,
       ],
-      warning: fateOfOthers(train),
+      warning: [fateOfOthers(train), holdOfFreezes(train)].filter(Boolean).join(' '),
       send: (client, reason, idempotencyKey) =>
         client.runTrain(name, { images, reason }, { idempotencyKey }),
     };
   },
 };
+
+function holdOfFreezes({ freezes = [] }: TrainStatus): string | undefined {
+  if (freezes.length === 0) return undefined;
+  const reasons = new Set(freezes.map(({ reason }) => `“${reason}”`));
+  return `A freeze holds ${listed(freezes.map(formatRolloutId))}: ${listed([...reasons])}. If the run has an image for a frozen member, it waits there until the freeze is over.`;
+}
 
 function fateOfOthers(train: TrainStatus): string | undefined {
   const unfinished = unfinishedRunsOf(train);

@@ -6,7 +6,7 @@ import { Confirmation } from '../actions/confirmation';
 import type { Chosen } from '../actions/dialog';
 import { isPassing } from '../errors';
 import { StageGates } from '../gates/gate-list';
-import { Badge, TONES } from '../parts/badge';
+import { RunStanding, TONES } from '../parts/badge';
 import { Page } from '../parts/page';
 import { Pending, Reconnecting } from '../parts/states';
 import { momentIn, type PageProps } from '../route';
@@ -42,7 +42,7 @@ export function TrainPage({ name, params, setParams }: PageProps & { name: strin
           <a href="#/trains">Trains</a>
         </nav>
       }
-      beside={run && <Badge word={run.phase} />}
+      beside={run && <RunStanding run={run} />}
       tools={!at && train && <Actions dialogs={dialogs} status={train} choose={choose} />}
     >
       <Reconnecting query={live} />
@@ -53,6 +53,7 @@ export function TrainPage({ name, params, setParams }: PageProps & { name: strin
             train={train}
             run={run}
             at={moment?.at}
+            freezes={at || run?.endedAt ? undefined : train?.freezes}
             closedGatesOf={({ name: stage, gates }) =>
               train &&
               run && (

@@ -1,6 +1,6 @@
 import type { TrainStatus } from '@sluice/client';
 import type { VNode } from 'preact';
-import { Badge } from '../parts/badge';
+import { RunStanding } from '../parts/badge';
 import { Page } from '../parts/page';
 import { Empty, Pending, Reconnecting } from '../parts/states';
 import { useApi } from '../use-api';
@@ -59,10 +59,7 @@ function Row({ train }: { train: TrainStatus }): VNode {
           {counted(train.stages.length, 'stage')}, {counted(members.length, 'rollout')}
         </div>
       </th>
-      <td>
-        {run && <Badge word={run.phase} />}{' '}
-        {run?.stages.some(({ phase }) => phase === 'Held') && <Badge word="Held" />}
-      </td>
+      <td>{run && <RunStanding run={run} />}</td>
       <td>{run ? `Run ${run.number}: ${run.message}` : 'It has not run yet.'}</td>
       <td>{run && <code>{listed(run.images)}</code>}</td>
     </tr>

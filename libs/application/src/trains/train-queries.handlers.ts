@@ -4,6 +4,9 @@ import type { Page, RunStatus, TrainEntry, TrainStatus } from '@sluice/client';
 import {
   decodeTrainEvent,
   describeTrainEvent,
+  formatNamespace,
+  formatRolloutId,
+  freezeInForce,
   membersOfTrain,
   runStatusOf,
   TRAIN_STREAMS,
@@ -95,10 +98,28 @@ export class ListTrainsHandler implements IQueryHandler<ListTrains> {
 
 @QueryHandler(GetTrain)
 export class GetTrainHandler implements IQueryHandler<GetTrain> {
-  constructor(@Inject(TrainStatusService) private readonly statuses: TrainStatusService) {}
+  constructor(
+    @Inject(RolloutRepository) private readonly repository: RolloutRepository,
+    @Inject(TrainStatusService) private readonly statuses: TrainStatusService,
+  ) {}
 
-  execute({ input, caller }: GetTrain): Promise<TrainStatus> {
-    return this.statuses.statusOf(input.train, caller);
+  async execute({ input, caller }: GetTrain): Promise<TrainStatus> {
+    const status = await this.statuses.statusOf(input.train, caller);
+    return { ...status, freezes: await this.freezesOf(status) };
+  }
+
+  private async freezesOf({ stages }: TrainStatus): Promise<TrainStatus['freezes']> {
+    const members = stages.flatMap(({ rollouts }) => rollouts);
+    const [states, { freezes }, now] = await Promise.all([
+      this.repository.statesOf(members),
+      this.repository.freezes.all(),
+      this.repository.now(),
+    ]);
+    return members.flatMap((id) => {
+      const own = states.get(formatRolloutId(id))?.freeze;
+      const freeze = freezeInForce([own, freezes.get(formatNamespace(id))], now);
+      return freeze ? { ...id, ...freeze } : [];
+    });
   }
 }
 

@@ -86,7 +86,7 @@ export const applyReply = named('ApplyReply', {
   warnings: z.array(text),
 });
 
-const freeze = named('Freeze', { reason: text, until: epochMs.optional() });
+export const freeze = named('Freeze', { reason: text, until: epochMs.optional() });
 
 export const gate = named('Gate', {
   kind: z.enum(['freeze', 'window', 'approval', 'cap', 'dependency', 'train']),

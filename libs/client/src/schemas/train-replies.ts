@@ -3,6 +3,7 @@ import {
   closedGate,
   count,
   epochMs,
+  freeze,
   gate,
   historyEntry,
   named,
@@ -67,6 +68,12 @@ export const trainStatus = named('TrainStatus', {
   runs: z
     .array(runStatus)
     .describe('Newest first. A list has only the newest, and those under way.'),
+  freezes: z
+    .array(named('MemberFreeze', { ...member, ...freeze.shape }))
+    .optional()
+    .describe(
+      "For each member that is frozen, its own freeze or its namespace's. A list has none.",
+    ),
 });
 
 export const trainList = named('TrainList', { items: z.array(trainStatus) });

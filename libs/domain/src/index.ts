@@ -24,6 +24,7 @@ export type * from './events/gates';
 export type * from './events/standalone';
 export type * from './events/train';
 export type * from './events/values';
+export { isSamePerson } from './gates/approval';
 export { scalarAt, withExperimentValues } from './planner/analysis-args';
 export { GATE_POLL_MS } from './planner/gates';
 export { plan, type Planner, planSafeMoves, type Work } from './planner/plan';

@@ -35,6 +35,16 @@ describe('gates', () => {
     ]);
   });
 
+  it('offer no approval to whoever asked for the revision, even with another token', async () => {
+    const id = await given('gated');
+    const [{ actor }] = await eventsOf(id, 'RevisionRequested');
+    const grants = [{ role: 'approve', namespace: id.namespace }];
+    const { secret: token } = await site.bob.issueToken({ name: actor, grants });
+    const gates = (await User.at(id, { token })).region('Gates');
+    await sees(gates, 'sign-off');
+    expect(await gates.getByRole('button').allInnerTexts()).toEqual(['Override']);
+  });
+
   it('keep Promote from promising what they hold', async () => {
     const user = await User.at(await given('heldAtStep'));
     await user.choose('Promote');

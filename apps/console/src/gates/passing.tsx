@@ -1,5 +1,6 @@
 // What an approval and an override do, at the gates of a revision and of a stage alike.
 import type { ClosedGate, Principal } from '@sluice/client';
+import { isSamePerson } from '@sluice/domain';
 import type { VNode } from 'preact';
 import type { Answers, Wording } from '../actions/dialog';
 import { Checkbox } from '../parts/checkbox';
@@ -10,11 +11,13 @@ import { isApproval, namesOf } from './closed-gates';
 export function approvalAt(
   gate: ClosedGate,
   gates: readonly ClosedGate[],
+  requesters: readonly string[],
   { name }: Principal,
   whenOpen: string,
 ): Wording['effects'] | undefined {
-  if (!gate.approvals || gate.approvals.by.includes(name)) return undefined;
+  if (!gate.approvals) return undefined;
   const { needed, by } = gate.approvals;
+  if ([...requesters, ...by].some((each) => isSamePerson(each, name))) return undefined;
   const lacking = needed - by.length - 1;
   const others = gates.filter((each) => each !== gate);
   return [

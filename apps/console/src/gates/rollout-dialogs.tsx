@@ -19,7 +19,7 @@ export function approveRevision(revision: number, name: string): Dialog<Status> 
       if (!held || !gate) return undefined;
       const isWaiting = held.role === 'waiting';
       const whenOpen = `${held.displayName} ${isWaiting ? 'starts' : 'goes on'} as soon as nothing else holds it.`;
-      const effects = approvalAt(gate, gates, principal, whenOpen);
+      const effects = approvalAt(gate, gates, gate.requestedBy ?? [], principal, whenOpen);
       const canary =
         isWaiting && status.onNewRevision === 'supersede' && holderOf(status, 'canary');
       return (
@@ -27,7 +27,7 @@ export function approveRevision(revision: number, name: string): Dialog<Status> 
           question: `Approve ${held.displayName}?`,
           effects: [
             ...effects,
-            `It is for revision ${revision} (${held.images.join(', ')}) alone, and is refused if you asked for that.`,
+            `It is for revision ${revision} (${held.images.join(', ')}) alone.`,
           ],
           warning:
             canary &&

@@ -31,14 +31,8 @@ export function approveStage(at: StageRef, name: string): Dialog<TrainStatus> {
     offer(train, _, principal) {
       const stage = find(train, at);
       const gate = stage?.gates.find((each) => each.approvals && each.name === name);
-      if (
-        !stage ||
-        !gate ||
-        stage.by === principal.name ||
-        !may(principal, 'approve', ...stage.members)
-      )
-        return undefined;
-      const effects = approvalAt(gate, stage.gates, principal, startOf(stage));
+      if (!stage || !gate || !may(principal, 'approve', ...stage.members)) return undefined;
+      const effects = approvalAt(gate, stage.gates, [stage.by], principal, startOf(stage));
       return (
         effects && {
           question: `Approve ${at.stage} for run ${at.run}?`,

@@ -3,6 +3,7 @@ import { AccessModule } from '../access/access.module';
 import { CommandRolloutHandler } from './command-rollout.handler';
 import { CommandService } from './command.service';
 import { GetFleetHandler } from './get-fleet.handler';
+import { RequestersService } from './requesters.service';
 import { RolloutFinder } from './rollout-finder.service';
 import { GetRolloutHandler, ListRolloutsHandler } from './status.handlers';
 import { StatusService } from './status.service';
@@ -12,6 +13,7 @@ import { StatusService } from './status.service';
   providers: [
     CommandService,
     RolloutFinder,
+    RequestersService,
     StatusService,
     CommandRolloutHandler,
     GetFleetHandler,

@@ -15,12 +15,14 @@ import { ReconcileSchedule } from '@sluice/event-store';
 import { RolloutRepository } from '@sluice/saga';
 import { VisibilityService } from '../access/visibility.service';
 import type { Caller } from '../caller';
+import { RequestersService } from './requesters.service';
 
 @Injectable()
 export class StatusService {
   constructor(
     @Inject(ReconcileSchedule) private readonly schedule: ReconcileSchedule,
     @Inject(RolloutRepository) private readonly repository: RolloutRepository,
+    @Inject(RequestersService) private readonly requesters: RequestersService,
     @Inject(VisibilityService) private readonly visibility: VisibilityService,
   ) {}
 
@@ -62,6 +64,7 @@ export class StatusService {
         statuses.push({
           ...status,
           ownFreeze: freezeInForce([state.freeze], loaded.now),
+          gates: await this.requesters.addTo(status.gates, state),
           runs: runs.length > 0 ? runs : undefined,
         });
       }

@@ -212,6 +212,12 @@ export const rolloutStatus = named('RolloutStatus', {
       named('RolloutGate', {
         ...closedGate.shape,
         revision: count.describe('The number of the one that it holds.'),
+        requestedBy: z
+          .array(text)
+          .optional()
+          .describe(
+            'At an approval gate: who has asked for that revision, and so cannot approve it.',
+          ),
       }),
     )
     .describe('Those other than a freeze that hold a revision just now.'),

@@ -18,11 +18,11 @@ export function codeOf(error: Error): string | undefined {
   return error instanceof ApiError ? error.problem.code : undefined;
 }
 
-/** As a sentence. */
+/** As a sentence. A name that it begins with, such as `v2`, `shop/web` or the field in `at: …`, keeps its case. */
 export function explain(error: Error): string {
   if (error instanceof ServerUnreachable && !(error instanceof ProviderUnreachable))
     return 'The server does not answer.';
-  return `${error.message.replace(/^(?:the|there|it|a|no) /, capitalise).replace(/\.$/, '')}.`;
+  return `${error.message.replace(/^[a-z]+ /, capitalise).replace(/\.$/, '')}.`;
 }
 
 function capitalise(word: string): string {

@@ -18,7 +18,7 @@ export type * from './events/checkpoint';
 export * from './events/codec';
 export type * from './events/config';
 export type { DeclaredGate, TimeWindow } from './events/declared-gate';
-export { isEventType } from './events/event-types';
+export { EVENT_TYPES, isEventType } from './events/event-types';
 export type * from './events/events';
 export type * from './events/gates';
 export type * from './events/standalone';

@@ -180,7 +180,7 @@ describe('a dialog that is left open', () => {
 
 describe('sending', () => {
   it.each([
-    ['was recorded', false, /Recorded: new releases will wait/],
+    ['was recorded', false, /“Freeze” on team-\d+\/store: new releases will wait/],
     ['was refused', true, /“Freeze” on \S+ was refused. The rollout has changed/],
   ])(
     'tells that a command %s after its dialog is closed and its page left',
@@ -216,7 +216,7 @@ describe('sending', () => {
       { times: 1 },
     );
     await user.confirm();
-    await sees(user.dialog, /too many requests. The command may have been recorded/);
+    await sees(user.dialog, /Too many requests. The command may have been recorded/);
     await user.confirmed();
     expect(await recorded(id)).toMatchObject([
       { type: 'RolloutFrozen', reason: 'the first reason' },

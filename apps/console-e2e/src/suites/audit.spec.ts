@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { describe, expect, it } from 'vitest';
 import { given } from '../support/histories';
 import { PATIENCE, PHONE, site } from '../support/site';
-import { pathOf, sees, User } from '../support/user';
+import { pathOf, RECORDED, sees, User } from '../support/user';
 
 async function downloadCsv(user) {
   const [file] = await Promise.all([
@@ -79,7 +79,7 @@ describe('the audit log', () => {
 
   it('takes namespace/name, and capitals', async () => {
     const { namespace } = await given('tried');
-    const user = await User.at('/audit?type=ReleaseAborted');
+    const user = await User.at('/audit?type=releaseaborted');
     await user.page.getByLabel('Rollout', { exact: true }).fill(`${namespace.toUpperCase()}/Store`);
     await user.page.keyboard.press('Enter');
     await expect
@@ -99,7 +99,7 @@ describe('on a phone', () => {
     await user.choose('Freeze');
     await user.confirmed();
     await user.page.evaluate('scrollTo(0, 0)');
-    const toast = await user.page.getByText(/^Recorded: /).boundingBox();
+    const toast = await user.page.getByText(RECORDED).boundingBox();
     for (const part of [
       ...(await user.page.getByRole('navigation').all()),
       user.region('History'),

@@ -95,7 +95,7 @@ describe('a real release', () => {
     await page.keyboard.press('Control+Enter');
     await sees(page.getByRole('alert'), /may have been recorded/);
     await page.keyboard.press('Enter');
-    await page.getByText(/^Recorded: /).waitFor();
+    await page.getByText(/^“Abort” on \S+: aborting v3/).waitFor();
     await sees(region('Status'), /v3 is withdrawn/);
     await button('Retry').waitFor();
     expect((await drill.events()).filter(({ reason }) => reason === MARKUP)).toMatchObject([

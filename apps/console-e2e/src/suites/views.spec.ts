@@ -46,7 +46,10 @@ describe('the view of', () => {
     await givenShadowReport();
     await user.glance();
     await sees(user.page.getByRole('table'), /pay.*70 s.*2 releases: 1 at risk.*cart.*0.0 s/s);
-    await sees(user.region('Coverage'), /for 8.0 s: shadow mode was not running/);
+    await sees(
+      user.region('Coverage'),
+      /Times that were not watched.*for 8.0 s: shadow mode was not running/s,
+    );
     await user.page.getByRole('link', { name: 'pay' }).click();
     await sees(
       user.main,

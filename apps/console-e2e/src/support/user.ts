@@ -9,6 +9,9 @@ export function sees(locator: Locator, pattern: RegExp | string): Promise<void> 
   return expect.poll(() => locator.innerText(), PATIENCE).toMatch(pattern);
 }
 
+/** The toast of a command that has changed something. */
+export const RECORDED = /^“.+” on (train )?\S+: /;
+
 let shared: Page | undefined;
 
 interface Options {
@@ -82,10 +85,7 @@ export class User {
   async confirmed(): Promise<void> {
     await this.confirm();
     await this.dialog.waitFor({ state: 'detached' });
-    await this.page
-      .getByText(/^Recorded: /)
-      .last()
-      .waitFor();
+    await this.page.getByText(RECORDED).last().waitFor();
   }
 
   /** As when the tab comes back into view, which spares a test the wait for the next poll. */

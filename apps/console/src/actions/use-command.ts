@@ -20,7 +20,7 @@ export interface Command {
 /** The refusals of the rollout or the train itself. Any other comes before the server looks for an earlier try. */
 const FINAL = ['conflict', 'invalid', 'changed', 'not-found'];
 
-/** An outcome that comes after the dialog has gone is told in a toast, which calls it `what`. */
+/** Its outcome is told in a toast, which may show on another page and so calls it `what`. */
 export function useCommand(what: string, onRecorded: () => void): Command {
   const { client, queryClient } = useSession();
   const toast = useToast();
@@ -40,7 +40,7 @@ export function useCommand(what: string, onRecorded: () => void): Command {
       });
     },
     onSuccess({ result, message }) {
-      toast({ text: `${result === 'accepted' ? 'Recorded' : 'Nothing changed'}: ${message}.` });
+      toast({ text: `${what}${result === 'accepted' ? '' : ' changed nothing'}: ${message}.` });
       if (isShown.current) onRecorded();
     },
     onError(error) {

@@ -1,5 +1,5 @@
 import type { AuditFilter } from '@sluice/client';
-import type { RolloutEvent } from '@sluice/domain';
+import { EVENT_TYPES, type RolloutEvent } from '@sluice/domain';
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { ClusterChoice } from '../clusters/cluster-choice';
@@ -39,7 +39,14 @@ export function filterIn(params: Params): AuditFilter & Params {
   const both = [name, namespace].map((text) => /^([^/]+)\/([^/]+)$/.exec(text ?? '')).find(Boolean);
   const place = both?.[1] ?? namespace;
   const [, cluster = given.cluster, within = place] = /^([^:]+):([^:]+)$/.exec(place ?? '') ?? [];
-  return { ...given, cluster, namespace: within, name: both?.[2] ?? name };
+  const type = EVENT_TYPES.find((each) => each.toLowerCase() === given.type?.toLowerCase());
+  return {
+    ...given,
+    cluster,
+    namespace: within,
+    name: both?.[2] ?? name,
+    type: type ?? given.type,
+  };
 }
 
 export function AuditForm(props: { filter: Params; search: (filter: Params) => void }): VNode {

@@ -27,7 +27,10 @@ export function AuditPage(props: PageProps): VNode {
       {data && data.items.length > 0 && <AuditTable entries={data.items} />}
       {data?.items.length === 0 && (
         <Empty title="No event matches">
-          <p>An image may be given in part. The other filters must match in full.</p>
+          <p>
+            An image may be given in part. The other filters must match in full, and an actor in its
+            capitals too.
+          </p>
         </Empty>
       )}
       <Pager paging={paging} query={audit} />

@@ -24,7 +24,7 @@ export function Coverage({
       {Date.now() - until > STALE_MS && (
         <Notice tone="warn">Shadow mode has not been running since then.</Notice>
       )}
-      <BlindSpots title="Nothing was seen" spots={gaps} />
+      <BlindSpots title="Times that were not watched" spots={gaps} />
     </Card>
   );
 }

@@ -82,6 +82,8 @@ const TYPES: Record<RolloutEvent['type'], true> = {
   RunFollowed: true,
 };
 
+export const EVENT_TYPES: readonly string[] = Object.keys(TYPES);
+
 export function isEventType(text: string): boolean {
   return Object.hasOwn(TYPES, text);
 }

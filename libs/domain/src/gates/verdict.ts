@@ -45,7 +45,7 @@ function openingOf(gate: Gate, candidate: Candidate, now: number): Opening {
       const given = `it has ${approvers.length} of ${count(gate.approvals, 'approval')}`;
       return {
         isOpen: false,
-        reason: `${given}, which take the role approve and cannot come from whoever asked for it`,
+        reason: `${given}; an approval takes the role approve and cannot come from whoever asked for it`,
       };
     }
     case 'train':

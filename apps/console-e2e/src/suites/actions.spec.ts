@@ -37,7 +37,7 @@ describe('an action', () => {
     ]);
   });
 
-  it('rolls back, to nothing that was only tried', async () => {
+  it('rolls back, to nothing that was only tried, and does not propose to undo that', async () => {
     const id = await given('tried');
     const user = await User.at(id);
     await user.choose('Rollback');
@@ -48,6 +48,14 @@ describe('an action', () => {
     expect(await user.dialog.getByRole('radio').count()).toBe(1);
     await user.confirmed();
     expect((await recorded(id)).at(-1).summary).toBe('rolled back to v1');
+
+    await sees(user.region('Revisions'), /v1\s+stable/);
+    await user.choose('Undo');
+    await sees(
+      user.dialog,
+      /Go back to which revision\?.*v3 revision 3, was stable, then rolled back/s,
+    );
+    expect(await user.dialog.getByRole('radio', { checked: true }).count()).toBe(0);
   });
 
   it("undoes to the revision that is picked, with each one's outcome and a warning", async () => {
@@ -153,21 +161,26 @@ describe('a dialog that is left open', () => {
     await sees(user.dialog, /v2 goes to 100%.*Refused/s);
   });
 
-  it('still aborts when the same release has only gone on a step', async () => {
+  it.each([
+    ['Abort', 'ReleaseAborted'],
+    ['Rollback', 'RolledBack'],
+    ['Freeze', 'RolloutFrozen'],
+  ])('still sends %s when the same release has only gone on a step', async (action, type) => {
     const id = await given('canary');
     const user = await User.at(id);
-    await user.choose('Abort');
+    await user.choose(action);
     await site.bob.command(id, 'promote', {});
+    await site.bob.command(id, 'scale', { replicas: 7 });
     await user.glance();
     await sees(user.region('Steps'), /step 3 of/);
     await user.confirmed();
-    expect(await typesOf(id)).toEqual(['ReleaseAborted']);
+    expect((await typesOf(id)).at(-1)).toBe(type);
   });
 });
 
 describe('sending', () => {
   it.each([
-    ['was recorded', false, /Recorded: new releases will wait/],
+    ['was recorded', false, /“Freeze” on team-\d+\/store: new releases will wait/],
     ['was refused', true, /“Freeze” on \S+ was refused. The rollout has changed/],
   ])(
     'tells that a command %s after its dialog is closed and its page left',
@@ -203,7 +216,7 @@ describe('sending', () => {
       { times: 1 },
     );
     await user.confirm();
-    await sees(user.dialog, /too many requests. The command may have been recorded/);
+    await sees(user.dialog, /Too many requests. The command may have been recorded/);
     await user.confirmed();
     expect(await recorded(id)).toMatchObject([
       { type: 'RolloutFrozen', reason: 'the first reason' },

@@ -69,6 +69,53 @@ describe('a train', () => {
     await sees(user.region('Runs'), /Run 3\s+Queued.*shop:v5.*by una.*Run 1\s+Superseded/s);
     await user.page.getByRole('link', { name: 'Run 1' }).click();
     await sees(user.region('Status'), 'Run 1: run 2 has superseded it');
+
+    await user.page.goto(`${site.url}/#/audit?cluster=*&type=RunRequested`);
+    const row = user.page.getByRole('row').filter({ hasText: `${name}: run 1 requested` });
+    await row.getByRole('link', { name, exact: true }).click();
+    await sees(user.region('Status'), /Replay.*Run 1: run 1 requested/s);
+  });
+
+  it("is linked from a member's page, whose dialogs say when they would stop its run", async () => {
+    const { name, staging, production } = await givenTrain();
+    const past = { stage: 'production', reason: 'a test', approvals: true };
+    await site.bob.commandRun(name, 1, 'override', past);
+    await passOver(name);
+    const stops = `This stops run 1 of the train ${name}. Its other members in mid-release are aborted, and those that it has promoted are rolled back.`;
+    const grants = [{ role: 'deploy', cluster: 'eu', namespace: name }];
+    const { secret: token } = await site.bob.issueToken({ name: 'dan', grants });
+    const member = await User.at(production, { token });
+    for (const action of ['Abort', 'Rollback', 'Undo', 'Set image']) {
+      await member.button(action, member.actions).click();
+      await sees(member.dialog, stops);
+      await member.button('Cancel').click();
+    }
+
+    // The run has left this one alone, so it does not mind what becomes of it.
+    const user = await User.at(staging, { token: site.globalToken });
+    await user.choose('Rollback');
+    expect(await user.dialog.innerText()).not.toContain('stops run');
+    await user.button('Cancel').click();
+    await user
+      .region('Status')
+      .getByRole('link', { name: `run 1 of the train ${name}` })
+      .click();
+    await sees(user.region('Status'), 'Run 1: production is releasing');
+  });
+
+  it('says that it is held, and names the freezes of its members', async () => {
+    const { name, staging, production } = await givenTrain();
+    await site.bob.freezeNamespace(staging.namespace, { reason: 'the sale' });
+    await site.bob.command(production, 'freeze', { reason: 'the audit' });
+    const user = await User.at(`/trains/${name}`, { token: site.globalToken });
+    await sees(stageOf(user, 'staging'), /frozen.*store waits: the sale$/s);
+    await sees(stageOf(user, 'production'), /frozen.*store waits: the audit$/s);
+    await sees(user.main, new RegExp(`${name}\\s+Running\\s+Held`));
+    await user.choose('Run');
+    await sees(
+      user.dialog,
+      `A freeze holds ${name}/store and eu:${name}/store: “the sale” and “the audit”.`,
+    );
   });
 
   it('offers only what the roles for its members allow', async () => {

@@ -1,13 +1,15 @@
 // The actions that steer a rollout, and ask for no other revision.
 import type { Status } from '@sluice/client';
 import { gatesHolding, namesOf } from '../gates/closed-gates';
+import { stepsOf } from '../rollout/step-names';
 import { dayAndClock } from '../words';
-import { holderOf, type Action } from './action';
+import { holderOf, type Action, type Revision } from './action';
 
 export const promote: Action = {
   verb: 'promote',
   label: 'Promote',
   style: 'primary',
+  isFor: 'step',
   plan(status, { full }) {
     const canary = holderOf(status, 'canary');
     if (!canary || (!stepOf(status) && !status.paused)) return undefined;
@@ -30,6 +32,7 @@ export const promote: Action = {
       effects: [
         status.paused && 'The pause is lifted.',
         ...(onward || gates.length > 0 ? course : []),
+        switchOf(status, canary, full),
         `This is for revision ${revision} and no other.`,
       ],
       warning:
@@ -40,8 +43,17 @@ export const promote: Action = {
   },
 };
 
-function stepOf({ steps, currentStep = -1 }: Status, ahead = 0): string | undefined {
-  return steps[currentStep + ahead];
+function stepOf(status: Status, ahead = 0): string | undefined {
+  return stepsOf(status)[(status.currentStep ?? -1) + ahead];
+}
+
+/** A blue-green has no weights, so no traffic moves before the switch and all of it moves then. */
+function switchOf(status: Status, preview: Revision, full: boolean | undefined): string | false {
+  if (status.strategy !== 'blueGreen' || preview.services?.active) return false;
+  const isNext =
+    full || (!stepOf(status, 1) && (!status.paused || stepOf(status)?.startsWith('pause')));
+  const when = isNext ? 'As soon as all its pods are ready' : 'After its last step';
+  return `${when}, the active Service switches all traffic to ${preview.displayName} at once.`;
 }
 
 function stepPromoted(status: Status): string | undefined {
@@ -62,7 +74,7 @@ function stepPromoted(status: Status): string | undefined {
 export const pause: Action = {
   verb: 'pause',
   label: 'Pause',
-  outlastsSteps: true,
+  isFor: 'revision',
   plan(status) {
     const subject = holderOf(status, 'canary', 'waiting', 'aborted', 'stable');
     if (status.paused || !subject) return undefined;
@@ -103,7 +115,7 @@ export const abort: Action = {
   verb: 'abort',
   label: 'Abort',
   style: 'danger',
-  outlastsSteps: true,
+  isFor: 'revision',
   plan(status) {
     const [stable, subject] = [holderOf(status, 'stable'), holderOf(status, 'canary', 'waiting')];
     if (!stable || !subject) return undefined;
@@ -116,6 +128,7 @@ export const abort: Action = {
           : `Revision ${subject.number} is withdrawn before it has started, and ${stable.displayName} goes on serving.`,
       ],
       warning: behind && `${behind.displayName} is waiting behind it, and will be released next.`,
+      change: { withdraws: [subject] },
       body: { revision: subject.number },
     };
   },

@@ -1,6 +1,7 @@
 import type { Principal, Status } from '@sluice/client';
 import { formatRolloutId } from '@sluice/domain';
 import { refOf } from '../rollout-ref';
+import { warningsAboutRuns } from '../trains/stopped-runs';
 import type { Action } from './action';
 import { abort, freeze, pause, promote, restart, resume, unfreeze } from './controls';
 import type { Dialog, Subject } from './dialog';
@@ -28,7 +29,7 @@ const ROLLOUT: Subject<Status> = {
   messageOf: ({ message }) => message,
 };
 
-export function dialogOf({ verb, label, style, outlastsSteps, plan }: Action): Dialog<Status> {
+export function dialogOf({ verb, label, style, isFor, plan }: Action): Dialog<Status> {
   return {
     label,
     style,
@@ -37,15 +38,20 @@ export function dialogOf({ verb, label, style, outlastsSteps, plan }: Action): D
     offer(status, answers, principal) {
       const planned = may(principal, verb, status) && plan(status, answers, principal);
       if (!planned) return undefined;
-      const ifVersion = outlastsSteps ? undefined : status.goalVersion;
+      const { change, warning, ...rest } = planned;
+      const warnings = [warning, ...(change ? warningsAboutRuns(status, change) : [])];
+      const ifVersion = isFor === 'step' ? status.goalVersion : undefined;
+      const ifRequestVersion = isFor ? undefined : status.requestVersion;
       return {
-        ...planned,
+        ...rest,
+        warning: warnings.filter(Boolean).join(' '),
         ifVersion,
+        ifRequestVersion,
         send: (client, reason, idempotencyKey) =>
           client.command(
             refOf(status),
             verb,
-            { ...planned.body, reason },
+            { ...planned.body, reason, ifRequestVersion },
             { ifVersion, idempotencyKey },
           ),
       };

@@ -11,7 +11,7 @@ export function approveRevision(revision: number, name: string): Dialog<Status> 
     verb: 'approve',
     label: 'Approve',
     style: 'primary',
-    outlastsSteps: true,
+    isFor: 'revision',
     plan(status, _, principal) {
       const held = status.revisions.find(({ number }) => number === revision);
       const gates = gatesHolding(status, revision);
@@ -19,7 +19,7 @@ export function approveRevision(revision: number, name: string): Dialog<Status> 
       if (!held || !gate) return undefined;
       const isWaiting = held.role === 'waiting';
       const whenOpen = `${held.displayName} ${isWaiting ? 'starts' : 'goes on'} as soon as nothing else holds it.`;
-      const effects = approvalAt(gate, gates, principal, whenOpen);
+      const effects = approvalAt(gate, gates, gate.requestedBy ?? [], principal, whenOpen);
       const canary =
         isWaiting && status.onNewRevision === 'supersede' && holderOf(status, 'canary');
       return (
@@ -27,11 +27,12 @@ export function approveRevision(revision: number, name: string): Dialog<Status> 
           question: `Approve ${held.displayName}?`,
           effects: [
             ...effects,
-            `It is for revision ${revision} (${held.images.join(', ')}) alone, and is refused if you asked for that.`,
+            `It is for revision ${revision} (${held.images.join(', ')}) alone.`,
           ],
           warning:
             canary &&
             `Once its gates have opened, it supersedes the release of ${canary.displayName}.`,
+          change: { withdraws: [canary], target: held },
           body: { revision, gate: name },
         }
       );
@@ -44,6 +45,7 @@ export function overrideRevision(revision: number): Dialog<Status> {
     verb: 'override',
     label: 'Override',
     style: 'danger',
+    isFor: 'step',
     plan(status, answers, principal) {
       const held = status.revisions.find(({ number }) => number === revision);
       const isAdmin = may(principal, 'override-approvals', status);
@@ -60,6 +62,7 @@ export function overrideRevision(revision: number): Dialog<Status> {
           'It passes no drain, and no gate before a later step.',
         ],
         warning: canary && `As it passes, it supersedes the release of ${canary.displayName}.`,
+        change: { withdraws: [canary], target: held },
         body: { revision, approvals: answers.approvals },
       };
     },

@@ -20,6 +20,8 @@ type Word =
   | RunStatus['phase']
   | RunStatus['stages'][number]['phase']
   | RunStatus['stages'][number]['members'][number]['phase']
+  | 'active'
+  | 'preview'
   | 'closed'
   | 'leaving'
   | 'frozen'
@@ -63,6 +65,8 @@ export const TONES: Readonly<Record<Word, Tone>> = {
   Withdrawn: 'plain',
   RollingBack: 'warn',
   RolledBack: 'warn',
+  active: 'good',
+  preview: 'busy',
   closed: 'warn',
   leaving: 'plain',
   frozen: 'plain',
@@ -99,6 +103,16 @@ export function Standing({
       <Badge word={status.phase} />{' '}
       {status.paused && status.phase !== 'Paused' && <Badge word="paused" />}{' '}
       {status.freeze && <Badge word="frozen" />}
+    </>
+  );
+}
+
+/** A run that a gate holds is still in the phase Running. */
+export function RunStanding({ run }: { run: RunStatus }): VNode {
+  return (
+    <>
+      <Badge word={run.phase} />{' '}
+      {run.stages.some(({ phase }) => phase === 'Held') && <Badge word="Held" />}
     </>
   );
 }

@@ -6,6 +6,7 @@ import {
   formatRolloutId,
   type Freeze,
   freezeInForce,
+  membershipsIn,
   type Report,
   type RolloutId,
   statusOf,
@@ -14,26 +15,30 @@ import { ReconcileSchedule } from '@sluice/event-store';
 import { RolloutRepository } from '@sluice/saga';
 import { VisibilityService } from '../access/visibility.service';
 import type { Caller } from '../caller';
+import { RequestersService } from './requesters.service';
 
 @Injectable()
 export class StatusService {
   constructor(
     @Inject(ReconcileSchedule) private readonly schedule: ReconcileSchedule,
     @Inject(RolloutRepository) private readonly repository: RolloutRepository,
+    @Inject(RequestersService) private readonly requesters: RequestersService,
     @Inject(VisibilityService) private readonly visibility: VisibilityService,
   ) {}
 
-  /** Reads the namespaces' freezes once, for however many batches follow. */
+  /** Reads the namespaces' freezes and the trains once, for however many batches follow. */
   async readerFor(caller: Caller): Promise<(ids: readonly RolloutId[]) => Promise<Status[]>> {
     const { freezes } = await this.repository.freezes.all();
     const mask = this.visibility.maskFor(caller);
-    return (ids) => this.read(mask, ids, (namespace) => freezes.get(namespace));
+    const runsOf = membershipsIn(await this.repository.trains.all());
+    return (ids) => this.read(mask, ids, (namespace) => freezes.get(namespace), runsOf);
   }
 
   /** Undefined if there is no such rollout. */
   async find(id: RolloutId, caller: Caller): Promise<Status | undefined> {
     const freeze = await this.repository.freezes.of(formatNamespace(id));
-    const [status] = await this.read(this.visibility.maskFor(caller), [id], () => freeze);
+    const runsOf = membershipsIn(await this.repository.trains.all());
+    const [status] = await this.read(this.visibility.maskFor(caller), [id], () => freeze, runsOf);
     return status;
   }
 
@@ -41,6 +46,7 @@ export class StatusService {
     mask: Mask,
     ids: readonly RolloutId[],
     freezeOf: (namespace: string) => Freeze | undefined,
+    runsOf: ReturnType<typeof membershipsIn>,
   ): Promise<Status[]> {
     // The reports first: one must never be newer than the state that it is read against.
     const reports = (await this.schedule.reports(ids.map(formatRolloutId))) as (
@@ -54,7 +60,13 @@ export class StatusService {
       else if (loaded?.state && loaded.state.standing !== 'removed') {
         const { state, report } = await mask.standing(loaded.state, reports[index]);
         const status = statusOf(state, report, loaded.now, freezeOf(formatNamespace(id)));
-        statuses.push({ ...status, ownFreeze: freezeInForce([state.freeze], loaded.now) });
+        const runs = runsOf(state);
+        statuses.push({
+          ...status,
+          ownFreeze: freezeInForce([state.freeze], loaded.now),
+          gates: await this.requesters.addTo(status.gates, state),
+          runs: runs.length > 0 ? runs : undefined,
+        });
       }
     }
     return statuses;
@@ -73,6 +85,7 @@ function unreadable(id: RolloutId, cause: Error): Status {
     paused: false,
     gates: [],
     goalVersion: 0,
+    requestVersion: 0,
     onNewRevision: 'supersede',
     containers: [],
     steps: [],

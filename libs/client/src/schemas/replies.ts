@@ -86,7 +86,7 @@ export const applyReply = named('ApplyReply', {
   warnings: z.array(text),
 });
 
-const freeze = named('Freeze', { reason: text, until: epochMs.optional() });
+export const freeze = named('Freeze', { reason: text, until: epochMs.optional() });
 
 export const gate = named('Gate', {
   kind: z.enum(['freeze', 'window', 'approval', 'cap', 'dependency', 'train']),
@@ -125,6 +125,9 @@ export const revision = named('Revision', {
   traffic: named('Traffic', { written: z.number(), verified: z.number() })
     .optional()
     .describe('Percent.'),
+  services: named('RevisionServices', { active: text.optional(), preview: text.optional() })
+    .optional()
+    .describe('Blue-green only: the active and the preview Service, where they select it.'),
 });
 
 const metric = named('Metric', {
@@ -163,6 +166,28 @@ const experiment = named('Experiment', {
   ),
 });
 
+export const runPhase = z.enum([
+  'Queued',
+  'Running',
+  'Stopping',
+  'Promoted',
+  'Failed',
+  'Aborted',
+  'Superseded',
+]);
+export const onFailure = z.enum(['rollback', 'hold']);
+
+const membership = named('Membership', {
+  train: text,
+  run: count,
+  phase: runPhase.describe('Of the run.'),
+  onFailure,
+  images: z.array(text).describe("Those of the run's that it has a container for."),
+  revisions: z.array(text).describe('The hashes of those that have all of them.'),
+  isAwaited: z.boolean().describe('The run waits for its promotion.'),
+  promotedFrom: text.optional().describe('The hash of what was stable before the run promoted it.'),
+});
+
 export const rolloutStatus = named('RolloutStatus', {
   ...rollout,
   phase,
@@ -173,6 +198,9 @@ export const rolloutStatus = named('RolloutStatus', {
   replicas: count,
   paused: z.boolean(),
   goalVersion: count.describe('A command whose If-Match is an earlier version is refused.'),
+  requestVersion: count.describe(
+    'The same for `ifRequestVersion`. Steps and scaling leave it as it is.',
+  ),
   onNewRevision: z.enum(['supersede', 'queue', 'reject']),
   containers: z
     .array(named('Container', { name: text, image: text }))
@@ -184,9 +212,19 @@ export const rolloutStatus = named('RolloutStatus', {
       named('RolloutGate', {
         ...closedGate.shape,
         revision: count.describe('The number of the one that it holds.'),
+        requestedBy: z
+          .array(text)
+          .optional()
+          .describe(
+            'At an approval gate: who has asked for that revision, and so cannot approve it.',
+          ),
       }),
     )
     .describe('Those other than a freeze that hold a revision just now.'),
+  runs: z
+    .array(membership)
+    .optional()
+    .describe('The unfinished runs of trains that it is in, if any.'),
   steps: z.array(text),
   currentStep: count.optional(),
   revisions: z.array(revision).describe('Newest first.'),

@@ -53,6 +53,8 @@ export interface RolloutStatus {
   readonly version: number;
   /** A command that is conditional on an earlier version is refused. */
   readonly goalVersion: number;
+  /** The same, for a command that is to outlast the steps of a release. */
+  readonly requestVersion: number;
   readonly phase: Phase;
   /** One sentence, such as "draining v2: listener 443 still sends it 25% (41 s)". */
   readonly message: string;
@@ -126,4 +128,6 @@ export interface RevisionStatus {
   readonly pods: { readonly desired: number; readonly current: number; readonly ready: number };
   /** Percent of requests, as last written and as last verified. Absent without a router. */
   readonly traffic?: { readonly written: number; readonly verified: number };
+  /** Blue-green only: the active and the preview Service, where they select it. */
+  readonly services?: { readonly active?: string; readonly preview?: string };
 }

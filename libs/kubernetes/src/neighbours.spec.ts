@@ -7,7 +7,7 @@ const service = (name, resourceVersion = '1') => ({
 });
 
 /** A namespace with `count` Services, and a watch that tells only what a test has it tell. */
-function watched(count) {
+async function watched(count) {
   const all = Array.from({ length: count }, (_, n) => service(`app-${n}`));
   const live = new Map(all.map((each) => [each.metadata.name, each]));
   const watch = {};
@@ -25,11 +25,13 @@ function watched(count) {
   const stop = neighbours.watch();
   const isNeeded = ({ spec }) => spec.selector.app === 'app-1';
   const list = (names = []) => neighbours.list('shop', () => ({ names, isNeeded }));
+  await list();
+  kube.list.mockClear();
   return { kube, live, watch, list, stop };
 }
 
 it('a crowded namespace is listed from the watch, and only what is needed is read', async () => {
-  const { kube, live, list } = watched(FEW + 1);
+  const { kube, live, list } = await watched(FEW + 1);
   const found = await list(['app-2', 'absent']);
   expect(found).toHaveLength(FEW + 1);
   expect(found).toContain(live.get('app-1'));
@@ -38,7 +40,7 @@ it('a crowded namespace is listed from the watch, and only what is needed is rea
 });
 
 it('a neighbour that comes to matter is read from then on, and one that goes is gone', async () => {
-  const { kube, live, watch, list } = watched(FEW + 2);
+  const { kube, live, watch, list } = await watched(FEW + 2);
   live.set('app-5', { ...service('app-5', '2'), spec: { selector: { app: 'app-1' } } });
   watch.tell('upserted', live.get('app-5'));
   watch.tell('deleted', service('app-6'));
@@ -56,7 +58,7 @@ it.each([
   ['it has missed a deletion', 30, ({ live }) => live.delete('app-1')],
   ['it has missed a new one', 30, ({ live }) => live.set('named', service('named'))],
 ])('all are read from the API server when %s', async (_, count, disturb) => {
-  const cluster = watched(count);
+  const cluster = await watched(count);
   disturb(cluster);
   cluster.live.set('untold', service('untold'));
   expect(await cluster.list(['named'])).toEqual([...cluster.live.values()]);

@@ -1,4 +1,4 @@
-import type { KubeClient, WatchListener } from './client';
+import type { KubeClient } from './client';
 import type { KindName, ObjectOf } from './kinds';
 import type { KubeObject } from './objects';
 
@@ -13,38 +13,34 @@ export interface Needs<T> {
   isNeeded?(object: T): boolean;
 }
 
+/** What a watch has told of one namespace. */
+interface Copy<T> {
+  readonly objects: Map<string, T>;
+  /** The watch has listed, and has not broken since. */
+  isLive: boolean;
+  stop(): void;
+}
+
 /**
- * Lists a kind in a namespace without reading all of it each time. A watch says which objects there are,
- * and those that a step may rest on are read from the API server. The whole list is read from there too
+ * Lists a kind in a crowded namespace without reading all of it each time. A watch says which objects there
+ * are, and those that a step may rest on are read from the API server. The whole list is read from there too
  * while the watch is down, or if one of those readings shows that it is behind.
  */
 export class Neighbours<K extends KindName> {
-  private readonly namespaces = new Map<string, Map<string, ObjectOf<K>>>();
-  private isWatched = false;
+  /** Absent in a process that watches nothing. */
+  private copies: Map<string, Copy<ObjectOf<K>>> | undefined;
 
   constructor(
     private readonly kube: KubeClient,
     private readonly kind: K,
   ) {}
 
-  /** `listener` is told after the copy has changed, so a pass that it wakes sees the change. */
-  watch(listener?: WatchListener<K>): () => void {
-    const onLapse = (cause: string | undefined): void => {
-      this.isWatched = cause === undefined;
-    };
-    const stop = this.kube.watch(this.kind, { onLapse }, (change, object) => {
-      const { namespace = '', name } = object.metadata;
-      const objects = this.namespaces.get(namespace) ?? new Map<string, ObjectOf<K>>();
-      if (change === 'deleted') objects.delete(name);
-      else objects.set(name, slim(object));
-      if (objects.size > 0) this.namespaces.set(namespace, objects);
-      else this.namespaces.delete(namespace);
-      listener?.(change, object);
-    });
+  /** From now on, each namespace that is found to be crowded is watched. Others cost no memory. */
+  watch(): () => void {
+    this.copies = new Map();
     return () => {
-      stop();
-      this.isWatched = false;
-      this.namespaces.clear();
+      this.copies?.forEach((copy) => copy.stop());
+      this.copies = undefined;
     };
   }
 
@@ -53,24 +49,47 @@ export class Neighbours<K extends KindName> {
     namespace: string,
     needs: () => Needs<ObjectOf<K>> | Promise<Needs<ObjectOf<K>>>,
   ): Promise<readonly ObjectOf<K>[]> {
-    const { kube, kind } = this;
-    const copies = this.namespaces.get(namespace);
-    if (!this.isWatched || !copies || copies.size <= FEW) return kube.list(kind, namespace);
-    const { names = [], isNeeded = () => false } = await needs();
+    const copy = this.copies?.get(namespace);
+    const found = copy?.isLive && (await this.listFrom(copy, namespace, await needs()));
+    if (found) return found;
+    const all = await this.kube.list(this.kind, namespace);
+    if (all.length > FEW && this.copies?.has(namespace) === false)
+      this.copies.set(namespace, this.copyOf(namespace));
+    return all;
+  }
+
+  /** Undefined if the copy cannot be trusted. */
+  private async listFrom(
+    copy: Copy<ObjectOf<K>>,
+    namespace: string,
+    { names = [], isNeeded = () => false }: Needs<ObjectOf<K>>,
+  ): Promise<readonly ObjectOf<K>[] | undefined> {
+    const { objects } = copy;
     const wanted = (): string[] => [
-      ...new Set([...names, ...[...copies.values()].filter(isNeeded).map(nameOf)]),
+      ...new Set([...names, ...[...objects.values()].filter(isNeeded).map(nameOf)]),
     ];
     const reading = wanted().map(
-      async (name) => [name, await kube.get(kind, namespace, name)] as const,
+      async (name) => [name, await this.kube.get(this.kind, namespace, name)] as const,
     );
     const live = new Map(await Promise.all(reading));
     // A watch tells of changes in order, so one that has Sluice's last write has all that came before it.
     const isCurrent = (name: string): boolean =>
       live.has(name) &&
-      live.get(name)?.metadata.resourceVersion === copies.get(name)?.metadata.resourceVersion;
-    if (!this.isWatched || ![...live.keys(), ...wanted()].every(isCurrent))
-      return kube.list(kind, namespace);
-    return [...copies.keys()].sort().flatMap((name) => live.get(name) ?? copies.get(name) ?? []);
+      live.get(name)?.metadata.resourceVersion === objects.get(name)?.metadata.resourceVersion;
+    if (!copy.isLive || ![...live.keys(), ...wanted()].every(isCurrent)) return undefined;
+    return [...objects.keys()].sort().flatMap((name) => live.get(name) ?? objects.get(name) ?? []);
+  }
+
+  private copyOf(namespace: string): Copy<ObjectOf<K>> {
+    const copy: Copy<ObjectOf<K>> = { objects: new Map(), isLive: false, stop: () => undefined };
+    const onLapse = (cause: string | undefined): void => {
+      copy.isLive = cause === undefined;
+    };
+    copy.stop = this.kube.watch(this.kind, { namespace, onLapse }, (change, object) => {
+      if (change === 'deleted') copy.objects.delete(nameOf(object));
+      else copy.objects.set(nameOf(object), slim(object));
+    });
+    return copy;
   }
 }
 

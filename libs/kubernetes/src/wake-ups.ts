@@ -55,24 +55,17 @@ export class WakeUps {
 
   watch(kinds: readonly KindName[], wake: Wake): () => void {
     const stops = kinds.map((kind) =>
-      this.kube.watch(kind, { metadataOnly: true }, this.listener(kind, wake)),
+      this.kube.watch(kind, { metadataOnly: true }, (change, object: KubeObject) => {
+        const { namespace = '', name, labels } = object.metadata;
+        const key = `${kind}/${namespace}/${name}`;
+        for (const id of stampedBy(object, this.kube.cluster))
+          this.follow(id, kind, name, namespace);
+        for (const [stream, selector] of this.selectors.get(`${kind}/${namespace}`) ?? [])
+          if (matchesSelector(selector, labels)) wake(stream);
+        this.streams.get(key)?.forEach((stream) => wake(stream));
+        if (change === 'deleted') this.streams.delete(key);
+      }),
     );
     return () => stops.forEach((stop) => stop());
-  }
-
-  /** For a kind that is watched already. */
-  listener(
-    kind: KindName,
-    wake: Wake,
-  ): (change: 'upserted' | 'deleted', object: KubeObject) => void {
-    return (change, object) => {
-      const { namespace = '', name, labels } = object.metadata;
-      const key = `${kind}/${namespace}/${name}`;
-      for (const id of stampedBy(object, this.kube.cluster)) this.follow(id, kind, name, namespace);
-      for (const [stream, selector] of this.selectors.get(`${kind}/${namespace}`) ?? [])
-        if (matchesSelector(selector, labels)) wake(stream);
-      this.streams.get(key)?.forEach((stream) => wake(stream));
-      if (change === 'deleted') this.streams.delete(key);
-    };
   }
 }

@@ -31,11 +31,7 @@ export class KubeRouting implements Routing {
   }
 
   watch(wake: Wake): () => void {
-    const others = ROUTE_KINDS.filter((kind) => kind !== 'Ingress');
-    const stops = [
-      this.neighbours.watch(this.wakeUps.listener('Ingress', wake)),
-      this.wakeUps.watch(others, wake),
-    ];
+    const stops = [this.neighbours.watch(), this.wakeUps.watch(ROUTE_KINDS, wake)];
     return () => stops.forEach((stop) => stop());
   }
 

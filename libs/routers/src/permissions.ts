@@ -1,10 +1,4 @@
-import {
-  CORE_PERMISSIONS,
-  everywhere,
-  WATCH,
-  whereListed,
-  type Permission,
-} from '@sluice/kubernetes';
+import { CORE_PERMISSIONS, everywhere, whereListed, type Permission } from '@sluice/kubernetes';
 import { ADAPTERS, REACHING_KINDS, ROUTE_KINDS } from './adapters';
 import { BINDING_KINDS } from './bindings';
 
@@ -17,7 +11,7 @@ export const PERMISSIONS: readonly Permission[] = [
   whereListed('TargetGroupBinding', ['list'], "find a Service's target groups"),
   whereListed('AutoModeTargetGroupBinding', ['list'], 'find target groups in EKS Auto Mode'),
   ...BINDING_KINDS.map((kind) => ({
-    ...everywhere(kind, ['get', ...WATCH], 'spare each pass a list of every binding'),
+    ...whereListed(kind, ['get', 'watch'], 'spare each pass a long list of bindings'),
     isOptional: true as const,
   })),
   ...REACHING_KINDS.filter((kind) => !ROUTE_KINDS.includes(kind)).map((kind) =>

@@ -5,11 +5,10 @@ import {
   type Needs,
   Neighbours,
   type TargetGroupBinding,
-  type WatchListener,
 } from '@sluice/kubernetes';
 import { BINDING_KINDS } from './bindings';
 
-/** The kinds that every pass needs all of, since any of them may lead to its pods. Until it watches, it lists. */
+/** The kinds that every pass needs all of, since any of them may lead to its pods. */
 export class RouteNeighbours {
   private readonly ofIngress: Neighbours<'Ingress'>;
   private readonly ofBindings: readonly Neighbours<(typeof BINDING_KINDS)[number]>[];
@@ -19,8 +18,8 @@ export class RouteNeighbours {
     this.ofBindings = BINDING_KINDS.map((kind) => new Neighbours(kube, kind));
   }
 
-  watch(onIngress: WatchListener<'Ingress'>): () => void {
-    const stops = [this.ofIngress.watch(onIngress), ...this.ofBindings.map((each) => each.watch())];
+  watch(): () => void {
+    const stops = [this.ofIngress, ...this.ofBindings].map((each) => each.watch());
     return () => stops.forEach((stop) => stop());
   }
 

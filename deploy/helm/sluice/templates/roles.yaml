@@ -22,7 +22,6 @@ rules:
   - { apiGroups: [argoproj.io], resources: [analysisruns, experiments, rollouts], verbs: [list, watch] }
   - { apiGroups: [argoproj.io], resources: [clusteranalysistemplates], verbs: [get] }
   - { apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list, watch] }
-  - { apiGroups: [elbv2.k8s.aws, eks.amazonaws.com], resources: [targetgroupbindings], verbs: [get, list, watch] }
   - { apiGroups: [networking.k8s.io], resources: [ingressclasses], verbs: [get] }
   - { apiGroups: [networking.istio.io], resources: [destinationrules, virtualservices], verbs: [list, watch] }
   - { apiGroups: [gateway.networking.k8s.io], resources: [grpcroutes, httproutes, tcproutes, tlsroutes], verbs: [list, watch] }
@@ -53,7 +52,7 @@ rules:
   - { apiGroups: [argoproj.io], resources: [rollouts], verbs: [get, patch] }
   - { apiGroups: [argoproj.io], resources: [rollouts/status], verbs: [patch] }
   - { apiGroups: [argoproj.io], resources: [rollouts/finalizers], verbs: [update] }
-  - { apiGroups: [elbv2.k8s.aws, eks.amazonaws.com], resources: [targetgroupbindings], verbs: [list] }
+  - { apiGroups: [elbv2.k8s.aws, eks.amazonaws.com], resources: [targetgroupbindings], verbs: [get, list, watch] }
   - { apiGroups: [gateway.networking.k8s.io], resources: [backendtlspolicies], verbs: [list] }
   - { apiGroups: [gateway.k8s.aws], resources: [listenerruleconfigurations], verbs: [get] }
   - { apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get, patch, create, delete] }

@@ -84,8 +84,8 @@ export class KubeCluster implements Cluster {
       }),
     );
     stops.push(
-      this.services.watch(this.wakeUps.listener('Service', wake)),
-      this.wakeUps.watch(['Deployment', 'PodTemplate'], wake),
+      this.services.watch(),
+      this.wakeUps.watch(['Service', 'Deployment', 'PodTemplate'], wake),
       // One that a `workloadRef` names has none of the marks above.
       this.wakeUps.watchOnDemand('ReplicaSet', wake),
     );

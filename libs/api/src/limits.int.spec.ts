@@ -6,6 +6,7 @@ import { request } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
 import { ADMIN_TOKEN, SHOP, TestApi, WEBHOOK_SECRET } from './testing/test-api';
+import { TRAIN_STREAMS } from '@sluice/domain';
 
 const ROLLOUT = '/v1/namespaces/shop/rollouts/shop';
 const MiB = 2 ** 20;
@@ -252,7 +253,11 @@ describe('an abort gets through', () => {
   it("while viewers' reads hang, of which only three reach the database", async () => {
     let finish;
     const hanging = new Promise((resolve) => (finish = () => resolve([])));
-    const streams = vi.spyOn(api.log, 'streams').mockReturnValue(hanging);
+    // One rollout's status lists the trains, and no other streams.
+    const streams = vi.fn(() => hanging);
+    vi.spyOn(api.log, 'streams').mockImplementation(async (prefix) =>
+      prefix === TRAIN_STREAMS ? [] : streams(),
+    );
     const viewers = await Promise.all(times(3, () => tokenFor('view')));
     const reads = viewers.flatMap((token) =>
       times(10, () => answer('/v1/rollouts', token, { method: 'GET' })),

@@ -10,7 +10,7 @@ import {
 
 /** Follows the changes that one pass asks AWS about, to learn how long they take. */
 export class LagLearner {
-  private open: readonly Awaited[] = [];
+  private open: readonly (Awaited & { readonly isKnown: boolean })[] = [];
 
   constructor(private learned: Lags | undefined) {}
 
@@ -20,21 +20,23 @@ export class LagLearner {
 
   /** To be called with the probes of each plan. A change that is asked about again was not there. */
   notePlan(probes: readonly Probe[], now: number): void {
-    for (const awaited of this.open) {
+    for (const { isKnown, ...awaited } of this.open) {
       const isThere = !probes.some((probe) => same(awaitedBy(probe), awaited));
-      this.learned = withLook(this.learned, { ...awaited, at: now, isThere });
+      const found = !isKnown ? 'unknown' : isThere ? 'there' : 'missing';
+      this.learned = withLook(this.learned, { ...awaited, at: now, found });
     }
     this.open = [];
   }
 
-  /** An error, or a wait for the budget, teaches nothing. */
   noteReadings(probes: readonly Probe[], { rules, targets }: Observation): void {
-    const answered = probes.filter(
-      (probe) => (probe.kind === 'targets' ? targets[probe.backend] : rules)?.known,
-    );
-    const byChange = new Map(
-      answered.flatMap((probe) => awaitedBy(probe) ?? []).map((each) => [each.change, each]),
-    );
+    const asked = probes.flatMap((probe) => {
+      const awaited = awaitedBy(probe);
+      const reading = probe.kind === 'targets' ? targets[probe.backend] : rules;
+      // One that waits for its turn has not looked yet.
+      if (!awaited || !reading || (!reading.known && reading.retryInMs !== undefined)) return [];
+      return { ...awaited, isKnown: reading.known };
+    });
+    const byChange = new Map(asked.map((each) => [each.change, each]));
     this.open = [...byChange.values()];
   }
 }

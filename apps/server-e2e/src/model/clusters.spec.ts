@@ -44,6 +44,8 @@ it.each(['down', 'hung'])(
       const errors = await story(async (lab) => {
         if (isAway) lab.cluster().setApiServer(state);
         await lab.execute(HOME, image('v2'));
+        // A pod's times are in whole seconds, so both releases begin on one.
+        await lab.wait(1 - (lab.clock.now() % 1000) / 1000);
         const start = lab.clock.now();
         await lab.execute(EU, image('v3'));
         await lab.execute(EU, { type: 'promoteFull' });

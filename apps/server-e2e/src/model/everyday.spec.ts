@@ -78,6 +78,16 @@ it('the rules are not read before their usual lag has passed, unless it is for a
     expect(reads).toHaveBeenCalled();
   }));
 
+it('the time that it took to make the load balancer is not taken for that of a health check', () =>
+  onAlb({ steps: weights(10) }, async ({ release, recorded }) => {
+    await release('v2');
+    const [requested] = recorded('RevisionRequested').slice(-1);
+    const { revision } = recorded('ReleaseStarted').at(-1).data;
+    const proven = recorded('CapacityVerified').find(({ data }) => data.revision === revision);
+    // A label spreads, a pod starts, is registered and passes its check in 3.5 s. The ALB took twice that.
+    expect(proven.at - requested.at).toBeLessThan(4500);
+  }));
+
 it('in a crowded namespace, a Service that comes in mid-release is drained like the others', () => {
   const serviceFor = (name, app) =>
     declare('Service', name, { selector: { app }, ports: [{ port: 80, targetPort: 8080 }] });

@@ -6,7 +6,7 @@ function awaitChange(lags, realMs, since) {
   const awaited = { change: 'rules', since };
   for (let [at, looks] = [firstLookAt(lags, awaited, since) ?? since, 1]; ; at += 250, looks++) {
     const isThere = at >= since + realMs;
-    lags = withLook(lags, { ...awaited, at, isThere });
+    lags = withLook(lags, { ...awaited, at, found: isThere ? 'there' : 'missing' });
     if (isThere) return { lags, looks, lostMs: at - since - realMs };
   }
 }
@@ -38,8 +38,13 @@ it('no first look is put off for more than 30 s', () => {
 });
 
 it('a look that has had to wait for the budget leaves the lag as it is', () => {
-  const look = { change: 'rules', since: 0, at: 40_000, isThere: true };
+  const look = { change: 'rules', since: 0, at: 40_000, found: 'there' };
   expect(withLook({ rules: { ms: 5000 } }, look).rules.ms).toBe(5000);
+});
+
+it('a wait in which AWS could not say teaches nothing', () => {
+  const lags = withLook(undefined, { change: 'rules', since: 0, at: 0, found: 'unknown' });
+  expect(awaitChange(lags, 20_000, 0).lags.rules.ms).toBeUndefined();
 });
 
 it("a pod whose node's clock is ahead is asked about at once", () => {

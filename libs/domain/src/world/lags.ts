@@ -17,14 +17,15 @@ export interface Lag {
   readonly early?: number | undefined;
   /** The latest look that did not find the change. */
   readonly missed?: { readonly since: number; readonly at: number } | undefined;
+  /** The start of a wait in which AWS could not say, as while a load balancer is being made. It teaches nothing. */
+  readonly disturbed?: number | undefined;
 }
 
 export type Lags = Readonly<Partial<Record<Change, Lag>>>;
 
-/** A look that AWS has answered. */
 export interface Look extends Awaited {
   readonly at: number;
-  readonly isThere: boolean;
+  readonly found: 'there' | 'missing' | 'unknown';
 }
 
 /** So much time is lost at most, when a load balancer has become quick again. */
@@ -48,8 +49,9 @@ export function withLook(lags: Lags | undefined, look: Look): Lags {
   return { ...lags, [look.change]: learn(lags?.[look.change] ?? {}, look) };
 }
 
-function learn({ ms, early = 0, missed }: Lag, { since, at, isThere }: Look): Lag {
-  if (!isThere) return { ms, missed: { since, at } };
+function learn({ ms, early = 0, missed, disturbed }: Lag, { since, at, found }: Look): Lag {
+  if (found === 'unknown' || disturbed === since) return { ms, disturbed: since };
+  if (found === 'missing') return { ms, missed: { since, at } };
   if (missed?.since === since) {
     // One incident must not slow every release after it, so a lag at most doubles.
     const most = Math.min(LONGEST_MS, 2 * (ms ?? Infinity) + PUNCTUAL_MS);

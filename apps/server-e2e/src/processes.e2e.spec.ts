@@ -218,8 +218,9 @@ describe.concurrent('no request is dropped', () => {
       test,
       async (drill) => {
         let armed = false;
-        const first = await drill.tappedWorker(async (_write, worker) => {
-          if (!armed) return;
+        const first = await drill.tappedWorker(async ({ path }, worker) => {
+          // The checkpoint of the pause may still be on its way when the status says Paused.
+          if (!armed || !path.includes('/ingresses/')) return;
           armed = false;
           worker.signal('SIGTERM');
           await worker.ready(async () => worker.logTail().includes('"stopping"'));

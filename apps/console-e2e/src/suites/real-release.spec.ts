@@ -127,9 +127,9 @@ describe('a real release', () => {
     await page.context().setOffline(true);
     await page.keyboard.press('Control+Enter');
     await sees(page.getByRole('alert'), /does not answer/);
-    await page.getByText('Reconnecting').waitFor();
+    await page.getByText('Reconnecting…', { exact: true }).waitFor();
     await page.context().setOffline(false);
-    await page.getByText('Reconnecting').waitFor({ state: 'detached' });
+    await page.getByText('Reconnecting…', { exact: true }).waitFor({ state: 'detached' });
     await page.keyboard.press('Escape');
     expect((await drill.events()).map(({ reason }) => reason)).not.toContain('sent while offline');
   });
@@ -175,7 +175,7 @@ describe('a real release', () => {
     await page.context().setOffline(true);
     await sees(page.getByRole('main'), /Reconnecting.*Revisions/s);
     await page.context().setOffline(false);
-    await page.getByText('Reconnecting').waitFor({ state: 'detached' });
+    await page.getByText('Reconnecting…', { exact: true }).waitFor({ state: 'detached' });
     await client.revokeToken(tokens.vic.id);
     await button('Sign in').waitFor();
     expect(await page.evaluate('sessionStorage.length')).toBe(0);

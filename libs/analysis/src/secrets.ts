@@ -1,5 +1,6 @@
 import { KubeError, unavailable, type KubeClient } from '@sluice/kubernetes';
 import { InvalidAnalysis, type Profile } from '@sluice/metric-providers';
+import { jsonEscaped } from '@sluice/util';
 
 const MASK = '*****';
 
@@ -57,7 +58,7 @@ export class Secrets {
   hide(value: string): string {
     for (const text of [value, value.trim()]) {
       const encoded = [
-        JSON.stringify(text).slice(1, -1),
+        jsonEscaped(text),
         encodeURIComponent(text),
         new URLSearchParams({ text }).toString().slice('text='.length),
         Buffer.from(text).toString('base64').replace(/=+$/, ''),

@@ -9,10 +9,11 @@ import {
   type SealedRow,
   type Verification,
 } from '@sluice/event-store';
+import { jsonEscaped } from '@sluice/util';
 import { decodeAnyhow } from './entries';
 import { iso } from './event-describer';
 import { Masks, type Mask } from './masking/mask';
-import { escaped, PAGE, Projector } from './projector';
+import { PAGE, Projector } from './projector';
 
 /** What a caller may see. */
 export interface Scope {
@@ -59,7 +60,7 @@ const MATCHES = `
 
 function valuesOf(search: Search): unknown[] {
   const { namespace, name, actor, type, image, since, until } = search;
-  const texts = [namespace, name, actor, type, image].map((text) => text && escaped(text));
+  const texts = [namespace, name, actor, type, image].map((text) => text && jsonEscaped(text));
   return [...texts, since, until];
 }
 
@@ -185,7 +186,7 @@ export class AuditTrail {
     if (!image) return undefined;
     const lists = await this.database.query<{ hash: number }>(
       'SELECT hashtext(images) AS hash FROM sluice.audit_images WHERE strpos(images, $1) > 0 LIMIT $2',
-      [escaped(image), FEW_LISTS + 1],
+      [jsonEscaped(image), FEW_LISTS + 1],
     );
     return lists.length > FEW_LISTS ? undefined : lists.map(({ hash }) => hash);
   }

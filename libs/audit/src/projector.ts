@@ -1,6 +1,6 @@
 import { DEFAULT_CLUSTER } from '@sluice/domain';
 import type { Database, EventLog, EventRow, SealedRow } from '@sluice/event-store';
-import { coalesced } from '@sluice/util';
+import { coalesced, jsonEscaped } from '@sluice/util';
 import { setImmediate } from 'node:timers/promises';
 import { decodeAnyhow, factsOf } from './entries';
 import { EventDescriber } from './event-describer';
@@ -8,9 +8,6 @@ import { EventDescriber } from './event-describer';
 export const PAGE = 1000;
 /** A state that is not kept is folded again from its stream's start. */
 const STATES_KEPT = 20_000;
-
-/** As text can be stored and compared, whatever is in it. */
-export const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
 
 /** One statement, so that a reader sees a stretch of the log either as it was or as it is now. */
 const REPLACE = `
@@ -117,8 +114,9 @@ async function rowFor(row: EventRow, describer: EventDescriber): Promise<object>
     cluster: cluster ?? DEFAULT_CLUSTER,
     namespace,
     name,
-    actor: escaped(stored.origin.actor),
-    type: escaped(stored.type),
+    // So that any text can be stored and compared, even one with a NUL.
+    actor: jsonEscaped(stored.origin.actor),
+    type: jsonEscaped(stored.type),
     images: JSON.stringify(images),
     description: JSON.stringify(description),
     milestone: milestone?.kind,

@@ -7,7 +7,7 @@ import {
   parseDuration,
   text,
 } from '@sluice/manifest-core';
-import { RequestFailed } from '@sluice/util';
+import { jsonEscaped, RequestFailed } from '@sluice/util';
 import { z } from 'zod';
 import { graphqlRequest, readGraphql } from './graphql';
 import { DEFAULT_LOOK_BACK_MS, type Call, type MetricProvider, type Sample } from './provider';
@@ -25,7 +25,7 @@ export const skywalking: MetricProvider<Fields> = {
     checkDuration(interval, [...at, 'interval'], report);
   },
   // GraphQL's strings have JSON's escapes.
-  escapeInQuery: (value) => JSON.stringify(value).slice(1, -1),
+  escapeInQuery: jsonEscaped,
   timeoutMs: () => 30_000,
   queryOf: ({ query }) => query,
   sample,

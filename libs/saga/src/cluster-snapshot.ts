@@ -75,6 +75,10 @@ export class ClusterSnapshot {
     return this.cluster.checkpoint;
   }
 
+  get awsReadings(): Pick<Observation, 'rules' | 'targets'> {
+    return this.readings;
+  }
+
   get problems(): readonly string[] {
     return this.observation(undefined).problems;
   }

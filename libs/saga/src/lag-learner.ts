@@ -28,7 +28,10 @@ export class LagLearner {
     this.open = [];
   }
 
-  noteReadings(probes: readonly Probe[], { rules, targets }: Observation): void {
+  noteReadings(
+    probes: readonly Probe[],
+    { rules, targets }: Pick<Observation, 'rules' | 'targets'>,
+  ): void {
     const asked = probes.flatMap((probe) => {
       const awaited = awaitedBy(probe);
       const reading = probe.kind === 'targets' ? targets[probe.backend] : rules;

@@ -146,7 +146,7 @@ export class Pass {
         if (writes.changed && !isLast) return undefined;
       }
       if (await snapshot.read(state, next.probes)) {
-        this.learner.noteReadings(next.probes, snapshot.observation(state));
+        this.learner.noteReadings(next.probes, snapshot.awsReadings);
         // A reading may be all that a write was waiting for.
         if (next.effects.length === 0) writes = undefined;
         continue;

@@ -1,5 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { formatRolloutId, type Rollout, type RolloutId } from '@sluice/domain';
+import type { Change as StateChange } from '@sluice/audit';
+import { formatRolloutId, type RolloutId } from '@sluice/domain';
 import { EventLog, type StoredEvent } from '@sluice/event-store';
 import { foldOne, RolloutRepository } from '@sluice/saga';
 import { Access } from '../access/access';
@@ -9,11 +10,9 @@ import { UnknownRollout } from '../errors';
 import { StreamReader } from './stream-reader';
 
 /** An event as the caller may see it. The states are not masked, so only names may be taken from them. */
-export interface Change {
+export interface Change extends StateChange {
   readonly stored: StoredEvent;
   readonly next: StoredEvent | undefined;
-  readonly before: Rollout | undefined;
-  readonly after: Rollout;
 }
 
 @Injectable()

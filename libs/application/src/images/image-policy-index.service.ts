@@ -1,5 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { Database } from '@sluice/event-store';
+import { jsonEscaped } from '@sluice/util';
 
 /** The condition is that of the index `events_with_image_policy`, or Postgres would not use it. */
 const FIND = `
@@ -16,7 +17,7 @@ export class ImagePolicyIndex {
   /** In order of name. Some may have changed their policy since, or have no rollout. */
   async streamsFollowing(repositories: readonly string[]): Promise<readonly string[]> {
     // Each as it is written in an event.
-    const names = repositories.map((name) => JSON.stringify(name).slice(1, -1));
+    const names = repositories.map(jsonEscaped);
     const rows = await this.database.query<{ stream: string }>(FIND, [names]);
     return rows.map(({ stream }) => stream);
   }

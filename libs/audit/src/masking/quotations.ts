@@ -1,6 +1,7 @@
 // Text from providers and from Kubernetes has no structure to go by, so it is searched for literals.
 // Never pass text that a reader can choose, such as a reason: what got masked would confirm a guess.
 import type { Rollout } from '@sluice/domain';
+import { jsonEscaped } from '@sluice/util';
 import { literalsIn, MASK } from './literals';
 
 /** Anything shorter is in most texts by chance, and masking it there would only give it away. */
@@ -41,7 +42,7 @@ export function withoutLiteralsOf(state: Rollout, text: string): string {
   // A pod's literals are full of ordinary words, so only whole ones of some length are looked for.
   const rest = pod
     .filter((value) => value.length >= SHORTEST_PIECE && isHidden(value))
-    .flatMap((value) => [value, escaped(value)])
+    .flatMap((value) => [value, jsonEscaped(value)])
     .sort((a, b) => b.length - a.length)
     .reduce((masked, value) => masked.replaceAll(value, MASK), text);
   return withoutQuotations(rest, analysis.filter(isHidden));
@@ -50,7 +51,7 @@ export function withoutLiteralsOf(state: Rollout, text: string): string {
 function formsOf(value: string): string[] {
   const bytes = Buffer.from(value);
   const encoded = [
-    escaped(value),
+    jsonEscaped(value),
     encodeURI(bytes.toString()),
     encodeURIComponent(bytes.toString()),
     asParameter(value),
@@ -58,8 +59,6 @@ function formsOf(value: string): string[] {
   ];
   return [...new Set([value, ...encoded].map(lowerCase))];
 }
-
-export const escaped = (value: string): string => JSON.stringify(value).slice(1, -1);
 
 export const asParameter = (value: string): string =>
   new URLSearchParams({ value }).toString().slice('value='.length);

@@ -1,7 +1,8 @@
 import type { Measurement, Metric, RolloutId, Run, RunStart } from '@sluice/domain';
+import { jsonEscaped } from '@sluice/util';
 import { z } from 'zod';
 import { MASK } from './literals';
-import { asParameter, escaped, withoutQuotations } from './quotations';
+import { asParameter, withoutQuotations } from './quotations';
 
 /** As much of a run's document as masking needs. */
 export const mergedTemplates = z.object({
@@ -77,7 +78,7 @@ export class RunMask {
   private query(sent: string): string {
     const forms = this.values.flatMap((value) => [
       value,
-      escaped(value),
+      jsonEscaped(value),
       asParameter(value.trim()),
     ]);
     const longestFirst = forms.filter(Boolean).sort((a, b) => b.length - a.length);

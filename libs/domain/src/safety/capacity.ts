@@ -11,7 +11,7 @@ import { livePods, proofKey, readyPods, settleMs, type View } from '../world/vie
 import { CONTROLLER_LAG_MS } from './drain';
 import { isAmong, targetsOf } from './evidence';
 import { isEvicting, isSelectorWritten, isSteady } from './fencing';
-import { isBehind } from './reachability';
+import { staysBehind } from './reachability';
 
 export interface Demand {
   readonly backend: Backend;
@@ -41,7 +41,7 @@ export function* capacityOf(view: View, demand: Demand): Moves<Capacity> {
     return { pods: 0, reason: `the selector of ${backend} is not written yet` };
   if (!isSteady(view, revision))
     return { pods: 0, reason: `the ReplicaSet of ${name} is catching up` };
-  const selected = readyPods(view, revision).filter((pod) => isBehind(view, backend, pod));
+  const selected = readyPods(view, revision).filter((pod) => staysBehind(view, backend, pod));
   const ready = selected.filter((pod) => among(pod) && !isEvicting(view, pod));
   const notReady = describeReadiness(view, revision, ready.length, demand.pods);
   // The way back can make do with a part of the pods. The way forward need not ask AWS yet.

@@ -82,6 +82,22 @@ export function isBehind(view: View, backend: Backend, pod: PodFact): boolean {
   );
 }
 
+/**
+ * Whether a pod is behind a backend, and may be relied on to stay. Pods follow their ReplicaSet's role, so once
+ * that has changed, a write that takes the pod's label off may be on its way.
+ */
+export function staysBehind(view: View, backend: Backend, pod: PodFact): boolean {
+  const [fact, replicaSet] = [view.seen.unnamed[backend], view.seen.replicaSets[pod.revision]];
+  if (!isBehind(view, backend, pod)) return false;
+  if (!fact || !replicaSet) return true;
+  const coming = {
+    ...templateLabels(view, pod.revision),
+    ...withoutRoles(view, pod.labels),
+    ...replicaSet.role?.labels,
+  };
+  return !unmatchedLabel(labelsOf(view, fact), coming);
+}
+
 /** The unnamed ones that select a revision's pods in the role that they have now. */
 export function unnamedBackendsOf(view: View, revision: Hash): readonly Backend[] {
   const role = view.seen.replicaSets[revision]?.role;

@@ -10,7 +10,7 @@ import { hasServingPod, livePods, type View } from '../world/view';
 import { capacityOf, settledPods } from './capacity';
 import { acceptedShortfall } from './fallback';
 import {
-  isBehind,
+  staysBehind,
   isRolling,
   leavesOutCanary,
   selectsAs,
@@ -80,7 +80,7 @@ export function* takeOverUnnamed(view: View, stable: Hash): Moves {
 function* forgetProofs(view: View): Moves {
   for (const backend of Object.keys(view.seen.unnamed)) {
     for (const [revision, proofs] of Object.entries(view.state.intent.proofs[backend] ?? {})) {
-      const isOut = !livePods(view, revision).some((pod) => isBehind(view, backend, pod));
+      const isOut = !livePods(view, revision).some((pod) => staysBehind(view, backend, pod));
       if (!isOut || Object.keys(proofs).length === 0) continue;
       const evidence = { kind: 'pod-readiness' } as const;
       yield record({ type: 'CapacityVerified', backend, revision, pods: [], evidence });

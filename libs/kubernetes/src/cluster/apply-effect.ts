@@ -1,10 +1,10 @@
 import { experimentMetadata, newExperimentService } from './experiments';
-import type { ClusterEffect, Hash } from '@sluice/domain';
+import { type ClusterEffect, type Hash, type PodOverlay, roleFingerprint } from '@sluice/domain';
 import type { KubeClient } from '../client';
 import { finalizersOf } from '../finalizer';
 import type { KubeObject, Pod, Workload } from '../objects';
 import { patchAsSeen } from '../writes';
-import { overlayPatch } from './pod-overlay';
+import { keptRolePatch, overlayPatch, roleOn } from './pod-overlay';
 import { drainPatch, keepPatch, narrowPatch } from './pod-drain';
 import { hashOn, newReplicaSet, replicaSetPatch, overlayRemovalPatch } from './replica-sets';
 import { servicePatch } from './services';
@@ -42,6 +42,7 @@ export async function applyEffect(
     }
     case 'writeReplicaSet': {
       const replicaSet = replicaSetOf(effect.revision.hash);
+      if (effect.overlay) await fenceReturningRole(kube, seen, replicaSet, effect.overlay);
       return patchAsSeen(
         kube,
         'ReplicaSet',
@@ -104,6 +105,25 @@ export async function applyEffect(
         workloadPatch(source, effect),
       );
     }
+  }
+}
+
+/**
+ * Rule 8. A role may come back, as in a rollback, before the pods have lost it. They would then need no write,
+ * and a stalled worker could still take it off.
+ */
+async function fenceReturningRole(
+  kube: KubeClient,
+  { pods }: Snapshot,
+  replicaSet: Workload,
+  { role }: PodOverlay,
+): Promise<void> {
+  const coming = roleFingerprint(role);
+  if (roleOn(replicaSet.spec.template.metadata) === coming) return;
+  const metadata = keptRolePatch(replicaSet.metadata.resourceVersion);
+  for (const pod of pods) {
+    const isOwn = hashOn(pod) === hashOn(replicaSet) && !pod.metadata.deletionTimestamp;
+    if (isOwn && roleOn(pod.metadata) === coming) await patchAsSeen(kube, 'Pod', pod, { metadata });
   }
 }
 

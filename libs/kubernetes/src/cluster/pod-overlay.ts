@@ -22,6 +22,8 @@ const ROLE = 'sluice/role';
 const ROLE_LABELS = 'sluice/role-labels';
 const ROLE_ANNOTATIONS = 'sluice/role-annotations';
 
+const ROLE_KEPT = 'sluice/role-kept';
+
 const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
 const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
 
@@ -101,6 +103,11 @@ export function overlayPatch(
     ...after[field],
   });
   return { labels: change('labels'), annotations: change('annotations') };
+}
+
+/** Changes nothing that matters, so that a write which would take the pod's role off conflicts. */
+export function keptRolePatch(unique: string): object {
+  return { annotations: { [ROLE_KEPT]: unique } };
 }
 
 export function overlaidAffinity(

@@ -113,6 +113,10 @@ export function* overlayPods(view: View): Moves {
     if (sizeOf(view.state, revision) === 0 && livePods(view, revision).length === 0) continue;
     const overlay = overlayOf(view, revision);
     const { template } = revisionOf(view.state, revision);
+    // Rule 8: pods bear no epoch, so a role goes first on their ReplicaSet, which refuses a stalled worker's write.
+    const replicaSet = view.seen.replicaSets[revision];
+    if (replicaSet?.replicas && !same(replicaSet.role?.labels ?? {}, overlay.role?.labels ?? {}))
+      continue;
     for (const pod of livePods(view, revision)) {
       if (pod.role === roleFingerprint(overlay.role) && pod.pairs.join() === overlay.pairs.join())
         continue;

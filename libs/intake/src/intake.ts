@@ -4,11 +4,13 @@ import { isGone, KubeError } from '@sluice/kubernetes';
 import { INSTANCE_LABEL } from '@sluice/manifest-core';
 import { ObjectSync, type ObjectVersion, type SyncPorts } from './object-sync';
 import { idOf, isOffline, readingOf, statusIn, type RolloutObject } from './rollout-object';
+import type { Shard } from '@sluice/saga';
 
 export interface IntakeOptions extends SyncPorts {
   readonly instance: string;
   /** Absent: all. */
   readonly namespaces?: readonly string[] | undefined;
+  readonly shard: Shard;
   /** Told of each new version at once, whether or not the log can take it. */
   onChange(stream: string): void;
   sleep(ms: number): Promise<void>;
@@ -33,12 +35,13 @@ const LONGEST_RETRY_MS = 15_000;
 
 /**
  * Serves the Rollout objects that bear this Sluice's label. It takes each version in the order of
- * the watch, so that an abort and then a fix are not mistaken for a fix and then its abort. Every
- * worker does so; the log lets only the first record one.
+ * the watch, so that an abort and then a fix are not mistaken for a fix and then its abort. Both
+ * workers of a namespace do so; the log lets only the first record one.
  */
 export class Intake {
   private readonly queues = new Map<string, ObjectQueue>();
   private readonly sync: ObjectSync;
+  private readonly rounds = new Set<Promise<void>>();
   private retries = 0;
 
   constructor(private readonly options: IntakeOptions) {
@@ -47,8 +50,10 @@ export class Intake {
 
   /** Returns the function that stops it. */
   watch(): () => void {
-    const { kube, instance, namespaces, wake } = this.options;
-    const stop = kube.watch('Rollout', { withLabel: INSTANCE_LABEL }, (change, object) => {
+    const { kube, instance, namespaces, shard, wake } = this.options;
+    const whenReady = (): Promise<unknown> => Promise.allSettled(this.rounds);
+    const scope = { shard, withLabel: INSTANCE_LABEL, whenReady };
+    const stop = kube.watch('Rollout', scope, (change, object) => {
       const { namespace = '', labels, uid } = object.metadata;
       if (namespaces?.includes(namespace) === false) return;
       const stream = formatRolloutId(idOf(kube, object));
@@ -56,6 +61,7 @@ export class Intake {
         this.offer(stream, object);
         return;
       }
+      if (!shard.hasStream(stream)) this.queues.delete(stream);
       const queue = this.queues.get(stream);
       if (!queue || queue.newest.metadata.uid !== uid) return;
       // News of a label's loss may come after that of its return, and must not end the queue for good.
@@ -102,8 +108,10 @@ export class Intake {
     queue.isBusy = true;
     for (let failures = 0; queue.isAsked && this.queues.get(stream) === queue;) {
       queue.isAsked = false;
+      const round = this.round(stream, queue, failures > 0);
+      this.rounds.add(round);
       try {
-        await this.round(stream, queue, failures > 0);
+        await round.finally(() => this.rounds.delete(round));
         failures = 0;
       } catch (error) {
         queue.isAsked = true;

@@ -10,6 +10,7 @@ import {
   type RolloutRepository,
   type Routing,
   Saga,
+  type Shard,
   Standby,
   type Wake,
 } from '@sluice/saga';
@@ -24,6 +25,7 @@ export interface WorkerOptions {
   readonly instance: string;
   /** Absent: all. */
   readonly namespaces?: readonly string[] | undefined;
+  readonly shard: Shard;
   readonly kube: KubeClient;
   readonly log: EventLog;
   readonly schedule: ReconcileSchedule;
@@ -90,6 +92,7 @@ export class Worker {
       ...shared,
       routing: routing(options.cache),
       onError: options.onHalt,
+      countRollouts: () => this.discovery.known.size,
       processes: [
         {
           pass: async (stream, report) => {
@@ -102,9 +105,11 @@ export class Worker {
       ],
       onReport: (stream, report, previous) => {
         options.onReport?.(stream, report, previous);
-        this.intake.refresh(stream);
-        this.mirror.afterPass(stream);
-        this.standalones.wakeFor(stream);
+        if (options.shard.hasStream(stream)) {
+          this.intake.refresh(stream);
+          this.mirror.afterPass(stream);
+          this.standalones.wakeFor(stream);
+        }
         const hasMoved =
           report?.version !== previous?.version || !same(report?.pods, previous?.pods);
         const state = hasMoved ? repository.lastSeen(stream) : undefined;
@@ -120,7 +125,9 @@ export class Worker {
       this.standby.wake(stream);
       this.standalones.wakeFor(stream);
     };
+    const { shard } = this.options;
     const stops = [
+      shard.onChange(() => this.discovery.keepOnly((stream) => shard.hasStream(stream))),
       this.saga.watch(wake, this.discovery.found),
       this.intake.watch(),
       watchAnalysisObjects(this.options, this.mirror, this.standalones),

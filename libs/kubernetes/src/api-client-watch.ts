@@ -1,12 +1,15 @@
 import { messageOf } from '@sluice/util';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { KubeError } from './client';
+import { KubeError, type WatchScope } from './client';
 import type { KubeObject } from './objects';
+import { keyOf, Traces } from './watch-traces';
 
-export interface Listing<T> {
+export interface Page<T> {
   readonly items: readonly T[];
-  /** Absent if the cluster has no such kind. */
-  readonly resourceVersion?: string;
+  /** The same for all pages of one list. */
+  readonly resourceVersion: string;
+  /** Absent on the last. */
+  readonly next?: (() => Promise<Page<T>>) | undefined;
 }
 
 export type WatchEvent<T> =
@@ -14,7 +17,9 @@ export type WatchEvent<T> =
   | { readonly type: 'ERROR'; readonly object: { code?: number; message?: string } };
 
 export interface WatchSource<T> {
-  list(signal: AbortSignal): Promise<Listing<T>>;
+  readonly cluster?: string | undefined;
+  /** The first page. Undefined if the cluster has no such kind. */
+  list(signal: AbortSignal): Promise<Page<T> | undefined>;
   /** Resolves when the server ends the stream, and rejects if it outlives its time. */
   follow(from: string, signal: AbortSignal, onEvent: (event: WatchEvent<T>) => void): Promise<void>;
 }
@@ -26,43 +31,83 @@ const SHORTEST_STREAM_MS = 500;
 
 /** Keeps a listener up to date with a set of objects, whatever happens to the connection. */
 export class Watch<T extends KubeObject> {
-  private readonly known = new Map<string, T>();
-  private readonly stopping = new AbortController();
+  private readonly known = new Traces<T>();
+  private isStopped = false;
+  /** Ends the list and the stream that are under way, or the pause after them. */
+  private attempt = new AbortController();
+  /** While a list is being read: the objects that the stream has told of since, which the list has an older version of. */
+  private streamed: Set<string> | undefined;
   private retryMs = FIRST_RETRY_MS;
 
   constructor(
     private readonly source: WatchSource<T>,
+    private readonly scope: Pick<WatchScope, 'shard' | 'whenReady' | 'onLapse'>,
     private readonly listener: (change: 'upserted' | 'deleted', object: T) => void,
     private readonly onError: (error: unknown) => void,
-    private readonly onLapse?: (cause: string | undefined) => void,
   ) {}
 
   stop(): void {
-    this.stopping.abort();
+    this.isStopped = true;
+    this.attempt.abort();
   }
 
   async run(): Promise<void> {
-    const { signal } = this.stopping;
-    while (!signal.aborted) {
+    const unsubscribe = this.scope.shard?.onChange(() => this.attempt.abort());
+    while (!this.isStopped) {
+      const { signal } = (this.attempt = new AbortController());
       try {
-        const { items, resourceVersion } = await this.source.list(signal);
-        this.replace(items);
-        if (!signal.aborted) this.onLapse?.(undefined);
-        if (resourceVersion !== undefined) await this.follow(resourceVersion);
+        await this.listAndFollow(signal);
       } catch (error) {
         const expired = error instanceof KubeError && error.status === 410;
         if (!signal.aborted && !expired) this.onError(error);
-        if (!signal.aborted) this.onLapse?.(messageOf(error));
+        if (!signal.aborted) this.scope.onLapse?.(messageOf(error));
       }
+      if (signal.aborted) continue;
       const jittered = this.retryMs * (0.5 + Math.random() / 2);
       this.retryMs = Math.min(this.retryMs * 2, LAST_RETRY_MS);
       await sleep(jittered, undefined, { signal }).catch(() => undefined);
     }
+    unsubscribe?.();
+  }
+
+  /** The stream opens after the first page, since the whole list of a large cluster can take a minute. */
+  private async listAndFollow(outer: AbortSignal): Promise<void> {
+    const ending = new AbortController();
+    const signal = AbortSignal.any([outer, ending.signal]);
+    const first = await this.source.list(signal);
+    const listing = this.replaceWith(first, signal);
+    if (!first) return listing;
+    const following = this.follow(first.resourceVersion, signal);
+    // The list is read to its end even if the stream fails, so that it still tells what has changed.
+    following.catch(() => undefined);
+    try {
+      await listing;
+      await following;
+      if (!signal.aborted) this.scope.onLapse?.('Kubernetes ended a watch as soon as it began');
+    } finally {
+      ending.abort();
+    }
+  }
+
+  private async replaceWith(first: Page<T> | undefined, signal: AbortSignal): Promise<void> {
+    const streamed = (this.streamed = new Set<string>());
+    const unlisted = new Set(this.known.keys());
+    for (let page = first; page; page = await page.next?.()) {
+      signal.throwIfAborted();
+      for (const object of page.items) {
+        const key = keyOf(object);
+        unlisted.delete(key);
+        if (!streamed.has(key)) this.take(object);
+      }
+      if (page.next) await this.scope.whenReady?.();
+    }
+    for (const key of unlisted) if (!streamed.has(key)) this.tell('deleted', this.known.get(key));
+    this.streamed = undefined;
+    if (!signal.aborted) this.scope.onLapse?.(undefined);
   }
 
   /** Resumes after each orderly end. Any other end leads to a new list, which misses nothing. */
-  private async follow(from: string): Promise<void> {
-    const { signal } = this.stopping;
+  private async follow(from: string, signal: AbortSignal): Promise<void> {
     let version = from;
     while (!signal.aborted) {
       const began = performance.now();
@@ -74,42 +119,36 @@ export class Watch<T extends KubeObject> {
             throw new KubeError(code, `Kubernetes ended a watch: ${message}`);
           }
           version = event.object.metadata.resourceVersion;
-          if (event.type === 'DELETED') this.tell('deleted', event.object);
-          else if (event.type !== 'BOOKMARK') this.tell('upserted', event.object);
+          if (event.type === 'BOOKMARK' || signal.aborted) return;
+          this.streamed?.add(keyOf(event.object));
+          this.take(event.object, event.type === 'DELETED');
         });
       } finally {
         if (lasted()) this.retryMs = FIRST_RETRY_MS;
       }
-      if (lasted()) continue;
-      if (!signal.aborted) this.onLapse?.('Kubernetes ended a watch as soon as it began');
-      return;
+      if (!lasted()) return;
     }
   }
 
-  private replace(items: readonly T[]): void {
-    const listed = new Set(items.map(({ metadata }) => metadata.uid));
-    for (const [uid, object] of this.known) if (!listed.has(uid)) this.tell('deleted', object);
-    for (const object of items) {
-      const { uid, resourceVersion } = object.metadata;
-      const before = this.known.get(uid);
-      if (before?.metadata.resourceVersion !== resourceVersion) this.tell('upserted', object);
-    }
+  private take(object: T, isDeleted = false): void {
+    const { namespace = '', uid, resourceVersion } = object.metadata;
+    const before = this.known.get(keyOf(object));
+    const isInScope = this.scope.shard?.has({ cluster: this.source.cluster, namespace }) ?? true;
+    if (before && (!isInScope || before.metadata.uid !== uid)) this.tell('deleted', before);
+    if (!isInScope) return;
+    if (isDeleted) this.tell('deleted', object);
+    else if (before?.metadata.resourceVersion !== resourceVersion || before.metadata.uid !== uid)
+      this.tell('upserted', object);
   }
 
-  private tell(change: 'upserted' | 'deleted', object: T): void {
-    if (this.stopping.signal.aborted) return;
-    if (change === 'deleted') this.known.delete(object.metadata.uid);
-    else this.known.set(object.metadata.uid, traceOf(object));
+  private tell(change: 'upserted' | 'deleted', object: T | undefined): void {
+    if (this.isStopped || !object) return;
+    if (change === 'deleted') this.known.delete(object);
+    else this.known.set(object);
     try {
       this.listener(change, object);
     } catch (error) {
       this.onError(error);
     }
   }
-}
-
-/** Enough to tell of an object's deletion. A large cluster's objects are not kept whole. */
-function traceOf<T extends KubeObject>({ metadata }: T): T {
-  const { namespace, name, uid, resourceVersion, labels, ownerReferences } = metadata;
-  return { metadata: { namespace, name, uid, resourceVersion, labels, ownerReferences } } as T;
 }

@@ -1,6 +1,6 @@
 import { type KubeSource } from './api-client-config';
 import { type ApiRequest, Transport } from './api-client-transport';
-import { type Listing, Watch, type WatchEvent, type WatchSource } from './api-client-watch';
+import { type Page, Watch, type WatchEvent, type WatchSource } from './api-client-watch';
 import {
   type DeleteOptions,
   type KubeClient,
@@ -39,7 +39,7 @@ const PAGE_SIZE = 500;
 /** A pass lists every router's kinds, of which a cluster has few. It is not asked for the others each time. */
 const ABSENT_FOR_MS = 10_000;
 
-interface Page<T> {
+interface ListReply<T> {
   readonly items: readonly T[] | null;
   readonly metadata: { readonly resourceVersion: string; readonly continue?: string };
 }
@@ -72,10 +72,12 @@ class ApiClient implements KubeClient {
   ): Promise<readonly ObjectOf<K>[]> {
     const terms = Object.entries(labels).map(([key, value]) => `${term(key)}=${term(value)}`);
     if (performance.now() < (this.absentUntil.get(kind) ?? 0)) return [];
-    const listing = await this.listAll(kind, namespace, terms.join());
-    if (listing.resourceVersion === undefined)
-      this.absentUntil.set(kind, performance.now() + ABSENT_FOR_MS);
-    return listing.items;
+    const first = await this.firstPage(kind, namespace, terms.join());
+    if (!first) this.absentUntil.set(kind, performance.now() + ABSENT_FOR_MS);
+    const items: ObjectOf<K>[] = [];
+    for (let page: Page<ObjectOf<K>> | undefined = first; page; page = await page.next?.())
+      items.push(...page.items);
+    return items;
   }
 
   async create<K extends KindName>(kind: K, object: NewObject): Promise<ObjectOf<K>> {
@@ -134,11 +136,12 @@ class ApiClient implements KubeClient {
     const labelSelector = term(scope.withLabel ?? '');
     const as = scope.metadataOnly ? 'PartialObjectMetadata' : undefined;
     const source: WatchSource<ObjectOf<K>> = {
+      cluster: this.cluster,
       list: async (signal) => {
         const how = { signal, as: as && (`${as}List` as const) };
-        const listing = await this.listAll(kind, scope.namespace, labelSelector, how);
-        path = listing.path ?? '';
-        return listing;
+        const page = await this.firstPage(kind, scope.namespace, labelSelector, how);
+        path = page?.path ?? '';
+        return page;
       },
       follow: (resourceVersion, signal, onEvent) => {
         const query = {
@@ -154,7 +157,7 @@ class ApiClient implements KubeClient {
         );
       },
     };
-    const watch = new Watch(source, listener, (error) => onWatchError(kind, error), scope.onLapse);
+    const watch = new Watch(source, scope, listener, (error) => onWatchError(kind, error));
     void watch.run();
     return () => watch.stop();
   }
@@ -164,25 +167,30 @@ class ApiClient implements KubeClient {
     return { fieldManager: this.options.fieldManager, fieldValidation: 'Strict' };
   }
 
-  private async listAll<K extends KindName>(
+  /** Undefined if the cluster has no such kind. */
+  private firstPage<K extends KindName>(
     kind: K,
     namespace: string | undefined,
     labelSelector: string,
     how: Pick<ApiRequest, 'signal' | 'as'> = {},
-  ): Promise<Listing<ObjectOf<K>> & { readonly path?: string }> {
-    const listing = inServedVersion(kind, async (served) => {
+  ): Promise<(Page<ObjectOf<K>> & { readonly path: string }) | undefined> {
+    const pageOf = async (
+      served: KindInfo,
+      token?: string,
+    ): Promise<Page<ObjectOf<K>> & { readonly path: string }> => {
       const [{ apiVersion }, path] = [served, pathOf(served, namespace)];
-      const items: ObjectOf<K>[] = [];
-      for (let next: string | undefined; ;) {
-        const query = { labelSelector, limit: String(PAGE_SIZE), continue: next };
-        const page = await this.call<Page<ObjectOf<K>>>({ method: 'GET', path, query, ...how });
+      const query = { labelSelector, limit: String(PAGE_SIZE), continue: token };
+      const request = { method: 'GET', path, query, ...how } as const;
+      const { items, metadata } = await this.call<ListReply<ObjectOf<K>>>(request);
+      return {
+        path,
         // The server leaves these two out of the items of its built-in kinds.
-        for (const item of page.items ?? []) items.push({ apiVersion, kind, ...item });
-        next = page.metadata.continue;
-        if (!next) return { items, resourceVersion: page.metadata.resourceVersion, path };
-      }
-    });
-    return (await unlessAbsent(listing)) ?? { items: [] };
+        items: (items ?? []).map((item) => ({ apiVersion, kind, ...item })),
+        resourceVersion: metadata.resourceVersion,
+        next: metadata.continue ? () => pageOf(served, metadata.continue) : undefined,
+      };
+    };
+    return unlessAbsent(inServedVersion(kind, (served) => pageOf(served)));
   }
 
   private call<T>(request: Omit<ApiRequest, 'timeoutMs'>): Promise<T> {

@@ -1,5 +1,6 @@
 import type { KindName, ObjectOf } from './kinds';
 import type { Metadata } from './objects';
+import type { NamespaceScope } from '@sluice/saga';
 
 /**
  * The few Kubernetes calls that Sluice makes, with no cache behind them. Objects are plain JSON as
@@ -39,6 +40,7 @@ export interface KubeClient {
   /**
    * Calls `listener` for each object that exists, then for each change, until the returned function
    * is called. It reconnects and lists again by itself, and waits for a kind that is not installed.
+   * A long list does not hold up the changes: they are told meanwhile.
    * An object that went while it was not connected is told by its name, uid, labels and owners alone.
    */
   watch<K extends KindName>(kind: K, scope: WatchScope, listener: WatchListener<K>): () => void;
@@ -62,10 +64,14 @@ export interface DeleteOptions {
 export interface WatchScope {
   /** Absent: all namespaces. */
   readonly namespace?: string;
+  /** Only objects in these namespaces. As with a label, one that leaves the scope is told as deleted. */
+  readonly shard?: NamespaceScope;
   /** Only objects that carry this label, with any value. */
   readonly withLabel?: string;
   /** The listener reads only `metadata`, so the server need send no more. */
   readonly metadataOnly?: boolean;
+  /** Awaited between the pages of a list, so that a listener with work to do for each object is not swamped. */
+  readonly whenReady?: () => Promise<unknown>;
   /** Told why changes may be being missed, and told `undefined` after each complete list. */
   readonly onLapse?: (cause: string | undefined) => void;
 }

@@ -4,7 +4,7 @@ import {
   matchesSelector,
   type RolloutId,
 } from '@sluice/domain';
-import type { Wake } from '@sluice/saga';
+import type { NamespaceScope, Wake } from '@sluice/saga';
 import type { KubeClient } from './client';
 import type { KindName } from './kinds';
 import type { KubeObject } from './objects';
@@ -13,7 +13,7 @@ import { stampedBy } from './stamps';
 /** Turns a change to an object that users own into a wake-up for each rollout that relies on it. */
 export class WakeUps {
   /** Kept beside the stamps, because an object that is replaced loses them. */
-  private readonly streams = new Map<string, Set<string>>();
+  private readonly streams = new Map<string, readonly string[]>();
   /** By kind and namespace, and then by stream. */
   private readonly selectors = new Map<string, Map<string, LabelSelector>>();
   private readonly followedKinds = new Set<KindName>();
@@ -25,7 +25,8 @@ export class WakeUps {
   /** For an object that may bear no stamp of the rollout's. */
   follow(id: RolloutId, kind: KindName, name: string, namespace = id.namespace): void {
     const key = `${kind}/${namespace}/${name}`;
-    this.streams.set(key, (this.streams.get(key) ?? new Set<string>()).add(formatRolloutId(id)));
+    const [stream, known = []] = [formatRolloutId(id), this.streams.get(key)];
+    if (!known.includes(stream)) this.streams.set(key, known.concat(stream));
     if (this.followedKinds.has(kind)) return;
     this.followedKinds.add(kind);
     this.onNewKind?.(kind);
@@ -42,10 +43,10 @@ export class WakeUps {
    * For a kind that has many objects and is seldom followed, which is watched only once it is. A
    * watch begins by telling of every object, so an edit that comes before it is not lost.
    */
-  watchOnDemand(kind: KindName, wake: Wake): () => void {
-    let stop = this.followedKinds.has(kind) ? this.watch([kind], wake) : undefined;
+  watchOnDemand(kind: KindName, shard: NamespaceScope, wake: Wake): () => void {
+    let stop = this.followedKinds.has(kind) ? this.watch([kind], shard, wake) : undefined;
     this.onNewKind = (followed) => {
-      if (followed === kind) stop = this.watch([kind], wake);
+      if (followed === kind) stop = this.watch([kind], shard, wake);
     };
     return () => {
       this.onNewKind = undefined;
@@ -53,19 +54,34 @@ export class WakeUps {
     };
   }
 
-  watch(kinds: readonly KindName[], wake: Wake): () => void {
-    const stops = kinds.map((kind) =>
-      this.kube.watch(kind, { metadataOnly: true }, (change, object: KubeObject) => {
-        const { namespace = '', name, labels } = object.metadata;
-        const key = `${kind}/${namespace}/${name}`;
-        for (const id of stampedBy(object, this.kube.cluster))
-          this.follow(id, kind, name, namespace);
-        for (const [stream, selector] of this.selectors.get(`${kind}/${namespace}`) ?? [])
-          if (matchesSelector(selector, labels)) wake(stream);
-        this.streams.get(key)?.forEach((stream) => wake(stream));
-        if (change === 'deleted') this.streams.delete(key);
-      }),
-    );
+  watch(kinds: readonly KindName[], shard: NamespaceScope, wake: Wake): () => void {
+    const stops = kinds.map((kind) => {
+      // A rollout may select routes in a namespace that is another worker's, and only this one knows that.
+      const scope: NamespaceScope = {
+        has: (place) => shard.has(place) || this.selectors.has(`${kind}/${place.namespace}`),
+        onChange: (listener) => shard.onChange(listener),
+      };
+      const { cluster } = this.kube;
+      return this.kube.watch(
+        kind,
+        { shard: scope, metadataOnly: true },
+        (change, object: KubeObject) => {
+          const { namespace = '', name } = object.metadata;
+          if (scope.has({ cluster, namespace }))
+            this.concernedBy(kind, object).forEach((each) => wake(each));
+          if (change === 'deleted') this.streams.delete(`${kind}/${namespace}/${name}`);
+        },
+      );
+    });
     return () => stops.forEach((stop) => stop());
+  }
+
+  private concernedBy(kind: KindName, object: KubeObject): readonly string[] {
+    const { namespace = '', name, labels } = object.metadata;
+    for (const id of stampedBy(object, this.kube.cluster)) this.follow(id, kind, name, namespace);
+    const selecting = [...(this.selectors.get(`${kind}/${namespace}`) ?? [])]
+      .filter(([, selector]) => matchesSelector(selector, labels))
+      .map(([stream]) => stream);
+    return [...selecting, ...(this.streams.get(`${kind}/${namespace}/${name}`) ?? [])];
   }
 }

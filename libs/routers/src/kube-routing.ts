@@ -1,6 +1,6 @@
 import { formatRolloutId, layoutOf, type RoutedWiring } from '@sluice/domain';
 import { epochOf, unavailable, WakeUps, type KubeClient } from '@sluice/kubernetes';
-import type { Routing, RoutingView, Scope, Wake } from '@sluice/saga';
+import type { NamespaceScope, Routing, RoutingView, Scope, Wake } from '@sluice/saga';
 import { ROUTE_KINDS } from './adapters';
 import { unboundServices } from './alb/ingress-class';
 import { Elbv2Reader, type Elbv2Access } from './elbv2/reader';
@@ -30,8 +30,8 @@ export class KubeRouting implements Routing {
     return new RoutesView(reader, await this.find(scope).catch(unavailable));
   }
 
-  watch(wake: Wake): () => void {
-    const stops = [this.neighbours.watch(), this.wakeUps.watch(ROUTE_KINDS, wake)];
+  watch(shard: NamespaceScope, wake: Wake): () => void {
+    const stops = [this.neighbours.watch(), this.wakeUps.watch(ROUTE_KINDS, shard, wake)];
     return () => stops.forEach((stop) => stop());
   }
 

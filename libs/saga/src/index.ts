@@ -14,3 +14,4 @@ export { SAGA } from './origins';
 export type { Process } from './process';
 export { foldTrain } from './train-repository';
 export { CapProcess } from './cap-process';
+export { Shard, type NamespaceScope } from './shard';

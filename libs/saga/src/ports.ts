@@ -26,6 +26,7 @@ import {
   type Wiring,
   type WorkloadRef,
 } from '@sluice/domain';
+import type { NamespaceScope } from './shard';
 
 /** Which objects make up a rollout's world. */
 export interface Scope {
@@ -68,7 +69,7 @@ export interface Port<View> {
   /** Reads from the API server, never from a cache. Rejects with `Unavailable`. */
   observe(scope: Scope): Promise<View>;
   /** Returns the function that stops watching. */
-  watch(wake: Wake): () => void;
+  watch(shard: NamespaceScope, wake: Wake): () => void;
 }
 
 export interface CheckpointView {
@@ -118,7 +119,7 @@ export interface Cluster extends Port<ClusterView> {
   /** The API server's clock, which is all that workers share without the log. */
   now(): Promise<number>;
   /** `onCheckpoint` is told of each stream that has one. */
-  watch(wake: Wake, onCheckpoint?: Wake): () => void;
+  watch(shard: NamespaceScope, wake: Wake, onCheckpoint?: Wake): () => void;
 }
 
 export type Routing = Port<RoutingView>;

@@ -24,6 +24,7 @@ import { GateReader } from './gate-reader';
 import { StreamMutex } from './stream-mutex';
 import { TrainRepository } from './train-repository';
 import { foldOne, RolloutSnapshots } from './rollout-snapshots';
+import { LRUCache } from 'lru-cache';
 
 export interface Loaded {
   /** Undefined if the stream is empty. */
@@ -51,9 +52,12 @@ interface Folded {
   readonly held?: string | undefined;
 }
 
+/** More than are in mid-release at once. Any other is folded again from its snapshot. */
+const STATES_KEPT = 2000;
+
 /** The event log as rollouts. Every load asks the log; only the folding is saved, in memory and in snapshots. */
 export class RolloutRepository {
-  private readonly folded = new Map<string, Folded>();
+  private readonly folded = new LRUCache<string, Folded>({ max: STATES_KEPT });
 
   readonly freezes: NamespaceFreezes;
   readonly trains: TrainRepository;
@@ -74,11 +78,6 @@ export class RolloutRepository {
     this.freezes = new NamespaceFreezes(log);
     this.trains = new TrainRepository(log);
     this.gates = new GateReader(log, this, policies);
-  }
-
-  /** How many rollouts it has met. */
-  get size(): number {
-    return this.folded.size;
   }
 
   /** The state as it was last loaded, for a line in a log or a wake-up. Nothing may be decided on it. */

@@ -21,6 +21,7 @@ import {
   CorruptStream,
   LogUnavailable,
   type FinishedPass,
+  type Lease,
   type ReconcileSchedule,
 } from '@sluice/event-store';
 import { messageOf } from '@sluice/util';
@@ -33,6 +34,7 @@ import { type Process } from './process';
 import type { Recovery } from './recovery';
 import type { RolloutRepository } from './rollout-repository';
 import { serveOffline, type OfflineObjects } from './standby';
+import type { Shard } from './shard';
 
 /** Longer than a pass that runs into a timeout; as long as a killed worker holds a rollout up. */
 const LEASE_MS = 15_000;
@@ -47,6 +49,9 @@ export interface SagaOptions extends World {
   readonly recovery: Recovery;
   readonly objects: Pick<OfflineObjects, 'read'>;
   readonly processes: readonly Process[];
+  readonly shard: Shard;
+  /** How many rollouts its shard has. */
+  countRollouts(): number;
   /** Told when a rollout is halted by a corrupt stream or a bug. */
   onError(rollout: string, error: unknown): void;
   /** Told when a pass has stored its report, with the one that it replaces. */
@@ -69,7 +74,7 @@ export class Saga {
     if (!lease) return undefined;
     if (!isRolloutStream(stream)) {
       const pass = await this.passOther(stream, lease.report);
-      return schedule.finish(lease, { ...pass, dueInMs: Math.min(NEVER_MS, pass.dueInMs) });
+      return this.finish(lease, pass);
     }
     const previous = (lease.report ?? undefined) as Report | undefined;
     const finished = await this.pass(stream, previous).catch(async (error: unknown) => {
@@ -78,11 +83,18 @@ export class Saga {
       const dueInMs = await this.makeSafeMoves(stream, error instanceof CorruptStream);
       return halt(error, previous, await repository.now(), dueInMs);
     });
-    const dueIn = await schedule.finish(lease, finished);
+    const dueIn = await this.finish(lease, finished);
     if (dueIn === undefined) return undefined;
     finished.tasks?.forEach((task) => this.send(stream, task));
     this.options.onReport?.(stream, finished.report ?? undefined, previous);
     return dueIn;
+  }
+
+  /** After a pass outside the shard the stream stays due, since only a worker that watches it can follow it up. */
+  private finish(lease: Lease, pass: FinishedPass): Promise<number | undefined> {
+    const { schedule, shard } = this.options;
+    const dueInMs = shard.hasStream(lease.stream) ? Math.min(NEVER_MS, pass.dueInMs) : 0;
+    return schedule.finish(lease, { ...pass, dueInMs });
   }
 
   /** Some streams, such as a token's, have no process. */
@@ -107,7 +119,7 @@ export class Saga {
     if (!this.mayTouch(id)) throw new Error(`its namespace is not in ${namespaceListOf(id)}`);
     const learner = new LagLearner(previous?.lags);
     const outcome = await new Pass(options, id, learner).run();
-    const conclusion = conclude(outcome, previous, resyncMs(options.repository.size));
+    const conclusion = conclude(outcome, previous, resyncMs(options.countRollouts()));
     const { report } = conclusion;
     if (!report || !('state' in outcome)) return conclusion;
     const summary = summaryOf(outcome.state, report);
@@ -151,10 +163,8 @@ export class Saga {
 
   watch(wake: Wake, onCheckpoint?: Wake): () => void {
     this.wake = wake;
-    const stops = [
-      this.options.cluster.watch(wake, onCheckpoint),
-      this.options.routing.watch(wake),
-    ];
+    const { cluster, routing, shard } = this.options;
+    const stops = [cluster.watch(shard, wake, onCheckpoint), routing.watch(shard, wake)];
     return () => stops.forEach((stop) => stop());
   }
 

@@ -2,12 +2,12 @@ import { setImmediate as turn } from 'node:timers/promises';
 import { expect, it, vi } from 'vitest';
 import { Waker } from './waker';
 
-function setUp() {
+function setUp(done = undefined) {
   const schedule = { wake: vi.fn(async (streams) => streams.filter((s) => s !== 'n/unknown')) };
   const [jobs, sleepers] = [[], []];
   const { wake } = new Waker({
     schedule,
-    addJobs: async (streams) => jobs.push(streams),
+    addJobs: async (streams) => (jobs.push(streams), done),
     sleep: () => new Promise((resolve) => sleepers.push(resolve)),
     onError() {},
   });
@@ -43,4 +43,17 @@ it('lets a flood through slowly and whole, and a later change ahead of it', asyn
   expect(jobs.at(-1)).toEqual(['n/299', 'n/4', 'n/5', 'n/6']);
   await pass(100);
   expect([jobs.flat().length, new Set(jobs.flat()).size]).toEqual([300, 300]);
+});
+
+it('holds the rest of a flood while its passes are under way, and no later change', async () => {
+  let finish;
+  const { jobs, wake, pass } = setUp(new Promise((resolve) => (finish = resolve)));
+  for (let n = 0; n < 300; n++) wake(`n/${n}`);
+  await pass(5);
+  wake('n/299');
+  await pass(5);
+  expect(jobs).toEqual([['n/0'], ['n/1', 'n/2', 'n/3'], ['n/299']]);
+  finish();
+  await pass(110);
+  expect(new Set(jobs.flat()).size).toBe(300);
 });

@@ -8,6 +8,7 @@ const BACKLOG_PER_ROUND = 3;
 
 export interface WakerPorts {
   readonly schedule: Pick<ReconcileSchedule, 'wake'>;
+  /** May take until the passes have run. It never rejects. */
   addJobs(streams: readonly string[]): Promise<unknown>;
   sleep(ms: number): Promise<void>;
   onError(error: unknown): void;
@@ -21,6 +22,8 @@ export class Waker {
   private readonly fresh = new Set<string>();
   private readonly backlog = new Set<string>();
   private isBusy = false;
+  /** The jobs of the last round that had part of the backlog are not done, so the next round has none. */
+  private isBacklogHeld = false;
 
   constructor(private readonly ports: WakerPorts) {}
 
@@ -33,10 +36,12 @@ export class Waker {
     const { schedule, addJobs, sleep, onError } = this.ports;
     this.isBusy = true;
     while (this.fresh.size + this.backlog.size > 0) {
-      const round = this.nextRound();
+      const hasBacklog = !this.isBacklogHeld;
+      const round = this.nextRound(hasBacklog ? BACKLOG_PER_ROUND : 0);
       try {
-        const idle = await schedule.wake(round);
-        if (idle.length > 0) await addJobs(idle);
+        const idle = round.length > 0 ? await schedule.wake(round) : [];
+        const jobs = idle.length > 0 ? addJobs(idle) : undefined;
+        if (jobs && hasBacklog && this.backlog.size > 0) void this.holdBacklogFor(jobs);
       } catch (error) {
         // A watch will not report these changes again, so keep them until the database is back.
         onError(error);
@@ -48,13 +53,19 @@ export class Waker {
     this.isBusy = false;
   }
 
-  private nextRound(): readonly string[] {
+  private async holdBacklogFor(jobs: Promise<unknown>): Promise<void> {
+    this.isBacklogHeld = true;
+    await jobs;
+    this.isBacklogHeld = false;
+  }
+
+  private nextRound(fromBacklog: number): readonly string[] {
     const { fresh, backlog } = this;
     const round = fresh.size > FLOOD ? [] : [...fresh];
     for (const stream of fresh) backlog.add(stream);
     fresh.clear();
     for (const stream of round) backlog.delete(stream);
-    const most = round.length + BACKLOG_PER_ROUND;
+    const most = round.length + fromBacklog;
     for (const stream of backlog) {
       if (round.length === most) break;
       round.push(stream);

@@ -6,7 +6,7 @@ import { HEADER_ROUTE, objectsOf, rolloutOf } from '@sluice/lab-simulation';
 import { laneShares, SETUPS, sleep, supports, versionOf } from '@sluice/lab-world';
 import { readRollout } from '@sluice/manifest';
 import { KubeRouting } from '@sluice/routers';
-import { Outdated } from '@sluice/saga';
+import { Outdated, Shard } from '@sluice/saga';
 import { describe, expect, it } from 'vitest';
 
 /** An additional subset changes every share, and has its test beside those of mirror routes. */
@@ -475,7 +475,7 @@ it.for([
 ])("on %s, an edit of the user's own %s wakes the rollout", async ([router, kind, name]) => {
   const { api, observe, settle } = await bench(router);
   const woken = [];
-  observe.routing.watch((stream) => woken.push(stream));
+  observe.routing.watch(new Shard(), (stream) => woken.push(stream));
   await settle();
   woken.length = 0;
   api.patch(kind, 'lab', name, { metadata: { labels: { team: 'shop' } } });

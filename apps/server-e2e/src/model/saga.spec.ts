@@ -1,7 +1,7 @@
 // What the saga does when its log is not as it left it. The simulator covers the rest.
 import { CorruptStream } from '@sluice/event-store';
 import { MemoryStore } from '@sluice/lab-rehearsal';
-import { RolloutRepository, Saga, Unavailable } from '@sluice/saga';
+import { RolloutRepository, Saga, Shard, Unavailable } from '@sluice/saga';
 import { describe, expect, it, vi } from 'vitest';
 
 const id = { namespace: 'lab', name: 'shop' };
@@ -32,6 +32,8 @@ function sagaOn(store: MemoryStore) {
       cluster: port,
       routing: port,
       analyst: {} as never,
+      shard: new Shard(),
+      countRollouts: () => 1,
       onError,
     }),
   };

@@ -15,6 +15,7 @@ import {
   EventLog,
   PostgresEventLog,
   PostgresReconcileSchedule,
+  PostgresMembership,
   PostgresRecordCheck,
   ReconcileSchedule,
 } from '@sluice/event-store';
@@ -28,6 +29,7 @@ import { Scraper } from '../metrics/scraper';
 import { value } from '../providers';
 import type { Settings } from '../settings';
 import { sagaProviders } from './saga.providers';
+import { Shard } from '@sluice/saga';
 
 const noRecord = (): Promise<never> =>
   Promise.reject(new NoCluster(0, 'a server in shadow mode keeps no record on the cluster'));
@@ -55,10 +57,13 @@ export class InfrastructureModule {
     );
     const check = new PostgresRecordCheck(database);
     const record = new RecordKeeper({ log, tokens, configMap, check });
+    const membership = new PostgresMembership(database);
     const providers = [
       ...queue,
       value(Database, database),
       value(EventLog, log),
+      value(PostgresMembership, membership),
+      value(Shard, new Shard(membership.id)),
       value(ReconcileSchedule, new PostgresReconcileSchedule(database)),
       value(AuditTrail, new AuditTrail(database, log)),
       value(ShadowStore, new ShadowStore(database)),

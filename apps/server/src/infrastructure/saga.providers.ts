@@ -12,7 +12,7 @@ import {
 } from '@sluice/event-store';
 import { ObjectHandover, type WorkerOptions, Workers } from '@sluice/intake';
 import { KubeRouting } from '@sluice/routers';
-import { RolloutRepository, RolloutSnapshots } from '@sluice/saga';
+import { RolloutRepository, RolloutSnapshots, Shard } from '@sluice/saga';
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
@@ -79,8 +79,9 @@ export function sagaProviders(
         ReconcileTrigger,
         ConnectedClusters,
         RolloutLogger,
+        Shard,
       ],
-      (database, log, schedule, repository, { wake }, clusters, rolloutLog) => {
+      (database, log, schedule, repository, { wake }, clusters, rolloutLog, shard) => {
         const documents = new PostgresDocuments(database);
         const { forTemplates } = settings.outbound;
         const optionsFor = (cluster: ConnectedCluster): WorkerOptions => {
@@ -93,6 +94,7 @@ export function sagaProviders(
             wake,
             instance,
             namespaces,
+            shard,
             cache: new PostgresSharedCache(database),
             routing: (cache) => new KubeRouting(kube, { ...elbv2, cache, sleep }),
             analyst: new KubeAnalyst({

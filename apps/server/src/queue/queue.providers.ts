@@ -2,7 +2,7 @@ import type { Provider } from '@nestjs/common';
 import { ReconcileTrigger } from '@sluice/application';
 import { clusterOfStream } from '@sluice/domain';
 import { ReconcileSchedule } from '@sluice/event-store';
-import { Waker, type WakerPorts } from '@sluice/saga';
+import { Shard, Waker, type WakerPorts } from '@sluice/saga';
 import type { Logger } from 'pino';
 import { Outage } from '../logging';
 import { pause } from '../pause';
@@ -10,6 +10,7 @@ import { factory, value } from '../providers';
 import type { Settings } from '../settings';
 import { BullQueue } from './job-queue';
 import { postgresBackend, redisBackend } from './queue-backends';
+import { Jobs } from './jobs';
 
 /** The job queue, and the way that commands and watches add to it. `outage` is the database's. */
 export function queueProviders(
@@ -24,12 +25,13 @@ export function queueProviders(
   return [
     value(Outage, outage),
     value(BullQueue, queue),
-    factory(ReconcileTrigger, [ReconcileSchedule], (schedule) => {
+    factory(Jobs, [Shard], (shard) => new Jobs(queue, shard)),
+    factory(ReconcileTrigger, [ReconcileSchedule, Jobs], (schedule, jobs) => {
       // One for each cluster: the flood of one that has come back must not put the others' changes behind it.
       const wakers = new Map<string | undefined, Waker>();
       const ports: WakerPorts = {
         schedule,
-        addJobs: (streams) => queue.addAll(streams),
+        addJobs: (streams) => jobs.addAll(streams),
         sleep: pause,
         onError: (error) => outage.note(error),
       };

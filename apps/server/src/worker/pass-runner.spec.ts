@@ -1,12 +1,17 @@
+import { Shard } from '@sluice/saga';
 import { setImmediate as turn } from 'node:timers/promises';
-import { expect, it, vi } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { Jobs } from '../queue/jobs';
 import { PassRunner } from './pass-runner';
 
-function setUp(work, queueIsUp = true, due = ['n/lost']) {
-  const queue = { add: vi.fn(async () => queueIsUp), addOnce: vi.fn(async () => queueIsUp) };
+function setUp(work, queueIsUp = true, due = ['n/lost'], shard = new Shard()) {
+  const [add, addOnce, addAll] = [1, 2, 3].map(() => vi.fn(async () => queueIsUp));
+  const queue = { add, addOnce, addAll };
+  const jobs = new Jobs(queue, shard);
   const schedule = { due: async () => due };
   const outage = { note() {}, clear() {} };
-  return { queue, passes: new PassRunner({ work }, schedule, queue, outage, { pass() {} }) };
+  const passes = new PassRunner({ work }, schedule, jobs, shard, outage, { pass() {} });
+  return { queue, jobs, passes };
 }
 
 it('follows a pass with a job for when the stream is next due, if it ran', async () => {
@@ -74,4 +79,42 @@ it('runs a stream of no cluster from the sweep, since every job may be held by a
   await turn();
   passes.onModuleDestroy();
   expect(work.mock.calls).toEqual([['@train/a']]);
+});
+
+describe('in a fleet that is shared out', () => {
+  const shard = new Shard('a');
+  shard.setPeers(['b', 'c', 'd']);
+  const streams = Array.from({ length: 20 }, (_, n) => `team-${n}/shop`);
+  const own = streams.find((stream) => shard.hasStream(stream));
+  const foreign = streams.find((stream) => !shard.hasStream(stream));
+
+  it("runs its own shard's passes itself, and queues the others", async () => {
+    const work = vi.fn(async () => undefined);
+    const { queue, jobs } = setUp(work, true, [], shard);
+    await jobs.addAll([own, foreign, '@caps']);
+    expect(work.mock.calls).toEqual([[own]]);
+    expect(queue.addAll.mock.calls).toEqual([[[foreign, '@caps']]]);
+  });
+
+  it('follows up only its own, with one timer each', async () => {
+    vi.useFakeTimers();
+    onTestFinished(() => vi.useRealTimers());
+    const work = vi.fn(async () => 1000);
+    const { queue, passes } = setUp(work, true, [], shard);
+    for (const stream of [own, own, foreign]) await passes.run(stream);
+    work.mockClear().mockResolvedValue(undefined);
+    await vi.advanceTimersByTimeAsync(5000);
+    expect(work.mock.calls).toEqual([[own]]);
+    expect(queue.add).not.toHaveBeenCalled();
+  });
+
+  it("sweeps for its own shard's streams alone", async () => {
+    const work = vi.fn(async () => undefined);
+    const { queue, passes } = setUp(work, true, [own, foreign], shard);
+    void passes.sweepUntilStopped();
+    await turn();
+    passes.onModuleDestroy();
+    expect(work.mock.calls).toEqual([[own]]);
+    expect(queue.addOnce).not.toHaveBeenCalled();
+  });
 });

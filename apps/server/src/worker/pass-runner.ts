@@ -7,11 +7,12 @@ import {
 import { clusterOfStream } from '@sluice/domain';
 import { ReconcileSchedule } from '@sluice/event-store';
 import { Workers } from '@sluice/intake';
+import { Shard } from '@sluice/saga';
 import PQueue from 'p-queue';
 import { Outage } from '../logging';
 import { RolloutMeters } from '../metrics/argo/rollout-meters';
 import { pause } from '../pause';
-import { BullQueue } from '../queue/job-queue';
+import { Jobs } from '../queue/jobs';
 import { CONCURRENCY } from '../queue/queue-backends';
 
 const SWEEP_MS = 1000;
@@ -34,26 +35,18 @@ export class PassRunner implements OnModuleDestroy, OnApplicationShutdown {
   constructor(
     @Inject(Workers) private readonly workers: Workers,
     @Inject(ReconcileSchedule) private readonly schedule: ReconcileSchedule,
-    @Inject(BullQueue) private readonly queue: BullQueue,
+    @Inject(Jobs) private readonly jobs: Jobs,
+    @Inject(Shard) private readonly shard: Shard,
     @Inject(Outage) private readonly outage: Outage,
     @Inject(RolloutMeters) private readonly meters: RolloutMeters,
-  ) {}
+  ) {
+    jobs.keepFor((stream) => this.enqueue(stream, false));
+  }
 
   /** Never rejects: a stream whose pass failed is still due, and a sweep finds it. */
   readonly run = async (stream: string, isUrgent = false): Promise<void> => {
-    const waits = this.waiting.get(stream);
-    if (this.stopping || waits || waits === isUrgent) return;
-    const room = this.roomOf(stream);
-    const isFull = room.pending >= CONCURRENCY;
-    this.waiting.set(stream, isUrgent);
-    const pass = room.add(
-      async () => {
-        this.waiting.delete(stream);
-        if (!this.stopping)
-          await this.pass(stream).catch((error: unknown) => this.outage.note(error));
-      },
-      { priority: Number(isUrgent) },
-    );
+    const isFull = this.roomOf(stream).pending >= CONCURRENCY;
+    const pass = this.enqueue(stream, isUrgent);
     if (!isFull) await pass;
   };
 
@@ -73,6 +66,20 @@ export class PassRunner implements OnModuleDestroy, OnApplicationShutdown {
     await Promise.all([...this.rooms.values()].map((room) => room.onIdle()));
   }
 
+  private async enqueue(stream: string, isUrgent: boolean): Promise<void> {
+    const waits = this.waiting.get(stream);
+    if (this.stopping || waits || waits === isUrgent) return;
+    this.waiting.set(stream, isUrgent);
+    await this.roomOf(stream).add(
+      async () => {
+        this.waiting.delete(stream);
+        if (!this.stopping)
+          await this.pass(stream).catch((error: unknown) => this.outage.note(error));
+      },
+      { priority: Number(isUrgent) },
+    );
+  }
+
   private roomOf(stream: string): PQueue {
     const cluster = clusterOfStream(stream);
     const room = this.rooms.get(cluster) ?? new PQueue({ concurrency: CONCURRENCY });
@@ -85,17 +92,17 @@ export class PassRunner implements OnModuleDestroy, OnApplicationShutdown {
     const dueInMs = await this.workers.work(stream);
     if (dueInMs === undefined) return;
     this.meters.pass(stream, (performance.now() - start) / 1000);
-    await this.queue.add(stream, dueInMs && dueInMs + CLOCK_MARGIN_MS);
+    await this.jobs.addNext(stream, dueInMs && dueInMs + CLOCK_MARGIN_MS);
   }
 
   private async sweep(): Promise<void> {
-    const due = await this.schedule.due(SWEEP_LIMIT);
+    const due = await this.schedule.due(Math.round(SWEEP_LIMIT / this.shard.fleetShare));
     this.outage.clear();
     for (const stream of due) {
-      if (this.waiting.has(stream)) continue;
+      if (this.waiting.has(stream) || !this.shard.hasStream(stream)) continue;
       // The queue may be away, or every cluster may. An abort should not have to wait for the one,
       // nor a stream of no cluster for the others.
-      if (clusterOfStream(stream) && (await this.queue.addOnce(stream))) continue;
+      if (clusterOfStream(stream) && (await this.jobs.addOnce(stream))) continue;
       void this.run(stream);
     }
   }

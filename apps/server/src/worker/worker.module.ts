@@ -17,6 +17,8 @@ import type { Settings } from '../settings';
 import { watchDatabase } from './database-watch';
 import { PassRunner } from './pass-runner';
 import { subscriptionProviders } from './subscriptions';
+import { Shard } from '@sluice/saga';
+import { Heartbeat } from './heartbeat';
 
 const PROJECT_EVERY_MS = 2000;
 
@@ -25,9 +27,16 @@ const queueConsumer = backgroundTask([BullQueue, PassRunner], (_signal, queue, p
   void passes.sweepUntilStopped();
 });
 
-const watches = backgroundTask([Workers, Database], (signal, workers, database) => {
+const heartbeats = backgroundTask([Heartbeat], (signal, heartbeat) => heartbeat.start(signal));
+
+const watches = backgroundTask([Workers, Database, Shard], (signal, workers, database, shard) => {
   signal.addEventListener('abort', workers.watch());
-  void watchDatabase(database, (state) => workers.hearOfDatabase(state), signal);
+  const report = (state: 'up' | 'away'): void => {
+    // Nobody can tell any more which workers are running, so each serves everything.
+    if (state === 'away') shard.setPeers([]);
+    workers.hearOfDatabase(state);
+  };
+  void watchDatabase(database, report, signal);
 });
 
 /** A search catches up by itself. This only keeps what it has to catch up with short. */
@@ -53,7 +62,7 @@ function notifiers(settings: Settings, logger: Logger): Provider {
 }
 
 /** The worker role: all that goes on with no request. */
-@Module({ providers: [PassRunner, queueConsumer, watches, auditProjector] })
+@Module({ providers: [PassRunner, Heartbeat, heartbeats, queueConsumer, watches, auditProjector] })
 export class WorkerModule {
   static forRoot(settings: Settings, logger: Logger): DynamicModule {
     const providers = [notifiers(settings, logger), ...subscriptionProviders(settings, logger)];

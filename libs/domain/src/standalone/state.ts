@@ -8,6 +8,7 @@ import {
   formatRolloutId,
   isRolloutStream,
   parseNamespace,
+  type Place,
 } from '../rollout/rollout-id';
 import { fingerprint } from '../support/fingerprint';
 
@@ -28,11 +29,16 @@ export function parseStandaloneId(stream: string): StandaloneId | undefined {
   return kind && { kind, ...parseNamespace(namespace), name, uid };
 }
 
-/** The name of the cluster that a stream's passes act on. Undefined if they act on none. */
-export function clusterOfStream(stream: string): string | undefined {
-  const place = isRolloutStream(stream)
+/** The namespace that a stream's passes act on. Undefined if they act on none. */
+export function placeOfStream(stream: string): Place | undefined {
+  return isRolloutStream(stream)
     ? parseNamespace(stream.replace(/\/.*/s, ''))
     : parseStandaloneId(stream);
+}
+
+/** The name of that namespace's cluster. */
+export function clusterOfStream(stream: string): string | undefined {
+  const place = placeOfStream(stream);
   return place && (place.cluster ?? DEFAULT_CLUSTER);
 }
 

@@ -2,7 +2,9 @@ import type { ReconcileSchedule, FinishedPass, Lease, Stamp } from '../reconcile
 import type { Database } from './database';
 import { INCARNATION } from './incarnation';
 
-const CLAIMABLE = 'due_at <= sluice.now_ms() AND coalesce(leased_until, 0) <= sluice.now_ms()';
+/** The subquery reads the clock once, so that the index can be used. */
+const CLAIMABLE =
+  'due_at <= (SELECT sluice.now_ms()) AND coalesce(leased_until, 0) <= sluice.now_ms()';
 
 /** Keeps any delay, even an infinite one, within a bigint and a JavaScript integer. */
 const LONGEST_DELAY_MS = 2 ** 50;

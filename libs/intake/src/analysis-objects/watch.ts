@@ -3,22 +3,24 @@ import { controllerOf, EXPERIMENT_LABEL, ROLLOUT_LABEL, type KubeClient } from '
 import { INSTANCE_LABEL } from '@sluice/manifest-core';
 import type { Standalones } from '../standalone/standalones';
 import type { ReleaseMirror } from './release-mirror';
+import type { NamespaceScope } from '@sluice/saga';
 
 interface Scope {
   readonly kube: KubeClient;
   readonly instance: string;
+  readonly shard: NamespaceScope;
   /** Absent: all. */
   readonly namespaces?: readonly string[] | undefined;
 }
 
 /** Hands each AnalysisRun and Experiment to whichever of the two it is for. Returns the function that stops it. */
 export function watchAnalysisObjects(
-  { kube, instance, namespaces }: Scope,
+  { kube, instance, namespaces, shard }: Scope,
   mirror: ReleaseMirror,
   standalones: Standalones,
 ): () => void {
   const stops = (['AnalysisRun', 'Experiment'] as const).map((kind) =>
-    kube.watch(kind, { withLabel: INSTANCE_LABEL }, (told, object) => {
+    kube.watch(kind, { shard, withLabel: INSTANCE_LABEL }, (told, object) => {
       const { namespace = '', labels = {}, deletionTimestamp } = object.metadata;
       if (namespaces?.includes(namespace) === false) return;
       const change = labels[INSTANCE_LABEL] === instance && !deletionTimestamp ? told : 'deleted';

@@ -1,5 +1,12 @@
 import { formatRolloutId, type Reading, type RolloutId } from '@sluice/domain';
-import type { CheckpointView, Cluster, ClusterView, Scope, Wake } from '@sluice/saga';
+import type {
+  CheckpointView,
+  Cluster,
+  ClusterView,
+  NamespaceScope,
+  Scope,
+  Wake,
+} from '@sluice/saga';
 import { controllerOf } from '../argo';
 import { KubeError, type KubeClient } from '../client';
 import { Neighbours } from '../neighbours';
@@ -69,25 +76,27 @@ export class KubeCluster implements Cluster {
     }
   }
 
-  watch(wake: Wake, onCheckpoint?: Wake): () => void {
+  watch(shard: NamespaceScope, wake: Wake, onCheckpoint?: Wake): () => void {
     const marks = [
       ['ReplicaSet', HASH_LABEL],
       ['Pod', HASH_LABEL],
       ['Job', ROLLOUT_LABEL],
     ] as const;
     const stops = marks.map(([kind, withLabel]) =>
-      this.kube.watch(kind, { withLabel, metadataOnly: true }, (_change, object) => {
+      this.kube.watch(kind, { shard, withLabel, metadataOnly: true }, (_change, object) => {
         const { namespace = '' } = object.metadata;
-        const stream = formatRolloutId({ cluster: this.name, namespace, name: rolloutOf(object) });
+        const id = { cluster: this.name, namespace, name: rolloutOf(object) };
+        if (!shard.has(id)) return;
+        const stream = formatRolloutId(id);
         if (kind === 'ReplicaSet' && hasCheckpoint(object)) onCheckpoint?.(stream);
         wake(stream);
       }),
     );
     stops.push(
       this.services.watch(),
-      this.wakeUps.watch(['Service', 'Deployment', 'PodTemplate'], wake),
+      this.wakeUps.watch(['Service', 'Deployment', 'PodTemplate'], shard, wake),
       // One that a `workloadRef` names has none of the marks above.
-      this.wakeUps.watchOnDemand('ReplicaSet', wake),
+      this.wakeUps.watchOnDemand('ReplicaSet', shard, wake),
     );
     return () => stops.forEach((stop) => stop());
   }

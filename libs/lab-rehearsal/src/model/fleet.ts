@@ -13,6 +13,7 @@ export class Fleet implements Installation {
   /** How many jobs have been handed to a worker. */
   jobs = 0;
   private workers: Worker[] = [];
+  private joined: readonly string[] = [];
   private started = 0;
   private isStopped = false;
   private sweep: { readonly at: number; readonly cancel: Cancel } | undefined;
@@ -35,9 +36,14 @@ export class Fleet implements Installation {
     return this.workers.some((worker) => worker.isBusy);
   }
 
-  addJob(stream: string, delayMs: number): void {
+  /** A worker that has been killed counts until its replacement has joined. */
+  get members(): readonly string[] {
+    return this.joined;
+  }
+
+  addJob(stream: string, delayMs: number, keeper?: Worker): void {
     for (const late of this.network.jobDelays())
-      this.clock.after(delayMs + late, () => this.hand(stream));
+      this.clock.after(delayMs + late, () => this.hand(stream, keeper));
   }
 
   onKilled(worker: Worker): void {
@@ -74,12 +80,15 @@ export class Fleet implements Installation {
 
   private startWorker(): void {
     this.workers.push(new Worker(`worker ${++this.started}`, this));
+    this.joined = this.workers.map(({ name }) => name);
+    for (const worker of this.workers) worker.noticeMembers();
   }
 
   /** A job for a stream that is not due, or is leased, would end at its claim. */
-  private hand(stream: string): void {
+  private hand(stream: string, keeper: Worker | undefined): void {
     if (this.store.nextClaimAt > this.clock.now()) return;
-    void this.workers[this.jobs++ % this.workers.length]?.work(stream);
+    const next = this.workers[this.jobs++ % this.workers.length];
+    if (!keeper || this.workers.includes(keeper)) void (keeper ?? next)?.work(stream);
   }
 
   /** Only the sweeps that could find something are run. */
@@ -94,7 +103,10 @@ export class Fleet implements Installation {
   private async runSweep(): Promise<void> {
     this.sweep = undefined;
     const due = this.store.available ? await this.store.due(Infinity) : [];
-    for (const stream of due) this.addJob(stream, 0);
+    for (const stream of due) {
+      const finder = this.workers.find(({ shard }) => shard.hasStream(stream));
+      if (finder) this.addJob(stream, 0, finder.shard.isWhole ? undefined : finder);
+    }
     if (!this.isStopped) this.planSweep();
   }
 }

@@ -5,10 +5,11 @@ import { Workers, type WorkerOptions } from '@sluice/intake';
 import { KubeError, type KubeClient } from '@sluice/kubernetes';
 import { sleep, Timers, type Cancel, type Clock } from '@sluice/lab-world';
 import { type Elbv2Client, KubeRouting } from '@sluice/routers';
-import { RolloutRepository, Unavailable, Waker } from '@sluice/saga';
+import { RolloutRepository, Shard, Unavailable, Waker } from '@sluice/saga';
 import { RequestFailed, type Send } from '@sluice/util';
 import type { MemoryStore } from './memory-store';
 import { carriedElbv2, carriedKube, carriedStore, type Carry, type Network } from './network';
+import { watchInShard } from './watch-in-shard';
 
 /** A cluster as Sluice reaches it. A world is one. */
 export interface Reachable {
@@ -26,7 +27,10 @@ export interface Installation {
   readonly gates: readonly GatePolicy[];
   /** What answers an analysis's requests. */
   readonly metrics: Send;
-  addJob(stream: string, delayMs: number): void;
+  /** `keeper` is the worker that keeps the job for itself. */
+  addJob(stream: string, delayMs: number, keeper?: Worker): void;
+  /** The names of the workers that are running, or were until a moment ago. */
+  readonly members: readonly string[];
   onError(error: unknown): void;
   onKilled(worker: Worker): void;
 }
@@ -35,6 +39,7 @@ export const INSTANCE = 'sluice';
 const RELIST_MS = 10_000;
 const RELISTED: readonly string[] = ['Rollout', 'AnalysisRun', 'Experiment'];
 const AWAY_AFTER_MS = 2000;
+const HEARTBEAT_MS = 1000;
 
 const never = (): Promise<never> => new Promise(() => undefined);
 
@@ -46,6 +51,7 @@ export const offline = (): Promise<never> =>
 
 /** A server process in the worker role: the real saga and adapters, over a network. */
 export class Worker {
+  readonly shard: Shard;
   private passesUnderWay = 0;
   private callsUnderWay = 0;
   private alive = true;
@@ -59,6 +65,7 @@ export class Worker {
     private readonly home: Installation,
   ) {
     const { clusters, clock, network } = home;
+    this.shard = new Shard(name);
     const carry: Carry = (exchange, perform) => {
       if (!this.alive) return never();
       if (exchange.to === 'database' || home.store.available)
@@ -72,7 +79,7 @@ export class Worker {
     const pause = (ms: number): Promise<void> => sleep(this.timers, ms);
     const { wake } = new Waker({
       schedule: store,
-      addJobs: async (streams) => streams.forEach((stream) => home.addJob(stream, 0)),
+      addJobs: async (streams) => streams.forEach((stream) => this.addJob(stream, 0)),
       sleep: pause,
       onError: (error) => isOutage(error) || home.onError(error),
     });
@@ -87,6 +94,7 @@ export class Worker {
         repository,
         wake,
         instance: INSTANCE,
+        shard: this.shard,
         log: store,
         schedule: store,
         cache: store,
@@ -118,15 +126,30 @@ export class Worker {
   /** As the server does, it waits out a short gap. */
   noticeDatabase(): void {
     this.cancelAway?.();
-    if (this.home.store.available) this.role.hearOfDatabase('up');
-    else this.cancelAway = this.timers.after(AWAY_AFTER_MS, () => this.role.hearOfDatabase('away'));
+    if (this.home.store.available) {
+      this.role.hearOfDatabase('up');
+      return this.noticeMembers();
+    }
+    this.cancelAway = this.timers.after(AWAY_AFTER_MS, () => {
+      this.shard.setPeers([]);
+      this.role.hearOfDatabase('away');
+    });
+  }
+
+  /** At its next heartbeat. */
+  noticeMembers(): void {
+    const { home, name } = this;
+    this.timers.after(HEARTBEAT_MS, () => {
+      if (home.store.available) this.shard.setPeers(home.members.filter((each) => each !== name));
+    });
   }
 
   async work(stream: string): Promise<void> {
     this.passesUnderWay++;
     try {
       const dueInMs = await this.role.work(stream);
-      if (dueInMs !== undefined && this.alive) this.home.addJob(stream, dueInMs);
+      if (dueInMs !== undefined && this.alive && this.shard.hasStream(stream))
+        this.addJob(stream, dueInMs);
     } catch (error) {
       if (!(error instanceof LogUnavailable)) this.home.onError(error);
     }
@@ -142,9 +165,14 @@ export class Worker {
     this.home.onKilled(this);
   }
 
+  private addJob(stream: string, delayMs: number): void {
+    const isKept = !this.shard.isWhole && this.shard.hasStream(stream);
+    this.home.addJob(stream, delayMs, isKept ? this : undefined);
+  }
+
   private watchOf(kube: KubeClient): KubeClient['watch'] {
     return (kind, scope, listener) =>
-      kube.watch(kind, scope, (change, object) => {
+      watchInShard(kube, kind, scope, (change, object) => {
         // A watch that breaks lists again, and for these kinds nothing else makes up for a loss.
         const delay =
           this.home.network.watchDelay() ?? (RELISTED.includes(kind) ? RELIST_MS : undefined);

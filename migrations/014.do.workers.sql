@@ -9,3 +9,6 @@ CREATE UNLOGGED TABLE IF NOT EXISTS sluice.workers (
 
 -- Each worker asks every second what is due, and in a large fleet nearly nothing is.
 CREATE INDEX IF NOT EXISTS streams_due ON sluice.streams (due_at);
+
+-- When its last pass began. Two workers hear of each change, and one pass will do for both.
+ALTER TABLE sluice.streams ADD COLUMN IF NOT EXISTS claimed_at bigint;

@@ -6,9 +6,10 @@
 export abstract class ReconcileSchedule {
   /**
    * Makes streams due now, even if a pass is under way. Resolves to those that need a job: they
-   * exist, are not leased, and had not been woken already.
+   * exist, are not leased, and had not been woken already. `agesMs` says of each stream how
+   * old the news is at least. One whose last pass began after that has seen it, and is left alone.
    */
-  abstract wake(streams: readonly string[]): Promise<readonly string[]>;
+  abstract wake(streams: readonly string[], agesMs?: readonly number[]): Promise<readonly string[]>;
   /**
    * Streams that are due and not leased, longest overdue first. The limit is for each group of names
    * with the same `@kind/` and `cluster:` in front, so that one group's backlog hides no other.

@@ -20,9 +20,11 @@ export interface WakerPorts {
  */
 export class Waker {
   private readonly fresh = new Set<string>();
-  private readonly backlog = new Set<string>();
+  /** With the round in which each was last heard of. */
+  private readonly backlog = new Map<string, number>();
+  private rounds = 0;
   private isBusy = false;
-  /** The jobs of the last round that had part of the backlog are not done, so the next round has none. */
+  /** While the passes for one part of the backlog are under way, no other part is let through. */
   private isBacklogHeld = false;
 
   constructor(private readonly ports: WakerPorts) {}
@@ -38,14 +40,15 @@ export class Waker {
     while (this.fresh.size + this.backlog.size > 0) {
       const hasBacklog = !this.isBacklogHeld;
       const round = this.nextRound(hasBacklog ? BACKLOG_PER_ROUND : 0);
+      const streams = [...round.keys()];
       try {
-        const idle = round.length > 0 ? await schedule.wake(round) : [];
+        const idle = round.size > 0 ? await schedule.wake(streams, [...round.values()]) : [];
         const jobs = idle.length > 0 ? addJobs(idle) : undefined;
         if (jobs && hasBacklog && this.backlog.size > 0) void this.holdBacklogFor(jobs);
       } catch (error) {
         // A watch will not report these changes again, so keep them until the database is back.
         onError(error);
-        for (const stream of round) this.fresh.add(stream);
+        for (const stream of streams) this.fresh.add(stream);
         await sleep(RETRY_MS);
       }
       await sleep(QUIET_MS);
@@ -59,16 +62,22 @@ export class Waker {
     this.isBacklogHeld = false;
   }
 
-  private nextRound(fromBacklog: number): readonly string[] {
+  /** Streams, each with the least age of its news. */
+  private nextRound(fromBacklog: number): ReadonlyMap<string, number> {
     const { fresh, backlog } = this;
-    const round = fresh.size > FLOOD ? [] : [...fresh];
-    for (const stream of fresh) backlog.add(stream);
+    const round = new Map<string, number>();
+    this.rounds++;
+    for (const stream of fresh) {
+      if (fresh.size > FLOOD) backlog.set(stream, this.rounds);
+      else round.set(stream, 0);
+    }
     fresh.clear();
-    for (const stream of round) backlog.delete(stream);
-    const most = round.length + fromBacklog;
-    for (const stream of backlog) {
-      if (round.length === most) break;
-      round.push(stream);
+    for (const stream of round.keys()) backlog.delete(stream);
+    const most = round.size + fromBacklog;
+    for (const [stream, heardIn] of backlog) {
+      if (round.size === most) break;
+      // A timer may fire a millisecond early.
+      round.set(stream, (this.rounds - heardIn) * (QUIET_MS - 1));
       backlog.delete(stream);
     }
     return round;

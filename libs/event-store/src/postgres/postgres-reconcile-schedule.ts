@@ -19,13 +19,18 @@ export class PostgresReconcileSchedule implements ReconcileSchedule {
 
   constructor(private readonly database: Database) {}
 
-  async wake(streams: readonly string[]): Promise<readonly string[]> {
+  async wake(
+    streams: readonly string[],
+    agesMs: readonly number[] = [],
+  ): Promise<readonly string[]> {
     // Rows are locked in one order, since every worker hears of the same changes.
     const rows = await this.database.query<{ name: string; idle: boolean }>(
       `${WAKE} WHERE name IN (
-         SELECT name FROM sluice.streams WHERE name = ANY ($1) AND NOT woken ORDER BY name FOR UPDATE
+         SELECT name FROM sluice.streams JOIN unnest($1::text[], $2::bigint[]) news (name, age) USING (name)
+         WHERE NOT woken AND (age > 0 AND claimed_at > sluice.now_ms() - age) IS NOT TRUE
+         ORDER BY name FOR UPDATE OF streams
        ) RETURNING name, leased_until IS NULL AS idle`,
-      [streams],
+      [streams, agesMs],
     );
     return rows.filter(({ idle }) => idle).map(({ name }) => name);
   }
@@ -46,7 +51,8 @@ export class PostgresReconcileSchedule implements ReconcileSchedule {
   async claim(stream: string, leaseMs: number): Promise<Lease | undefined> {
     const [row] = await this.database.query<{ token: string; report: string | null }>(
       `UPDATE sluice.streams
-       SET woken = false, lease_token = lease_token + 1, leased_until = sluice.now_ms() + $2
+       SET woken = false, lease_token = lease_token + 1, claimed_at = sluice.now_ms(),
+           leased_until = sluice.now_ms() + $2
        ${UNFLUSHED} WHERE name = $1 AND ${CLAIMABLE} RETURNING lease_token AS token, report`,
       [stream, wholeDelay(leaseMs)],
     );

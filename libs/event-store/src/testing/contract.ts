@@ -173,6 +173,17 @@ export const storeContract: Readonly<Record<string, (store: StoreUnderTest) => P
     assert.deepEqual((await claim(schedule, 'a')).report, { version: 2 });
   },
 
+  async 'leaves a stream alone whose last pass began after the news'(store) {
+    const { log, schedule } = store;
+    for (const stream of ['a', 'b']) {
+      await log.append(append(stream, 0, 1));
+      await schedule.finish(await claim(schedule, stream), { dueInMs: HOUR_MS, report: null });
+    }
+    await store.pass(20);
+    assert.deepEqual(await schedule.wake(['a', 'b'], [HOUR_MS, 10]), ['b']);
+    assert.deepEqual(await schedule.due(9), ['b']);
+  },
+
   async 'loses no wake or append that arrives during a pass'({ log, schedule }) {
     const pass = { version: 1, dueInMs: HOUR_MS, report: null };
     await log.append(append('a', 0, 1));

@@ -24,6 +24,7 @@ interface Stream {
   dueAt: number;
   woken: boolean;
   token: number;
+  claimedAt?: number;
   leasedUntil?: number;
   report?: string;
 }
@@ -147,9 +148,12 @@ export class MemoryStore implements EventLog, ReconcileSchedule, Documents, Shar
     return [...this.table.keys()].filter((name) => name.startsWith(prefix)).sort();
   }
 
-  async wake(names: readonly string[]): Promise<readonly string[]> {
+  async wake(names: readonly string[], agesMs: readonly number[] = []): Promise<readonly string[]> {
     const now = this.connect();
+    const isNews = (name: string, n: number): boolean =>
+      (this.table.get(name)?.claimedAt ?? -Infinity) <= now - (agesMs[n] ?? 0);
     const asleep = names
+      .filter(isNews)
       .flatMap((name) => this.table.get(name) ?? [])
       .filter(({ woken }) => !woken);
     for (const stream of asleep) {
@@ -180,6 +184,7 @@ export class MemoryStore implements EventLog, ReconcileSchedule, Documents, Shar
     const stream = this.table.get(name);
     if (!stream || claimableAt(stream) > now) return undefined;
     stream.woken = false;
+    stream.claimedAt = now;
     stream.leasedUntil = now + leaseMs;
     this.onScheduleChange();
     return { stream: name, token: ++stream.token, report: reportOf(stream) };

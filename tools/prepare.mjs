@@ -3,6 +3,7 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import {
+  existsSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -11,6 +12,7 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
+import { createRequire } from 'node:module';
 import { basename, dirname, join } from 'node:path';
 
 const root = dirname(import.meta.dirname);
@@ -52,6 +54,28 @@ function removeAllBut(current) {
   }
 }
 
+/**
+ * The Kubernetes client's generated API, which Sluice never calls, would take 45 MiB in each process. So
+ * that package is bundled, and only what is used of it. Its own dependencies are still imported.
+ */
+const treeShakeKubernetesClient = {
+  name: 'tree-shake the Kubernetes client',
+  setup(build) {
+    const main = createRequire(import.meta.url).resolve('@kubernetes/client-node');
+    build.onResolve({ filter: /^@kubernetes\/client-node$/ }, () => ({
+      path: main,
+      sideEffects: false,
+    }));
+    build.onResolve({ filter: /./ }, ({ path, resolveDir }) => {
+      if (!resolveDir.startsWith(dirname(main))) return undefined;
+      if (path.startsWith('.')) return { path: join(resolveDir, path), sideEffects: false };
+      if (existsSync(join(dirname(main), '../node_modules', path)))
+        throw new Error(`the bundle would not find the Kubernetes client's own version of ${path}`);
+      return undefined;
+    });
+  },
+};
+
 const SERVER_SIDE = {
   entryPoints: {
     cli: 'apps/cli/src/main.ts',
@@ -65,6 +89,7 @@ const SERVER_SIDE = {
   platform: 'node',
   target: 'node20',
   packages: 'external',
+  plugins: [treeShakeKubernetesClient],
   sourcemap: true,
 };
 

@@ -23,8 +23,8 @@ export type KubeSource =
  * service account. Unlike kubectl and the library, it never settles for localhost:8080.
  */
 export async function loadKubeConfig(source: KubeSource | undefined): Promise<KubeConfig> {
-  // Loaded on first use, because it takes most of a second.
-  const library = await import('@kubernetes/client-node');
+  // Loaded on first use, since most commands need no cluster.
+  const library = await import('./kube-config');
   const config = new library.KubeConfig();
   if (typeof source === 'object' && 'server' in source) {
     const { server, certificateAuthority: caData } = source;

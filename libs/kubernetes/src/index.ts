@@ -30,3 +30,4 @@ export { ADDED, withDefaults } from './cluster/pod-defaults';
 export { hasOverlay, withoutOverlay } from './cluster/pod-overlay';
 export { listReplicaSets, replicaSetFact } from './cluster/replica-sets';
 export { isServed } from './served-kinds';
+export { CHECKPOINT } from './cluster/checkpoint';

@@ -17,7 +17,8 @@ export interface SubprocessOptions {
   readonly timeoutMs: number;
 }
 
-const IDLE_MS = 60_000;
+/** A child takes 70 MiB while it waits, and a third of a second to start again. */
+const IDLE_MS = 15_000;
 
 /**
  * Runs tasks one at a time in a child process, which starts on demand and ends when idle. A worker

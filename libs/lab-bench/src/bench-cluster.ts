@@ -9,6 +9,8 @@ import { join } from 'node:path';
 export interface BenchCluster {
   readonly kubeconfig: string;
   openWorld(account: Account): Promise<World>;
+  /** The model's API server. */
+  readonly api?: ApiServer;
   /** How many writes the controller has asked for, where that can be counted. */
   writes?(): number;
   /** The same for the bytes that it has been sent. */
@@ -45,6 +47,7 @@ export async function modelCluster(): Promise<BenchCluster> {
   );
   return {
     kubeconfig,
+    api,
     writes: () => http.writes,
     bytesRead: () => http.bytesSent,
     async openWorld(account) {

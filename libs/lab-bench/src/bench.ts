@@ -8,6 +8,8 @@ import { growth } from './cases/growth';
 import { handover } from './cases/handover';
 import { history } from './cases/history';
 import { idle } from './cases/idle';
+import { largeFleet } from './cases/large-fleet';
+import { memory } from './cases/memory';
 import { react } from './cases/react';
 import { release } from './cases/release';
 import { rollback } from './cases/rollback';
@@ -31,6 +33,8 @@ export const BENCHMARKS: ReadonlyMap<string, (options: BenchOptions) => Promise<
       'train-waits': trainWaits,
       handover,
       idle,
+      memory,
+      'large-fleet': largeFleet,
       commands,
       flood,
       history,

@@ -112,8 +112,13 @@ export function cpuMs(pid: number): number {
   return TICK_MS * sum(familyOf(pid).flatMap((each) => statOf(each).slice(11, 15)));
 }
 
-export function residentMb(pid: number): number {
-  return Number(/VmRSS:\s+(\d+)/.exec(procFile(pid, 'status'))?.[1] ?? 0) / 1024;
+function statusMb(pid: number, field: string): number {
+  return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(procFile(pid, 'status'))?.[1] ?? 0) / 1024;
 }
+
+export const residentMb = (pid: number): number => statusMb(pid, 'VmRSS');
+
+/** The most that has been resident at any moment. */
+export const peakMb = (pid: number): number => statusMb(pid, 'VmHWM');
 
 export const familyMb = (pid: number): number => sum(familyOf(pid).map(residentMb));

@@ -156,6 +156,13 @@ export class InstalledSluice extends SluiceController implements ControllerUnder
     return until('Sluice rests', async () => (await this.number(busy)) === 0);
   }
 
+  /** Waits, with no limit, for the audit projection to catch up. */
+  async projected(): Promise<void> {
+    const client = await this.client();
+    await (await client.exportAudit({ format: 'jsonl', actor: 'nobody' })).text();
+    await this.number('VACUUM ANALYZE');
+  }
+
   eventCount(): Promise<number> {
     return this.number('SELECT count(*) FROM sluice.events');
   }

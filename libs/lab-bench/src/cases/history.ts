@@ -58,9 +58,7 @@ export function history(options: BenchOptions): Promise<Figure[]> {
 
 async function timeSearches(sluice: InstalledSluice): Promise<number[]> {
   const client = await sluice.client();
-  // This waits, with no limit, for the projection to catch up.
-  await (await client.exportAudit({ format: 'jsonl', actor: 'nobody' })).text();
-  await sluice.number('VACUUM ANALYZE');
+  await sluice.projected();
   const times = [];
   for (const filter of Object.values(SEARCHES))
     times.push(await medianMs(31, () => client.audit({ ...filter, limit: 100 })));

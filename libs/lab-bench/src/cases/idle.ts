@@ -1,27 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { modelCluster, realCluster } from '../bench-cluster';
+import { modelCluster } from '../bench-cluster';
 import { atMost, cpuMs, figure, familyMb, timed, type Figure } from '../measure';
-import {
-  Testbed,
-  scaled,
-  printSoFar,
-  type BenchOptions,
-  type ControllerUnderTest,
-} from '../testbed';
+import { Testbed, scaled, type BenchOptions } from '../testbed';
 import { INSTANT, type ShopPlan } from '../shop';
 
 /** One in a hundred is on an ALB. More would only make the first releases wait for the AWS budget. */
-const planOf = (n: number): ShopPlan => ({
+export const planOf = (n: number): ShopPlan => ({
   replicas: 1,
   steps: [],
   world: INSTANT,
   alb: n % 100 === 99 ? `shared-${n % 7}` : undefined,
 });
 
-export async function idle(options: BenchOptions): Promise<Figure[]> {
-  const { controller, progress } = options;
+export function idle(options: BenchOptions): Promise<Figure[]> {
+  const { progress } = options;
   const count = scaled(10_000, options);
-  const figures = await Testbed.on(modelCluster, async (testbed) => {
+  return Testbed.on(modelCluster, async (testbed) => {
     const sluice = await testbed.sluice();
     const shops = await testbed.shops(sluice, count, planOf);
     progress(`${count} rollouts serve`);
@@ -61,23 +55,4 @@ export async function idle(options: BenchOptions): Promise<Figure[]> {
       atMost(10, 'from SIGKILL to the end of a new release', restart / 1000, 's'),
     ];
   });
-  if (!controller) return figures;
-  printSoFar(figures, options);
-  const few = scaled(1000, options);
-  const memoryOf = (start: (testbed: Testbed) => Promise<ControllerUnderTest>): Promise<number> =>
-    Testbed.on(realCluster, async (testbed) => {
-      const underTest = await start(testbed);
-      await testbed.shops(underTest, few, planOf);
-      await sleep(scaled(30_000, options));
-      return familyMb(underTest.pid);
-    });
-  return [
-    ...figures,
-    figure(
-      `memory with ${few} on a real API server`,
-      await memoryOf((testbed) => testbed.sluice()),
-      'MiB',
-    ),
-    figure("the peer's", await memoryOf((testbed) => testbed.peer(controller)), 'MiB'),
-  ];
 }

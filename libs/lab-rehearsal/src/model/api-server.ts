@@ -54,6 +54,8 @@ interface ObjectStore {
   readonly watchers: Set<Watcher>;
 }
 
+const EMPTY: ObjectStore = { objects: new Map(), watchers: new Set() };
+
 const inScope = ({ metadata }: KubeObject, { withLabel }: WatchScope): boolean =>
   !withLabel || metadata.labels?.[withLabel] !== undefined;
 
@@ -72,12 +74,14 @@ export class ApiServer {
   constructor(readonly clock: Clock) {}
 
   get<K extends KindName>(kind: K, namespace: string, name: string): ObjectOf<K> | undefined {
-    return this.storeOf(kind, namespace).objects.get(name) as ObjectOf<K> | undefined;
+    return this.findStore(kind, namespace)?.objects.get(name) as ObjectOf<K> | undefined;
   }
 
   /** With no namespace, those of all. */
   list<K extends KindName>(kind: K, namespace = EVERYWHERE, labels?: Labels): ObjectOf<K>[] {
-    const stores = namespace ? [this.storeOf(kind, namespace)] : this.stores.get(kind)?.values();
+    const stores = namespace
+      ? [this.findStore(kind, namespace) ?? EMPTY]
+      : this.stores.get(kind)?.values();
     const found: KubeObject[] = [];
     for (const { objects } of stores ?? []) {
       for (const object of objects.values())
@@ -166,6 +170,12 @@ export class ApiServer {
     }
   }
 
+  /** Stores an object as it is, with its status and its uid, as a restore of etcd would. */
+  restore(kind: KindName, object: KubeObject): void {
+    const metadata = { ...object.metadata, resourceVersion: String(++this.version) };
+    this.store({ kind, now: { ...object, metadata }, before: undefined });
+  }
+
   watch<K extends KindName>(kind: K, scope: WatchScope, listener: WatchListener<K>): () => void {
     const watcher = { scope, listener } as Watcher;
     const { watchers } = this.storeOf(kind, scope.namespace);
@@ -194,6 +204,10 @@ export class ApiServer {
       throw new KubeError(409, `${KINDS[kind].plural} "${name}" has been modified`);
     }
     return object;
+  }
+
+  private findStore(kind: KindName, namespace: string): ObjectStore | undefined {
+    return this.stores.get(kind)?.get(KINDS[kind].namespaced ? namespace : EVERYWHERE);
   }
 
   private storeOf(kind: KindName, namespace = EVERYWHERE): ObjectStore {

@@ -30,6 +30,11 @@ interface Call {
   shape(object: KubeObject): object;
 }
 
+interface Listing {
+  readonly objects: KubeObject[];
+  readonly resourceVersion: string;
+}
+
 export class HttpApi {
   readonly server: Server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     const reply = (status: number, body: unknown): void =>
@@ -49,6 +54,10 @@ export class HttpApi {
   writes = 0;
   /** The size of all its replies and watch events. */
   bytesSent = 0;
+
+  /** The lists that are being read page by page, as each was at its first. */
+  private readonly lists = new Map<string, Listing>();
+  private listCount = 0;
 
   constructor(private readonly api: ApiServer) {}
 
@@ -80,14 +89,24 @@ export class HttpApi {
     return {};
   }
 
-  private list({ kind, namespace, query, shape }: Call): object {
+  private list(call: Call): object {
+    const token = call.query.get('continue') ?? String(++this.listCount);
+    const listing = this.lists.get(token) ?? this.listingOf(call);
+    const { objects, resourceVersion } = listing;
+    const items = objects.splice(0, Number(call.query.get('limit') ?? Infinity)).map(call.shape);
+    if (objects.length > 0) this.lists.set(token, listing);
+    else this.lists.delete(token);
+    return { items, metadata: { resourceVersion, continue: objects[0] && token } };
+  }
+
+  private listingOf({ kind, namespace, query }: Call): Listing {
     const terms = (query.get('labelSelector')?.split(',') ?? []).map((term) => term.split('='));
     const matches = ({ metadata: { labels } }: KubeObject): boolean =>
       terms.every(([key = '', value]) =>
         hasLabels(labels, { [key]: value ?? labels?.[key] ?? '' }),
       );
-    const items = this.api.list(kind, namespace).filter(matches).map(shape);
-    return { items, metadata: { resourceVersion: String(this.api.version) } };
+    const objects = this.api.list(kind, namespace).filter(matches);
+    return { objects, resourceVersion: String(this.api.version) };
   }
 
   /** It has no past, so it begins with the objects that are newer than the version asked for. */

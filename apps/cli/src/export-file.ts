@@ -1,16 +1,54 @@
-import type { ExportedRow } from '@sluice/audit';
-import { createReadStream, statSync } from 'node:fs';
+import type { ExportedRow, RowSource } from '@sluice/audit';
+import { Option } from 'commander';
+import { createReadStream, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import type { Readable } from 'node:stream';
+import { Readable } from 'node:stream';
 
 export const MASKED_EXPORT =
   'the export is masked, since it was made without the role admin, so it cannot be verified';
 
-/** Reads an export line by line, so that it may be of any size. `-` is standard input. */
-export async function* exportedRows(file: string): AsyncGenerator<ExportedRow> {
-  const { readExport } = await import('@sluice/audit');
-  const [name, input] = file === '-' ? ['<stdin>', process.stdin] : [file, open(file)];
-  yield* readExport(name, createInterface({ input, crlfDelay: Infinity }));
+export function archiveOption(): Option {
+  const help = 'also read this archive, or the folder of all; may be repeated';
+  return new Option('--archive <path>', help).argParser(
+    (path: string, earlier: readonly string[] = []) => [...earlier, path],
+  );
+}
+
+/** It is read line by line, so that it may be of any size. `-` is standard input. */
+export function exportFile(file: string): RowSource {
+  return file === '-' ? source('<stdin>', () => process.stdin) : source(file, () => open(file));
+}
+
+export function archiveFiles(paths: readonly string[] = []): readonly RowSource[] {
+  return paths.flatMap((path) => {
+    if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return exportFile(path);
+    const names = readdirSync(path).filter((name) => name.endsWith('.jsonl'));
+    if (names.length === 0) throw new Error(`${path}: there is no archive in this folder`);
+    return names.sort().map((name) => exportFile(join(path, name)));
+  });
+}
+
+export function serverExport(request: () => Promise<Response>): RowSource {
+  return source("the server's log", async () => {
+    const { body } = await request();
+    return body ? Readable.fromWeb(body) : Readable.from([]);
+  });
+}
+
+function source(name: string, start: () => Readable | Promise<Readable>): RowSource {
+  return {
+    name,
+    async *rows(): AsyncGenerator<ExportedRow> {
+      const { readExport } = await import('@sluice/audit');
+      const input = await start();
+      try {
+        yield* readExport(name, createInterface({ input, crlfDelay: Infinity }));
+      } finally {
+        input.destroy();
+      }
+    },
+  };
 }
 
 function open(file: string): Readable {

@@ -1,4 +1,4 @@
-// What `serve` and `doctor` share: the server's code, and the flags that override its settings.
+// What `serve`, `doctor` and `audit archive` share: the server's code, and the flags that override its settings.
 import type { Check } from '@sluice/client';
 import type { OfflineCommand, RolloutId } from '@sluice/domain';
 import type { Command } from 'commander';
@@ -17,6 +17,10 @@ interface Server {
     env: NodeJS.ProcessEnv,
     only?: { cluster?: string; namespace?: string },
   ): AsyncIterable<Check>;
+  archive(
+    env: NodeJS.ProcessEnv,
+    options: { before: number; folder: string; reason?: string; onProgress(line: string): void },
+  ): Promise<void>;
   runOffline(env: NodeJS.ProcessEnv, request: OfflineRequest): Promise<void>;
 }
 
@@ -41,6 +45,25 @@ export function serverVerb(program: Command, name: string, description: string):
 
 export async function loadServer(): Promise<Server> {
   return (await import(new URL('./server.js', import.meta.url).href)) as Server;
+}
+
+/** For a verb that works beside a server, or with none. DATABASE_URL is absent if there is no database. */
+export async function withServerSettings(
+  { dataDir, kubeconfig }: ServerFlags,
+  work: (settings: NodeJS.ProcessEnv) => Promise<void>,
+): Promise<void> {
+  const { env } = process;
+  const { visitLocalPostgres } = await import('@sluice/local-postgres');
+  const local = env.DATABASE_URL ? undefined : await visitLocalPostgres(privateFolder(dataDir));
+  try {
+    await work({
+      ...env,
+      DATABASE_URL: local?.url ?? env.DATABASE_URL,
+      KUBECONFIG: kubeconfig ?? env.KUBECONFIG,
+    });
+  } finally {
+    await local?.stop();
+  }
 }
 
 export function privateFolder(dataDir: string | undefined): string {

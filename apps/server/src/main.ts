@@ -5,6 +5,7 @@ import { createLogger } from './logging';
 import { startServer } from './server';
 import { readSettings } from './settings';
 
+export { archive } from './archive';
 export { doctor } from './doctor/doctor';
 export { runOffline } from './offline';
 

@@ -2,18 +2,18 @@ import type { AuditEntry, AuditFilter, Delivery, Page } from '@sluice/client';
 import { DEFAULT_CLUSTER, type EventDescription, inCluster } from '@sluice/domain';
 import {
   PostgresDocuments,
-  Verifier,
   type Database,
   type EventLog,
-  type Link,
   type SealedRow,
   type Verification,
 } from '@sluice/event-store';
 import { jsonEscaped } from '@sluice/util';
+import { type Archive, archivesOf } from './archive/archive-events';
 import { decodeAnyhow } from './entries';
 import { iso } from './event-describer';
 import { Masks, type Mask } from './masking/mask';
-import { PAGE, Projector } from './projector';
+import { Projector } from './projector';
+import { PAGE, StoredLog } from './stored-log';
 
 /** What a caller may see. */
 export interface Scope {
@@ -81,7 +81,7 @@ export class AuditTrail {
 
   constructor(
     private readonly database: Database,
-    log: EventLog,
+    private readonly log: EventLog,
   ) {
     this.projector = new Projector(database, log);
     this.masks = new Masks(log, new PostgresDocuments(database));
@@ -106,10 +106,10 @@ export class AuditTrail {
     return { items, nextCursor: found.length > limit ? items.at(-1)?.position : undefined };
   }
 
-  /** Oldest first, a page at a time. */
-  async *all(scope: Scope, search: Search): AsyncGenerator<readonly AuditEntry[]> {
+  /** Oldest first, a page at a time, from after a position. */
+  async *all(scope: Scope, search: Search, from = 0): AsyncGenerator<readonly AuditEntry[]> {
     await this.projector.catchUp();
-    for (let after = 0; ;) {
+    for (let after = from; ;) {
       const page = await this.page(scope, search, 'ASC', after, PAGE);
       yield page;
       if (page.length < PAGE) return;
@@ -147,19 +147,14 @@ export class AuditTrail {
     });
   }
 
-  /** It reads the log itself, and nothing that is made from it. */
-  async verify(head: string | undefined): Promise<Verification> {
-    // First, so that what is appended meanwhile can only go past them.
-    const streams = await this.database.query<Link & { name: string }>(
-      'SELECT name, version, hash FROM sluice.streams',
-    );
-    const verifier = new Verifier({ head, streams: new Map(streams.map((s) => [s.name, s])) });
-    for (let after: string | undefined = '0'; after;) {
-      const page: SealedRow[] = await this.projector.pageAfter(after);
-      page.forEach((row) => verifier.take(row));
-      after = page[PAGE - 1]?.position;
-    }
-    return verifier.finish();
+  async verify(head: string | undefined): Promise<Verification & { archiveNotes: string[] }> {
+    const { digests, ...found } = await new StoredLog(this.database, this.log).verify(head);
+    return found;
+  }
+
+  /** Up to its end, the database has only some events. */
+  async lastArchive(): Promise<Archive | undefined> {
+    return (await archivesOf(this.log)).at(-1);
   }
 
   private async page(

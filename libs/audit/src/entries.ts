@@ -18,6 +18,7 @@ import {
   TRAIN_STREAMS,
 } from '@sluice/domain';
 import { decodeRow, type EventRow, type StoredEvent } from '@sluice/event-store';
+import type { LogArchived } from './archive/archive-events';
 import type { Change, EventDescriber } from './event-describer';
 
 /** The stream of commands that were refused for want of a role. */
@@ -161,6 +162,12 @@ function aboutOther({ stream, type, data }: StoredEvent): Partial<RolloutId> & {
         summary: `the loss of the log up to position ${parseInt(lostHead)} is acknowledged`,
       };
     }
+    case 'LogArchived': {
+      const { file, head } = data as LogArchived;
+      return { summary: `the log up to position ${parseInt(head)} is archived in ${file}` };
+    }
+    case 'LogPruned':
+      return { summary: 'archived events are deleted from the database' };
     case 'WebhookIgnored':
       return {
         cluster: fields.cluster,

@@ -9,7 +9,7 @@ import {
   type RolloutId,
 } from '@sluice/domain';
 import { CorruptStream, type EventLog, type StoredEvent } from '@sluice/event-store';
-import { foldOne } from '@sluice/saga';
+import { foldOne, openBase } from '@sluice/saga';
 import type { Mask } from './masking/mask';
 
 /** An event of a rollout, in words. */
@@ -79,7 +79,10 @@ export class EventDescriber {
     const known = kept && kept.version < version ? kept : undefined;
     const from = known?.version ?? 0;
     if (from === version - 1) return known;
-    const { events } = await this.log.read(stream, from);
-    return events.slice(0, version - 1 - from).reduce(foldOne, known);
+    const { base, events } = await this.log.read(stream, from);
+    if (base && base.version >= version)
+      throw new CorruptStream(stream, version, 'the event has been archived since it was read');
+    const earlier = events.filter((each) => each.version < version);
+    return earlier.reduce(foldOne, base ? openBase(base).state : known);
   }
 }

@@ -1,3 +1,5 @@
+export { Archiver } from './archive/archiver';
+export { mergedRows, verifyRest, verifyWhole, type RowSource } from './archive/with-archives';
 export { AuditTrail, type Scope, type Search } from './audit-trail';
 export { type Dated, deselectedAt, laneEmptiedAt } from './drain-start';
 export { DENIALS, type Denial } from './entries';
@@ -12,7 +14,8 @@ export {
   type Change,
   type DescribedEvent,
 } from './event-describer';
+export { ArchivedMoment, NoSuchMoment, type History } from './history';
 export { outlineOf } from './outline';
 export { readExport, streamIn, type ExportedRow } from './read-export';
-export { diff, foldTo, isMoment, NoSuchMoment, replay, versionAt } from './replay';
+export { diff, foldTo, isMoment, replay, versionAt } from './replay';
 export { releasesIn } from './timelines';

@@ -1,14 +1,14 @@
 import type { Outline } from '@sluice/client';
 import { decodeEvent, type RolloutEvent } from '@sluice/domain';
-import type { StoredEvent } from '@sluice/event-store';
+import { type History, lastVersionOf } from './history';
 
-/** Of a whole stream. It folds nothing, so it is quick however long that is. */
-export function outlineOf(events: readonly StoredEvent[]): Outline {
-  const marks = events.flatMap((stored) => {
+/** It folds nothing, so it is quick however long the history is. */
+export function outlineOf(history: History): Outline {
+  const marks = history.events.flatMap((stored) => {
     const kind = markOf(decodeEvent(stored));
     return kind ? [{ version: stored.version, kind }] : [];
   });
-  return { version: events.length, marks };
+  return { version: lastVersionOf(history), archivedThrough: history.base?.version, marks };
 }
 
 function markOf(event: RolloutEvent): Outline['marks'][number]['kind'] | undefined {

@@ -1,17 +1,23 @@
 import { DEFAULT_CLUSTER } from '@sluice/domain';
-import type { Database, EventLog, EventRow, SealedRow } from '@sluice/event-store';
+import type { Database, EventLog, EventRow } from '@sluice/event-store';
 import { coalesced, jsonEscaped } from '@sluice/util';
 import { setImmediate } from 'node:timers/promises';
 import { decodeAnyhow, factsOf } from './entries';
 import { EventDescriber } from './event-describer';
+import { PAGE, StoredLog } from './stored-log';
 
-export const PAGE = 1000;
 /** A state that is not kept is folded again from its stream's start. */
 const STATES_KEPT = 20_000;
 
-/** One statement, so that a reader sees a stretch of the log either as it was or as it is now. */
+/**
+ * One statement, so that a reader sees a stretch of the log either as it was or as it is now. An event
+ * that has been archived since it was read gets no row.
+ */
 const REPLACE = `
-  WITH fresh AS (SELECT * FROM json_populate_recordset(null::sluice.audit, $1)),
+  WITH fresh AS (
+    SELECT * FROM json_populate_recordset(null::sluice.audit, $1)
+    WHERE position IN (SELECT position FROM sluice.events WHERE position > $2 AND position <= $3)
+  ),
   strays AS (
     DELETE FROM sluice.audit WHERE position > $2 AND position <= $3
     AND position NOT IN (SELECT position FROM fresh)
@@ -35,6 +41,7 @@ export class Projector {
   /** Resolves once every event from before the call is in. */
   readonly catchUp = coalesced(() => this.projectNewEvents());
   private describer: EventDescriber;
+  private readonly stored: StoredLog;
   private reached = 0;
 
   constructor(
@@ -42,6 +49,7 @@ export class Projector {
     private readonly log: EventLog,
   ) {
     this.describer = new EventDescriber(log, STATES_KEPT);
+    this.stored = new StoredLog(database, log);
   }
 
   /** Writes every row again, in place. Resolves to their number. */
@@ -69,12 +77,12 @@ export class Projector {
     describer: EventDescriber,
   ): Promise<{ position: number; events: number }> {
     let [position, events] = [from, 0];
-    let page = await this.pageAfter(from);
+    let page = await this.stored.pageAfter(from);
     let written: Promise<unknown> = Promise.resolve();
     while (page.length > 0) {
       const end = Number(page.at(-1)?.position);
       const [next, rows] = await Promise.all([
-        page.length < PAGE ? [] : this.pageAfter(end),
+        page.length < PAGE ? [] : this.stored.pageAfter(end),
         rowsFor(page, describer),
         written,
       ]);
@@ -83,14 +91,6 @@ export class Projector {
     }
     await written;
     return { position, events };
-  }
-
-  /** The log's own rows, as they are stored. */
-  pageAfter(position: number | string): Promise<SealedRow[]> {
-    return this.database.query(
-      'SELECT * FROM sluice.events WHERE position > $1 ORDER BY position LIMIT $2',
-      [position, PAGE],
-    );
   }
 }
 

@@ -26,7 +26,10 @@ const line = z.object({
 });
 
 /** A masked row has no hashes, so it cannot be verified. */
-export type ExportedRow = SealedRow & { readonly masked?: boolean };
+export type ExportedRow = SealedRow & {
+  readonly masked?: boolean;
+  readonly file?: string | undefined;
+};
 
 /** The rows of the log, from the lines of an export in JSON Lines. Throws at one that is no event. */
 export async function* readExport(
@@ -80,7 +83,10 @@ export async function streamIn(
   }
   const gap = events.findIndex(({ version }, index) => version !== index + 1) + 1;
   const [fault] = isMasked ? [gap && `version ${gap} is missing`] : verifier.finish().faults;
-  if (fault) throw new Error(`the export does not hold all of ${stream} as it was: ${fault}`);
+  const isCut = events.some(({ version }, index) => version > index + 1);
+  const hint = isCut ? '. If events have been archived, give every archive with --archive' : '';
+  if (fault)
+    throw new Error(`the export does not hold all of ${stream} as it was: ${fault}${hint}`);
   if (events.length === 0) throw new Error(`the export has no rollout ${stream}`);
   return { events, isMasked };
 }

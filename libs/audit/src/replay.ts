@@ -8,12 +8,10 @@ import {
   type Rollout,
   selectorsOf,
 } from '@sluice/domain';
-import type { StoredEvent } from '@sluice/event-store';
 import { foldOne } from '@sluice/saga';
 import { z } from 'zod';
 import { iso } from './event-describer';
-
-export class NoSuchMoment extends Error {}
+import { ArchivedMoment, type History, lastVersionOf, NoSuchMoment } from './history';
 
 const VERSION = /^\d{1,9}$/;
 const time = z.iso.datetime({ offset: true });
@@ -23,13 +21,13 @@ export function isMoment(text: string): boolean {
   return VERSION.test(text) || time.safeParse(text).success;
 }
 
-/** `events` are a whole stream. With no `at`, it is the last moment. */
-export function replay(events: readonly StoredEvent[], at?: string): Moment {
-  return foldTo(events, at).moment;
+/** With no `at`, it is the last moment. */
+export function replay(history: History, at?: string): Moment {
+  return foldTo(history, at).moment;
 }
 
-export function diff(events: readonly StoredEvent[], from: string, to?: string): Diff {
-  const [first, second] = [foldTo(events, from), foldTo(events, to)];
+export function diff(history: History, from: string, to?: string): Diff {
+  const [first, second] = [foldTo(history, from), foldTo(history, to)];
   const [before, after] = [fieldsOf(first), fieldsOf(second)];
   const changes = [...new Set([...after.keys(), ...before.keys()])]
     .filter((field) => before.get(field) !== after.get(field))
@@ -37,9 +35,16 @@ export function diff(events: readonly StoredEvent[], from: string, to?: string):
   return { from: first.moment, to: second.moment, changes };
 }
 
-/** It may lie outside the history. */
-export function versionAt(events: readonly StoredEvent[], at = String(events.length)): number {
-  return VERSION.test(at) ? Number(at) : events.findLastIndex((e) => e.at <= Date.parse(at)) + 1;
+/** It may lie outside the history. Throws for a moment that is archived. */
+export function versionAt(history: History, at = String(lastVersionOf(history))): number {
+  const { base, events } = history;
+  const isVersion = VERSION.test(at);
+  const version = isVersion
+    ? Number(at)
+    : (events.findLast((e) => e.at <= Date.parse(at))?.version ?? 0);
+  if (base && version <= base.version)
+    throw new ArchivedMoment(isVersion ? `version ${at}` : at, base);
+  return version;
 }
 
 interface Folded {
@@ -47,18 +52,20 @@ interface Folded {
   readonly moment: Moment;
 }
 
-export function foldTo(events: readonly StoredEvent[], at = String(events.length)): Folded {
+export function foldTo(history: History, at = String(lastVersionOf(history))): Folded {
+  const { base, events } = history;
   const isVersion = VERSION.test(at);
-  const version = versionAt(events, at);
-  const last = events[version - 1];
+  const archived = base?.version ?? 0;
+  const index = versionAt(history, at) - archived - 1;
+  const last = events[index];
   if (!last) {
     throw new NoSuchMoment(
       isVersion
-        ? `there is no version ${at}: the history goes from 1 to ${events.length}`
+        ? `there is no version ${at}: the history goes from ${archived + 1} to ${lastVersionOf(history)}`
         : `the history begins at ${iso(events[0]?.at ?? 0)}, which is after ${at}`,
     );
   }
-  const before = events.slice(0, version - 1).reduce<Rollout | undefined>(foldOne, undefined);
+  const before = events.slice(0, index).reduce(foldOne, base);
   const state = foldOne(before, last);
   const { wait, revisions, ...status } = pastStatusOf(state, isVersion ? last.at : Date.parse(at));
   const moment = {

@@ -18,6 +18,7 @@ import { foldOne } from '@sluice/saga';
 import { type Dated, drainBeganAt } from './drain-start';
 import { revisionNamedBy } from './entries';
 import { iso } from './event-describer';
+import type { History } from './history';
 import { numberIn, thresholdsOf } from './thresholds';
 
 type Growing<Type> = {
@@ -48,12 +49,12 @@ export interface Release {
   readonly timeline: () => Timeline;
 }
 
-/** Each release of a whole stream, oldest first. */
-export function releasesIn(events: readonly StoredEvent[]): readonly Release[] {
+/** Oldest first. No release is partly archived. */
+export function releasesIn({ base, events }: History): readonly Release[] {
   const releases = new Releases();
-  let state: Rollout | undefined;
-  for (const stored of events) {
-    const [before, next] = [state, events[stored.version]];
+  let state = base;
+  for (const [index, stored] of events.entries()) {
+    const [before, next] = [state, events[index + 1]];
     state = foldOne(before, stored);
     releases.take(stored, before, state, next && decodeEvent(next));
   }

@@ -2,7 +2,7 @@ import type { RolloutId } from '@sluice/domain';
 import {
   type Acknowledgement,
   type ApplyReply,
-  type AuditEntry,
+  type AuditPage,
   type ClusterSummary,
   type CommandReply,
   type Delivery,
@@ -27,7 +27,7 @@ import {
   type ShadowReleasePage,
   type ShadowReport,
   type Status,
-  type Timeline,
+  type TimelinePage,
   type Token,
   type TrainEntry,
   type TrainReply,
@@ -152,7 +152,7 @@ export class SluiceClient {
   }
 
   /** Newest first. */
-  releases(id: RolloutId, paging: Paging & { readonly at?: string } = {}): Promise<Page<Timeline>> {
+  releases(id: RolloutId, paging: Paging & { readonly at?: string } = {}): Promise<TimelinePage> {
     return this.call(rolloutQuery(id, '/releases', paging));
   }
 
@@ -170,7 +170,7 @@ export class SluiceClient {
   }
 
   /** Newest first. */
-  audit(filter: AuditFilter & Paging = {}): Promise<Page<AuditEntry>> {
+  audit(filter: AuditFilter & Paging = {}): Promise<AuditPage> {
     return this.call(withQuery('/v1/audit', filter));
   }
 

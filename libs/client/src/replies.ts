@@ -60,11 +60,13 @@ export type RevokedToken = Required<Infer<typeof schemas.token>>;
 
 /** Tokens, and the freezes of namespaces, are in the log too. They are about no rollout. */
 export type AuditEntry = Infer<typeof schemas.auditPage>['items'][number];
+export type AuditPage = Page<AuditEntry> & Pick<Infer<typeof schemas.auditPage>, 'archivedUntil'>;
 export type Verification = Infer<typeof schemas.verification>;
 export type Acknowledgement = Infer<typeof schemas.acknowledgement>;
 export type Delivery = Infer<typeof schemas.deliveryList>['items'][number];
 /** One release, from its request to the end of what it set off. */
 export type Timeline = Infer<typeof schemas.timelinePage>['items'][number];
+export type TimelinePage = Page<Timeline> & Pick<Outline, 'archivedThrough'>;
 export type TimelineEntry = Timeline['entries'][number];
 export type TrafficPoint = Timeline['traffic'][number];
 export type MetricSeries = Timeline['metrics'][number];

@@ -58,11 +58,22 @@ export interface Read {
   readonly limit?: number | undefined;
 }
 
+/** Stands in for a stream's first events, which have been archived. Only rollouts' streams have one. */
+export interface StreamBase {
+  readonly stream: string;
+  /** Of the last event that has left. At least one event follows it. */
+  readonly version: number;
+  readonly hash: string;
+  readonly body: string;
+}
+
 export interface Slice {
+  /** Present if some events after `afterVersion` are archived. The slice then begins after this instead. */
+  readonly base?: StreamBase;
   readonly events: readonly StoredEvent[];
   /** The stream's last version, 0 if it has none. After a restore it can be below `afterVersion`. */
   readonly version: number;
-  /** The hash of the event at `afterVersion`, by which a reader knows that its cache still holds. */
+  /** The hash of the event before the slice, by which a reader knows that its cache still holds. */
   readonly baseHash?: string;
   /** The log's clock. */
   readonly now: number;

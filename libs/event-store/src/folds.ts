@@ -1,5 +1,5 @@
 import { CorruptStream, DuplicateReceipt, VersionConflict } from './errors';
-import type { Append, EventLog, Slice, StoredEvent } from './event-log';
+import type { Append, EventLog, Slice, StoredEvent, StreamBase } from './event-log';
 
 export interface Folded<State> {
   /** Undefined if the stream is empty. */
@@ -18,6 +18,8 @@ export class Folds<State> {
   constructor(
     private readonly log: Pick<EventLog, 'read' | 'readMany'>,
     private readonly fold: (state: State | undefined, stored: StoredEvent) => State,
+    /** For streams whose first events may be archived. */
+    private readonly resume?: (base: StreamBase) => State,
   ) {}
 
   async load(stream: string): Promise<Folded<State>> {
@@ -44,14 +46,14 @@ export class Folds<State> {
   private async catchUp(
     stream: string,
     known: Folded<State> | undefined,
-    { events, version, baseHash, now }: Slice,
+    { base, events, version, baseHash, now }: Slice,
   ): Promise<Folded<State>> {
     if (known && known.hash !== baseHash) {
       // The database was restored, and no longer holds the history that was folded.
       this.forget(stream);
       return this.load(stream);
     }
-    const state = events.reduce(this.fold, known?.state);
+    const state = events.reduce(this.fold, base ? this.resume?.(base) : known?.state);
     const folded = { state, version, hash: events.at(-1)?.hash ?? baseHash, now };
     if (state) this.known.set(stream, folded);
     return folded;

@@ -22,3 +22,4 @@ export * from './folds';
 export { unlessOutrun } from './unless-outrun';
 export type * from './snapshots';
 export { PostgresSnapshots } from './postgres/postgres-snapshots';
+export { PostgresStreamBases } from './postgres/postgres-stream-bases';

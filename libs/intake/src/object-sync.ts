@@ -193,7 +193,7 @@ export class ObjectSync {
       formatRolloutId(idOf(this.ports.kube, object)),
       told,
     );
-    for (const stored of events.slice(0, version - told)) {
+    for (const stored of events.filter((each) => each.version <= version)) {
       const change = await this.describer.follow(stored);
       for (const body of change ? kubeEventsFor(object, stored, change) : []) {
         await this.ports.kube.create('Event', body).catch((error: unknown) => {

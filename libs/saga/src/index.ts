@@ -1,4 +1,4 @@
-export { RolloutRepository, type Loaded, type Recorded } from './rollout-repository';
+export { RolloutRepository, type Loaded, type Past, type Recorded } from './rollout-repository';
 export { foldOne, RolloutSnapshots, SNAPSHOT_EVERY } from './rollout-snapshots';
 export * from './ports';
 export { Saga, type SagaOptions } from './saga';
@@ -14,3 +14,4 @@ export { SAGA } from './origins';
 export type { Process } from './process';
 export { foldTrain } from './train-repository';
 export { CapProcess } from './cap-process';
+export { openBase } from './rollout-base';

@@ -189,9 +189,12 @@ export class Recovery {
   ): Promise<boolean> {
     const { latest: checkpoint } = view;
     if (!checkpoint || (!isForeign && offlineCount(checkpoint) === 0)) return false;
-    const events = await this.repository.eventsAfter(id, isForeign ? 0 : checkpoint.log.version);
+    const { archived, events } = await this.repository.eventsAfter(
+      id,
+      isForeign ? 0 : checkpoint.log.version,
+    );
     if ((events.at(-1)?.version ?? 0) > loaded.version) return true;
-    const imported = importedOf(events, checkpoint);
+    const imported = importedOf(events, checkpoint) ?? archived.imports[checkpoint.log.hash];
     if (imported !== undefined && imported >= offlineCount(checkpoint)) return false;
     const later = events
       .filter(

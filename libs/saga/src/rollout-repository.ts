@@ -3,9 +3,12 @@ import {
   type Command,
   decodeEvent,
   encodeEvent,
+  type EventFacts,
   evolve,
   formatRolloutId,
   type GatePolicy,
+  isInBase,
+  NO_FACTS,
   type Restoring,
   type Rollout,
   type RolloutEvent,
@@ -21,6 +24,7 @@ import {
 } from '@sluice/event-store';
 import { NamespaceFreezes } from './freezes';
 import { GateReader } from './gate-reader';
+import { openBase } from './rollout-base';
 import { StreamMutex } from './stream-mutex';
 import { TrainRepository } from './train-repository';
 import { foldOne, RolloutSnapshots } from './rollout-snapshots';
@@ -41,6 +45,11 @@ export interface Recorded {
   readonly event: RolloutEvent;
   readonly before: Rollout | undefined;
   readonly after: Rollout;
+}
+
+export interface Past {
+  readonly archived: EventFacts;
+  readonly events: readonly StoredEvent[];
 }
 
 interface Folded {
@@ -128,8 +137,11 @@ export class RolloutRepository {
     );
   }
 
-  private async catchUp(id: RolloutId, known: Folded | undefined, slice: Slice): Promise<Loaded> {
-    const { events, version, baseHash, now } = slice;
+  private async catchUp(id: RolloutId, kept: Folded | undefined, slice: Slice): Promise<Loaded> {
+    const { base, events, version, baseHash, now } = slice;
+    const known: Folded | undefined = base
+      ? { state: openBase(base).state, hash: base.hash }
+      : kept;
     const stream = formatRolloutId(id);
     if (known && known.hash !== baseHash) {
       // The database was restored, and no longer holds the history that was folded.
@@ -197,14 +209,17 @@ export class RolloutRepository {
     const stream = formatRolloutId(id);
     const known = this.folded.get(stream);
     if (hash === known?.hash || hash === known?.held) return true;
-    const isHeld = (await this.log.read(stream, version)).baseHash === hash;
+    const { base, baseHash } = await this.log.read(stream, version);
+    const isHeld = base ? isInBase(openBase(base), version, hash) : baseHash === hash;
     if (isHeld && known && known === this.folded.get(stream) && version <= known.state.version)
       this.folded.set(stream, { ...known, held: hash });
     return isHeld;
   }
 
-  async eventsAfter(id: RolloutId, version: number): Promise<readonly StoredEvent[]> {
-    return (await this.log.read(formatRolloutId(id), version)).events;
+  /** `archived` stands in for those of them that have left the log. */
+  async eventsAfter(id: RolloutId, version: number): Promise<Past> {
+    const { base, events } = await this.log.read(formatRolloutId(id), version);
+    return { archived: base ? openBase(base) : NO_FACTS, events };
   }
 
   /** The log's clock, for when a rollout's own stream cannot be read. */

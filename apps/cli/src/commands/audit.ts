@@ -1,10 +1,10 @@
-import type { AuditFilter, DeliveryFilter, Grant, Verification } from '@sluice/client';
+import type { AuditFilter, AuditPage, DeliveryFilter, Grant } from '@sluice/client';
 import { coversCluster } from '@sluice/domain';
 import { Option, type Command } from 'commander';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { auditView, deliveryView } from '../audit-views';
-import { exportedRows, MASKED_EXPORT } from '../export-file';
+import { archiveOption, MASKED_EXPORT } from '../export-file';
 import {
   connect,
   refuseEmptyFlags,
@@ -16,20 +16,19 @@ import {
 } from '../remote';
 import { print, printData, printError, printList, printReply } from '../terminal';
 import { pastTimeOf } from '../times';
+import { verification, type VerifyFlags } from '../verification';
+import { registerArchive } from './archive';
 
 type FilterFlags = RemoteFlags & Omit<AuditFilter, 'name'>;
 
-interface VerifyFlags extends RemoteFlags {
-  readonly head?: string;
-  readonly filename?: string;
-  readonly partial?: boolean;
-}
-
 export function registerAudit(program: Command): void {
-  const audit = program.command('audit').description('search, export and verify the whole log');
+  const audit = program
+    .command('audit')
+    .description('search, export, verify and archive the whole log');
   registerSearch(audit);
   registerExport(audit);
   registerVerify(audit);
+  registerArchive(audit);
   registerAcknowledge(audit);
   registerRebuild(audit);
   registerDelivery(program);
@@ -48,6 +47,7 @@ function registerSearch(audit: Command): void {
       const filter = await filterOf(words, flags);
       const page = await connect(flags).audit({ ...filter, limit, cursor });
       if (flags.output) return printData(page, flags.output);
+      if (!page.nextCursor) warnOfArchive(page);
       if (page.items.length === 0)
         return printError(`No events found${filter.name ? ` of a rollout "${filter.name}"` : ''}.`);
       print(...auditView(page.items));
@@ -62,10 +62,11 @@ function registerExport(audit: Command): void {
     .addOption(new Option('--format <format>').choices(['jsonl', 'csv']).default('jsonl'))
     .action(async (words: string[]) => {
       const flags = save.optsWithGlobals<FilterFlags & { format: 'jsonl' | 'csv' }>();
-      const filter = { ...(await filterOf(words, flags)), format: flags.format };
+      const filter = await filterOf(words, flags);
       const client = connect(flags);
       const { grants } = await client.whoami();
-      await copyOut(await client.exportAudit(filter));
+      await copyOut(await client.exportAudit({ ...filter, format: flags.format }));
+      warnOfArchive(await client.audit({ ...filter, limit: 1 }));
       if (isAnyMasked(grants, flags)) printError(`warning: ${MASKED_EXPORT}`);
     });
 }
@@ -74,6 +75,7 @@ function registerVerify(audit: Command): void {
   const verify = remoteVerb(audit, 'verify', 'find edited, removed, reordered or lost events')
     .option('--head <head>', 'what an earlier run printed; finds a log cut short or rewritten')
     .option('-f, --filename <file>', 'check an export in JSON Lines, with no server')
+    .addOption(archiveOption())
     .option('--partial', 'the export has some rollouts only')
     .action(async () => {
       const flags = verify.optsWithGlobals<VerifyFlags>();
@@ -81,9 +83,9 @@ function registerVerify(audit: Command): void {
       if (flags.output) await printData(found, flags.output);
       else if (found.intact) print(`${found.events} events are intact. Head: ${found.head}`);
       else print(...found.faults, `The log is not intact.`);
-      if (!flags.output) found.notes.forEach(printError);
+      if (!flags.output) [...(found.archiveNotes ?? []), ...found.notes].forEach(printError);
       if (found.intact) return;
-      if (flags.filename && !flags.partial)
+      if (flags.filename && !flags.partial && !flags.archive)
         printError('An export of some rollouts only needs --partial.');
       process.exitCode = 1;
     });
@@ -154,6 +156,11 @@ async function filterOf(words: readonly string[], flags: FilterFlags): Promise<A
   };
 }
 
+function warnOfArchive({ archivedUntil }: AuditPage): void {
+  if (archivedUntil)
+    printError(`warning: events up to ${archivedUntil} are archived, so some are left out`);
+}
+
 function isAnyMasked(grants: readonly Grant[], { cluster, namespace }: RemoteFlags): boolean {
   const administers = (place: Omit<Grant, 'role'>): boolean =>
     grants.some(
@@ -182,19 +189,4 @@ async function copyOut({ body }: Response): Promise<void> {
   await pipeline(source, process.stdout, { end: false }).catch((cause: NodeJS.ErrnoException) => {
     if (cause.code !== 'EPIPE') throw new Error('the export broke off before its end', { cause });
   });
-}
-
-async function verification(flags: VerifyFlags): Promise<Verification> {
-  const { head, filename, partial } = flags;
-  if (partial && (head || !filename)) throw new Error('--partial needs -f, and cannot take --head');
-  if (!filename) return connect(flags).verifyAudit(head);
-  const { HEAD, Verifier } = await import('@sluice/event-store');
-  if (head !== undefined && !HEAD.test(head))
-    throw new Error('--head must be the head that an earlier check gave');
-  const verifier = new Verifier({ head, partial });
-  for await (const row of exportedRows(filename)) {
-    if (row.masked) throw new Error(`${MASKED_EXPORT}: ask an admin for one`);
-    verifier.take(row);
-  }
-  return { ...verifier.finish(), notes: [] };
 }

@@ -1,7 +1,7 @@
 import type { Check } from '@sluice/client';
 import type { Command } from 'commander';
 import { refuseEmptyFlags } from '../remote';
-import { loadServer, privateFolder, serverVerb, type ServerFlags } from '../server-side';
+import { loadServer, serverVerb, type ServerFlags, withServerSettings } from '../server-side';
 import { print, printData } from '../terminal';
 
 interface DoctorFlags extends ServerFlags {
@@ -24,10 +24,13 @@ export function registerDoctor(program: Command): void {
   verb.action(async () => {
     const flags = verb.optsWithGlobals<DoctorFlags>();
     const checks: Check[] = [];
-    for await (const check of examine(flags)) {
-      checks.push(check);
-      if (!flags.json) print(...linesOf(check));
-    }
+    const { cluster, namespace } = flags;
+    await withServerSettings(flags, async (settings) => {
+      for await (const check of (await loadServer()).doctor(settings, { cluster, namespace })) {
+        checks.push(check);
+        if (!flags.json) print(...linesOf(check));
+      }
+    });
     const count = (result: Check['result']): number =>
       checks.filter((check) => check.result === result).length;
     if (flags.json) await printData({ checks }, 'json');
@@ -35,27 +38,6 @@ export function registerDoctor(program: Command): void {
     // A search for AWS credentials that was given up would keep the process alive.
     process.stdout.write('', () => process.exit(count('failure') > 0 ? 1 : 0));
   });
-}
-
-async function* examine({
-  dataDir,
-  kubeconfig,
-  cluster,
-  namespace,
-}: DoctorFlags): AsyncIterable<Check> {
-  const { env } = process;
-  const { visitLocalPostgres } = await import('@sluice/local-postgres');
-  const local = env.DATABASE_URL ? undefined : await visitLocalPostgres(privateFolder(dataDir));
-  try {
-    const settings = {
-      ...env,
-      DATABASE_URL: local?.url ?? env.DATABASE_URL,
-      KUBECONFIG: kubeconfig ?? env.KUBECONFIG,
-    };
-    yield* (await loadServer()).doctor(settings, { cluster, namespace });
-  } finally {
-    await local?.stop();
-  }
 }
 
 function linesOf({ result, subject, message, mend }: Check): readonly string[] {

@@ -11,7 +11,7 @@ import {
   wholeNumber,
   type RemoteFlags,
 } from '../remote';
-import { print, printData, printList, redrawing } from '../terminal';
+import { print, printData, printError, printList, redrawing } from '../terminal';
 import { deadlineAfter } from '../times';
 import { failedQueriesView, headline, historyView, listView, newsOf, rolloutView } from '../views';
 
@@ -57,6 +57,8 @@ export function registerInspect(program: Command): void {
     async (id, flags) => {
       const items = [];
       for await (const entry of connect(flags).history(id)) items.push(entry);
+      const archived = (items[0]?.version ?? 1) - 1;
+      if (archived > 0) printError(`The events up to version ${archived} are archived.`);
       if (flags.output) await printData({ items }, flags.output);
       else for (const line of historyView(items)) print(line);
     },

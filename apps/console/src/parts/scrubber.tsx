@@ -5,6 +5,7 @@ import { dayAndClock } from '../words';
 
 export interface Track {
   readonly version: number;
+  readonly archivedThrough?: number | undefined;
   readonly marks: readonly Pick<Outline['marks'][number], 'version' | 'kind'>[];
 }
 
@@ -26,10 +27,11 @@ const PLACES = 300;
 /** One stop for each event, and a last one that is the present. */
 export function Scrubber({ outline, at, moment, present, goTo }: Props): VNode {
   const { marks } = outline;
+  const firstStop = (outline.archivedThrough ?? 0) + 1;
   const liveStop = outline.version + 1;
   const stop = Math.min(Number(at) || (moment?.version ?? liveStop), liveStop);
   const move = (to: number): void => goTo(to < liveStop ? to : undefined);
-  const earlier = marks.findLast(({ version }) => version < stop)?.version ?? 1;
+  const earlier = marks.findLast(({ version }) => version < stop)?.version ?? firstStop;
   const later = marks.find(({ version }) => version > stop)?.version ?? liveStop;
   const caption = moment ? `${dayAndClock(moment.at)}: ${moment.summary}` : at && `At ${at}`;
   return (
@@ -64,7 +66,7 @@ export function Scrubber({ outline, at, moment, present, goTo }: Props): VNode {
           type="range"
           aria-label="Moment"
           aria-valuetext={caption ?? present}
-          min={1}
+          min={firstStop}
           max={liveStop}
           value={stop}
           onInput={(event) => move(event.currentTarget.valueAsNumber)}
@@ -81,13 +83,15 @@ export function Scrubber({ outline, at, moment, present, goTo }: Props): VNode {
   );
 }
 
-function Marks({ marks, version: last }: Track): VNode {
-  const placeOf = (version: number): number => Math.round(((version - 1) / last) * PLACES);
+function Marks({ marks, version: last, archivedThrough = 0 }: Track): VNode {
+  const shareOf = (version: number): number =>
+    (version - 1 - archivedThrough) / (last - archivedThrough);
+  const placeOf = (version: number): number => Math.round(shareOf(version) * PLACES);
   const apart = new Map(marks.map((mark) => [`${placeOf(mark.version)} ${mark.kind}`, mark]));
   return (
     <div class="marks" aria-hidden="true">
       {[...apart].map(([key, { version, kind }]) => (
-        <i key={key} class={`mark ${kind}`} style={{ left: `${((version - 1) / last) * 100}%` }} />
+        <i key={key} class={`mark ${kind}`} style={{ left: `${shareOf(version) * 100}%` }} />
       ))}
     </div>
   );

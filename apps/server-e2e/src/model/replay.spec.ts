@@ -30,11 +30,11 @@ it('replay at a version equals the state that was live then', async () => {
     // Each fold starts from the first event, so a long log is sampled.
     const stride = Math.ceil(live.size / 80);
     for (const [version, state] of [...live].filter(([each]) => each % stride === 0)) {
-      expect(foldTo(events, String(version)).state).toEqual(state);
+      expect(foldTo({ events }, String(version)).state).toEqual(state);
       // By time, it is the last of the versions that were recorded at that instant.
       const { at } = events[version - 1];
       if (events.slice(version).every((later) => later.at > at))
-        expect(foldTo(events, new Date(at).toISOString()).state.version).toBe(version);
+        expect(foldTo({ events }, new Date(at).toISOString()).state.version).toBe(version);
       compared++;
     }
   });

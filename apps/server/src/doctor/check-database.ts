@@ -21,6 +21,9 @@ interface Server {
   readonly turnedOff: readonly string[];
 }
 
+/** Loading a rollout takes the tables of this schema, and `doctor` does not migrate. */
+const OLDEST_READABLE = 13;
+
 export interface DatabaseCheckup {
   readonly findings: readonly Finding[];
   /** Whether there is a log that this code can read. */
@@ -43,7 +46,7 @@ export async function checkDatabase(database: Database, known: number): Promise<
         checkSchema(server, found, known),
         ...checkDurability(server),
       ],
-      hasLog: found > 0 && found <= known,
+      hasLog: found >= OLDEST_READABLE && found <= known,
     };
   } catch (error) {
     if (!(error instanceof LogUnavailable)) throw error;
@@ -71,7 +74,8 @@ function checkSchema({ mayCreate }: Server, found: number, known: number): Findi
     return failure(message, 'upgrade Sluice');
   }
   if (found > 0) {
-    const message = `the schema is at version ${found} of ${known}`;
+    const unread = found < OLDEST_READABLE ? ', so no rollout is checked' : '';
+    const message = `the schema is at version ${found} of ${known}${unread}`;
     return warning(message, 'take a backup, and start the server, which migrates it');
   }
   if (mayCreate) return warning('there is no schema yet', 'start the server, which creates it');

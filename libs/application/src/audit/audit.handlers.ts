@@ -9,14 +9,15 @@ import {
   AuditTrail,
   DENIALS,
   exportText,
+  iso,
   type Denial,
   type ExportFormat,
   type Search,
 } from '@sluice/audit';
 import type {
   Acknowledgement,
-  AuditEntry,
   AuditFilter,
+  AuditPage,
   Delivery,
   DeliveryFilter,
   Page,
@@ -34,7 +35,7 @@ import { notesOn } from '../record/compare';
 import { RecordKeeper } from '../record/record-keeper';
 import { epochMsOf } from '../time';
 
-export class SearchAudit extends CallerQuery<AuditFilter & Paged, Page<AuditEntry>> {}
+export class SearchAudit extends CallerQuery<AuditFilter & Paged, AuditPage> {}
 
 export class ExportAudit extends CallerQuery<
   AuditFilter & { format: ExportFormat },
@@ -67,11 +68,14 @@ export class SearchAuditHandler implements IQueryHandler<SearchAudit> {
     @Inject(VisibilityService) private readonly visibility: VisibilityService,
   ) {}
 
-  async execute({ input, caller }: SearchAudit): Promise<Page<AuditEntry>> {
+  async execute({ input, caller }: SearchAudit): Promise<AuditPage> {
     const search = searchOf(input);
     const scope = this.visibility.scopeOf(caller, search);
     checkPeriod(search);
-    return this.audit.search(scope, search, input.limit, input.cursor);
+    const page = await this.audit.search(scope, search, input.limit, input.cursor);
+    const archive = await this.audit.lastArchive();
+    const isAffected = archive && (search.since ?? 0) <= archive.until;
+    return isAffected ? { ...page, archivedUntil: iso(archive.until) } : page;
   }
 }
 
@@ -104,7 +108,12 @@ export class GetDeliveryHandler implements IQueryHandler<GetDelivery> {
     const search = searchOf(input);
     const scope = this.visibility.scopeOf(caller, search);
     const until = search.until ?? (await this.repository.now()) + 1;
-    const since = search.since ?? until - USUAL_PERIOD_MS;
+    const earliest = ((await this.audit.lastArchive())?.until ?? -Infinity) + 1;
+    const since = search.since ?? Math.max(earliest, until - USUAL_PERIOD_MS);
+    if (since < earliest || until < earliest)
+      throw new Invalid(
+        `older events are archived, so the period cannot begin before ${iso(earliest)}`,
+      );
     checkPeriod({ since, until });
     return { items: await this.audit.delivery(scope, { ...search, since, until }, input.by) };
   }
@@ -121,9 +130,15 @@ export class VerifyAuditHandler implements IQueryHandler<VerifyAudit> {
   async execute({ input: { head }, caller }: VerifyAudit): Promise<Verification> {
     this.access.require(caller, 'view', INSTALLATION);
     const { faults, notes } = await this.askRecord(head !== undefined);
-    const found = await this.audit.verify(head);
+    const { archiveNotes, ...found } = await this.audit.verify(head);
     const intact = found.intact && faults.length === 0;
-    return { ...found, intact, faults: [...faults, ...found.faults], notes };
+    return {
+      ...found,
+      intact,
+      faults: [...faults, ...found.faults],
+      notes,
+      ...(archiveNotes.length > 0 && { archiveNotes }),
+    };
   }
 
   /** An outage of the cluster must not let a log that was cut short pass, unless a head stands in. */

@@ -24,14 +24,16 @@ export class GetHistoryHandler implements IQueryHandler<GetHistory> {
     const items: HistoryEntry[] = [];
     // One more than the page shows whether another follows. With a type, most events are passed over.
     const size = type ? Math.max(SEARCHED_AT_ONCE, limit + 1) : limit + 1;
-    for (let from = Number(cursor) + 1; ; from += size) {
+    for (let from = cursor === '0' ? undefined : Number(cursor) + 1; ;) {
       const changes = [...(await this.history.changesFrom(id, caller, from, size))];
       for (const { stored, before } of changes) {
         if (type && stored.type !== type) continue;
         if (items.length === limit) return { items, nextCursor: String(stored.version - 1) };
         items.push(historyEntryOf(describeStored(stored, before)));
       }
-      if (changes.length < size) return { items };
+      const last = changes[size - 1];
+      if (!last) return { items };
+      from = last.stored.version + 1;
     }
   }
 }

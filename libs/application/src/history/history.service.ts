@@ -1,8 +1,8 @@
 import { Inject, Injectable } from '@nestjs/common';
-import type { Change as StateChange } from '@sluice/audit';
+import { ArchivedMoment, type Change as StateChange, type History } from '@sluice/audit';
 import { formatRolloutId, type RolloutId } from '@sluice/domain';
 import { EventLog, type StoredEvent } from '@sluice/event-store';
-import { foldOne, RolloutRepository } from '@sluice/saga';
+import { foldOne, openBase, RolloutRepository } from '@sluice/saga';
 import { Access } from '../access/access';
 import { VisibilityService } from '../access/visibility.service';
 import type { Caller } from '../caller';
@@ -28,31 +28,43 @@ export class HistoryService {
     this.reader = new StreamReader(log);
   }
 
-  async eventsOf(id: RolloutId, caller: Caller): Promise<readonly StoredEvent[]> {
+  async of(id: RolloutId, caller: Caller): Promise<History> {
     this.access.require(caller, 'view', id);
-    const events = await this.reader.read(formatRolloutId(id));
+    const { base, events } = await this.reader.read(formatRolloutId(id));
     if (events.length === 0) throw new UnknownRollout(id);
-    return this.visibility.maskFor(caller).events(events);
+    const mask = this.visibility.maskFor(caller);
+    return {
+      base: base && (await mask.base(openBase(base).state)),
+      events: await mask.events(events),
+    };
   }
 
-  /** From the event at `version` on. It begins at a snapshot, so what came before costs nothing. */
+  /**
+   * From the event at `version` on, or else from the first that is not archived. It begins at a snapshot,
+   * so what came before costs nothing.
+   */
   async changesFrom(
     id: RolloutId,
     caller: Caller,
-    version: number,
+    version: number | undefined,
     limit?: number,
   ): Promise<Iterable<Change>> {
     this.access.require(caller, 'view', id);
     const [stream, { snapshots }] = [formatRolloutId(id), this.repository];
-    const snapshot = await snapshots.find(stream, version - 1);
+    const snapshot = await snapshots.find(stream, (version ?? 1) - 1);
     const from = snapshot?.version ?? 0;
-    const skipped = Math.max(0, version - 1 - from);
+    const skipped = Math.max(0, (version ?? 1) - 1 - from);
     const slice = await this.log.read(stream, from, limit && skipped + limit);
+    const base = slice.base && openBase(slice.base).state;
+    if (base && version !== undefined && version <= base.version)
+      throw new ArchivedMoment(`version ${version}`, base);
     // The database has been restored between the two reads. A snapshot of another history is not found.
-    if (snapshot?.hash !== slice.baseHash) return this.changesFrom(id, caller, version, limit);
+    if (!base && snapshot?.hash !== slice.baseHash)
+      return this.changesFrom(id, caller, version, limit);
     if (slice.version === 0) throw new UnknownRollout(id);
-    const first = snapshots.fold(snapshot?.state, slice.events.slice(0, skipped));
-    const events = slice.events.slice(skipped);
+    const earlier = slice.events.filter((event) => event.version < (version ?? 1));
+    const first = snapshots.fold(base ?? snapshot?.state, earlier);
+    const events = slice.events.slice(earlier.length).slice(0, limit);
     const shown = await this.visibility.maskFor(caller).events(events);
     return {
       *[Symbol.iterator](): Generator<Change> {

@@ -39,7 +39,7 @@ export class GetOutcomeHandler implements IQueryHandler<GetOutcome> {
     const changes = await this.history.changesFrom(
       input,
       caller,
-      'image' in input ? 1 : input.version,
+      'image' in input ? undefined : input.version,
     );
     return 'image' in input
       ? outcomeOfImage(changes, input.image)
@@ -79,13 +79,30 @@ function outcomeOfImage(changes: Iterable<Change>, image: string): Outcome {
     state = after;
   }
   const absent = { revision: 0, outcome: 'waiting', message: `${image} has not arrived` } as const;
-  if (askedAt === undefined || !state) return absent;
-  const found = outcomeAt(changes, askedAt);
+  const found =
+    askedAt === undefined ? archivedOutcome(changes, image) : outcomeAt(changes, askedAt);
+  if (!found || !state) return absent;
   if (found.outcome !== 'promoted' || has(state, state.stable)) return found;
   // Its promotion is long past, and whoever asks now is waiting for it to come back.
   return has(state, state.rollback?.declared)
     ? { ...found, outcome: 'aborted', message: 'it was rolled back' }
     : absent;
+}
+
+/** Every release in an archive has ended, and the state after it says how. */
+function archivedOutcome([first]: Iterable<Change>, image: string): Outcome | undefined {
+  const base = first?.before;
+  const [revision] = Object.values(base?.revisions ?? {})
+    .filter(({ hash }) => base && hasImage(base, hash, image))
+    .sort((a, b) => b.number - a.number);
+  if (!revision || !(revision.retired || revision.hash === base?.stable)) return undefined;
+  const end = revision.hash === base?.stable ? undefined : revision.retired?.as;
+  const outcome = end === 'aborted' || end === 'superseded' ? end : 'promoted';
+  return {
+    revision: revision.number,
+    outcome,
+    message: `it was ${outcome}, and its release is archived`,
+  };
 }
 
 @QueryHandler(GetDrain)

@@ -1,7 +1,7 @@
 import { Inject } from '@nestjs/common';
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { diff, outlineOf, releasesIn, replay, versionAt } from '@sluice/audit';
-import type { Diff, Moment, Outline, Page, Timeline } from '@sluice/client';
+import type { Diff, Moment, Outline, TimelinePage } from '@sluice/client';
 import type { RolloutId } from '@sluice/domain';
 import { CallerQuery, type Paged } from '../messages';
 import { HistoryService } from './history.service';
@@ -13,10 +13,7 @@ export class Replay extends CallerQuery<RolloutId & { at?: string }, Moment> {}
 export class GetDiff extends CallerQuery<RolloutId & { from: string; to?: string }, Diff> {}
 
 /** Newest first. The cursor counts the releases that are older than those seen. */
-export class ListReleases extends CallerQuery<
-  RolloutId & Paged & { at?: string },
-  Page<Timeline>
-> {}
+export class ListReleases extends CallerQuery<RolloutId & Paged & { at?: string }, TimelinePage> {}
 
 export class GetOutline extends CallerQuery<RolloutId, Outline> {}
 
@@ -25,7 +22,7 @@ export class ReplayHandler implements IQueryHandler<Replay> {
   constructor(@Inject(HistoryService) private readonly history: HistoryService) {}
 
   async execute({ input: { at, ...id }, caller }: Replay): Promise<Moment> {
-    return replay(await this.history.eventsOf(id, caller), at);
+    return replay(await this.history.of(id, caller), at);
   }
 }
 
@@ -34,7 +31,7 @@ export class GetDiffHandler implements IQueryHandler<GetDiff> {
   constructor(@Inject(HistoryService) private readonly history: HistoryService) {}
 
   async execute({ input: { from, to, ...id }, caller }: GetDiff): Promise<Diff> {
-    return diff(await this.history.eventsOf(id, caller), from, to);
+    return diff(await this.history.of(id, caller), from, to);
   }
 }
 
@@ -45,10 +42,10 @@ export class ListReleasesHandler implements IQueryHandler<ListReleases> {
   async execute({
     input: { at, cursor, limit, ...id },
     caller,
-  }: ListReleases): Promise<Page<Timeline>> {
-    const events = await this.history.eventsOf(id, caller);
-    const version = versionAt(events, at);
-    const all = releasesIn(events).filter((release) => release.version <= version);
+  }: ListReleases): Promise<TimelinePage> {
+    const history = await this.history.of(id, caller);
+    const version = versionAt(history, at);
+    const all = releasesIn(history).filter((release) => release.version <= version);
     const end = Math.min(all.length, Number(cursor ?? Infinity));
     const start = Math.max(0, end - limit);
     return {
@@ -57,6 +54,7 @@ export class ListReleasesHandler implements IQueryHandler<ListReleases> {
         .map(({ timeline }) => timeline())
         .reverse(),
       nextCursor: start ? String(start) : undefined,
+      archivedThrough: history.base?.version,
     };
   }
 }
@@ -66,6 +64,6 @@ export class GetOutlineHandler implements IQueryHandler<GetOutline> {
   constructor(@Inject(HistoryService) private readonly history: HistoryService) {}
 
   async execute({ input: id, caller }: GetOutline): Promise<Outline> {
-    return outlineOf(await this.history.eventsOf(id, caller));
+    return outlineOf(await this.history.of(id, caller));
   }
 }

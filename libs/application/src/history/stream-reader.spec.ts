@@ -17,8 +17,8 @@ it('shares one reading of a long stream, and misses no event that has come since
   const [log, reader] = logOf(1000);
   const first = reader.read('a/b');
   log.events.push({ version: 1001, hash: 'new' });
-  expect(await reader.read('a/b')).toEqual(log.events);
-  expect(await first).toHaveLength(1000);
+  expect((await reader.read('a/b')).events).toEqual(log.events);
+  expect((await first).events).toHaveLength(1000);
   expect(log.asked).toEqual([0, 1000]);
 });
 
@@ -26,7 +26,7 @@ it('reads afresh after a restore, and a short stream every time', async () => {
   const [log, reader] = logOf(1000);
   await reader.read('a/b');
   log.events = [{ version: 1, hash: 'other' }];
-  expect(await reader.read('a/b')).toEqual(log.events);
+  expect((await reader.read('a/b')).events).toEqual(log.events);
   await reader.read('a/b');
   expect(log.asked).toEqual([0, 1000, 0, 0]);
 });

@@ -1,6 +1,6 @@
 import { Inject } from '@nestjs/common';
 import { QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import { EventDescriber, historyEntryOf } from '@sluice/audit';
+import { AuditTrail, EventDescriber, historyEntryOf } from '@sluice/audit';
 import type { HistoryEntry, Status } from '@sluice/client';
 import { coversCluster, isRolloutStream, parseRolloutId, type RolloutId } from '@sluice/domain';
 import { EventLog } from '@sluice/event-store';
@@ -36,6 +36,7 @@ export class WatchEventsHandler implements IQueryHandler<WatchEvents> {
 
   constructor(
     @Inject(Access) private readonly access: Access,
+    @Inject(AuditTrail) private readonly audit: AuditTrail,
     @Inject(EventLog) private readonly log: EventLog,
     @Inject(VisibilityService) private readonly visibility: VisibilityService,
   ) {
@@ -48,6 +49,11 @@ export class WatchEventsHandler implements IQueryHandler<WatchEvents> {
     const end = await this.log.lastPosition();
     if ((after ?? 0) > end)
       throw new Invalid(`the log ends before position ${after}, as after a restore`);
+    const archive = after === undefined ? undefined : await this.audit.lastArchive();
+    if (archive && (after ?? 0) < archive.through)
+      throw new Invalid(
+        `the events up to position ${archive.through} are archived: begin there or later`,
+      );
     return this.follow(query, after ?? end);
   }
 

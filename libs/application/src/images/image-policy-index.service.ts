@@ -2,11 +2,14 @@ import { Inject, Injectable } from '@nestjs/common';
 import { Database } from '@sluice/event-store';
 import { jsonEscaped } from '@sluice/util';
 
-/** The condition is that of the index `events_with_image_policy`, or Postgres would not use it. */
+/** As the indexes `events_with_image_policy` and `bases_with_image_policy` have it, or Postgres would not use them. */
+const HAS_POLICY = `
+  body LIKE '%"imagePolicy":{%'
+    AND sluice.repositories_in(body) && ARRAY(SELECT hashtext(name) FROM unnest($1::text[]) name)`;
+
 const FIND = `
-  SELECT DISTINCT stream FROM sluice.events
-  WHERE body LIKE '%"imagePolicy":{%'
-    AND sluice.repositories_in(body) && ARRAY(SELECT hashtext(name) FROM unnest($1::text[]) name)
+  SELECT stream FROM sluice.events WHERE ${HAS_POLICY}
+  UNION SELECT stream FROM sluice.stream_bases WHERE ${HAS_POLICY}
   ORDER BY stream`;
 
 /** The index is over the events themselves, so it cannot lag behind a policy that has just been applied. */

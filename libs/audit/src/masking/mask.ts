@@ -93,6 +93,13 @@ export class Mask {
     return masked;
   }
 
+  /** The state that masked events go on from. */
+  async base(state: Rollout): Promise<Rollout> {
+    if (this.seesAllOf(state.id)) return state;
+    // Runs are masked by the arguments that they have, so the literals go last.
+    return withoutLiterals((await this.standing(state, undefined)).state) as Rollout;
+  }
+
   /** What a status is made from. */
   async standing(
     state: Rollout,

@@ -1,8 +1,11 @@
 import type { RunStart } from '@sluice/domain';
-import type { EventLog, StoredEvent } from '@sluice/event-store';
+import { CorruptStream, type EventLog, type StoredEvent } from '@sluice/event-store';
+import { openBase } from '@sluice/saga';
 
 interface Known {
   readonly last: Pick<StoredEvent, 'version' | 'position' | 'hash'>;
+  /** Up to this version, only the last runs are known. */
+  readonly archived: number;
   readonly starts: readonly (RunStart & { readonly version: number })[];
 }
 
@@ -21,22 +24,31 @@ export class RunIndex {
   ): Promise<readonly RunStart[]> {
     const kept = this.streams.get(event.stream);
     const isKept = kept && kept.last.position >= event.position;
-    const { starts } = isKept ? kept : await this.readOn(event.stream, kept);
+    const { starts, archived } = isKept ? kept : await this.readOn(event.stream, kept);
+    if (event.version <= archived)
+      throw new CorruptStream(
+        event.stream,
+        event.version,
+        'the event has been archived since it was read',
+      );
     const earlier = starts.filter(({ version }) => version <= event.version);
     return [...new Map(earlier.map((start) => [start.slot, start])).values()];
   }
 
-  private async readOn(stream: string, kept: Known | undefined): Promise<Pick<Known, 'starts'>> {
-    const { events, baseHash } = await this.log.read(stream, kept?.last.version ?? 0);
+  private async readOn(stream: string, kept: Known | undefined): Promise<Omit<Known, 'last'>> {
+    const { base, events, baseHash } = await this.log.read(stream, kept?.last.version ?? 0);
     // The database was restored, and no longer holds what was read.
     if (kept && kept.last.hash !== baseHash) return this.readOn(stream, undefined);
     const fresh = events
       .filter(({ type }) => type === 'AnalysisStarted')
       .map(({ data, version }) => ({ ...(data as RunStart), version }));
-    const starts = [...(kept?.starts ?? []), ...fresh];
+    const earlier =
+      base && openBase(base).runStarts.map((start) => ({ ...start, version: base.version }));
+    const starts = [...(earlier ?? kept?.starts ?? []), ...fresh];
+    const archived = base?.version ?? kept?.archived ?? 0;
     const last = events.at(-1);
     if (this.streams.size >= STREAMS_KEPT) this.streams.clear();
-    if (last) this.streams.set(stream, { last, starts });
-    return { starts };
+    if (last) this.streams.set(stream, { last, starts, archived });
+    return { starts, archived };
   }
 }

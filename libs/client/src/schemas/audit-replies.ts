@@ -38,6 +38,9 @@ export const auditPage = named('AuditPage', {
     }),
   ),
   nextCursor,
+  archivedUntil: time
+    .optional()
+    .describe('Events up to this time are archived, so some may be left out.'),
 });
 
 export const chunk = named('Chunk', { text: text.describe('The next part of the file.') });
@@ -51,6 +54,10 @@ export const verification = named('Verification', {
   notes: z
     .array(text)
     .describe('How far the record on the cluster confirms it, and each acknowledged restore.'),
+  archiveNotes: z
+    .array(text)
+    .optional()
+    .describe('How much of the log is archived, and so was not checked.'),
 });
 
 export const acknowledgement = named('Acknowledgement', {
@@ -128,10 +135,17 @@ const timeline = named('Timeline', {
   metrics: z.array(metricSeries),
 });
 
-export const timelinePage = named('TimelinePage', { items: z.array(timeline), nextCursor });
+const archivedThrough = count.optional().describe('The events up to this version are archived.');
+
+export const timelinePage = named('TimelinePage', {
+  items: z.array(timeline),
+  nextCursor,
+  archivedThrough,
+});
 
 export const outline = named('Outline', {
   version: count.describe('Of its last event.'),
+  archivedThrough,
   marks: z.array(
     named('Mark', { version: count, kind: z.enum(['release', 'withdrawal', 'drain']) }),
   ),

@@ -4,6 +4,7 @@ import type { RolloutEvent } from './events';
 import { type CapEvent } from './gates';
 import type { StandaloneEvent } from './standalone';
 import { type TrainEvent } from './train';
+import type { RolloutBase } from './rollout-base';
 
 const SCHEMA_VERSION = 1;
 
@@ -34,6 +35,16 @@ export function decodeTrainEvent(encoded: EncodedEvent): TrainEvent {
 
 export function decodeCapEvent(encoded: EncodedEvent): CapEvent {
   return decode(encoded) as CapEvent;
+}
+
+export function decodeBase(body: string): RolloutBase {
+  // Its digest vouches that this is what `toBase` gave.
+  const base = JSON.parse(body) as RolloutBase;
+  if (base.schemaVersion !== SCHEMA_VERSION)
+    throw new Error(
+      `its base has schema version ${base.schemaVersion}, which needs a newer Sluice`,
+    );
+  return base;
 }
 
 function decode({ type, schemaVersion, data }: EncodedEvent): object {

@@ -2,6 +2,7 @@
 import { type Experiment } from '../release/experiment';
 import type { Run, Runs } from '../analysis/runs';
 import type { Restoration } from '../events/events';
+import type { RolloutBase } from '../events/rollout-base';
 import type { SavedRollout } from '../events/saved-rollout';
 import type { Backend, Hash } from '../events/values';
 import {
@@ -18,6 +19,7 @@ import { revisionOf, type Revision, type Rollout } from './state';
 
 type Extra<Live, Saved> = Exclude<keyof Live, keyof NonNullable<Saved>>;
 type None<Keys extends never> = Keys;
+/** A base has these too, but for `lifecycle`, which follows from the rest. */
 type Unsaved =
   | 'version'
   | 'goalVersion'
@@ -33,6 +35,7 @@ type Unsaved =
 /** A spread would store any new or renamed field. This stops compiling until it is mapped below. */
 export type NoFieldLeaks = None<
   | Extra<Omit<Rollout, Unsaved>, SavedRollout>
+  | Exclude<Unsaved, 'lifecycle' | keyof RolloutBase['logged']>
   | Extra<Revision, SavedRollout['revisions'][Hash]>
   | Extra<Release, SavedRollout['release']>
   | Extra<Waiting, SavedRollout['waiting']>

@@ -1,7 +1,7 @@
 import canonicalize from 'canonicalize';
 import { createHash } from 'node:crypto';
 import { CorruptStream } from '../errors';
-import type { NewEvent, Origin, StoredEvent } from '../event-log';
+import type { NewEvent, Origin, StoredEvent, StreamBase } from '../event-log';
 
 /** A row of `sluice.events`. The driver gives a bigint as text. */
 export interface EventRow {
@@ -47,6 +47,10 @@ export function hashOf(previous: string, { stream, version, at, body }: EventRow
 
 export function sealOf(previous: string, { hash }: EventRow): string {
   return digest(previous, hash);
+}
+
+export function digestOfBase({ stream, version, hash, body }: StreamBase): string {
+  return digest(stream, version, hash, body);
 }
 
 /** Checks that `rows` lead from `base` to `head`. */

@@ -1,20 +1,23 @@
 import pg from 'pg';
 import { CorruptStream, DuplicateReceipt, VersionConflict } from '../errors';
-import type { Append, EventLog, Read, Receipt, Slice, StoredEvent } from '../event-log';
+import type { Append, EventLog, Read, Receipt, Slice, StoredEvent, StreamBase } from '../event-log';
 import type { Batcher } from './batcher';
 import type { Database } from './database';
-import { decodeRow, encodeBody, verifyChain, type EventRow } from './event-row';
+import { decodeRow, digestOfBase, encodeBody, verifyChain, type EventRow } from './event-row';
 
-/** One statement, so that the head and the events come from one snapshot. */
+/** One statement, so that the head, the base and the events come from one snapshot. */
 const READ = `
   SELECT asked.place::integer, clock.now, coalesce(head.version, 0) AS "headVersion",
-         coalesce(head.hash, '') AS "headHash", event.*
+         coalesce(head.hash, '') AS "headHash", event.*,
+         CASE WHEN event.version = base.version + 1 AND asked.after <= base.version THEN to_json(base) END AS base
   FROM (SELECT sluice.now_ms() AS now) clock
-  CROSS JOIN unnest($1::text[], $2::integer[], $3::bigint[]) WITH ORDINALITY asked (name, after, last, place)
+  CROSS JOIN unnest($1::text[], $2::integer[], $3::bigint[]) WITH ORDINALITY asked (name, after, most, place)
   LEFT JOIN sluice.streams head ON head.name = asked.name
+  LEFT JOIN sluice.stream_bases base ON base.stream = asked.name
   LEFT JOIN LATERAL (
-    SELECT * FROM sluice.events
-    WHERE stream = asked.name AND version BETWEEN asked.after AND asked.last ORDER BY version
+    SELECT * FROM sluice.events WHERE stream = asked.name
+      AND version BETWEEN asked.after AND greatest(asked.after, base.version) + asked.most
+    ORDER BY version
   ) event ON true
   ORDER BY asked.place, event.version`;
 
@@ -34,9 +37,14 @@ const APPEND = `
 
 type Appended = readonly StoredEvent[];
 
-type ReadRow = { place: number; now: string; headVersion: number; headHash: string } & (
-  EventRow | { hash: null }
-);
+type ReadRow = {
+  place: number;
+  now: string;
+  headVersion: number;
+  headHash: string;
+  /** On the row of the event that follows it. */
+  base: (StreamBase & { digest: string }) | null;
+} & (EventRow | { hash: null });
 
 export class PostgresEventLog implements EventLog {
   private readonly reads: Batcher<Read, Slice>;
@@ -59,7 +67,7 @@ export class PostgresEventLog implements EventLog {
     const values = [
       asked.map(({ read }) => read.stream),
       asked.map(({ read }) => read.afterVersion),
-      asked.map(({ read }) => lastOf(read)),
+      asked.map(({ read }) => limitOf(read)),
     ];
     for (const row of await this.database.query<ReadRow>(READ, values))
       asked[row.place - 1]?.rows.push(row);
@@ -153,9 +161,9 @@ function refusalOf({ stream, expectedVersion }: Append, error: pg.DatabaseError)
   return error.constraint === 'receipts_pkey' ? new DuplicateReceipt() : error;
 }
 
-const lastOf = ({ afterVersion, limit = 2 ** 31 }: Read): number => afterVersion + limit;
+const limitOf = ({ limit = 2 ** 31 }: Read): number => limit;
 
-const keyOf = (read: Read): string => `${read.afterVersion}/${lastOf(read)}/${read.stream}`;
+const keyOf = (read: Read): string => `${read.afterVersion}/${limitOf(read)}/${read.stream}`;
 
 function sliceOf(read: Read, rows: readonly ReadRow[]): Slice {
   const { stream, afterVersion } = read;
@@ -166,15 +174,25 @@ function sliceOf(read: Read, rows: readonly ReadRow[]): Slice {
   if (head.version < afterVersion) return { ...slice, events: [] };
 
   const found = rows.filter((row) => row.hash !== null);
-  const base = afterVersion === 0 ? undefined : found.shift();
-  if ((base?.version ?? 0) !== afterVersion) {
-    throw new CorruptStream(stream, afterVersion, 'the event is missing');
-  }
+  const { base } = first;
+  if (base && base.digest !== digestOfBase(base))
+    throw new CorruptStream(stream, base.version, 'its base does not match its digest');
+  const start = base?.version ?? afterVersion;
+  const before = base ?? (start === 0 ? undefined : found.shift());
+  if ((before?.version ?? 0) !== start)
+    throw new CorruptStream(stream, start, 'the event is missing');
   // A slice that stops short of the head has nothing to be compared with at its end.
-  const isWhole = head.version <= lastOf(read);
-  const end = isWhole ? head : { version: lastOf(read), hash: (found.at(-1) ?? base)?.hash ?? '' };
-  verifyChain(stream, base ?? { version: 0, hash: '' }, found, end);
-  return { ...slice, events: found.map(decodeRow), baseHash: base?.hash };
+  const last = start + limitOf(read);
+  const end =
+    head.version <= last ? head : { version: last, hash: (found.at(-1) ?? before)?.hash ?? '' };
+  verifyChain(stream, before ?? { version: 0, hash: '' }, found, end);
+  const events = found.map(decodeRow);
+  return {
+    ...slice,
+    events,
+    baseHash: before?.hash,
+    ...(base && start > afterVersion && { base }),
+  };
 }
 
 function receiptKey(scope: string, key: string): string {

@@ -12,7 +12,7 @@ import { INSTANCE_LABEL } from '@sluice/manifest-core';
 import type { Recovery, RolloutRepository } from '@sluice/saga';
 import { isTerminated, verdictOf, type ArgoObject } from './argo-object';
 import { RECENT_MS, ReleaseObjects } from './release-objects';
-import { foldRecords, type ReleaseRecords } from './release-records';
+import { foldRecords, recordsAt, type ReleaseRecords } from './release-records';
 import { runIdOn } from './run-objects';
 import { WorkQueue } from './work-queue';
 
@@ -52,7 +52,7 @@ export class ReleaseMirror {
 
   constructor(private readonly options: MirrorOptions) {
     this.queue = new WorkQueue({ ...options, work: (stream) => this.sync(stream) });
-    this.records = new Folds(options.log, foldRecords);
+    this.records = new Folds(options.log, foldRecords, recordsAt);
   }
 
   /** Hears of each change to an object that has the label of a rollout. */

@@ -12,9 +12,9 @@ import {
   type RunOptions,
   type Verdict,
 } from '@sluice/domain';
-import type { StoredEvent } from '@sluice/event-store';
+import type { StoredEvent, StreamBase } from '@sluice/event-store';
 import { retentionOf } from '@sluice/manifest';
-import { foldOne } from '@sluice/saga';
+import { foldOne, openBase } from '@sluice/saga';
 
 /** Of each kind. Older ones have long had their last write. */
 const MOST_RECORDS = 100;
@@ -73,6 +73,11 @@ export function placeOf(
   return config.wiring.kind === 'blueGreen'
     ? { type: 'PrePromotion', step, name: `${stem}-pre` }
     : { type: 'Step', step, name: `${stem}-${step}` };
+}
+
+/** Events are archived only up to a moment at which every run and experiment had ended. */
+export function recordsAt(base: StreamBase): ReleaseRecords {
+  return { rollout: openBase(base).state, runs: [], experiments: [] };
 }
 
 export function foldRecords(

@@ -308,3 +308,62 @@ describe('audit and replay', () => {
     );
   });
 });
+
+describe('archives', () => {
+  const NAME = 'sluice-000000000001.jsonl';
+  const [ARCHIVES, REST] = ['formats/6/archives', 'formats/6/log.jsonl'];
+
+  it('of format version 6 verify and replay with what is left, and a bad one is named', async () => {
+    const lines = readFileSync(`${ARCHIVES}/${NAME}`, 'utf8').trimEnd().split('\n');
+    const verify = (name, content) => {
+      writeFileSync(join(folder.path, name), content.join('\n'));
+      return sluice(`audit verify -f ${REST} --archive ${join(folder.path, name)}`);
+    };
+    const replay = `replay shop -n store --at 9 -f`;
+    const [whole, rest, missing, short, edited, foreign, old, refused, original] =
+      await Promise.all([
+        sluice(`audit verify -f ${REST} --archive ${ARCHIVES}`),
+        sluice(`audit verify -f ${REST}`),
+        sluice('audit verify -f -', { input: readFileSync(REST, 'utf8') }),
+        verify('short', lines.slice(0, -1)),
+        verify('edited', lines.with(0, lines[0].replace('"actor":"', '"actor":"x'))),
+        sluice(`audit verify -f ${REST} --archive formats/4/log.jsonl`),
+        sluice(`${replay} ${REST} --archive ${ARCHIVES}`),
+        sluice(`${replay} ${REST}`),
+        sluice(`${replay} formats/1/log.jsonl`),
+      ]);
+    expect(whole.out).toContain(`${lines.length + 2} events are intact`);
+    expect(rest).toMatchObject({
+      code: 0,
+      err: expect.stringContaining(`after position ${lines.length}`),
+    });
+    expect(missing.out).toContain(`the archive ${NAME} is missing`);
+    expect(short).toMatchObject({
+      code: 1,
+      out: expect.stringContaining(`short is not the archive ${NAME}`),
+    });
+    expect(edited.out).toMatch(/edited: position 1 .* has been edited/);
+    expect(foreign).toMatchObject(fails(`formats/4/log.jsonl and ${REST} differ`));
+    expect(old).toEqual(original);
+    expect(refused).toMatchObject(fails('give every archive with --archive'));
+  });
+
+  it("are made beside the server, and read with the server's log", async () => {
+    const to = join(folder.path, 'archives');
+    const archive = `audit archive --before 0s --to ${to}`;
+    expect(await sluice(`${archive} --data-dir ${to}`)).toMatchObject(
+      fails('DATABASE_URL is not set'),
+    );
+    const { out: before } = await sluice('replay shop --at 1');
+    const made = await sluice(archive, { more: { DATABASE_URL: postgres.url } });
+    expect(made.out).toMatch(/events from position 1 .*\n[1-9]\d* events of .* are deleted/);
+    const [refused, replayed, verified] = await Promise.all([
+      sluice('replay shop --at 1'),
+      sluice(`replay shop --at 1 --archive ${to}`),
+      sluice(`audit verify --head 0: --archive ${to}`),
+    ]);
+    expect(refused).toMatchObject(fails('version 1 is archived'));
+    expect(replayed.out).toBe(before);
+    expect(verified).toMatchObject({ code: 0, out: expect.stringContaining('events are intact') });
+  });
+});

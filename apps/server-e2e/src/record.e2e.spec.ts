@@ -5,7 +5,11 @@ import { connectKubernetes, KubeError, RecordConfigMap } from '@sluice/kubernete
 import { ADMIN_TOKEN, openServiceAccount, SluiceServer, startControlPlane } from '@sluice/lab-real';
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
+import { archive } from '../../server/src/archive';
 import { checkRecord } from '../../server/src/doctor/check-record';
 
 const place = { namespace: 'default', name: 'sluice-record' };
@@ -224,6 +228,38 @@ it('a record that cannot be understood is not overwritten', async () => {
   await one.issue('any');
   await expect(one.update()).rejects.toThrow('is not a record that this Sluice can read');
   expect(writesOf(one)).toEqual([]);
+});
+
+it('archiving stays behind the record, and needs it to confirm the log', async () => {
+  await reset();
+  const folder = mkdtempSync(join(tmpdir(), 'sluice-archive-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const settings = {
+    DATABASE_URL: api.databaseUrl,
+    SLUICE_RECORD: account.record,
+    KUBECONFIG: account.kubeconfig,
+    AWS_ENDPOINT_URL: 'http://127.0.0.1:1',
+  };
+  const archiveAll = (more?) =>
+    archive({ ...settings, ...more }, { before: 2 ** 52, folder, onProgress() {} });
+  const { url, record } = await api.replica({ configMap: new RecordConfigMap(kube, place) });
+  const id = await api.serving('old');
+  const scale = (replicas) => api.record(id, { type: 'ReplicasSet', replicas });
+  const backup = await dump();
+  for (const replicas of [1, 2]) await scale(replicas);
+  await record.update();
+  for (const replicas of [3, 4]) await scale(replicas);
+
+  await expect(archiveAll({ KUBECONFIG: '/dev/null' })).rejects.toThrow(
+    'record on the cluster cannot be read',
+  );
+  await archiveAll();
+  expect((await api.log.read('old/shop', 0)).events.map(({ data }) => data.replicas)).toEqual([
+    1, 2, 3, 4,
+  ]);
+  expect(await api.client(ADMIN_TOKEN, url).verifyAudit()).toMatchObject({ faults: [] });
+  await restore(backup);
+  await expect(archiveAll()).rejects.toThrow('nothing is archived, since the log lacks the event');
 });
 
 it('the server upgrades a released database, and its first answer after that is restored is a refusal', async () => {

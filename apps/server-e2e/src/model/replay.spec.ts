@@ -1,5 +1,5 @@
 import { foldTo } from '@sluice/audit';
-import { evolve } from '@sluice/domain';
+import { decodeBase, evolve, fromBase, NO_FACTS, toBase } from '@sluice/domain';
 import { MemoryStore } from '@sluice/lab-rehearsal';
 import { drawTrial, runTrial } from '@sluice/lab-simulation';
 import { RolloutRepository } from '@sluice/saga';
@@ -31,6 +31,8 @@ it('replay at a version equals the state that was live then', async () => {
     const stride = Math.ceil(live.size / 80);
     for (const [version, state] of [...live].filter(([each]) => each % stride === 0)) {
       expect(foldTo({ events }, String(version)).state).toEqual(state);
+      // As it is once the events up to there are archived.
+      expect(fromBase(decodeBase(JSON.stringify(toBase(state, NO_FACTS))))).toEqual(state);
       // By time, it is the last of the versions that were recorded at that instant.
       const { at } = events[version - 1];
       if (events.slice(version).every((later) => later.at > at))

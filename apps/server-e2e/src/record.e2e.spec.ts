@@ -257,7 +257,7 @@ it('archiving stays behind the record, and needs it to confirm the log', async (
   expect((await api.log.read('old/shop', 0)).events.map(({ data }) => data.replicas)).toEqual([
     1, 2, 3, 4,
   ]);
-  expect(await api.client(ADMIN_TOKEN, url).verifyAudit()).toMatchObject({ faults: [] });
+  expect(await api.client(undefined, url).verifyAudit()).toMatchObject({ faults: [] });
   await restore(backup);
   await expect(archiveAll()).rejects.toThrow('nothing is archived, since the log lacks the event');
 });

@@ -41,6 +41,7 @@ async function recordedPosition(
   settings: Settings,
   database: Database,
 ): Promise<number | undefined> {
+  if (settings.SLUICE_SHADOW) return undefined;
   const check = new PostgresRecordCheck(database);
   const { kube } = connectClusters(settings, createLogger('silent')).require();
   const configMap = new RecordConfigMap(kube, settings.recordPlace);

@@ -350,7 +350,8 @@ describe('archives', () => {
 
   it("are made beside the server, and read with the server's log", async () => {
     const to = join(folder.path, 'archives');
-    const archive = `audit archive --before 0s --to ${to}`;
+    // With the cluster out of reach, Argo's notifications cannot move on.
+    const archive = `audit archive --before 0s --skip-notifications --to ${to}`;
     expect(await sluice(`${archive} --data-dir ${to}`)).toMatchObject(
       fails('DATABASE_URL is not set'),
     );

@@ -19,7 +19,13 @@ interface Server {
   ): AsyncIterable<Check>;
   archive(
     env: NodeJS.ProcessEnv,
-    options: { before: number; folder: string; reason?: string; onProgress(line: string): void },
+    options: {
+      before: number;
+      folder: string;
+      skipNotifications?: boolean;
+      reason?: string;
+      onProgress(line: string): void;
+    },
   ): Promise<void>;
   runOffline(env: NodeJS.ProcessEnv, request: OfflineRequest): Promise<void>;
 }

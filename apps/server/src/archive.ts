@@ -15,6 +15,7 @@ export interface ArchiveOptions {
   /** Epoch milliseconds. */
   readonly before: number;
   readonly folder: string;
+  readonly skipNotifications?: boolean | undefined;
   readonly reason?: string | undefined;
   onProgress(line: string): void;
 }

@@ -1,7 +1,7 @@
 // Whatever has been archived, Sluice answers as it would with the whole log, or says that it cannot.
 import { Archiver, EventDescriber } from '@sluice/audit';
 import { encodeEvent, isRolloutStream, parseRolloutId, same, savedRolloutOf } from '@sluice/domain';
-import { decodeRow, PostgresEventLog } from '@sluice/event-store';
+import { decodeRow, PostgresDocuments, PostgresEventLog } from '@sluice/event-store';
 import { foldOne, Recovery, RolloutRepository } from '@sluice/saga';
 import {
   mkdtempSync,
@@ -155,6 +155,8 @@ describe('a rollout whose first releases are archived', () => {
     ])
       await expect(ask()).rejects.toThrow(/(is|are) archived/);
     expect((await client.audit()).archivedUntil).toBeDefined();
+    const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
+    expect((await fetch(`${url}/v1/events?after=3`, { headers })).status).toBe(422);
   });
 
   it('knows each event that a checkpoint may name, and no other', async () => {
@@ -367,14 +369,48 @@ describe('a rollout in use', () => {
     expect(await load(id)).toEqual(before);
   });
 
+  it('masks the arguments of an archived run, in its state and where a later event quotes them', async () => {
+    await begin();
+    const id = await api.serving('team');
+    const release = async (tag) => {
+      await client.command(id, 'set-image', {
+        container: '*',
+        image: `registry.example/shop:${tag}`,
+      });
+      await api.advance(id, 'ReleaseStarted');
+      return (await load(id)).release.revision;
+    };
+    const metrics = [{ name: 'errors of hunter2', provider: 'prometheus', failureLimit: 0 }];
+    const document = await new PostgresDocuments(api.database).put({
+      metrics: [{ name: 'errors' }],
+      args: [],
+    });
+    const start = { run: 'one', slot: 'step', args: { key: 'hunter2' }, document, metrics };
+    const reason = 'the answer was hunter2';
+    await api.record(id, { type: 'AnalysisStarted', ...start, revision: await release('v2') });
+    await api.record(id, { type: 'AnalysisEnded', run: 'one', verdict: 'Successful', reason });
+    await api.advance(id, 'ReleasePromoted');
+    await scale(id, 2);
+    await archive();
+    await api.record(id, { type: 'ReleaseAborted', revision: await release('v3'), reason });
+
+    const viewer = api.client(await api.token({ role: 'view', namespace: 'team' }), url);
+    const seenBy = async (who) =>
+      JSON.stringify([await who.replay(id), await who.releases(id), await who.audit(id)]);
+    expect(await seenBy(client)).toContain('hunter2');
+    expect(await seenBy(viewer)).toContain('the answer was');
+    expect(await seenBy(viewer)).not.toContain('hunter2');
+  });
+
   it('keeps what notifications have not passed, and the head that the record names', async () => {
     await begin('formats/2/log.jsonl');
     await sql(
       "INSERT INTO sluice.cursors VALUES ('in use', 20, '', sluice.now_ms()), ('removed', 1, '', 0)",
     );
-    expect(await archive()).toContain('after position 20 stay, since notifications');
-    await sql('TRUNCATE sluice.cursors');
-    expect(await archive({ recorded: 31 })).toContain('from position 21 to 30');
+    expect(await archive()).toContain('after position 20 stay, since notifications (in use)');
+    expect(await archive({ recorded: 31, skipNotifications: true })).toContain(
+      'from position 21 to 30',
+    );
   });
 });
 

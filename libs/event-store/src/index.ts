@@ -12,6 +12,7 @@ export { PostgresReconcileSchedule } from './postgres/postgres-reconcile-schedul
 export { PostgresSharedCache } from './postgres/postgres-shared-cache';
 export { PostgresEventLog } from './postgres/postgres-event-log';
 export { PostgresDocuments } from './postgres/postgres-documents';
+export { PostgresStreamBases } from './postgres/postgres-stream-bases';
 export { PostgresCursors } from './postgres/postgres-cursors';
 export * from './postgres/postgres-record-check';
 export { decodeRow, encodeBody, type EventRow, type Link } from './postgres/event-row';
@@ -22,4 +23,3 @@ export * from './folds';
 export { unlessOutrun } from './unless-outrun';
 export type * from './snapshots';
 export { PostgresSnapshots } from './postgres/postgres-snapshots';
-export { PostgresStreamBases } from './postgres/postgres-stream-bases';

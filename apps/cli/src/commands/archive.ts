@@ -8,6 +8,7 @@ import { pastTimeOf } from '../times';
 interface ArchiveFlags extends ServerFlags {
   readonly before: string;
   readonly to: string;
+  readonly skipNotifications?: boolean;
   readonly reason?: string;
 }
 
@@ -15,12 +16,13 @@ export function registerArchive(audit: Command): void {
   const verb = serverVerb(audit, 'archive', "move old events to a file, with the server's settings")
     .requiredOption('--before <time>', 'such as 2030-01-02, or 90d for that long ago')
     .requiredOption('--to <folder>', 'each run adds a file to it')
+    .option('--skip-notifications', 'also archive events whose messages have not been sent')
     .option('--reason <text>', 'why, for the log')
     .hook('preAction', refuseEmptyFlags);
 
   verb.action(async () => {
     const flags = verb.optsWithGlobals<ArchiveFlags>();
-    const { to: folder, reason } = flags;
+    const { to: folder, skipNotifications, reason } = flags;
     const before = Date.parse((await pastTimeOf('--before', flags.before)) ?? '');
     if (before > Date.now()) throw new Error(`--before must be in the past, not "${flags.before}"`);
     const found = statSync(folder, { throwIfNoEntry: false });
@@ -29,7 +31,9 @@ export function registerArchive(audit: Command): void {
     await withServerSettings(flags, async (settings) => {
       if (!settings.DATABASE_URL)
         throw new Error('DATABASE_URL is not set, and there is no private database');
-      await (await loadServer()).archive(settings, { before, folder, reason, onProgress: print });
+      await (
+        await loadServer()
+      ).archive(settings, { before, folder, skipNotifications, reason, onProgress: print });
     });
   });
 }

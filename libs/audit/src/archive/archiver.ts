@@ -33,9 +33,12 @@ import { pruneStream } from './prune-stream';
 /** A reader of the feed that has not run for this long has been taken out of the configuration. */
 const CURSOR_IN_USE_MS = 7 * 86_400_000;
 
-const BOUNDS = `
-  SELECT coalesce((SELECT position FROM sluice.events WHERE at < $1 ORDER BY position DESC LIMIT 1), 0)::float8 AS old,
-    (SELECT min(position) FROM sluice.cursors WHERE leased_until > sluice.now_ms() - $2)::float8 AS notified`;
+const LAST_BEFORE = `
+  SELECT position::float8 FROM sluice.events WHERE at < $1 ORDER BY events.position DESC LIMIT 1`;
+
+const SLOWEST_CURSOR = `
+  SELECT name, position::float8 FROM sluice.cursors WHERE leased_until > sluice.now_ms() - $1
+  ORDER BY position LIMIT 1`;
 
 export interface ArchiveRequest {
   /** Epoch milliseconds. */
@@ -43,6 +46,8 @@ export interface ArchiveRequest {
   readonly folder: string;
   /** The position of the head in the record on the cluster. That event has to stay. */
   readonly recorded?: number | undefined;
+  /** Events go even if their messages have not been sent. */
+  readonly skipNotifications?: boolean | undefined;
   readonly origin: Origin;
   onProgress(line: string): void;
 }
@@ -82,18 +87,21 @@ export class Archiver {
   }
 
   private async lastToArchive(): Promise<number> {
-    const { before, recorded = Infinity, onProgress } = this.request;
-    const [bounds] = await this.database.query<{ old: number; notified: number | null }>(BOUNDS, [
-      before,
-      CURSOR_IN_USE_MS,
-    ]);
-    const [old, notified] = [bounds?.old ?? 0, bounds?.notified ?? Infinity];
-    const through = Math.min(old, notified, recorded - 1);
-    const cause = through === notified ? 'notifications have' : 'the record on the cluster has';
-    if (through < old)
-      onProgress(
-        `Events after position ${Math.max(0, through)} stay, since ${cause} not passed them.`,
-      );
+    const { before, recorded = Infinity, skipNotifications, onProgress } = this.request;
+    const { database } = this;
+    const [last] = await database.query<{ position: number }>(LAST_BEFORE, [before]);
+    const [cursor] = skipNotifications
+      ? []
+      : await database.query<{ name: string; position: number }>(SLOWEST_CURSOR, [
+          CURSOR_IN_USE_MS,
+        ]);
+    const old = last?.position ?? 0;
+    const through = Math.max(0, Math.min(old, cursor?.position ?? Infinity, recorded - 1));
+    const cause =
+      through === cursor?.position
+        ? `notifications (${cursor.name}) have not passed them. --skip-notifications does not wait for those`
+        : 'the record on the cluster has not passed them';
+    if (through < old) onProgress(`Events after position ${through} stay, since ${cause}.`);
     // Positions have gaps, and an archive ends with an event.
     return this.stored.lastPositionUpTo(through);
   }

@@ -1,10 +1,11 @@
-export { RolloutRepository, type Loaded, type Recorded } from './rollout-repository';
+export { RolloutRepository, type Loaded, type Past, type Recorded } from './rollout-repository';
 export { foldOne, RolloutSnapshots, SNAPSHOT_EVERY } from './rollout-snapshots';
 export * from './ports';
 export { Saga, type SagaOptions } from './saga';
 export { Waker, type WakerPorts } from './waker';
 export { Discovery } from './discovery';
 export { commandOffline, OfflinePass } from './offline-pass';
+export { openBase } from './rollout-base';
 export { Recovery } from './recovery';
 export { Standby, type OfflineObjects } from './standby';
 export type { World } from './cluster-snapshot';

@@ -7,7 +7,9 @@ import { EventDescriber } from './event-describer';
 import { PAGE, StoredLog } from './stored-log';
 
 /** A state that is not kept is folded again from its stream's start. */
-const STATES_KEPT = 20_000;
+const STATES_KEPT = 2000;
+/** A rebuild goes through the releases of a whole fleet, and its memory is soon free again. */
+const STATES_KEPT_IN_REBUILD = 20_000;
 
 /**
  * One statement, so that a reader sees a stretch of the log either as it was or as it is now. An event
@@ -54,7 +56,7 @@ export class Projector {
 
   /** Writes every row again, in place. Resolves to their number. */
   async rebuild(): Promise<number> {
-    const { events } = await this.project(0, new EventDescriber(this.log, STATES_KEPT));
+    const { events } = await this.project(0, new EventDescriber(this.log, STATES_KEPT_IN_REBUILD));
     await this.database.query(
       'DELETE FROM sluice.audit WHERE position > (SELECT coalesce(max(position), 0) FROM sluice.events)',
     );

@@ -16,6 +16,9 @@ import {
 } from './budget';
 import { Elbv2Error, type Elbv2Client } from './client';
 
+/** An abort that comes meanwhile waits for this pass to end. */
+const PATIENCE_MS = 500;
+
 const budgetKey = (account: string | undefined): string =>
   account === undefined ? 'elbv2 budget' : `elbv2 budget ${account}`;
 
@@ -135,13 +138,21 @@ export class Elbv2Reader {
     }
   }
 
-  /** Resolves to the log's time if it is this rollout's turn. No worker is kept waiting for that. */
+  /**
+   * Resolves to the log's time if it is this rollout's turn. A worker waits only for a turn that is about to
+   * come: another pass would read the cluster again, and be too late for it.
+   */
   private async lead(): Promise<number> {
-    const { turn, now } = await this.appendUnconditionally((budget, at) =>
-      takeTurn(budget, this.asker, at),
-    );
-    if ('backAt' in turn) throw new NotYet(turn.backAt - now);
-    return turn.callAt;
+    for (let patienceMs = this.asker.isEmergency ? 0 : PATIENCE_MS; ; ) {
+      const { turn, now } = await this.appendUnconditionally((budget, at) =>
+        takeTurn(budget, this.asker, at),
+      );
+      if ('callAt' in turn) return turn.callAt;
+      const waitMs = turn.backAt - now;
+      patienceMs -= waitMs;
+      if (patienceMs < 0) throw new NotYet(waitMs);
+      await this.access.sleep(waitMs);
+    }
   }
 
   private async follow(): Promise<number> {

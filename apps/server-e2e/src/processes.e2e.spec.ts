@@ -121,6 +121,42 @@ describe.concurrent('no request is dropped', () => {
       { settings: API_ONLY },
     ));
 
+  it('when four workers share out the fleet, and those that serve the rollout are killed', (test) =>
+    drilled(
+      test,
+      async (drill) => {
+        let writer;
+        const onWrite = async (_write, worker) => void (writer = worker);
+        const workers = await Promise.all([1, 2, 3, 4].map(() => drill.tappedWorker(onWrite)));
+        await Promise.all(workers.map(({ url }) => url));
+        await drill.begin();
+        await drill.play(...V2_AT_25, 'promoteFull', {
+          until: { phase: 'Healthy', pods: { v1: 0 } },
+        });
+
+        // A rollout at rest is looked at every 5 minutes. Only a worker that watches it undoes this sooner.
+        const { kube, namespace, mirror } = drill.world;
+        const { name } = mirror.all('ReplicaSet').find(({ spec }) => spec.replicas === 0).metadata;
+        const replicas = async () => (await kube.get('ReplicaSet', namespace, name)).spec.replicas;
+        const repairer = async () => {
+          await kube.patch('ReplicaSet', namespace, name, { spec: { replicas: 1 } });
+          await test.expect.poll(replicas, patience).toBe(0);
+          return writer;
+        };
+        const members = () => drill.sql('SELECT FROM sluice.workers');
+        test.expect(await members()).toHaveLength(4);
+
+        // After two deaths, a third worker has had to take the namespace on.
+        for (let n = 0; n < 2; n++) {
+          await (await repairer()).stop('SIGKILL');
+          await drill.sql('UPDATE sluice.streams SET leased_until = NULL');
+        }
+        await repairer();
+        await drill.play({ deploy: 'v3' }, { until: { phase: 'Paused', traffic: { v3: 25 } } });
+      },
+      { settings: API_ONLY },
+    ));
+
   it('when the API server restarts under open watches', async (test) => {
     const cluster = await RealCluster.start();
     test.onTestFinished(() => cluster.stop());

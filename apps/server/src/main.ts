@@ -14,7 +14,7 @@ export { runOffline } from './offline';
 const SHUTDOWN_MS = 25_000;
 
 /** On a machine with room, V8 would let the heap grow to four times what is in use before it collects. */
-const HEAP_GROWTH = '--heap-growing-percent=25';
+const HEAP_GROWTH = '--heap-growing-percent=25 --optimize-for-size';
 
 /** Serves until SIGTERM or SIGINT. Rejects if it cannot start. `sluice serve` calls this too. */
 export async function serve(env: NodeJS.ProcessEnv): Promise<void> {

@@ -89,7 +89,8 @@ export class Intake {
     this.retries++;
   }
 
-  private offer(stream: string, object: RolloutObject): void {
+  private offer(stream: string, whole: RolloutObject): void {
+    const object = withoutFieldSets(whole);
     const known = this.queues.get(stream);
     if (known && versionOf(object) <= versionOf(known.newest)) {
       if (versionOf(object) === versionOf(known.newest)) return;
@@ -174,6 +175,15 @@ function skipToAbort({ waiting, taken }: ObjectQueue): void {
   const aborts = [taken?.object, ...waiting].map((each) => each && statusIn(each).abort === true);
   const first = waiting.findIndex((_, index) => aborts[index + 1] && !aborts[index]);
   if (first > 0) waiting.splice(0, first);
+}
+
+/** Each object is kept for as long as it is served, and these are its largest part. */
+function withoutFieldSets(object: RolloutObject): RolloutObject {
+  const managedFields = object.metadata.managedFields?.map(({ manager, time }) => ({
+    manager,
+    time,
+  }));
+  return managedFields ? { ...object, metadata: { ...object.metadata, managedFields } } : object;
 }
 
 function unlessCorrupt(error: unknown): void {

@@ -14,21 +14,18 @@ const RENEW = `
     DELETE FROM sluice.workers WHERE id <> $1 AND renewed_at < (SELECT renewed_at FROM own) - ${FORGOTTEN_MS}
   )
   SELECT peer.id FROM sluice.workers peer, own
-  WHERE peer.id <> own.id AND peer.renewed_at > greatest(own.joined_at, own.renewed_at - $2)
+  WHERE peer.id <> own.id AND peer.renewed_at > greatest(own.joined_at, own.renewed_at - ${LEASE_MS})
   ORDER BY peer.id`;
 
 /** One worker's row among those that are running. Calls reject with `LogUnavailable`. */
 export class PostgresMembership {
   readonly id: string = randomUUID();
 
-  constructor(
-    private readonly database: Database,
-    private readonly leaseMs = LEASE_MS,
-  ) {}
+  constructor(private readonly database: Database) {}
 
   /** Says that this worker is alive, and resolves to the ids of the others that are. */
   async renew(): Promise<readonly string[]> {
-    const rows = await this.database.query<{ id: string }>(RENEW, [this.id, this.leaseMs]);
+    const rows = await this.database.query<{ id: string }>(RENEW, [this.id]);
     return rows.map(({ id }) => id);
   }
 

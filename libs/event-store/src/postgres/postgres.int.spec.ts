@@ -13,6 +13,7 @@ import { storeContract } from '../testing/contract';
 import { CorruptStream, DuplicateReceipt, LogUnavailable, VersionConflict } from '../errors';
 import { Database } from './database';
 import { SchemaTooNew } from './migrate';
+import { PostgresMembership } from './postgres-membership';
 import { PostgresReconcileSchedule } from './postgres-reconcile-schedule';
 import { PostgresSharedCache } from './postgres-shared-cache';
 import { PostgresEventLog } from './postgres-event-log';
@@ -201,6 +202,34 @@ describe('the schedule', () => {
     await expect.poll(() => schedule.due(9), { timeout: 30_000 }).toEqual(['a']);
     await rest();
     expect(await schedule.due(9)).toEqual([]);
+  });
+});
+
+describe('the membership', () => {
+  const age = (ms) =>
+    sql(`UPDATE sluice.workers SET joined_at = joined_at - ${ms}, renewed_at = renewed_at - ${ms}`);
+
+  it('counts a worker from when it is seen to renew, until it leaves or its lease runs out', async () => {
+    const [a, b, c] = [1, 2, 3].map(() => new PostgresMembership(database));
+    await a.renew();
+    await age(1000);
+    // This may be the replacement of the first, which has just died.
+    expect(await b.renew()).toEqual([]);
+    await age(1000);
+    await c.renew();
+    expect(await a.renew()).toEqual([b.id, c.id].sort());
+    expect(await b.renew()).toEqual([a.id, c.id].sort());
+    await c.leave();
+    expect(await b.renew()).toEqual([a.id]);
+    await age(10_000);
+    expect(await b.renew()).toEqual([]);
+  });
+
+  it('deletes the rows of workers that are long gone', async () => {
+    await new PostgresMembership(database).renew();
+    await age(86_400_000);
+    await new PostgresMembership(database).renew();
+    expect(await sql('SELECT FROM sluice.workers')).toHaveLength(1);
   });
 });
 

@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 import { messageOf, within } from '@sluice/util';
 import { realpathSync } from 'node:fs';
-import { setFlagsFromString } from 'node:v8';
+import { compactWhenQuiet, limitHeapGrowth } from './heap';
 import { createLogger } from './logging';
 import { startServer } from './server';
 import { readSettings } from './settings';
@@ -13,14 +13,12 @@ export { runOffline } from './offline';
 /** Under the 30 s that Kubernetes allows. A pass that is cut short is safe, and is taken up again. */
 const SHUTDOWN_MS = 25_000;
 
-/** On a machine with room, V8 would let the heap grow to four times what is in use before it collects. */
-const HEAP_GROWTH = '--heap-growing-percent=25 --optimize-for-size';
-
 /** Serves until SIGTERM or SIGINT. Rejects if it cannot start. `sluice serve` calls this too. */
 export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
-  setFlagsFromString(HEAP_GROWTH);
   const settings = readSettings(env);
   const logger = createLogger(settings.SLUICE_LOG_LEVEL);
+  limitHeapGrowth(settings.SLUICE_ROLES);
+  void compactWhenQuiet();
   const signalled = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
   const stop = await startServer(settings, logger);
   logger.info({ signal: await signalled }, 'stopping');

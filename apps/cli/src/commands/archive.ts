@@ -6,6 +6,8 @@ import { print } from '../terminal';
 import { pastTimeOf } from '../times';
 
 interface ArchiveFlags extends ServerFlags {
+  readonly namespace?: string;
+  readonly cluster?: string;
   readonly before: string;
   readonly to: string;
   readonly skipNotifications?: boolean;
@@ -22,6 +24,8 @@ export function registerArchive(audit: Command): void {
 
   verb.action(async () => {
     const flags = verb.optsWithGlobals<ArchiveFlags>();
+    if (flags.namespace ?? flags.cluster)
+      throw new Error('the whole log is archived, so this takes no --namespace or --cluster');
     const { to: folder, skipNotifications, reason } = flags;
     const before = Date.parse((await pastTimeOf('--before', flags.before)) ?? '');
     if (before > Date.now()) throw new Error(`--before must be in the past, not "${flags.before}"`);

@@ -6,6 +6,7 @@ import type { PageProps } from '../route';
 import { useApi } from '../use-api';
 import { AuditForm, filterIn } from './audit-form';
 import { AuditTable } from './audit-table';
+import { dayAndClock } from '../words';
 
 const PAGE_SIZE = 50;
 
@@ -32,6 +33,11 @@ export function AuditPage(props: PageProps): VNode {
             capitals too.
           </p>
         </Empty>
+      )}
+      {data?.archivedUntil && !data.nextCursor && (
+        <p class="muted small">
+          Events up to {dayAndClock(data.archivedUntil)} are archived, so some are left out.
+        </p>
       )}
       <Pager paging={paging} query={audit} />
     </Page>

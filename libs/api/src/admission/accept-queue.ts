@@ -9,8 +9,8 @@ const LONGEST_PAUSE_MS = 50;
 /** A few milliseconds of work, and enough to keep up with accepting when the event loop is busy. */
 const BATCH = { connections: 8, bytes: 8 * 1024 };
 
-const URGENT = /^(GET \/(healthz|readyz)|POST \/v1\/\S+\/abort) /;
-/** More than this is no probe and no abort, whatever its first line says. */
+const URGENT = /^(GET \/(healthz|readyz)|POST \/v1\/\S+\/(abort|rollback)) /;
+/** More than this is no probe, abort or rollback, whatever its first line says. */
 const URGENT_BYTES = 8 * 1024;
 
 /**

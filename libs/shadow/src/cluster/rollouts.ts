@@ -48,7 +48,10 @@ const rollout = z.object({
   ),
 });
 
-const READABLE = ['alb', 'nginx', 'istio', 'argoproj-labs/gatewayAPI'];
+const GATEWAY_API = 'argoproj-labs/gatewayAPI';
+const READABLE = ['alb', 'nginx', 'istio', GATEWAY_API];
+/** The plugin's keys for the kinds of route that are not watched. */
+const UNWATCHED_ROUTES = /^(tcp|tls)Route/;
 const NO_ROUTERS = ['managedRoutes', 'maxTrafficWeight', 'plugins'];
 
 export interface RolloutFact {
@@ -73,9 +76,13 @@ export function readRollout(object: KubeObject): RolloutFact {
   const { spec = {}, status = {} } = rollout.parse(object);
   const { blueGreen, canary } = spec.strategy ?? {};
   const { trafficRouting: routing = {}, pingPong, stableService, canaryService } = canary ?? {};
+  const plugins = anything.safeParse(routing['plugins']).data ?? {};
   const routers = [
     ...Object.keys(routing).filter((key) => !NO_ROUTERS.includes(key)),
-    ...Object.keys(anything.safeParse(routing['plugins']).data ?? {}),
+    ...Object.keys(plugins),
+    ...Object.keys(anything.safeParse(plugins[GATEWAY_API]).data ?? {})
+      .filter((key) => UNWATCHED_ROUTES.test(key))
+      .map((key) => `${GATEWAY_API}'s ${key}`),
   ];
   const { currentPodHash: revision = '', stableRS, abort } = status;
   return {

@@ -355,6 +355,7 @@ describe('archives', () => {
     expect(await sluice(`${archive} --data-dir ${to}`)).toMatchObject(
       fails('DATABASE_URL is not set'),
     );
+    expect(await sluice(`-n shop ${archive}`)).toMatchObject(fails('takes no --namespace'));
     const { out: before } = await sluice('replay shop --at 1');
     const made = await sluice(archive, { more: { DATABASE_URL: postgres.url } });
     expect(made.out).toMatch(/events from position 1 .*\n[1-9]\d* events of .* are deleted/);

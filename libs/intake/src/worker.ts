@@ -5,6 +5,7 @@ import { KubeCluster, type KubeClient } from '@sluice/kubernetes';
 import {
   CapProcess,
   Discovery,
+  type InTurn,
   LocalCache,
   Recovery,
   type RolloutRepository,
@@ -26,6 +27,7 @@ export interface WorkerOptions {
   /** Absent: all. */
   readonly namespaces?: readonly string[] | undefined;
   readonly shard: Shard;
+  readonly inTurn?: InTurn;
   readonly kube: KubeClient;
   readonly log: EventLog;
   readonly schedule: ReconcileSchedule;

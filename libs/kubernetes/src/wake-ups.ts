@@ -17,10 +17,16 @@ export class WakeUps {
   /** By kind and namespace, and then by stream. */
   private readonly selectors = new Map<string, Map<string, LabelSelector>>();
   private readonly followedKinds = new Set<KindName>();
+  private readonly seenKinds = new Set<KindName>();
   /** Starts the watch of a kind that nothing had followed. */
   private onNewKind: ((kind: KindName) => void) | undefined;
 
   constructor(private readonly kube: KubeClient) {}
+
+  /** Whether its watch has ever told of an object. */
+  hasSeen(kind: KindName): boolean {
+    return this.seenKinds.has(kind);
+  }
 
   /** For an object that may bear no stamp of the rollout's. */
   follow(id: RolloutId, kind: KindName, name: string, namespace = id.namespace): void {
@@ -67,6 +73,7 @@ export class WakeUps {
         { shard: scope, metadataOnly: true },
         (change, object: KubeObject) => {
           const { namespace = '', name } = object.metadata;
+          this.seenKinds.add(kind);
           if (scope.has({ cluster, namespace }))
             this.concernedBy(kind, object).forEach((each) => wake(each));
           if (change === 'deleted') this.streams.delete(`${kind}/${namespace}/${name}`);

@@ -9,11 +9,13 @@ import { findReach, NO_REACH } from './reach';
 import { Unfit } from './route';
 import { RouteNeighbours } from './route-neighbours';
 import { RoutesView, type Found, type Opened } from './routing-view';
+import { UnusedKinds } from './unused-kinds';
 
 /** Every router behind the saga's one port. */
 export class KubeRouting implements Routing {
   private readonly wakeUps: WakeUps;
   private readonly neighbours: RouteNeighbours;
+  private readonly unusedKinds: UnusedKinds;
 
   constructor(
     private readonly kube: KubeClient,
@@ -21,6 +23,7 @@ export class KubeRouting implements Routing {
   ) {
     this.wakeUps = new WakeUps(kube);
     this.neighbours = new RouteNeighbours(kube);
+    this.unusedKinds = new UnusedKinds(kube, this.wakeUps);
   }
 
   async observe(scope: Scope): Promise<RoutingView> {
@@ -53,12 +56,14 @@ export class KubeRouting implements Routing {
       scope.needsAllRoutes ||
       (wiring.kind === 'routed' && wiring.pingPong) ||
       routes.some(({ alb }) => alb);
+    const lists = this.unusedKinds.lists(scope.isProvisional ?? false);
     const reach = matters
-      ? await findReach(this.kube, scope, routes, { ingresses, bindings })
+      ? await findReach(this.kube, scope, routes, { ingresses, bindings, lists })
       : NO_REACH;
     const unbound = await unboundServices(this.kube, ingresses, bindings);
     const hasHeaderRoutes = wiring.kind === 'routed' && wiring.managedRoutes.length > 0;
-    return { opened, experiment, bindings, unbound, hasHeaderRoutes, problems, ...reach };
+    const confirm = (): Promise<void> => lists.confirm().catch(unavailable);
+    return { opened, experiment, bindings, unbound, hasHeaderRoutes, problems, confirm, ...reach };
   }
 
   private open(scope: Scope, wiring: RoutedWiring): Promise<(Opened | Unfit)[]> {

@@ -15,18 +15,22 @@ import { isForAlbRoute } from './bindings';
 import { destinationRule, serviceAt } from './istio/objects';
 import { type Destination } from './references';
 import type { Route } from './route';
+import type { RouteLists } from './unused-kinds';
 
 export type Reach = Pick<RoutingFacts, 'reached' | 'unnamed'>;
 export const NO_REACH: Reach = { reached: [], unnamed: {} };
+
+interface Surroundings {
+  readonly ingresses: readonly Ingress[];
+  readonly bindings: readonly TargetGroupBinding[];
+  readonly lists: Pick<RouteLists, 'list'>;
+}
 
 export async function findReach(
   kube: KubeClient,
   scope: Scope,
   routes: readonly Route[],
-  {
-    ingresses,
-    bindings,
-  }: { ingresses: readonly Ingress[]; bindings: readonly TargetGroupBinding[] },
+  { ingresses, bindings, lists }: Surroundings,
 ): Promise<Reach> {
   const { namespace } = scope.id;
   const managed = new Map(routes.map(({ unmanaged }) => [unmanaged.metadata.uid, unmanaged]));
@@ -39,7 +43,7 @@ export async function findReach(
       namespace,
       ...elsewhere.map(({ metadata }) => metadata.namespace ?? namespace),
     ]);
-    return (await Promise.all([...namespaces].map((each) => kube.list(kind, each)))).flat();
+    return (await Promise.all([...namespaces].map((each) => lists.list(kind, each)))).flat();
   };
   const found = await Promise.all(
     REACHING_KINDS.map(async (kind) => {

@@ -35,6 +35,7 @@ export interface Found extends Reach {
   readonly unbound: readonly Backend[];
   readonly hasHeaderRoutes: boolean;
   readonly problems: readonly string[];
+  confirm(): Promise<void>;
 }
 
 /** Several routes, and the load balancers behind them, as one. */
@@ -96,6 +97,10 @@ export class RoutesView implements RoutingView {
       refusal: intended && this.whyLeftOut(intended),
       whyNoExperiment,
     };
+  }
+
+  confirm(): Promise<void> {
+    return this.found.confirm();
   }
 
   async apply(effect: RoutingEffect): Promise<void> {

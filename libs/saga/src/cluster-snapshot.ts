@@ -121,6 +121,11 @@ export class ClusterSnapshot {
     };
   }
 
+  /** As `RoutingView.confirm`. */
+  confirm(): Promise<void> {
+    return this.routing.confirm();
+  }
+
   /** One object that cannot be written must not hold up the others. */
   async write(effects: readonly Effect[]): Promise<Writes> {
     let changed = false;

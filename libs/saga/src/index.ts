@@ -16,3 +16,4 @@ export type { Process } from './process';
 export { foldTrain } from './train-repository';
 export { CapProcess } from './cap-process';
 export { Shard, type NamespaceScope } from './shard';
+export type { InTurn } from './pass';

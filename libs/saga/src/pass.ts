@@ -44,10 +44,14 @@ export interface Planned extends Moment {
   readonly refusal?: string | undefined;
 }
 
+/** Makes a reading of the cluster wait, while there are many others. */
+export type InTurn = <Result>(read: () => Promise<Result>) => Promise<Result>;
+
 export interface PassOptions extends World {
   readonly repository: RolloutRepository;
   readonly recovery: Recovery;
   readonly planner?: Planner;
+  readonly inTurn?: InTurn | undefined;
 }
 
 type Found = Loaded & { readonly state: Rollout };
@@ -88,9 +92,7 @@ export class Pass {
   private async round(loaded: Found, isLast: boolean): Promise<Outcome | undefined> {
     const { options, id } = this;
     const { state, version, now } = loaded;
-    const snapshot = isLive(state)
-      ? await ClusterSnapshot.take(options, scopeOf(state))
-      : undefined;
+    const snapshot = isLive(state) ? await this.observe(state) : undefined;
     const checkpoint = snapshot?.checkpoint ?? (await options.cluster.checkpoint(id));
     const standing = await options.recovery.reconcile(id, loaded, checkpoint);
     if (standing.kind === 'changed') return undefined;
@@ -98,6 +100,16 @@ export class Pass {
     if (snapshot) return this.planAgainst(snapshot, loaded, isLast);
     await options.recovery.save(loaded, checkpoint);
     return { kind: 'removed', version };
+  }
+
+  /** An abort is sure to act, so it reads everything in one go, and ahead of other passes. */
+  private observe(state: Rollout): Promise<ClusterSnapshot> {
+    const { options } = this;
+    const scope = scopeOf(state);
+    if (scope.isEmergency) return ClusterSnapshot.take(options, scope);
+    const take = (): Promise<ClusterSnapshot> =>
+      ClusterSnapshot.take(options, { ...scope, isProvisional: true });
+    return options.inTurn?.(take) ?? take();
   }
 
   private async planAgainst(
@@ -121,6 +133,7 @@ export class Pass {
       const { lags } = this.learner;
       const seen = { ...snapshot.observation(state), releaseGates: gates.facts, lags };
       const next = planner(state, seen, now);
+      if ('record' in next || next.effects.length > 0) await snapshot.confirm();
       if ('record' in next) {
         const appended = await this.record(loaded, next.record);
         if (!appended) return undefined;

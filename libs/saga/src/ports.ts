@@ -60,6 +60,8 @@ export interface Scope {
   readonly urgent?: boolean;
   /** It is taking traffic back, and not only to make way for a newer revision. */
   readonly isEmergency?: boolean;
+  /** Lists that are sure to be empty, but for a watch's lag, may be left to `RoutingView.confirm`. */
+  readonly isProvisional?: boolean;
 }
 
 /** Names a stream whose world may have changed. It carries no facts, so it cannot be stale. */
@@ -94,6 +96,8 @@ export interface ClusterView {
 
 export interface RoutingView {
   factsFor(intended: Split | undefined): RoutingFacts;
+  /** Comes before any decision or write on a provisional view. Rejects with `Outdated` or `Unavailable`. */
+  confirm(): Promise<void>;
   /** Conditional on the object as this view saw it. Rejects with `Outdated` or `Unavailable`. */
   apply(effect: RoutingEffect): Promise<void>;
   /** No reading from before `since`, on the log's clock, is used. */

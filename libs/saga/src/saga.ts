@@ -28,7 +28,7 @@ import { messageOf } from '@sluice/util';
 import { ClusterSnapshot, scopeOf, scopeOfSpec, type World } from './cluster-snapshot';
 import { LagLearner } from './lag-learner';
 import { claimTasks, takeMeasurement } from './measurements';
-import { Pass, type Outcome } from './pass';
+import { Pass, type InTurn, type Outcome } from './pass';
 import type { Wake } from './ports';
 import { type Process } from './process';
 import type { Recovery } from './recovery';
@@ -50,6 +50,7 @@ export interface SagaOptions extends World {
   readonly objects: Pick<OfflineObjects, 'read'>;
   readonly processes: readonly Process[];
   readonly shard: Shard;
+  readonly inTurn?: InTurn | undefined;
   /** How many rollouts its shard has. */
   countRollouts(): number;
   /** Told when a rollout is halted by a corrupt stream or a bug. */

@@ -23,6 +23,7 @@ import type { Meters } from '../metrics/meters';
 import { pause } from '../pause';
 import { factory } from '../providers';
 import type { Settings } from '../settings';
+import { ReadLimiter } from '../worker/read-limiter';
 import { RolloutLogger } from './rollout-logger';
 
 /** The build puts a digest of the sources that fold events here. Code that is run unbuilt shares no snapshot. */
@@ -95,6 +96,7 @@ export function sagaProviders(
             instance,
             namespaces,
             shard,
+            inTurn: new ReadLimiter().inTurn,
             cache: new PostgresSharedCache(database),
             routing: (cache) => new KubeRouting(kube, { ...elbv2, cache, sleep }),
             analyst: new KubeAnalyst({

@@ -10,12 +10,14 @@ import { Unfit } from './route';
 import { RouteNeighbours } from './route-neighbours';
 import { RoutesView, type Found, type Opened } from './routing-view';
 import { UnusedKinds } from './unused-kinds';
+import { LineWatcher } from './elbv2/line-watcher';
 
 /** Every router behind the saga's one port. */
 export class KubeRouting implements Routing {
   private readonly wakeUps: WakeUps;
   private readonly neighbours: RouteNeighbours;
   private readonly unusedKinds: UnusedKinds;
+  private readonly line: LineWatcher;
 
   constructor(
     private readonly kube: KubeClient,
@@ -24,17 +26,23 @@ export class KubeRouting implements Routing {
     this.wakeUps = new WakeUps(kube);
     this.neighbours = new RouteNeighbours(kube);
     this.unusedKinds = new UnusedKinds(kube, this.wakeUps);
+    this.line = new LineWatcher((ms) => elbv2.sleep(ms));
   }
 
   async observe(scope: Scope): Promise<RoutingView> {
     const { id, urgent = false, isEmergency } = scope;
     const asker = { stream: formatRolloutId(id), urgent, isEmergency };
-    const reader = new Elbv2Reader(this.elbv2, asker);
+    this.line.forget(asker.stream);
+    const reader = new Elbv2Reader(this.elbv2, asker, this.line);
     return new RoutesView(reader, await this.find(scope).catch(unavailable));
   }
 
   watch(shard: NamespaceScope, wake: Wake): () => void {
-    const stops = [this.neighbours.watch(), this.wakeUps.watch(ROUTE_KINDS, shard, wake)];
+    const stops = [
+      this.neighbours.watch(),
+      this.line.start(wake),
+      this.wakeUps.watch(ROUTE_KINDS, shard, wake),
+    ];
     return () => stops.forEach((stop) => stop());
   }
 

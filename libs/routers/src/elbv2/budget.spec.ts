@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { asOf, end, exhaust, followOn, takeTurn, UNSPENT } from './budget';
+import { asOf, end, exhaust, followOn, holdPlace, takeTurn, UNSPENT } from './budget';
 
 /**
  * Each asks when it arrives, and again when it is told to, until its reading has been made. Its
@@ -89,4 +89,15 @@ it('rests when AWS throttles, but not for as long as a clock has been set back',
   const { budget } = exhaust(UNSPENT, 3_600_000);
   expect(takeTurn(budget, asker, 3_600_500)).toMatchObject({ backAt: 3_601_010 });
   expect(takeTurn(asOf(budget, 0), asker, 0)).toMatchObject({ callAt: 0 });
+});
+
+it('holds a place without spending a call, and keeps that call from a newcomer', () => {
+  let budget = UNSPENT;
+  for (let n = 0; n < 5; n++) {
+    const held = holdPlace(budget, { stream: `n/${n}`, urgent: false }, 0);
+    expect([held.backAt, held.budget.calls]).toEqual([0, []]);
+    ({ budget } = held);
+  }
+  expect(takeTurn(budget, { stream: 'n/new', urgent: false }, 100).callAt).toBeUndefined();
+  expect(takeTurn(budget, { stream: 'n/4', urgent: false }, 100).callAt).toBe(100);
 });

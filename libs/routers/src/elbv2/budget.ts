@@ -44,25 +44,28 @@ export type Turn = { readonly budget: Budget } & (
 export function takeTurn({ calls, line }: Budget, asker: Asker, now: number): Turn {
   const present = stillWaiting(line, now);
   const others = present.filter(({ stream }) => stream !== asker.stream);
-  const place = placeOf(asker, present);
-  const ahead = others.slice(0, place);
+  const ahead = others.slice(0, placeOf(asker, present));
   const rivals = ahead.filter(({ backAt }) => Math.abs(backAt - now) <= PUNCTUAL_MS);
   if (stillCounted(calls, now).length + rivals.length < CALLS)
     return begin({ calls, line: asker.urgent ? passing(others) : others }, now);
   // One that is overdue has most likely been served by another's reading, and needs no turn.
   const expected = ahead.filter(({ backAt }) => backAt >= now - PUNCTUAL_MS).length;
   const backAt = Math.max(nextFree(calls, now), now + GAP_MS / 2) + expected * GAP_MS;
-  return {
-    budget: {
-      calls,
-      line: [
-        ...ahead,
-        { ...present.find(({ stream }) => stream === asker.stream), ...asker, backAt },
-        ...others.slice(place),
-      ],
-    },
-    backAt,
-  };
+  return { budget: { calls, line: withTicket(present, asker, backAt) }, backAt };
+}
+
+/** As `takeTurn`, for one that is not ready to call. Its `backAt` is `now` if it could have. */
+export function holdPlace(budget: Budget, asker: Asker, now: number): Turn {
+  const turn = takeTurn(budget, asker, now);
+  if ('backAt' in turn) return turn;
+  const present = stillWaiting(budget.line, now);
+  return { budget: { ...budget, line: withTicket(present, asker, now) }, backAt: now };
+}
+
+function withTicket(line: Budget['line'], asker: Asker, backAt: number): Budget['line'] {
+  const ticket = { ...line.find(({ stream }) => stream === asker.stream), ...asker, backAt };
+  const others = line.filter(({ stream }) => stream !== asker.stream);
+  return others.toSpliced(placeOf(asker, line), 0, ticket);
 }
 
 export function stillWaiting(line: Budget['line'], now: number): Budget['line'] {

@@ -1,11 +1,12 @@
 import type * as aws from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { Reading } from '@sluice/domain';
-import type { SharedCache } from '@sluice/event-store';
+import type { Note, SharedCache } from '@sluice/event-store';
 import {
   asOf,
   end,
   exhaust,
   followOn,
+  holdPlace,
   paceMs,
   stillWaiting,
   takeTurn,
@@ -15,9 +16,12 @@ import {
   type Turn,
 } from './budget';
 import { Elbv2Error, type Elbv2Client } from './client';
+import type { LineWatcher, Waiter } from './line-watcher';
 
 /** An abort that comes meanwhile waits for this pass to end. */
 const PATIENCE_MS = 500;
+/** About the time from a wake-up to the pass's first call. */
+const PASS_MS = 250;
 
 const budgetKey = (account: string | undefined): string =>
   account === undefined ? 'elbv2 budget' : `elbv2 budget ${account}`;
@@ -54,7 +58,10 @@ export async function countWaiting(cache: SharedCache, budget?: string): Promise
 }
 
 class NotYet extends Error {
-  constructor(readonly retryInMs: number) {
+  constructor(
+    readonly retryInMs: number,
+    readonly waiter: Waiter,
+  ) {
     super('it is waiting for its turn to ask AWS');
   }
 }
@@ -66,6 +73,7 @@ export class Elbv2Reader {
   constructor(
     private readonly access: Elbv2Access,
     private readonly asker: Asker,
+    private readonly line?: Pick<LineWatcher, 'watch'>,
   ) {}
 
   /** Rule 3: any failure is an unknown. */
@@ -74,7 +82,7 @@ export class Elbv2Reader {
       return await read();
     } catch (error) {
       if (error instanceof NotYet)
-        return { known: false, reason: error.message, retryInMs: error.retryInMs };
+        return { known: false, reason: error.message, retryInMs: this.waitFor(error) };
       if (!(error instanceof Elbv2Error)) throw error;
       if (!error.isThrottle) return { known: false, reason: error.message };
       await this.appendUnconditionally(exhaust);
@@ -110,21 +118,52 @@ export class Elbv2Reader {
   ): Promise<Dated<Value>> {
     const { cache, cluster } = this.access;
     const key = cluster === undefined ? question : `${cluster}:${question}`;
+    const mayWait = isPaced && !this.first && !this.asker.isEmergency;
+    const lastIn = (note: Note): Dated<Value> | undefined => {
+      const known = note.value as Dated<Value> | undefined;
+      return known && known.at <= note.now ? known : undefined;
+    };
+    const freshIn = (note: Note): Dated<Value> | undefined => {
+      const known = lastIn(note);
+      return known && known.at >= Math.max(since, note.now - withinMs) ? known : undefined;
+    };
+    const pacedForMs = async (note: Note): Promise<number> => {
+      const known = mayWait && lastIn(note);
+      if (!known) return 0;
+      const waiting = await countWaiting(cache, this.access.budget);
+      return Math.max(0, known.at + paceMs(waiting) - note.now);
+    };
+    const notYet = (waitMs: number): NotYet =>
+      new NotYet(waitMs, {
+        isAnswered: async () => !!freshIn(await cache.look(key)),
+        nextWaitMs: async () => (await pacedForMs(await cache.look(key))) || this.holdPlace(),
+      });
+
     const note = await cache.look(key);
-    const known = note.value as Dated<Value> | undefined;
-    if (known && known.at >= Math.max(since, note.now - withinMs) && known.at <= note.now)
-      return known;
-    if (known && isPaced && !this.first && !this.asker.isEmergency)
-      await this.awaitOthers(note.now - known.at);
-    const answer = await read();
+    const fresh = freshIn(note);
+    if (fresh) return fresh;
+    const pacedMs = await pacedForMs(note);
+    if (pacedMs > 0) throw notYet(pacedMs);
+    const answer = await read().catch((error: unknown) => {
+      throw error instanceof NotYet ? notYet(error.retryInMs) : error;
+    });
     if (isWorthKeeping(answer.value)) await cache.post(key, note, answer);
     return answer;
   }
 
-  private async awaitOthers(ageMs: number): Promise<void> {
-    const { cache, budget } = this.access;
-    const retryInMs = paceMs(await countWaiting(cache, budget)) - ageMs;
-    if (ageMs >= 0 && retryInMs > 0) throw new NotYet(retryInMs);
+  /** Returns the milliseconds after which the rollout should come by itself. */
+  private waitFor({ retryInMs, waiter }: NotYet): number {
+    const { stream, isEmergency } = this.asker;
+    return this.line && !isEmergency ? this.line.watch(stream, retryInMs, waiter) : retryInMs;
+  }
+
+  /** Resolves to the milliseconds until its pass should begin. */
+  private async holdPlace(): Promise<number> {
+    const { turn, now } = await this.appendUnconditionally((budget, at) =>
+      holdPlace(budget, this.asker, at),
+    );
+    const leftMs = 'backAt' in turn ? turn.backAt - now : 0;
+    return Math.max(0, leftMs - PASS_MS);
   }
 
   private async call<Reply>(ask: (client: Elbv2Client) => Promise<Reply>): Promise<Dated<Reply>> {
@@ -143,14 +182,14 @@ export class Elbv2Reader {
    * come: another pass would read the cluster again, and be too late for it.
    */
   private async lead(): Promise<number> {
-    for (let patienceMs = this.asker.isEmergency ? 0 : PATIENCE_MS; ; ) {
+    for (let patienceMs = this.asker.isEmergency ? 0 : PATIENCE_MS; ;) {
       const { turn, now } = await this.appendUnconditionally((budget, at) =>
         takeTurn(budget, this.asker, at),
       );
       if ('callAt' in turn) return turn.callAt;
       const waitMs = turn.backAt - now;
       patienceMs -= waitMs;
-      if (patienceMs < 0) throw new NotYet(waitMs);
+      if (patienceMs < 0) throw new NotYet(waitMs, { nextWaitMs: () => this.holdPlace() });
       await this.access.sleep(waitMs);
     }
   }

@@ -356,6 +356,10 @@ describe('archives', () => {
       fails('DATABASE_URL is not set'),
     );
     expect(await sluice(`-n shop ${archive}`)).toMatchObject(fails('takes no --namespace'));
+    const bare = postgres.url.replace(/\/postgres(?=\?|$)/, '/template1');
+    expect(await sluice(archive, { more: { DATABASE_URL: bare } })).toMatchObject(
+      fails('has schema 0'),
+    );
     const { out: before } = await sluice('replay shop --at 1');
     const made = await sluice(archive, { more: { DATABASE_URL: postgres.url } });
     expect(made.out).toMatch(/events from position 1 .*\n[1-9]\d* events of .* are deleted/);

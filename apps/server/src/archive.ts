@@ -1,10 +1,12 @@
 // `sluice audit archive`. It is no route of the API, so that no token is enough to delete history.
 import { compareWithRecord, Unreachable } from '@sluice/application';
 import { Archiver } from '@sluice/audit';
-import { Database, PostgresEventLog, PostgresRecordCheck } from '@sluice/event-store';
+import { Database, knownSchema, PostgresEventLog, PostgresRecordCheck } from '@sluice/event-store';
 import { RecordConfigMap, RecordNotSetUp } from '@sluice/kubernetes';
 import { hostname } from 'node:os';
 import { connectClusters } from './clusters/connect';
+import { schemaVersionOf } from './doctor/check-database';
+import { ReadOnlyDatabase } from './doctor/read-only-database';
 import { createLogger } from './logging';
 import { readSettings, type Settings } from './settings';
 
@@ -25,6 +27,7 @@ export async function archive(
   { reason, ...options }: ArchiveOptions,
 ): Promise<void> {
   const settings = readSettings(env);
+  await requireCurrentSchema(settings);
   const database = new Database(settings.DATABASE_URL, TIMEOUT_MS);
   try {
     const [role] = await database.query<{ name: string }>('SELECT session_user AS name');
@@ -35,6 +38,16 @@ export async function archive(
   } finally {
     await database.close();
   }
+}
+
+/** Migrating is the servers' business. One that is older could not load a rollout that has been archived. */
+async function requireCurrentSchema({ DATABASE_URL }: Settings): Promise<void> {
+  const database = new ReadOnlyDatabase(DATABASE_URL);
+  const found = await schemaVersionOf(database).finally(() => database.close());
+  if (found < knownSchema())
+    throw new Error(
+      `nothing is archived, since the database has schema ${found} and this Sluice has ${knownSchema()}: upgrade and start the servers first`,
+    );
 }
 
 /** Undefined if the installation runs without a record. Rejects unless the record confirms the log. */

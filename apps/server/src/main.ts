@@ -18,7 +18,9 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
   const settings = readSettings(env);
   const logger = createLogger(settings.SLUICE_LOG_LEVEL);
   limitHeapGrowth(settings.SLUICE_ROLES);
-  void compactWhenQuiet();
+  compactWhenQuiet().catch((error: unknown) =>
+    logger.warn({ cause: messageOf(error) }, 'memory that is no longer in use is not given back'),
+  );
   const signalled = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
   const stop = await startServer(settings, logger);
   logger.info({ signal: await signalled }, 'stopping');

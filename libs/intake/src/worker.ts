@@ -127,9 +127,7 @@ export class Worker {
       this.standby.wake(stream);
       this.standalones.wakeFor(stream);
     };
-    const { shard } = this.options;
     const stops = [
-      shard.onChange(() => this.discovery.keepOnly((stream) => shard.hasStream(stream))),
       this.saga.watch(wake, this.discovery.found),
       this.intake.watch(),
       watchAnalysisObjects(this.options, this.mirror, this.standalones),

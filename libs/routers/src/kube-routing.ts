@@ -11,12 +11,14 @@ import { RouteNeighbours } from './route-neighbours';
 import { RoutesView, type Found, type Opened } from './routing-view';
 import { UnusedKinds } from './unused-kinds';
 import { LineWatcher } from './elbv2/line-watcher';
+import { SharedBudget } from './elbv2/shared-budget';
 
 /** Every router behind the saga's one port. */
 export class KubeRouting implements Routing {
   private readonly wakeUps: WakeUps;
   private readonly neighbours: RouteNeighbours;
   private readonly unusedKinds: UnusedKinds;
+  private readonly budget: SharedBudget;
   private readonly line: LineWatcher;
 
   constructor(
@@ -26,14 +28,16 @@ export class KubeRouting implements Routing {
     this.wakeUps = new WakeUps(kube);
     this.neighbours = new RouteNeighbours(kube);
     this.unusedKinds = new UnusedKinds(kube, this.wakeUps);
+    this.budget = new SharedBudget(elbv2.cache, elbv2.budget);
     this.line = new LineWatcher((ms) => elbv2.sleep(ms));
   }
 
   async observe(scope: Scope): Promise<RoutingView> {
     const { id, urgent = false, isEmergency } = scope;
     const asker = { stream: formatRolloutId(id), urgent, isEmergency };
-    this.line.forget(asker.stream);
-    const reader = new Elbv2Reader(this.elbv2, asker, this.line);
+    // Any other look is no pass, and will not join the line again.
+    if (scope.isProvisional || isEmergency) this.line.forget(asker.stream);
+    const reader = new Elbv2Reader(this.elbv2, asker, this.budget, this.line);
     return new RoutesView(reader, await this.find(scope).catch(unavailable));
   }
 

@@ -34,11 +34,6 @@ export class Discovery {
     this.check([stream]);
   };
 
-  /** Forgets those that have gone to other workers. */
-  keepOnly(isKept: (stream: string) => boolean): void {
-    for (const stream of this.known) if (!isKept(stream)) this.known.delete(stream);
-  }
-
   /** A database that has been away may have come back with less. */
   checkAll(): void {
     this.known.forEach(this.options.wake);

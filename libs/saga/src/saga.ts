@@ -51,7 +51,7 @@ export interface SagaOptions extends World {
   readonly processes: readonly Process[];
   readonly shard: Shard;
   readonly inTurn?: InTurn | undefined;
-  /** How many rollouts its shard has. */
+  /** How many rollouts its watches have told of. */
   countRollouts(): number;
   /** Told when a rollout is halted by a corrupt stream or a bug. */
   onError(rollout: string, error: unknown): void;

@@ -60,9 +60,9 @@ it('holds the rest of a flood while its passes are under way, and no later chang
 
 it('says how long a flood has waited at least, since another worker may have looked meanwhile', async () => {
   const { schedule, wake, pass } = setUp();
-  for (let n = 0; n < 300; n++) wake(`n/${n}`);
-  await pass(10);
-  wake('n/299');
+  for (let n = 0; n < 400; n++) wake(`n/${n}`);
+  await pass(110);
+  wake('n/399');
   await pass(1);
-  expect(schedule.wake).toHaveBeenLastCalledWith(expect.any(Array), [0, 490, 490, 490]);
+  expect(schedule.wake).toHaveBeenLastCalledWith(expect.any(Array), [0, 500, 500, 500]);
 });

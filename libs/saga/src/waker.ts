@@ -5,6 +5,8 @@ const RETRY_MS = 1000;
 /** More than this at one moment is a watch that has listed everything, as after a restart. */
 const FLOOD = 200;
 const BACKLOG_PER_ROUND = 3;
+/** A pass any sooner may be that of a worker which is giving the namespace up, and will not follow its objects. */
+const HAND_OVER_MS = 5000;
 
 export interface WakerPorts {
   readonly schedule: Pick<ReconcileSchedule, 'wake'>;
@@ -38,13 +40,13 @@ export class Waker {
     const { schedule, addJobs, sleep, onError } = this.ports;
     this.isBusy = true;
     while (this.fresh.size + this.backlog.size > 0) {
-      const hasBacklog = !this.isBacklogHeld;
-      const round = this.nextRound(hasBacklog ? BACKLOG_PER_ROUND : 0);
+      const takesBacklog = !this.isBacklogHeld;
+      const round = this.nextRound(takesBacklog ? BACKLOG_PER_ROUND : 0);
       const streams = [...round.keys()];
       try {
         const idle = round.size > 0 ? await schedule.wake(streams, [...round.values()]) : [];
         const jobs = idle.length > 0 ? addJobs(idle) : undefined;
-        if (jobs && hasBacklog && this.backlog.size > 0) void this.holdBacklogFor(jobs);
+        if (jobs && takesBacklog && this.backlog.size > 0) void this.holdBacklogFor(jobs);
       } catch (error) {
         // A watch will not report these changes again, so keep them until the database is back.
         onError(error);
@@ -76,8 +78,7 @@ export class Waker {
     const most = round.size + fromBacklog;
     for (const [stream, heardIn] of backlog) {
       if (round.size === most) break;
-      // A timer may fire a millisecond early.
-      round.set(stream, (this.rounds - heardIn) * (QUIET_MS - 1));
+      round.set(stream, Math.max(0, (this.rounds - heardIn) * QUIET_MS - HAND_OVER_MS));
       backlog.delete(stream);
     }
     return round;

@@ -1,7 +1,13 @@
 import type { Command } from 'commander';
 import { statSync } from 'node:fs';
 import { refuseEmptyFlags } from '../remote';
-import { loadServer, type ServerFlags, serverVerb, withServerSettings } from '../server-side';
+import {
+  loadServer,
+  privateFolder,
+  type ServerFlags,
+  serverVerb,
+  withServerSettings,
+} from '../server-side';
 import { print } from '../terminal';
 import { pastTimeOf } from '../times';
 
@@ -34,7 +40,9 @@ export function registerArchive(audit: Command): void {
       throw new Error(`--to must be a folder, not "${folder}": Sluice names the files in it`);
     await withServerSettings(flags, async (settings) => {
       if (!settings.DATABASE_URL)
-        throw new Error('DATABASE_URL is not set, and there is no private database');
+        throw new Error(
+          `DATABASE_URL is not set, and ${privateFolder(flags.dataDir)} has no database`,
+        );
       await (
         await loadServer()
       ).archive(settings, { before, folder, skipNotifications, reason, onProgress: print });

@@ -35,11 +35,7 @@ export async function checkDatabase(database: Database, known: number): Promise<
   try {
     const [server] = await database.query<Server>(SERVER);
     if (!server) throw new LogUnavailable(`${database.address} gave no answer`);
-    const [{ found } = { found: 0 }] = server.hasSchema
-      ? await database.query<{ found: number }>(
-          'SELECT coalesce(max(version), 0)::int AS found FROM sluice.schema_version',
-        )
-      : [];
+    const found = await schemaVersionOf(database);
     return {
       findings: [
         checkServer(server, database.address),
@@ -54,6 +50,16 @@ export async function checkDatabase(database: Database, known: number): Promise<
       'see that Postgres runs and can be reached, and that DATABASE_URL names the owner of the schema sluice. No rollout can be checked until then';
     return { findings: [failure(error.message, mend)], hasLog: false };
   }
+}
+
+/** 0 if there is no schema. */
+export async function schemaVersionOf(database: Database): Promise<number> {
+  const [server] = await database.query<Server>(SERVER);
+  if (!server?.hasSchema) return 0;
+  const [row] = await database.query<{ found: number }>(
+    'SELECT coalesce(max(version), 0)::int AS found FROM sluice.schema_version',
+  );
+  return row?.found ?? 0;
 }
 
 function checkServer({ major, isReadOnly }: Server, address: string): Finding {

@@ -4,6 +4,7 @@ import type { BullQueue } from './job-queue';
 
 /** A longer wait needs no timer: the sweep is late by a second at most. */
 const LONGEST_TIMER_MS = 60_000;
+const HAND_ON_MS = 250;
 
 /**
  * Gets a stream's job to a worker. BullMQ hands a job to any worker, which is right for a command, and for
@@ -33,16 +34,16 @@ export class Jobs {
     ]);
   }
 
-  /** For a stream that a sweep has found. False if the queue is away, or the job is for this worker. */
+  /** For a stream that a sweep has found. False if it is not queued, and so the sweep must run it. */
   async addOnce(stream: string): Promise<boolean> {
     return !this.isKept(stream) && this.queue.addOnce(stream);
   }
 
-  /** After a pass. A stream of another shard is left to the sweep of its own workers. */
+  /** After a pass. A stream of another shard stays due, and goes round until one of its own workers has it. */
   async addNext(stream: string, delayMs: number): Promise<void> {
     clearTimeout(this.timers.get(stream));
     this.timers.delete(stream);
-    if (!this.shard.hasStream(stream)) return;
+    if (!this.shard.hasStream(stream)) return void (await this.queue.add(stream, HAND_ON_MS));
     if (!this.isKept(stream)) return void (await this.queue.add(stream, delayMs));
     if (delayMs > LONGEST_TIMER_MS) return;
     const run = (): void => {

@@ -96,7 +96,7 @@ describe('in a fleet that is shared out', () => {
     expect(queue.addAll.mock.calls).toEqual([[[foreign, '@caps']]]);
   });
 
-  it('follows up only its own, with one timer each', async () => {
+  it('follows up its own with one timer each, and hands any other on', async () => {
     vi.useFakeTimers();
     onTestFinished(() => vi.useRealTimers());
     const work = vi.fn(async () => 1000);
@@ -105,7 +105,7 @@ describe('in a fleet that is shared out', () => {
     work.mockClear().mockResolvedValue(undefined);
     await vi.advanceTimersByTimeAsync(5000);
     expect(work.mock.calls).toEqual([[own]]);
-    expect(queue.add).not.toHaveBeenCalled();
+    expect(queue.add.mock.calls).toEqual([[foreign, 250]]);
   });
 
   it("sweeps for its own shard's streams alone", async () => {

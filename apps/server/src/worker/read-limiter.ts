@@ -4,8 +4,8 @@ import { pause } from '../pause';
 const LEAST_AT_ONCE = 2;
 /** One worker's thread cannot get through more than one reading in this time. */
 const THREAD_MS = 25;
-/** A cluster that hangs must not keep passes waiting here until their leases have run out. */
-const LONGEST_TURN_MS = 1000;
+/** A pass that waits here holds its lease, and an abort of that very rollout waits with it. */
+const LONGEST_WAIT_MS = 2000;
 
 /**
  * Lets only as many passes read one cluster at once as it takes to keep the worker busy: few for a cluster
@@ -15,12 +15,14 @@ export class ReadLimiter {
   private readonly turns = new PQueue({ concurrency: LEAST_AT_ONCE });
   private quickestMs = Infinity;
 
-  readonly inTurn = <Result>(read: () => Promise<Result>): Promise<Result> =>
-    new Promise((resolve, reject) => {
-      void this.turns.add(() =>
-        Promise.race([this.timed(read).then(resolve, reject), pause(LONGEST_TURN_MS)]),
-      );
-    });
+  readonly inTurn = async <Result>(read: () => Promise<Result>): Promise<Result> => {
+    let reading: Promise<Result> | undefined;
+    const begin = (): Promise<Result> => (reading ??= this.timed(read));
+    return Promise.race([
+      this.turns.add(async () => (reading ? undefined : begin())),
+      pause(LONGEST_WAIT_MS),
+    ]).then(begin);
+  };
 
   private async timed<Result>(read: () => Promise<Result>): Promise<Result> {
     const start = performance.now();

@@ -56,13 +56,14 @@ export class ReleaseMirror {
   }
 
   /** Hears of each change to an object that has the label of a rollout. */
-  notice(change: 'upserted' | 'deleted', object: ArgoObject): void {
+  notice(change: 'upserted' | 'deleted' | 'left the shard', object: ArgoObject): void {
     const { namespace = '', labels } = object.metadata;
     const { cluster } = this.options.kube;
     const stream = formatRolloutId({ cluster, namespace, name: labels?.[ROLLOUT_LABEL] ?? '' });
     const known = this.objects.get(stream)?.get(keyOf(object));
     if (change === 'upserted') this.remember(stream, object);
     else this.forget(stream, object);
+    if (change === 'left the shard') return;
     const isUnfinished = change === 'deleted' ? known?.isFinished === false : !verdictOf(object);
     // Any other change is the echo of a write.
     const isNews = !known || known.isFinished || change === 'deleted' || isTerminated(object);

@@ -23,7 +23,9 @@ export function watchAnalysisObjects(
     kube.watch(kind, { shard, withLabel: INSTANCE_LABEL }, (told, object) => {
       const { namespace = '', labels = {}, deletionTimestamp } = object.metadata;
       if (namespaces?.includes(namespace) === false) return;
-      const change = labels[INSTANCE_LABEL] === instance && !deletionTimestamp ? told : 'deleted';
+      const isOwn = labels[INSTANCE_LABEL] === instance && !deletionTimestamp;
+      const hasLeft = !shard.has({ cluster: kube.cluster, namespace });
+      const change = hasLeft ? 'left the shard' : isOwn ? told : 'deleted';
       const owner = controllerOf(object)?.kind;
       if (labels[ROLLOUT_LABEL]) mirror.notice(change, object);
       else if (labels[EXPERIMENT_LABEL])

@@ -55,7 +55,11 @@ export class Standalones {
     this.queue = new WorkQueue({ ...options, work: (stream) => this.admit(stream) });
   }
 
-  notice(kind: ArgoKind, change: 'upserted' | 'deleted', object: ArgoObject): void {
+  notice(
+    kind: ArgoKind,
+    change: 'upserted' | 'deleted' | 'left the shard',
+    object: ArgoObject,
+  ): void {
     const { namespace = '', name, uid } = object.metadata;
     const place = { cluster: this.options.kube.cluster, namespace };
     const stream = formatStandaloneId({ ...place, kind, name, uid });
@@ -63,7 +67,7 @@ export class Standalones {
     // A namespace may keep thousands that are finished, and they must cost a start nothing.
     const isSpent = kind === 'AnalysisRun' && verdictOf(object) && expiryOf(object) === Infinity;
     if (change === 'deleted') this.options.wake(stream);
-    if (change === 'deleted' || isSpent) return void this.streams.delete(key);
+    if (change !== 'upserted' || isSpent) return void this.streams.delete(key);
     this.streams.set(key, stream);
     void this.queue.add(stream);
   }

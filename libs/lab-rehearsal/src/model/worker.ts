@@ -40,6 +40,7 @@ const RELIST_MS = 10_000;
 const RELISTED: readonly string[] = ['Rollout', 'AnalysisRun', 'Experiment'];
 const AWAY_AFTER_MS = 2000;
 const HEARTBEAT_MS = 1000;
+const HAND_ON_MS = 250;
 
 const never = (): Promise<never> => new Promise(() => undefined);
 
@@ -148,8 +149,8 @@ export class Worker {
     this.passesUnderWay++;
     try {
       const dueInMs = await this.role.work(stream);
-      if (dueInMs !== undefined && this.alive && this.shard.hasStream(stream))
-        this.addJob(stream, dueInMs);
+      if (dueInMs !== undefined && this.alive)
+        this.addJob(stream, this.shard.hasStream(stream) ? dueInMs : HAND_ON_MS);
     } catch (error) {
       if (!(error instanceof LogUnavailable)) this.home.onError(error);
     }

@@ -101,3 +101,8 @@ it('holds a place without spending a call, and keeps that call from a newcomer',
   expect(takeTurn(budget, { stream: 'n/new', urgent: false }, 100).callAt).toBeUndefined();
   expect(takeTurn(budget, { stream: 'n/4', urgent: false }, 100).callAt).toBe(100);
 });
+
+it('does not give up the place of an abort for one that was held before it', () => {
+  const { budget } = takeTurn(exhaust(UNSPENT, 0).budget, { stream: 'n/a', urgent: true }, 0);
+  expect(holdPlace(budget, { stream: 'n/a', urgent: false }, 0).budget).toEqual(budget);
+});

@@ -56,6 +56,9 @@ export function takeTurn({ calls, line }: Budget, asker: Asker, now: number): Tu
 
 /** As `takeTurn`, for one that is not ready to call. Its `backAt` is `now` if it could have. */
 export function holdPlace(budget: Budget, asker: Asker, now: number): Turn {
+  // Another worker's pass has found an abort since, whose place must not be given up.
+  if (!asker.urgent && budget.line.some(({ stream, urgent }) => stream === asker.stream && urgent))
+    return { budget, backAt: now };
   const turn = takeTurn(budget, asker, now);
   if ('backAt' in turn) return turn;
   const present = stillWaiting(budget.line, now);

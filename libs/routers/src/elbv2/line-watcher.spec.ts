@@ -24,6 +24,14 @@ it("wakes the rollout as soon as another's reading has answered it", async () =>
   expect([slept, wake.mock.calls, nextWaitMs.mock.calls]).toEqual([[2000, 2000], [['n/a']], []]);
 });
 
+it('wakes a rollout with two questions for the first of them', async () => {
+  const { line, wake } = setUp();
+  line.watch('n/a', 600, { nextWaitMs: async () => 0 });
+  line.watch('n/a', 9000, { nextWaitMs: () => new Promise(() => undefined) });
+  await turn();
+  expect(wake).toHaveBeenCalledOnce();
+});
+
 it('wakes the rollout if it cannot see the line', async () => {
   const { line, wake } = setUp();
   line.watch('n/a', 900, { nextWaitMs: () => Promise.reject(new Error('away')) });

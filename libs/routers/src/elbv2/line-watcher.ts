@@ -17,7 +17,8 @@ const FALLBACK_MS = 15_000;
  * as aborts and drains go ahead, and a pass for each look at it would read the whole cluster again.
  */
 export class LineWatcher {
-  private readonly waiters = new Map<string, Waiter>();
+  /** A pass may have several questions, and comes back for the first that can be answered. */
+  private readonly waiters = new Map<string, Set<Waiter>>();
   private wake: Wake | undefined;
 
   constructor(private readonly sleep: (ms: number) => Promise<void>) {}
@@ -34,8 +35,10 @@ export class LineWatcher {
   /** Returns the milliseconds after which the rollout should come by itself. */
   watch(stream: string, firstMs: number, waiter: Waiter): number {
     if (!this.wake) return firstMs;
-    this.waiters.set(stream, waiter);
-    void this.follow(stream, firstMs, waiter);
+    const waiters = this.waiters.get(stream) ?? new Set<Waiter>();
+    const isNew = !waiters.has(waiter);
+    this.waiters.set(stream, waiters.add(waiter));
+    if (isNew) void this.follow(stream, firstMs, waiter);
     return Math.max(firstMs, FALLBACK_MS);
   }
 
@@ -45,7 +48,7 @@ export class LineWatcher {
   }
 
   private async follow(stream: string, firstMs: number, waiter: Waiter): Promise<void> {
-    const isWanted = (): boolean => this.waiters.get(stream) === waiter;
+    const isWanted = (): boolean => this.waiters.get(stream)?.has(waiter) ?? false;
     try {
       for (let leftMs = firstMs; leftMs > 0;) {
         const stepMs = waiter.isAnswered ? Math.min(leftMs, ANSWER_POLL_MS) : leftMs;

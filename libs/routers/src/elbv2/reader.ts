@@ -1,30 +1,15 @@
 import type * as aws from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { Reading } from '@sluice/domain';
 import type { Note, SharedCache } from '@sluice/event-store';
-import {
-  asOf,
-  end,
-  exhaust,
-  followOn,
-  holdPlace,
-  paceMs,
-  stillWaiting,
-  takeTurn,
-  UNSPENT,
-  type Asker,
-  type Budget,
-  type Turn,
-} from './budget';
+import { end, exhaust, followOn, holdPlace, paceMs, takeTurn, type Asker } from './budget';
 import { Elbv2Error, type Elbv2Client } from './client';
 import type { LineWatcher, Waiter } from './line-watcher';
+import { SharedBudget } from './shared-budget';
 
 /** An abort that comes meanwhile waits for this pass to end. */
 const PATIENCE_MS = 500;
 /** About the time from a wake-up to the pass's first call. */
 const PASS_MS = 250;
-
-const budgetKey = (account: string | undefined): string =>
-  account === undefined ? 'elbv2 budget' : `elbv2 budget ${account}`;
 
 export interface Elbv2Access {
   readonly client: Elbv2Client;
@@ -52,9 +37,8 @@ export interface Freshness {
 }
 
 /** How many rollouts, of all workers, wait in line for a call. */
-export async function countWaiting(cache: SharedCache, budget?: string): Promise<number> {
-  const { now, value = UNSPENT } = await cache.look(budgetKey(budget));
-  return stillWaiting((value as Budget).line, now).length;
+export function countWaiting(cache: SharedCache, budget?: string): Promise<number> {
+  return new SharedBudget(cache, budget).countWaiting();
 }
 
 class NotYet extends Error {
@@ -73,6 +57,7 @@ export class Elbv2Reader {
   constructor(
     private readonly access: Elbv2Access,
     private readonly asker: Asker,
+    private readonly budget: SharedBudget = new SharedBudget(access.cache, access.budget),
     private readonly line?: Pick<LineWatcher, 'watch'>,
   ) {}
 
@@ -85,7 +70,7 @@ export class Elbv2Reader {
         return { known: false, reason: error.message, retryInMs: this.waitFor(error) };
       if (!(error instanceof Elbv2Error)) throw error;
       if (!error.isThrottle) return { known: false, reason: error.message };
-      await this.appendUnconditionally(exhaust);
+      await this.budget.change(exhaust);
       return { known: false, reason: 'AWS is throttling, so nothing can be confirmed' };
     }
   }
@@ -130,7 +115,7 @@ export class Elbv2Reader {
     const pacedForMs = async (note: Note): Promise<number> => {
       const known = mayWait && lastIn(note);
       if (!known) return 0;
-      const waiting = await countWaiting(cache, this.access.budget);
+      const waiting = await this.budget.countWaiting();
       return Math.max(0, known.at + paceMs(waiting) - note.now);
     };
     const notYet = (waitMs: number): NotYet =>
@@ -159,7 +144,7 @@ export class Elbv2Reader {
 
   /** Resolves to the milliseconds until its pass should begin. */
   private async holdPlace(): Promise<number> {
-    const { turn, now } = await this.appendUnconditionally((budget, at) =>
+    const { turn, now } = await this.budget.change((budget, at) =>
       holdPlace(budget, this.asker, at),
     );
     const leftMs = 'backAt' in turn ? turn.backAt - now : 0;
@@ -173,7 +158,7 @@ export class Elbv2Reader {
     try {
       return { at, value: await ask(this.access.client) };
     } finally {
-      await this.appendUnconditionally((budget, now) => end(budget, at, now));
+      await this.budget.change((budget, now) => end(budget, at, now));
     }
   }
 
@@ -183,7 +168,7 @@ export class Elbv2Reader {
    */
   private async lead(): Promise<number> {
     for (let patienceMs = this.asker.isEmergency ? 0 : PATIENCE_MS; ;) {
-      const { turn, now } = await this.appendUnconditionally((budget, at) =>
+      const { turn, now } = await this.budget.change((budget, at) =>
         takeTurn(budget, this.asker, at),
       );
       if ('callAt' in turn) return turn.callAt;
@@ -196,24 +181,11 @@ export class Elbv2Reader {
 
   private async follow(): Promise<number> {
     for (;;) {
-      const { turn, now } = await this.appendUnconditionally((budget, at) =>
+      const { turn, now } = await this.budget.change((budget, at) =>
         followOn(budget, this.asker, at),
       );
       if ('callAt' in turn) return turn.callAt;
       await this.access.sleep(turn.backAt - now);
-    }
-  }
-
-  /** An attempt fails only when another has succeeded. */
-  private async appendUnconditionally(
-    change: (budget: Budget, now: number) => Turn,
-  ): Promise<{ turn: Turn; now: number }> {
-    const key = budgetKey(this.access.budget);
-    for (const { cache } = this.access; ;) {
-      const note = await cache.look(key);
-      const { now, value = UNSPENT } = note;
-      const turn = change(asOf(value as Budget, now), now);
-      if (await cache.post(key, note, turn.budget)) return { turn, now };
     }
   }
 }

@@ -71,6 +71,13 @@ export async function findReach(
   };
 }
 
+export function destinationsOf(route: KubeObject): readonly Destination[] {
+  const { namespace = '' } = route.metadata;
+  return ADAPTERS.flatMap(
+    ({ references }) => references[route.kind as KindName]?.(route, namespace) ?? [],
+  );
+}
+
 function groupOf(apiVersion = ''): string | undefined {
   return apiVersion.split('/')[0];
 }

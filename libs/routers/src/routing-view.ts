@@ -18,7 +18,7 @@ import type { Elbv2Reader } from './elbv2/reader';
 import { readResources } from './elbv2/resources';
 import { readRules } from './elbv2/rules';
 import { readTargets } from './elbv2/targets';
-import type { Reach } from './reach';
+import { destinationsOf, type Reach } from './reach';
 import type { HeaderTest, Route, Subset } from './route';
 
 export interface Opened {
@@ -65,6 +65,9 @@ export class RoutesView implements RoutingView {
         ...unbound,
         ...this.onAlb.flatMap(({ lanes }) => [lanes.a, lanes.b, ...found.experiment]),
       ],
+      onlyWeighted: this.onAlb
+        .flatMap(({ lanes }) => [lanes.a, lanes.b])
+        .filter((backend) => this.isOnlyWeighted(backend)),
       gates: Object.fromEntries(gates),
       problems,
     };
@@ -220,6 +223,15 @@ export class RoutesView implements RoutingView {
         (headers?.routes ?? []).map((each) => route.alb?.testsFor(each) ?? []),
       )
       .flatMap((tests) => ('refusal' in tests ? [] : tests));
+  }
+
+  /** Any other route has a target group of its own. Another rule of a managed route may share one. */
+  private isOnlyWeighted(backend: Backend): boolean {
+    const isNamed = this.onAlb.some(({ route: { unmanaged } }) =>
+      destinationsOf(unmanaged).some(({ service }) => service === backend),
+    );
+    const { length } = this.bindingsOf(backend);
+    return !isNamed && length === this.routesTo(backend) && !this.found.unbound.includes(backend);
   }
 
   private bindingsOf(service: Backend): readonly TargetGroupBinding[] {

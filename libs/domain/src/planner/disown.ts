@@ -2,11 +2,13 @@
 // brought to rest. Sluice only takes off what that controller would not understand.
 import type { Backend, Hash, Selects } from '../events/values';
 import { settledPods } from '../safety/capacity';
+import { isDrained } from '../safety/drain';
 import { clusterEpoch } from '../safety/fencing';
 import { isService } from '../spec/layout';
+import { LANES } from '../spec/split';
 import { widenServices } from '../steps/pods/drain-pods';
 import { record, type Moves } from '../world/moves';
-import { hasServingPod, isNarrowed, readyPods, type View } from '../world/view';
+import { hasServingPod, isNarrowed, membersOf, readyPods, type View } from '../world/view';
 
 export function* disown(view: View, why: string): Moves {
   const { state, seen } = view;
@@ -36,13 +38,19 @@ export function* disown(view: View, why: string): Moves {
     : disowned;
 }
 
-/** The second may not be a target yet. It is chosen if it has settled and has more pods, or alone has any. */
+/** The second may not be a target yet. It is chosen if it has more pods and that is no risk, or alone has any. */
 function revisionToLeave(
   view: View,
   backend: Backend,
   [from, to = from]: Exclude<Selects, 'all'>,
 ): Hash {
-  const isLarger =
-    readyPods(view, to).length > readyPods(view, from).length && settledPods(view, backend, to) > 0;
+  const isSafe = settledPods(view, backend, to) > 0 || hasNoAlbTraffic(view, backend);
+  const isLarger = isSafe && readyPods(view, to).length > readyPods(view, from).length;
   return isLarger || (hasServingPod(view, to) && !hasServingPod(view, from)) ? to : from;
+}
+
+/** Other proxies change from one set of Ready pods to the next in one step, with no health check between. */
+function hasNoAlbTraffic(view: View, backend: Backend): boolean {
+  const lane = LANES.find((each) => membersOf(view, each).some((one) => one.backend === backend));
+  return !!lane && isDrained(view, lane) && (view.seen.onlyWeighted?.includes(backend) ?? false);
 }

@@ -74,6 +74,8 @@ export interface RoutingFacts {
   readonly reached: readonly Backend[];
   /** Services behind an ALB, whose pods count only once they are seen healthy there. */
   readonly balanced: readonly Backend[];
+  /** Those of them that an ALB reaches only through the weights that Sluice manages. */
+  readonly onlyWeighted?: readonly Backend[];
   /** The Service that each readiness gate waits on. */
   readonly gates: Readonly<Record<string, Backend>>;
   readonly problems: readonly string[];

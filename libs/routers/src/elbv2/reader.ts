@@ -164,7 +164,7 @@ export class Elbv2Reader {
 
   /**
    * Resolves to the log's time if it is this rollout's turn. A worker waits only for a turn that is about to
-   * come: another pass would read the cluster again, and be too late for it.
+   * come and that others want too: another pass would read the cluster again, and lose it.
    */
   private async lead(): Promise<number> {
     for (let patienceMs = this.asker.isEmergency ? 0 : PATIENCE_MS; ;) {
@@ -174,7 +174,9 @@ export class Elbv2Reader {
       if ('callAt' in turn) return turn.callAt;
       const waitMs = turn.backAt - now;
       patienceMs -= waitMs;
-      if (patienceMs < 0) throw new NotYet(waitMs, { nextWaitMs: () => this.holdPlace() });
+      const isAlone = turn.budget.line.length === 1;
+      if (patienceMs < 0 || isAlone)
+        throw new NotYet(waitMs, { nextWaitMs: () => this.holdPlace() });
       await this.access.sleep(waitMs);
     }
   }

@@ -10,6 +10,7 @@ import {
 } from '@sluice/domain';
 import { CorruptStream, type EventLog, type StoredEvent } from '@sluice/event-store';
 import { foldOne, openBase } from '@sluice/saga';
+import { LRUCache } from 'lru-cache';
 import type { Mask } from './masking/mask';
 
 /** An event of a rollout, in words. */
@@ -44,12 +45,14 @@ export interface Change {
 
 /** Describes the events of the feed, which come from many streams and from the middle of each. */
 export class EventDescriber {
-  private readonly states = new Map<string, Rollout>();
+  private readonly states: LRUCache<string, Rollout>;
 
   constructor(
     private readonly log: EventLog,
-    private readonly statesKept = 500,
-  ) {}
+    statesKept = 500,
+  ) {
+    this.states = new LRUCache({ max: statesKept });
+  }
 
   async describe(stored: StoredEvent, mask: Mask): Promise<DescribedEvent | undefined> {
     const change = await this.follow(stored);
@@ -64,10 +67,7 @@ export class EventDescriber {
     try {
       const before = await this.stateBefore(stored);
       const after = foldOne(before, stored);
-      this.states.delete(stream);
       this.states.set(stream, after);
-      const [oldest = stream] = this.states.size > this.statesKept ? this.states.keys() : [];
-      if (oldest !== stream) this.states.delete(oldest);
       return { before, after };
     } catch (error) {
       return unlessCorrupt(error);

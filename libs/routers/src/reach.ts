@@ -50,9 +50,7 @@ export async function findReach(
       const objects = kind === 'Ingress' ? ingresses : await list(kind);
       return objects
         .map((object) => managed.get(object.metadata.uid) ?? object)
-        .flatMap((object) =>
-          ADAPTERS.flatMap(({ references }) => references[kind]?.(object, namespace) ?? []),
-        );
+        .flatMap((object) => destinationsOf(object, kind, namespace));
     }),
   );
   const destinations = found.flat();
@@ -71,11 +69,13 @@ export async function findReach(
   };
 }
 
-export function destinationsOf(route: KubeObject): readonly Destination[] {
-  const { namespace = '' } = route.metadata;
-  return ADAPTERS.flatMap(
-    ({ references }) => references[route.kind as KindName]?.(route, namespace) ?? [],
-  );
+/** What a route sends requests to in `namespace`. By default, that is its own. */
+export function destinationsOf(
+  route: KubeObject,
+  kind = route.kind as KindName,
+  namespace = route.metadata.namespace ?? '',
+): readonly Destination[] {
+  return ADAPTERS.flatMap(({ references }) => references[kind]?.(route, namespace) ?? []);
 }
 
 function groupOf(apiVersion = ''): string | undefined {

@@ -35,7 +35,7 @@ export async function checkDatabase(database: Database, known: number): Promise<
   try {
     const [server] = await database.query<Server>(SERVER);
     if (!server) throw new LogUnavailable(`${database.address} gave no answer`);
-    const found = await schemaVersionOf(database);
+    const found = await schemaVersionOn(server, database);
     return {
       findings: [
         checkServer(server, database.address),
@@ -55,6 +55,10 @@ export async function checkDatabase(database: Database, known: number): Promise<
 /** 0 if there is no schema. */
 export async function schemaVersionOf(database: Database): Promise<number> {
   const [server] = await database.query<Server>(SERVER);
+  return schemaVersionOn(server, database);
+}
+
+async function schemaVersionOn(server: Server | undefined, database: Database): Promise<number> {
   if (!server?.hasSchema) return 0;
   const [row] = await database.query<{ found: number }>(
     'SELECT coalesce(max(version), 0)::int AS found FROM sluice.schema_version',

@@ -51,10 +51,14 @@ export class DatabaseLoss {
       judge.report('recovery', `a pause is passed or lost: ${now.message}`);
   }
 
-  /** The first installation is running soundly meanwhile, so it is the second that must stand back. */
+  /**
+   * The first installation is running soundly meanwhile, so it is the second that must stand back.
+   * A new object that the first has yet to take may go to either, but never to both.
+   */
   async startRival(): Promise<void> {
     const { world, sluice, judge, network } = this;
     if (!sluice.isIdle || !(await sluice.isCheckpointed())) return;
+    const isTaken = !!(await sluice.status());
     const { active } = network;
     network.active = false;
     const timers = new Timers(world.clock);
@@ -67,7 +71,8 @@ export class DatabaseLoss {
     // A job that it has put off for a day would keep the world from coming to rest.
     timers.stop();
     network.active = active;
-    if (own && !other?.message.includes('stands back'))
+    const mayStandBack = isTaken ? [other] : [own, other];
+    if (own && !mayStandBack.some((status) => status?.message.includes('stands back')))
       judge.report('rival', `a second installation does not stand back: ${other?.message}`);
   }
 }

@@ -39,6 +39,7 @@ export function podsToReplace(ctx: PlanContext, revision: Hash): readonly PodFac
 export function surgeFor(ctx: PlanContext, revision: Hash): number {
   const batch = amountOf(ctx.state.config.settings.maxUnavailable, ctx.state.replicas, 'down');
   const serving = podsToReplace(ctx, revision).filter((pod) => pod.containersReady);
-  const evicting = serving.filter((pod) => isEvicting(ctx, pod));
-  return Math.min(serving.length, Math.max(1, batch, evicting.length));
+  // These cover for no other pod, so none of them could go until each has its replacement.
+  const uncounted = serving.filter((pod) => isEvicting(ctx, pod) || isOrphaned(ctx, pod));
+  return Math.min(serving.length, Math.max(1, batch, uncounted.length));
 }

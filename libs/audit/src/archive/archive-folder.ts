@@ -29,16 +29,18 @@ export class ArchiveFolder {
     text: AsyncIterable<string>,
     check: (draft: string) => Promise<unknown>,
   ): Promise<void> {
-    await mkdir(this.path, { recursive: true, mode: 0o700 });
     const draft = `${file}.${randomUUID()}.partial`;
     try {
+      await mkdir(this.path, { recursive: true, mode: 0o700 });
       await pipeline(text, createWriteStream(this.pathOf(draft), { flags: 'wx', mode: 0o600 }));
       await sync(this.pathOf(draft));
       await check(draft);
       // Unlike a rename, this fails if another run has been quicker.
       await link(this.pathOf(draft), this.pathOf(file));
+    } catch (error) {
+      throw explained(error as NodeJS.ErrnoException, this.pathOf(file));
     } finally {
-      await rm(this.pathOf(draft), { force: true });
+      if (this.has(draft)) await rm(this.pathOf(draft), { force: true });
     }
   }
 
@@ -69,6 +71,17 @@ export class ArchiveFolder {
     await pipeline(createReadStream(this.pathOf(file)), hash);
     return hash.digest('hex');
   }
+}
+
+/** Only the file system's errors have a path. Those of a full disk say enough by themselves. */
+function explained(error: NodeJS.ErrnoException, path: string): Error {
+  if (!error.path) return error;
+  // Another run has made the file, or has removed this one's draft.
+  const isOutrun = error.syscall !== 'mkdir' && ['EEXIST', 'ENOENT'].includes(error.code ?? '');
+  const mend = isOutrun
+    ? 'another run is archiving into that folder: try again when it has ended'
+    : 'give --to a folder that you can write to, on a file system with hard links';
+  return new Error(`${path} cannot be written (${error.code}), and nothing is deleted: ${mend}`);
 }
 
 async function sync(path: string): Promise<void> {

@@ -1,5 +1,6 @@
 export * from './elbv2/client';
-export { countWaiting, Elbv2Reader, type Elbv2Access } from './elbv2/reader';
+export { Elbv2Reader, type Elbv2Access } from './elbv2/reader';
+export { SharedBudget } from './elbv2/shared-budget';
 export { connectElbv2, type Elbv2Options } from './elbv2/sdk-client';
 export { KubeRouting } from './kube-routing';
 export { RouteNeighbours } from './route-neighbours';

@@ -1,6 +1,6 @@
 import { DEFAULT_CLUSTER, type Wait } from '@sluice/domain';
 import { PostgresSharedCache, type Database } from '@sluice/event-store';
-import { countWaiting } from '@sluice/routers';
+import { SharedBudget } from '@sluice/routers';
 
 /** The work of all workers, as the database has it. No stream is read for this. */
 export interface Census {
@@ -46,6 +46,6 @@ export async function takeCensus(
   const waits = await database.query<Census['waits'][number]>(WAITS, [STUCK_AFTER_MS]);
   let awsWaiting = 0;
   for (const budget of budgets)
-    awsWaiting += await countWaiting(new PostgresSharedCache(database), budget);
+    awsWaiting += await new SharedBudget(new PostgresSharedCache(database), budget).countWaiting();
   return { queues, waits, awsWaiting };
 }

@@ -11,6 +11,7 @@ const WORKERS = 4;
 const COPIES_AT_ONCE = 1000;
 /** In seconds from when the last worker listens. They span the lists, and the looks that follow. */
 const ABORTS_AT = [0, 1, 2, 4, 8, 15, 30, 45, 60, 90];
+const LOOK_WITHIN_MS = 3 * 3_600_000;
 const LOOKED_AT =
   "SELECT count(*) FROM sluice.streams WHERE name LIKE 'idle-%' AND lease_token > 0";
 const PASSES = "SELECT sum(lease_token) FROM sluice.streams WHERE name LIKE 'idle-%'";
@@ -41,12 +42,16 @@ export function largeFleet(options: BenchOptions): Promise<Figure[]> {
     }
     progress(`aborts took ${aborts.map(Math.round).join(', ')} ms`);
 
-    await until('each rollout has been looked at', async () => {
-      await sleep(Math.max(5000, scaled(30_000, options)));
-      const done = await sluice.number(LOOKED_AT);
-      progress(`${done} looked at; at most ${peaksOf(workers).map(Math.round).join(', ')} MiB`);
-      return done === count;
-    });
+    await until(
+      'each rollout has been looked at',
+      async () => {
+        await sleep(Math.max(5000, scaled(30_000, options)));
+        const done = await sluice.number(LOOKED_AT);
+        progress(`${done} looked at; at most ${peaksOf(workers).map(Math.round).join(', ')} MiB`);
+        return done === count;
+      },
+      LOOK_WITHIN_MS,
+    );
     const lookedMs = performance.now() - startedAt;
     return [
       atMost(512, `peak memory of a worker, with ${count}`, Math.max(...peaksOf(workers)), 'MiB'),

@@ -58,7 +58,6 @@ const rollout = {
 /** Four pods behind an ALB with two listeners. It is code, so that the bundle needs no other file. */
 export const SHOP: Scenario = {
   name: 'demo',
-  slow: false,
   rollout: rollout as Scenario['rollout'],
   objects: [...['shop-ping', 'shop-pong', 'shop-root'].map(service), ingress],
   world: { ruleLag: 1500 },

@@ -123,7 +123,6 @@ function prepare(draft: Draft, { namespace }: ManifestDocument): Rehearsal {
   return {
     scenario: {
       name: namespace ? `${namespace}/${draft.name}` : draft.name,
-      slow: false,
       rollout: mergePatch(draft.rollout, unclaimed),
       // Objects that were exported from a cluster have owners that this one lacks.
       objects: draft.objects.map((each) =>

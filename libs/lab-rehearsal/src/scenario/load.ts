@@ -19,7 +19,6 @@ import {
 export interface Scenario {
   /** The file's name, without its extension. */
   readonly name: string;
-  readonly slow: boolean;
   readonly rollout: RolloutObject;
   /** The other objects, of the kinds that the lab has a use for. */
   readonly objects: readonly ClusterObject[];
@@ -50,7 +49,6 @@ export async function scenarioIn(source: Source): Promise<Scenario> {
   checkMetrics(source, objects, [{ step: data, at: [] }, ...steps]);
   return {
     name: nameOf(source),
-    slow: data.slow ?? false,
     rollout,
     objects,
     world: data.world ?? {},

@@ -88,7 +88,6 @@ async function trainScenarioIn(source: Source): Promise<TrainScenario> {
     checkMetrics(source, objects, steps);
     return {
       name: member.name,
-      slow: false,
       rollout: orRefused(['manifests'], () =>
         movedRollout(members, parseRolloutId(member.name), rollout),
       ),

@@ -3,7 +3,8 @@ import type * as aws from '@aws-sdk/client-elastic-load-balancing-v2';
 import { fingerprint } from '@sluice/domain';
 import type { HeaderTest } from '../route';
 import { Elbv2Error } from './client';
-import type { Dated, Elbv2Reader, Freshness } from './reader';
+import type { Elbv2Reader } from './reader';
+import type { Dated, Freshness } from './shared-question';
 
 const PageSize = 400;
 const MAX_ARNS = 20;

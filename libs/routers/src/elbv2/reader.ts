@@ -1,10 +1,11 @@
 import type * as aws from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { Reading } from '@sluice/domain';
-import type { Note, SharedCache } from '@sluice/event-store';
-import { end, exhaust, followOn, holdPlace, paceMs, takeTurn, type Asker } from './budget';
+import type { SharedCache } from '@sluice/event-store';
+import { end, exhaust, followOn, holdPlace, takeTurn, type Asker } from './budget';
 import { Elbv2Error, type Elbv2Client } from './client';
 import type { LineWatcher, Waiter } from './line-watcher';
 import { SharedBudget } from './shared-budget';
+import { SharedQuestion, type Dated, type Freshness } from './shared-question';
 
 /** An abort that comes meanwhile waits for this pass to end. */
 const PATIENCE_MS = 500;
@@ -20,25 +21,6 @@ export interface Elbv2Access {
   /** Where workers keep their budgets, and share what they have read. */
   readonly cache: SharedCache;
   sleep(ms: number): Promise<void>;
-}
-
-/** An answer, and the log's time from before it was asked for. It is never newer than that. */
-export interface Dated<Value> {
-  readonly at: number;
-  readonly value: Value;
-}
-
-/** Which answers to other rollouts' questions will do. */
-export interface Freshness {
-  readonly since: number;
-  readonly withinMs: number;
-  /** While many wait for the budget, the question is asked seldom, so that each answer serves more of them. */
-  readonly isPaced?: boolean;
-}
-
-/** How many rollouts, of all workers, wait in line for a call. */
-export function countWaiting(cache: SharedCache, budget?: string): Promise<number> {
-  return new SharedBudget(cache, budget).countWaiting();
 }
 
 class NotYet extends Error {
@@ -96,44 +78,33 @@ export class Elbv2Reader {
 
   /** Any worker's answer that is fresh enough, or else one of its own, which it leaves for others. */
   async shared<Value>(
-    question: string,
-    { since, withinMs, isPaced }: Freshness,
+    name: string,
+    freshness: Freshness,
     read: () => Promise<Dated<Value>>,
     isWorthKeeping: (value: Value) => boolean = () => true,
   ): Promise<Dated<Value>> {
     const { cache, cluster } = this.access;
-    const key = cluster === undefined ? question : `${cluster}:${question}`;
-    const mayWait = isPaced && !this.first && !this.asker.isEmergency;
-    const lastIn = (note: Note): Dated<Value> | undefined => {
-      const known = note.value as Dated<Value> | undefined;
-      return known && known.at <= note.now ? known : undefined;
-    };
-    const freshIn = (note: Note): Dated<Value> | undefined => {
-      const known = lastIn(note);
-      return known && known.at >= Math.max(since, note.now - withinMs) ? known : undefined;
-    };
-    const pacedForMs = async (note: Note): Promise<number> => {
-      const known = mayWait && lastIn(note);
-      if (!known) return 0;
-      const waiting = await this.budget.countWaiting();
-      return Math.max(0, known.at + paceMs(waiting) - note.now);
-    };
-    const notYet = (waitMs: number): NotYet =>
-      new NotYet(waitMs, {
-        isAnswered: async () => !!freshIn(await cache.look(key)),
-        nextWaitMs: async () => (await pacedForMs(await cache.look(key))) || this.holdPlace(),
-      });
-
-    const note = await cache.look(key);
-    const fresh = freshIn(note);
+    const key = cluster === undefined ? name : `${cluster}:${name}`;
+    const isPaced = freshness.isPaced && !this.first && !this.asker.isEmergency;
+    const question = new SharedQuestion<Value>(cache, key, { ...freshness, isPaced });
+    const note = await question.look();
+    const fresh = question.freshAnswerIn(note);
     if (fresh) return fresh;
-    const pacedMs = await pacedForMs(note);
-    if (pacedMs > 0) throw notYet(pacedMs);
+    const pacedMs = await question.pacedForMs(note, this.budget);
+    if (pacedMs > 0) throw new NotYet(pacedMs, this.waiterOn(question));
     const answer = await read().catch((error: unknown) => {
-      throw error instanceof NotYet ? notYet(error.retryInMs) : error;
+      throw error instanceof NotYet ? new NotYet(error.retryInMs, this.waiterOn(question)) : error;
     });
-    if (isWorthKeeping(answer.value)) await cache.post(key, note, answer);
+    if (isWorthKeeping(answer.value)) await question.leave(note, answer);
     return answer;
+  }
+
+  private waiterOn(question: SharedQuestion<unknown>): Waiter {
+    return {
+      isAnswered: async () => !!question.freshAnswerIn(await question.look()),
+      nextWaitMs: async () =>
+        (await question.pacedForMs(await question.look(), this.budget)) || this.holdPlace(),
+    };
   }
 
   /** Returns the milliseconds after which the rollout should come by itself. */

@@ -2,7 +2,8 @@ import type { AlbResources, Lane } from '@sluice/domain';
 import type { KubeObject, TargetGroupBinding } from '@sluice/kubernetes';
 import { boundFor } from '../bindings';
 import { balancersOf, DISCOVERY, listenersOf, rulesOn } from './listeners';
-import type { Elbv2Reader, Freshness } from './reader';
+import type { Elbv2Reader } from './reader';
+import type { Freshness } from './shared-question';
 
 const RECENT: Freshness = { since: 0, withinMs: 30_000 };
 

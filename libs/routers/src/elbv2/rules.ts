@@ -18,7 +18,8 @@ import {
   type Listener,
   type Rule,
 } from './listeners';
-import type { Elbv2Reader, Freshness } from './reader';
+import type { Elbv2Reader } from './reader';
+import type { Freshness } from './shared-question';
 
 /** Long enough to be of use to a rollout that comes back from waiting in line. */
 const YES_KEPT_MS = 30_000;

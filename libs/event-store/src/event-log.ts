@@ -97,4 +97,6 @@ export abstract class EventLog {
   abstract lastPosition(): Promise<number>;
   /** Stream names that start with `prefix`, sorted. */
   abstract streams(prefix: string): Promise<readonly string[]>;
+  /** Those of `names` that the log has, in any order. */
+  abstract existing(names: readonly string[]): Promise<readonly string[]>;
 }

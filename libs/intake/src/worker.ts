@@ -122,14 +122,15 @@ export class Worker {
 
   /** Returns the function that stops it. */
   watch(): () => void {
-    const wake: Wake = (stream) => {
-      this.options.wake(stream);
+    const wake: Wake = (stream, isInBulk) => {
+      this.options.wake(stream, isInBulk);
       this.standby.wake(stream);
       this.standalones.wakeFor(stream);
     };
     const stops = [
-      this.saga.watch(wake, this.discovery.found),
+      // Long lists are read in this order, and an object may have been aborted while no worker ran.
       this.intake.watch(),
+      this.saga.watch(wake, this.discovery.found),
       watchAnalysisObjects(this.options, this.mirror, this.standalones),
     ];
     return () => {

@@ -77,6 +77,7 @@ export class Transport {
     const end = (): void => ending.abort();
     const timer = setTimeout(end, request.timeoutMs);
     request.signal?.addEventListener('abort', end);
+    if (request.signal?.aborted) end();
     try {
       const response = await this.open(request, ending.signal);
       const status = response.statusCode ?? 0;

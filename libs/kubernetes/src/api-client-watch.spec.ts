@@ -12,7 +12,7 @@ function object(text) {
 
 /** Each list is a list of pages. A page after the first is sent when the test calls `nextPage`. */
 async function watching(lists, scope = {}) {
-  const [told, asked, errors] = [[], [], []];
+  const [told, inBulk, asked, errors] = [[], [], [], []];
   const stream = {};
   const pageOf = ([page, ...rest]) => ({
     items: page.map(object),
@@ -27,14 +27,17 @@ async function watching(lists, scope = {}) {
         signal.addEventListener('abort', reject);
       }),
   };
-  const listener = (change, { metadata: { uid, resourceVersion, labels } }) =>
+  const listener = (change, { metadata: { uid, resourceVersion, labels } }, isInBulk) => {
     told.push(`${change} ${uid}@${resourceVersion} ${labels.app}`);
+    if (isInBulk) inBulk.push(uid);
+  };
   const watch = new Watch(source, scope, listener, (error) => errors.push(error));
   void watch.run();
   onTestFinished(() => (watch.stop(), expect(errors).toEqual([])));
   await turn();
   return {
     told,
+    inBulk,
     asked,
     send: (type, text) => stream.onEvent({ type, object: object(text) }),
     nextPage: () => (asked.shift()(), turn()),
@@ -88,9 +91,15 @@ it('tells only of its shard, and of what enters or leaves it', async () => {
   send('DELETED', 'c/y@2');
   expect(told.splice(0)).toEqual(['upserted a/x@1 x', 'upserted b/x@1 x']);
   namespaces = ['b', 'c'];
-  changed();
+  changed(true);
   await turn();
-  expect(told).toEqual(['deleted a/x@1 x', 'upserted c/x@1 x']);
+  expect(told.splice(0)).toEqual(['deleted a/x@1 x', 'upserted c/x@1 x']);
+  // There is no third list to be had, and a shard that shrinks needs none.
+  namespaces = ['c'];
+  changed(false);
+  await turn();
+  send('MODIFIED', 'c/x@3');
+  expect(told).toEqual(['deleted b/x@1 x', 'upserted c/x@3 x']);
 });
 
 it('asks for the next page only when the listener is ready, and is live only after the last', async () => {
@@ -106,4 +115,12 @@ it('asks for the next page only when the listener is ready, and is live only aft
   expect(lapses).toEqual([]);
   await nextPage();
   expect(lapses).toEqual([undefined]);
+});
+
+it('marks what comes from a list of several pages, and nothing else', async () => {
+  const { inBulk, send, nextPage } = await watching([[['a/x@1'], ['a/y@1']]]);
+  send('ADDED', 'a/new@2');
+  await nextPage();
+  expect(inBulk).toEqual(['a/x', 'a/y']);
+  expect((await watching([[['a/x@1', 'a/y@1']]])).inBulk).toEqual([]);
 });

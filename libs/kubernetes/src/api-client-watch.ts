@@ -2,7 +2,7 @@ import { messageOf } from '@sluice/util';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { KubeError, type WatchScope } from './client';
 import type { KubeObject } from './objects';
-import { keyOf, Traces } from './watch-traces';
+import { keyOf, namespaceOf, Traces } from './watch-traces';
 
 export interface Page<T> {
   readonly items: readonly T[];
@@ -24,6 +24,8 @@ export interface WatchSource<T> {
   follow(from: string, signal: AbortSignal, onEvent: (event: WatchEvent<T>) => void): Promise<void>;
 }
 
+type Change = 'upserted' | 'deleted';
+
 const FIRST_RETRY_MS = 100;
 const LAST_RETRY_MS = 10_000;
 /** A stream that ends sooner than this counts as a failure, so that it cannot become a hot loop. */
@@ -42,7 +44,7 @@ export class Watch<T extends KubeObject> {
   constructor(
     private readonly source: WatchSource<T>,
     private readonly scope: Pick<WatchScope, 'shard' | 'whenReady' | 'onLapse'>,
-    private readonly listener: (change: 'upserted' | 'deleted', object: T) => void,
+    private readonly listener: (change: Change, object: T, isInBulk: boolean) => void,
     private readonly onError: (error: unknown) => void,
   ) {}
 
@@ -52,7 +54,9 @@ export class Watch<T extends KubeObject> {
   }
 
   async run(): Promise<void> {
-    const unsubscribe = this.scope.shard?.onChange(() => this.attempt.abort());
+    const unsubscribe = this.scope.shard?.onChange((hasGrown) =>
+      hasGrown ? this.attempt.abort() : this.dropThoseOutOfScope(),
+    );
     while (!this.isStopped) {
       const { signal } = (this.attempt = new AbortController());
       try {
@@ -92,16 +96,18 @@ export class Watch<T extends KubeObject> {
   private async replaceWith(first: Page<T> | undefined, signal: AbortSignal): Promise<void> {
     const streamed = (this.streamed = new Set<string>());
     const unlisted = new Set(this.known.keys());
+    const isInBulk = !!first?.next;
     for (let page = first; page; page = await page.next?.()) {
       signal.throwIfAborted();
       for (const object of page.items) {
         const key = keyOf(object);
         unlisted.delete(key);
-        if (!streamed.has(key)) this.take(object);
+        if (!streamed.has(key)) this.take('upserted', object, isInBulk);
       }
       if (page.next) await this.scope.whenReady?.();
     }
-    for (const key of unlisted) if (!streamed.has(key)) this.tell('deleted', this.known.get(key));
+    for (const key of unlisted)
+      if (!streamed.has(key)) this.tell('deleted', this.known.get(key), isInBulk);
     this.streamed = undefined;
     if (!signal.aborted) this.scope.onLapse?.(undefined);
   }
@@ -121,7 +127,7 @@ export class Watch<T extends KubeObject> {
           version = event.object.metadata.resourceVersion;
           if (event.type === 'BOOKMARK' || signal.aborted) return;
           this.streamed?.add(keyOf(event.object));
-          this.take(event.object, event.type === 'DELETED');
+          this.take(event.type === 'DELETED' ? 'deleted' : 'upserted', event.object, false);
         });
       } finally {
         if (lasted()) this.retryMs = FIRST_RETRY_MS;
@@ -130,23 +136,33 @@ export class Watch<T extends KubeObject> {
     }
   }
 
-  private take(object: T, isDeleted = false): void {
+  private take(change: Change, object: T, isInBulk: boolean): void {
     const { namespace = '', uid, resourceVersion } = object.metadata;
     const before = this.known.get(keyOf(object));
-    const isInScope = this.scope.shard?.has({ cluster: this.source.cluster, namespace }) ?? true;
-    if (before && (!isInScope || before.metadata.uid !== uid)) this.tell('deleted', before);
+    const isInScope = this.isInScope(namespace);
+    if (before && (!isInScope || before.metadata.uid !== uid))
+      this.tell('deleted', before, isInBulk);
     if (!isInScope) return;
-    if (isDeleted) this.tell('deleted', object);
-    else if (before?.metadata.resourceVersion !== resourceVersion || before.metadata.uid !== uid)
-      this.tell('upserted', object);
+    const isKnown =
+      before?.metadata.resourceVersion === resourceVersion && before.metadata.uid === uid;
+    if (change === 'deleted' || !isKnown) this.tell(change, object, isInBulk);
   }
 
-  private tell(change: 'upserted' | 'deleted', object: T | undefined): void {
+  private dropThoseOutOfScope(): void {
+    for (const key of this.known.keys())
+      if (!this.isInScope(namespaceOf(key))) this.tell('deleted', this.known.get(key), true);
+  }
+
+  private isInScope(namespace: string): boolean {
+    return this.scope.shard?.has({ cluster: this.source.cluster, namespace }) ?? true;
+  }
+
+  private tell(change: Change, object: T | undefined, isInBulk: boolean): void {
     if (this.isStopped || !object) return;
     if (change === 'deleted') this.known.delete(object);
     else this.known.set(object);
     try {
-      this.listener(change, object);
+      this.listener(change, object, isInBulk);
     } catch (error) {
       this.onError(error);
     }

@@ -10,6 +10,7 @@ import {
   type WatchScope,
 } from './client';
 import { type KindInfo, type KindName, KINDS, type ObjectOf } from './kinds';
+import { type InTurn, ListPacer } from './list-pacer';
 
 export const FIELD_MANAGER = 'sluice';
 
@@ -46,6 +47,7 @@ interface ListReply<T> {
 
 class ApiClient implements KubeClient {
   private readonly absentUntil = new Map<KindName, number>();
+  private readonly pacer = new ListPacer();
 
   constructor(
     private readonly transport: Transport,
@@ -139,7 +141,13 @@ class ApiClient implements KubeClient {
       cluster: this.cluster,
       list: async (signal) => {
         const how = { signal, as: as && (`${as}List` as const) };
-        const page = await this.firstPage(kind, scope.namespace, labelSelector, how);
+        const page = await this.firstPage(
+          kind,
+          scope.namespace,
+          labelSelector,
+          how,
+          this.pacer.beginList(),
+        );
         path = page?.path ?? '';
         return page;
       },
@@ -173,6 +181,7 @@ class ApiClient implements KubeClient {
     namespace: string | undefined,
     labelSelector: string,
     how: Pick<ApiRequest, 'signal' | 'as'> = {},
+    inTurn: InTurn = (read) => read(),
   ): Promise<(Page<ObjectOf<K>> & { readonly path: string }) | undefined> {
     const pageOf = async (
       served: KindInfo,
@@ -187,7 +196,7 @@ class ApiClient implements KubeClient {
         // The server leaves these two out of the items of its built-in kinds.
         items: (items ?? []).map((item) => ({ apiVersion, kind, ...item })),
         resourceVersion: metadata.resourceVersion,
-        next: metadata.continue ? () => pageOf(served, metadata.continue) : undefined,
+        next: metadata.continue ? () => inTurn(() => pageOf(served, metadata.continue)) : undefined,
       };
     };
     return unlessAbsent(inServedVersion(kind, (served) => pageOf(served)));

@@ -79,6 +79,8 @@ export interface WatchScope {
 export type WatchListener<K extends KindName> = (
   change: 'upserted' | 'deleted',
   object: ObjectOf<K>,
+  /** It is from a list of several pages, as after a start, and so most likely no news. */
+  isInBulk?: boolean,
 ) => void;
 
 export class KubeError extends Error {

@@ -71,11 +71,11 @@ export class WakeUps {
       return this.kube.watch(
         kind,
         { shard: scope, metadataOnly: true },
-        (change, object: KubeObject) => {
+        (change, object: KubeObject, isInBulk) => {
           const { namespace = '', name } = object.metadata;
           this.seenKinds.add(kind);
           if (scope.has({ cluster, namespace }))
-            this.concernedBy(kind, object).forEach((each) => wake(each));
+            this.concernedBy(kind, object).forEach((each) => wake(each, isInBulk));
           if (change === 'deleted') this.streams.delete(`${kind}/${namespace}/${name}`);
         },
       );

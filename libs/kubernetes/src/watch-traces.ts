@@ -10,6 +10,8 @@ type Trace = [
 export const keyOf = ({ metadata }: KubeObject): string =>
   `${metadata.namespace ?? ''}/${metadata.name}`;
 
+export const namespaceOf = (key: string): string => key.slice(0, key.indexOf('/'));
+
 /**
  * Enough of each watched object to notice a change, and to tell of its deletion. They are most of a worker's
  * memory in a large fleet, and as text each takes a third of what an object would.

@@ -4,7 +4,7 @@ import { NamedOtherwise } from './ports';
 import type { Recovery } from './recovery';
 
 export interface DiscoveryOptions {
-  readonly log: Pick<EventLog, 'streams'>;
+  readonly log: Pick<EventLog, 'existing'>;
   readonly recovery: Pick<Recovery, 'catchUp'>;
   /** Absent: all. */
   readonly namespaces?: readonly string[] | undefined;
@@ -36,7 +36,7 @@ export class Discovery {
 
   /** A database that has been away may have come back with less. */
   checkAll(): void {
-    this.known.forEach(this.options.wake);
+    for (const stream of this.known) this.options.wake(stream);
     this.check(this.known);
   }
 
@@ -49,11 +49,12 @@ export class Discovery {
     this.isBusy = true;
     for (let pause = QUIET_MS; this.unchecked.size > 0; pause = RETRY_MS) {
       await this.options.sleep(pause);
+      const asked = [...this.unchecked];
       // An outage is told of elsewhere.
-      const logged = await this.options.log.streams('').catch(() => undefined);
+      const logged = await this.options.log.existing(asked).catch(() => undefined);
       if (!logged) continue;
       for (const stream of logged) this.unchecked.delete(stream);
-      for (const stream of [...this.unchecked]) await this.begin(stream);
+      for (const stream of asked) if (this.unchecked.has(stream)) await this.begin(stream);
     }
     this.isBusy = false;
   }

@@ -64,8 +64,11 @@ export interface Scope {
   readonly isProvisional?: boolean;
 }
 
-/** Names a stream whose world may have changed. It carries no facts, so it cannot be stale. */
-export type Wake = (stream: string) => void;
+/**
+ * Names a stream whose world may have changed. It carries no facts, so it cannot be stale.
+ * One that comes in bulk, from a watch that lists everything, may wait behind all others.
+ */
+export type Wake = (stream: string, isInBulk?: boolean) => void;
 
 export interface Port<View> {
   /** Reads from the API server, never from a cache. Rejects with `Unavailable`. */

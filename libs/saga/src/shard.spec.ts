@@ -51,3 +51,16 @@ it('tells of a change only if its namespaces may be others', () => {
   for (const peers of [['b'], ['c'], [], ['b', 'c'], ['b', 'c'], ['b']]) shard.setPeers(peers);
   expect(listener).toHaveBeenCalledTimes(2);
 });
+
+it('says that it has grown whenever it has gained a namespace, and not when a worker comes', () => {
+  const [shard, grown] = [new Shard('a'), []];
+  const own = () => [...Array(200).keys()].filter((n) => shard.has({ namespace: `team-${n}` }));
+  shard.onChange((hasGrown) => grown.push(hasGrown));
+  const gained = ['bc', 'bcd', 'bde', 'be', 'b'].map((peers) => {
+    const before = own();
+    shard.setPeers([...peers]);
+    return own().some((n) => !before.includes(n));
+  });
+  expect(gained).toEqual([false, false, true, true, true]);
+  expect(grown).toEqual(gained);
+});

@@ -7,8 +7,8 @@ export const WORKERS_PER_NAMESPACE = 2;
 /** The namespaces that a watch is to cover. */
 export interface NamespaceScope {
   has(place: Place): boolean;
-  /** Returns the function that stops listening. */
-  onChange(listener: () => void): () => void;
+  /** Unless it has grown, it has only lost namespaces. Returns the function that stops listening. */
+  onChange(listener: (hasGrown: boolean) => void): () => void;
 }
 
 /**
@@ -20,7 +20,7 @@ export class Shard implements NamespaceScope {
   private readonly own: number;
   /** Empty while there are so few that each serves everything. */
   private peers: readonly number[] = [];
-  private readonly listeners = new Set<() => void>();
+  private readonly listeners = new Set<(hasGrown: boolean) => void>();
 
   constructor(id = '') {
     this.own = crc32(id);
@@ -39,8 +39,9 @@ export class Shard implements NamespaceScope {
   setPeers(ids: readonly string[]): void {
     const peers = ids.length < WORKERS_PER_NAMESPACE ? [] : ids.map((id) => crc32(id));
     if (same(peers, this.peers)) return;
+    const hasGrown = this.peers.some((peer) => !peers.includes(peer));
     this.peers = peers;
-    for (const listener of [...this.listeners]) listener();
+    for (const listener of [...this.listeners]) listener(hasGrown);
   }
 
   has(place: Place): boolean {
@@ -56,7 +57,7 @@ export class Shard implements NamespaceScope {
     return !place || this.has(place);
   }
 
-  onChange(listener: () => void): () => void {
+  onChange(listener: (hasGrown: boolean) => void): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
   }

@@ -66,3 +66,11 @@ it('says how long a flood has waited at least, since another worker may have loo
   await pass(1);
   expect(schedule.wake).toHaveBeenLastCalledWith(expect.any(Array), [0, 500, 500, 500]);
 });
+
+it('lets what comes in bulk through slowly, however few come at a time', async () => {
+  const { jobs, wake, pass } = setUp();
+  for (let n = 0; n < 8; n++) wake(`n/${n}`, true);
+  wake('n/news');
+  await pass(3);
+  expect(jobs).toEqual([['n/0'], ['n/news', 'n/1', 'n/2', 'n/3'], ['n/4', 'n/5', 'n/6'], ['n/7']]);
+});

@@ -2,7 +2,7 @@ import type { ReconcileSchedule } from '@sluice/event-store';
 
 const QUIET_MS = 50;
 const RETRY_MS = 1000;
-/** More than this at one moment is a watch that has listed everything, as after a restart. */
+/** More than this at one moment are treated as bulk too, as when several watches have listed one page each. */
 const FLOOD = 200;
 const BACKLOG_PER_ROUND = 3;
 /** A pass any sooner may be that of a worker which is giving the namespace up, and will not follow its objects. */
@@ -31,8 +31,9 @@ export class Waker {
 
   constructor(private readonly ports: WakerPorts) {}
 
-  readonly wake = (stream: string): void => {
-    this.fresh.add(stream);
+  readonly wake = (stream: string, isInBulk = false): void => {
+    if (isInBulk) this.backlog.set(stream, this.rounds);
+    else this.fresh.add(stream);
     if (!this.isBusy) void this.deliver();
   };
 

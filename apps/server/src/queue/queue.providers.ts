@@ -2,7 +2,7 @@ import type { Provider } from '@nestjs/common';
 import { ReconcileTrigger } from '@sluice/application';
 import { clusterOfStream } from '@sluice/domain';
 import { ReconcileSchedule } from '@sluice/event-store';
-import { Shard, Waker, type WakerPorts } from '@sluice/saga';
+import { Shard, type Wake, Waker, type WakerPorts } from '@sluice/saga';
 import type { Logger } from 'pino';
 import { Outage } from '../logging';
 import { pause } from '../pause';
@@ -35,11 +35,11 @@ export function queueProviders(
         sleep: pause,
         onError: (error) => outage.note(error),
       };
-      const wake = (stream: string): void => {
+      const wake: Wake = (stream, isInBulk) => {
         const cluster = clusterOfStream(stream);
         const waker = wakers.get(cluster) ?? new Waker(ports);
         wakers.set(cluster, waker);
-        waker.wake(stream);
+        waker.wake(stream, isInBulk);
       };
       return { wake, hurry: (stream: string) => void queue.addFirst(stream) };
     }),

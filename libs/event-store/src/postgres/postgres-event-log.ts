@@ -138,6 +138,14 @@ export class PostgresEventLog implements EventLog {
     );
     return rows.map(({ name }) => name);
   }
+
+  async existing(names: readonly string[]): Promise<readonly string[]> {
+    const rows = await this.database.query<{ name: string }>(
+      'SELECT name FROM sluice.streams WHERE name = ANY($1)',
+      [names],
+    );
+    return rows.map(({ name }) => name);
+  }
 }
 
 function argumentsOf(

@@ -137,6 +137,7 @@ export const storeContract: Readonly<Record<string, (store: StoreUnderTest) => P
     );
     assert.deepEqual(await log.streams('n/'), ['n/a', 'n/b']);
     assert.deepEqual(await log.streams('n_'), []);
+    assert.deepEqual(await log.existing(['n/', 'n/b', 'n/z']), ['n/b']);
   },
 
   async 'offers appended streams, longest overdue first, until they are leased'(store) {

@@ -83,14 +83,18 @@ export class KubeCluster implements Cluster {
       ['Job', ROLLOUT_LABEL],
     ] as const;
     const stops = marks.map(([kind, withLabel]) =>
-      this.kube.watch(kind, { shard, withLabel, metadataOnly: true }, (_change, object) => {
-        const { namespace = '' } = object.metadata;
-        const id = { cluster: this.name, namespace, name: rolloutOf(object) };
-        if (!shard.has(id)) return;
-        const stream = formatRolloutId(id);
-        if (kind === 'ReplicaSet' && hasCheckpoint(object)) onCheckpoint?.(stream);
-        wake(stream);
-      }),
+      this.kube.watch(
+        kind,
+        { shard, withLabel, metadataOnly: true },
+        (_change, object, isInBulk) => {
+          const { namespace = '' } = object.metadata;
+          const id = { cluster: this.name, namespace, name: rolloutOf(object) };
+          if (!shard.has(id)) return;
+          const stream = formatRolloutId(id);
+          if (kind === 'ReplicaSet' && hasCheckpoint(object)) onCheckpoint?.(stream);
+          wake(stream, isInBulk);
+        },
+      ),
     );
     stops.push(
       this.services.watch(),

@@ -67,6 +67,7 @@ export class ApiServer {
   onIdleWrite: (kind: KindName, name: string) => void = () => undefined;
 
   private readonly stores = new Map<KindName, Map<string, ObjectStore>>();
+  private readonly lastWrites = new Map<KindName, number>();
   private readonly undelivered: Change[] = [];
   /** The last resourceVersion. */
   version = 0;
@@ -79,15 +80,17 @@ export class ApiServer {
 
   /** With no namespace, those of all. */
   list<K extends KindName>(kind: K, namespace = EVERYWHERE, labels?: Labels): ObjectOf<K>[] {
-    const stores = namespace
-      ? [this.findStore(kind, namespace) ?? EMPTY]
-      : this.stores.get(kind)?.values();
     const found: KubeObject[] = [];
-    for (const { objects } of stores ?? []) {
+    for (const { objects } of this.storesIn(kind, namespace)) {
       for (const object of objects.values())
         if (hasLabels(object.metadata.labels, labels)) found.push(object);
     }
     return found as ObjectOf<K>[];
+  }
+
+  /** As `list`, for a reader that takes a page at a time. It has each object as that is when its turn comes. */
+  *scan(kind: KindName, namespace: string): Generator<KubeObject, undefined> {
+    for (const { objects } of this.storesIn(kind, namespace)) yield* objects.values();
   }
 
   create<K extends KindName>(kind: K, { status, ...given }: NewObject): ObjectOf<K> {
@@ -176,12 +179,20 @@ export class ApiServer {
     this.store({ kind, now: { ...object, metadata }, before: undefined });
   }
 
-  watch<K extends KindName>(kind: K, scope: WatchScope, listener: WatchListener<K>): () => void {
+  /** It has no past, so it begins with the objects that are newer than the version `from`. */
+  watch<K extends KindName>(
+    kind: K,
+    scope: WatchScope,
+    listener: WatchListener<K>,
+    from = 0,
+  ): () => void {
     const watcher = { scope, listener } as Watcher;
     const { watchers } = this.storeOf(kind, scope.namespace);
     watchers.add(watcher);
-    for (const object of this.list(kind, scope.namespace)) {
-      if (inScope(object, scope)) watcher.listener('upserted', object);
+    const hasNews = (this.lastWrites.get(kind) ?? 0) > from;
+    for (const object of hasNews ? this.list<KindName>(kind, scope.namespace) : []) {
+      if (inScope(object, scope) && Number(object.metadata.resourceVersion) > from)
+        watcher.listener('upserted', object);
     }
     scope.onLapse?.(undefined);
     return () => watchers.delete(watcher);
@@ -204,6 +215,11 @@ export class ApiServer {
       throw new KubeError(409, `${KINDS[kind].plural} "${name}" has been modified`);
     }
     return object;
+  }
+
+  private storesIn(kind: KindName, namespace: string): Iterable<ObjectStore> {
+    if (namespace) return [this.findStore(kind, namespace) ?? EMPTY];
+    return this.stores.get(kind)?.values() ?? [];
   }
 
   private findStore(kind: KindName, namespace: string): ObjectStore | undefined {
@@ -231,6 +247,7 @@ export class ApiServer {
   private store(change: Change): void {
     const { kind, now, before } = change;
     const { objects } = this.storeOf(kind, (now ?? before)?.metadata.namespace);
+    this.lastWrites.set(kind, this.version);
     if (now) objects.set(now.metadata.name, now);
     else if (before) objects.delete(before.metadata.name);
     // A listener may write. Its change waits here, so that every watcher sees the same order.

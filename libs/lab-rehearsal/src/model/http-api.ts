@@ -8,7 +8,6 @@ import {
   type KubeObject,
   type NewObject,
 } from '@sluice/kubernetes';
-import { hasLabels } from '@sluice/lab-world';
 import { messageOf } from '@sluice/util';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
@@ -31,7 +30,7 @@ interface Call {
 }
 
 interface Listing {
-  readonly objects: KubeObject[];
+  readonly objects: Iterator<KubeObject, undefined>;
   readonly resourceVersion: string;
 }
 
@@ -55,7 +54,7 @@ export class HttpApi {
   /** The size of all its replies and watch events. */
   bytesSent = 0;
 
-  /** The lists that are being read page by page, as each was at its first. */
+  /** The lists that are being read page by page. As from etcd, a page costs no more in a long one. */
   private readonly lists = new Map<string, Listing>();
   private listCount = 0;
 
@@ -89,37 +88,33 @@ export class HttpApi {
     return {};
   }
 
-  private list(call: Call): object {
-    const token = call.query.get('continue') ?? String(++this.listCount);
-    const listing = this.lists.get(token) ?? this.listingOf(call);
+  private list({ kind, namespace, query, shape }: Call): object {
+    const token = query.get('continue') ?? String(++this.listCount);
+    const listing = this.lists.get(token) ?? {
+      objects: this.api.scan(kind, namespace),
+      resourceVersion: String(this.api.version),
+    };
     const { objects, resourceVersion } = listing;
-    const items = objects.splice(0, Number(call.query.get('limit') ?? Infinity)).map(call.shape);
-    if (objects.length > 0) this.lists.set(token, listing);
-    else this.lists.delete(token);
-    return { items, metadata: { resourceVersion, continue: objects[0] && token } };
+    const [items, matches] = [[] as object[], matcherOf(query.get('labelSelector'))];
+    this.lists.delete(token);
+    while (items.length < Number(query.get('limit') ?? Infinity)) {
+      const { value: object } = objects.next();
+      if (!object) return { items, metadata: { resourceVersion } };
+      if (matches(object)) items.push(shape(object));
+    }
+    this.lists.set(token, listing);
+    return { items, metadata: { resourceVersion, continue: token } };
   }
 
-  private listingOf({ kind, namespace, query }: Call): Listing {
-    const terms = (query.get('labelSelector')?.split(',') ?? []).map((term) => term.split('='));
-    const matches = ({ metadata: { labels } }: KubeObject): boolean =>
-      terms.every(([key = '', value]) =>
-        hasLabels(labels, { [key]: value ?? labels?.[key] ?? '' }),
-      );
-    const objects = this.api.list(kind, namespace).filter(matches);
-    return { objects, resourceVersion: String(this.api.version) };
-  }
-
-  /** It has no past, so it begins with the objects that are newer than the version asked for. */
   private watch({ kind, namespace, query, shape }: Call, response: ServerResponse): void {
     const send = (type: string, object: object): void =>
       void response.write(this.counted(`${JSON.stringify({ type, object })}\n`));
     const from = Number(query.get('resourceVersion'));
     response.writeHead(200, { 'content-type': 'application/json' }).flushHeaders();
     const scope = { namespace, withLabel: query.get('labelSelector') ?? undefined };
-    const stop = this.api.watch(kind, scope, (change, object: KubeObject) => {
-      if (change === 'deleted') send('DELETED', shape(object));
-      else if (Number(object.metadata.resourceVersion) > from) send('MODIFIED', shape(object));
-    });
+    const tell = (change: string, object: KubeObject): void =>
+      send(change === 'deleted' ? 'DELETED' : 'MODIFIED', shape(object));
+    const stop = this.api.watch(kind, scope, tell, from);
     const end = (): void => {
       stop();
       send('BOOKMARK', { metadata: { resourceVersion: String(this.api.version) } });
@@ -128,6 +123,12 @@ export class HttpApi {
     const timer = setTimeout(end, Number(query.get('timeoutSeconds')) * 1000);
     response.on('close', () => (stop(), clearTimeout(timer)));
   }
+}
+
+function matcherOf(selector: string | null): (object: KubeObject) => boolean {
+  const terms = (selector?.split(',') ?? []).map((term) => term.split('='));
+  return ({ metadata: { labels = {} } }) =>
+    terms.every(([key = '', value]) => key in labels && (value ?? labels[key]) === labels[key]);
 }
 
 function callOf({ url = '', headers }: IncomingMessage): Call {

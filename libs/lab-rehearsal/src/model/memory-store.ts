@@ -148,6 +148,11 @@ export class MemoryStore implements EventLog, ReconcileSchedule, Documents, Shar
     return [...this.table.keys()].filter((name) => name.startsWith(prefix)).sort();
   }
 
+  async existing(names: readonly string[]): Promise<readonly string[]> {
+    this.connect();
+    return names.filter((name) => this.table.has(name));
+  }
+
   async wake(names: readonly string[], agesMs: readonly number[] = []): Promise<readonly string[]> {
     const now = this.connect();
     const isNews = (name: string, n: number): boolean =>

@@ -4,17 +4,17 @@ import { Waker } from './waker';
 
 function setUp(done = undefined) {
   const schedule = { wake: vi.fn(async (streams) => streams.filter((s) => s !== 'n/unknown')) };
-  const [jobs, sleepers] = [[], []];
+  const [jobs, sleeps, sleepers] = [[], [], []];
   const { wake } = new Waker({
     schedule,
     addJobs: async (streams) => (jobs.push(streams), done),
-    sleep: () => new Promise((resolve) => sleepers.push(resolve)),
+    sleep: (ms) => (sleeps.push(ms), new Promise((resolve) => sleepers.push(resolve))),
     onError() {},
   });
-  const pass = async (sleeps) => {
-    for (await turn(); sleeps-- > 0; await turn()) sleepers.shift()?.();
+  const pass = async (count) => {
+    for (await turn(); count-- > 0; await turn()) sleepers.shift()?.();
   };
-  return { schedule, jobs, wake, pass };
+  return { schedule, jobs, sleeps, wake, pass };
 }
 
 it('wakes at once, then once more for a whole burst', async () => {
@@ -67,10 +67,15 @@ it('says how long a flood has waited at least, since another worker may have loo
   expect(schedule.wake).toHaveBeenLastCalledWith(expect.any(Array), [0, 500, 500, 500]);
 });
 
-it('lets what comes in bulk through slowly, however few come at a time', async () => {
-  const { jobs, wake, pass } = setUp();
+it('lets what comes in bulk through late and slowly, however few come at a time', async () => {
+  const { jobs, sleeps, wake, pass } = setUp();
   for (let n = 0; n < 8; n++) wake(`n/${n}`, true);
   wake('n/news');
-  await pass(3);
-  expect(jobs).toEqual([['n/0'], ['n/news', 'n/1', 'n/2', 'n/3'], ['n/4', 'n/5', 'n/6'], ['n/7']]);
+  await pass(4);
+  expect(sleeps[0]).toBe(3000);
+  expect(jobs).toEqual([
+    ['n/news', 'n/0', 'n/1', 'n/2'],
+    ['n/3', 'n/4', 'n/5'],
+    ['n/6', 'n/7'],
+  ]);
 });

@@ -5,6 +5,8 @@ const RETRY_MS = 1000;
 /** More than this at one moment are treated as bulk too, as when several watches have listed one page each. */
 const FLOOD = 200;
 const BACKLOG_PER_ROUND = 3;
+/** A worker that has just begun to list is at its busiest, and may not know its shard yet. */
+const BULK_DELAY_MS = 3000;
 /** A pass any sooner may be that of a worker which is giving the namespace up, and will not follow its objects. */
 const HAND_OVER_MS = 5000;
 
@@ -32,6 +34,8 @@ export class Waker {
   constructor(private readonly ports: WakerPorts) {}
 
   readonly wake = (stream: string, isInBulk = false): void => {
+    if (isInBulk && this.backlog.size === 0 && !this.isBacklogHeld)
+      void this.holdBacklogFor(this.ports.sleep(BULK_DELAY_MS));
     if (isInBulk) this.backlog.set(stream, this.rounds);
     else this.fresh.add(stream);
     if (!this.isBusy) void this.deliver();
@@ -59,9 +63,9 @@ export class Waker {
     this.isBusy = false;
   }
 
-  private async holdBacklogFor(jobs: Promise<unknown>): Promise<void> {
+  private async holdBacklogFor(wait: Promise<unknown>): Promise<void> {
     this.isBacklogHeld = true;
-    await jobs;
+    await wait;
     this.isBacklogHeld = false;
   }
 

@@ -4,6 +4,8 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Jobs } from '../queue/jobs';
 import { PassRunner } from './pass-runner';
 
+vi.mock('../pause', () => ({ pause: (ms) => new Promise((resolve) => setTimeout(resolve, ms)) }));
+
 function setUp(work, queueIsUp = true, due = ['n/lost'], shard = new Shard()) {
   const [add, addOnce, addAll] = [1, 2, 3].map(() => vi.fn(async () => queueIsUp));
   const queue = { add, addOnce, addAll };
@@ -117,4 +119,16 @@ describe('in a fleet that is shared out', () => {
     expect(work.mock.calls).toEqual([[own]]);
     expect(queue.addOnce).not.toHaveBeenCalled();
   });
+});
+
+it('sweeps for few streams after a start, and for twice as many each second', async () => {
+  const due = vi.fn(async () => []);
+  const outage = { note() {}, clear() {} };
+  const passes = new PassRunner({}, { due }, new Jobs({}, new Shard()), new Shard(), outage, {});
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  void passes.sweepUntilStopped();
+  await vi.advanceTimersByTimeAsync(7000);
+  passes.onModuleDestroy();
+  expect(due.mock.calls.flat()).toEqual([4, 8, 16, 32, 64, 128, 200, 200]);
 });

@@ -17,6 +17,8 @@ import { CONCURRENCY } from '../queue/queue-backends';
 
 const SWEEP_MS = 1000;
 const SWEEP_LIMIT = 200;
+/** It doubles with each sweep. What fell due while no worker ran must not fill one whose code is not compiled yet. */
+const FIRST_SWEEP_LIMIT = 4;
 /** A job that comes a moment early finds nothing due, and the stream waits for the next sweep. */
 const CLOCK_MARGIN_MS = 5;
 
@@ -51,8 +53,8 @@ export class PassRunner implements OnModuleDestroy, OnApplicationShutdown {
   };
 
   async sweepUntilStopped(): Promise<void> {
-    while (!this.stopping) {
-      await this.sweep().catch((error: unknown) => this.outage.note(error));
+    for (let limit = FIRST_SWEEP_LIMIT; !this.stopping; limit = Math.min(2 * limit, SWEEP_LIMIT)) {
+      await this.sweep(limit).catch((error: unknown) => this.outage.note(error));
       await pause(SWEEP_MS);
     }
   }
@@ -95,8 +97,8 @@ export class PassRunner implements OnModuleDestroy, OnApplicationShutdown {
     await this.jobs.addNext(stream, dueInMs && dueInMs + CLOCK_MARGIN_MS);
   }
 
-  private async sweep(): Promise<void> {
-    const due = await this.schedule.due(Math.round(SWEEP_LIMIT / this.shard.fleetShare));
+  private async sweep(limit: number): Promise<void> {
+    const due = await this.schedule.due(Math.round(limit / this.shard.fleetShare));
     this.outage.clear();
     for (const stream of due) {
       if (this.waiting.has(stream) || !this.shard.hasStream(stream)) continue;

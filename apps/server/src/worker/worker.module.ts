@@ -8,24 +8,21 @@ import {
   PostgresEventLog,
 } from '@sluice/event-store';
 import { Workers } from '@sluice/intake';
+import { Shard } from '@sluice/saga';
 import type { Logger } from 'pino';
 import { Outage } from '../logging';
 import { pause } from '../pause';
 import { backgroundTask } from '../providers';
-import { BullQueue } from '../queue/job-queue';
 import type { Settings } from '../settings';
 import { watchDatabase } from './database-watch';
 import { PassRunner } from './pass-runner';
 import { subscriptionProviders } from './subscriptions';
-import { Shard } from '@sluice/saga';
+import { WarmUp } from './warm-up';
 import { Heartbeat } from './heartbeat';
 
 const PROJECT_EVERY_MS = 2000;
 
-const queueConsumer = backgroundTask([BullQueue, PassRunner], (_signal, queue, passes) => {
-  void queue.open(passes.run);
-  void passes.sweepUntilStopped();
-});
+const sweeps = backgroundTask([PassRunner], (_signal, passes) => passes.sweepUntilStopped());
 
 const heartbeats = backgroundTask([Heartbeat], (signal, heartbeat) => heartbeat.start(signal));
 
@@ -62,7 +59,7 @@ function notifiers(settings: Settings, logger: Logger): Provider {
 }
 
 /** The worker role: all that goes on with no request. */
-@Module({ providers: [PassRunner, Heartbeat, heartbeats, queueConsumer, watches, auditProjector] })
+@Module({ providers: [PassRunner, Heartbeat, WarmUp, heartbeats, sweeps, watches, auditProjector] })
 export class WorkerModule {
   static forRoot(settings: Settings, logger: Logger): DynamicModule {
     const providers = [notifiers(settings, logger), ...subscriptionProviders(settings, logger)];

@@ -6,16 +6,12 @@ import {
   type Observation,
   parseRolloutId,
   planSafeMoves,
-  pollDelayMs,
-  pollSince,
   type Report,
-  reportOf,
   resyncMs,
   type Rollout,
   type RolloutId,
   type RolloutSpec,
   summaryOf,
-  waitSince,
 } from '@sluice/domain';
 import {
   CorruptStream,
@@ -24,11 +20,11 @@ import {
   type Lease,
   type ReconcileSchedule,
 } from '@sluice/event-store';
-import { messageOf } from '@sluice/util';
 import { ClusterSnapshot, scopeOf, scopeOfSpec, type World } from './cluster-snapshot';
+import { conclude, type Conclusion, halt, HALTED_RETRY_MS, NEVER_MS } from './conclusion';
 import { LagLearner } from './lag-learner';
-import { claimTasks, takeMeasurement } from './measurements';
-import { Pass, type InTurn, type Outcome } from './pass';
+import { takeMeasurement } from './measurements';
+import { Pass, type InTurn } from './pass';
 import type { Wake } from './ports';
 import { type Process } from './process';
 import type { Recovery } from './recovery';
@@ -38,10 +34,8 @@ import type { Shard } from './shard';
 
 /** Longer than a pass that runs into a timeout; as long as a killed worker holds a rollout up. */
 const LEASE_MS = 15_000;
-const HALTED_RETRY_MS = 60_000;
 /** Each try logs its error. */
 const HALTED_POLL_MS = 2000;
-const NEVER_MS = 365 * 86_400_000;
 
 export interface SagaOptions extends World {
   readonly repository: RolloutRepository;
@@ -178,89 +172,4 @@ export class Saga {
   async observe(state: Rollout): Promise<Observation> {
     return (await ClusterSnapshot.take(this.options, scopeOf(state))).observation(state);
   }
-}
-
-interface Conclusion extends FinishedPass {
-  readonly report: Report | null;
-  readonly tasks?: readonly MeasurementTask[];
-}
-
-function conclude(outcome: Outcome, previous: Report | undefined, restMs: number): Conclusion {
-  switch (outcome.kind) {
-    case 'planned': {
-      const { state, seen, work, now, refusal } = outcome;
-      const first = refusal
-        ? { ...BLOCKED, activity: 'writing to the cluster', reason: refusal }
-        : work.waits[0];
-      const wait = first && waitSince(first, previous, now);
-      const { tasks, claims } = claimTasks(work.tasks, previous?.errands, now);
-      const isTimed = (!refusal && work.waits[0]?.until !== undefined) || undefined;
-      const poll = pollSince(work, previous, now);
-      const report = { ...reportOf(state, seen, work, wait), isTimed, poll, errands: claims };
-      const askedSince = Math.max(wait?.since ?? now, poll?.since ?? 0);
-      return {
-        version: state.version,
-        report,
-        tasks,
-        dueInMs: Math.min(restMs, dueInMs(work, seen, askedSince, now)),
-      };
-    }
-    case 'unreachable': {
-      const { state, reason, now } = outcome;
-      const { version } = state;
-      const wait = waitSince(
-        { ...BLOCKED, activity: 'reading the cluster', reason },
-        previous,
-        now,
-      );
-      const report: Report = { version, phase: 'Progressing', wait, ...podsOf(previous) };
-      return { version, report, dueInMs: pollDelayMs(wait.since, now) };
-    }
-    case 'claiming': {
-      const { state, until, now } = outcome;
-      const { version } = state;
-      const claim =
-        state.claim === 'refused'
-          ? { activity: 'standing back', reason: 'the other installation has refused its claim' }
-          : {
-              activity: 'taking over its checkpoint',
-              reason: 'an installation that still runs it may refuse',
-            };
-      const wait = waitSince({ ...BLOCKED, ...claim }, previous, now);
-      const report: Report = { version, phase: 'Progressing', wait, ...podsOf(previous) };
-      return { version, report, dueInMs: until - now };
-    }
-    case 'removed': {
-      const report: Report = {
-        version: outcome.version,
-        phase: 'Healthy',
-        pods: previous?.pods ?? {},
-      };
-      return { version: outcome.version, report, dueInMs: NEVER_MS };
-    }
-    case 'unfinished':
-      return { report: previous ?? null, dueInMs: 0 };
-  }
-}
-
-function podsOf(previous: Report | undefined): Pick<Report, 'pods' | 'isStale'> {
-  return { pods: previous?.pods ?? {}, isStale: true };
-}
-
-const BLOCKED = { step: 'blocked' } as const;
-
-/** A halted rollout is tried again now and then. */
-function halt(
-  error: unknown,
-  previous: Report | undefined,
-  now: number,
-  dueInMs: number,
-): Conclusion {
-  const reason = messageOf(error);
-  const wait = waitSince({ step: 'halted', activity: 'halted', reason }, previous, now);
-  const report: Report = { version: 0, ...previous, ...podsOf(previous), phase: 'Degraded', wait };
-  return {
-    report: { ...report, isTimed: undefined, summary: undefined },
-    dueInMs: Math.min(dueInMs, HALTED_RETRY_MS),
-  };
 }

@@ -22,6 +22,8 @@ export interface Report {
   readonly pods: Readonly<Record<string, { readonly current: number; readonly ready: number }>>;
   /** The pass could not read the cluster, so `pods` are an earlier one's. */
   readonly isStale?: true | undefined;
+  /** Since when no pass has been able to read the cluster. */
+  readonly failingSince?: number | undefined;
   /** Of the object that its `workloadRef` names. */
   readonly workloadGeneration?: number | undefined;
   /** Until when each measurement that is under way is left to the worker that has begun it. The name is stored. */

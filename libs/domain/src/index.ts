@@ -48,7 +48,14 @@ export { brokenInvariant } from './rollout/invariants';
 export { OTHER_INSTALLATION } from './rollout/names';
 export { editsFor, type ObjectEdits, type ObjectReading } from './rollout/object-reading';
 export * from './rollout/rollout-id';
-export { isUrgent, revisionOn, roleKeysOf, type Rollout, wiringOf } from './rollout/state';
+export {
+  experimentOnRoutes,
+  isUrgent,
+  revisionOn,
+  roleKeysOf,
+  type Rollout,
+  wiringOf,
+} from './rollout/state';
 export { unmatchedLabel } from './safety/reachability';
 export { type Image, isImage, parseImage } from './spec/image';
 export { matchesSelector } from './spec/label-selector';

@@ -1,6 +1,6 @@
 import {
   type Effect,
-  experimentInForce,
+  experimentOnRoutes,
   type Hash,
   isDrainingPods,
   isUrgent,
@@ -97,7 +97,7 @@ export class ClusterSnapshot {
       needs.toDeployment === scope.toDeployment &&
       hasJobs === scope.hasJobs &&
       needs.experiment?.name === scope.experiment?.name &&
-      !needs.experimentOnRoutes === !scope.experimentOnRoutes &&
+      same(listedServices(needs), listedServices(scope)) &&
       (['headers', 'mirrors'] as const).every(
         (part) => hasPart(scope, part) || !hasPart(needs, part),
       ) &&
@@ -233,6 +233,10 @@ function hasPart({ splits = [] }: Pick<Scope, 'splits'>, part: 'headers' | 'mirr
   return splits.some((split) => split[part]);
 }
 
+function listedServices(scope: Pick<Scope, 'experimentOnRoutes'>): readonly string[] {
+  return Object.keys(scope.experimentOnRoutes?.weights ?? {}).sort();
+}
+
 export function scopeOf(state: Rollout): Scope {
   const labelsOf = (hash: Hash | undefined): Labels | undefined =>
     hash === undefined ? undefined : state.revisions[hash]?.template.metadata.labels;
@@ -259,7 +263,7 @@ export function scopeOf(state: Rollout): Scope {
     isDrainingPods: isDrainingPods(state.intent),
     hasJobs: state.hasJobs,
     experiment: state.experiment,
-    experimentOnRoutes: experimentInForce(state.intent.traffic),
+    experimentOnRoutes: experimentOnRoutes(state),
     splits: state.intent.traffic && splitsInForce(state.intent.traffic),
     urgent: isUrgent(state),
     isEmergency: state.compensating && !state.waiting,

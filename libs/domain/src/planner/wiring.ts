@@ -1,7 +1,7 @@
 // A rollout's wiring is its Services and routers. This takes it as it is found, and changes it only at rest.
 import type { Hash, Lane, Selects, Split } from '../events/values';
 import { anchorOf, sameSelects } from '../rollout/intent';
-import { hasPendingWiring, sizeOf } from '../rollout/state';
+import { experimentOnRoutes, hasPendingWiring, sizeOf } from '../rollout/state';
 import { isDrained } from '../safety/drain';
 import { mayRewireNow } from '../safety/fallback';
 import { isSelectorWritten, isSteady } from '../safety/fencing';
@@ -10,6 +10,7 @@ import { unusedMark } from '../spec/marks';
 import { LANES, otherLane, shareOf, weightsFor } from '../spec/split';
 import { knownSelects } from '../steps/selector-switch';
 import { wantedBy, type PlanContext } from '../strategies/goal';
+import { filterRecord } from '../support/records';
 import { record, type Moves } from '../world/moves';
 import { isNarrowed, livePods, membersOf, selectsOf, type View } from '../world/view';
 import { isRoutedAsWanted } from './in-place';
@@ -51,20 +52,10 @@ export function* adoptWiring(view: View): Moves {
   const mark = running.length > 1 ? unusedMark(state.intent.epoch) : 0;
   // The same goes for an experiment's weights, so its Services are taken to have had some. A route may
   // still list one that was deleted, and once the experiment is forgotten that would pass for the user's.
-  const { lane = home, groups = [] } = state.experiment ?? {};
-  const listed = groups.filter(
-    ({ weight, service = '' }) =>
-      weight !== undefined && seen.services[service]?.isForExperiment !== false,
-  );
-  const experiment = {
-    lane,
-    weights: Object.fromEntries(listed.map(({ service = '' }) => [service, 0])),
-  };
-  yield record({
-    ...adopted,
-    home,
-    split: { weights, mark, ...(listed.length > 0 && { experiment }) },
-  });
+  const { lane = home, weights: listed = {} } = experimentOnRoutes(state) ?? {};
+  const own = filterRecord(listed, (service) => seen.services[service]?.isForExperiment !== false);
+  const experiment = Object.keys(own).length > 0 && { experiment: { lane, weights: own } };
+  yield record({ ...adopted, home, split: { weights, mark, ...experiment } });
 }
 
 function seenSplit({ seen }: View): Split | undefined {

@@ -3,6 +3,7 @@ import type { Runs } from '../analysis/runs';
 import type { Config, Settings, Wiring } from '../events/config';
 import { type GateRecords, type RunMark } from '../events/gates';
 import type {
+  ExperimentWeights,
   Followed,
   Freeze,
   Hash,
@@ -18,7 +19,7 @@ import type { Lifecycle } from '../release/lifecycle';
 import { layoutOf, type ManagedBackend } from '../spec/layout';
 import { LANES, reaches } from '../spec/split';
 import { fingerprint } from '../support/fingerprint';
-import { anchorOf, type Intent } from './intent';
+import { anchorOf, experimentInForce, type Intent } from './intent';
 
 /** The fold of a rollout's events. Times are epoch milliseconds on the log's clock. */
 export type Rollout = RolloutFields & Lifecycle;
@@ -149,4 +150,18 @@ export interface Owner extends OwnerId {
   /** The stream's version before it was adopted. */
   readonly since: number;
   readonly lastSynced?: LastSyncedObject | undefined;
+}
+
+/**
+ * The Services of an experiment that the routes may list. Until the routes have been adopted, that is
+ * each that has a weight. Without them, a route whose weight they all have would be read as sending nothing anywhere.
+ */
+export function experimentOnRoutes({ intent, experiment }: Rollout): ExperimentWeights | undefined {
+  if (intent.wiring || !experiment) return experimentInForce(intent.traffic);
+  const listed = experiment.groups.flatMap(({ service, weight }) =>
+    service === undefined || weight === undefined ? [] : [[service, 0] as const],
+  );
+  return listed.length > 0
+    ? { lane: experiment.lane, weights: Object.fromEntries(listed) }
+    : undefined;
 }

@@ -12,7 +12,7 @@ import {
   type Waiting,
 } from '../release/lifecycle';
 import { filterRecord, without } from '../support/records';
-import { rollbackTargets } from './history';
+import { isRolledBack, rollbackTargets } from './history';
 import { unwiredIntent } from './intent';
 import {
   hasPendingWiring,
@@ -128,10 +128,12 @@ function endStable(state: Rollout): Rollout {
 }
 
 export function withdraw(state: Rollout, revision: Hash, as: Retirement, at: number): Rollout {
+  // A request that never started is no new try, and the rollback's traffic may still be leaving that revision.
+  const staysRolledBack = state.waiting?.revision === revision && isRolledBack(state, revision);
   return {
     ...state,
     ...withdrawing(state.waiting),
-    revisions: retire(state, revision, { as, at }),
+    revisions: retire(state, revision, { as: staysRolledBack ? 'rolledBack' : as, at }),
   };
 }
 

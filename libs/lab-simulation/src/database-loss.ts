@@ -19,11 +19,14 @@ export class DatabaseLoss {
     private readonly network: FaultyNetwork,
   ) {}
 
-  /** A command that no worker has seen goes with the database, as any write since a backup does. */
-  async lose(how: 'restore' | 'wipe'): Promise<boolean> {
+  /**
+   * A command that no worker has seen goes with the database, as any write since a backup does. One that
+   * waits on the cluster does not, and so counts as given since.
+   */
+  async lose(how: 'restore' | 'wipe', hasUnreadCommand: boolean): Promise<boolean> {
     const { sluice } = this;
     if (!(await sluice.isCheckpointed())) return false;
-    this.before = await sluice.status();
+    this.before = hasUnreadCommand ? undefined : await sluice.status();
     void sluice.setDatabase(how);
     return true;
   }

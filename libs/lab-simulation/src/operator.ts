@@ -44,6 +44,8 @@ export class Operator {
   /** The version that the `workloadRef` had at the last undo. */
   private undoneFrom: string | undefined;
   private hasScaledObject = false;
+  /** The object's resourceVersion after the last command that changed it. */
+  private patchedVersion: number | undefined;
   private readonly deployed = new Set(['v1']);
   private readonly evicted = new Set<string>();
   /** The uid of each ReplicaSet that a deleted object owned, and that object's. */
@@ -181,7 +183,7 @@ export class Operator {
         return sluice.setDatabase('backup');
       case 'restore':
       case 'wipe':
-        return this.ownership.isVacant || this.loss.lose(action.do);
+        return this.ownership.isVacant || this.loss.lose(action.do, await this.hasUnreadCommand());
       case 'secondInstallation':
         return this.ownership.isVacant || this.loss.startRival();
       case 'world':
@@ -212,10 +214,31 @@ export class Operator {
       case 'promoteFull':
       case 'abort':
       case 'retry':
-        return this.kubectl?.run({ type: action.do }) ?? sluice.execute({ type: action.do });
+        return this.kubectl
+          ? this.patchStatus(this.kubectl, { type: action.do })
+          : sluice.execute({ type: action.do });
       default:
         return sluice.execute({ type: action.do });
     }
+  }
+
+  private async patchStatus(kubectl: Kubectl, command: OperatorCommand): Promise<void> {
+    const version = async (): Promise<number> =>
+      Number((await kubectl.get()).metadata.resourceVersion);
+    const before = await version();
+    await kubectl.run(command);
+    const after = await version();
+    if (after !== before) this.patchedVersion = after;
+  }
+
+  /** Whether the object or the `workloadRef` has an edit that no worker has taken yet. */
+  private async hasUnreadCommand(): Promise<boolean> {
+    if (this.rollout.spec.workloadRef && (await this.requested()) !== this.version) return true;
+    if (!this.kubectl) return false;
+    const { status, metadata } = await this.kubectl.get();
+    // A worker that has taken a patch of the status answers it with a status of its own.
+    const isUnanswered = Number(metadata.resourceVersion) === this.patchedVersion;
+    return isUnanswered || status?.observedGeneration !== String(metadata.generation);
   }
 
   private async actOffline(action: Action): Promise<void> {

@@ -26,6 +26,7 @@ import {
   settleMs,
   type View,
 } from '../world/view';
+import { hasFuture } from './pods/outdated-pods';
 import { carriesPair } from './pods/overlay';
 import { revisionToKeep, targetSize } from './pods/sizing';
 
@@ -126,7 +127,9 @@ function* narrow(ctx: PlanContext, member: ManagedBackend, revision: Hash): Move
   // With no pin it may be serving from pods that Sluice does not see, so those that start are awaited.
   const isHopeless = selects === 'all' ? isDead(ctx, revision) : !hasServingPod(ctx, revision);
   if (state.waiting && !othersServe && isHopeless) pods = 0;
-  if (goingBack && !othersServe) pods = 0;
+  // Nor on the way back, or to make room for a third revision. The pods that are left may never be Ready.
+  const makesRoom = revision !== wantedBy(ctx.goal, member.backend);
+  if ((goingBack || makesRoom) && !othersServe) pods = 0;
   const demand = {
     backend: member.backend,
     revision,
@@ -157,7 +160,7 @@ function* moveAway(
   if (before.leaving.some(({ revision, leftAt }) => revision === target && leftAt === undefined))
     return;
   const gated = leftOut(ctx, before.selects, selects)
-    .filter((revision) => revision === ctx.goal.stable || revision === ctx.goal.candidate)
+    .filter((revision) => hasFuture(ctx, revision))
     .flatMap((revision) => livePods(ctx, revision))
     .find(
       (pod) =>

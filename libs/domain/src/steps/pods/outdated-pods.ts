@@ -30,8 +30,12 @@ export function isOrphaned(view: View, pod: PodFact): boolean {
 }
 
 /** Only revisions with a future are worth new pods. */
+export function hasFuture({ goal }: PlanContext, revision: Hash): boolean {
+  return revision === goal.stable || revision === goal.candidate;
+}
+
 export function podsToReplace(ctx: PlanContext, revision: Hash): readonly PodFact[] {
-  if (revision !== ctx.goal.stable && revision !== ctx.goal.candidate) return [];
+  if (!hasFuture(ctx, revision)) return [];
   return livePods(ctx, revision).filter((pod) => whyOutdated(ctx, pod));
 }
 

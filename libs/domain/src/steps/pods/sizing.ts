@@ -27,7 +27,7 @@ import { shareOf } from '../../spec/split';
 import { groupOf, podsOf, type PlanContext } from '../../strategies/goal';
 import { hasServingPod, livePods, membersOf, selectsOf } from '../../world/view';
 import { needsDrain } from './drain-pods';
-import { surgeFor } from './outdated-pods';
+import { hasFuture, isOrphaned, surgeFor } from './outdated-pods';
 
 /** A restart's surge aside. */
 export function targetSize(ctx: PlanContext, revision: Hash): number {
@@ -120,11 +120,15 @@ function standsInForStable(ctx: PlanContext, member: ManagedBackend, revision: H
 
 /** A selector holds two revisions at most. Before a third comes in, one of them has to serve alone. */
 export function revisionToKeep(ctx: PlanContext, pair: readonly [Hash, Hash]): Hash | undefined {
+  // A pod whose readiness gate cannot pass is replaced only if its revision has a future.
+  const staysShort = (revision: Hash): boolean =>
+    cannotFill(ctx, revision) ||
+    (!hasFuture(ctx, revision) && livePods(ctx, revision).some((pod) => isOrphaned(ctx, pod)));
   return pair
     .filter((revision) => hasServingPod(ctx, revision))
     .sort(
       (a, b) =>
-        Number(cannotFill(ctx, a)) - Number(cannotFill(ctx, b)) ||
+        Number(staysShort(a)) - Number(staysShort(b)) ||
         sizeOf(ctx.state, b) - sizeOf(ctx.state, a),
     )[0];
 }

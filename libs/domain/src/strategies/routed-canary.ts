@@ -25,9 +25,7 @@ export const routedCanary =
         canaryPods: scaledPods(state, scale, maxWeight),
         minPods,
         dynamicStableScale:
-          dynamicStableScale &&
-          !servesStableAlone(view) &&
-          (weight === maxWeight || !failsWithCanary(view)),
+          dynamicStableScale && !servesStableAlone(view) && !failsWithCanary(view),
       });
     const routed = { trafficBy: 'weights', isRolling: false } as const;
 

@@ -155,7 +155,9 @@ function podsNeeded(ctx: PlanContext, lane: Lane, target: Target): number {
   if (revision === goal.candidate) return Math.max(1, podsToProceed(ctx, revision, share));
   const pods = podsFor(state.replicas, share);
   const losing = revisionOn(ctx.state, otherLane(lane));
-  if (losing && failsWithCanary(ctx) && !hasServingPod(ctx, losing) && hasServingPod(ctx, revision))
+  // The stable lane has kept its pods for this. A fallback has only its share's, and must grow first.
+  const isStandingBy = lane === state.intent.home && failsWithCanary(ctx);
+  if (losing && isStandingBy && !hasServingPod(ctx, losing) && hasServingPod(ctx, revision))
     return 1;
   // A hand-back leaves the requests with the very same pods.
   if (losing && (losing === revision || isDead(ctx, losing) || sizeOf(state, losing) === 0)) {

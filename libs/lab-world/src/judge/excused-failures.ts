@@ -1,10 +1,10 @@
 import type { Pod } from '@sluice/kubernetes';
-import { findRoute, laneName, type Lane } from '../stand-ins/router';
+import { findRoute, laneName, type Lane, type Route } from '../stand-ins/router';
 import type { World } from '../stand-ins/world';
 import { isReady } from '../support/objects';
 import type { Entrance, Entrances } from './entrances';
 import { podsOn } from './pods';
-import { laneShares, type Shares } from './traffic';
+import { laneShares } from './traffic';
 
 /** Weights that are only marked to be told apart differ by less than this. */
 const SMALLEST_RAISE = 0.02;
@@ -23,7 +23,7 @@ export class ExcusedFailures {
   private readonly stricken = new Map<string, Lane>();
   private readonly excusedUntil = new Map<string, number>();
   private readonly movableSince = new Map<string, number>();
-  private readonly written = new Map<Entrance, Shares>();
+  private readonly written = new Map<Entrance, Route>();
   private readonly lost = new Set<string>();
   /** A pod that was on its way into a lane when it was lost arrives there all the same. */
   private blows: { pods: readonly Pod[]; at: number; echoesUntil: number }[] = [];
@@ -148,11 +148,13 @@ export class ExcusedFailures {
       const { router, call } = entrance;
       const route = findRoute(router.written(), call.listener, call);
       if (!route) continue;
-      const [before, now] = [this.written.get(entrance), laneShares(route)];
-      this.written.set(entrance, now);
-      if (!before) continue;
+      const earlier = this.written.get(entrance);
+      this.written.set(entrance, route);
+      if (!earlier) continue;
+      const [before, now] = [laneShares(earlier), laneShares(route)];
       const gain = (lane: string): number => (now.get(lane) ?? 0) - (before.get(lane) ?? 0);
-      const left = route.legs
+      // Some routes no longer list a lane that has lost all its weight.
+      const left = earlier.legs
         .filter(({ lane }) => gain(laneName(lane)) < -SMALLEST_RAISE)
         .flatMap(({ lane }) => this.soundPods(lane));
       for (const { lane } of route.legs.filter((leg) => gain(laneName(leg.lane)) > 0)) {

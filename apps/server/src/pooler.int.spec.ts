@@ -81,7 +81,8 @@ describe.skipIf(isMissing)('behind PgBouncer', () => {
     const outage = { note: (error) => troubles.push(error), clear() {} };
     const [worker, api] = [0, 1].map(() => new BullQueue(postgresBackend(pooler.url), outage));
     onTestFinished(() => Promise.all([worker.close(), api.close()]));
-    await Promise.all([worker.open(async (stream) => void handled.push(stream)), api.open()]);
+    const handle = async (stream) => void handled.push(stream);
+    await Promise.all([worker.open({ handle, mayBegin: Promise.resolve() }), api.open()]);
     await Promise.all([api.add('n/later', 300), api.addFirst('n/first'), api.addAll(['n/bulk'])]);
     await vi.waitFor(() => expect(handled.toSorted()).toEqual(['n/bulk', 'n/first', 'n/later']), {
       timeout: 30_000,

@@ -26,10 +26,10 @@ async function onValkey() {
   return { connect: redisBackend(url), start, stop, inspect };
 }
 
-async function open(backend, handler?) {
+async function open(backend, handle?, mayBegin = Promise.resolve()) {
   const queue = new BullQueue(backend.connect, { note() {}, clear() {} });
   onTestFinished(() => queue.close());
-  await queue.open(handler);
+  await queue.open(handle && { handle, mayBegin });
   return queue;
 }
 
@@ -59,6 +59,19 @@ describe.each([
     await queue.add('n/b', 20);
     await eventually(() => expect(handled).toEqual(['n/a', 'n/b', 'n/b', 'n/b']));
     await eventually(async () => expect(await jobsIn(backend)).toEqual({}));
+  });
+
+  it('takes no job until it may begin', async () => {
+    const backend = await startBackend();
+    const handled = [];
+    let begin;
+    const mayBegin = new Promise((resolve) => (begin = resolve));
+    const queue = await open(backend, async (stream) => void handled.push(stream), mayBegin);
+    await queue.add('n/a', 0);
+    await sleep(300);
+    expect([handled, await jobsIn(backend)]).toEqual([[], { waiting: 1 }]);
+    begin();
+    await eventually(() => expect(handled).toEqual(['n/a']));
   });
 
   it('says no while away, at the start or later, and comes back unaided', async () => {

@@ -11,6 +11,12 @@ import {
   URGENT_JOB,
 } from './queue-backends';
 
+interface Consumer {
+  readonly handle: Handler;
+  /** The queue connects at once, but takes no job until this resolves. */
+  readonly mayBegin: Promise<void>;
+}
+
 /**
  * A job is a stream's name and means "look now". Each call resolves to whether it was queued.
  *
@@ -19,7 +25,7 @@ import {
  */
 export class BullQueue implements OnApplicationShutdown {
   private clients: QueueClients | undefined;
-  private handler: Handler | undefined;
+  private consumer: Consumer | undefined;
   private reconnect: NodeJS.Timeout | undefined;
   private closed = false;
 
@@ -28,13 +34,13 @@ export class BullQueue implements OnApplicationShutdown {
     private readonly outage: Pick<Outage, 'note' | 'clear'>,
   ) {}
 
-  /** Without a handler it only adds jobs. Resolves after the first attempt, however that ends. */
-  async open(handler?: Handler): Promise<void> {
-    this.handler = handler;
+  /** Without a consumer it only adds jobs. Resolves after the first attempt, however that ends. */
+  async open(consumer?: Consumer): Promise<void> {
+    this.consumer = consumer;
     let clients: QueueClients | undefined;
     const drop = (error: unknown): void => clients && this.drop(clients, error);
     try {
-      clients = await this.backend(handler, drop);
+      clients = await this.backend(consumer?.handle, drop);
     } catch (error) {
       return this.tryAgain(error);
     }
@@ -45,7 +51,7 @@ export class BullQueue implements OnApplicationShutdown {
     );
     if (!ready) return;
     this.outage.clear();
-    clients.worker?.run().catch(drop);
+    consumer?.mayBegin.then(() => clients === this.clients && clients?.worker?.run()).catch(drop);
   }
 
   /** Replaces the stream's earlier delayed job, if this one has a delay. */
@@ -104,7 +110,7 @@ export class BullQueue implements OnApplicationShutdown {
   private tryAgain(error: unknown): void {
     if (this.closed) return;
     this.outage.note(error);
-    this.reconnect = setTimeout(() => void this.open(this.handler), RECONNECT_MS);
+    this.reconnect = setTimeout(() => void this.open(this.consumer), RECONNECT_MS);
   }
 }
 

@@ -22,12 +22,10 @@ export class WarmUp implements OnApplicationBootstrap {
   ) {}
 
   async onApplicationBootstrap(): Promise<void> {
-    // A server that cannot listen must not have touched a rollout.
-    const listening = new Promise<void>((resolve) => this.host.listen$.subscribe(resolve));
+    // A server that cannot listen must not have taken a job, or touched a rollout.
+    const mayBegin = new Promise<void>((resolve) => this.host.listen$.subscribe(resolve));
     const connections = Promise.allSettled([
-      this.queue.open((stream, isUrgent) =>
-        listening.then(() => this.passes.run(stream, isUrgent)),
-      ),
+      this.queue.open({ handle: this.passes.run, mayBegin }),
       ...this.clusters.all.map(({ kube }) => kube.now()),
     ]);
     await Promise.race([connections, pause(PATIENCE_MS)]);

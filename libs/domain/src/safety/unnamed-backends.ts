@@ -2,11 +2,12 @@
 // are, so after a promotion the former stable revision keeps its labels and its pods until the new
 // one has settled behind each of them.
 import type { Backend, Hash } from '../events/values';
+import { experimentGroupOf, isOver } from '../release/experiment';
 import { nameOf } from '../rollout/names';
 import { sizeOf } from '../rollout/state';
 import { same } from '../support/fingerprint';
 import { record, wait, type Moves } from '../world/moves';
-import { hasServingPod, livePods, type View } from '../world/view';
+import { hasServingPod, livePods, readyPods, type View } from '../world/view';
 import { capacityOf, settledPods } from './capacity';
 import { acceptedShortfall } from './fallback';
 import {
@@ -32,7 +33,7 @@ export function backendsRestingOn(view: View, revision: Hash): readonly Backend[
     retired?.as === 'rolledBack' ||
     state.stable === undefined ||
     (role?.labels !== undefined && same(role.labels, state.config.settings.stableMetadata?.labels));
-  if (!retired && !wasStable && !isStableDown) return [];
+  if (!retired && !wasStable && !isStableDown && !hasStoodIn(view, revision, stable)) return [];
   // A canary has only ever had a part of the requests.
   const needed = Math.min(podsToTakeOver(view, stable), wasStable ? Infinity : 1);
   // Behind any other, the stable pods have been Ready for as long as behind their own lane.
@@ -42,6 +43,17 @@ export function backendsRestingOn(view: View, revision: Hash): readonly Backend[
     .filter((each) => selectsAs(view, each, revision, role) && (isStableDown || needsProof(each)))
     .map(({ backend }) => backend)
     .filter((backend) => settledPods(view, backend, stable) < needed);
+}
+
+/**
+ * An ended experiment's pods are kept while the stable revision is down. Stable pods that have
+ * turned Ready since it began may not have passed a load balancer's health check yet.
+ */
+function hasStoodIn(view: View, revision: Hash, stable: Hash): boolean {
+  const { experiment } = view.state;
+  if (!experiment || !isOver(experiment) || !experimentGroupOf(view.state, revision)) return false;
+  const ready = readyPods(view, stable);
+  return ready.length > 0 && ready.every(({ readySince = 0 }) => readySince > experiment.startedAt);
 }
 
 /**

@@ -41,8 +41,16 @@ export function awaitsHeaderRules({ seen }: View, traffic: Traffic): boolean {
   );
 }
 
-/** The next write on the way to `target`. Undefined while there is none that is safe. */
-export function nextSplit(view: View, traffic: Traffic, target: Target): Split | undefined {
+/**
+ * The next write on the way to `target`. Undefined while there is none that is safe.
+ * If the last one `isHeldUp` on some route, it is never verified, so no reading tells how far an ALB has come.
+ */
+export function nextSplit(
+  view: View,
+  traffic: Traffic,
+  target: Target,
+  isHeldUp: boolean,
+): Split | undefined {
   const ordered = view.seen.routes.filter(({ headerRules }) => headerRules);
   if (ordered.length === 0) return marked(traffic, target);
   const { split, stage, lastVerified } = traffic;
@@ -60,11 +68,13 @@ export function nextSplit(view: View, traffic: Traffic, target: Target): Split |
   if (hasFoundWeights(view, traffic))
     return isPickedUp(view, traffic) ? remarked(withHeaders(target)) : undefined;
   if (awaitsHeaderRules(view, traffic)) {
+    const isPartlyWritten = isHeldUp && ordered.some(({ epoch }) => epoch >= traffic.epoch);
+    const isUnknown = isPartlyWritten || isBlindToDeadLane(view, traffic);
     // With the weights untouched, the controller only has to move the live rule back.
-    const mustTakeBack = isHalfDone(view, traffic) || mayBeHalfDoneAndDead(view, traffic);
+    const mustTakeBack = isHalfDone(view, traffic) || (isUnknown && mayBeHalfDone(view, traffic));
     if (mustTakeBack && !sameRoutes(split, lastVerified))
       return withHeaders(split, lastVerified?.headers);
-    return isWaitingWorse(view, traffic, target) ? withoutHeaders() : undefined;
+    return isHeldUp || isWaitingWorse(view, traffic, target) ? withoutHeaders() : undefined;
   }
 
   const keepsWeights = !isDrifted && sameSplit(withHeaders(target), withHeaders(split));
@@ -97,17 +107,13 @@ export function hasFoundWeights({ seen }: View, traffic: Traffic): boolean {
 }
 
 /**
- * The canary has died before its first header rule was seen, and AWS cannot be read. A listener may look as
+ * The canary's first header rule has not been seen yet. A listener may look as
  * it should after this take-back before the controller has begun, so only a lane with weight can rest on it.
  */
-function mayBeHalfDoneAndDead(view: View, traffic: Traffic): boolean {
+function mayBeHalfDone(view: View, traffic: Traffic): boolean {
   const { split, lastVerified } = traffic;
   if (!split.headers || !lastVerified || lastVerified.headers) return false;
-  return (
-    isBlindToDeadLane(view, traffic) &&
-    split.weights[split.headers.lane] > 0 &&
-    mayTakeBack(view, split.headers)
-  );
+  return split.weights[split.headers.lane] > 0 && mayTakeBack(view, split.headers);
 }
 
 /** Rule 1 holds for the requests with that header, which go to the other lane too. */

@@ -99,7 +99,10 @@ type Shortfall = Capacity & { readonly lane: Lane };
 
 /** Records the shift, which ends the plan. So it returns only if it cannot, with what is lacking. */
 function* shiftIfServed(ctx: PlanContext, traffic: Traffic, target: Target): Moves<Shortfall> {
-  const split = nextSplit(ctx, traffic, target);
+  const isHeldUp =
+    traffic.stage.name === 'intended' &&
+    ctx.seen.routes.some((each) => !isRouteWritten(each, traffic) && mustWait(ctx, traffic, each));
+  const split = nextSplit(ctx, traffic, target, isHeldUp);
   const { home } = ctx.state.intent;
   if (!split)
     return {
@@ -220,8 +223,7 @@ export function* writeRoutes(ctx: PlanContext, traffic: Traffic): Moves {
   const { split, epoch } = traffic;
   const due = ctx.seen.routes.filter((each) => !isRouteWritten(each, traffic) || each.needsRewrite);
   for (const route of due) {
-    const failed = risingLanes([route], traffic, split).find((lane) => hasFailed(ctx, lane, split));
-    if (failed === undefined)
+    if (!mustWait(ctx, traffic, route))
       yield { effect: { kind: 'writeRoute', route: route.name, split, epoch } };
     else
       yield wait(
@@ -243,6 +245,11 @@ export function* releaseRoutes(ctx: PlanContext, traffic: Traffic): Moves {
   for (const route of seen.routes.filter((each) => each.isDeselected))
     if (isRouteWritten(route, traffic))
       yield { effect: { kind: 'releaseRoute', route: route.name } };
+}
+
+function mustWait(ctx: PlanContext, traffic: Traffic, route: RouteFact): boolean {
+  const { split } = traffic;
+  return risingLanes([route], traffic, split).some((lane) => hasFailed(ctx, lane, split));
 }
 
 function hasFailed(ctx: PlanContext, lane: Lane, split: Split): boolean {

@@ -223,6 +223,7 @@ function isHealthy(ctx: PlanContext): boolean {
     state.waiting ||
     goal.isHandBack ||
     hasPendingWiring(state) ||
+    ctx.seen.routes.some(({ needsRewrite }) => needsRewrite) ||
     !isRoutedAsWanted(ctx)
   )
     return false;

@@ -92,6 +92,7 @@ export function hasComeToRest(ctx: PlanContext): boolean {
   const { state, goal } = ctx;
   const { traffic, sizes, selections } = state.intent;
   if (goal.isHandBack || traffic?.earlier.length || state.experiment) return false;
+  if (ctx.seen.routes.some(({ needsRewrite }) => needsRewrite)) return false;
   const released = membersOf(ctx).some(({ backend }) => wantedBy(goal, backend) === 'all');
   const routed = released ? !traffic || traffic.stage.name === 'verified' : isRoutedAsWanted(ctx);
   const pointed = membersOf(ctx).every((member) => {

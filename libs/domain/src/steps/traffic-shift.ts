@@ -9,6 +9,7 @@ import type { Hash, Lane, Split } from '../events/values';
 import {
   anchorOf,
   isOnly,
+  sameSelects,
   selectionOf,
   splitsInForce,
   type LeavingRevision,
@@ -223,6 +224,8 @@ export function* writeRoutes(ctx: PlanContext, traffic: Traffic): Moves {
   const { split, epoch } = traffic;
   const due = ctx.seen.routes.filter((each) => !isRouteWritten(each, traffic) || each.needsRewrite);
   for (const route of due) {
+    const isRewrite = route.failsWithEitherLane && isRouteWritten(route, traffic);
+    if (isRewrite && !(yield* mayListIdleLane(ctx, split, route))) continue;
     if (!mustWait(ctx, traffic, route))
       yield { effect: { kind: 'writeRoute', route: route.name, split, epoch } };
     else
@@ -245,6 +248,24 @@ export function* releaseRoutes(ctx: PlanContext, traffic: Traffic): Moves {
   for (const route of seen.routes.filter((each) => each.isDeselected))
     if (isRouteWritten(route, traffic))
       yield { effect: { kind: 'releaseRoute', route: route.name } };
+}
+
+/**
+ * Such a route lists a lane with no weight again once both select the same pods. Every request would
+ * fail if the router read that before the lane's endpoints, so it waits as a first weight would.
+ */
+function* mayListIdleLane(ctx: PlanContext, split: Split, route: RouteFact): Moves<boolean> {
+  const [idle, busy] = LANES.toSorted((a, b) => split.weights[a] - split.weights[b]).map(
+    (lane) => membersOf(ctx, lane)[0]?.backend ?? '',
+  );
+  const [own, other] = [idle, busy].map((each = '') => ctx.seen.selectors[each]?.selects);
+  if (!idle || !own || !other || !sameSelects(own, other)) return true;
+  const revision = anchorOf(own) ?? ctx.goal.stable;
+  if (!hasServingPod(ctx, revision)) return true;
+  const demand = { backend: idle, revision, pods: 1, alreadyServing: false, returning: true };
+  const { pods, reason, until } = yield* capacityOf(ctx, demand);
+  if (pods === 0) yield wait('traffic-shift', `listing ${idle} in ${route.name}`, reason, until);
+  return pods > 0;
 }
 
 function mustWait(ctx: PlanContext, traffic: Traffic, route: RouteFact): boolean {

@@ -9,7 +9,7 @@ import type { RolloutEvent } from '../events/events';
 import { hasPendingWiring, sizeOf, type Rollout } from '../rollout/state';
 import { isSteady } from '../safety/fencing';
 import { whyUnselected } from '../safety/reachability';
-import { takeOverUnnamed } from '../safety/unnamed-backends';
+import { proveCanaryUnnamed, takeOverUnnamed } from '../safety/unnamed-backends';
 import { otherLane, reaches } from '../spec/split';
 import { drainPods } from '../steps/pods/drain-pods';
 import { podsToReplace } from '../steps/pods/outdated-pods';
@@ -180,6 +180,7 @@ function* stepsThatNeedEvidence(ctx: PlanContext): Moves {
   if (intent.traffic) yield* verifyTraffic(ctx, intent.traffic);
   yield* drainServices(ctx);
   yield* takeOverUnnamed(ctx, ctx.goal.stable);
+  if (release) yield* proveCanaryUnnamed(ctx, ctx.goal.stable, release.revision);
   yield* scaleDown(ctx);
   yield* replacePods(ctx);
   if (config.workloadRef && seen.workload && !isLeaving(ctx))

@@ -66,6 +66,28 @@ function isCarriedByCanary(view: View, stable: Hash, beside: Hash): boolean {
   return sizeOf(view.state, stable) === 0 && hasServingPod(view, canary);
 }
 
+/** Those behind a load balancer where the canary has yet to settle, before `dynamicStableScale` takes stable pods away. */
+export function backendsAwaitingCanary(view: View, stable: Hash): readonly Backend[] {
+  const { state, seen } = view;
+  const canary = state.release?.revision ?? stable;
+  if (canary === stable || !state.config.settings.dynamicStableScale || isRolling(view)) return [];
+  const needed = Math.max(1, readyPods(view, canary).length);
+  return stableSelectors(view, stable)
+    .filter((each) => seen.balanced.includes(each.backend) && !leavesOutCanary(view, each, stable))
+    .map(({ backend }) => backend)
+    .filter((backend) => settledPods(view, backend, canary) < needed);
+}
+
+/** The release does not wait for this. Only the stable revision's pods do. */
+export function* proveCanaryUnnamed(view: View, stable: Hash, canary: Hash): Moves {
+  const pods = readyPods(view, canary).length;
+  for (const backend of backendsAwaitingCanary(view, stable)) {
+    const demand = { backend, revision: canary, pods, alreadyServing: false, returning: true };
+    const { until } = yield* capacityOf(view, demand);
+    if (until !== undefined) yield { wakeAt: until };
+  }
+}
+
 function podsToTakeOver(view: View, stable: Hash): number {
   const { replicas } = view.state;
   // A rolling release has kept its budgets all along, and may have no room to grow further.

@@ -20,7 +20,7 @@ import {
   servicesReaching,
   stableSelectors,
 } from '../../safety/reachability';
-import { backendsRestingOn } from '../../safety/unnamed-backends';
+import { backendsAwaitingCanary, backendsRestingOn } from '../../safety/unnamed-backends';
 import { isLane, isService, type ManagedBackend } from '../../spec/layout';
 import { amountOf, fewestPodsFor, podsFor } from '../../spec/replicas';
 import { shareOf } from '../../spec/split';
@@ -155,6 +155,8 @@ function keptSize(ctx: PlanContext, revision: Hash): number {
 export function unnamedFloor(ctx: PlanContext, revision: Hash): number {
   if (revision !== ctx.goal.stable)
     return backendsRestingOn(ctx, revision).length > 0 ? keptSize(ctx, revision) : 0;
+  if (backendsAwaitingCanary(ctx, revision).length > 0)
+    return Math.min(sizeOf(ctx.state, revision), ctx.state.replicas);
   const isNeeded = stableSelectors(ctx, revision).some((each) =>
     leavesOutCanary(ctx, each, revision),
   );

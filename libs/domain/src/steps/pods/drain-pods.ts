@@ -292,6 +292,10 @@ function* removeDrained(view: View, { revision, pods }: Batch): Moves {
       ? state.config.workloadRef?.scaleDown === 'never' ||
         (seen.workload?.replicas ?? 0) <= (state.intent.workloadReplicas ?? Infinity)
       : isSteady(view, revision);
-  if (!isLowered) return;
+  // If one has begun to start since the drain ended, the lower count would cost that one, so these go first.
+  const isOneStarting = livePods(view, revision).some(
+    (pod) => pod.readySince === undefined && isStarting(view, pod),
+  );
+  if (!isLowered && !(isOneStarting && pods.some((pod) => pod.readySince !== undefined))) return;
   for (const { name } of pods) yield { effect: { kind: 'deletePod', pod: name } };
 }

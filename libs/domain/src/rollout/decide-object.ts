@@ -36,7 +36,9 @@ export function readObject(
   const { fields, invalid } = isNews ? takeSpec(batch, object, lastSynced) : lastSynced;
   if (signals.abort !== known.abort) batch.obey({ type: aborts ? 'abort' : 'retry' });
 
-  if (isNews || batch.events.length > 0) {
+  // Unless it is noted now, this status would look like a loss of events once the claim has ended.
+  const isFromAnotherLog = !!before?.claim && mark !== lastSynced?.mark;
+  if (isNews || isFromAnotherLog || batch.events.length > 0) {
     const reading = { resourceVersion, generation, digest, locked, mark, signals, fields, invalid };
     batch.record({ type: 'ObjectRead', ...reading });
   }
@@ -55,7 +57,9 @@ export function needsAdoption(state: Rollout | undefined, object: ObjectReading)
   if (state.config.isPlaceholder) return !('invalid' in object.spec);
   const { lastSynced } = state.owner;
   if (object.mark === lastSynced?.mark || 'invalid' in object.spec) return false;
-  const hasLostItsEvents = (object.writtenAt ?? 0) > state.version && !lastSynced?.isStale;
+  // Until its claim ends, this log has written no status. A late one from the lost log is no second loss.
+  const isFromThisLog = !lastSynced?.isStale && !state.claim;
+  const hasLostItsEvents = isFromThisLog && (object.writtenAt ?? 0) > state.version;
   const hasHadAnotherController = !!lastSynced?.isStale && !!object.revision && !object.written;
   return hasLostItsEvents || hasHadAnotherController;
 }

@@ -51,7 +51,9 @@ export class BullQueue implements OnApplicationShutdown {
     );
     if (!ready) return;
     this.outage.clear();
-    consumer?.mayBegin.then(() => clients === this.clients && clients?.worker?.run()).catch(drop);
+    consumer?.mayBegin
+      .then(() => (clients === this.clients ? clients?.worker?.run() : undefined))
+      .catch(drop);
   }
 
   /** Replaces the stream's earlier delayed job, if this one has a delay. */

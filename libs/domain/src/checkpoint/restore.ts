@@ -5,6 +5,7 @@
 // approvals are not: nobody has approved the step that the release is really at.
 import type { Checkpoint, DatedEvent } from '../events/checkpoint';
 import type { RolloutEvent } from '../events/events';
+import type { LastSyncedObject } from '../events/values';
 import { decide } from '../rollout/decide';
 import type { Context } from '../rollout/decision';
 import { rollBackTo } from '../rollout/decide-rollback';
@@ -101,8 +102,7 @@ function requestsIn(
       return type === 'ReleaseAborted' || (!isForeign && WORKLOAD_EDIT.includes(type));
     // The run that asked may have failed in the events that are lost.
     if (source === 'train' && isForeign) return type === 'ReleaseAborted';
-    if (source === 'object' && (type === 'ReplicasSet' || type === 'ObjectRead'))
-      return !isReadLate;
+    if (source === 'object' && type === 'ReplicasSet') return !isReadLate;
     if (type === 'ReplicasSet') return at > lastOffline('ReplicasSet');
     return type !== 'RetryRequested' || at > lastOffline('ReleaseAborted');
   });
@@ -131,7 +131,7 @@ function askAgain(batch: DecisionBatch, { event, source }: LoggedEvent): void {
     case 'ObjectAdopted':
       return state.owner?.uid === event.uid ? undefined : batch.record(event);
     case 'ObjectRead':
-      return state.owner && batch.record(event);
+      return state.owner && batch.record(readAgain(event, state.owner.lastSynced));
     case 'RevisionRequested': {
       const policy = policyNow(state, { ...context, isSynced: true });
       // An edit that is already in the cluster cannot be refused.
@@ -175,6 +175,23 @@ function askAgain(batch: DecisionBatch, { event, source }: LoggedEvent): void {
       // It follows from one of those, or is about nothing that a checkpoint replaces.
       return;
   }
+}
+
+/**
+ * A later version that was read offline has given only its replicas and its abort. The log's own reading
+ * stands for the other fields, or a template that has been rolled back since would be taken for an edit.
+ */
+function readAgain(
+  event: Extract<RolloutEvent, { type: 'ObjectRead' }>,
+  last: LastSyncedObject | undefined,
+): RolloutEvent {
+  const isOvertaken = last?.digest === '' && last.resourceVersion > event.resourceVersion;
+  if (!isOvertaken) return event;
+  return {
+    type: 'ObjectRead',
+    ...last,
+    fields: { ...event.fields, replicas: last.fields.replicas },
+  };
 }
 
 function abortAgain(batch: DecisionBatch): void {

@@ -128,8 +128,12 @@ function askAgain(batch: DecisionBatch, { event, source }: LoggedEvent): void {
     case 'RolloutUnfrozen':
     case 'WorkloadFollowed':
       return batch.record(event);
-    case 'ObjectAdopted':
-      return state.owner?.uid === event.uid ? undefined : batch.record(event);
+    case 'ObjectAdopted': {
+      if (state.owner?.uid === event.uid) return;
+      // As in a first adoption. With a lower epoch the cluster would seem ahead, and the rollout be held.
+      const epoch = Math.max(event.found?.epoch ?? 0, state.intent.epoch);
+      return batch.record(event.found ? { ...event, found: { ...event.found, epoch } } : event);
+    }
     case 'ObjectRead':
       return state.owner && batch.record(readAgain(event, state.owner.lastSynced));
     case 'RevisionRequested': {

@@ -7,10 +7,10 @@ import { mayRewireNow } from '../safety/fallback';
 import { isSelectorWritten, isSteady } from '../safety/fencing';
 import { layoutOf } from '../spec/layout';
 import { unusedMark } from '../spec/marks';
-import { LANES, otherLane, shareOf, weightsFor } from '../spec/split';
+import { LANES, otherLane, shareOf, weightsFor, withinTotal } from '../spec/split';
 import { knownSelects } from '../steps/selector-switch';
 import { wantedBy, type PlanContext } from '../strategies/goal';
-import { filterRecord } from '../support/records';
+import { filterRecord, mapRecord } from '../support/records';
 import { record, type Moves } from '../world/moves';
 import { isNarrowed, livePods, membersOf, selectsOf, type View } from '../world/view';
 import { isRoutedAsWanted } from './in-place';
@@ -54,7 +54,14 @@ export function* adoptWiring(view: View): Moves {
   // still list one that was deleted, and once the experiment is forgotten that would pass for the user's.
   const { lane = home, weights: listed = {} } = experimentOnRoutes(state) ?? {};
   const own = filterRecord(listed, (service) => seen.services[service]?.isForExperiment !== false);
-  const experiment = Object.keys(own).length > 0 && { experiment: { lane, weights: own } };
+  // They keep what they are found with, since their lane may be unable to take that back.
+  const scale = found ? maxWeight / (found.weights.a + found.weights.b || maxWeight) : 0;
+  const kept = mapRecord(own, (_, service) =>
+    Math.round(scale * (found?.experiment?.weights[service] ?? 0)),
+  );
+  const experiment = Object.keys(own).length > 0 && {
+    experiment: { lane, weights: withinTotal(kept, weights[lane]) },
+  };
   yield record({ ...adopted, home, split: { weights, mark, ...experiment } });
 }
 

@@ -75,7 +75,8 @@ export class ObjectSync {
       ? await this.adoptionOf(object, reading, state)
       : {};
     if (!adoption) return;
-    const command = { type: 'readObject', object: { ...reading, ...adoption } } as const;
+    const wasOwner = state?.owner?.uid === reading.uid;
+    const command = { type: 'readObject', object: { ...reading, ...adoption, wasOwner } } as const;
     const executed = await executeCommand(repository, id, command, originOf(object, previous));
     if (executed.version > before.version) wake(formatRolloutId(id));
   }

@@ -68,6 +68,8 @@ function adopt(batch: DecisionBatch, object: ObjectReading): boolean {
   const { uid, instance, spec, found, placeholder } = object;
   const { state, context } = batch;
   if (!found) return false;
+  // A worker that has stalled since it saw the label must not undo a disowning.
+  if (object.wasOwner && state?.owner?.uid !== uid) return false;
   // One that the API has been running goes on as it is. Any other is as the cluster has it.
   if (state && !state.owner && state.standing !== 'removed') {
     if ('invalid' in spec) return false;

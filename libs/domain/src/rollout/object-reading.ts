@@ -21,6 +21,8 @@ export interface ObjectReading
   readonly writtenAt?: number | undefined;
   /** What it runs. Given only where `needsAdoption` says so. */
   readonly found?: Recovery | undefined;
+  /** With `found`: the object owned the rollout when that was looked for. */
+  readonly wasOwner?: boolean | undefined;
   /** With `found`, for a spec that is refused: a config by which its pods can be found. */
   readonly placeholder?: Config | undefined;
   /** Its status says that Sluice was running without its database. */

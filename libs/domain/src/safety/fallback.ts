@@ -2,7 +2,7 @@
 // may be short of pods. These say which pods will never come, and how many a move may go without, so that
 // nothing waits for ever and no traffic goes to a side that cannot serve it.
 import type { Hash } from '../events/values';
-import { hasPendingWiring, sizeOf } from '../rollout/state';
+import { hasPendingWiring, revisionOn, sizeOf } from '../rollout/state';
 import { isService } from '../spec/layout';
 import { amountOf, podsFor } from '../spec/replicas';
 import { otherLane } from '../spec/split';
@@ -83,7 +83,11 @@ export function mayRewireNow(view: View): boolean {
 /** Whether the stable revision lacks pods, and another has to keep serving in their place. */
 function needsAnother(view: View, stable: Hash): boolean {
   const { traffic, home, sizes } = view.state.intent;
-  if (traffic) return cannotFill(view, stable) && !isDrained(view, otherLane(home));
+  if (traffic) {
+    // After a rollback, the revision that is gone back from may still hold the stable lane.
+    const isDisplaced = (revisionOn(view.state, home) ?? stable) !== stable;
+    return cannotFill(view, stable) && (isDisplaced || !isDrained(view, otherLane(home)));
+  }
   // A pod that has failed uses up the surge, so even one keeps the rest from starting.
   const hasOthers = Object.keys(sizes).some(
     (revision) => revision !== stable && sizeOf(view.state, revision) > 0,

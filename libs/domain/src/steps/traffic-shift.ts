@@ -9,7 +9,6 @@ import type { Hash, Lane, Split } from '../events/values';
 import {
   anchorOf,
   isOnly,
-  sameSelects,
   selectionOf,
   splitsInForce,
   type LeavingRevision,
@@ -28,6 +27,7 @@ import {
 } from '../safety/fallback';
 import { isRouteWritten, isSelectorWritten } from '../safety/fencing';
 import { hasFoundWeights, nextSplit, whyHeaderRulesWait } from '../safety/header-rules';
+import { staysBehind } from '../safety/reachability';
 import { markedWeights } from '../spec/marks';
 import { podsFor } from '../spec/replicas';
 import {
@@ -251,17 +251,19 @@ export function* releaseRoutes(ctx: PlanContext, traffic: Traffic): Moves {
 }
 
 /**
- * Such a route lists a lane with no weight again once both select the same pods. Every request would
- * fail if the router read that before the lane's endpoints, so it waits as a first weight would.
+ * Traefik's route lists a lane with no weight again once both lanes select the same pods. Every request
+ * would fail if Traefik read that before the lane's endpoints, so it waits as a first weight would.
  */
 function* mayListIdleLane(ctx: PlanContext, split: Split, route: RouteFact): Moves<boolean> {
   const [idle, busy] = LANES.toSorted((a, b) => split.weights[a] - split.weights[b]).map(
     (lane) => membersOf(ctx, lane)[0]?.backend ?? '',
   );
-  const [own, other] = [idle, busy].map((each = '') => ctx.seen.selectors[each]?.selects);
-  if (!idle || !own || !other || !sameSelects(own, other)) return true;
-  const revision = anchorOf(own) ?? ctx.goal.stable;
-  if (!hasServingPod(ctx, revision)) return true;
+  const [own, other] = [idle, busy].map((each = '') => ctx.seen.selectors[each]);
+  // Where they differ, the write takes the lane off the list, and that must never wait.
+  if (!idle || !own || !other || !same([own.selects, own.labels], [other.selects, other.labels]))
+    return true;
+  const revision = anchorOf(own.selects) ?? ctx.goal.stable;
+  if (!readyPods(ctx, revision).some((pod) => staysBehind(ctx, idle, pod))) return true;
   const demand = { backend: idle, revision, pods: 1, alreadyServing: false, returning: true };
   const { pods, reason, until } = yield* capacityOf(ctx, demand);
   if (pods === 0) yield wait('traffic-shift', `listing ${idle} in ${route.name}`, reason, until);

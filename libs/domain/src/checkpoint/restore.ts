@@ -194,6 +194,8 @@ function readAgain(
   return {
     type: 'ObjectRead',
     ...last,
+    // An edit of Sluice's own that the log has not read is then still known for one.
+    generation: event.generation,
     fields: { ...event.fields, replicas: last.fields.replicas },
   };
 }

@@ -24,7 +24,11 @@ export function readObject(
   const { lastSynced } = owner ?? {};
 
   const { resourceVersion, generation, digest, locked, mark, signals } = object;
-  const known = knownSignals(lastSynced, object);
+  // During a claim, any status is still the lost log's.
+  const known = knownSignals(
+    lastSynced && before?.claim ? { ...lastSynced, isStale: true } : lastSynced,
+    object,
+  );
   // An abort is safest on the newest revision, and no promotion that comes with it may go first.
   const aborts = signals.abort && !known.abort;
   if (!aborts) promote(batch, object, known);

@@ -25,6 +25,8 @@ interface State extends Pick<Signing, 'session' | 'error'> {
 export function useSignIn(): Signing {
   const [state, setState] = useState<State>(() => {
     const arriving = loginOnReturn();
+    // It may fail before the effect that shows why has run, and would count as unhandled.
+    arriving?.catch(() => undefined);
     return arriving ? { arriving } : { credentials: Credentials.stored() };
   });
   const { credentials, arriving, session, error } = state;

@@ -93,8 +93,8 @@ const BREAKS = [
       ],
       [
         `${DOMAIN}/steps/traffic-shift.ts`,
-        'if (failed === undefined)',
-        'if (failed === undefined || ctx.state.aborted)',
+        'if (!mustWait(ctx, traffic, route))',
+        'if (!mustWait(ctx, traffic, route) || ctx.state.aborted)',
       ],
     ],
   },

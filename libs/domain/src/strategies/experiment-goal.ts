@@ -7,7 +7,7 @@ import { revisionOn, sizeOf, wiringOf } from '../rollout/state';
 import { cannotCarry } from '../safety/fallback';
 import { podsFor } from '../spec/replicas';
 import { shareOf, totalOf, withinTotal } from '../spec/split';
-import { hasServingPod, readyPods, type View } from '../world/view';
+import { hasServingPod, livePods, readyPods, type View } from '../world/view';
 import type { PodGroup } from './goal';
 
 export function experimentGroups(
@@ -112,7 +112,8 @@ function whereServed(
 /** Rule 7: requests go back to the lane only as far as its revision can serve them. */
 function weightToKeep(view: View, lane: Lane, revision: Hash): number {
   const { state } = view;
-  if (!hasServingPod(view, revision)) return Infinity;
+  // A pod that waits for its readiness gate answers, but is no target of the load balancer yet.
+  if (livePods(view, revision).every((pod) => pod.readySince === undefined)) return Infinity;
   const weights = state.intent.traffic?.split.weights;
   if (!weights || !cannotCarry(view, revision, shareOf(weights, lane))) return 0;
   const carried = ((weights.a + weights.b) * readyPods(view, revision).length) / state.replicas;

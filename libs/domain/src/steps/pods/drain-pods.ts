@@ -238,12 +238,9 @@ function* advance(view: View, batch: Batch, isNext: boolean): Moves {
     const until = stage.at + settleMs(view);
     const reason = `requests under way are given ${duration(settleMs(view))}`;
     if (view.now < until) return yield wait('drain', activity, reason, until);
-    // A lower count would cost a pod that is not Ready yet, in place of one of these.
-    const starting = [...livePods(view, revision), ...stillLeaving(view, revision)].find(
-      (pod) => pod.readySince === undefined && isStarting(view, pod),
-    );
-    if (starting && pods.some((pod) => pod.readySince !== undefined))
-      return yield wait('scale-down', activity, `${starting.name} is still starting`);
+    const others = [...livePods(view, revision), ...stillLeaving(view, revision)];
+    const starting = removedInstead(view, pods, others);
+    if (starting) return yield wait('scale-down', activity, `${starting.name} is still starting`);
     if (!isNext) return;
   }
   const found = yield* deregistration(view, batch);
@@ -254,6 +251,16 @@ function* advance(view: View, batch: Batch, isNext: boolean): Moves {
     // A registration that was on its way has landed since.
     yield record(drainStarted(view, revision, pods));
   } else yield wait('drain', activity, found.reason);
+}
+
+/** A lower count would cost a pod that is not Ready yet, in place of one of the `drained`. */
+function removedInstead(
+  view: View,
+  drained: readonly PodFact[],
+  others: readonly PodFact[],
+): PodFact | undefined {
+  if (drained.every((pod) => pod.readySince === undefined)) return undefined;
+  return others.find((pod) => pod.readySince === undefined && isStarting(view, pod));
 }
 
 /** Draining pods that may still get a request, such as the replacement of one that was evicted. */
@@ -293,9 +300,6 @@ function* removeDrained(view: View, { revision, pods }: Batch): Moves {
         (seen.workload?.replicas ?? 0) <= (state.intent.workloadReplicas ?? Infinity)
       : isSteady(view, revision);
   // If one has begun to start since the drain ended, the lower count would cost that one, so these go first.
-  const isOneStarting = livePods(view, revision).some(
-    (pod) => pod.readySince === undefined && isStarting(view, pod),
-  );
-  if (!isLowered && !(isOneStarting && pods.some((pod) => pod.readySince !== undefined))) return;
+  if (!isLowered && !removedInstead(view, pods, livePods(view, revision))) return;
   for (const { name } of pods) yield { effect: { kind: 'deletePod', pod: name } };
 }

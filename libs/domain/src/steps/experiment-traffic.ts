@@ -3,18 +3,29 @@
 import type { ExperimentWeights } from '../events/values';
 import type { Traffic } from '../rollout/intent';
 import { nameOf } from '../rollout/names';
+import { revisionOn, sizeOf } from '../rollout/state';
 import { capacityOf } from '../safety/capacity';
+import { whereServed } from '../strategies/experiment-goal';
 import { type PlanContext, podsOf } from '../strategies/goal';
 import { mapRecord } from '../support/records';
 import { type Moves, wait } from '../world/moves';
+import { membersOf } from '../world/view';
 
-/** `wanted`, less any rise that its pods are not ready for. They rise together, so that they can be compared. */
+/** `wanted`, as far as the pods that would gain requests are ready for them. */
 export function* withinCapacity(
   ctx: PlanContext,
   traffic: Traffic,
   wanted: ExperimentWeights | undefined,
 ): Moves<ExperimentWeights | undefined> {
-  if (!wanted) return undefined;
+  return yield* holdFalls(ctx, traffic, wanted && (yield* holdRises(ctx, traffic, wanted)));
+}
+
+/** The groups rise together, so that they can be compared. */
+function* holdRises(
+  ctx: PlanContext,
+  traffic: Traffic,
+  wanted: ExperimentWeights,
+): Moves<ExperimentWeights> {
   const { state, seen, goal } = ctx;
   const { split, stage } = traffic;
   const isDrifted = stage.name === 'drifted';
@@ -43,6 +54,37 @@ export function* withinCapacity(
       capacity.until,
     );
     return held;
+  }
+  return wanted;
+}
+
+/**
+ * What a group gives up goes to the lane, whose pods may all have been replaced a moment ago. A group
+ * that still serves keeps its weight until one of them has settled.
+ */
+function* holdFalls(
+  ctx: PlanContext,
+  { split: { experiment: current } }: Traffic,
+  wanted: ExperimentWeights | undefined,
+): Moves<ExperimentWeights | undefined> {
+  const { state, goal } = ctx;
+  if (!current) return wanted;
+  const kept = whereServed(
+    ctx,
+    (state.experiment?.groups ?? []).filter(({ service = '' }) => service in current.weights),
+    ({ service = '' }) => current.weights[service] ?? 0,
+  );
+  const next = (service: string): number => wanted?.weights[service] ?? 0;
+  if (Object.entries(kept).every(([service, weight]) => weight <= next(service))) return wanted;
+  const revision = revisionOn(state, current.lane) ?? goal.stable;
+  const pods = Math.min(1, sizeOf(state, revision));
+  for (const { backend } of membersOf(ctx, current.lane)) {
+    const demand = { backend, revision, pods, alreadyServing: true, returning: true };
+    const { pods: settled, reason, until } = yield* capacityOf(ctx, demand);
+    if (settled >= pods) continue;
+    const activity = `moving the experiment's traffic back to ${nameOf(state, revision)}`;
+    yield wait('traffic-shift', activity, reason, until);
+    return { ...current, weights: kept };
   }
   return wanted;
 }

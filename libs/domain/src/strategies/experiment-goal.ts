@@ -97,7 +97,7 @@ function weightsWhileEnding(
 }
 
 /** By Service. One that leads to no pod has no weight. */
-function whereServed(
+export function whereServed(
   view: View,
   groups: readonly ExperimentGroup[],
   weightOf: (group: ExperimentGroup) => number,

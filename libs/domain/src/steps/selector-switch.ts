@@ -53,11 +53,15 @@ export function* noticeSelectorDrift(ctx: PlanContext): Moves {
 
 /** Whether writing the intent now would drop the only pods that serve. */
 function wouldStrand(ctx: PlanContext, member: ManagedBackend): boolean {
-  const serving = ctx.seen.pods.filter(
-    (pod) => pod.containersReady && !pod.terminating && isBehind(ctx, member.backend, pod),
-  );
+  const serving = servingBehind(ctx, member);
   const dropsAll = serving.every(({ revision }) => !includes(selectsOf(ctx, member), revision));
   return ctx.state.replicas > 0 && isExposed(ctx, member) && serving.length > 0 && dropsAll;
+}
+
+function servingBehind(ctx: PlanContext, { backend }: ManagedBackend): readonly PodFact[] {
+  return ctx.seen.pods.filter(
+    (pod) => pod.containersReady && !pod.terminating && isBehind(ctx, backend, pod),
+  );
 }
 
 /** A hash that is not ours is let go of, so that its pods keep serving beside ours. */
@@ -98,10 +102,9 @@ function wouldMatch(ctx: PlanContext, { backend }: ManagedBackend, revision: Has
 
 /** It is pinned to the pods that serve behind it, so that it can go on without its role labels. */
 function* pinAsFound(ctx: PlanContext, member: ManagedBackend, wanted: Hash): Moves {
-  const behind = ctx.seen.pods.filter(
-    (pod) => pod.containersReady && !pod.terminating && isBehind(ctx, member.backend, pod),
+  const serving = servingBehind(ctx, member).find(
+    ({ revision }) => revision in ctx.state.revisions,
   );
-  const serving = behind.find(({ revision }) => revision in ctx.state.revisions);
   yield* moveAway(ctx, member, [serving?.revision ?? wanted]);
 }
 
@@ -157,8 +160,10 @@ function* moveAway(
   const target = selects[1] ?? selects[0];
   const before = selectionOf(ctx.state.intent, backend);
   // Targets from the last time that it was selected could pass for new ones.
-  if (before.leaving.some(({ revision, leftAt }) => revision === target && leftAt === undefined))
-    return;
+  const last = before.leaving.find(({ revision }) => revision === target);
+  if (last && last.leftAt === undefined) return;
+  // So could a registration that lands late. With no pod behind the Service, waiting would only do harm.
+  if (last?.isRegistering && servingBehind(ctx, member).length > 0) return;
   const gated = leftOut(ctx, before.selects, selects)
     .filter((revision) => hasFuture(ctx, revision))
     .flatMap((revision) => livePods(ctx, revision))
@@ -196,12 +201,9 @@ function mayBeRegistering(ctx: PlanContext, member: ManagedBackend, revision: Ha
   const proofs = ctx.state.intent.proofs[member.backend]?.[revision] ?? {};
   const isNew = (pod: PodFact): boolean =>
     (isPair(selects) && selects[1] === revision) ||
-    (pod.readySince ?? ctx.now) + REGISTRATION_MS > ctx.now;
-  return (
-    revision !== ctx.goal.stable &&
-    livePods(ctx, revision).some(
-      (pod) => pod.containersReady && !(proofKey(pod) in proofs) && isNew(pod),
-    )
+    (revision !== ctx.goal.stable && (pod.readySince ?? ctx.now) + REGISTRATION_MS > ctx.now);
+  return livePods(ctx, revision).some(
+    (pod) => pod.containersReady && !(proofKey(pod) in proofs) && isNew(pod),
   );
 }
 

@@ -7,15 +7,17 @@ import { z } from 'zod';
 const mark = z.object({
   uid: z.string(),
   generation: z.int(),
+  version: z.int().optional(),
   fields: z.object({ template: z.string(), replicas: z.int(), paused: z.boolean() }).partial(),
 });
 
 export function editMark(
   { metadata: { uid, generation = 0 } }: KubeObject,
   { template, replicas, paused }: ObjectEdits,
+  version: number,
 ): Record<string, string> {
   const fields = { template: template && fingerprint(template), replicas, paused };
-  return { [LAST_EDIT]: JSON.stringify({ uid, generation: generation + 1, fields }) };
+  return { [LAST_EDIT]: JSON.stringify({ uid, generation: generation + 1, version, fields }) };
 }
 
 /** One that is malformed, or was copied from another object, counts as absent. */

@@ -131,7 +131,7 @@ export class ObjectSync {
       return this.writeStatus(object, faultStatus(object, spec.invalid, now));
     }
     const edits = 'invalid' in spec ? {} : editsFor(state, spec);
-    if (Object.keys(edits).length > 0) return this.writeSpec(object, edits);
+    if (Object.keys(edits).length > 0) return this.writeSpec(object, edits, state.version);
     const annotated = await this.noteWorkload(object, state, report);
     if (annotated) return annotated;
     if (mirror.show(state, now)) return undefined;
@@ -162,11 +162,15 @@ export class ObjectSync {
     return this.ports.kube.patch('Rollout', namespace, name, { metadata });
   }
 
-  private writeSpec(object: RolloutObject, edits: ObjectEdits): Promise<RolloutObject> {
+  private writeSpec(
+    object: RolloutObject,
+    edits: ObjectEdits,
+    version: number,
+  ): Promise<RolloutObject> {
     const { namespace = '', name, resourceVersion } = object.metadata;
     const { template, restartAt, ...others } = edits;
     return this.ports.kube.patch('Rollout', namespace, name, {
-      metadata: { resourceVersion, annotations: editMark(object, edits) },
+      metadata: { resourceVersion, annotations: editMark(object, edits, version) },
       spec: {
         ...others,
         ...(template && { template: replacing(object.spec?.template, template) }),

@@ -131,6 +131,8 @@ export interface LastSyncedObject {
   readonly signals: Signals;
   /** It comes from a checkpoint, and a log that is lost may have read and written the object since. */
   readonly isStale?: true | undefined;
+  /** With `isStale`: the version of that lost log up to which the checkpoint knows its decisions. */
+  readonly knownUpTo?: number | undefined;
 }
 
 /** What both the API and the object can change. Whichever changed one last is followed. */

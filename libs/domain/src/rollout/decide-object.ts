@@ -7,7 +7,7 @@ import type { Command } from './commands';
 import { configOf } from './decide-apply';
 import type { Context } from './decision';
 import { DecisionBatch, type Decide } from './decision-batch';
-import type { ObjectReading } from './object-reading';
+import type { ObjectReading, OwnEdit } from './object-reading';
 import { revisionOf, type Rollout } from './state';
 
 /** What has been taken is recorded with what it led to, so a second reading leads to nothing. */
@@ -107,11 +107,25 @@ export function knownSignals(
 /** A watch may skip the version with Sluice's own edit. What that wrote is still no news. */
 export function knownFields(
   lastSynced: LastSyncedObject | undefined,
-  { ownEdit }: ObjectReading,
+  object: ObjectReading,
 ): SharedFields {
   if (!lastSynced) return {};
-  const isUnread = ownEdit && ownEdit.generation > lastSynced.generation && !lastSynced.isStale;
+  const ownEdit = knownEdit(lastSynced, object);
+  const isUnread = ownEdit && ownEdit.generation > lastSynced.generation;
   return isUnread ? { ...lastSynced.fields, ...ownEdit.fields } : lastSynced.fields;
+}
+
+/**
+ * One that a lost log made after its last checkpoint is all that is left of a command, and so is news.
+ * An earlier one is not, or it would undo whatever that log decided next.
+ */
+function knownEdit(
+  lastSynced: LastSyncedObject | undefined,
+  { ownEdit }: ObjectReading,
+): OwnEdit | undefined {
+  const isLost =
+    lastSynced?.isStale && (ownEdit?.version ?? Infinity) > (lastSynced.knownUpTo ?? 0);
+  return isLost ? undefined : ownEdit;
 }
 
 function promote(batch: DecisionBatch, object: ObjectReading, known: Signals): void {
@@ -139,7 +153,7 @@ function takeSpec(
   lastSynced: LastSyncedObject | undefined,
 ): Pick<LastSyncedObject, 'fields' | 'invalid'> {
   const { state } = batch;
-  const { spec, generation, ownEdit } = object;
+  const { spec, generation } = object;
   const known = knownFields(lastSynced, object);
   if (!state) throw new Error('an object is read before it is adopted');
   if ('invalid' in spec) {
@@ -149,7 +163,7 @@ function takeSpec(
   }
   const fields = sharedFieldsOf(spec, known);
   const isFirst = known.paused === undefined || state.standing === 'awaitingRecovery';
-  const isEcho = ownEdit?.generation === generation && !(lastSynced?.isStale ?? object.isRewound);
+  const isEcho = knownEdit(lastSynced, object)?.generation === generation && !object.isRewound;
   // The log may be ahead of the object, by what the API has changed and is about to write there.
   const isKept = (field: keyof SharedFields): boolean =>
     !isFirst && (isEcho || fields[field] === known[field]);

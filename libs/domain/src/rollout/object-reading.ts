@@ -8,11 +8,10 @@ import { revisionOf, type Rollout } from './state';
 
 /** One version of the object. */
 export interface ObjectReading
-  extends OwnerId, Omit<LastSyncedObject, 'invalid' | 'fields' | 'isStale'> {
+  extends OwnerId, Omit<LastSyncedObject, 'invalid' | 'fields' | 'isStale' | 'knownUpTo'> {
   readonly spec:
     RolloutSpec | ({ readonly invalid: string } & Pick<RolloutSpec, 'replicas' | 'paused'>);
-  /** Sluice's own last change to its spec, which tells the log nothing. */
-  readonly ownEdit?: { readonly generation: number; readonly fields: SharedFields } | undefined;
+  readonly ownEdit?: OwnEdit | undefined;
   /** The signals as Sluice wrote them, unless someone else wrote this status. */
   readonly written?: Signals | undefined;
   /** The revision that the status is about. */
@@ -29,6 +28,14 @@ export interface ObjectReading
   readonly isOffline?: boolean | undefined;
   /** The API server has a lower resourceVersion for it than the log, as after a restore of etcd. */
   readonly isRewound?: boolean | undefined;
+}
+
+/** Sluice's own last change to an object's spec, which tells the log nothing. */
+export interface OwnEdit {
+  readonly generation: number;
+  readonly fields: SharedFields;
+  /** The stream's version that it was written from. */
+  readonly version?: number | undefined;
 }
 
 export type ObjectEdits = Omit<SharedFields, 'template'> & { readonly template?: PodTemplate };

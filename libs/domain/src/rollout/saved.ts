@@ -3,8 +3,8 @@ import { type Experiment } from '../release/experiment';
 import type { Run, Runs } from '../analysis/runs';
 import type { Restoration } from '../events/events';
 import type { RolloutBase } from '../events/rollout-base';
-import type { SavedRollout } from '../events/saved-rollout';
-import type { Backend, Hash } from '../events/values';
+import type { LogPosition, SavedRollout } from '../events/saved-rollout';
+import type { Backend, Hash, LastSyncedObject } from '../events/values';
 import {
   abortedWith,
   changeRelease,
@@ -112,7 +112,8 @@ export function evolveRestored(logged: Rollout, event: Restoration): Rollout {
       uid: owner.uid,
       instance: owner.instance,
       since: logged.owner?.uid === owner.uid ? logged.owner.since : logged.version,
-      lastSynced: owner.taken && { ...owner.taken, ...(event.isForeign && { isStale: true }) },
+      lastSynced:
+        owner.taken && (event.isForeign ? staleSince(event.log, owner.taken) : owner.taken),
     },
     revisions: mapRecord(saved.revisions, ({ template, stableUntil, ...revision }, hash) => ({
       promotedAt: logged.revisions[hash]?.promotedAt,
@@ -134,4 +135,9 @@ function withVerdicts(logged: Runs, saved: Runs): Runs {
       return known?.run === run.run && known.ended && !known.abandoned ? [] : [[run.slot, run]];
     }),
   );
+}
+
+/** If it is stale already, the log that has now been lost never read the object, and so never edited it. */
+function staleSince({ version }: LogPosition, taken: LastSyncedObject): LastSyncedObject {
+  return taken.isStale ? taken : { ...taken, isStale: true, knownUpTo: version };
 }

@@ -60,8 +60,9 @@ export function* startRelease(ctx: PlanContext, waiting: Waiting): Moves {
   // Repointing a lane that still has weight would send those requests to pods that are not there yet.
   const laneIsFree = isDrained(ctx, spare) || laneHolds(ctx, spare, waiting.revision);
   // An experiment keeps its requests while the stable revision cannot take them, and its fix does not wait.
-  const isDraining =
-    totalOf(experimentInForce(state.intent.traffic)) > 0 && !isDead(ctx, goal.stable);
+  const isKept =
+    isDead(ctx, goal.stable) || (cannotFill(ctx, goal.stable) && totalOf(goal.experiment) > 0);
+  const isDraining = totalOf(experimentInForce(state.intent.traffic)) > 0 && !isKept;
   if (!goal.split || (laneHolds(ctx, home, goal.stable) && laneIsFree && !isDraining)) {
     const { steps, analyses = {} } = state.config;
     if (waiting.full || isWayBack(ctx, waiting.revision)) yield start(ctx, waiting, { steps: [] });

@@ -202,7 +202,10 @@ function mayBeRegistering(ctx: PlanContext, member: ManagedBackend, revision: Ha
   const isNew = (pod: PodFact): boolean =>
     (isPair(selects) && selects[1] === revision) ||
     (revision !== ctx.goal.stable && (pod.readySince ?? ctx.now) + REGISTRATION_MS > ctx.now);
-  return livePods(ctx, revision).some(
+  const yetToLeave = ctx.draining.filter(
+    (pod) => pod.revision === revision && pod.drainEpoch === undefined,
+  );
+  return [...livePods(ctx, revision), ...yetToLeave].some(
     (pod) => pod.containersReady && !(proofKey(pod) in proofs) && isNew(pod),
   );
 }

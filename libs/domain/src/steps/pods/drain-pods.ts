@@ -219,7 +219,11 @@ function* isRegistered(view: View, { services }: Batch, pod: PodFact): Moves<boo
   for (const service of pod.containersReady ? services : []) {
     // A draining pod gets no pair label, so a switch of the selector can drop it in mid-registration.
     const pairs = [view.seen.selectors[service]?.pair ?? []].flat();
-    if (!isBehind(view, service, { ...pod, pairs })) continue;
+    // A registration can also land after the Service has let its whole revision go.
+    const mayLand = view.state.intent.selections[service]?.leaving.some(
+      ({ revision, isRegistering }) => revision === pod.revision && isRegistering,
+    );
+    if (!mayLand && !isBehind(view, service, { ...pod, pairs })) continue;
     const targets = yield* targetsOf(view, service);
     const isThere = ({ type, registered }: TargetGroupReading): boolean =>
       type !== 'ip' || isAmong(registered, pod);

@@ -51,9 +51,15 @@ export const routedCanary =
     const isStuck =
       isDead(view, stable) || (!isLost && cannotCarry(view, stable, 1 - asked / maxWeight));
     const weight = isStuck ? Math.max(asked, current) : asked;
+    // Nor is a header route taken away, since its requests would go to that revision too.
+    const written = traffic?.split.headers?.lane === spare ? traffic.split.headers.routes : [];
+    const kept = written.filter(
+      ({ name }) => isDead(view, stable) && !position.headers.some((each) => each.name === name),
+    );
     const inOrder = <Route extends { name: string }>(routes: readonly Route[]): Route[] =>
       managedRoutes.flatMap((name) => routes.filter((route) => route.name === name));
-    const [headerRoutes, mirrorRoutes] = [inOrder(position.headers), inOrder(position.mirrors)];
+    const headerRoutes = inOrder([...position.headers, ...kept]);
+    const mirrorRoutes = inOrder(position.mirrors);
     // Requests with a routed header need a pod, whatever the weight and the scale are. So do copies.
     const fewest = headerRoutes.length + mirrorRoutes.length > 0 ? Math.min(1, state.replicas) : 0;
     const routes = fewest > 0 && !isLost && { headerRoutes, mirrorRoutes };

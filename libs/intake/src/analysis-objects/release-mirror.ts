@@ -148,10 +148,17 @@ export class ReleaseMirror {
       if (isTerminated(object) && !verdictOf(object)) await this.terminate(id, keyOf(object));
     const { state: records, now } = await this.records.load(stream);
     // Until a claim is settled, they may be another installation's to write.
-    if (!records || records.rollout.claim) return;
+    if (!records || records.rollout.claim || (await this.isOwnerDeleted(records.rollout))) return;
     const runs = await new ReleaseObjects(kube, { AnalysisRun, Experiment }, records, now).write();
     for (const made of runs.slice(AnalysisRun.length)) this.remember(stream, made);
     if (!records.rollout.release && !records.rollout.experiment) this.records.forget(stream);
+  }
+
+  /** The log may not know yet. The garbage collector would delete each new object, and so call for the next. */
+  private async isOwnerDeleted({ id, owner }: Rollout): Promise<boolean> {
+    if (!owner) return false;
+    const object = await this.options.kube.get('Rollout', id.namespace, id.name);
+    return object?.metadata.uid !== owner.uid || object.metadata.deletionTimestamp !== undefined;
   }
 
   /** The object goes on asking for as long as it is there, so a request that changes nothing is not recorded. */

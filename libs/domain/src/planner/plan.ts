@@ -19,7 +19,8 @@ import { createEmptyCanary, writeReplicaSets } from '../steps/pods/replica-sets'
 import { followWorkload, retireWorkload } from '../steps/pods/workload-ref';
 import { pruneRevisions, scaleDown } from '../steps/scale-down';
 import { scaleUp } from '../steps/scale-up';
-import { noticeSelectorDrift, switchSelectors, writeSelectors } from '../steps/selector-switch';
+import { noticeSelectorDrift, switchSelectors } from '../steps/selector-switch';
+import { writeSelectors } from '../steps/write-selectors';
 import { noticeRouteDrift, releaseRoutes, shiftTraffic, writeRoutes } from '../steps/traffic-shift';
 import { verifyTraffic } from '../steps/verify';
 import { drainServices } from '../steps/verify-selectors';

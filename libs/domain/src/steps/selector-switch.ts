@@ -1,18 +1,18 @@
 // The selector-switch step (rule 6).
 // Moves: outright where no request can arrive. Elsewhere it makes before it breaks: it selects both
 //   revisions, waits for the new one's capacity, and then narrows to that.
-// Writes: the selector of a Service or an Istio subset, after `SelectorSwitched`.
+// Writes: the selector of a Service or an Istio subset, after `SelectorSwitched` (write-selectors.ts).
 // Undone by: another switch, in the same way.
 import type { Backend, Hash, Selects } from '../events/values';
-import { includes, isOnly, isPair, pairOf, sameSelects, selectionOf } from '../rollout/intent';
+import { includes, isOnly, isPair, sameSelects, selectionOf } from '../rollout/intent';
 import { nameOf } from '../rollout/names';
-import { roleKeysOf, sizeOf } from '../rollout/state';
+import { sizeOf } from '../rollout/state';
 import { capacityOf } from '../safety/capacity';
-import { CONTROLLER_LAG_MS, isExposed, REGISTRATION_MS } from '../safety/drain';
+import { isExposed, REGISTRATION_MS } from '../safety/drain';
 import { acceptedShortfall, isDead, missingPods } from '../safety/fallback';
 import { isSelectorWritten } from '../safety/fencing';
 import { isBehind, namedSelectors, selectsAs } from '../safety/reachability';
-import { isService, type ManagedBackend } from '../spec/layout';
+import type { ManagedBackend } from '../spec/layout';
 import { wantedBy, type PlanContext } from '../strategies/goal';
 import { record, wait, type Move, type Moves } from '../world/moves';
 import { WORKLOAD, type PodFact } from '../world/observation';
@@ -23,11 +23,9 @@ import {
   membersOf,
   proofKey,
   selectsOf,
-  settleMs,
   type View,
 } from '../world/view';
 import { hasFuture } from './pods/outdated-pods';
-import { carriesPair } from './pods/overlay';
 import { revisionToKeep, targetSize } from './pods/sizing';
 
 /** A selector that someone else has moved is taken as found, and moved back by the usual rules. */
@@ -58,7 +56,7 @@ function wouldStrand(ctx: PlanContext, member: ManagedBackend): boolean {
   return ctx.state.replicas > 0 && isExposed(ctx, member) && serving.length > 0 && dropsAll;
 }
 
-function servingBehind(ctx: PlanContext, { backend }: ManagedBackend): readonly PodFact[] {
+export function servingBehind(ctx: PlanContext, { backend }: ManagedBackend): readonly PodFact[] {
   return ctx.seen.pods.filter(
     (pod) => pod.containersReady && !pod.terminating && isBehind(ctx, backend, pod),
   );
@@ -111,7 +109,6 @@ function* pinAsFound(ctx: PlanContext, member: ManagedBackend, wanted: Hash): Mo
 function* narrow(ctx: PlanContext, member: ManagedBackend, revision: Hash): Moves {
   const { state } = ctx;
   const selects = selectsOf(ctx, member);
-  const carriesAll = member.place === 'active' || member.place === state.intent.home;
   const goingBack = selects !== 'all' && selects[0] === revision;
   const othersServe = ctx.seen.pods.some(
     (pod) => pod.containersReady && pod.revision !== revision && includes(selects, pod.revision),
@@ -121,7 +118,7 @@ function* narrow(ctx: PlanContext, member: ManagedBackend, revision: Hash): Move
     sizeOf(state, revision),
     revision === ctx.goal.stable ? 0 : targetSize(ctx, revision),
   );
-  let pods = Math.min(state.replicas, carriesAll ? size : 1);
+  let pods = Math.min(state.replicas, carriesAll(ctx, member) ? size : 1);
   // Where no other pod serves, as in a hand-back to the very same ones, there are no more to be had.
   const isAlone = ctx.goal.isHandBack || !othersServe;
   const short = isAlone ? missingPods(ctx, revision) : acceptedShortfall(ctx, revision, pods);
@@ -149,6 +146,10 @@ function* narrow(ctx: PlanContext, member: ManagedBackend, revision: Hash): Move
       capacity.reason,
       capacity.until,
     );
+}
+
+export function carriesAll({ state }: View, { place }: ManagedBackend): boolean {
+  return place === 'active' || place === state.intent.home;
 }
 
 function* moveAway(
@@ -222,47 +223,6 @@ function leftOut(ctx: PlanContext, before: Selects, after: Selects): Hash[] {
   );
 }
 
-function activityOf(ctx: PlanContext, backend: Backend, revision: Hash): string {
+export function activityOf(ctx: PlanContext, backend: Backend, revision: Hash): string {
   return `pointing ${backend} at ${nameOf(ctx.state, revision)}`;
-}
-
-export function* writeSelectors(ctx: PlanContext): Moves {
-  for (const { backend } of membersOf(ctx)) {
-    if (!ctx.seen.selectors[backend] || isSelectorWritten(ctx, backend)) continue;
-    const { selects, epoch } = selectionOf(ctx.state.intent, backend);
-    if (isPair(selects) && !(yield* isLabelled(ctx, backend, selects))) continue;
-    yield {
-      effect: {
-        kind: isService(backend) ? 'writeService' : 'writeSubset',
-        backend,
-        selects,
-        epoch,
-        roleKeys: roleKeysOf(ctx.state.config.settings),
-      },
-    };
-  }
-}
-
-/** Labels and selectors travel apart, so the pods that serve get theirs a while before it is asked for. */
-function* isLabelled(
-  ctx: PlanContext,
-  backend: Backend,
-  pair: readonly [Hash, Hash],
-): Moves<boolean> {
-  const { epoch, labelledAt } = selectionOf(ctx.state.intent, backend);
-  const found = ctx.seen.selectors[backend]?.selects ?? 'all';
-  // After drift the second may be selected already, under another label.
-  const serving = includes(found, pair[1]) ? pair : [pair[0]];
-  if (!serving.every((revision) => carriesPair(ctx, revision, pairOf(pair, epoch)))) return false;
-  if (labelledAt === undefined) yield record({ type: 'PairLabelled', backend });
-  const lag = isService(backend) ? Math.min(settleMs(ctx), CONTROLLER_LAG_MS) : settleMs(ctx);
-  const until = (labelledAt ?? ctx.now) + lag;
-  if (until <= ctx.now) return true;
-  yield wait(
-    'selector-switch',
-    activityOf(ctx, backend, pair[1]),
-    'a new pod label is spreading',
-    until,
-  );
-  return false;
 }

@@ -145,6 +145,24 @@ describe('while the database is away', () => {
       { via: 'api' },
     ));
 
+  it('an abort holds against an earlier request for its revision that no worker had seen', () =>
+    story(
+      async ({ sluice, offline, release, wait, roles }) => {
+        await release('v2');
+        const restarted = sluice.crash();
+        await sluice.execute(image('v3'));
+        await sluice.execute(image('v2'));
+        await sluice.setDatabase('down');
+        await restarted;
+        await offline(ABORT);
+        await wait();
+        await sluice.setDatabase('up');
+        await wait(200);
+        expect(await roles()).toEqual({ v1: 'stable', v2: 'aborted' });
+      },
+      { via: 'api' },
+    ));
+
   it.each([{ type: 'pause' }, image('v1')])(
     'a $type on the object goes before a pause that has run out',
     (direction) =>

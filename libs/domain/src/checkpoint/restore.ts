@@ -75,7 +75,8 @@ export function restore(
   const freeze = found.isForeign && freezeInForce([checkpoint.namespaceFreeze], context.now);
   if (freeze && !freezeInForce([rollout.freeze, context.namespaceFreeze], context.now))
     batch.record({ type: 'RolloutFrozen', ...freeze });
-  for (const request of requestsIn(found, onLogClock(found.checkpoint))) askAgain(batch, request);
+  const allOffline = onLogClock(found.checkpoint);
+  askAllAgain(batch, requestsIn(found, allOffline), allOffline);
   return [...past, ...batch.events.slice(past.length).map((event) => ({ event }))];
 }
 
@@ -96,7 +97,12 @@ function requestsIn(
     );
   // The log may have read only versions of the object that had waited for it since before those.
   const isReadLate = lastRead(later) < lastRead(offline);
-  return later.filter(({ event: { type }, at, source }) => {
+  const lastApplied = later.findLastIndex(
+    ({ event, source }) => event.type === 'SpecApplied' && !['saga', 'object'].includes(source),
+  );
+  return later.filter(({ event: { type }, at, source }, index) => {
+    // Left to be noticed again, it would come after the apply that has given the rollout to the API.
+    if (type === 'ObjectDisowned') return index < lastApplied;
     // The planner makes all of its own decisions again, except a verdict.
     if (source === 'saga')
       return type === 'ReleaseAborted' || (!isForeign && WORKLOAD_EDIT.includes(type));
@@ -106,6 +112,20 @@ function requestsIn(
     if (type === 'ReplicasSet') return at > lastOffline('ReplicasSet');
     return type !== 'RetryRequested' || at > lastOffline('ReleaseAborted');
   });
+}
+
+/** An offline abort also answers an earlier request for its revision, which only the log had heard of. */
+function askAllAgain(
+  batch: DecisionBatch,
+  requests: readonly LoggedEvent[],
+  offline: readonly DatedEvent[],
+): void {
+  const { event: abort, at: abortedAt = -Infinity } =
+    offline.findLast(({ event }) => event.type === 'ReleaseAborted') ?? {};
+  for (const request of requests.filter(({ at }) => at <= abortedAt)) askAgain(batch, request);
+  const inFlight = batch.state?.release ?? batch.state?.waiting;
+  if (abort?.type === 'ReleaseAborted' && inFlight?.revision === abort.revision) abortAgain(batch);
+  for (const request of requests.filter(({ at }) => at > abortedAt)) askAgain(batch, request);
 }
 
 function askAgain(batch: DecisionBatch, { event, source }: LoggedEvent): void {
@@ -134,6 +154,8 @@ function askAgain(batch: DecisionBatch, { event, source }: LoggedEvent): void {
       const epoch = Math.max(event.found?.epoch ?? 0, state.intent.epoch);
       return batch.record(event.found ? { ...event, found: { ...event.found, epoch } } : event);
     }
+    case 'ObjectDisowned':
+      return state.owner && batch.record(event);
     case 'ObjectRead':
       return state.owner && batch.record(readAgain(event, state.owner.lastSynced));
     case 'RevisionRequested': {

@@ -2,6 +2,7 @@
 // revision. They are the usual steps under the usual rules, less those that remove a pod or advance
 // a release. They run when the database is away, and for a rollout whose own plan has halted.
 import { experimentGroupOf, isOver } from '../release/experiment';
+import { withWaiting } from '../release/lifecycle';
 import type { Hash } from '../events/values';
 import { isOnly } from '../rollout/intent';
 import { sizeOf, type Rollout } from '../rollout/state';
@@ -42,12 +43,18 @@ export function* safeMoves(view: View): Moves {
     return yield* keepServing(view);
   // These would pin the selectors again, to pods that their user is about to delete.
   if (hasBegunToLeave(view, stable)) return;
-  const ctx = { ...view, goal: goalOf(view, stable) };
+  const ctx = contextOf(view, stable);
   // In a hand-back the stable revision has all the traffic already.
   if (!state.release && (state.compensating || !ctx.goal.isHandBack)) yield* goBack(ctx);
   if (state.stable && state.release) yield* leaveLostCanary(ctx, state.release.revision);
   yield* scaleUp(ctx);
   yield* writeReplicaSets(ctx, 'neverShrink');
+}
+
+/** No revision that waits is going to start, so no Service may keep a withdrawn one's pods for its sake. */
+function contextOf(view: View, stable: Hash): PlanContext {
+  const alone = { ...view, state: { ...view.state, ...withWaiting(view.state, undefined) } };
+  return { ...alone, goal: goalOf(alone, stable) };
 }
 
 /** Where a canary with no pod fails every request, taking its weight away cannot wait for the database. */
@@ -114,7 +121,7 @@ export function isBackOnStable(state: Rollout, seen: Observation, now: number): 
   const view = viewOf(state, seen, now);
   const { stable, intent } = state;
   if (stable === undefined || !intent.wiring) return false;
-  const ctx = { ...view, goal: goalOf(view, stable) };
+  const ctx = contextOf(view, stable);
   const { traffic, home } = intent;
   const isRouted =
     !traffic ||

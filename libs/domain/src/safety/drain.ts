@@ -36,3 +36,8 @@ export function isExposed(view: View, member: ManagedBackend): boolean {
   if (member.place === 'active' || member.place === 'preview' || member.public) return true;
   return view.seen.reached.includes(member.backend) || !isDrained(view, member.place);
 }
+
+/** Whether it has every request once the rollout is at rest. */
+export function carriesAll({ state }: View, { place }: ManagedBackend): boolean {
+  return place === 'active' || place === state.intent.home;
+}

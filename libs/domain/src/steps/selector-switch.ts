@@ -8,7 +8,7 @@ import { includes, isOnly, isPair, sameSelects, selectionOf } from '../rollout/i
 import { nameOf } from '../rollout/names';
 import { sizeOf } from '../rollout/state';
 import { capacityOf } from '../safety/capacity';
-import { isExposed, REGISTRATION_MS } from '../safety/drain';
+import { carriesAll, isExposed, REGISTRATION_MS } from '../safety/drain';
 import { acceptedShortfall, isDead, missingPods } from '../safety/fallback';
 import { isSelectorWritten } from '../safety/fencing';
 import { isBehind, namedSelectors, selectsAs } from '../safety/reachability';
@@ -146,10 +146,6 @@ function* narrow(ctx: PlanContext, member: ManagedBackend, revision: Hash): Move
       capacity.reason,
       capacity.until,
     );
-}
-
-export function carriesAll({ state }: View, { place }: ManagedBackend): boolean {
-  return place === 'active' || place === state.intent.home;
 }
 
 function* moveAway(

@@ -3,7 +3,7 @@ import type { Backend, Hash, Selects } from '../events/values';
 import { includes, isPair, pairOf, selectionOf } from '../rollout/intent';
 import { roleKeysOf, sizeOf } from '../rollout/state';
 import { describeReadiness } from '../safety/capacity';
-import { CONTROLLER_LAG_MS, isExposed } from '../safety/drain';
+import { carriesAll, CONTROLLER_LAG_MS, isExposed } from '../safety/drain';
 import { missingPods } from '../safety/fallback';
 import { isSelectorWritten } from '../safety/fencing';
 import { isService, type ManagedBackend } from '../spec/layout';
@@ -11,7 +11,7 @@ import type { PlanContext } from '../strategies/goal';
 import { record, wait, type Moves } from '../world/moves';
 import { membersOf, readyPods, settleMs } from '../world/view';
 import { carriesPair } from './pods/overlay';
-import { activityOf, carriesAll, servingBehind } from './selector-switch';
+import { activityOf, servingBehind } from './selector-switch';
 
 export function* writeSelectors(ctx: PlanContext): Moves {
   for (const member of membersOf(ctx)) {

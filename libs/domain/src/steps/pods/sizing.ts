@@ -11,7 +11,7 @@ import {
   type Size,
 } from '../../rollout/intent';
 import { findRevision, sizeOf } from '../../rollout/state';
-import { isDrained, isExposed, peakShare } from '../../safety/drain';
+import { carriesAll, isDrained, isExposed, peakShare } from '../../safety/drain';
 import { acceptedShortfall, cannotFill, isOverQuota, podsToMakeRoom } from '../../safety/fallback';
 import { isEvicting } from '../../safety/fencing';
 import {
@@ -61,12 +61,18 @@ function floorFor(ctx: PlanContext, member: ManagedBackend, revision: Hash): num
  */
 function drainsTogether(
   ctx: PlanContext,
-  { backend, place }: ManagedBackend,
+  member: ManagedBackend,
   { revision, leftAt, isRegistering }: LeavingRevision,
 ): boolean {
   const isReplaced = findRevision(ctx.state, revision)?.retired?.as === 'replaced';
-  const carriesAll = place === 'active' || place === ctx.state.intent.home;
-  if (!isReplaced || !carriesAll || !isService(backend) || leftAt === undefined || isRegistering)
+  const { backend } = member;
+  if (
+    !isReplaced ||
+    !carriesAll(ctx, member) ||
+    !isService(backend) ||
+    leftAt === undefined ||
+    isRegistering
+  )
     return false;
   const others = servicesReaching(ctx, revision).filter((service) => service !== backend);
   return livePods(ctx, revision).every((pod) => needsDrain(ctx, pod, others));

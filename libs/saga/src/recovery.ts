@@ -196,12 +196,9 @@ export class Recovery {
     if ((events.at(-1)?.version ?? 0) > loaded.version) return true;
     const imported = importedOf(events, checkpoint) ?? archived.imports[checkpoint.log.hash];
     if (imported !== undefined && imported >= offlineCount(checkpoint)) return false;
-    const later = events
-      .filter(
-        ({ at, origin }) =>
-          origin.source !== CHECKPOINT.source && (!isForeign || at > checkpoint.log.at),
-      )
-      .map((each) => ({ event: decodeEvent(each), at: each.at, source: each.origin.source }));
+    const later = laterThan(checkpoint, events, archived.imports[checkpoint.log.hash]).filter(
+      ({ at }) => !isForeign || at > checkpoint.log.at,
+    );
     const clusterNow = offlineCount(checkpoint) > 0 ? await this.cluster.now() : undefined;
     const now = await this.repository.now();
     const skewMs = now - (clusterNow ?? now) + CLOCK_STEP_MS;
@@ -242,4 +239,19 @@ function importedOf(events: readonly StoredEvent[], { log }: Checkpoint): number
       event.type === 'CheckpointRestored' && event.log.hash === log.hash ? event.offline : [],
     )
     .at(-1);
+}
+
+/** The log's own events, without those of any earlier catching up. */
+function laterThan(
+  checkpoint: Checkpoint,
+  events: readonly StoredEvent[],
+  archived = 0,
+): Divergence['later'] {
+  let imported = archived;
+  return events.flatMap((each) => {
+    imported = importedOf([each], checkpoint) ?? imported;
+    const { source } = each.origin;
+    if (source === CHECKPOINT.source) return [];
+    return { event: decodeEvent(each), at: each.at, source, imported };
+  });
 }

@@ -35,6 +35,8 @@ export interface Divergence {
 export interface LoggedEvent extends DatedEvent {
   /** `saga`, `object`, or a way into the API. */
   readonly source: string;
+  /** How many of the checkpoint's offline events the log had when it recorded this. */
+  readonly imported: number;
 }
 
 /** An event with no time happens when it is appended. */
@@ -75,9 +77,30 @@ export function restore(
   const freeze = found.isForeign && freezeInForce([checkpoint.namespaceFreeze], context.now);
   if (freeze && !freezeInForce([rollout.freeze, context.namespaceFreeze], context.now))
     batch.record({ type: 'RolloutFrozen', ...freeze });
-  const allOffline = onLogClock(found.checkpoint);
-  askAllAgain(batch, requestsIn(found, allOffline), allOffline);
+  const { folded } = found.checkpoint.offline;
+  const numbered = onLogClock(found.checkpoint).map((each, index) => ({
+    ...each,
+    number: folded + index + 1,
+  }));
+  askAllAgain(batch, requestsIn(found, numbered), numbered);
   return [...past, ...batch.events.slice(past.length).map((event) => ({ event }))];
+}
+
+/** Its number counts from 1, among all that were decided on the checkpoint. */
+interface OfflineEvent extends DatedEvent {
+  readonly number: number;
+}
+
+function lastOf(
+  offline: readonly OfflineEvent[],
+  type: RolloutEvent['type'],
+): OfflineEvent | undefined {
+  return offline.findLast(({ event }) => event.type === type);
+}
+
+/** The two clocks agree only to a second or two, so they decide only where the log's order cannot. */
+function cameAfter(request: LoggedEvent, offline: OfflineEvent | undefined): boolean {
+  return !offline || request.imported >= offline.number || request.at > offline.at;
 }
 
 /** Left to be read again, an edit of a `workloadRef` would come after the abort or rollback that answered it. */
@@ -86,10 +109,8 @@ const WORKLOAD_EDIT: readonly RolloutEvent['type'][] = ['WorkloadFollowed', 'Rev
 /** Those that nothing which was decided offline has overtaken. */
 function requestsIn(
   { later, isForeign }: Divergence,
-  offline: readonly DatedEvent[],
+  offline: readonly OfflineEvent[],
 ): readonly LoggedEvent[] {
-  const lastOffline = (type: RolloutEvent['type']): number =>
-    offline.findLast(({ event }) => event.type === type)?.at ?? -Infinity;
   const lastRead = (events: readonly DatedEvent[]): number =>
     Math.max(
       0,
@@ -100,7 +121,11 @@ function requestsIn(
   const lastApplied = later.findLastIndex(
     ({ event, source }) => event.type === 'SpecApplied' && !['saga', 'object'].includes(source),
   );
-  return later.filter(({ event: { type }, at, source }, index) => {
+  return later.filter((request, index) => {
+    const {
+      event: { type },
+      source,
+    } = request;
     // Left to be noticed again, it would come after the apply that has given the rollout to the API.
     if (type === 'ObjectDisowned') return index < lastApplied;
     // The planner makes all of its own decisions again, except a verdict.
@@ -109,8 +134,8 @@ function requestsIn(
     // The run that asked may have failed in the events that are lost.
     if (source === 'train' && isForeign) return type === 'ReleaseAborted';
     if (source === 'object' && type === 'ReplicasSet') return !isReadLate;
-    if (type === 'ReplicasSet') return at > lastOffline('ReplicasSet');
-    return type !== 'RetryRequested' || at > lastOffline('ReleaseAborted');
+    if (type === 'ReplicasSet') return cameAfter(request, lastOf(offline, 'ReplicasSet'));
+    return type !== 'RetryRequested' || cameAfter(request, lastOf(offline, 'ReleaseAborted'));
   });
 }
 
@@ -118,14 +143,14 @@ function requestsIn(
 function askAllAgain(
   batch: DecisionBatch,
   requests: readonly LoggedEvent[],
-  offline: readonly DatedEvent[],
+  offline: readonly OfflineEvent[],
 ): void {
-  const { event: abort, at: abortedAt = -Infinity } =
-    offline.findLast(({ event }) => event.type === 'ReleaseAborted') ?? {};
-  for (const request of requests.filter(({ at }) => at <= abortedAt)) askAgain(batch, request);
+  const abort = lastOf(offline, 'ReleaseAborted');
+  for (const request of requests) if (!cameAfter(request, abort)) askAgain(batch, request);
   const inFlight = batch.state?.release ?? batch.state?.waiting;
-  if (abort?.type === 'ReleaseAborted' && inFlight?.revision === abort.revision) abortAgain(batch);
-  for (const request of requests.filter(({ at }) => at > abortedAt)) askAgain(batch, request);
+  if (abort?.event.type === 'ReleaseAborted' && inFlight?.revision === abort.event.revision)
+    abortAgain(batch);
+  for (const request of requests) if (cameAfter(request, abort)) askAgain(batch, request);
 }
 
 function askAgain(batch: DecisionBatch, { event, source }: LoggedEvent): void {

@@ -69,7 +69,11 @@ export function cannotFill(view: View, revision: Hash): boolean {
 export function cannotCarry(view: View, revision: Hash, share: number): boolean {
   const pods = podsFor(view.state.replicas, share);
   const needed = pods - acceptedShortfall(view, revision, pods);
-  return cannotFill(view, revision) && readyPods(view, revision).length < needed;
+  // A threshold in percent allows a smaller size fewer missing pods than the full one.
+  const lacksTooMany =
+    cannotFill(view, revision) ||
+    missingPods(view, revision) > allowedShortfall(view, revision, pods);
+  return lacksTooMany && readyPods(view, revision).length < needed;
 }
 
 /** New wiring needs rest, which a stable that cannot take its traffic back never comes to. Its fix goes first. */

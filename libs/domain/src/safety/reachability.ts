@@ -8,9 +8,10 @@ import { nameOf } from '../rollout/names';
 import { findRevision, roleKeysOf, sizeOf, wiringOf } from '../rollout/state';
 import { isService } from '../spec/layout';
 import { isForMetrics } from '../spec/pod-defaults';
+import { fingerprint } from '../support/fingerprint';
 import { filterRecord } from '../support/records';
 import { WORKLOAD, type PodFact, type UnnamedFact } from '../world/observation';
-import { isNarrowed, membersOf, type View } from '../world/view';
+import { isNarrowed, livePods, membersOf, type View } from '../world/view';
 import { isExposed } from './drain';
 
 /** A Service or a subset, and the labels that its author selects pods by. */
@@ -96,6 +97,18 @@ export function staysBehind(view: View, backend: Backend, pod: PodFact): boolean
     ...replicaSet.role?.labels,
   };
   return !unmatchedLabel(labelsOf(view, fact), coming);
+}
+
+/**
+ * Its ReplicaSet's role, or else the stable one if a pod has yet to lose that. The replicas may rise
+ * before it does, so whether a Service rests on the role is asked again until then.
+ */
+export function roleInUse(view: View, revision: Hash): PodMetadata | undefined {
+  const { stableMetadata } = view.state.config.settings;
+  const isHeld =
+    stableMetadata &&
+    livePods(view, revision).some((pod) => pod.role === fingerprint(stableMetadata));
+  return view.seen.replicaSets[revision]?.role ?? (isHeld ? stableMetadata : undefined);
 }
 
 /** The unnamed ones that select a revision's pods in the role that they have now. */

@@ -14,6 +14,7 @@ import {
   staysBehind,
   isRolling,
   leavesOutCanary,
+  roleInUse,
   selectsAs,
   stableSelectors,
   type Selector,
@@ -26,7 +27,7 @@ export function backendsRestingOn(view: View, revision: Hash): readonly Backend[
   if (stable === undefined || revision === stable || !hasServingPod(view, revision)) return [];
   const isStableDown = !hasServingPod(view, stable) && !isCarriedByCanary(view, stable, revision);
   const retired = state.revisions[revision]?.retired;
-  const role = seen.replicaSets[revision]?.role;
+  const role = roleInUse(view, revision);
   // It may have been asked for again since, or have been a first release that never ended.
   const wasStable =
     retired?.as === 'replaced' ||

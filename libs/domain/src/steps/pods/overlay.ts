@@ -6,6 +6,7 @@ import { isDrainingPods, pairsOf, revisionsOfPair } from '../../rollout/intent';
 import { revisionOf, sizeOf } from '../../rollout/state';
 import {
   namedSelectors,
+  roleInUse,
   selectsAs,
   servicesFor,
   unnamedSelectors,
@@ -31,7 +32,7 @@ export function overlayOf(view: View, revision: Hash): PodOverlay {
   const hasPods = sizeOf(state, revision) + reservedPods(view, revision) > 0;
   return {
     ...(hasPods && podDefaultsFor(revisionOf(state, revision).template, ports, settings)),
-    role: mustKeepRole(view, revision, role) ? seen.replicaSets[revision]?.role : role,
+    role: mustKeepRole(view, revision, role) ? roleInUse(view, revision) : role,
     pairs: pairLabelsOf(view, revision),
     serving: state.intent.podDrain || isNarrowed(view) ? state.id.name : undefined,
     isDraining: hasPods && (isDrainingPods(state.intent) || isNarrowed(view)),
@@ -43,7 +44,7 @@ export function overlayOf(view: View, revision: Hash): PodOverlay {
 /** Rule 6: a role's labels stay on for as long as a selector has nothing else to rest on. */
 function mustKeepRole(view: View, revision: Hash, next: PodMetadata | undefined): boolean {
   const { stable, release, config } = view.state;
-  const applied = view.seen.replicaSets[revision]?.role;
+  const applied = roleInUse(view, revision);
   if (!applied?.labels || same(applied.labels, next?.labels)) return false;
   const wouldLose = (selector: Selector): boolean =>
     selectsAs(view, selector, revision, applied) && !selectsAs(view, selector, revision, next);

@@ -101,6 +101,32 @@ describe('while the database is away', () => {
       expect(JSON.stringify(object().status)).not.toContain('atabase');
     }));
 
+  it('an aborted revision that is kept keeps its role', () =>
+    story(
+      async ({ sluice, world, direct, release, wait }) => {
+        const canaries = () =>
+          world.mirror.all('Pod').filter(({ metadata }) => metadata.labels.role === 'canary');
+        await release('v2');
+        await direct(ABORT, 60);
+        expect(canaries()).toHaveLength(1);
+        await sluice.setDatabase('down');
+        await direct(scale(5), 60);
+        expect(canaries()).not.toHaveLength(0);
+      },
+      {
+        patch: {
+          spec: {
+            strategy: {
+              canary: {
+                abortScaleDownDelaySeconds: 0,
+                canaryMetadata: { labels: { role: 'canary' } },
+              },
+            },
+          },
+        },
+      },
+    ));
+
   it('replicas that rise and fall again end where the object has them', () =>
     story(async ({ sluice, direct, wait, object, sizes }) => {
       await sluice.setDatabase('down');

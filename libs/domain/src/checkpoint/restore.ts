@@ -86,7 +86,7 @@ export function restore(
   return [...past, ...batch.events.slice(past.length).map((event) => ({ event }))];
 }
 
-/** Its number counts from 1, among all that were decided on the checkpoint. */
+/** An event that was decided without the database, numbered from 1. */
 interface OfflineEvent extends DatedEvent {
   readonly number: number;
 }
@@ -126,7 +126,7 @@ function requestsIn(
       event: { type },
       source,
     } = request;
-    // Left to be noticed again, it would come after the apply that has given the rollout to the API.
+    // The planner would notice a disowning again only after the apply that followed it, and let the rollout go.
     if (type === 'ObjectDisowned') return index < lastApplied;
     // The planner makes all of its own decisions again, except a verdict.
     if (source === 'saga')

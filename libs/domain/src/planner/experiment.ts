@@ -11,7 +11,7 @@ import { experimentInForce } from '../rollout/intent';
 import { nameOf } from '../rollout/names';
 import { revisionOf, type Rollout, sizeOf, wiringOf } from '../rollout/state';
 import { describeReadiness } from '../safety/capacity';
-import { cannotFill, isDead } from '../safety/fallback';
+import { cannotFill, isDead, missingPods } from '../safety/fallback';
 import { isEmpty, isSteady } from '../safety/fencing';
 import { isService } from '../spec/layout';
 import { totalOf } from '../spec/split';
@@ -36,7 +36,9 @@ export function* advanceExperiment(
   const { experiment } = state;
   const name = nameOf(state, release.revision);
   if (!experiment || isOver(experiment)) {
-    if (isDead(ctx, goal.stable) || cannotFill(ctx, goal.stable))
+    // The last one keeps its weights for as long as the stable revision lacks pods, and so would never go.
+    const isLastKept = totalOf(goal.experiment) > 0 && missingPods(ctx, goal.stable) > 0;
+    if (isDead(ctx, goal.stable) || cannotFill(ctx, goal.stable) || isLastKept)
       yield record(blocked('the stable revision is short of pods'));
     if (experiment)
       yield wait('scale-down', `holding ${name}`, 'the last experiment has yet to go');

@@ -53,7 +53,10 @@ export function* safeMoves(view: View): Moves {
 
 /** No revision that waits is going to start, so no Service may keep a withdrawn one's pods for its sake. */
 function contextOf(view: View, stable: Hash): PlanContext {
-  const alone = { ...view, state: { ...view.state, ...withWaiting(view.state, undefined) } };
+  const { state } = view;
+  const alone = state.waiting
+    ? { ...view, state: { ...state, ...withWaiting(state, undefined) } }
+    : view;
   return { ...alone, goal: goalOf(alone, stable) };
 }
 

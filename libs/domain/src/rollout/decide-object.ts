@@ -116,8 +116,8 @@ export function knownFields(
 }
 
 /**
- * One that a lost log made after its last checkpoint is all that is left of a command, and so is news.
- * An earlier one is not, or it would undo whatever that log decided next.
+ * Sluice's own edit, unless a lost log made it after its last checkpoint. Then it is all that is left of a
+ * command, and so is news. To take an earlier one for news would undo whatever that log decided next.
  */
 function knownEdit(
   lastSynced: LastSyncedObject | undefined,

@@ -100,8 +100,8 @@ export function staysBehind(view: View, backend: Backend, pod: PodFact): boolean
 }
 
 /**
- * Its ReplicaSet's role, or else the stable one if a pod has yet to lose that. The replicas may rise
- * before it does, so whether a Service rests on the role is asked again until then.
+ * A revision's role: its ReplicaSet's, or else the stable one if a pod has yet to lose that. The replicas
+ * may rise before it does, so whether a Service rests on the role is asked again until then.
  */
 export function roleInUse(view: View, revision: Hash): PodMetadata | undefined {
   const { stableMetadata } = view.state.config.settings;

@@ -7,7 +7,7 @@ import { nameOf } from '../rollout/names';
 import { sizeOf } from '../rollout/state';
 import { same } from '../support/fingerprint';
 import { record, wait, type Moves } from '../world/moves';
-import { hasServingPod, livePods, readyPods, type View } from '../world/view';
+import { hasServingPod, isOnlyReadySince, livePods, readyPods, type View } from '../world/view';
 import { capacityOf, settledPods } from './capacity';
 import { acceptedShortfall } from './fallback';
 import {
@@ -53,8 +53,7 @@ export function backendsRestingOn(view: View, revision: Hash): readonly Backend[
 function hasStoodIn(view: View, revision: Hash, stable: Hash): boolean {
   const { experiment } = view.state;
   if (!experiment || !isOver(experiment) || !experimentGroupOf(view.state, revision)) return false;
-  const ready = readyPods(view, stable);
-  return ready.length > 0 && ready.every(({ readySince = 0 }) => readySince > experiment.startedAt);
+  return isOnlyReadySince(view, stable, experiment.startedAt);
 }
 
 /**

@@ -3,13 +3,13 @@
 import type { ExperimentWeights } from '../events/values';
 import type { Traffic } from '../rollout/intent';
 import { nameOf } from '../rollout/names';
-import { revisionOn, sizeOf } from '../rollout/state';
+import { revisionOn } from '../rollout/state';
 import { capacityOf } from '../safety/capacity';
 import { whereServed } from '../strategies/experiment-goal';
 import { type PlanContext, podsOf } from '../strategies/goal';
 import { mapRecord } from '../support/records';
 import { type Moves, wait } from '../world/moves';
-import { membersOf } from '../world/view';
+import { isOnlyReadySince, membersOf } from '../world/view';
 
 /** `wanted`, as far as the pods that would gain requests are ready for them. */
 export function* withinCapacity(
@@ -20,20 +20,23 @@ export function* withinCapacity(
   return yield* holdFalls(ctx, traffic, wanted && (yield* holdRises(ctx, traffic, wanted)));
 }
 
+/** A Service that someone has taken off a route has lost its weight, and its target group with it. */
+function weightNow({ seen }: PlanContext, { split, stage }: Traffic, service: string): number {
+  const isGone =
+    stage.name === 'drifted' &&
+    seen.routes.some((route) => !route.seen?.experiment?.weights[service]);
+  return isGone ? 0 : (split.experiment?.weights[service] ?? 0);
+}
+
 /** The groups rise together, so that they can be compared. */
 function* holdRises(
   ctx: PlanContext,
   traffic: Traffic,
   wanted: ExperimentWeights,
 ): Moves<ExperimentWeights> {
-  const { state, seen, goal } = ctx;
+  const { state, goal } = ctx;
   const { split, stage } = traffic;
-  const isDrifted = stage.name === 'drifted';
-  const current = (service: string): number => {
-    const isGone =
-      isDrifted && seen.routes.some((route) => !route.seen?.experiment?.weights[service]);
-    return isGone ? 0 : (split.experiment?.weights[service] ?? 0);
-  };
+  const current = (service: string): number => weightNow(ctx, traffic, service);
   const held = {
     ...wanted,
     weights: mapRecord(wanted.weights, (weight, service) => Math.min(weight, current(service))),
@@ -59,32 +62,33 @@ function* holdRises(
 }
 
 /**
- * What a group gives up goes to the lane, whose pods may all have been replaced a moment ago. A group
- * that still serves keeps its weight until one of them has settled.
+ * What a group gives up goes to the lane. If all of the lane's pods have been replaced since the
+ * experiment began, a group that still serves keeps its weight until one of them has settled.
  */
 function* holdFalls(
   ctx: PlanContext,
-  { split: { experiment: current } }: Traffic,
+  traffic: Traffic,
   wanted: ExperimentWeights | undefined,
 ): Moves<ExperimentWeights | undefined> {
   const { state, goal } = ctx;
-  if (!current) return wanted;
+  const [{ experiment }, written] = [state, traffic.split.experiment];
+  if (!experiment || !written) return wanted;
+  const revision = revisionOn(state, written.lane) ?? goal.stable;
+  if (!isOnlyReadySince(ctx, revision, experiment.startedAt)) return wanted;
   const kept = whereServed(
     ctx,
-    (state.experiment?.groups ?? []).filter(({ service = '' }) => service in current.weights),
-    ({ service = '' }) => current.weights[service] ?? 0,
+    experiment.groups.filter(({ service = '' }) => service in written.weights),
+    ({ service = '' }) => weightNow(ctx, traffic, service),
   );
   const next = (service: string): number => wanted?.weights[service] ?? 0;
   if (Object.entries(kept).every(([service, weight]) => weight <= next(service))) return wanted;
-  const revision = revisionOn(state, current.lane) ?? goal.stable;
-  const pods = Math.min(1, sizeOf(state, revision));
-  for (const { backend } of membersOf(ctx, current.lane)) {
-    const demand = { backend, revision, pods, alreadyServing: true, returning: true };
-    const { pods: settled, reason, until } = yield* capacityOf(ctx, demand);
-    if (settled >= pods) continue;
+  for (const { backend } of membersOf(ctx, written.lane)) {
+    const demand = { backend, revision, pods: 1, alreadyServing: true, returning: true };
+    const { pods, reason, until } = yield* capacityOf(ctx, demand);
+    if (pods > 0) continue;
     const activity = `moving the experiment's traffic back to ${nameOf(state, revision)}`;
     yield wait('traffic-shift', activity, reason, until);
-    return { ...current, weights: kept };
+    return { ...written, weights: kept };
   }
   return wanted;
 }

@@ -15,6 +15,7 @@ import { livePods, membersOf, readyPods, selectsOf, type View } from '../world/v
 import { groupsInPlay, resize } from './pods/replica-sets';
 import { roomToGrow, sizeToKeep } from './pods/rolling-budget';
 import { sizeStillNeeded, sizeWithSurge } from './pods/sizing';
+import { isNarrowingTo } from './selector-switch';
 
 export function* scaleUp(ctx: PlanContext): Moves {
   yield* recallScaleDowns(ctx);
@@ -57,7 +58,10 @@ function awaitsSelector(ctx: PlanContext, revision: Hash): boolean {
     revision === ctx.goal.candidate &&
     membersOf(ctx).some(
       (member) =>
-        namesRevision(selectsOf(ctx, member), revision) && !isSelectorWritten(ctx, member.backend),
+        namesRevision(selectsOf(ctx, member), revision) &&
+        !isSelectorWritten(ctx, member.backend) &&
+        // A pair that is being narrowed to it selects it already, and may be waiting for these pods.
+        !isNarrowingTo(ctx, member, revision),
     )
   );
 }

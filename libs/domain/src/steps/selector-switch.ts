@@ -62,6 +62,12 @@ export function servingBehind(ctx: PlanContext, { backend }: ManagedBackend): re
   );
 }
 
+/** The intent is this revision alone, and the cluster still has it in a pair. */
+export function isNarrowingTo(view: View, member: ManagedBackend, revision: Hash): boolean {
+  const found = view.seen.selectors[member.backend]?.selects ?? 'all';
+  return isOnly(selectsOf(view, member), revision) && isPair(found) && found.includes(revision);
+}
+
 /** A hash that is not ours is let go of, so that its pods keep serving beside ours. */
 export function knownSelects({ state }: View, selects: Selects): Selects {
   return selects !== 'all' && selects.every((hash) => hash in state.revisions) ? selects : 'all';

@@ -1,5 +1,5 @@
 // Writes the selectors that selector-switch.ts has recorded, once each is safe to write.
-import type { Backend, Hash, Selects } from '../events/values';
+import type { Backend, Hash } from '../events/values';
 import { includes, isPair, pairOf, selectionOf } from '../rollout/intent';
 import { roleKeysOf, sizeOf } from '../rollout/state';
 import { describeReadiness } from '../safety/capacity';
@@ -7,11 +7,11 @@ import { carriesAll, CONTROLLER_LAG_MS, isExposed } from '../safety/drain';
 import { missingPods } from '../safety/fallback';
 import { isSelectorWritten } from '../safety/fencing';
 import { isService, type ManagedBackend } from '../spec/layout';
-import type { PlanContext } from '../strategies/goal';
+import { wantedBy, type PlanContext } from '../strategies/goal';
 import { record, wait, type Moves } from '../world/moves';
 import { membersOf, readyPods, settleMs } from '../world/view';
 import { carriesPair } from './pods/overlay';
-import { activityOf, servingBehind } from './selector-switch';
+import { activityOf, isNarrowingTo, servingBehind } from './selector-switch';
 
 export function* writeSelectors(ctx: PlanContext): Moves {
   for (const member of membersOf(ctx)) {
@@ -19,7 +19,7 @@ export function* writeSelectors(ctx: PlanContext): Moves {
     if (!ctx.seen.selectors[backend] || isSelectorWritten(ctx, backend)) continue;
     const { selects, epoch } = selectionOf(ctx.state.intent, backend);
     if (isPair(selects) && !(yield* isLabelled(ctx, backend, selects))) continue;
-    if (yield* isOutgrown(ctx, member, selects)) continue;
+    if (yield* isOutgrown(ctx, member)) continue;
     yield {
       effect: {
         kind: isService(backend) ? 'writeService' : 'writeSubset',
@@ -36,10 +36,10 @@ export function* writeSelectors(ctx: PlanContext): Moves {
  * A switch can be recorded long before it is written, and the replicas may have risen in between.
  * The pair then stays for as long as the pods that take over are starting.
  */
-function* isOutgrown(ctx: PlanContext, member: ManagedBackend, selects: Selects): Moves<boolean> {
-  const found = ctx.seen.selectors[member.backend]?.selects ?? 'all';
-  if (selects === 'all' || isPair(selects) || !isPair(found)) return false;
-  const [revision] = selects;
+function* isOutgrown(ctx: PlanContext, member: ManagedBackend): Moves<boolean> {
+  // An abort has to wait for this write, so none is held for a revision that is no longer wanted.
+  const revision = wantedBy(ctx.goal, member.backend);
+  if (!revision || !isNarrowingTo(ctx, member, revision)) return false;
   const othersServe = servingBehind(ctx, member).some((pod) => pod.revision !== revision);
   if (!othersServe || !carriesAll(ctx, member) || !isExposed(ctx, member)) return false;
   const ready = readyPods(ctx, revision).length;

@@ -61,8 +61,10 @@ function isBeingUnpinned(view: View, draft: Draft, member: ManagedBackend): bool
   const othersGone = Object.entries(state.intent.sizes).every(
     ([revision, size]) => revision === stable || size.replicas === 0,
   );
+  // One that was never pinned is pinned first, since another revision's pods stay while it selects them.
   return (
     !kept &&
-    (selects === 'all' || (othersGone && (isOnly(selects, stable) || !isExposed(view, member))))
+    othersGone &&
+    (selects === 'all' || isOnly(selects, stable) || !isExposed(view, member))
   );
 }

@@ -78,6 +78,12 @@ export function readyPods(view: View, revision: Hash): readonly PodFact[] {
   return livePods(view, revision).filter(isReady);
 }
 
+/** It has ready pods, but none that was Ready by `time`. A load balancer may use none of them yet. */
+export function isOnlyReadySince(view: View, revision: Hash, time: number): boolean {
+  const ready = readyPods(view, revision);
+  return ready.length > 0 && ready.every(({ readySince = 0 }) => readySince > time);
+}
+
 export function hasServingPod(view: View, revision: Hash): boolean {
   return livePods(view, revision).some((pod) => pod.containersReady);
 }

@@ -7,7 +7,7 @@ import type { Command } from './commands';
 import { configOf } from './decide-apply';
 import type { Context } from './decision';
 import { DecisionBatch, type Decide } from './decision-batch';
-import type { ObjectReading, OwnEdit } from './object-reading';
+import { editsFor, type ObjectEdits, type ObjectReading, type OwnEdit } from './object-reading';
 import { revisionOf, type Rollout } from './state';
 
 /** What has been taken is recorded with what it led to, so a second reading leads to nothing. */
@@ -19,7 +19,8 @@ export function readObject(
 ): readonly RolloutEvent[] {
   const batch = new DecisionBatch(before, context, decide);
   if (before?.claim === 'refused' || isSuperseded(before, object)) return [];
-  if (needsAdoption(before, object) && !adopt(batch, object)) return [];
+  const isAdopted = needsAdoption(before, object);
+  if (isAdopted && !adopt(batch, object)) return [];
   const { owner, standing } = batch.state ?? {};
   const { lastSynced } = owner ?? {};
 
@@ -38,6 +39,7 @@ export function readObject(
     (lastSynced.isStale ?? object.isRewound) ||
     (standing === 'awaitingRecovery' && !lastSynced.invalid);
   const { fields, invalid } = isNews ? takeSpec(batch, object, lastSynced) : lastSynced;
+  if (isAdopted && before && !invalid) keepUnwrittenEdits(batch, before, object);
   if (signals.abort !== known.abort) batch.obey({ type: aborts ? 'abort' : 'retry' });
 
   // Unless it is noted now, this status would look like a loss of events once the claim has ended.
@@ -88,6 +90,33 @@ function adopt(batch: DecisionBatch, object: ObjectReading): boolean {
     { type: 'ObjectAdopted', uid, instance, found: { ...found, epoch } },
   );
   return true;
+}
+
+/**
+ * An object is adopted again when a restore has cost the log some events. What the API has
+ * accepted since the restore, and not yet written to the object, must outlast that.
+ */
+function keepUnwrittenEdits(
+  batch: DecisionBatch,
+  before: Rollout,
+  { uid, spec }: ObjectReading,
+): void {
+  const lastSynced = before.owner?.uid === uid ? before.owner.lastSynced : undefined;
+  if (!lastSynced || lastSynced.isStale || 'invalid' in spec) return;
+  const fields = sharedFieldsOf(spec, lastSynced.fields);
+  const edits = editsFor(before, spec);
+  // Where the object has been edited too, it wins.
+  const own = <Field extends keyof SharedFields>(field: Field): ObjectEdits[Field] | undefined =>
+    fields[field] === lastSynced.fields[field] ? edits[field] : undefined;
+  const [template, replicas, paused] = [own('template'), own('replicas'), own('paused')];
+  if (template && spec.workload.kind === 'inline') {
+    const workload = { ...spec.workload, template };
+    const again = { ...spec, workload, paused: undefined };
+    const { outcome, events } = batch.weigh({ type: 'apply', spec: again });
+    if (outcome.result === 'accepted') batch.record(...events);
+  }
+  if (replicas !== undefined) batch.record({ type: 'ReplicasSet', replicas });
+  if (paused !== undefined) batch.record({ type: paused ? 'RolloutPaused' : 'RolloutResumed' });
 }
 
 /** Those that are no news: Sluice wrote them itself, or has taken them already. */

@@ -1,0 +1,14 @@
+# A scale that was accepted just after a restore was lost when the object was adopted again.
+seed: 1917070
+site: { strategy: routed, routers: [istio-subsets] }
+rollout: {}
+world: {}
+workers: 1
+faults: {}
+script:
+  - { after: 620000, do: backup }
+  - { after: 295184, do: abort }
+  - { after: 779, do: restore }
+  - { after: 42, do: scale, replicas: 6 }
+lastImage: false
+viaObject: true

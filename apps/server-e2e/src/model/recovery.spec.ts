@@ -103,7 +103,7 @@ describe('while the database is away', () => {
 
   it('an aborted revision that is kept keeps its role', () =>
     story(
-      async ({ sluice, world, direct, release, wait }) => {
+      async ({ sluice, world, direct, release }) => {
         const canaries = () =>
           world.mirror.all('Pod').filter(({ metadata }) => metadata.labels.role === 'canary');
         await release('v2');

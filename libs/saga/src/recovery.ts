@@ -196,9 +196,7 @@ export class Recovery {
     if ((events.at(-1)?.version ?? 0) > loaded.version) return true;
     const imported = importedOf(events, checkpoint) ?? archived.imports[checkpoint.log.hash];
     if (imported !== undefined && imported >= offlineCount(checkpoint)) return false;
-    const later = laterThan(checkpoint, events, archived.imports[checkpoint.log.hash]).filter(
-      ({ at }) => !isForeign || at > checkpoint.log.at,
-    );
+    const later = laterThan(checkpoint, events, isForeign, archived.imports[checkpoint.log.hash]);
     const clusterNow = offlineCount(checkpoint) > 0 ? await this.cluster.now() : undefined;
     const now = await this.repository.now();
     const skewMs = now - (clusterNow ?? now) + CLOCK_STEP_MS;
@@ -241,17 +239,18 @@ function importedOf(events: readonly StoredEvent[], { log }: Checkpoint): number
     .at(-1);
 }
 
-/** The log's own events, without those of any earlier catching up. */
+/** The log's own events since the checkpoint was made, without those of any earlier catching up. */
 function laterThan(
   checkpoint: Checkpoint,
   events: readonly StoredEvent[],
+  isForeign: boolean,
   archived = 0,
 ): Divergence['later'] {
   let imported = archived;
   return events.flatMap((each) => {
     imported = importedOf([each], checkpoint) ?? imported;
     const { source } = each.origin;
-    if (source === CHECKPOINT.source) return [];
+    if (source === CHECKPOINT.source || (isForeign && each.at <= checkpoint.log.at)) return [];
     return { event: decodeEvent(each), at: each.at, source, imported };
   });
 }

@@ -105,10 +105,12 @@ export function staysBehind(view: View, backend: Backend, pod: PodFact): boolean
  */
 export function roleInUse(view: View, revision: Hash): PodMetadata | undefined {
   const { stableMetadata } = view.state.config.settings;
-  const isHeld =
-    stableMetadata &&
-    livePods(view, revision).some((pod) => pod.role === fingerprint(stableMetadata));
-  return view.seen.replicaSets[revision]?.role ?? (isHeld ? stableMetadata : undefined);
+  const role = view.seen.replicaSets[revision]?.role;
+  if (role || !stableMetadata) return role;
+  const stableRole = fingerprint(stableMetadata);
+  return livePods(view, revision).some((pod) => pod.role === stableRole)
+    ? stableMetadata
+    : undefined;
 }
 
 /** The unnamed ones that select a revision's pods in the role that they have now. */

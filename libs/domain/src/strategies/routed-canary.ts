@@ -48,13 +48,13 @@ export const routedCanary =
     const isLost = hasLostItsLane(view, release.revision);
     const asked = isLost ? 0 : planned;
     // A weight is not lowered toward a stable revision that will never be able to take it.
-    const isStuck =
-      isDead(view, stable) || (!isLost && cannotCarry(view, stable, 1 - asked / maxWeight));
+    const isStableDead = isDead(view, stable);
+    const isStuck = isStableDead || (!isLost && cannotCarry(view, stable, 1 - asked / maxWeight));
     const weight = isStuck ? Math.max(asked, current) : asked;
     // Nor is a header route taken away, since its requests would go to that revision too.
     const written = traffic?.split.headers?.lane === spare ? traffic.split.headers.routes : [];
     const kept = written.filter(
-      ({ name }) => isDead(view, stable) && !position.headers.some((each) => each.name === name),
+      ({ name }) => isStableDead && !position.headers.some((each) => each.name === name),
     );
     const inOrder = <Route extends { name: string }>(routes: readonly Route[]): Route[] =>
       managedRoutes.flatMap((name) => routes.filter((route) => route.name === name));

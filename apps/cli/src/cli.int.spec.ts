@@ -288,6 +288,7 @@ describe('audit and replay', () => {
   it.each([
     [2, 'lab-1', /1 +stable +4/],
     [4, 'lab', /4 +stable +4 +100% +registry.example\/shop:v1/],
+    [7, 'lab', /4 +stable +4 +- +shop:last/],
   ])(
     'the recorded log of format version %i verifies and folds',
     async (version, namespace, row) => {

@@ -55,6 +55,8 @@ const TYPES: Record<RolloutEvent['type'], true> = {
   TrafficSettled: true,
   PodsLeft: true,
   RevisionDrained: true,
+  RoleRemovalStarted: true,
+  RoleRemovalEnded: true,
   PodReplaced: true,
   PodDrainStarted: true,
   ServingPodsLabelled: true,

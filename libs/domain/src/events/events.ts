@@ -119,6 +119,9 @@ export type StepEvent =
   /** A revision's pods are seen to be out of one backend. `RevisionDrained` follows a settle time later. */
   | Event<'PodsLeft', OnBackend & { evidence: Evidence }>
   | Event<'RevisionDrained', OnBackend>
+  /** A revision's pods are about to lose the role by which these Services, behind a load balancer, select them. */
+  | Event<'RoleRemovalStarted', { revision: Hash; backends: readonly Backend[] }>
+  | Event<'RoleRemovalEnded', { revision: Hash }>
   /** It is recorded before the pod is evicted or drained. */
   | Event<'PodReplaced', Replacement>
   /** The size that the Deployment is to have. It rises too, when the Deployment is to take over. */

@@ -108,6 +108,7 @@ interface SavedIntent {
   selections: Record<Backend, SavedSelection>;
   traffic?: SavedTraffic;
   proofs: Record<Backend, Record<Hash, Record<string, number>>>;
+  roleRemovals?: Record<Hash, { backends: readonly Backend[]; endedAt?: number }>;
   replacing?: readonly string[];
   podDrain?: SavedPodDrain;
   workloadReplicas?: number;

@@ -1,5 +1,5 @@
 import type { Adoption, RolloutEvent } from '../events/events';
-import type { Backend } from '../events/values';
+import type { Backend, Hash } from '../events/values';
 import { filterRecord, mapRecord } from '../support/records';
 import { evolvePodDrain } from './evolve-pod-drain';
 import {
@@ -8,6 +8,7 @@ import {
   selectionOf,
   unwiredIntent,
   type Intent,
+  type RoleRemoval,
   type Selection,
   type Traffic,
 } from './intent';
@@ -22,8 +23,10 @@ export function evolveIntent(state: Rollout, event: RolloutEvent, at: number): I
   switch (event.type) {
     case 'WiringAdopted':
       return adopt(intent, event, epoch);
-    case 'WiringReleased':
-      return { ...unwiredIntent(intent.epoch, intent.sizes), podDrain: intent.podDrain };
+    case 'WiringReleased': {
+      const { podDrain, roleRemovals } = intent;
+      return { ...unwiredIntent(intent.epoch, intent.sizes), podDrain, roleRemovals };
+    }
     case 'EpochRaised':
       return { ...intent, epoch: event.epoch };
     case 'ScaledUp':
@@ -55,6 +58,15 @@ export function evolveIntent(state: Rollout, event: RolloutEvent, at: number): I
         const leaving = selection.leaving.filter((entry) => entry.revision !== event.revision);
         return { leaving, formerPairs: leaving.length > 0 ? selection.formerPairs : [] };
       });
+    case 'RoleRemovalStarted': {
+      const before = intent.roleRemovals?.[event.revision]?.backends ?? [];
+      const backends = [...new Set([...before, ...event.backends])];
+      return withRoleRemoval(intent, event.revision, { backends });
+    }
+    case 'RoleRemovalEnded': {
+      const { backends = [] } = intent.roleRemovals?.[event.revision] ?? {};
+      return withRoleRemoval(intent, event.revision, { backends, endedAt: at });
+    }
     case 'PodReplaced':
       return { ...intent, replacing: [...(event.pending ?? []), event.pod] };
     case 'PodDrainStarted':
@@ -185,6 +197,11 @@ function withoutEmptied(proofs: Intent['proofs'], sizes: Intent['sizes']): Inten
   // The pods of a `workloadRef` have no size here.
   const hasPods = (revision: string): boolean => sizes[revision]?.replicas !== 0;
   return mapRecord(proofs, (byRevision) => filterRecord(byRevision, hasPods));
+}
+
+function withRoleRemoval(intent: Intent, revision: Hash, removal: RoleRemoval): Intent {
+  const unpruned = filterRecord(intent.roleRemovals ?? {}, (hash) => hash in intent.sizes);
+  return { ...intent, roleRemovals: { ...unpruned, [revision]: removal } };
 }
 
 function changeSelection(

@@ -24,6 +24,8 @@ export interface Intent {
   readonly traffic?: Traffic | undefined;
   /** When each pod was first seen able to serve, by backend, revision and pod. */
   readonly proofs: Readonly<Record<Backend, Readonly<Record<Hash, Proofs>>>>;
+  /** The latest time that each revision lost the stable role behind a load balancer. */
+  readonly roleRemovals?: Readonly<Record<Hash, RoleRemoval>> | undefined;
   /** The pods whose evictions may have been sent, and so may land at any time. */
   readonly replacing?: readonly string[] | undefined;
   /** Absent until a pod has first had to leave its Services before it went. */
@@ -60,6 +62,12 @@ export interface LeavingRevision {
   readonly leftAt?: number;
   /** A load balancer may yet register one of its pods. */
   readonly isRegistering?: true | undefined;
+}
+
+export interface RoleRemoval {
+  readonly backends: readonly Backend[];
+  /** When no pod was left to relabel. */
+  readonly endedAt?: number;
 }
 
 export interface Traffic {

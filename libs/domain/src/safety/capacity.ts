@@ -12,6 +12,7 @@ import { CONTROLLER_LAG_MS } from './drain';
 import { isAmong, targetsOf } from './evidence';
 import { isEvicting, isSelectorWritten, isSteady } from './fencing';
 import { staysBehind } from './reachability';
+import { mayDeregisterUntil } from './role-removal';
 
 export interface Demand {
   readonly backend: Backend;
@@ -41,6 +42,11 @@ export function* capacityOf(view: View, demand: Demand): Moves<Capacity> {
     return { pods: 0, reason: `the selector of ${backend} is not written yet` };
   if (!isSteady(view, revision))
     return { pods: 0, reason: `the ReplicaSet of ${name} is catching up` };
+  const doubtedUntil = mayDeregisterUntil(view, backend, revision);
+  if (view.now < doubtedUntil) {
+    const reason = `the pods of ${name} have lately left ${backend}, and may yet be deregistered`;
+    return { pods: 0, reason, until: doubtedUntil };
+  }
   const selected = readyPods(view, revision).filter((pod) => staysBehind(view, backend, pod));
   const ready = selected.filter((pod) => among(pod) && !isEvicting(view, pod));
   const notReady = describeReadiness(view, revision, ready.length, demand.pods);

@@ -256,6 +256,13 @@ function describeStepEvent(
       ];
     case 'RevisionDrained':
       return ['drain', `${nameOf(state, event.revision)} has left ${event.backend}`];
+    case 'RoleRemovalStarted':
+      return [
+        'drain',
+        `${nameOf(state, event.revision)} is to lose its role, and so leave ${event.backends.join(', ')}`,
+      ];
+    case 'RoleRemovalEnded':
+      return ['drain', `no pod of ${nameOf(state, event.revision)} has yet to lose its role`];
     case 'PodReplaced':
       return ['scale-down', `pod ${event.pod} replaced (${event.cause})`];
     case 'PodDrainStarted':

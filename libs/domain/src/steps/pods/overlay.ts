@@ -12,6 +12,7 @@ import {
   unnamedSelectors,
   type Selector,
 } from '../../safety/reachability';
+import { noticeRoleRemoval } from '../../safety/role-removal';
 import { backendsRestingOn } from '../../safety/unnamed-backends';
 import { podDefaultsFor } from '../../spec/pod-defaults';
 import { fingerprint, same } from '../../support/fingerprint';
@@ -111,6 +112,7 @@ export function carriesPair(view: View, revision: Hash, pair: string): boolean {
 
 export function* overlayPods(view: View): Moves {
   for (const revision of Object.keys(view.state.intent.sizes)) {
+    yield* noticeRoleRemoval(view, revision);
     if (sizeOf(view.state, revision) === 0 && livePods(view, revision).length === 0) continue;
     const overlay = overlayOf(view, revision);
     const { template } = revisionOf(view.state, revision);

@@ -88,8 +88,17 @@ export function isBehind(view: View, backend: Backend, pod: PodFact): boolean {
  * that has changed, a write that takes the pod's label off may be on its way.
  */
 export function staysBehind(view: View, backend: Backend, pod: PodFact): boolean {
+  return isBehind(view, backend, pod) && selectsOnceRelabelled(view, backend, pod);
+}
+
+/** Whether an unnamed backend does not select a pod, and will not when the pod has its ReplicaSet's role. */
+export function staysOutOf(view: View, backend: Backend, pod: PodFact): boolean {
+  return !isBehind(view, backend, pod) && !selectsOnceRelabelled(view, backend, pod);
+}
+
+/** Only an unnamed backend can say no, since those that Sluice pins select no role. */
+function selectsOnceRelabelled(view: View, backend: Backend, pod: PodFact): boolean {
   const [fact, replicaSet] = [view.seen.unnamed[backend], view.seen.replicaSets[pod.revision]];
-  if (!isBehind(view, backend, pod)) return false;
   if (!fact || !replicaSet) return true;
   const coming = {
     ...templateLabels(view, pod.revision),

@@ -2,6 +2,7 @@
 import type { Hash } from '../../events/values';
 import { includes } from '../../rollout/intent';
 import { isEvicting, isSelectorWritten } from '../../safety/fencing';
+import { staysOutOf } from '../../safety/reachability';
 import { amountOf } from '../../spec/replicas';
 import type { PlanContext } from '../../strategies/goal';
 import type { PodFact } from '../../world/observation';
@@ -18,14 +19,13 @@ export function whyOutdated(view: View, pod: PodFact): 'restart' | 'orphaned' | 
   return isOrphaned(view, pod) || isEvicting(view, pod) ? 'orphaned' : undefined;
 }
 
-/** A gate never passes once its Service has stopped selecting the pod. */
+/** A gate never passes once its Service has stopped selecting the pod, by a switch or by a change of role. */
 export function isOrphaned(view: View, pod: PodFact): boolean {
   return pod.pendingGates.some((gate) => {
     const backend = view.seen.gates[gate] ?? '';
     const selection = view.state.intent.selections[backend];
-    return (
-      selection && isSelectorWritten(view, backend) && !includes(selection.selects, pod.revision)
-    );
+    if (!selection) return staysOutOf(view, backend, pod);
+    return isSelectorWritten(view, backend) && !includes(selection.selects, pod.revision);
   });
 }
 

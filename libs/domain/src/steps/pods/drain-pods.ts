@@ -219,9 +219,11 @@ function* isRegistered(view: View, { services }: Batch, pod: PodFact): Moves<boo
   for (const service of pod.containersReady ? services : []) {
     // A draining pod gets no pair label, so a switch of the selector can drop it in mid-registration.
     const pairs = [view.seen.selectors[service]?.pair ?? []].flat();
-    // A registration can also land after the Service has let its whole revision go.
+    // A registration can also land after the Service has let its whole revision go. The load balancer
+    // has caught up with that only when it has let the other pods go too.
     const mayLand = view.state.intent.selections[service]?.leaving.some(
-      ({ revision, isRegistering }) => revision === pod.revision && isRegistering,
+      ({ revision, leftAt, isRegistering }) =>
+        revision === pod.revision && (isRegistering ?? leftAt === undefined),
     );
     if (!mayLand && !isBehind(view, service, { ...pod, pairs })) continue;
     const targets = yield* targetsOf(view, service);

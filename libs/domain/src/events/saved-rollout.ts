@@ -109,6 +109,7 @@ interface SavedIntent {
   traffic?: SavedTraffic;
   proofs: Record<Backend, Record<Hash, Record<string, number>>>;
   roleRemovals?: Record<Hash, { backends: readonly Backend[]; endedAt?: number }>;
+  recalledAt?: Record<string, number>;
   replacing?: readonly string[];
   podDrain?: SavedPodDrain;
   workloadReplicas?: number;

@@ -24,8 +24,8 @@ export function evolveIntent(state: Rollout, event: RolloutEvent, at: number): I
     case 'WiringAdopted':
       return adopt(intent, event, epoch);
     case 'WiringReleased': {
-      const { podDrain, roleRemovals } = intent;
-      return { ...unwiredIntent(intent.epoch, intent.sizes), podDrain, roleRemovals };
+      const { podDrain, roleRemovals, recalledAt } = intent;
+      return { ...unwiredIntent(intent.epoch, intent.sizes), podDrain, roleRemovals, recalledAt };
     }
     case 'EpochRaised':
       return { ...intent, epoch: event.epoch };

@@ -1,7 +1,13 @@
 // Folds the events of pods that leave their Services before they go. steps/pods/drain-pods.ts says when and why.
 import type { PodDrainEvent } from '../events/events';
 import { filterRecord, mapRecord } from '../support/records';
-import { isDrainingPods, type DrainingPod, type Intent, type PodDrain } from './intent';
+import {
+  isDrainingPods,
+  REGISTRATION_MS,
+  type DrainingPod,
+  type Intent,
+  type PodDrain,
+} from './intent';
 import type { Rollout } from './state';
 
 export function evolvePodDrain(state: Rollout, event: PodDrainEvent, at: number): Intent {
@@ -38,9 +44,19 @@ export function evolvePodDrain(state: Rollout, event: PodDrainEvent, at: number)
       };
     case 'PodDrainEnded': {
       const pods = filterRecord(drain.pods, (name) => !event.pods.includes(name));
-      return { ...intent, podDrain: { ...drain, pods, endedAt: at } };
+      const recalled = event.pods.filter((name) => drain.pods[name]?.stage.name === 'recalled');
+      return { ...withRecalled(intent, recalled, at), podDrain: { ...drain, pods, endedAt: at } };
     }
   }
+}
+
+function withRecalled(intent: Intent, pods: readonly string[], at: number): Intent {
+  if (pods.length === 0) return intent;
+  const recent = Object.entries(intent.recalledAt ?? {}).filter(
+    ([, since]) => at < since + REGISTRATION_MS,
+  );
+  const recalledAt = Object.fromEntries([...recent, ...pods.map((pod) => [pod, at] as const)]);
+  return { ...intent, recalledAt };
 }
 
 /** A pod that is recalled is registered afresh, so it is proven afresh. */

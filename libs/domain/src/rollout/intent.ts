@@ -9,6 +9,9 @@ import {
   type Split,
 } from '../events/values';
 
+/** How long it may take a load balancer's controller to register a pod that a Service selects, or to deregister one. */
+export const REGISTRATION_MS = 60_000;
+
 /**
  * The one desired value of every field that Sluice writes, and the evidence that the next change
  * may rest on. Each change takes the next epoch, which is stamped on its object.
@@ -26,6 +29,8 @@ export interface Intent {
   readonly proofs: Readonly<Record<Backend, Readonly<Record<Hash, Proofs>>>>;
   /** The latest time that each revision lost the stable role behind a load balancer. */
   readonly roleRemovals?: Readonly<Record<Hash, RoleRemoval>> | undefined;
+  /** When pods that were lately recalled from a drain were back in their Services, by name. */
+  readonly recalledAt?: Readonly<Record<string, number>> | undefined;
   /** The pods whose evictions may have been sent, and so may land at any time. */
   readonly replacing?: readonly string[] | undefined;
   /** Absent until a pod has first had to leave its Services before it went. */

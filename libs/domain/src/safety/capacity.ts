@@ -12,7 +12,7 @@ import { CONTROLLER_LAG_MS } from './drain';
 import { isAmong, targetsOf } from './evidence';
 import { isEvicting, isSelectorWritten, isSteady } from './fencing';
 import { staysBehind } from './reachability';
-import { mayDeregisterUntil } from './role-removal';
+import { mayDeregisterUntil } from './returning-pods';
 
 export interface Demand {
   readonly backend: Backend;
@@ -42,14 +42,15 @@ export function* capacityOf(view: View, demand: Demand): Moves<Capacity> {
     return { pods: 0, reason: `the selector of ${backend} is not written yet` };
   if (!isSteady(view, revision))
     return { pods: 0, reason: `the ReplicaSet of ${name} is catching up` };
-  const doubtedUntil = mayDeregisterUntil(view, backend, revision);
-  if (view.now < doubtedUntil) {
-    const reason = `the pods of ${name} have lately left ${backend}, and may yet be deregistered`;
-    return { pods: 0, reason, until: doubtedUntil };
-  }
-  const selected = readyPods(view, revision).filter((pod) => staysBehind(view, backend, pod));
+  const behind = readyPods(view, revision).filter((pod) => staysBehind(view, backend, pod));
+  const doubts = behind.flatMap((pod) => mayDeregisterUntil(view, backend, pod) ?? []);
+  if (doubts.length > 0) yield { wakeAt: Math.min(...doubts) };
+  const selected = behind.filter((pod) => mayDeregisterUntil(view, backend, pod) === undefined);
   const ready = selected.filter((pod) => among(pod) && !isEvicting(view, pod));
-  const notReady = describeReadiness(view, revision, ready.length, demand.pods);
+  const notReady =
+    doubts.length > 0
+      ? `${count(doubts.length, 'pod')} of ${name} lately left ${backend}, and may yet be deregistered`
+      : describeReadiness(view, revision, ready.length, demand.pods);
   // The way back can make do with a part of the pods. The way forward need not ask AWS yet.
   if (ready.length === 0 || (ready.length < demand.pods && !returning))
     return { pods: 0, reason: notReady };
@@ -98,6 +99,12 @@ function* checkHealth(
     const proofs = selected.filter(isHealthy).map(proofKey);
     yield record({ type: 'CapacityVerified', backend, revision, pods: proofs, evidence });
   }
+  // A pod that someone has evicted may stop before the load balancer lets it go.
+  const ending = view.seen.pods
+    .filter((pod) => pod.terminating && !view.draining.some(({ name }) => name === pod.name))
+    .find((pod) => groups.some((group) => isAmong(group.healthy, pod)));
+  if (ending && !returning)
+    return { usable: [], reason: `${ending.name} is terminating, and still a target` };
   const shortage = `${healthy} of ${count(wanted, 'pod')} of ${nameOf(view.state, revision)} healthy behind ${backend}`;
   return {
     usable: returning ? proven : stillHealthy,

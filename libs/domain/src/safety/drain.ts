@@ -15,9 +15,6 @@ import type { View } from '../world/view';
 /** A Service's selector is read by kube-controller-manager alone, and a subset's by every proxy. */
 export const CONTROLLER_LAG_MS = 1000;
 
-/** How long it may take a load balancer's controller to register a pod that a Service selects, or to deregister one. */
-export const REGISTRATION_MS = 60_000;
-
 /** The largest share that may still be in force. */
 export function peakShare({ state }: View, lane: Lane): number {
   const { traffic } = state.intent;

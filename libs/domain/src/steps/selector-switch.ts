@@ -4,11 +4,18 @@
 // Writes: the selector of a Service or an Istio subset, after `SelectorSwitched` (write-selectors.ts).
 // Undone by: another switch, in the same way.
 import type { Backend, Hash, Selects } from '../events/values';
-import { includes, isOnly, isPair, sameSelects, selectionOf } from '../rollout/intent';
+import {
+  includes,
+  isOnly,
+  isPair,
+  REGISTRATION_MS,
+  sameSelects,
+  selectionOf,
+} from '../rollout/intent';
 import { nameOf } from '../rollout/names';
 import { sizeOf } from '../rollout/state';
 import { capacityOf } from '../safety/capacity';
-import { carriesAll, isExposed, REGISTRATION_MS } from '../safety/drain';
+import { carriesAll, isExposed } from '../safety/drain';
 import { acceptedShortfall, isDead, missingPods } from '../safety/fallback';
 import { isSelectorWritten } from '../safety/fencing';
 import { isBehind, namedSelectors, selectsAs } from '../safety/reachability';

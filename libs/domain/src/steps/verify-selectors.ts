@@ -1,9 +1,8 @@
 // The verify step for a selector (rule 2). A revision has left a Service once it is seen deregistering and
 // the settle time has passed. If requests can still reach that Service, its pods run until `RevisionDrained`.
 import type { Backend } from '../events/values';
-import { selectionOf, type LeavingRevision } from '../rollout/intent';
+import { REGISTRATION_MS, selectionOf, type LeavingRevision } from '../rollout/intent';
 import { nameOf } from '../rollout/names';
-import { REGISTRATION_MS } from '../safety/drain';
 import { isAmong, targetsOf, timed } from '../safety/evidence';
 import { isSelectorWritten } from '../safety/fencing';
 import type { PlanContext } from '../strategies/goal';

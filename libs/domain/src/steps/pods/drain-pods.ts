@@ -6,10 +6,15 @@
 // To the rest of the planner a draining pod is terminating, just as one with a hook would be.
 import type { RolloutEvent } from '../../events/events';
 import type { Backend, Evidence, Hash } from '../../events/values';
-import { keepsItsPlace, type DrainingPod, type PodDrain } from '../../rollout/intent';
+import {
+  keepsItsPlace,
+  REGISTRATION_MS,
+  type DrainingPod,
+  type PodDrain,
+} from '../../rollout/intent';
 import { nameOf } from '../../rollout/names';
 import { sizeOf } from '../../rollout/state';
-import { CONTROLLER_LAG_MS, REGISTRATION_MS } from '../../safety/drain';
+import { CONTROLLER_LAG_MS } from '../../safety/drain';
 import { isAmong, targetsOf, timed } from '../../safety/evidence';
 import { isSteady } from '../../safety/fencing';
 import { isBehind, servicesFor, servicesReaching } from '../../safety/reachability';
@@ -306,6 +311,11 @@ function* removeDrained(view: View, { revision, pods }: Batch): Moves {
         (seen.workload?.replicas ?? 0) <= (state.intent.workloadReplicas ?? Infinity)
       : isSteady(view, revision);
   // If one has begun to start since the drain ended, the lower count would cost that one, so these go first.
-  if (!isLowered && !removedInstead(view, pods, livePods(view, revision))) return;
+  // So they do beside one that waits on a readiness gate for ever, as it may serve behind another Service.
+  const live = livePods(view, revision);
+  const hasGated = [...live, ...stillLeaving(view, revision)].some(
+    (pod) => pod.containersReady && pod.pendingGates.length > 0,
+  );
+  if (!isLowered && !removedInstead(view, pods, live) && !hasGated) return;
   for (const { name } of pods) yield { effect: { kind: 'deletePod', pod: name } };
 }

@@ -12,7 +12,7 @@ import {
   unnamedSelectors,
   type Selector,
 } from '../../safety/reachability';
-import { noticeRoleRemoval } from '../../safety/role-removal';
+import { noticeRoleRemoval } from '../../safety/returning-pods';
 import { backendsRestingOn } from '../../safety/unnamed-backends';
 import { podDefaultsFor } from '../../spec/pod-defaults';
 import { fingerprint, same } from '../../support/fingerprint';

@@ -93,8 +93,8 @@ const BREAKS = [
       ],
       [
         `${DOMAIN}/steps/traffic-shift.ts`,
-        'if (!mustWait(ctx, traffic, route))',
-        'if (!mustWait(ctx, traffic, route) || ctx.state.aborted)',
+        'const loss = yield* lossBefore(ctx, traffic, route);',
+        'const loss = ctx.state.aborted ? undefined : yield* lossBefore(ctx, traffic, route);',
       ],
     ],
   },

@@ -209,9 +209,14 @@ function mayBeRegistering(ctx: PlanContext, member: ManagedBackend, revision: Ha
   if (!ctx.seen.balanced.includes(member.backend) || !isExposed(ctx, member)) return false;
   const selects = selectsOf(ctx, member);
   const proofs = ctx.state.intent.proofs[member.backend]?.[revision] ?? {};
+  // Once a pod from before the release is seen deregistering, no earlier registration is still to come.
+  const requestedAt = ctx.state.release?.requestedAt ?? Infinity;
+  const hasOldPod =
+    revision === ctx.goal.stable &&
+    livePods(ctx, revision).some(({ readySince = Infinity }) => readySince <= requestedAt);
   const isNew = (pod: PodFact): boolean =>
     (isPair(selects) && selects[1] === revision) ||
-    (revision !== ctx.goal.stable && (pod.readySince ?? ctx.now) + REGISTRATION_MS > ctx.now);
+    (!hasOldPod && (pod.readySince ?? ctx.now) + REGISTRATION_MS > ctx.now);
   const yetToLeave = ctx.draining.filter(
     (pod) => pod.revision === revision && pod.drainEpoch === undefined,
   );

@@ -16,7 +16,7 @@ import {
 } from '../rollout/intent';
 import { nameOf } from '../rollout/names';
 import { revisionOn, sizeOf, wiringOf } from '../rollout/state';
-import { capacityOf, type Capacity } from '../safety/capacity';
+import { capacityOf, settledPods, type Capacity } from '../safety/capacity';
 import { isDrained, isExposed } from '../safety/drain';
 import {
   acceptedShortfall,
@@ -100,10 +100,7 @@ type Shortfall = Capacity & { readonly lane: Lane };
 
 /** Records the shift, which ends the plan. So it returns only if it cannot, with what is lacking. */
 function* shiftIfServed(ctx: PlanContext, traffic: Traffic, target: Target): Moves<Shortfall> {
-  const isHeldUp =
-    traffic.stage.name === 'intended' &&
-    ctx.seen.routes.some((each) => !isRouteWritten(each, traffic) && mustWait(ctx, traffic, each));
-  const split = nextSplit(ctx, traffic, target, isHeldUp);
+  const split = nextSplit(ctx, traffic, target, yield* isHeldUp(ctx, traffic));
   const { home } = ctx.state.intent;
   if (!split)
     return {
@@ -226,14 +223,10 @@ export function* writeRoutes(ctx: PlanContext, traffic: Traffic): Moves {
   for (const route of due) {
     const isRewrite = route.failsWithEitherLane && isRouteWritten(route, traffic);
     if (isRewrite && !(yield* mayListIdleLane(ctx, split, route))) continue;
-    if (!mustWait(ctx, traffic, route))
-      yield { effect: { kind: 'writeRoute', route: route.name, split, epoch } };
-    else
-      yield wait(
-        'traffic-shift',
-        `writing ${route.name}`,
-        'the side that would gain has lost its pods',
-      );
+    const loss = yield* lossBefore(ctx, traffic, route);
+    yield loss
+      ? wait('traffic-shift', `writing ${route.name}`, loss.reason, loss.until)
+      : { effect: { kind: 'writeRoute', route: route.name, split, epoch } };
   }
 }
 
@@ -270,18 +263,35 @@ function* mayListIdleLane(ctx: PlanContext, split: Split, route: RouteFact): Mov
   return pods > 0;
 }
 
-function mustWait(ctx: PlanContext, traffic: Traffic, route: RouteFact): boolean {
-  const { split } = traffic;
-  return risingLanes([route], traffic, split).some((lane) => hasFailed(ctx, lane, split));
+/** What a lane that would gain by a route's write has lost since the shift was decided. */
+function* lossBefore(
+  ctx: PlanContext,
+  traffic: Traffic,
+  route: RouteFact,
+): Moves<Capacity | undefined> {
+  const { split, lastVerified } = traffic;
+  for (const lane of risingLanes([route], traffic, split)) {
+    const revision = revisionOn(ctx.state, lane);
+    const losing = revisionOn(ctx.state, otherLane(lane));
+    if (!revision || (losing && !hasServingPod(ctx, losing))) continue;
+    const pods = Math.min(podsNeeded(ctx, lane, split), sizeOf(ctx.state, revision));
+    if (readyPods(ctx, revision).length < pods)
+      return { pods: 0, reason: 'the side that would gain has lost its pods' };
+    if (!lastVerified || shareOf(lastVerified.weights, lane) > 0) continue;
+    // Their replacements are Ready long before a load balancer uses them.
+    for (const { backend } of membersOf(ctx, lane)) {
+      if (settledPods(ctx, backend, revision) >= pods) continue;
+      const demand = { backend, revision, pods, alreadyServing: false, returning: true };
+      const capacity = yield* capacityOf(ctx, demand);
+      if (capacity.pods < pods) return capacity;
+    }
+  }
+  return undefined;
 }
 
-function hasFailed(ctx: PlanContext, lane: Lane, split: Split): boolean {
-  const [member] = membersOf(ctx, lane);
-  const revision = member && anchorOf(selectionOf(ctx.state.intent, member.backend).selects);
-  const losing = revisionOn(ctx.state, otherLane(lane));
-  if (!revision || (losing && !hasServingPod(ctx, losing))) return false;
-  return (
-    readyPods(ctx, revision).length <
-    Math.min(podsNeeded(ctx, lane, split), sizeOf(ctx.state, revision))
-  );
+function* isHeldUp(ctx: PlanContext, traffic: Traffic): Moves<boolean> {
+  if (traffic.stage.name !== 'intended') return false;
+  for (const route of ctx.seen.routes.filter((each) => !isRouteWritten(each, traffic)))
+    if (yield* lossBefore(ctx, traffic, route)) return true;
+  return false;
 }

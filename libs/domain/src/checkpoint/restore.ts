@@ -129,8 +129,7 @@ function requestsIn(
     // The planner would notice a disowning again only after the apply that followed it, and let the rollout go.
     if (type === 'ObjectDisowned') return index < lastApplied;
     // The planner makes all of its own decisions again, except a verdict.
-    if (source === 'saga')
-      return type === 'ReleaseAborted' || (!isForeign && WORKLOAD_EDIT.includes(type));
+    if (source === 'saga') return type === 'ReleaseAborted' || WORKLOAD_EDIT.includes(type);
     // The run that asked may have failed in the events that are lost.
     if (source === 'train' && isForeign) return type === 'ReleaseAborted';
     if (source === 'object' && type === 'ReplicasSet') return !isReadLate;

@@ -15,10 +15,11 @@ export function evolvePodDrain(state: Rollout, event: PodDrainEvent, at: number)
   const epoch = intent.epoch + 1;
   if (event.type === 'PodDrainStarted') {
     const { revision, services, serving } = event;
-    const entry: DrainingPod = { revision, epoch, since: at, services, stage: { name: 'leaving' } };
+    const stage = { name: 'leaving' } as const;
+    const entry: DrainingPod = { revision, epoch, since: at, services, replicas, stage };
     const before = isDrainingPods(intent) ? intent.podDrain : undefined;
     const pods = { ...before?.pods, ...Object.fromEntries(event.pods.map((pod) => [pod, entry])) };
-    const podDrain = { epoch, ...before, pods, serving, replicas };
+    const podDrain = { epoch, ...before, pods, serving };
     return { ...intent, epoch, podDrain, proofs: withoutPods(intent.proofs, event.pods) };
   }
   const drain = intent.podDrain;

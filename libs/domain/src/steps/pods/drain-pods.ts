@@ -53,9 +53,12 @@ export function* drainSurplus(view: View, revision: Hash, size: number, written:
   const failed = failedPods(view, revision);
   if (pods.every((pod) => failed.includes(pod) || !needsDrain(view, pod))) return;
   const surplus = pods.toSorted(removalOrder).slice(0, pods.length - size);
-  // Kubernetes takes unready pods first. One that turns Ready this instant is covered by its sleep.
+  // Kubernetes takes unready pods first. One that turns Ready this instant is covered by its sleep,
+  // but a draining pod would then go in its place.
+  const mayTurnReady = (pod: PodFact): boolean =>
+    pod.sleepMs >= settleMs(view) && stillLeaving(view, revision).length === 0;
   const isHarmless = (pod: PodFact): boolean =>
-    !pod.containersReady && (failed.includes(pod) || pod.sleepMs >= settleMs(view));
+    !pod.containersReady && (failed.includes(pod) || mayTurnReady(pod));
   const unready = pods.filter((pod) => pod.readySince === undefined);
   if (unready.length >= surplus.length && unready.every(isHarmless)) return;
   yield record(drainStarted(view, revision, surplus));
@@ -121,11 +124,11 @@ export function* drainPods(view: View, only?: 'keep'): Moves {
 const namesOf = ({ pods }: Batch): string[] => pods.map(({ name }) => name);
 
 /** Before these pods have left, those that were to stay may fail, or the replicas may rise. */
-function areOthersTooFew(view: View, drain: PodDrain, { stage }: Batch): boolean {
+function areOthersTooFew(view: View, drain: PodDrain, batch: Batch): boolean {
   const { sizes, workloadReplicas = 0 } = view.state.intent;
   const wanted = Object.values(sizes).reduce((sum, size) => sum + size.replicas, workloadReplicas);
-  const needed = drain.serving + Math.max(0, view.state.replicas - (drain.replicas ?? Infinity));
-  return stage.name === 'leaving' && servingPods(view).length < Math.min(needed, wanted);
+  const needed = drain.serving + Math.max(0, view.state.replicas - (batch.replicas ?? Infinity));
+  return batch.stage.name === 'leaving' && servingPods(view).length < Math.min(needed, wanted);
 }
 
 /** Its revision has grown again since, and the new pod cannot start. These could not be replaced. */

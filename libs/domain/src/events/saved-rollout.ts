@@ -138,6 +138,7 @@ interface SavedPodDrain {
   epoch: number;
   pods: Record<string, SavedDrainingPod>;
   serving: number;
+  replicas?: number;
   labelledAt?: number;
   endedAt?: number;
 }
@@ -147,6 +148,5 @@ interface SavedDrainingPod {
   epoch: number;
   since: number;
   services: readonly Backend[];
-  replicas?: number;
   stage: { name: 'leaving' | 'drained' | 'recalled' } | { name: 'left'; at: number };
 }

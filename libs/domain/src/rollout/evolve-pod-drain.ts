@@ -11,15 +11,22 @@ import {
 import type { Rollout } from './state';
 
 export function evolvePodDrain(state: Rollout, event: PodDrainEvent, at: number): Intent {
-  const { intent, replicas } = state;
+  const { intent } = state;
   const epoch = intent.epoch + 1;
   if (event.type === 'PodDrainStarted') {
     const { revision, services, serving } = event;
-    const stage = { name: 'leaving' } as const;
-    const entry: DrainingPod = { revision, epoch, since: at, services, replicas, stage };
+    const entry: DrainingPod = { revision, epoch, since: at, services, stage: { name: 'leaving' } };
     const before = isDrainingPods(intent) ? intent.podDrain : undefined;
     const pods = { ...before?.pods, ...Object.fromEntries(event.pods.map((pod) => [pod, entry])) };
-    const podDrain = { epoch, ...before, pods, serving };
+    // A second batch must not hide a rise of the replicas from the first.
+    const isJoining = Object.values(before?.pods ?? {}).some(
+      ({ stage }) => stage.name === 'leaving',
+    );
+    const replicas = Math.min(
+      state.replicas,
+      (isJoining ? before?.replicas : undefined) ?? Infinity,
+    );
+    const podDrain = { epoch, ...before, pods, serving, replicas };
     return { ...intent, epoch, podDrain, proofs: withoutPods(intent.proofs, event.pods) };
   }
   const drain = intent.podDrain;
@@ -45,7 +52,10 @@ export function evolvePodDrain(state: Rollout, event: PodDrainEvent, at: number)
       };
     case 'PodDrainEnded': {
       const pods = filterRecord(drain.pods, (name) => !event.pods.includes(name));
-      const recalled = event.pods.filter((name) => drain.pods[name]?.stage.name === 'recalled');
+      // No pod leaves a Service before those that stay are labelled.
+      const recalled = event.pods.filter(
+        (name) => drain.labelledAt !== undefined && drain.pods[name]?.stage.name === 'recalled',
+      );
       return { ...withRecalled(intent, recalled, at), podDrain: { ...drain, pods, endedAt: at } };
     }
   }

@@ -96,6 +96,8 @@ export interface PodDrain {
   readonly pods: Readonly<Record<string, DrainingPod>>;
   /** How many other pods served when the latest of them were chosen. */
   readonly serving: number;
+  /** The fewest replicas that the rollout had when those still leaving were chosen. A checkpoint may lack it. */
+  readonly replicas?: number;
   /** When every pod that stays was seen to carry the label that keeps it in its Services. */
   readonly labelledAt?: number | undefined;
   /** When the last pod went. */
@@ -108,8 +110,6 @@ export interface DrainingPod {
   readonly since: number;
   /** Those that could send it requests when it was chosen. */
   readonly services: readonly Backend[];
-  /** The rollout's replicas at that time. A checkpoint may lack it. */
-  readonly replicas?: number;
   readonly stage:
     | { readonly name: 'leaving' | 'drained' | 'recalled' }
     | { readonly name: 'left'; readonly at: number };

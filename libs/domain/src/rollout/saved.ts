@@ -14,7 +14,7 @@ import {
 } from '../release/lifecycle';
 import { withArgumentValues } from '../spec/argument-values';
 import { mapRecord } from '../support/records';
-import type { Intent, PodDrain, Selection, Traffic } from './intent';
+import type { Intent, PodDrain, RoleRemoval, Selection, Traffic } from './intent';
 import { revisionOf, type Revision, type Rollout } from './state';
 
 type Extra<Live, Saved> = Exclude<keyof Live, keyof NonNullable<Saved>>;
@@ -45,6 +45,7 @@ export type NoFieldLeaks = None<
   | Extra<Selection, SavedRollout['intent']['selections'][Backend]>
   | Extra<Traffic, SavedRollout['intent']['traffic']>
   | Extra<PodDrain, SavedRollout['intent']['podDrain']>
+  | Extra<RoleRemoval, NonNullable<SavedRollout['intent']['roleRemovals']>[Hash]>
 >;
 
 export function toSaved(state: Rollout, configDigest: string): SavedRollout {

@@ -9,7 +9,7 @@ import { record, type Moves } from '../world/moves';
 import type { PodFact } from '../world/observation';
 import { livePods, proofKey, readyPods, settleMs, type View } from '../world/view';
 import { CONTROLLER_LAG_MS } from './drain';
-import { isAmong, targetsOf } from './evidence';
+import { isAmong, podsWithAddress, targetsOf } from './evidence';
 import { isEvicting, isSelectorWritten, isSteady } from './fencing';
 import { staysBehind } from './reachability';
 import { mayDeregisterUntil } from './returning-pods';
@@ -100,7 +100,7 @@ function* checkHealth(
     yield record({ type: 'CapacityVerified', backend, revision, pods: proofs, evidence });
   }
   // A pod that someone has evicted may stop before the load balancer lets it go.
-  const ending = view.seen.pods
+  const ending = podsWithAddress(view, revision)
     .filter((pod) => pod.terminating && !view.draining.some(({ name }) => name === pod.name))
     .find((pod) => groups.some((group) => isAmong(group.healthy, pod)));
   if (ending && !returning)

@@ -1,6 +1,6 @@
 // Rule 3: unknown is not yes. What AWS has not said, for an error, a throttle or a timeout, is a
 // `Reading` that is not known, and no step takes that for an answer.
-import type { Backend, Evidence } from '../events/values';
+import type { Backend, Evidence, Hash } from '../events/values';
 import { duration } from '../support/words';
 import { type Awaited, firstLookAt } from '../world/lags';
 import type { Moves } from '../world/moves';
@@ -59,6 +59,14 @@ export function isAttested(
 
 export function isAmong(targets: ReadonlySet<string>, { ips }: PodFact): boolean {
   return ips.some((ip) => targets.has(ip));
+}
+
+/** A failed pod can linger for days with an IP that a new pod has been given, and is then no target. */
+export function podsWithAddress({ seen }: View, revision: Hash): readonly PodFact[] {
+  const taken = new Set(seen.pods.flatMap((pod) => (pod.terminating ? [] : pod.ips)));
+  return seen.pods.filter(
+    (pod) => pod.revision === revision && !(pod.terminating && isAmong(taken, pod)),
+  );
 }
 
 /** That a pod is Ready says nothing of whether requests have stopped coming to it. */

@@ -2,12 +2,11 @@
 // undo, or are recalled from a drain. A lagging load balancer still shows them healthy, and only then
 // deregisters them. So they prove nothing until its controller has had time to catch up.
 import type { Backend, Hash } from '../events/values';
-import { includes, REGISTRATION_MS } from '../rollout/intent';
+import { anchorOf, REGISTRATION_MS } from '../rollout/intent';
 import { record, type Moves } from '../world/moves';
 import type { PodFact } from '../world/observation';
-import { livePods, membersOf, selectsOf, type View } from '../world/view';
+import { hasServingPod, livePods, membersOf, selectsOf, type View } from '../world/view';
 import { isExposed } from './drain';
-import { isDead } from './fallback';
 import { isBehind, stableSelectors, staysBehind } from './reachability';
 
 /** Comes before any pod is relabelled, so that no crash can leave a removal out of the log. */
@@ -37,11 +36,10 @@ export function mayDeregisterUntil(view: View, backend: Backend, pod: PodFact): 
   return isInDoubt && !isFailingRequests(view) ? until : undefined;
 }
 
-/** Rule 7: pods that may be deregistered for a moment beat pods that are dead. */
+/** Rule 7: pods that may be deregistered for a moment beat a lane or a Service that has none. */
 function isFailingRequests(view: View): boolean {
-  const dead = Object.keys(view.state.intent.sizes).filter((revision) => isDead(view, revision));
-  return membersOf(view).some(
-    (member) =>
-      isExposed(view, member) && dead.some((each) => includes(selectsOf(view, member), each)),
-  );
+  return membersOf(view).some((member) => {
+    const revision = anchorOf(selectsOf(view, member));
+    return revision !== undefined && isExposed(view, member) && !hasServingPod(view, revision);
+  });
 }

@@ -262,7 +262,10 @@ function describeStepEvent(
         `${nameOf(state, event.revision)} is to lose its role, and so leave ${event.backends.join(', ')}`,
       ];
     case 'RoleRemovalEnded':
-      return ['drain', `no pod of ${nameOf(state, event.revision)} has yet to lose its role`];
+      return [
+        'drain',
+        `the pods of ${nameOf(state, event.revision)} are no longer losing their role`,
+      ];
     case 'PodReplaced':
       return ['scale-down', `pod ${event.pod} replaced (${event.cause})`];
     case 'PodDrainStarted':

@@ -210,6 +210,7 @@ function mayBeRegistering(ctx: PlanContext, member: ManagedBackend, revision: Ha
   const selects = selectsOf(ctx, member);
   const proofs = ctx.state.intent.proofs[member.backend]?.[revision] ?? {};
   // Once a pod from before the release is seen deregistering, no earlier registration is still to come.
+  // Between releases, any of the stable revision's pods is taken for one.
   const requestedAt = ctx.state.release?.requestedAt ?? Infinity;
   const hasOldPod =
     revision === ctx.goal.stable &&

@@ -278,12 +278,13 @@ function* lossBefore(
     if (readyPods(ctx, revision).length < pods)
       return { pods: 0, reason: 'the side that would gain has lost its pods' };
     if (!lastVerified || shareOf(lastVerified.weights, lane) > 0) continue;
-    // Their replacements are Ready long before a load balancer uses them.
+    // Replacements are Ready long before a load balancer uses them. The way back makes do with one pod.
+    const needed = traffic.compensation ? Math.min(1, pods) : pods;
     for (const { backend } of membersOf(ctx, lane)) {
-      if (settledPods(ctx, backend, revision) >= pods) continue;
-      const demand = { backend, revision, pods, alreadyServing: false, returning: true };
+      if (settledPods(ctx, backend, revision) >= needed) continue;
+      const demand = { backend, revision, pods: needed, alreadyServing: false, returning: true };
       const capacity = yield* capacityOf(ctx, demand);
-      if (capacity.pods < pods) return capacity;
+      if (capacity.pods < needed) return capacity;
     }
   }
   return undefined;

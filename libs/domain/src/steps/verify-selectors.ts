@@ -3,7 +3,7 @@
 import type { Backend } from '../events/values';
 import { REGISTRATION_MS, selectionOf, type LeavingRevision } from '../rollout/intent';
 import { nameOf } from '../rollout/names';
-import { isAmong, targetsOf, timed } from '../safety/evidence';
+import { isAmong, podsWithAddress, targetsOf, timed } from '../safety/evidence';
 import { isSelectorWritten } from '../safety/fencing';
 import type { PlanContext } from '../strategies/goal';
 import { duration } from '../support/words';
@@ -39,8 +39,8 @@ function* drainService(
     return;
   }
   const { groups, evidence } = targets.value;
-  const stayer = ctx.seen.pods.find(
-    (pod) => pod.revision === revision && groups.some(({ registered }) => isAmong(registered, pod)),
+  const stayer = podsWithAddress(ctx, revision).find((pod) =>
+    groups.some(({ registered }) => isAmong(registered, pod)),
   );
   if (stayer) yield wait('drain', activity, `${stayer.name} is still a registered target`);
   else if (leftAt !== undefined) yield drained;

@@ -124,11 +124,11 @@ export function* drainPods(view: View, only?: 'keep'): Moves {
 const namesOf = ({ pods }: Batch): string[] => pods.map(({ name }) => name);
 
 /** Before these pods have left, those that were to stay may fail, or the replicas may rise. */
-function areOthersTooFew(view: View, drain: PodDrain, batch: Batch): boolean {
+function areOthersTooFew(view: View, drain: PodDrain, { stage }: Batch): boolean {
   const { sizes, workloadReplicas = 0 } = view.state.intent;
   const wanted = Object.values(sizes).reduce((sum, size) => sum + size.replicas, workloadReplicas);
-  const needed = drain.serving + Math.max(0, view.state.replicas - (batch.replicas ?? Infinity));
-  return batch.stage.name === 'leaving' && servingPods(view).length < Math.min(needed, wanted);
+  const needed = drain.serving + Math.max(0, view.state.replicas - (drain.replicas ?? Infinity));
+  return stage.name === 'leaving' && servingPods(view).length < Math.min(needed, wanted);
 }
 
 /** Its revision has grown again since, and the new pod cannot start. These could not be replaced. */
@@ -277,6 +277,14 @@ function removedInstead(
   return others.find((pod) => pod.readySince === undefined && isStarting(view, pod));
 }
 
+/** So would a pod whose readiness gate is stuck, although it may serve behind another Service. */
+function gatedInstead(view: View, { revision, pods }: Batch): PodFact | undefined {
+  if (pods.every((pod) => pod.readySince === undefined)) return undefined;
+  return [...livePods(view, revision), ...stillLeaving(view, revision)].find(
+    (pod) => pod.containersReady && pod.pendingGates.length > 0,
+  );
+}
+
 /** Draining pods that may still get a request, such as the replacement of one that was evicted. */
 function stillLeaving(view: View, revision: Hash): readonly PodFact[] {
   return view.draining.filter((pod) => {
@@ -306,7 +314,8 @@ function* deregistration(view: View, batch: Batch): Moves<Deregistration> {
 }
 
 /** Its deletion cost makes a drained pod the first Ready one to go, but any unready one goes before. */
-function* removeDrained(view: View, { revision, pods }: Batch): Moves {
+function* removeDrained(view: View, batch: Batch): Moves {
+  const { revision, pods } = batch;
   const { state, seen } = view;
   const isLowered =
     revision === WORKLOAD
@@ -314,11 +323,8 @@ function* removeDrained(view: View, { revision, pods }: Batch): Moves {
         (seen.workload?.replicas ?? 0) <= (state.intent.workloadReplicas ?? Infinity)
       : isSteady(view, revision);
   // If one has begun to start since the drain ended, the lower count would cost that one, so these go first.
-  // So they do beside one that waits on a readiness gate for ever, as it may serve behind another Service.
-  const live = livePods(view, revision);
-  const hasGated = [...live, ...stillLeaving(view, revision)].some(
-    (pod) => pod.containersReady && pod.pendingGates.length > 0,
-  );
-  if (!isLowered && !removedInstead(view, pods, live) && !hasGated) return;
+  const isAtRisk =
+    removedInstead(view, pods, livePods(view, revision)) ?? gatedInstead(view, batch);
+  if (!isLowered && !isAtRisk) return;
   for (const { name } of pods) yield { effect: { kind: 'deletePod', pod: name } };
 }

@@ -44,12 +44,12 @@ export function evolvePodDrain(state: Rollout, event: PodDrainEvent, at: number)
       return { ...intent, podDrain: changed(event.pods, { stage: { name: 'left', at } }) };
     case 'PodsDrained':
       return { ...intent, podDrain: changed(event.pods, { stage: { name: 'drained' } }) };
-    case 'PodDrainRecalled':
-      return {
-        ...intent,
-        epoch,
-        podDrain: changed(event.pods, { epoch, stage: { name: 'recalled' } }),
-      };
+    case 'PodDrainRecalled': {
+      // The rise is heeded now. Carried into the next batch, it would recall that one too, without end.
+      const serving = drain.serving + Math.max(0, state.replicas - (drain.replicas ?? Infinity));
+      const recalled = changed(event.pods, { epoch, stage: { name: 'recalled' } });
+      return { ...intent, epoch, podDrain: { ...recalled, serving, replicas: state.replicas } };
+    }
     case 'PodDrainEnded': {
       const pods = filterRecord(drain.pods, (name) => !event.pods.includes(name));
       // No pod leaves a Service before those that stay are labelled.

@@ -76,8 +76,14 @@ export function isNarrowingTo(view: View, member: ManagedBackend, revision: Hash
 }
 
 /** A hash that is not ours is let go of, so that its pods keep serving beside ours. */
-export function knownSelects({ state }: View, selects: Selects): Selects {
-  return selects !== 'all' && selects.every((hash) => hash in state.revisions) ? selects : 'all';
+export function knownSelects(view: View, selects: Selects): Selects {
+  if (selects === 'all') return selects;
+  const [known, ...others] = selects.filter((hash) => hash in view.state.revisions);
+  if (known === undefined) return 'all';
+  if (others.length + 1 === selects.length) return selects;
+  // Letting go brings back a role label that the pods may lack, so a pair's empty half is only left out.
+  const isEmpty = selects.every((hash) => hash === known || livePods(view, hash).length === 0);
+  return isEmpty && hasServingPod(view, known) ? [known] : 'all';
 }
 
 export function* switchSelectors(ctx: PlanContext): Moves {

@@ -284,7 +284,7 @@ function* lossBefore(
       if (settledPods(ctx, backend, revision) >= needed) continue;
       const demand = { backend, revision, pods: needed, alreadyServing: false, returning: true };
       const capacity = yield* capacityOf(ctx, demand);
-      if (capacity.pods < needed) return capacity;
+      if (capacity.pods < demand.pods) return capacity;
     }
   }
   return undefined;

@@ -3,6 +3,7 @@ import type { PodDrainEvent } from '../events/events';
 import { filterRecord, mapRecord } from '../support/records';
 import {
   isDrainingPods,
+  podsToStay,
   REGISTRATION_MS,
   type DrainingPod,
   type Intent,
@@ -46,7 +47,7 @@ export function evolvePodDrain(state: Rollout, event: PodDrainEvent, at: number)
       return { ...intent, podDrain: changed(event.pods, { stage: { name: 'drained' } }) };
     case 'PodDrainRecalled': {
       // The rise is heeded now. Carried into the next batch, it would recall that one too, without end.
-      const serving = drain.serving + Math.max(0, state.replicas - (drain.replicas ?? Infinity));
+      const serving = podsToStay(drain, state.replicas);
       const recalled = changed(event.pods, { epoch, stage: { name: 'recalled' } });
       return { ...intent, epoch, podDrain: { ...recalled, serving, replicas: state.replicas } };
     }

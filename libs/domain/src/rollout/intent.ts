@@ -115,6 +115,11 @@ export interface DrainingPod {
     | { readonly name: 'left'; readonly at: number };
 }
 
+/** How many pods must serve beside those that drain, now that the rollout has `replicas`. */
+export function podsToStay(drain: PodDrain, replicas: number): number {
+  return drain.serving + Math.max(0, replicas - (drain.replicas ?? Infinity));
+}
+
 export function selectionOf(intent: Intent, backend: Backend): Selection {
   const selection = intent.selections[backend];
   if (!selection) throw new Error(`${backend} is not part of the wiring`);

@@ -8,6 +8,7 @@ import type { RolloutEvent } from '../../events/events';
 import type { Backend, Evidence, Hash } from '../../events/values';
 import {
   keepsItsPlace,
+  podsToStay,
   REGISTRATION_MS,
   type DrainingPod,
   type PodDrain,
@@ -127,7 +128,7 @@ const namesOf = ({ pods }: Batch): string[] => pods.map(({ name }) => name);
 function areOthersTooFew(view: View, drain: PodDrain, { stage }: Batch): boolean {
   const { sizes, workloadReplicas = 0 } = view.state.intent;
   const wanted = Object.values(sizes).reduce((sum, size) => sum + size.replicas, workloadReplicas);
-  const needed = drain.serving + Math.max(0, view.state.replicas - (drain.replicas ?? Infinity));
+  const needed = podsToStay(drain, view.state.replicas);
   return stage.name === 'leaving' && servingPods(view).length < Math.min(needed, wanted);
 }
 
